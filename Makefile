@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: setup demo test lint lock
+
+setup: .venv/ready
+
+.venv/ready: requirements.lock pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	test -x $(BIN)/uv || { $(BIN)/python -m ensurepip >/dev/null && $(BIN)/python -m pip install --quiet uv; }
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements.lock -e .
+	touch $@
+
+demo: setup
+	$(BIN)/untemplate demo
+
+test: setup
+	$(BIN)/pytest
+
+# mypy and import-linter need the folders laid out as they install, which also checks the packaging.
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build/lib build/installed
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --no-cache --target build/installed .
+	MYPYPATH=build/installed $(BIN)/mypy -p untemplate
+	PYTHONPATH=build/installed $(BIN)/lint-imports --no-cache
+
+lock: setup
+	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
+		--no-header --no-annotate -o requirements.lock

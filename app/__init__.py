@@ -1,0 +1,1 @@
+"""Turn template-built websites back into a database."""

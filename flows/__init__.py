@@ -1,0 +1,1 @@
+"""Prefect flows and task wrappers: order, retries and fan-out, no logic."""

@@ -1,0 +1,27 @@
+"""Pages and seeds as they pass between functions in memory."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+Values = Mapping[str, tuple[str, ...]]
+"""A record as text: for each filled field, its one or more values."""
+
+USER_SEEDS = "(seeds)"
+REVIEWS = "(reviews)"
+
+
+class Page(NamedTuple):
+    name: str
+    body: bytes | str
+    content_type: str | None = None
+
+
+@dataclass(frozen=True)
+class Seed:
+    """A known record. One made from a verdict also names its page and the values judged wrong there."""
+
+    values: Values
+    origin: str = USER_SEEDS  # or REVIEWS, or the site that the record came from
+    page: str | None = None
+    rejected: Values = field(default_factory=dict)

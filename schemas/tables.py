@@ -1,0 +1,52 @@
+"""Arrow schemas of the tables that several stages share."""
+
+import pyarrow as pa
+
+FACTS = pa.schema(
+    [
+        ("site", pa.string()),
+        ("page", pa.string()),  # for a table source, the file's name
+        ("record", pa.int64()),
+        ("field", pa.string()),
+        ("value", pa.string()),
+        ("rule_id", pa.string()),  # null in a table source
+        ("position", pa.int32()),  # order within a many-valued field
+        ("stale", pa.bool_()),  # kept from an earlier run while the site cannot be read
+    ]
+)
+
+MEMBERS = pa.schema(
+    [
+        ("entity_id", pa.string()),
+        ("site", pa.string()),
+        ("page", pa.string()),
+        ("record", pa.int64()),
+        ("probability", pa.float64()),  # of the record's best link into the entity; null when alone
+    ]
+)
+
+RULES = pa.schema(
+    [
+        ("rule_id", pa.string()),
+        ("site", pa.string()),
+        ("template_id", pa.string()),
+        ("field", pa.string()),
+        ("support", pa.int64()),
+        ("confidence", pa.float64()),
+        ("basis", pa.string()),
+        ("description", pa.string()),
+    ]
+)
+
+LINKS = pa.schema(
+    [
+        ("left_site", pa.string()),
+        ("left_page", pa.string()),
+        ("left_record", pa.int64()),
+        ("right_site", pa.string()),
+        ("right_page", pa.string()),
+        ("right_record", pa.int64()),
+        ("same", pa.bool_()),
+    ]
+)
+"""Pairs of records that a reviewer called the same entity, or different ones."""

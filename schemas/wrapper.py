@@ -1,0 +1,96 @@
+"""The wrapper format: what was learned about one site, as JSON that a person can read."""
+
+import hashlib
+import json
+from typing import Literal
+
+from pydantic import ValidationError
+
+from untemplate.schemas.errors import InputError
+from untemplate.schemas.fields import Field, Strict
+
+WRAPPER_FORMAT = 1
+
+Basis = Literal["seeds", "pinned", "meaning", "discovered"]
+
+
+class Mark(Strict):
+    """The nth occurrence of a text within a value; a negative nth counts from the end."""
+
+    text: str
+    nth: int = 1
+
+
+class Locator(Strict):
+    """Where a value stands, and how to cut it out."""
+
+    css: str
+    read: str = "text"  # text, own (each direct text node), line (each run between breaks), @attribute, or json:path
+    label: str | None = None  # the text just before the value
+    nth: int = 1  # which match within the record; -1 is the last, 0 is all of them
+    after: Mark | None = None
+    before: Mark | None = None
+    split: str | None = None  # the separator of a many-valued field
+
+
+class Rule(Strict):
+    field: str
+    locator: Locator
+    basis: Basis = "seeds"
+    support: int = 0  # known records that the rule reproduces
+    confidence: float = 0.0
+    fill: float = 0.0  # share of the sample's records that it gave a value for
+    examples: tuple[str, ...] = ()
+    runner_up: Locator | None = None
+    runner_up_support: int = 0
+
+
+class Rows(Strict):
+    """How a list page divides into records."""
+
+    css: str
+    siblings: bool = False  # a record runs on through its next siblings, up to the next record
+
+
+class Template(Strict):
+    id: str
+    pages: int  # in the learning sample
+    landmarks: tuple[str, ...] = ()  # selectors, most of which a page of this template has
+    signature: str = ""  # MinHash of its tag paths
+    rows: Rows | None = None
+    rules: tuple[Rule, ...] = ()  # a field's later rules are fallbacks
+    seeds_matched: int = 0
+    reason: str | None = None  # why it has no rules
+
+
+class WrapperSpec(Strict):
+    format: int = WRAPPER_FORMAT
+    fields: dict[str, Field] = {}
+    templates: tuple[Template, ...] = ()
+    learned_from: dict[str, int] = {}  # seeds matched, by their origin: the chain of sites
+    missing: dict[str, str] = {}  # for each field without a rule, why
+    reason: str | None = None  # why nothing was learned, and what would help
+
+    @property
+    def rules(self) -> list[tuple[Template, Rule]]:
+        return [(template, rule) for template in self.templates for rule in template.rules]
+
+    def to_json(self) -> str:
+        stored = {"format": self.format} | self.model_dump(mode="json", exclude_defaults=True)
+        return json.dumps(stored, ensure_ascii=False, indent=2) + "\n"
+
+    @classmethod
+    def from_json(cls, text: str | bytes, name: str) -> "WrapperSpec":
+        try:
+            stored = json.loads(text)
+            if stored["format"] > WRAPPER_FORMAT:
+                raise InputError(f"{name} has wrapper format {stored['format']}; upgrade untemplate to read it.")
+            return cls.model_validate(stored)
+        except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError, ValidationError) as error:
+            raise InputError(f"{name} is not an untemplate wrapper ({error}). Mend it, or learn it again.") from error
+
+
+def rule_id(site: str, template: Template, rule: Rule) -> str:
+    """An id that stays the same for as long as the rule reads the same place."""
+    place = rule.locator.model_dump_json(exclude_defaults=True)
+    return hashlib.sha256(f"{site}\0{template.id}\0{rule.field}\0{place}".encode()).hexdigest()[:12]

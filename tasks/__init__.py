@@ -1,0 +1,1 @@
+"""One package a stage, as plain functions."""

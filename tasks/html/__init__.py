@@ -1,0 +1,1 @@
+"""Reading a page: decoding, limits and visible text."""

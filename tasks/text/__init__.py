@@ -1,0 +1,1 @@
+"""Comparing text: folding, tokens and typed values."""

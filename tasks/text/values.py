@@ -1,0 +1,98 @@
+"""Typed values: numbers, money, dates, phones, ids and links, however a site spells them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from decimal import Decimal
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+from price_parser import Price
+
+from untemplate.schemas.fields import FieldType
+from untemplate.tasks.text.folding import key
+
+# The last digits of a phone number survive every spelling of its country and trunk prefix.
+PHONE_DIGITS = 9
+DATE_LANGUAGES = ("en", "zh", "de", "fr", "es", "it", "pt")
+# No spelling of a date is longer, and the parser is slow to give up on prose.
+LONGEST_DATE = 48
+
+_NUMBER = re.compile(r"(?:(?<![\w.])[-−])?(?:\d+(?:[.,'\s]\d{3}(?!\d))*(?:[.,]\d+)?|\.\d+)")
+_MULTIPLIERS = {"万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
+_YEAR_FIRST = re.compile(r"(?<!\d)(\d{4})(?:\s*[-/.年]\s*(\d{1,2})(?:\s*[-/.月]\s*(\d{1,2}))?)(?!\d)")
+_YEAR_ALONE = re.compile(r"\W*([12]\d{3})\s*年?\W*")
+_DAY_AND_MONTH = re.compile(r"(?<!\d)(\d{1,2})[-/.](\d{1,2})[-/.]\d{2,4}(?!\d)")
+_URL_START = re.compile(r"^(?:https?:)?(?://)?(?:www\.)?", re.IGNORECASE)
+
+
+class Date(NamedTuple):
+    """A date as precise as its text."""
+
+    year: int
+    month: int | None = None
+    day: int | None = None
+
+    def agrees(self, other: "Date") -> bool:
+        return all(a is None or b is None or a == b for a, b in zip(self, other, strict=True))
+
+
+def parse_number(text: str) -> Decimal | None:
+    """The first number in the text, with either decimal mark."""
+    text = unicodedata.normalize("NFKC", text)
+    if not (found := _NUMBER.search(text)):
+        return None
+    digits = found[0].lstrip("-−")
+    # Nobody groups thousands after a lone zero.
+    mark = digits[1] if digits[:2] in ("0.", "0,") else None
+    amount = Price.fromstring(digits.replace("'", ""), decimal_separator=mark).amount
+    if amount is None:
+        return None
+    amount *= _MULTIPLIERS.get(text[found.end() :].lstrip()[:1], 1)
+    return amount if digits == found[0] else -amount
+
+
+@cache
+def _date_parser(day_first: bool) -> Any:
+    from dateparser.date import DateDataParser  # slow to import
+
+    settings = {"PARSERS": ["absolute-time"], "REQUIRE_PARTS": ["year"], "DATE_ORDER": "DMY" if day_first else "MDY"}
+    return DateDataParser(languages=list(DATE_LANGUAGES), settings=settings)
+
+
+@lru_cache(maxsize=65536)
+def parse_date(text: str, day_first: bool = False) -> Date | None:
+    text = unicodedata.normalize("NFKC", text)
+    if found := _YEAR_ALONE.fullmatch(text):
+        return Date(int(found[1]))
+    if (found := _YEAR_FIRST.search(text)) and 1 <= int(found[2]) <= 12 and int(found[3] or 1) <= 31:
+        return Date(int(found[1]), int(found[2]), int(found[3] or 0) or None)
+    if len(text) > LONGEST_DATE or not any(c.isdigit() for c in text):
+        return None
+    parsed = _date_parser(day_first).get_date_data(text)
+    if (moment := parsed.date_obj) is None:
+        return None
+    precision = {"year": 1, "month": 2}.get(parsed.period, 3)
+    return Date(*(moment.year, moment.month, moment.day)[:precision])
+
+
+def writes_day_first(dates: Iterable[str]) -> bool:
+    """Whether a column writes 27/01/2010 rather than 01/27/2010, judged by its unambiguous dates."""
+    pairs = [(int(found[1]), int(found[2])) for text in dates if (found := _DAY_AND_MONTH.search(text))]
+    return sum(first > 12 for first, _ in pairs) > sum(second > 12 for _, second in pairs)
+
+
+def typed_key(text: str, type: FieldType) -> str:
+    """Equal for two spellings of one value; empty when the text holds no value of the type."""
+    match type:
+        case "number" | "money":
+            amount = parse_number(text)
+            return "" if amount is None else f"{amount.normalize():f}"
+        case "date":
+            return "-".join(f"{part:02}" for part in parse_date(text) or () if part)
+        case "phone":
+            return "".join(filter(str.isdigit, key(text)))[-PHONE_DIGITS:]
+        case "url":
+            return key(_URL_START.sub("", text.strip()))
+        case _:
+            return key(text)

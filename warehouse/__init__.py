@@ -1,0 +1,1 @@
+"""Workspace files, publishing and SQL."""
