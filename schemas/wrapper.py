@@ -30,7 +30,9 @@ class Locator(Strict):
     nth: int = 1  # which match within the record; -1 is the last, 0 is all of them
     after: Mark | None = None
     before: Mark | None = None
-    split: str | None = None  # the separator of a many-valued field
+    split: tuple[str, ...] = ()  # the separators of a many-valued field
+    digits: bool = False  # a text without a digit, such as a column's heading, is no value
+    shared: bool = False  # on a list page, it stands outside the rows and holds for all of them
 
 
 class Rule(Strict):

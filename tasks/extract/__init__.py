@@ -1,0 +1,100 @@
+"""Apply a wrapper to pages."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from untemplate.schemas.fields import core_fields
+from untemplate.schemas.wrapper import Rule, Template, WrapperSpec, rule_id
+from untemplate.tasks.extract.reader import Item, Reader, Records
+from untemplate.tasks.html.text import TEXT
+
+Record = dict[str, tuple[Rule, list[Item]]]
+
+
+class Fact(NamedTuple):
+    value: str
+    rule_id: str
+
+
+class Reading(NamedTuple):
+    template_id: str | None  # None when the page fits no template of the wrapper
+    records: list[dict[str, list[Fact]]]
+    signature: str | None  # only for a page that fits none
+    relevance: float
+
+
+def read_row(records: Records, rules: Iterable[Rule], row: int) -> Record:
+    """Each field's values, from the first of its rules that finds any."""
+    record: Record = {}
+    for rule in rules:
+        if rule.field not in record and (items := records.values(rule.locator, row)):
+            record[rule.field] = rule, items
+    return record
+
+
+def has_landmarks(tree: LexborHTMLParser, landmarks: Sequence[str]) -> bool:
+    missing = (len(landmarks) + 1) // 2
+    for css in landmarks:
+        if not missing:
+            break
+        missing -= tree.css_first(css) is not None
+    return not missing
+
+
+class Extractor:
+    def __init__(self, spec: WrapperSpec, site: str = "") -> None:
+        self._spec = spec
+        # A detail page may hold a list of other records, but it is about its subject.
+        self._learned = sorted((t for t in spec.templates if t.rules), key=lambda t: t.rows is not None)
+        self._fields = {t.id: {rule.field for rule in t.rules} for t in self._learned}
+        self._core = {t.id: self._fields[t.id].intersection(core_fields(spec.fields)) for t in self._learned}
+        self._rule_ids = {(t.id, rule): rule_id(site, t, rule) for t, rule in spec.rules}
+
+    def find(self, tree: LexborHTMLParser) -> tuple[Template | None, list[Record]]:
+        """The page's template and records. Without its landmarks, a page needs most of a template's fields."""
+        reader = Reader(tree)
+        unsure: tuple[Template | None, list[Record]] = None, []
+        for template in self._learned:
+            divided, core = Records(reader, template.rows), self._core[template.id]
+            rows = (read_row(divided, template.rules, row) for row in range(divided.count))
+            if records := [record for record in rows if record and core <= record.keys()]:
+                if has_landmarks(tree, template.landmarks):
+                    return template, records
+                if unsure[0] is None and max(map(len, records)) > max(1, len(self._fields[template.id]) / 2):
+                    unsure = template, records
+        return unsure
+
+    def read(self, tree: LexborHTMLParser) -> Reading:
+        template, records = self.find(tree)
+        if template is None:
+            return self._without_records(tree)
+        ids = self._rule_ids
+        facts = [
+            {
+                name: [Fact(item.text, ids[template.id, rule]) for item in items]
+                for name, (rule, items) in record.items()
+            }
+            for record in records
+        ]
+        return Reading(template.id, facts, None, 1.0)
+
+    def locate(self, tree: LexborHTMLParser) -> list[dict[str, list[LexborNode]]]:
+        """The element behind each value, record by record."""
+        return [
+            {name: [_element(item.node) for item in items] for name, (_, items) in record.items()}
+            for record in self.find(tree)[1]
+        ]
+
+    def _without_records(self, tree: LexborHTMLParser) -> Reading:
+        from untemplate.tasks.cluster import SAME_TEMPLATE, resemblance, signature  # pages with records skip NumPy
+
+        own = signature(tree)
+        barren = ((resemblance(own, t.signature), t.id) for t in self._spec.templates if t.signature and not t.rules)
+        alike, nearest = max(barren, default=(0.0, None))
+        return Reading(nearest, [], None, 0.0) if alike >= SAME_TEMPLATE else Reading(None, [], own, 0.0)
+
+
+def _element(node: LexborNode) -> LexborNode:
+    return node.parent if node.tag == TEXT and node.parent is not None else node
