@@ -1,0 +1,86 @@
+"""The verdict log. Each entry is a new file that is never changed, so writers and runs need no lock."""
+
+import json
+import uuid
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from untemplate.schemas.errors import InputError
+from untemplate.schemas.review import REVIEW_FORMAT, Entry, Verdict
+from untemplate.warehouse.workspace import Workspace
+
+FOLDER = "reviews/verdicts"
+
+_entries: dict[str, Entry] = {}  # by path: an entry never changes, so each is read once
+
+
+def read_stored(workspace: Workspace, name: str) -> dict[str, Any]:
+    """A JSON file under reviews/, if this version can read it."""
+    try:
+        stored: dict[str, Any] = json.loads(workspace.read_bytes(name))
+        newer = stored["format"] > REVIEW_FORMAT
+    except (ValueError, KeyError, TypeError) as error:
+        raise _damaged(workspace, name) from error
+    if newer:
+        raise InputError(f"{workspace.path(name)} has review format {stored['format']}; upgrade untemplate to read it.")
+    return stored
+
+
+def _damaged(workspace: Workspace, name: str) -> InputError:
+    return InputError(f"{workspace.path(name)} is damaged. Restore it, or move it out of the workspace.")
+
+
+def _read_entry(workspace: Workspace, name: str) -> Entry:
+    path = workspace.path(name)
+    if path not in _entries:
+        stored = read_stored(workspace, name)
+        try:
+            _entries[path] = Entry.model_validate(stored)
+        except ValueError as error:
+            raise _damaged(workspace, name) from error
+    return _entries[path]
+
+
+def stored_names(workspace: Workspace, folder: str) -> list[str]:
+    workspace.fs.invalidate_cache()  # an object store's listing is cached, and another process may have written
+    return [name for name in workspace.names(folder) if name.endswith(".json")]
+
+
+def _all_entries(workspace: Workspace) -> list[Entry]:
+    return [_read_entry(workspace, name) for name in stored_names(workspace, FOLDER)]
+
+
+def entries(workspace: Workspace) -> list[Entry]:
+    """The entries that have not been undone, oldest first."""
+    log = _all_entries(workspace)
+    undone = {entry.undoes for entry in log}
+    return [entry for entry in log if entry.verdicts and entry.id not in undone]
+
+
+def standing(log: Iterable[Entry]) -> dict[str, Verdict]:
+    """The last verdict on each item, by item id, oldest first."""
+    verdicts: dict[str, Verdict] = {}
+    for entry in log:
+        for verdict in entry.verdicts:
+            verdicts.pop(verdict.item.id, None)
+            verdicts[verdict.item.id] = verdict
+    return verdicts
+
+
+def _append(workspace: Workspace, verdicts: Sequence[Verdict] = (), undoes: str | None = None) -> Entry:
+    # Names give the order, so a new one must sort last even if this machine's clock is behind another's.
+    at = max([datetime.now(UTC), *(last.at + timedelta(microseconds=1) for last in _all_entries(workspace)[-1:])])
+    name = f"{at:%Y%m%dT%H%M%S%f}-{uuid.uuid4().hex[:8]}"
+    entry = Entry(format=REVIEW_FORMAT, id=name, at=at, verdicts=tuple(verdicts), undoes=undoes)
+    workspace.write_bytes(f"{FOLDER}/{name}.json", entry.model_dump_json(exclude_defaults=True).encode())
+    return entry
+
+
+def record_verdicts(workspace: Workspace, verdicts: Sequence[Verdict]) -> Entry:
+    """Store verdicts, all or none."""
+    return _append(workspace, verdicts)
+
+
+def undo(workspace: Workspace, entry: Entry) -> None:
+    _append(workspace, undoes=entry.id)
