@@ -10,7 +10,8 @@ from untemplate.schemas.records import REVIEWS, Seed
 from untemplate.schemas.review import Record, Verdict
 from untemplate.schemas.tables import LINKS
 from untemplate.tasks.review.log import entries, standing
-from untemplate.tasks.review.records import Place, connect, find_again, place_of
+from untemplate.tasks.review.records import Place, find_again, place_of
+from untemplate.warehouse.database import scratch
 from untemplate.warehouse.workspace import Workspace
 
 
@@ -90,7 +91,7 @@ def apply_verdicts(workspace: Workspace, facts: pa.Table) -> pa.Table:
                         added.append(where | {"value": text, "rule_id": REVIEWS, "position": position})
 
     numbered = facts.append_column("n", pa.array(np.arange(len(facts))))
-    with connect(numbered=numbered, removed=pa.Table.from_pylist(removed, facts.schema)) as db:
+    with scratch(numbered=numbered, removed=pa.Table.from_pylist(removed, facts.schema)) as db:
         query = "SELECT n FROM numbered ANTI JOIN removed USING (site, page, record, field, value) ORDER BY n"
         kept = facts.take(db.sql(query).to_arrow_table()["n"])
     return pa.concat_tables([kept, pa.Table.from_pylist(added, facts.schema)])

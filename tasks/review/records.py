@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import duckdb
 import pyarrow as pa
 
 from untemplate.schemas.review import Record
+from untemplate.warehouse.database import scratch
 
 # A value in more of a page's rows than this says nothing about which row is meant.
 TELLING_ROWS = 20
@@ -25,14 +25,6 @@ def place_of(record: Record) -> Place:
     return Place(record.site, record.page, record.record)
 
 
-def connect(**tables: pa.Table) -> duckdb.DuckDBPyConnection:
-    db = duckdb.connect()
-    db.execute("SET enable_progress_bar = false")
-    for name, table in tables.items():
-        db.register(name, table)
-    return db
-
-
 def live_rules(facts: pa.Table) -> set[str]:
     return set(facts["rule_id"].unique().drop_null().to_pylist())
 
@@ -46,7 +38,7 @@ def snapshots(facts: pa.Table, places: Iterable[Place], core: Sequence[str] = ()
     """
     values: dict[Place, dict[str, tuple[str, ...]]] = defaultdict(dict)
     rules: dict[Place, dict[str, str]] = defaultdict(dict)
-    with connect(facts=facts, wanted=wanted) as db:
+    with scratch(facts=facts, wanted=wanted) as db:
         for site, page, record, field, texts, rule in db.execute(query).fetchall():
             values[Place(site, page, record)][field] = tuple(texts)
             if rule:
@@ -68,7 +60,7 @@ def find_again(facts: pa.Table, records: Sequence[Record]) -> list[Record | None
         FROM facts SEMI JOIN known USING (site, page, field, value) GROUP BY ALL
     """
     schema = facts.select(["site", "page", "field", "value"]).schema
-    with connect(facts=facts, known=pa.Table.from_pylist(known, schema)) as db:
+    with scratch(facts=facts, known=pa.Table.from_pylist(known, schema)) as db:
         found = db.execute(query, {"most": TELLING_ROWS}).fetchall()
     counts = Counter({row[:4]: row[4] for row in found})
     rows = {row[:4]: row[5] for row in found if row[4] <= TELLING_ROWS}

@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from untemplate.schemas.review import REVIEW_FORMAT, REVIEW_SAMPLE, Item, Record, Verdict
 from untemplate.tasks.review.log import read_stored
-from untemplate.tasks.review.records import Place, connect, live_rules, snapshots
+from untemplate.tasks.review.records import Place, live_rules, snapshots
+from untemplate.warehouse.database import scratch
 from untemplate.warehouse.workspace import Workspace
 
 # Thirty right values in a row bound a stratum's error rate at about 10%; reviewers may stop sooner.
@@ -92,7 +93,7 @@ def draw_sample(
 ) -> pa.Table:
     """REVIEW_SAMPLE, taking the strata in turn. In each turn, facts of the rules in `first` lead."""
     salts, spent = _after_mending(facts, judged)
-    with connect(facts=facts, salts=salts, spent=spent) as db:
+    with scratch(facts=facts, salts=salts, spent=spent) as db:
         settings = {"core": list(core), "draw": draw, "size": PER_STRATUM, "first": list(first)}
         rows = db.sql(_QUERY, params=settings).to_arrow_table().to_pylist()
     places = [Place(row["site"], row["page"], row["record"]) for row in rows]

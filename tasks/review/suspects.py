@@ -11,7 +11,8 @@ from untemplate.schemas.fields import Fields, core_fields
 from untemplate.schemas.records import REVIEWS
 from untemplate.schemas.review import SUSPECTS, Item, Record
 from untemplate.tasks.merge import Merged
-from untemplate.tasks.review.records import Place, connect, snapshots
+from untemplate.tasks.review.records import Place, snapshots
+from untemplate.warehouse.database import scratch
 
 # A few verdicts settle a rule, so a long run of one site and field would only bury the others.
 PER_RULE = 5
@@ -126,7 +127,7 @@ def find_suspects(
     """SUSPECTS, without those that have a row in `judged`, the REVIEWS table."""
     types = pa.table([list(fields), [field.type for field in fields.values()]], ["field", "type"])
     tables = {"facts": facts, "voted": merged.values, "site_agreement": merged.site_agreement, "judged": judged}
-    with connect(**tables, types=types.cast(pa.schema({"field": pa.string(), "type": pa.string()}))) as db:
+    with scratch(**tables, types=types.cast(pa.schema({"field": pa.string(), "type": pa.string()}))) as db:
         db.execute(_OPEN)
         rows = [
             *_rows(db, "meaning", _BY_MEANING, rules=list(by_meaning)),
