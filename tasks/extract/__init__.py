@@ -66,6 +66,9 @@ class Extractor:
                     unsure = template, records
         return unsure
 
+    def fits(self, tree: LexborHTMLParser) -> bool:
+        return self.find(tree)[0] is not None
+
     def read(self, tree: LexborHTMLParser) -> Reading:
         template, records = self.find(tree)
         if template is None:

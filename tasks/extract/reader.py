@@ -89,7 +89,7 @@ class Reader:
         previous: Item | None = None
         for node in nodes:
             for item in self.items(node, read):
-                if label is not None and self.label(item.node) != label and not _continues(previous, item):
+                if label is not None and self.label(item.node) != label and not continues(previous, item):
                     previous = None
                     continue
                 if locator.nth == 0:
@@ -115,7 +115,7 @@ class Reader:
         return list(distinct.values())
 
 
-def _continues(previous: Item | None, item: Item) -> bool:
+def continues(previous: Item | None, item: Item) -> bool:
     """Whether an item goes on with a labelled list, rather than starting on the next label's."""
     if previous is None:
         return False
@@ -132,6 +132,7 @@ class Records:
 
     def __init__(self, reader: Reader, rows: Rows | None) -> None:
         self.reader = reader
+        self.rows = rows
         self.starts = reader.select(rows.css) if rows else []
         self.count = len(self.starts) if rows else 1
         self._is_list = rows is not None

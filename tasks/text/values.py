@@ -1,5 +1,6 @@
 """Typed values: numbers, money, dates, phones, ids and links, however a site spells them."""
 
+import calendar
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -18,7 +19,21 @@ DATE_LANGUAGES = ("en", "zh", "de", "fr", "es", "it", "pt")
 # No spelling of a date is longer, and the parser is slow to give up on prose.
 LONGEST_DATE = 48
 
-_NUMBER = re.compile(r"(?:(?<![\w.])[-−])?(?:\d+(?:[.,'\s]\d{3}(?!\d))*(?:[.,]\d+)?|\.\d+)")
+NUMBER_PATTERN = re.compile(r"(?:(?<![\w.])[-−])?(?:\d+(?:[.,'\s]\d{3}(?!\d))*(?:[.,]\d+)?|\.\d+)")
+_MONTH = (
+    r"(?:jan|ene|gen|f[eé][bv]|m[aä][riyg]|a[pbv]r|ju[nli]|giu|lug|aug|ago|aoû|se[pt]|o[ckut]t|nov|d[eéi][cz])"
+    r"[^\W\d]{0,7}\.?"
+)
+DATE_PATTERN = re.compile(
+    r"(?<!\d)(?:\d{4}\s*[-/.年]\s*\d{1,2}(?:\s*[-/.月]\s*\d{1,2}日?|月)?|\d{1,2}[-/.]\d{1,2}[-/.](?:\d{4}|\d{2})"
+    rf"|(?:\d{{1,2}}(?:st|nd|rd|th|\.)?[\s-]+(?:de )?)?\b{_MONTH}[\s,-]+(?:\d{{1,2}}(?:st|nd|rd|th)?,?\s+|de )?\d{{4}}"
+    r"|[12]\d{3}年?)(?!\d)",
+    re.IGNORECASE,
+)
+# The commonest spellings are read here: the libraries that read the rest cost a hundred times as much.
+_PLAIN_NUMBER = re.compile(r"[$€£¥]?([0-9]+(?:\.[0-9]{1,2})?)")
+_PLAIN_DATE = re.compile(r"(?:(\d\d?) )?([A-Za-z]+)\.?,? (?:(\d\d?),? )?(\d{4})|(\d\d?)[-/.](\d\d?)[-/.](\d{4})")
+_MONTHS = {name.lower(): n for names in (calendar.month_name, calendar.month_abbr) for n, name in enumerate(names)}
 _MULTIPLIERS = {"万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
 _YEAR_FIRST = re.compile(r"(?<!\d)(\d{4})(?:\s*[-/.年]\s*(\d{1,2})(?:\s*[-/.月]\s*(\d{1,2}))?)(?!\d)")
 _YEAR_ALONE = re.compile(r"\W*([12]\d{3})\s*年?\W*")
@@ -39,8 +54,10 @@ class Date(NamedTuple):
 
 def parse_number(text: str) -> Decimal | None:
     """The first number in the text, with either decimal mark."""
+    if plain := _PLAIN_NUMBER.fullmatch(text):
+        return Decimal(plain[1])
     text = unicodedata.normalize("NFKC", text)
-    if not (found := _NUMBER.search(text)):
+    if not (found := NUMBER_PATTERN.search(text)):
         return None
     digits = found[0].lstrip("-−")
     # Nobody groups thousands after a lone zero.
@@ -60,6 +77,17 @@ def _date_parser(day_first: bool) -> Any:
     return DateDataParser(languages=list(DATE_LANGUAGES), settings=settings)
 
 
+def _plain_date(found: re.Match[str], day_first: bool) -> Date | None:
+    if found[4]:
+        year, month, day = int(found[4]), _MONTHS.get(found[2].lower(), 0), int(found[1] or found[3] or 0)
+    else:
+        year, month, day = int(found[7]), int(found[5]), int(found[6])
+        if month > 12 or (day_first and day <= 12):
+            month, day = day, month
+    real = year and 1 <= month <= 12 and day <= calendar.monthrange(year, month)[1]
+    return Date(year, month, day or None) if real else None
+
+
 @lru_cache(maxsize=65536)
 def parse_date(text: str, day_first: bool = False) -> Date | None:
     text = unicodedata.normalize("NFKC", text)
@@ -69,6 +97,8 @@ def parse_date(text: str, day_first: bool = False) -> Date | None:
         return Date(int(found[1]), int(found[2]), int(found[3] or 0) or None)
     if len(text) > LONGEST_DATE or not any(c.isdigit() for c in text):
         return None
+    if (found := _PLAIN_DATE.fullmatch(text)) and (plain := _plain_date(found, day_first)):
+        return plain
     parsed = _date_parser(day_first).get_date_data(text)
     if (moment := parsed.date_obj) is None:
         return None

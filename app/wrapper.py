@@ -1,0 +1,78 @@
+"""Learning and extraction from Python, without a project file or Prefect."""
+
+import hashlib
+import warnings
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from untemplate.schemas.errors import InputError
+from untemplate.schemas.fields import Field
+from untemplate.schemas.records import Page
+from untemplate.schemas.wrapper import WrapperSpec
+from untemplate.tasks.extract import Extractor
+from untemplate.tasks.html.document import BadPage, parse
+
+
+class Wrapper:
+    """What was learned about one site. Get one from `learn` or `Wrapper.load`."""
+
+    def __init__(self, spec: WrapperSpec) -> None:
+        self._spec = spec
+        self._extractor = Extractor(spec)
+        self._many = {name for name, field in spec.fields.items() if field.many}
+
+    def extract(self, html: str | bytes) -> list[dict[str, Any]]:
+        """The page's records. A field that the page lacks is left out; a many-valued one is a list."""
+        try:
+            tree = parse(html)
+        except BadPage as reason:
+            warnings.warn(f"page skipped: {reason}", stacklevel=2)
+            return []
+        return [
+            {
+                name: [item.text for item in items] if name in self._many else items[0].text
+                for name, (_, items) in record.items()
+            }
+            for record in self._extractor.find(tree)[1]
+        ]
+
+    @property
+    def reason(self) -> str | None:
+        """Why nothing was learned and what would help; None when something was."""
+        return self._spec.reason
+
+    def save(self, path: str | PathLike[str]) -> None:
+        Path(path).write_text(self._spec.to_json(), encoding="utf-8")
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> "Wrapper":
+        return cls(WrapperSpec.from_json(Path(path).read_bytes(), str(path)))
+
+    def __repr__(self) -> str:
+        fields = ", ".join(dict.fromkeys(rule.field for _, rule in self._spec.rules))
+        return f"<Wrapper for {fields}>" if fields else f"<Wrapper that extracts nothing: {self.reason}>"
+
+
+def learn(
+    pages: Iterable[str | bytes],
+    seeds: Iterable[Mapping[str, object]],
+    fields: Mapping[str, Mapping[str, object]] | None = None,
+) -> Wrapper:
+    """Learn a site from some of its pages and some records that you know. `fields` is as in the project file."""
+    from untemplate.tasks.learn import learn_wrapper  # extraction alone needs neither SciPy nor Arrow
+    from untemplate.tasks.tables import infer_fields, to_seeds
+
+    if isinstance(pages, str | bytes) or isinstance(seeds, Mapping):
+        raise InputError("learn takes a list of pages and a list of seeds. Put a single one in a list.")
+    rows = list(seeds)
+    try:
+        declared = TypeAdapter(dict[str, Field]).validate_python(fields) if fields else infer_fields(rows)
+    except ValidationError as error:
+        raise InputError(f"fields should look like {{'title': {{'type': 'text', 'core': True}}}}: {error}") from error
+    # Named and ordered by content, so that the order given cannot matter.
+    named = {hashlib.sha256(p.encode(errors="replace") if isinstance(p, str) else p).hexdigest(): p for p in pages}
+    return Wrapper(learn_wrapper([Page(*page) for page in sorted(named.items())], to_seeds(rows, declared), declared))

@@ -1,0 +1,172 @@
+"""Decide which seed each page is about, by choosing positions for all fields jointly.
+
+An item is a field at a position. Frequent items of a core field are the anchors. Each grows, one field at a time,
+by the item that most often matches the same seed on the same page, and the set with the most evidence wins.
+"""
+
+import math
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from untemplate.schemas.records import Seed
+from untemplate.tasks.learn.sheet import Hit, Sheet
+from untemplate.tasks.learn.similarity import EXACT, Comparer, bag
+
+Place = tuple[str, str]  # a field and a position
+
+ANCHORS_TRIED = 24
+# Enough examples to tell rules apart; more only take time.
+MOST_EXAMPLES = 40
+# A pair with less than this share of a typical pair's evidence is a namesake.
+TYPICAL_SHARE = 0.5
+# An anchor is the page's subject when the title or main heading has this share of its words.
+HEADED = 0.6
+
+
+@dataclass(eq=False)
+class Pair:
+    """A seed on a page, with where each of its values stands."""
+
+    sheet: Sheet
+    seed: Seed
+    hits: dict[str, list[Hit]]
+    weights: dict[Place, float]
+    at: dict[Place, list[Hit]]
+
+
+def pair(sheet: Sheet, seed: Seed, comparers: Mapping[str, Comparer], core: Collection[str]) -> Pair | None:
+    if seed.page is None and not any(sheet.hits(comparers[n], seed.values[n]) for n in core if n in seed.values):
+        return None
+    hits = {name: sheet.hits(comparers[name], values) for name, values in seed.values.items()}
+    weights: dict[Place, float] = {}
+    at = defaultdict(list)
+    for name, found in hits.items():
+        rarity = max(map(comparers[name].rarity, seed.values[name]))
+        for hit in found:
+            place = name, sheet.position(hit.slot)
+            weights.setdefault(place, hit.score * rarity)
+            at[place].append(hit)
+    return Pair(sheet, seed, hits, weights, dict(at))
+
+
+@dataclass
+class Alignment:
+    anchor: Place
+    places: list[Place]  # the anchor first
+    pairs: list[Pair]  # best first
+    variants: list[Pair]  # other seeds, whose core value stands under the same tags with other class names
+    evidence: float  # about one for each rare value found
+    score: float
+    headed: bool
+
+
+def needed_evidence(seeds: int) -> float:
+    """More seeds bring more coincidences: one good value for a lone seed, five among two thousand seeds."""
+    return 0.3 + 0.62 * math.log(max(seeds, 1))
+
+
+def align(pairs: Sequence[Pair], core: Collection[str]) -> list[Alignment]:
+    """The alignments worth trying, best first. A page's subject goes before the records that it merely mentions."""
+    by_anchor = defaultdict(list)
+    for found in pairs:
+        for place in found.weights:
+            if place[0] in core:
+                by_anchor[place].append(found)
+
+    def frequency(place: Place) -> tuple[float, Place]:
+        best = {
+            id(found.seed): sum(_best_by_field(found).values()) * found.weights[place] for found in by_anchor[place]
+        }
+        return -sum(best.values()), place
+
+    grown = [_grow(anchor, by_anchor[anchor]) for anchor in sorted(by_anchor, key=frequency)[:ANCHORS_TRIED]]
+    for alignment in grown:
+        first = alignment.pairs[0]
+        tags = first.sheet.paths(first.at[alignment.anchor][0].slot.element)[0]
+        alignment.variants = [
+            found
+            for found in pairs
+            if alignment.anchor not in found.at
+            and any(
+                hit.score >= EXACT and (path.startswith(tags) or tags.startswith(path))
+                for hit in found.hits.get(alignment.anchor[0], ())[:3]
+                for path in found.sheet.paths(hit.slot.element)[:1]
+            )
+        ][:MOST_EXAMPLES]
+    widest = max((len(alignment.places) for alignment in grown), default=0)
+    return sorted(grown, key=lambda a: (not (a.headed and 2 * len(a.places) > widest), -a.score, a.anchor))
+
+
+def _best_by_field(found: Pair) -> dict[str, float]:
+    best: dict[str, float] = {}
+    for (name, _), weight in found.weights.items():
+        best.setdefault(name, weight)
+    return best
+
+
+def _winners(anchor: Place, totals: Mapping[Pair, float]) -> list[Pair]:
+    """The best seed for each place on a page where the anchor matches."""
+    taken: set[tuple[int, int]] = set()
+    winners = []
+    for found in sorted(totals, key=lambda found: -totals[found]):
+        best = found.at[anchor][0].score
+        spots = ((id(found.sheet), hit.slot.item.node.mem_id) for hit in found.at[anchor] if hit.score == best)
+        if spot := next((spot for spot in spots if spot not in taken), None):
+            taken.add(spot)
+            winners.append(found)
+    return winners
+
+
+def _grow(anchor: Place, pairs: Sequence[Pair]) -> Alignment:
+    places = [anchor]
+    totals = {found: found.weights[anchor] for found in pairs}
+    # Until positions are chosen, a value anywhere on the page speaks for a seed.
+    likely = _winners(anchor, {found: totals[found] + sum(_best_by_field(found).values()) for found in pairs})
+    least_support = min(2, len(likely))
+    while True:
+        gains: dict[Place, float] = defaultdict(float)
+        support = defaultdict(set)
+        for found in likely:
+            for place, weight in found.weights.items():
+                if all(place[0] != name for name, _ in places):
+                    gains[place] += weight * totals[found]
+                    support[place].add(id(found.seed))
+        frequent = [(gain, place) for place, gain in gains.items() if len(support[place]) >= least_support]
+        if not frequent:
+            break
+        places.append(best := max(frequent)[1])
+        totals = {found: total + found.weights.get(best, 0.0) for found, total in totals.items()}
+    winners = _winners(anchor, totals)
+    headed = statistics.fmean(_is_headed(found, found.at[anchor][0]) for found in winners) > 1 / 2
+    # A seed that matches on page after page is part of the furniture, such as a list of bestsellers.
+    recurs = Counter(id(found.seed) for found in winners)
+    shares = {found: recurs[id(found.seed)] ** (-1 if headed else -1.5) for found in winners}
+    typical = statistics.median_high(totals[found] for found in _once_each(winners)[:MOST_EXAMPLES])
+    kept = [found for found in _once_each(winners) if totals[found] >= TYPICAL_SHARE * typical]
+    sure = [found for found in kept if _is_sure(found, places)]
+    evidence = sum(totals[found] * shares[found] * recurs[id(found.seed)] for found in sure)
+    score = sum(totals[found] ** 2 * shares[found] for found in winners)
+    return Alignment(anchor, places, kept[:MOST_EXAMPLES], [], evidence, score, headed)
+
+
+def _once_each(pairs: Iterable[Pair]) -> list[Pair]:
+    first: dict[int, Pair] = {}
+    for found in pairs:
+        first.setdefault(id(found.seed), found)
+    return list(first.values())
+
+
+def _is_sure(found: Pair, places: Sequence[Place]) -> bool:
+    """A loose match needs a second field to bear it out, unless the seed has no other."""
+    hit = found.at[places[0]][0]
+    exact = hit.score >= EXACT or (hit.span is not None and len(found.seed.values) == 1)
+    return exact or len(found.seed.values) == 1 or sum(place in found.weights for place in places) > 1
+
+
+def _is_headed(found: Pair, hit: Hit) -> bool:
+    text = hit.slot.item.text
+    own = bag(text[hit.span.start : hit.span.end] if hit.span else text)
+    alone = len(found.sheet.by_position[found.sheet.position(hit.slot)]) == 1
+    return alone and len(own & found.sheet.headline) >= HEADED * len(own) > 0

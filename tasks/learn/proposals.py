@@ -1,0 +1,176 @@
+"""Propose locators for a field, from where its known values stand."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from untemplate.schemas.records import Seed
+from untemplate.schemas.wrapper import Locator
+from untemplate.tasks.extract.reader import Records
+from untemplate.tasks.html.tree import lineage
+from untemplate.tasks.learn import selectors
+from untemplate.tasks.learn.cuts import Cut, cuts
+from untemplate.tasks.learn.sheet import Hit, Sheet, Slot, Vocabulary, looks_like_label
+from untemplate.tasks.learn.similarity import key_of
+
+# Bounds on the search. The right locator is among the first few of the first few groups.
+PROPOSING_EXAMPLES, HITS_AN_EXAMPLE, GROUPS, LOCATORS_A_GROUP, CUTS_A_POSITION = 10, 6, 14, 8, 4
+# A cut that serves fewer of a position's hits than this is an accident of wording.
+CUT_SHARE = 0.3
+# A selector with more matches than this names no place, unless a label picks one.
+MOST_MATCHES = 60
+
+# Costs, on the scale of similarity. Visible text is what users check against, so it goes first.
+READ_COSTS = {"text": 0.0, "own": 0.003, "line": 0.008, "@content": 0.016, "@href": 0.004, "json": 0.018}
+OTHER_ATTRIBUTE, DOCUMENT_TITLE, OUTSIDE_ROWS = 0.1, 0.05, 0.1
+# A label outlasts any change of order, so it takes most of a selector's cost away.
+LABELLED, UNMARKED_LABEL, LABEL_RELIEF = 0.004, 0.012, 0.25
+# Picking among several matches: the first is usual, any other is counting.
+SEVERAL, COUNTED = 0.012, 0.015
+
+
+@dataclass(eq=False)
+class Example:
+    """A record on a page whose values are known."""
+
+    sheet: Sheet
+    records: Records
+    row: int
+    seed: Seed
+    hits: dict[str, list[Hit]] = field(default_factory=dict)
+
+
+class _Place(NamedTuple):
+    css: str
+    read: str
+    label: str | None
+    shared: bool
+
+
+def propose(name: str, many: bool, examples: Sequence[Example], vocabulary: Vocabulary) -> dict[Locator, float]:
+    """Locators with their costs. Those that point at the same hits form a group, and each group sends its best."""
+    proposing = [example for example in examples if example.hits.get(name)][:PROPOSING_EXAMPLES]
+    hits = [(example, hit) for example in proposing for hit in _own_hits(example, name)]
+    costs: dict[_Place, float] = {}
+    sources: dict[_Place, list[int]] = defaultdict(list)
+    for number, (example, hit) in enumerate(hits):
+        for place, cost in _places(example, hit.slot, vocabulary):
+            costs[place] = min(cost, costs.get(place, cost))
+            if number not in sources[place]:
+                sources[place].append(number)
+    groups = defaultdict(list)
+    for place, numbers in sources.items():
+        groups[tuple(numbers)].append(place)
+
+    def promise(numbers: tuple[int, ...]) -> float:
+        best = {id(hits[number][0]): hits[number][1].score for number in reversed(numbers)}
+        return sum(best.values()) - 0.01 * len(numbers) - min(costs[place] for place in groups[numbers])
+
+    proposals: dict[Locator, float] = {}
+    for numbers in sorted(groups, key=promise, reverse=True)[:GROUPS]:
+        found = [hits[number] for number in numbers]
+        places = sorted(groups[numbers], key=lambda place: (costs[place], place.css))[: 12 * LOCATORS_A_GROUP]
+        for cut in _cuts([hit for _, hit in found], many):
+            ranked = [
+                (costs[place] + cut.cost + cost, locator)
+                for place in places
+                for locator, cost in _picks(Locator(**place._asdict(), **cut._asdict()), found, many)
+            ]
+            proposals |= {locator: cost for cost, locator in _varied(sorted(ranked, key=lambda pick: pick[0]))}
+    return proposals
+
+
+def _varied(ranked: list[tuple[float, Locator]]) -> list[tuple[float, Locator]]:
+    """The cheapest few, but no more than two that end alike: those tend to fail on the same pages."""
+    seen: Counter[tuple[object, ...]] = Counter()
+    kept = []
+    for cost, locator in ranked:
+        kind = locator.css.rsplit(" ", 1)[-1], locator.label, locator.nth
+        seen[kind] += 1
+        if seen[kind] <= 2:
+            kept.append((cost, locator))
+    return kept[:LOCATORS_A_GROUP]
+
+
+def _own_hits(example: Example, name: str) -> list[Hit]:
+    """The hits in the example's own row or, if it has none, outside all rows; few of them in attributes."""
+    hits = example.hits[name]
+    rows = [example.records.row_of(hit.slot.item.node) for hit in hits]
+    wanted = example.row if example.row in rows else None
+    own = [hit for hit, row in zip(hits, rows, strict=True) if row == wanted]
+    seen: Counter[str] = Counter()
+    varied = []
+    for hit in sorted(own, key=lambda hit: _read_cost(hit.slot) - hit.score):
+        seen[position := example.sheet.position(hit.slot)] += 1
+        if seen[position] <= 3:
+            varied.append(hit)
+    return varied[:HITS_AN_EXAMPLE]
+
+
+def _read_cost(slot: Slot) -> float:
+    return READ_COSTS.get(slot.read.partition(":")[0], OTHER_ATTRIBUTE) + DOCUMENT_TITLE * (slot.element.tag == "title")
+
+
+def _places(example: Example, slot: Slot, vocabulary: Vocabulary) -> Iterator[tuple[_Place, float]]:
+    records = example.records
+    row = records.row_of(slot.item.node)
+    label = vocabulary.label(example.sheet, slot)
+    if label is not None and any(key_of(label) == key_of(v) for vs in example.seed.values.values() for v in vs):
+        label = None  # another field's value, which the examples happen to share
+    label_cost = LABELLED if looks_like_label(slot.item.node) else UNMARKED_LABEL
+    extra = _read_cost(slot) + OUTSIDE_ROWS * (row is None)
+    for element in _same_text(example, slot):
+        levels = None
+        if records.starts and row is not None:
+            levels = sum(1 for _ in takewhile(lambda node: records.row_of(node) == row, lineage(element))) - 1
+            if levels < 0:
+                continue
+        for css, cost in selectors.selectors(element, levels).items():
+            yield _Place(css, slot.read, None, row is None), cost + extra
+            if label is not None:
+                yield _Place(css, slot.read, label, row is None), LABEL_RELIEF * cost + label_cost + extra
+
+
+def _same_text(example: Example, slot: Slot) -> Iterator[LexborNode]:
+    """The slot's element and those that only wrap it. On another page, one of them may be missing."""
+    yield slot.element
+    for outer in islice(lineage(slot.element), 1, 3) if slot.read == "text" else ():
+        if [item.text for item in example.sheet.reader.items(outer, "text")] != [slot.item.text]:
+            break
+        yield outer
+
+
+def _cuts(hits: Sequence[Hit], many: bool) -> list[Cut]:
+    support = Counter(
+        cut for hit in hits if hit.span for cut in dict.fromkeys(cuts(hit.slot.item.text, hit.span, many))
+    )
+    frequent = [cut for cut, n in support.items() if n >= CUT_SHARE * len(hits) or not (cut.after or cut.before)]
+    return [Cut(), *sorted(frequent, key=lambda cut: (-support[cut], cut.cost))[:CUTS_A_POSITION]]
+
+
+def _picks(locator: Locator, found: Sequence[tuple[Example, Hit]], many: bool) -> Iterator[tuple[Locator, float]]:
+    """The locator with each way of picking among its matches that leads to the hits."""
+    picks: Counter[int] = Counter()
+    tried = found[:4]
+    surplus = 0
+    for example, hit in tried:
+        nodes = example.records.nodes(locator, example.row)
+        if len(nodes) > MOST_MATCHES * (1 if locator.label is None else 10):
+            return
+        items = list(example.sheet.reader.matches(nodes, locator))
+        wanted = {node.mem_id for node in (hit.slot.item.node, *islice(lineage(hit.slot.item.node), 3))}
+        at = next((at for at, item in enumerate(items) if item.node.mem_id == hit.slot.item.node.mem_id), None)
+        at = next((at for at, item in enumerate(items) if item.node.mem_id in wanted), None) if at is None else at
+        if at is not None:
+            same = [n for n, item in enumerate(items) if item.text == items[at].text]
+            picks.update({same[0] + 1} | ({-1} if same[-1] == len(items) - 1 and same[0] else set()))
+            surplus += len(same) < len(items)
+    if many and picks:
+        yield locator.model_copy(update={"nth": 0}), SEVERAL * (1 not in picks) * 4
+    for nth, served in picks.most_common(1 if many else 2):
+        cost = SEVERAL * (surplus / len(tried) + many) + COUNTED * (nth != 1) + SEVERAL * (len(tried) - served)
+        yield locator if nth == 1 else locator.model_copy(update={"nth": nth}), cost

@@ -1,0 +1,234 @@
+"""Choose a field's rules: try each proposal on the known records, and validate it on the unknown ones."""
+
+import os
+import statistics
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from untemplate.schemas.records import REVIEWS
+from untemplate.schemas.wrapper import Basis, Locator, Mark, Rule
+from untemplate.tasks.extract.reader import Item, Records, continues, has_digit
+from untemplate.tasks.html.tree import contains, lineage, siblings
+from untemplate.tasks.learn.cuts import LIST_SEPARATORS
+from untemplate.tasks.learn.proposals import Example, propose
+from untemplate.tasks.learn.selectors import classes
+from untemplate.tasks.learn.shapes import Shape
+from untemplate.tasks.learn.sheet import Vocabulary
+from untemplate.tasks.learn.similarity import EXACT, Comparer, bag, key_of
+
+# A score is mean similarity to the seeds, with these smaller terms to settle near ties.
+STRONG_WEIGHT = 0.7
+FILL, ODD_VALUES, WRONG_LABEL, AMBIGUOUS, SAME_PLACE, NAMED_ALIKE, INVENTED = 0.06, 0.1, 0.1, 0.03, 0.05, 0.015, 0.05
+# Seeds copied from the site settle where a value ends; seeds from elsewhere only suggest it.
+COPIED_SHARE, LOOSE_CUT = 0.85, 0.1
+# Seeds often name only the first of several authors, so stopping short of a list must not pay.
+STOPS_SHORT = 0.5
+# A value at least this similar counts as reproduced.
+AGREES = 0.5
+# A rule must reproduce this share of the values it can be checked on, and beat a shuffled pairing by this much.
+LEAST_AGREEMENT, LIFT = 0.2, 0.12
+# A rule is dropped when reviewers reject this many of its values, and more than they confirm.
+REJECTIONS = 3
+MOST_RULES = 3
+
+Unknown = tuple[Records, int]
+"""A record on a page of the template that no seed describes."""
+
+
+class Trial(NamedTuple):
+    score: float
+    locator: Locator
+    outputs: list[list[Item]]  # one for each example
+    similarities: list[float]
+    fill: float
+
+    @property
+    def support(self) -> int:
+        return sum(similarity >= AGREES for similarity in self.similarities)
+
+
+def _stops_short(output: Sequence[Item]) -> bool:
+    """Whether a twin of the last value's element follows it, with no label between them."""
+    for node in islice(lineage(output[-1].node), 2):
+        later = (other for other in siblings(node) if other.tag == node.tag != "td" and classes(other) == classes(node))
+        if any(continues(output[-1], Item("", other)) for other in later if not contains(other, output[-1].node)):
+            return True
+    return False
+
+
+@dataclass
+class Chooser:
+    name: str
+    comparer: Comparer
+    examples: Sequence[Example]
+    unknown: Sequence[Unknown]
+    vocabulary: Vocabulary
+    taken: Collection[tuple[int, str]]  # the nodes and texts that other fields' rules read
+    basis: Basis = "seeds"
+
+    def __post_init__(self) -> None:
+        known = self.comparer.known
+        self._digits = self.comparer.field.type not in ("text", "url") and all(map(has_digit, known[:1000]))
+        self._compared: dict[tuple[object, ...], tuple[list[float], float]] = {}
+        self._own_words = bag(" ".join((self.name, *self.comparer.field.aliases)))
+
+    def rules(self) -> list[Rule]:
+        """The best rule, then fallbacks for the known records on which the earlier ones find nothing."""
+        rules: list[Rule] = []
+        waiting = [example for example in self.examples if self.name in example.seed.values]
+        known = len(waiting)
+        while waiting and len(rules) < MOST_RULES:
+            proposals = propose(self.name, self.comparer.field.many, waiting, self.vocabulary)
+            trials = [self._try(locator, cost, waiting, rules) for locator, cost in proposals.items()]
+            sound = [trial for trial in trials if self._is_sound(trial, waiting, known) and not self._rejected(trial)]
+            if not sound:
+                break
+            # max keeps the first of equals, and proposals come in the page's order.
+            best = max(sound, key=lambda trial: round(trial.score, 9))
+            rules.append(self._rule(best, sound))
+            waiting = [example for example, output in zip(waiting, best.outputs, strict=True) if not output]
+        return rules
+
+    def pinned(self, locator: Locator) -> Rule:
+        known = [example for example in self.examples if self.name in example.seed.values]
+        trial = self._try(locator, 0.0, known, [])
+        return self._rule(trial, []).model_copy(update={"basis": "pinned", "confidence": 1.0, "locator": locator})
+
+    def _try(self, locator: Locator, cost: float, examples: Sequence[Example], earlier: Sequence[Rule]) -> Trial:
+        locator = locator.model_copy(update={"digits": True}) if self._digits else locator
+        outputs = [example.records.values(locator, example.row) for example in examples]
+        similarities, agreement = self._compare(outputs, examples)
+        agreed = [(e, out) for e, out, alike in zip(examples, outputs, similarities, strict=True) if alike >= AGREES]
+        if not agreed:
+            return Trial(-1.0, locator, outputs, similarities, 0.0)
+        unknown = [(r, row) for r, row in self.unknown if not any(r.values(rule.locator, row) for rule in earlier)]
+        fill, merit = self._validate(locator, agreed, unknown)
+        copied = statistics.fmean(self._weak(out, e) >= EXACT for e, out in agreed) >= COPIED_SHARE
+        score = agreement + merit - cost - LOOSE_CUT * (locator.before is not None and not copied)
+        if self.comparer.field.many and not locator.split:
+            score -= STOPS_SHORT * statistics.fmean(_stops_short(output) for _, output in agreed)
+        score -= SAME_PLACE * statistics.fmean((out[0].node.mem_id, out[0].text) in self.taken for _, out in agreed)
+        example, output = agreed[0]
+        around = f"{example.sheet.reader.label(output[0].node)} {locator.css.rsplit(' ', 1)[-1]} {locator.read}"
+        score += NAMED_ALIKE * len(self._own_words & bag(around)) / max(1, len(self._own_words))
+        # Seeds copied from these pages lack a value because the page does.
+        if copied and (lacking := [e for e in self.examples if self.name not in e.seed.values and e.seed.page is None]):
+            score -= INVENTED * statistics.fmean(bool(e.records.values(locator, e.row)) for e in lacking)
+        return Trial(score, locator, outputs, similarities, fill)
+
+    def _weak(self, output: Sequence[Item], example: Example) -> float:
+        return self.comparer.both_ways([item.text for item in output], example.seed.values[self.name])
+
+    def _compare(self, outputs: list[list[Item]], examples: Sequence[Example]) -> tuple[list[float], float]:
+        """Each example's strong similarity, and the weighted mean of both kinds."""
+        pairs = [
+            (tuple(i.text for i in out), e.seed.values[self.name]) for out, e in zip(outputs, examples, strict=True)
+        ]
+        if (known := self._compared.get(tuple(pairs))) is None:
+            strong = self.comparer.strong(pairs)
+            mixed = [
+                STRONG_WEIGHT * alike + (1 - STRONG_WEIGHT) * self.comparer.both_ways(*pair)
+                for alike, pair in zip(strong, pairs, strict=True)
+            ]
+            # Corrections outvote the seeds that misled the old rule, once there is more than one.
+            corrected = [self.name in example.seed.rejected for example in examples]
+            heavy = max(1.0, 2 * len(examples) / sum(corrected)) if sum(corrected) > 1 else 1.0
+            mean = statistics.fmean(mixed, [heavy if flag else 1.0 for flag in corrected]) if mixed else 0.0
+            known = self._compared[tuple(pairs)] = strong, mean
+        return known
+
+    def _validate(
+        self, locator: Locator, agreed: list[tuple[Example, list[Item]]], unknown: Sequence[Unknown]
+    ) -> tuple[float, float]:
+        """The locator's fill on unknown records, and the merit of what it finds there."""
+        if not unknown:
+            return 1.0, 0.0
+        shape = Shape([item.text for _, output in agreed for item in output] + list(self.comparer.known[:200]))
+        labels = {example.sheet.reader.label(output[0].node) for example, output in agreed}
+        labelled = locator.read[0] not in "@j" and all(map(self.vocabulary.is_constant, labels))
+        filled = 0
+        merit = 0.0
+        for records, row in unknown:
+            if not (output := records.values(locator, row)):
+                continue
+            filled += 1
+            if not all(shape.fits(item.text) for item in output):
+                merit -= ODD_VALUES
+            elif labelled and (label := records.reader.label(output[0].node)) not in labels:
+                # Another of the template's labels: this row has moved into the place of a missing one.
+                merit -= WRONG_LABEL if self.vocabulary.is_constant(label) else 0.0
+            else:
+                merit += FILL
+            if locator.nth and len({i.text for i in records.reader.matches(records.nodes(locator, row), locator)}) > 1:
+                merit -= AMBIGUOUS
+        return filled / len(unknown), merit / len(unknown)
+
+    def _is_sound(self, trial: Trial, examples: Sequence[Example], known: int) -> bool:
+        """Whether the agreement is more than chance. A wrong column is worse than a missing one."""
+        checked = [(e, out) for e, out in zip(examples, trial.outputs, strict=True) if out]
+        exact = sum(self._weak(out, e) >= EXACT for e, out in checked)
+        corrections = [
+            alike for e, alike in zip(examples, trial.similarities, strict=True) if self.name in e.seed.rejected
+        ]
+        if sum(alike >= EXACT for alike in corrections) > max(1, len(corrections) / 2):
+            return True
+        least = 1 if known <= 3 and exact else 3 if self.comparer.numeric and exact < 2 else 2
+        if trial.support < max(min(least, known), LEAST_AGREEMENT * len(checked)):
+            return False
+        if exact >= COPIED_SHARE * len(checked) and len(checked) > known / 2:
+            return True
+        others = [e for e in self.examples if self.name in e.seed.values]
+        chance = [self._weak(out, other) for e, out in checked for other in others[:12] if other is not e]
+        return statistics.fmean(self._weak(out, e) for e, out in checked) - statistics.fmean(chance or [0]) >= LIFT
+
+    def _rejected(self, trial: Trial) -> bool:
+        rejections = confirmations = 0
+        for example in self.examples:
+            if example.seed.origin == REVIEWS and (found := example.records.values(trial.locator, example.row)):
+                keys = {key_of(item.text) for item in found}
+                if keys.intersection(map(key_of, example.seed.rejected.get(self.name, ()))):
+                    rejections += 1
+                else:
+                    confirmations += bool(keys.intersection(map(key_of, example.seed.values.get(self.name, ()))))
+        return rejections >= REJECTIONS and rejections > confirmations
+
+    def _rule(self, best: Trial, trials: Sequence[Trial]) -> Rule:
+        def place(trial: Trial) -> list[list[str]]:
+            return [[item.text for item in output] for output in trial.outputs]
+
+        rivals = [trial for trial in trials if trial is not best]
+        runner_up = max(rivals, key=lambda trial: (place(trial) != place(best), trial.score), default=None)
+        sample = [*((example.records, example.row) for example in self.examples), *self.unknown]
+        locator = self._refined(best.locator, [[i.text for i in r.values(best.locator, row)] for r, row in sample])
+        values = [[item.text for item in records.values(locator, row)] for records, row in sample]
+        return Rule(
+            field=self.name,
+            locator=locator,
+            basis=self.basis,
+            support=best.support,
+            confidence=round((best.support + 0.5) / (sum(map(bool, best.outputs)) + 1), 3),
+            fill=round(statistics.fmean(map(bool, values)), 3) if values else 0.0,
+            examples=tuple(dict.fromkeys(text[:120] for texts in values for text in texts))[:3],
+            runner_up=runner_up.locator if runner_up else None,
+            runner_up_support=runner_up.support if runner_up else 0,
+        )
+
+    def _refined(self, locator: Locator, values: list[list[str]]) -> Locator:
+        """Add what only the whole column shows: a label that starts every value, or a list's separator."""
+        texts = list(dict.fromkeys(text for found in values for text in found))
+        known = self.comparer.known[:1000]
+        if locator.after is None and len(texts) > 2:
+            head, colon, _ = (
+                os.path.commonprefix(texts).replace("：", ":").partition(": " if texts[0].isascii() else ":")
+            )
+            label = texts[0][: len(head) + 1]
+            if colon and self.comparer.field.type != "url" and not any(key_of(head) in key_of(v) for v in known):
+                locator = locator.model_copy(update={"after": Mark(text=label)})
+        if self.comparer.field.many and (locator.split or all(len(found) <= 1 for found in values)):
+            seen = Counter(separator for separator in LIST_SEPARATORS[:7] for text in texts if separator in text)
+            extra = [separator for separator in seen if not any(separator in value for value in known)]
+            locator = locator.model_copy(update={"split": (*locator.split, *extra)})
+        return locator

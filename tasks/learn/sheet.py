@@ -1,0 +1,222 @@
+"""A page laid out for study: every place that could hold a value, and where a seed's values stand."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from untemplate.schemas.records import Page
+from untemplate.tasks.extract.reader import Item, Reader, has_digit
+from untemplate.tasks.html.document import parse
+from untemplate.tasks.html.embedded import json_values
+from untemplate.tasks.html.text import TEXT, UNSEEN, text_before
+from untemplate.tasks.html.tree import lineage
+from untemplate.tasks.learn.cuts import Span, spans
+from untemplate.tasks.learn.screen import headline
+from untemplate.tasks.learn.selectors import CLASS, classes, name_cost
+from untemplate.tasks.learn.similarity import EXACT, LONGEST_TYPED, Comparer, bag, key_of
+
+# A longer text is a section of the page, not a value. Both bound the time that a page takes.
+LONGEST_VALUE, MOST_ELEMENTS = 3_000, 30_000
+# Texts less alike than this are not worth a rule's trial.
+WEAKEST_HIT = 0.4
+# A value inside a longer text is worth this much, and less as the rest grows. In a paragraph it is only a mention.
+CONTAINED, LONGEST_CONTAINER = 0.8, 400
+
+_VALUE_ATTRIBUTES = re.compile(r"alt|content|datetime|href|src|title|value|aria-label|data-[a-z0-9-]+").fullmatch
+_LABEL_TAGS = frozenset({"b", "dt", "label", "strong", "th"})
+
+
+class Slot(NamedTuple):
+    element: LexborNode
+    read: str
+    item: Item
+    order: int  # in the document
+
+
+class Hit(NamedTuple):
+    slot: Slot
+    score: float
+    span: Span | None  # where in the slot's text the value stands, if it is only a part
+
+
+class Sheet:
+    def __init__(self, page: Page, cluster: str) -> None:
+        self.name = page.name
+        self.cluster = cluster
+        self.reader = Reader(parse(page.body, page.content_type))
+        self.template_classes: set[str] = set()  # those that most pages of the cluster have
+        self._paths: dict[int, tuple[str, str]] = {}
+        self._hits: dict[tuple[int, Sequence[str]], list[Hit]] = {}
+
+    @cached_property
+    def classes(self) -> set[str]:
+        return {name for node in self.reader.select("body [class]") for name in classes(node)}
+
+    @cached_property
+    def headline(self) -> frozenset[str]:
+        return bag(headline(self.reader.tree))
+
+    def paths(self, element: LexborNode) -> tuple[str, str]:
+        """The element's path by tags alone, and with the template's class names."""
+        unknown = []
+        tags = named = ""
+        for node in lineage(element):
+            if node.mem_id in self._paths:
+                tags, named = self._paths[node.mem_id]
+                break
+            unknown.append(node)
+        for node in reversed(unknown):
+            names = [name for name in classes(node) if name in self.template_classes and name_cost(name) == CLASS]
+            role = node.attrs.sget("itemprop") or node.attrs.sget("property")
+            tags, named = f"{tags}/{node.tag}", f"{named}/{node.tag}.{names[0] if names else ''}.{role}"
+            self._paths[node.mem_id] = tags, named
+        return tags, named
+
+    @cached_property
+    def all_paths(self) -> set[str]:
+        return {self.paths(element)[1] for element in self.reader.select("html *")[:MOST_ELEMENTS]}
+
+    def position(self, slot: Slot) -> str:
+        return f"{self.paths(slot.element)[1]} {slot.read}"
+
+    @cached_property
+    def slots(self) -> list[Slot]:
+        return [
+            Slot(element, read, item, order)
+            for order, element in enumerate(self.reader.select("html *")[:MOST_ELEMENTS])
+            for read, item in self._readings(element)
+            if len(item.text) <= LONGEST_VALUE
+        ]
+
+    def _readings(self, element: LexborNode) -> Iterator[tuple[str, Item]]:
+        reads = [f"@{name}" for name in element.attrs if _VALUE_ATTRIBUTES(name)]
+        if element.tag == "script" and "ld+json" in element.attrs.sget("type"):
+            reads = list(dict.fromkeys(f"json:{path}" for path, _ in json_values(element.text())))
+        elif element.tag not in UNSEEN and element.tag not in ("head", "option", "select"):
+            children = [child for child in element.iter(include_text=True, skip_empty=True) if child.tag not in UNSEEN]
+            has_own = any(child.tag == TEXT for child in children)
+            # An element that only wraps another adds no text of its own.
+            if (has_own or len(children) > 1) and len(element.text(strip=True)) <= 4 * LONGEST_VALUE:
+                reads.append("text")
+            if len(children) > 1:
+                reads += ["own"] * has_own + ["line"] * (has_own or any(child.tag == "br" for child in children))
+        seen = set()
+        for read in reads:
+            for item in self.reader.items(element, read):
+                if read[0] in "@j" or item.text not in seen:
+                    yield read, item
+            if read[0] not in "@j":
+                seen |= {item.text for item in self.reader.items(element, read)}
+
+    @cached_property
+    def texts(self) -> Counter[str]:
+        return Counter(slot.item.text for slot in self.slots if slot.read in ("text", "own"))
+
+    @cached_property
+    def by_position(self) -> dict[str, list[Slot]]:
+        grouped = defaultdict(list)
+        for slot in self.slots:
+            grouped[self.position(slot)].append(slot)
+        return dict(grouped)
+
+    @cached_property
+    def _by_word(self) -> dict[str, list[int]]:
+        index = defaultdict(list)
+        for number, slot in enumerate(self.slots):
+            for word in bag(slot.item.text):
+                index[word].append(number)
+        return dict(index)
+
+    @cached_property
+    def _with_digits(self) -> list[Slot]:
+        return [slot for slot in self.slots if len(slot.item.text) <= 2 * LONGEST_TYPED and has_digit(slot.item.text)]
+
+    def _candidates(self, comparer: Comparer, value: str) -> list[Slot]:
+        if comparer.field.type not in ("text", "url") and has_digit(value):
+            return [slot for slot in self._with_digits if slot.read not in ("@href", "@src") or not comparer.numeric]
+        shared: dict[int, float] = defaultdict(float)
+        for word in sorted(bag(value)):
+            weight = comparer.weight(frozenset({word}))
+            for number in self._by_word.get(word, ()):
+                shared[number] += weight
+        least = WEAKEST_HIT**2 * comparer.weight(bag(value))
+        if found := [self.slots[number] for number in sorted(shared) if shared[number] >= least]:
+            return found
+        return [slot for slot in self.slots if key_of(value) in key_of(slot.item.text)] if key_of(value) else []
+
+    def hits(self, comparer: Comparer, values: Sequence[str]) -> list[Hit]:
+        """The slots that resemble or contain a field's values, best first, without those that merely wrap one."""
+        if (known := self._hits.get((id(comparer), values))) is not None:
+            return known
+        slots = {id(slot): slot for value in values for slot in self._candidates(comparer, value)}
+        found = [hit for slot in slots.values() if (hit := _hit(slot, comparer, values)).score >= WEAKEST_HIT]
+        kept = []
+        wrapping: dict[int, str] = {}
+        for hit in sorted(found, key=lambda hit: (-hit.score, len(hit.slot.item.text), -hit.slot.order)):
+            slot = hit.slot
+            if slot.read[0] not in "@j":
+                inner = wrapping.get(slot.element.mem_id)
+                if inner is not None and inner in slot.item.text and (inner != slot.item.text or slot.read == "text"):
+                    continue
+                wrapping |= {node.mem_id: slot.item.text for node in lineage(slot.element)}
+            kept.append(hit)
+        kept.sort(key=lambda hit: (-hit.score, hit.slot.order))
+        self._hits[id(comparer), values] = kept
+        return kept
+
+
+def _hit(slot: Slot, comparer: Comparer, values: Sequence[str]) -> Hit:
+    text = slot.item.text
+    whole = max(comparer.weak(text, value) for value in values)
+    in_link = slot.read in ("@href", "@src") and comparer.field.type == "text"
+    if whole > EXACT or len(text) > LONGEST_CONTAINER or in_link:
+        return Hit(slot, whole, None)
+    found = [best for value in values if (best := max(spans(text, value, comparer), default=None))]
+    if not found:
+        return Hit(slot, whole, None)
+    start, end = min(span.start for span in found), max(span.end for span in found)
+    inside = max(found).score * CONTAINED * ((end - start) / len(text)) ** 0.15
+    # A text that lists several of the values is a better place than any one of them.
+    return Hit(
+        slot,
+        max(whole, inside, 1.0 if len(found) > 1 and end - start > len(text) / 2 else 0.0),
+        Span(inside, start, end),
+    )
+
+
+def looks_like_label(node: LexborNode) -> bool:
+    """Whether the text before a node is written as a label: with a colon, or as a heading."""
+    before = text_before(node)
+    if before is None or before.parent is None:
+        return False
+    following = before.parent.next
+    colon = (before.text_content or "").rstrip().endswith((":", "：")) or (
+        following is not None and (following.text_content or "").lstrip().startswith((":", "："))
+    )
+    return colon or any(above.tag in _LABEL_TAGS for above in list(lineage(before))[1:3])
+
+
+class Vocabulary:
+    """The texts that a template prints on page after page, as against its data."""
+
+    # Optional rows make a label rarer than its template, but a value is rarer still.
+    LABEL_SHARE = 0.3
+
+    def __init__(self, sheets: Sequence[Sheet]) -> None:
+        self._pages = len(sheets)
+        self._counts = Counter(text for sheet in sheets for text in sheet.texts)
+
+    def is_constant(self, text: str) -> bool:
+        return self._counts[text] >= max(2, self.LABEL_SHARE * self._pages)
+
+    def label(self, sheet: Sheet, slot: Slot) -> str | None:
+        """The template's own text just before a slot, if there is any."""
+        text = sheet.reader.label(slot.item.node)
+        if not text or slot.read.startswith("json:") or slot.element.tag in ("meta", "title", "link"):
+            return None
+        alone = self._pages == 1 and (looks_like_label(slot.item.node) or sheet.texts[text] > 2)
+        return text if alone or self.is_constant(text) else None
