@@ -1,0 +1,34 @@
+"""Requests, and what came of them."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal
+
+Status = Literal["ok", "unchanged", "gone", "failed", "blocked", "skipped"]
+
+
+@dataclass(frozen=True)
+class Request:
+    page: str  # its name: the URL, or for a POST the URL with the query after "#"
+    url: str
+    method: str = "GET"
+    body: bytes | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+    expects: Literal["page", "page or sitemap", "anything"] = "page"
+
+
+@dataclass(frozen=True)
+class Fetched:
+    """The verdict on one page. Only "ok" has a body."""
+
+    page: str
+    status: Status
+    reason: str | None = None
+    body: bytes = b""
+    headers: dict[str, str] = field(default_factory=dict)
+    fetched_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    code: int = 0  # the HTTP status, when there was an answer
+
+    @property
+    def content_type(self) -> str | None:
+        return self.headers.get("content-type")

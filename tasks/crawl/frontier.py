@@ -1,0 +1,150 @@
+"""The URLs that wait, best first and host by host, and the escape from traps."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Literal
+
+from untemplate.tasks.crawl import urls
+from untemplate.tasks.crawl.exchange import Request
+from untemplate.tasks.crawl.focus import Focus
+from untemplate.tasks.crawl.outline import Link
+from untemplate.tasks.text.folding import words
+
+# After this many pages of one kind in a row say nothing new, links of that kind on such pages are held back.
+# It is more than the days of a month, so a calendar with one event a month is followed.
+PATIENCE = 40
+ANCHOR_WORDS = 4
+# Training costs time for each known link, so it comes less often as they grow in number.
+LEAST_TRAINING_GAP = 4
+LINKS_PER_TRAINING_GAP = 200
+
+
+@dataclass(eq=False)
+class Lead:
+    """A URL, and the link by which it was first found."""
+
+    request: Request
+    link: Link
+    parent: "Lead | None" = None
+    depth: int = 0
+    follow: bool = True
+    urgent: bool = False  # goes before all others
+    suspect: bool = False  # found only on pages that said nothing new
+    keyword: str | None = None  # of the search that it is a result page of
+    page_number: int = 1
+    state: Literal["waiting", "held", "taken"] = "waiting"
+    number: int = 0
+    listing: "Lead | None" = None  # the first page of the list that this is a later page of
+
+    @property
+    def kind(self) -> tuple[str, str]:
+        return self.link.position, urls.folder_of(self.link.url)
+
+
+class Frontier:
+    def __init__(self, *, focused: bool) -> None:
+        """Without focus, the order is breadth-first."""
+        self.leads: dict[str, Lead] = {}
+        self.waiting = 0
+        self._focus = Focus() if focused else None
+        self._queues: dict[str, list[tuple[float, int, Lead]]] = {}
+        self._until_training = 0
+        self._barren: Counter[tuple[str, str]] = Counter()
+        self._held: dict[tuple[str, str], list[Lead]] = defaultdict(list)
+
+    def find(self, page: str) -> Lead | None:
+        return self.leads.get(urls.identity(page))
+
+    def add(self, lead: Lead) -> None:
+        if self.find(lead.request.page):
+            return
+        lead.number = len(self.leads)
+        if lead.parent and lead.link.paging:
+            lead.listing = lead.parent.listing or lead.parent
+        self.leads[urls.identity(lead.request.page)] = lead
+        parent = lead.parent.number if lead.parent else None
+        self.waiting += 1
+        self._queue(lead, self._focus.add(_features(lead), parent) if self._focus else 0.0)
+
+    def take(self, lead: Lead) -> None:
+        self.waiting -= lead.state == "waiting"
+        lead.state = "taken"
+
+    def pop(self) -> Lead | None:
+        if self._until_training <= 0:
+            self.train()
+        while self._queues:
+            host = next(iter(self._queues))
+            queue = self._queues.pop(host)
+            lead = heapq.heappop(queue)[2]
+            if queue:
+                self._queues[host] = queue  # to the back, so that hosts take turns
+            if lead.state != "waiting":
+                continue
+            self.take(lead)
+            if not (lead.suspect and self._barren[lead.kind] >= PATIENCE):
+                return lead
+            lead.state = "held"
+            self._held[lead.kind].append(lead)
+        return None
+
+    def clear_of_suspicion(self, lead: Lead) -> None:
+        lead.suspect = False
+        self._release(lead)
+
+    def note_novelty(self, lead: Lead, novel: bool) -> None:
+        if not novel:
+            self._barren[lead.kind] += 1
+            return
+        for kind in (lead.kind, (lead.parent or lead).kind):  # a list of bare pictures is vouched for by its items
+            self._barren[kind] = 0
+            for held in self._held.pop(kind, ()):
+                self._release(held)
+
+    def reward(self, lead: Lead, has_records: bool) -> None:
+        self._until_training -= 1
+        if self._focus:
+            self._focus.reward(lead.number, has_records)
+
+    def train(self) -> None:
+        self._until_training = max(LEAST_TRAINING_GAP, len(self.leads) // LINKS_PER_TRAINING_GAP)
+        if self._focus and self.waiting:
+            worth = self._focus.train().tolist()
+            for queue in self._queues.values():
+                queue[:] = [
+                    _entry(lead, worth[number]) for _, number, lead in queue if lead.state == "waiting"
+                ] or queue
+                heapq.heapify(queue)
+
+    def _release(self, lead: Lead) -> None:
+        if lead.state == "held":
+            lead.state = "waiting"
+            self.waiting += 1
+            self._queue(lead, 0.0)
+
+    def _queue(self, lead: Lead, worth: float) -> None:
+        heapq.heappush(self._queues.setdefault(urls.host_of(lead.request.url), []), _entry(lead, worth))
+
+
+def _entry(lead: Lead, worth: float) -> tuple[float, int, Lead]:
+    return -(worth + lead.urgent), lead.number, lead
+
+
+def _features(lead: Lead) -> list[Hashable]:
+    """The link itself, and the sequence of links that led to it. Paging through a list does not count as a step."""
+    position = lead.link.position, lead.link.paging
+    features: list[Hashable] = [position, urls.shape(lead.link.url)]
+    features += [("word", word) for word in _anchor_words(lead)]
+    if lead.parent:
+        source = lead.parent.listing or lead.parent
+        features += [("after", source.link.position, position), ("on", source.number, position)]
+        features += [("under", word, position) for word in _anchor_words(source)]
+        if source.parent:
+            features.append(("below", (source.parent.listing or source.parent).number, position))
+    return features
+
+
+def _anchor_words(lead: Lead) -> list[str]:
+    return [] if lead.link.paging else [word for word in words(lead.link.anchor) if not word.isdigit()][:ANCHOR_WORDS]
