@@ -1,1 +1,43 @@
 """Prefect flows and task wrappers: order, retries and fan-out, no logic."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from untemplate.schemas.runs import Progress, RunSummary
+
+# Prefect reads its settings on import, so these come first.
+os.environ.setdefault("DO_NOT_TRACK", "1")
+os.environ.setdefault("PREFECT_SERVER_ANALYTICS_ENABLED", "false")
+os.environ.setdefault("PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY", "false")
+
+__all__ = ["run"]
+
+
+def run(
+    project_path: str | Path,
+    out: str | Path = "out",
+    *,
+    sample: int | None = None,
+    relearn: bool = False,
+    redraw: bool = False,
+    dask: str | None = None,
+    progress: "Callable[[Progress], None] | None" = None,
+) -> "RunSummary":
+    """Run the flow, as a subflow if called within one. Bad input raises InputError before any server starts."""
+    from untemplate.flows.context import CHECKED, REPORT, setting
+    from untemplate.flows.server import prefect_api
+    from untemplate.flows.workers import check_dask
+    from untemplate.schemas.runs import Progress
+    from untemplate.tasks.job import check_inputs
+
+    inputs = check_inputs(project_path, out, sample)
+    check_dask(dask)
+    report = progress or (lambda _: None)
+    report(Progress("start", 0, 0))
+    with prefect_api(), setting(REPORT, report), setting(CHECKED, inputs):
+        from untemplate.flows.pipeline import refresh
+
+        return refresh(str(project_path), str(out), sample=sample, relearn=relearn, redraw=redraw, dask=dask)

@@ -1,8 +1,14 @@
 """The output folder, local or on any fsspec storage. Files appear whole or not at all."""
 
+import hashlib
+import json
+import os
 import posixpath
+import re
+import tempfile
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import fsspec
@@ -10,10 +16,36 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from fsspec.implementations.local import LocalFileSystem
 
+DIGEST_LENGTH = 24
+# Leaves room for a digest and a suffix within the 255 bytes of a file name, in any script.
+LONGEST_SITE_NAME = 40
+
+
+def digest(*parts: object) -> str:
+    """A name for some bytes, or for data that JSON can hold."""
+    hasher = hashlib.sha256()
+    for part in parts:
+        content = part if isinstance(part, bytes) else json.dumps(part).encode()
+        hasher.update(b"%d:" % len(content))
+        hasher.update(content)
+    return hasher.hexdigest()[:DIGEST_LENGTH]
+
+
+def site_folder(site: str) -> str:
+    """A file name for a site, distinct for distinct sites even where file names ignore case."""
+    plain = re.sub(r"[^\w-]+", "-", site.lower()).strip("-")[:LONGEST_SITE_NAME]
+    return plain if plain == site else f"{plain}.{digest(site)[:8]}".lstrip(".")
+
+
+def to_parquet(table: pa.Table, **options: object) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, compression="zstd", **options)
+    return bytes(sink.getvalue())
+
 
 class Workspace:
     def __init__(self, location: str | Path) -> None:
-        self.fs, self.root = fsspec.core.url_to_fs(str(location))
+        self.fs, self.root = fsspec.core.url_to_fs(str(location), use_listings_cache=False)
         self.is_local = isinstance(self.fs, LocalFileSystem)
         self.location: str = self.root if self.is_local else str(location)
 
@@ -32,15 +64,24 @@ class Workspace:
         return bytes(self.fs.cat_file(self.path(name)))
 
     def write_bytes(self, name: str, content: bytes) -> None:
-        target = self.path(name)
-        if not self.is_local:  # an object store's put is atomic
-            self.fs.pipe_file(target, content)
-            return
-        draft = Path(target).with_name(f".{uuid.uuid4().hex}.tmp")
-        draft.parent.mkdir(parents=True, exist_ok=True)
-        try:
+        with self.drafting(name) as draft:
             draft.write_bytes(content)
-            draft.replace(target)
+
+    @contextmanager
+    def drafting(self, name: str) -> Iterator[Path]:
+        """A local path to write to. The file takes its name in the workspace if the block ends well."""
+        target = Path(self.path(name))
+        folder = target.parent if self.is_local else Path(tempfile.gettempdir())
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = folder / f".{uuid.uuid4().hex}.tmp"
+        try:
+            yield draft
+            if self.is_local:
+                with draft.open("r+b") as written:
+                    os.fsync(written.fileno())  # else a power cut can leave the name without the content
+                draft.replace(target)
+            else:  # an object store's put is atomic
+                self.fs.put_file(str(draft), self.path(name))
         finally:
             draft.unlink(missing_ok=True)
 
@@ -48,7 +89,27 @@ class Workspace:
         with self.fs.open(self.path(name)) as file:
             return pq.ParquetFile(file).read(columns=columns)
 
+    def read_tables(self, names: Iterable[str], schema: pa.Schema) -> pa.Table:
+        return pa.concat_tables([schema.empty_table(), *map(self.read_table, names)], promote_options="default")
+
     def write_table(self, name: str, table: pa.Table) -> None:
-        sink = pa.BufferOutputStream()
-        pq.write_table(table, sink, compression="zstd")
-        self.write_bytes(name, sink.getvalue().to_pybytes())
+        self.write_bytes(name, to_parquet(table))
+
+    def keep(self, content: pa.Table | str) -> str:
+        """Store a table, or JSON text, under a name made from its content, and return the name."""
+        stored, suffix = (content.encode(), "json") if isinstance(content, str) else (to_parquet(content), "parquet")
+        name = f"history/{digest(stored)}.{suffix}"
+        if not self.exists(name):
+            self.write_bytes(name, stored)
+        return name
+
+    def remove(self, name: str) -> None:
+        self.fs.rm_file(self.path(name))
+
+    def sweep(self, folder: str, wanted: Iterable[str]) -> None:
+        """Delete unwanted files that are named by a digest, and drafts. Anything else is not ours to delete."""
+        ours = re.compile(rf"[0-9a-f]{{{DIGEST_LENGTH}}}\.\w+|\.[0-9a-f]{{32}}\.tmp(\.wal)?")
+        found = self.fs.ls(self.path(folder), detail=False) if self.exists(folder) else []
+        names = {posixpath.join(folder, base) for base in map(posixpath.basename, found) if ours.fullmatch(base)}
+        for name in names.difference(wanted):
+            self.remove(name)

@@ -1,0 +1,31 @@
+"""What a caller in this process hands to the flow, beside the parameters that Prefect records."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+from untemplate.schemas.runs import Progress
+from untemplate.tasks.job import Inputs
+
+T = TypeVar("T")
+
+REPORT: ContextVar[Callable[[Progress], None]] = ContextVar("report", default=lambda _: None)
+CHECKED: ContextVar[Inputs | None] = ContextVar("checked", default=None)
+
+
+@contextmanager
+def setting(variable: ContextVar[T], value: T) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+def reporter() -> Callable[[Progress], None]:
+    return REPORT.get()
+
+
+def checked_inputs() -> Inputs | None:
+    return CHECKED.get()

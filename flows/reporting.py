@@ -1,0 +1,37 @@
+"""What a run leaves in Prefect: artifacts to read, and events for automations."""
+
+import json
+from typing import Any
+
+from prefect.artifacts import create_table_artifact
+from prefect.events import emit_event
+
+from untemplate.schemas.runs import RunSummary
+from untemplate.warehouse.workspace import digest
+
+ALERT_EVENT = "untemplate.alert.raised"
+PUBLISHED_EVENT = "untemplate.warehouse.published"
+# A check can hit every entity, and an automation should not send a message for each. All are in `alerts`.
+MOST_ALERT_EVENTS = 100
+LONGEST_EVIDENCE = 10_000
+
+
+def announce(summary: RunSummary) -> None:
+    plain = summary.model_dump(mode="json")
+    workspace = digest(summary.out)[:8]
+    headline = f"Run {summary.run_id}: {summary.entities:,} entities, {len(summary.alerts):,} new alerts"
+    tables = {"summary": plain["sites"], "coverage": [plain["coverage"]], "quality": plain["quality"]}
+    for name, rows in tables.items():
+        cells = [{column: _cell(value) for column, value in row.items()} for row in rows]
+        create_table_artifact(cells, key=f"untemplate-{name}-{workspace}", description=headline, _sync=True)
+
+    resource = {"prefect.resource.id": f"untemplate.workspace.{workspace}", "prefect.resource.name": summary.out}
+    for alert in plain["alerts"][:MOST_ALERT_EVENTS]:
+        payload = alert | {"evidence": alert["evidence"][:LONGEST_EVIDENCE], "run_id": summary.run_id}
+        emit_event(ALERT_EVENT, resource | {"untemplate.check": alert["name"]}, payload=payload)
+    counts = {name: plain[name] for name in ("run_id", "entity", "entities", "changes", "exit_status")}
+    emit_event(PUBLISHED_EVENT, resource, payload=counts | {"alerts": len(summary.alerts)})
+
+
+def _cell(value: Any) -> Any:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value

@@ -1,0 +1,67 @@
+"""The stages as Prefect tasks. Every one can be retried: its output appears whole, under a name made from its input."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+
+from untemplate.flows.context import reporter
+from untemplate.flows.workers import compute
+from untemplate.schemas.runs import RunSummary, SiteResult
+from untemplate.tasks import publish as publishing
+from untemplate.tasks.fetch import Stored, fetch_site
+from untemplate.tasks.job import Job
+from untemplate.tasks.wrappers import learning, results, shards
+from untemplate.tasks.wrappers.lessons import Lesson
+from untemplate.tasks.wrappers.shards import Reader
+
+RETRIES = 2
+
+step = partial(task, cache_policy=NO_CACHE, persist_result=False, retries=RETRIES)
+
+
+def _secret(name: str) -> str:
+    from prefect.blocks.system import Secret
+
+    return str(Secret.load(name, _sync=True).get())
+
+
+@step(task_run_name="fetch {site}")
+def fetch(job: Job, site: str) -> Stored:
+    return fetch_site(job, site, _secret, reporter())
+
+
+@step(task_run_name="{lesson.kind} {lesson.site}")
+def learn(job: Job, lesson: Lesson, pooled: bool) -> Reader | None:
+    return compute(pooled and lesson.kind != "reuse", learning.learn_site, job, lesson)
+
+
+@step(task_run_name="extract {reader.site} {shard:.8}")
+def extract(reader: Reader, shard: str, pooled: bool) -> int:
+    return compute(pooled, shards.read_shard, reader, shard)
+
+
+@step(task_run_name="learn leftovers of {lesson.site}")
+def learn_leftovers(job: Job, lesson: Lesson, reader: Reader) -> Reader:
+    return compute(False, learning.learn_leftovers, job, lesson, reader)
+
+
+@step(task_run_name="collect {lesson.site}")
+def collect(job: Job, lesson: Lesson, reader: Reader) -> SiteResult:
+    return compute(False, results.collect, job, lesson, reader)
+
+
+@step()
+def merge(job: Job, sites: list[SiteResult]) -> publishing.Stage:
+    return publishing.merge_sites(job, sites)
+
+
+@step(retries=0)  # a second try would draw a second sample
+def assess(job: Job, sites: list[SiteResult], merged: publishing.Stage, redraw: bool) -> publishing.Stage:
+    return publishing.assess_sites(job, sites, merged, redraw)
+
+
+@step(retries=0)
+def publish(job: Job, sites: list[SiteResult], stages: list[publishing.Stage], parsed: Mapping[str, int]) -> RunSummary:
+    return publishing.publish(job, sites, stages, parsed)

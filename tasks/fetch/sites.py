@@ -1,0 +1,213 @@
+"""One site's sources, compared with what the store already holds."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import pyarrow.compute as pc
+
+from untemplate.schemas.errors import InputError
+from untemplate.schemas.project import Site, is_url
+from untemplate.schemas.records import Page
+from untemplate.schemas.runs import Progress
+from untemplate.tasks.fetch import sources
+from untemplate.tasks.fetch.sources import READ_ERRORS, RawPage, SourceFile
+from untemplate.tasks.fetch.store import Entry, PageStore, Pruned, ShardWriter, entries_of, sample_rank
+from untemplate.tasks.job import Job
+from untemplate.tasks.tables import is_table
+from untemplate.warehouse.locking import locked
+from untemplate.warehouse.state import load_state, load_wrapper
+from untemplate.warehouse.workspace import Workspace, digest
+
+if TYPE_CHECKING:
+    from untemplate.tasks.crawl import Crawled
+
+PAGES_PER_REPORT = 200
+
+
+class Stored(NamedTuple):
+    """A site once its pages are in the store."""
+
+    site: str
+    version: str  # the same for as long as no page or table of the site changes
+    pages: int  # with a stored copy
+    size: int  # of those, in bytes
+    notes: tuple[str, ...] = ()
+    waiting: int = 0
+
+
+def _is_crawled(source: str) -> bool:
+    return is_url(source) or sources.is_url_list(source)
+
+
+def check_site(site: Site) -> None:
+    for source in site.source:
+        if not is_table(source):
+            sources.check_source(source)
+    if any(map(_is_crawled, site.source)):
+        from untemplate.tasks.crawl import resolve_credentials
+
+        resolve_credentials(site)
+
+
+class Listing:
+    """The new index of a site, as it is gathered. Only new or changed pages reach the writer."""
+
+    def __init__(self, old: Iterable[Entry], writer: ShardWriter, report: Callable[[int], None]) -> None:
+        self.writer, self.report = writer, report
+        self.entries: dict[str, Entry] = {}
+        self.source_of: dict[str, str] = {}
+        self.containers: set[str] = set()
+        self.old_by_stamp: dict[str | None, list[Entry]] = defaultdict(list)
+        self.old_copies: dict[tuple[str, str | None], Entry] = {}
+        for entry in old:
+            self.old_by_stamp[entry.stamp].append(entry)
+            if entry.shard:
+                self.old_copies[entry.name, entry.digest] = entry
+
+    def add_page(self, source: str, page: RawPage, stamp: str | None) -> None:
+        entry = Entry(page.name, page.name, stamp, page.status, page.reason)
+        if page.status is None:
+            entry.digest, entry.size = digest(page.body, page.content_type), len(page.body)
+            if copy := self.old_copies.get((page.name, entry.digest)):
+                entry.shard, entry.row, entry.fetched_at = copy.shard, copy.row, copy.fetched_at
+            else:
+                self.writer.add(entry, page)
+        self.add(source, entry)
+
+    def add(self, source: str, entry: Entry) -> None:
+        """Two sources may use one name for different pages. Within a source, a name is one page, and the last wins."""
+        name = entry.name
+        if self.source_of.get(name, source) != source:
+            name = f"{source}/{name}"
+        if earlier := self.entries.get(name):
+            unused = next(other for number in count(1) if (other := f"{name} ({number})") not in self.entries)
+            # A page without a body, such as a revisit record, replaces nothing.
+            loser, entry = (entry, earlier) if entry.status and not earlier.status else (earlier, entry)
+            reason = loser.reason or "a later page in the source has the same name"
+            self.entries[unused] = Entry(unused, loser.name, loser.stamp, loser.status or "skipped", reason)
+        entry.page, self.entries[name], self.source_of[name] = name, entry, source
+        if len(self.entries) % PAGES_PER_REPORT == 0:
+            self.report(len(self.entries))
+
+    def add_file(self, source: str, file: SourceFile) -> None:
+        stamp = file.stamp
+        if (known := self.old_by_stamp.get(stamp)) and not any(entry.status == "failed" for entry in known):
+            for entry in sorted(known, key=lambda entry: entry.status is None):
+                self.add(source, replace(entry))
+        else:
+            for page in _pages_in(file):
+                self.add_page(source, page, stamp)
+            if file.holds_many:
+                self.containers.add(file.name)
+
+    def keep_what_failed(self) -> None:
+        """A page that cannot be read now, or may lie in the unread rest of a damaged file, keeps its stored copy."""
+        damaged = next((e for e in self.entries.values() if e.status == "failed" and e.name in self.containers), None)
+        for old in self.old_copies.values():
+            now = self.entries.get(old.page)
+            if now and now.status == "failed":
+                self.entries[old.page] = replace(old, stamp=now.stamp, status="failed", reason=now.reason)
+            elif now is None and damaged:
+                self.entries[old.page] = replace(old, status="failed", reason=f"{damaged.page} {damaged.reason}")
+
+
+def _pages_in(file: SourceFile) -> Iterator[RawPage]:
+    try:
+        yield from sources.read_file(file)
+    except READ_ERRORS as error:
+        yield RawPage(file.name, status="failed", reason=f"cannot be read: {error}")
+
+
+def fetch_site(
+    job: Job,
+    name: str,
+    secret: Callable[[str], str] | None = None,
+    report: Callable[[Progress], None] = lambda _: None,
+) -> Stored:
+    site, store = job.sites[name], PageStore(job.workspace, name)
+    saved = [source for source in site.source if not is_table(source) and not _is_crawled(source)]
+    labels = [Path(source).name for source in saved]
+    crawled = None
+    with ShardWriter(store) as writer:
+        listing = Listing(entries_of(store.index()), writer, lambda done: report(Progress("fetch", done, 0, name)))
+        for number, (source, label) in enumerate(zip(saved, labels, strict=True), 1):
+            label = label if labels.count(label) == 1 else f"{label} ({number})"
+            _add_saved(job, listing, source, label)
+        if urls := list(filter(_is_crawled, site.source)):
+            crawled = _add_crawled(job, listing, site, urls, secret, report)
+    listing.keep_what_failed()
+    index = store.write_index(listing.entries.values())
+    if crawled and not job.sample:
+        crawled.commit()
+    tables = [SourceFile(source, source, is_source=True).stamp for source in site.source if is_table(source)]
+    version = digest(tables, *(index[column].to_pylist() for column in ("page", "digest", "status", "reason")))
+    stored = Stored(name, version, pc.count(index["shard"]).as_py(), pc.sum(index["size"], min_count=0).as_py())
+    return stored._replace(notes=tuple(crawled.notes), waiting=crawled.waiting) if crawled else stored
+
+
+def _add_saved(job: Job, listing: Listing, source: str, label: str) -> None:
+    files = sources.list_files(source, exclude=job.out)
+    if job.sample:
+        ranked = sorted(files, key=lambda file: sample_rank(file.name))
+        pages = (page for file in ranked[: job.sample] for page in _pages_in(file))
+        for page in heapq.nsmallest(job.sample, pages, key=lambda page: (bool(page.status), sample_rank(page.name))):
+            listing.add_page(label, page, "sample")
+    else:
+        for file in files:
+            listing.add_file(label, file)
+
+
+def _add_crawled(
+    job: Job,
+    listing: Listing,
+    site: Site,
+    urls: list[str],
+    secret: Callable[[str], str] | None,
+    report: Callable[[Progress], None],
+) -> "Crawled":
+    from untemplate.tasks.crawl import crawl
+
+    held = {entry.name: entry for entry in listing.old_by_stamp[None] if entry.shard and not job.sample}
+    main = job.main_workspace  # a sample's journal is there for the full crawl to carry on from
+    crawled = crawl(
+        site,
+        main,
+        starts=list(filter(is_url, urls)),
+        listed=[url for source in urls if not is_url(source) for url in sources.read_url_list(source)],
+        stored=set(held),
+        seeds=job.seeds(),
+        fields=job.fields,
+        wrapper=load_wrapper(main, site.name),
+        sample=job.sample,
+        secret=secret,
+        progress=lambda fetched, waiting: report(Progress("crawl", fetched, fetched + waiting, site.name)),
+    )
+    for got in crawled.pages():
+        if got.status == "unchanged":
+            listing.add("web", replace(held[got.page], status=None, reason=None))
+        else:
+            status = {"ok": None, "blocked": "failed"}.get(got.status, got.status)
+            page = RawPage(got.page, got.body, got.content_type, got.headers, got.fetched_at, status, got.reason)
+            listing.add_page("web", page, None)
+    return crawled
+
+
+def read_page(workspace: Workspace, site: str, page: str) -> Page | None:
+    """The current stored copy of a page."""
+    store = PageStore(workspace, site)
+    return next(iter(store.read(entries_of(store.index().filter(pc.field("page") == page)))), None)
+
+
+def prune(workspace: Workspace) -> Pruned:
+    """Drop old versions of pages, but for sites with stale values: there, old versions are the evidence."""
+    if not load_state(workspace).run_id:
+        raise InputError(f"{workspace.location} holds no finished run, so there is nothing to prune.")
+    with locked(workspace):
+        sites = load_state(workspace).sites
+        pruned = [PageStore(workspace, name).prune() for name, site in sites.items() if not site.stale_since]
+    return Pruned(sum(site.versions for site in pruned), sum(site.bytes for site in pruned))

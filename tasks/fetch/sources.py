@@ -1,0 +1,253 @@
+"""Saved pages, out of folders, archives, WARC and Parquet files. Nothing is unpacked to disk."""
+
+import gzip
+import json
+import lzma
+import mimetypes
+import os
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from untemplate.schemas.errors import InputError
+from untemplate.schemas.project import is_url
+from untemplate.tasks.html.document import MAX_PAGE_BYTES
+from untemplate.warehouse.workspace import digest
+
+TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
+WARC_SUFFIXES = (".warc", ".warc.gz")
+PARQUET_SUFFIXES = (".parquet", ".pq")
+NAME_COLUMNS = ("page", "url", "uri", "path", "name", "filename", "file", "id")
+BODY_COLUMNS = ("body", "html", "content", "raw", "text")
+# Pages are saved under any suffix, so only what is surely something else is passed over unread.
+ASSET_TYPES = ("image/", "audio/", "video/", "font/", "text/css", "text/javascript", "application/pdf")
+# Parquet rows are pages, and a page may be large.
+PARQUET_BATCH_ROWS = 64
+
+
+class DamagedFile(Exception):
+    """A file that is not what its name says."""
+
+
+READ_ERRORS = (
+    *(OSError, EOFError, DamagedFile, pa.ArrowException, tarfile.TarError, zipfile.BadZipFile),
+    *(zlib.error, lzma.LZMAError, RuntimeError),  # zipfile's word for a password or an unknown method
+)
+
+
+class RawPage(NamedTuple):
+    name: str
+    body: bytes = b""
+    content_type: str | None = None
+    headers: Mapping[str, str] = {}
+    fetched_at: datetime | None = None
+    status: str | None = None  # skipped, failed or gone; None when the body is there
+    reason: str | None = None
+
+
+class SourceFile(NamedTuple):
+    path: str
+    name: str  # within the source
+    is_source: bool  # named in the project, rather than found in a folder
+
+    @property
+    def holds_many(self) -> bool:
+        suffixes = (".zip", *TAR_SUFFIXES, *WARC_SUFFIXES, *PARQUET_SUFFIXES)
+        return self.name.lower().endswith(suffixes) or os.path.isdir(self.path)  # noqa: PTH112
+
+    @property
+    def stamp(self) -> str:
+        """Differs whenever the content may."""
+        try:
+            stat = os.stat(self.path)  # noqa: PTH116 (pathlib is the larger part of the cost of an unchanged run)
+        except OSError:
+            return digest(self.path)
+        return digest([self.path, self.name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns])
+
+
+def is_url_list(source: str) -> bool:
+    return source.lower().endswith((".txt", ".urls", ".list")) and Path(source).is_file()
+
+
+def read_url_list(source: str) -> list[str]:
+    from charset_normalizer import from_path
+
+    lines = [line.strip() for line in str(from_path(source).best() or "").lstrip("\ufeff").splitlines()]
+    for number, line in enumerate(lines, 1):
+        if line and not line.startswith("#") and not is_url(line):
+            raise InputError(f"{source}, line {number}: {line[:60]!r} is not a URL. Start it with http:// or https://.")
+    if not (urls := list(filter(is_url, lines))):
+        raise InputError(f"{source} holds no URL. Put one on each line.")
+    return urls
+
+
+def _text(name: str) -> str:
+    """A file name that is not UTF-8 keeps its bytes, as escapes."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def list_files(source: str, exclude: str) -> Iterator[SourceFile]:
+    """The files of a source in a fixed order, but for those under the folder `exclude`."""
+    root = Path(source)
+    if not root.is_dir():
+        yield SourceFile(source, _text(root.name), is_source=True)
+        return
+    visited = {Path(exclude).resolve()} - {root.resolve()}
+    unreadable: list[OSError] = []
+    for folder, folders, names in os.walk(root, followlinks=True, onerror=unreadable.append):
+        if (real := Path(folder).resolve()) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        folders.sort()
+        prefix = "".join(f"{part}/" for part in Path(folder).relative_to(root).parts)
+        for name in sorted(names):
+            yield SourceFile(f"{folder}/{name}", _text(prefix + name), is_source=False)
+    for error in unreadable:  # reading one fails, which lists it
+        yield SourceFile(error.filename, _text(Path(error.filename).relative_to(root).as_posix()), is_source=False)
+
+
+def read_file(file: SourceFile) -> Iterator[RawPage]:
+    """The pages in a file. Raises one of READ_ERRORS where it is damaged."""
+    name = file.name.lower()
+    prefix = "" if file.is_source else f"{file.name}/"
+    if not os.path.isfile(file.path):  # noqa: PTH113
+        raise DamagedFile("it is not a regular file")
+    if name.endswith(".zip"):
+        yield from _read_zip(file.path, prefix)
+    elif name.endswith(TAR_SUFFIXES):
+        yield from _read_tar(file.path, prefix)
+    elif name.endswith(WARC_SUFFIXES):
+        yield from _read_warc(file.path)
+    elif name.endswith(PARQUET_SUFFIXES):
+        yield from _read_parquet(file.path, file.name)
+    else:
+        yield _saved_page(file.name, lambda: open(file.path, "rb"))  # noqa: PTH123, SIM115
+
+
+def check_source(source: str) -> None:
+    """Refuse a file from which not even a first page can be read."""
+    if is_url_list(source):
+        read_url_list(source)
+    elif not is_url(source) and not Path(source).is_dir():
+        try:
+            next(read_file(SourceFile(source, Path(source).name, is_source=True)), None)
+        except READ_ERRORS as error:
+            raise InputError(f"{source} cannot be read: {error}. Mend it, or name another source.") from error
+
+
+def _page(name: str, body: bytes, **more: Any) -> RawPage:
+    if len(body) > MAX_PAGE_BYTES:
+        return RawPage(name, status="skipped", reason=f"oversized: more than {MAX_PAGE_BYTES:,} bytes")
+    return RawPage(name, body, **more)
+
+
+def _saved_page(name: str, opener: Callable[[], IO[bytes] | None]) -> RawPage:
+    base = name.rpartition("/")[2]
+    if base.startswith("."):
+        return RawPage(name, status="skipped", reason="a hidden file")
+    suffix = base[base.rfind(".") :].lower()
+    if (kind := mimetypes.types_map.get(suffix, "")).startswith(ASSET_TYPES):
+        return RawPage(name, status="skipped", reason=f"not a page: {kind}")
+    if (stream := opener()) is None:
+        return RawPage(name, status="skipped", reason="a link or a device, not a file")
+    with stream:
+        return _page(name, _read_bounded(gzip.GzipFile(fileobj=stream) if suffix == ".gz" else stream))
+
+
+def _read_bounded(stream: Any) -> bytes:
+    """Up to just past the limit. Asking for that much at once would allocate it for every page."""
+    chunks, size = [], 0
+    while size <= MAX_PAGE_BYTES and (chunk := stream.read(1 << 17)):
+        chunks.append(chunk)
+        size += len(chunk)
+    return b"".join(chunks)
+
+
+def _read_zip(path: str, prefix: str) -> Iterator[RawPage]:
+    with zipfile.ZipFile(path) as archive:
+        for member in archive.infolist():
+            if not member.is_dir():
+                name = prefix + member.filename.removeprefix("./")
+                try:
+                    yield _saved_page(name, lambda: archive.open(member))  # noqa: B023
+                except READ_ERRORS as error:  # members are independent, so the rest can still be read
+                    yield RawPage(name, status="failed", reason=f"cannot be read: {error}")
+
+
+def _read_tar(path: str, prefix: str) -> Iterator[RawPage]:
+    with tarfile.open(path) as archive:
+        for member in archive:
+            if not member.isdir():
+                name = prefix + _text(member.name).removeprefix("./")
+                yield _saved_page(name, lambda: archive.extractfile(member) if member.isfile() else None)  # noqa: B023
+
+
+def _read_warc(path: str) -> Iterator[RawPage]:
+    from warcio.archiveiterator import ArchiveIterator
+    from warcio.exceptions import ArchiveLoadFailed
+
+    with Path(path).open("rb") as raw:
+        # warcio refuses a file that was compressed as a whole rather than record by record; gzip reads both.
+        stream = gzip.GzipFile(fileobj=raw) if path.lower().endswith(".gz") else raw
+        try:
+            for record in ArchiveIterator(stream):
+                if record.rec_type in ("response", "resource", "revisit"):
+                    yield _warc_page(record)
+        except ArchiveLoadFailed as error:
+            raise DamagedFile("it is not in the WARC format") from error
+
+
+def _warc_page(record: Any) -> RawPage:
+    url = record.rec_headers.get_header("WARC-Target-URI") or record.rec_headers.get_header("WARC-Record-ID")
+    http = record.http_headers
+    content_type = (http or record.rec_headers).get_header("Content-Type")
+    if record.rec_type == "revisit":
+        return RawPage(url, status="skipped", reason="a revisit record, which has no body")
+    if http and not http.get_statuscode().startswith("2"):
+        return RawPage(url, status="skipped", reason=f"HTTP {http.statusline}")
+    if (content_type or "").lower().startswith(ASSET_TYPES):
+        return RawPage(url, status="skipped", reason=f"not a page: {content_type}")
+    body = _read_bounded(record.content_stream())
+    if len(body) <= MAX_PAGE_BYTES and not record.raw_stream.read() and record.raw_stream.limit:
+        return RawPage(url, status="failed", reason="truncated: the WARC file ends within this record")
+    try:
+        moment = datetime.fromisoformat(record.rec_headers.get_header("WARC-Date", "")).astimezone(UTC)
+    except ValueError:
+        moment = None
+    return _page(url, body, content_type=content_type, headers=dict(http.headers) if http else {}, fetched_at=moment)
+
+
+def _read_parquet(path: str, file_name: str) -> Iterator[RawPage]:
+    with pq.ParquetFile(path) as file:
+        columns = {name.lower(): name for name in file.schema_arrow.names}
+        name_column = next((columns[name] for name in NAME_COLUMNS if name in columns), None)
+        body_column = next((columns[name] for name in BODY_COLUMNS if name in columns), None)
+        if body_column is None:
+            raise DamagedFile(f"it has no column of pages (one of {', '.join(BODY_COLUMNS)})")
+        wanted = [name_column, body_column, columns.get("content_type"), columns.get("headers")]
+        batches = file.iter_batches(PARQUET_BATCH_ROWS, columns=list(filter(None, wanted)))
+        for number, row in enumerate(row for batch in batches for row in batch.to_pylist()):
+            name, body, content_type, headers = map(row.get, wanted)
+            headers = _headers(headers)
+            content_type = content_type or {key.lower(): value for key, value in headers.items()}.get("content-type")
+            if not isinstance(body, bytes):  # already decoded, whatever its own <meta> says
+                body, content_type = str(body or "").encode(), "text/html; charset=utf-8"
+            name = f"{file_name}#{number}" if name is None else str(name)
+            yield _page(name, body, content_type=content_type, headers=headers)
+
+
+def _headers(cell: Any) -> dict[str, str]:
+    """From a map, a struct or JSON text. Anything else is kept whole."""
+    try:
+        pairs = dict(json.loads(cell) if isinstance(cell, str) else cell or {})
+    except (ValueError, TypeError):
+        pairs = {"": cell}
+    return {str(key): str(value) for key, value in pairs.items()}

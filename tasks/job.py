@@ -1,0 +1,102 @@
+"""Everything that one run is given, checked before anything starts."""
+
+import hashlib
+import json
+import os
+from datetime import UTC, datetime
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from untemplate.schemas.errors import InputError
+from untemplate.schemas.fields import Field
+from untemplate.schemas.project import Project, load_project
+from untemplate.schemas.records import Seed
+from untemplate.warehouse.state import load_state, load_wrapper
+from untemplate.warehouse.workspace import Workspace, digest
+
+SAMPLE_FOLDER = "sample"
+
+
+@cache
+def code_version() -> str:
+    """Changes with any of the code that makes a stage's output, so that none is taken from other code's cache."""
+    hasher = hashlib.sha256()
+    for package in ("schemas", "warehouse", "tasks"):
+        for path in sorted(Path(str(files(f"untemplate.{package}"))).rglob("*")):
+            if path.is_file() and path.parent.name != "__pycache__":
+                hasher.update(path.read_bytes())
+    return hasher.hexdigest()
+
+
+def open_workspace(out: str | Path) -> Workspace:
+    """A workspace that this version can write to. Nothing is created."""
+    try:
+        workspace = Workspace(out)
+        if workspace.is_local:
+            existing = next(path for path in (Path(workspace.root), *Path(workspace.root).parents) if path.exists())
+            if not existing.is_dir() or not os.access(existing, os.W_OK):
+                raise NotADirectoryError(f"{existing} is not a folder that can be written to")
+        else:
+            workspace.fs.ls(workspace.root.partition("/")[0])
+    except ImportError as error:
+        raise InputError(f"{out}: {error}. For S3, install untemplate with its `s3` extra.") from error
+    except Exception as error:  # each storage library has errors of its own
+        raise InputError(f"{out} cannot hold the output: {error}. Choose another place with --out.") from error
+    load_state(workspace)
+    return workspace
+
+
+def check_inputs(project_path: str | Path, out: str | Path, sample: int | None = None) -> "Inputs":
+    """Raises InputError for anything that would stop the run, and changes nothing."""
+    from untemplate.tasks.fetch import check_site
+    from untemplate.tasks.review.log import entries
+    from untemplate.tasks.tables import load_inputs
+
+    if sample is not None and sample < 1:
+        raise InputError(f"--sample is {sample}. Give the number of pages to try on each site, such as 200.")
+    project = load_project(project_path)
+    fields, seeds = load_inputs(project)
+    workspace = open_workspace(out)
+    entries(workspace)
+    for site in project.sites:
+        check_site(site)
+        load_wrapper(workspace, site.name)
+    return project, fields, seeds
+
+
+Inputs = tuple[Project, dict[str, Field], list[Seed]]
+
+
+class Job:
+    """Travels to every task, so it is small: the seeds are a file. Make one only while holding the workspace."""
+
+    def __init__(self, inputs: Inputs, out: str, *, sample: int | None = None, relearn: bool = False) -> None:
+        self.project, self.fields, seeds = inputs
+        self.sites = {site.name: site for site in self.project.sites}
+        self.out = Workspace(out).location
+        self.location = f"{self.out.rstrip('/')}/{SAMPLE_FOLDER}" if sample else self.out
+        self.sample = sample
+        self.started_at = datetime.now(UTC)
+        self.previous = load_state(self.workspace)
+        self.relearn = relearn or sample is not None
+        self.run_id = self.previous.run_id + 1
+        self.code = code_version()
+        self.fields_digest = digest([(name, field.model_dump()) for name, field in self.fields.items()])
+        rows = sorted(sorted(seed.values.items()) for seed in seeds)
+        self.seeds_file = f"cache/{digest(rows)}.json"
+        if not self.workspace.exists(self.seeds_file):
+            self.workspace.write_bytes(self.seeds_file, json.dumps(rows).encode())
+
+    @property
+    def workspace(self) -> Workspace:
+        return Workspace(self.location)
+
+    def seeds(self) -> list[Seed]:
+        rows = json.loads(self.workspace.read_bytes(self.seeds_file))
+        return [Seed({name: tuple(values) for name, values in row}) for row in rows]
+
+    @property
+    def main_workspace(self) -> Workspace:
+        """Where verdicts and crawl journals are, also for a sample run."""
+        return Workspace(self.out)

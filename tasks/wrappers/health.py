@@ -1,0 +1,184 @@
+"""Whether a site still is what its wrapper was learned on, judged against its last good records.
+
+Only pages that changed are examined. The rest read as they did.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from untemplate.schemas.fields import Field, Fields, core_fields
+from untemplate.schemas.records import Values
+from untemplate.schemas.runs import Symptom
+from untemplate.schemas.tables import FACTS
+from untemplate.tasks.text.folding import key
+from untemplate.tasks.text.values import typed_key
+from untemplate.tasks.wrappers.seeds import WAREHOUSE, as_seeds
+from untemplate.warehouse.database import query, scratch
+
+# Enough records to see a symptom on 1 page in 100.
+EXAMINED_RECORDS = 2000
+# Fewer records than this may be edits to the data, unless the site has no more.
+FEW = 3
+# What is judged by records that have no earlier version needs more of them.
+SEVERAL = 10
+# Records come and go, and so do optional values; a redesign takes more than this share of a site's.
+LOST_SHARE = 0.1
+# Past this share of changed values it is worth looking for the old ones elsewhere on the page.
+CHANGED_SHARE = 0.2
+# A shape that fewer of a field's values had than this is foreign to it.
+RARE_SHAPE = 0.01
+# These may all change overnight with nothing wrong.
+VOLATILE_TYPES = ("number", "money", "date")
+# These are only doubts. The other kinds mean that values are wrong or missing.
+DOUBTS = ("changed", "unread")
+
+
+class Snapshot(NamedTuple):
+    """A site as one run read it."""
+
+    pages: pa.Table
+    facts: pa.Table
+
+
+def touched_pages(pages: pa.Table, last_pages: pa.Table) -> pa.Array:
+    """The pages that are new or changed since they were last read well."""
+    with scratch(pages=pages.select(["page", "digest"]), last_pages=last_pages) as db:
+        return query(db, "touched_pages")["page"].combine_chunks()
+
+
+def is_volatile(symptom: Symptom, fields: Fields) -> bool:
+    return symptom.kind == "changed" and symptom.field in fields and fields[symptom.field].type in VOLATILE_TYPES
+
+
+def broken_fields(symptoms: Sequence[Symptom], fields: Fields) -> set[str]:
+    """Once something is surely wrong, doubts count too. A fault in a core field leaves no record to trust."""
+    if all(symptom.kind in DOUBTS for symptom in symptoms):
+        return set()
+    named = {symptom.field for symptom in symptoms if symptom.kind != "unread"}
+    return set(fields) if named & {None, *core_fields(fields)} else set(fields) & named
+
+
+class Checkup:
+    def __init__(self, last: Snapshot, now: Snapshot, fields: Fields) -> None:
+        self.fields, self.now = fields, now
+        self.last = last._replace(facts=last.facts.filter(pc.field("field").isin(pa.array(list(fields), pa.string()))))
+        self.touched = touched_pages(now.pages, last.pages)
+        self.had_records = set(pc.unique(self.last.facts["page"]).to_pylist())
+        self.lost = self.had_records.difference(pc.unique(now.facts["page"]).to_pylist())
+        self.news = now.facts.filter(pc.is_in(now.facts["page"], self.touched))
+        with scratch(old=self.last.facts if len(self.news) else FACTS.empty_table(), new=self.news) as db:
+            self.pairs = query(db, "pair_records")
+
+    def symptoms(self, comparable: Collection[str]) -> list[Symptom]:
+        """`comparable` are the fields that should read as before; the user has changed what the others mean."""
+        if not self.had_records:
+            return []
+        found = list(self._page_symptoms())
+        if len(self.news):
+            with scratch(old=self.last.facts, new=self.news, pairs=self.pairs) as db:
+                records = _records(query(db, "examined_records", {"most": EXAMINED_RECORDS}))
+            usual = as_seeds(self.last.facts, WAREHOUSE, self.fields, EXAMINED_RECORDS)
+            pairs = [(sides["new"], sides.get("old")) for sides in records]
+            scale = len(self.pairs) / len(pairs)
+            size = pc.sum(self.last.pages["records"]).as_py() / scale
+            for name in comparable:
+                before = [record.values.get(name, ()) for record in usual]
+                found += _field_symptoms(name, self.fields[name], pairs, before, size)
+        return found
+
+    def _page_symptoms(self) -> Iterator[Symptom]:
+        pages, had = self.now.pages, len(self.had_records)
+        barren = pages.filter(pc.field("page").isin(self.touched) & (pc.field("records") == 0))
+        # Pages that only left the source are no symptom, unless barren ones came in their place, or none is left.
+        lost = min(len(self.lost), len(barren)) if pc.count(pages["digest"]).as_py() else had
+        if lost >= max(min(FEW, had), LOST_SHARE * had):
+            message = f"{lost:,} of {had:,} pages no longer give a record"
+            yield Symptom(kind="lost", count=lost, of=had, message=message)
+            return
+        known = pc.unique(self.last.pages["template_id"])
+        unread = len(barren.filter(pc.field("template_id").is_valid() & ~pc.field("template_id").isin(known)))
+        if unread >= max(SEVERAL, LOST_SHARE * had):
+            message = f"{unread:,} new or changed pages have an unknown template and give no record"
+            yield Symptom(kind="unread", count=unread, of=len(self.touched), message=message)
+
+    def hold(self, symptoms: Sequence[Symptom]) -> pa.Table:
+        """The facts, with the last good values, marked stale, in place of those that cannot be trusted."""
+        broken = broken_fields([symptom for symptom in symptoms if symptom.field], self.fields)
+        if any(symptom.kind == "lost" for symptom in symptoms):  # then any doubt about the other pages counts
+            broken |= {symptom.field for symptom in symptoms if symptom.field}
+        whole = set(self.lost) if any(symptom.kind == "lost" for symptom in symptoms) else set()
+        if broken.intersection(core_fields(self.fields)):
+            whole |= {*self.lost, *self.touched.to_pylist()}
+        tables = {"old": self.last.facts, "new": self.now.facts, "pairs": self.pairs}
+        with scratch(**tables, held=pa.table({"page": pa.array(sorted(whole), pa.string())})) as db:
+            return query(db, "hold_values", {"broken": sorted(broken)}).cast(FACTS)
+
+
+def _records(rows: pa.Table) -> list[dict[str, Values]]:
+    """From rows of (number, side, field, values), each record's sides."""
+    records: dict[int, dict[str, dict[str, tuple[str, ...]]]] = defaultdict(lambda: defaultdict(dict))
+    for number, side, field, values in zip(*(column.to_pylist() for column in rows.columns), strict=True):
+        records[number][side][field] = tuple(values)
+    return [dict(sides) for sides in records.values()]
+
+
+def _shape(text: str, field: Field) -> bool:
+    """Coarse, so that edits and new spellings keep it: whether a value is of its type, or else mostly digits."""
+    if field.type in ("text", "id", "url"):
+        return 2 * sum(map(str.isdigit, text)) > sum(map(str.isalnum, text))
+    return bool(typed_key(text, field.type))
+
+
+def _agree(old: Iterable[str], new: Iterable[str], field: Field) -> bool:
+    if old == new:
+        return True
+    olds, news = ({typed_key(text, field.type) or key(text) for text in side} for side in (old, new))
+    return bool(olds & news) or (field.type == "text" and any(a in b or b in a for a in olds for b in news if a and b))
+
+
+def _stands_in_another_field(values: Iterable[str], name: str, record: Values) -> bool:
+    keys = set(map(key, values))
+    return any(keys.intersection(map(key, texts)) for other, texts in record.items() if other != name)
+
+
+def _field_symptoms(
+    name: str, field: Field, pairs: Sequence[tuple[Values, Values | None]], usual: list[tuple[str, ...]], size: float
+) -> Iterator[Symptom]:
+    """At most one symptom. `usual` samples the field's last values; `size` is the site, in examined records."""
+    filled = [values for values in usual if values]
+    if not filled:
+        return
+    size *= len(filled) / len(usual)
+    few = min(FEW, len(filled))
+    known = [(new, old) for new, old in pairs if old and name in old]
+    emptied = sum(name not in new for new, _ in known)
+    changed = [(new, old) for new, old in known if name in new and not _agree(old[name], new[name], field)]
+    # When a sale starts, the old price moves to another field. Only a swap also moves one back.
+    moved = sum(
+        _stands_in_another_field(new[name], name, old)
+        and (field.type not in VOLATILE_TYPES or _stands_in_another_field(old[name], name, new))
+        for new, old in changed
+    )
+    arrivals = [new for new, old in pairs if not old]
+    novel = [new[name][0] for new, _ in changed] + [new[name][0] for new in arrivals if name in new]
+    shapes = Counter(_shape(values[0], field) for values in filled) if novel else Counter()
+    misshapen = sum(shapes[_shape(text, field)] < RARE_SHAPE * len(filled) for text in novel)
+
+    def symptom(kind: str, count: int, of: int, what: str) -> Symptom:
+        message = f'"{name}" {what} in {count:,} of {of:,} records examined'
+        return Symptom.model_validate({"kind": kind, "field": name, "count": count, "of": of, "message": message})
+
+    if moved >= max(few, len(changed) / 2):
+        yield symptom("moved", moved, len(known), "holds what another field held")
+    elif misshapen >= max(few, len(novel) / 2):
+        yield symptom("misshapen", misshapen, len(novel), "has values of another shape")
+    elif emptied >= max(few, LOST_SHARE * size):
+        yield symptom("empty", emptied, len(known), "is now empty")
+    elif len(arrivals) >= SEVERAL and len(filled) == len(usual) and not any(name in new for new in arrivals):
+        yield symptom("empty", len(arrivals), len(arrivals), "was never empty before, but is")
+    elif len(changed) >= max(few, CHANGED_SHARE * size):
+        yield symptom("changed", len(changed), len(known), "has changed")

@@ -1,0 +1,95 @@
+"""Giving a lesson: gathering its seeds and pages for the learner."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from untemplate.schemas.records import Seed
+from untemplate.schemas.runs import SiteResult
+from untemplate.schemas.wrapper import WrapperSpec
+from untemplate.tasks.fetch.store import PageStore
+from untemplate.tasks.job import Job
+from untemplate.tasks.review import apply_verdicts, verdict_seeds
+from untemplate.tasks.wrappers.health import touched_pages
+from untemplate.tasks.wrappers.lessons import Donor, Lesson, last_result, newly_disputed
+from untemplate.tasks.wrappers.seeds import MOST_SEEDS, WAREHOUSE, as_seeds, is_certain, trusted_facts
+from untemplate.tasks.wrappers.shards import Reader
+from untemplate.warehouse.state import load_wrapper, read_wrapper
+
+
+def learn_site(job: Job, lesson: Lesson) -> Reader | None:
+    """The wrapper that a lesson gives, or None if it is plainly no better than the one that the site has."""
+    workspace, site = job.workspace, lesson.site
+    spec = load_wrapper(workspace, site) if lesson.kind == "reuse" else None
+    if spec is None and not lesson.stored.pages:
+        spec = WrapperSpec(fields=job.fields, reason="Its sources gave no page. The `pages` table says why.")
+    if spec is None:
+        last = last_result(job, site)
+        healed_before = lesson.kind != "learn" and last is not None and WAREHOUSE in last.summary.learned_from
+        memory = _memory(job, site) if lesson.kind == "repair" or healed_before else []
+        spec = _learn(job, lesson, PageStore(workspace, site).index(), memory)
+    wrapper = workspace.keep(spec.to_json())
+    current = lesson.current
+    if current and not (spec.rules and wrapper != current.wrapper and (current.symptoms or _adds_to(spec, current))):
+        return None
+    return Reader(job.location, job.code, site, wrapper)
+
+
+def _adds_to(spec: WrapperSpec, current: SiteResult) -> bool:
+    fields = {rule.field for _, rule in spec.rules}
+    certain = {rule.field for _, rule in spec.rules if is_certain(rule.basis, rule.confidence)}
+    had = set(current.summary.fields)
+    return fields > had or (fields == had and certain > set(current.trusted))
+
+
+def learn_leftovers(job: Job, lesson: Lesson, reader: Reader) -> Reader:
+    """Another round of learning, on the pages that fit none of the wrapper's templates."""
+    from untemplate.tasks.learn import combine
+
+    workspace, last = job.workspace, last_result(job, lesson.site)
+    spec = read_wrapper(workspace, reader.wrapper)
+    is_reused = lesson.kind == "reuse" and last is not None
+    if not spec.rules or (is_reused and last and last.version == lesson.stored.version):
+        return reader
+    pages = reader.readings(["template_id", "fault", "records"])
+    barren = pages.filter((pc.field("records") == 0) & pc.field("fault").is_null())
+    leftovers = barren.filter(pc.field("template_id").is_null())
+    memory: list[Seed] = []
+    if is_reused and last:
+        # Only news can teach more than last time. News in a template without rules may be what that was lacking.
+        news = barren.filter(pc.field("page").isin(touched_pages(barren, workspace.read_table(last.pages))))
+        retried = pc.unique(news["template_id"])
+        leftovers = barren.filter(pc.is_in(barren["template_id"], retried))
+        spec = spec.model_copy(
+            update={"templates": tuple(t for t in spec.templates if t.id not in retried.to_pylist())}
+        )
+        memory = _memory(job, lesson.site, news["page"]) if len(news) else []
+    if not len(leftovers) or not (more := _learn(job, lesson, leftovers, memory)).rules:
+        return reader
+    return reader._replace(wrapper=workspace.keep(combine(spec, more).to_json()), base=reader.wrapper)
+
+
+def _learn(job: Job, lesson: Lesson, index: pa.Table, memory: list[Seed]) -> WrapperSpec:
+    from untemplate.tasks.learn import learn_wrapper  # slow to import, and an unchanged run never learns
+
+    judged = verdict_seeds(job.main_workspace, lesson.site)
+    seeds = [*judged, *job.seeds(), *memory]
+    for donor in lesson.donors:
+        facts = _trusted(job, donor).filter(~pc.field("stale"))
+        seeds += as_seeds(facts, donor.site, job.fields, MOST_SEEDS // len(lesson.donors))
+    pages = PageStore(job.workspace, lesson.site).sample(index, first=[seed.page for seed in judged if seed.page])
+    return learn_wrapper(pages, seeds, job.fields, pins=job.sites[lesson.site].pin)
+
+
+def _trusted(job: Job, donor: Donor) -> pa.Table:
+    facts = apply_verdicts(job.main_workspace, job.workspace.read_table(donor.facts))
+    return trusted_facts(facts, job.workspace.read_table(donor.rules), job.fields)
+
+
+def _memory(job: Job, site: str, pages: pa.ChunkedArray | None = None) -> list[Seed]:
+    """The site's last good records, without what they have from a rule that a reviewer found at fault."""
+    if (last := last_result(job, site)) is None:
+        return []
+    facts = _trusted(job, Donor(site, last.facts, last.rules))
+    if pages is not None:
+        facts = facts.filter(pc.is_in(facts["page"], pages))
+    return as_seeds(facts, WAREHOUSE, job.fields.keys() - newly_disputed(job, site))

@@ -1,0 +1,101 @@
+"""Applying a wrapper to stored pages, one shard at a time."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from untemplate.schemas.pages import PAGE_INDEX, READINGS
+from untemplate.schemas.records import Page
+from untemplate.tasks.extract import Extractor
+from untemplate.tasks.fetch.store import PageStore
+from untemplate.tasks.html.document import BadPage, parse
+from untemplate.warehouse.state import read_wrapper
+from untemplate.warehouse.workspace import Workspace, digest
+
+
+class Reader(NamedTuple):
+    """A wrapper set to read one site."""
+
+    location: str
+    code: str
+    site: str
+    wrapper: str
+    base: str | None = None  # a wrapper that this one extends; pages that gave it records are not parsed again
+
+    def output(self, shard: str) -> str:
+        return f"cache/{digest(self.code, self.site, self.wrapper, shard)}.parquet"
+
+    def index(self) -> pa.Table:
+        return PageStore(Workspace(self.location), self.site).index()
+
+    def shards(self) -> list[str]:
+        return sorted(pc.unique(self.index()["shard"]).drop_null().to_pylist())
+
+    def unread_shards(self) -> dict[str, int]:
+        """The shards without readings, and the size of their pages."""
+        done = set(Workspace(self.location).names("cache"))
+        sizes = {shard: pc.sum(rows["size"]).as_py() for shard, rows in _rows_by_shard(self.index())}
+        return {shard: size for shard, size in sizes.items() if self.output(shard) not in done}
+
+    def readings(self, columns: list[str]) -> pa.Table:
+        """The index, by page, with what was read from each page; nulls for a page without a stored copy."""
+        workspace, index = Workspace(self.location), self.index()
+        schema = pa.schema([*PAGE_INDEX, *map(READINGS.field, columns)])
+        parts = [schema.empty_table(), index.filter(pc.is_null(index["shard"]))]
+        for shard, rows in _rows_by_shard(index):
+            read = workspace.read_table(self.output(shard), columns).take(rows["row"])
+            parts.append(pa.table([*rows.columns, *read.columns], names=schema.names))
+        return pa.concat_tables(parts, promote_options="default").sort_by("page")
+
+
+def _rows_by_shard(index: pa.Table) -> Iterator[tuple[str, pa.Table]]:
+    stored = index.filter(pc.is_valid(index["shard"])).sort_by("shard")
+    start = 0
+    for run in pc.value_counts(stored["shard"]).to_pylist():
+        yield run["values"], stored.slice(start, run["counts"])
+        start += run["counts"]
+
+
+def read_shard(reader: Reader, shard: str) -> int:
+    """Write the shard's readings under a name made from all that they depend on. Returns the pages parsed."""
+    workspace = Workspace(reader.location)
+    extractor = Extractor(read_wrapper(workspace, reader.wrapper), reader.site)
+    pages = PageStore(workspace, reader.site).read_shard(shard)
+    if reader.base is None:
+        rows = [_read(extractor, page) for page in pages]
+        parsed = len(rows)
+    else:
+        rows = workspace.read_table(reader._replace(wrapper=reader.base).output(shard)).to_pylist()
+        again = {row for row, reading in enumerate(rows) if not reading["records"] and not reading["fault"]}
+        for row, page in enumerate(pages if again else ()):
+            if row in again:
+                rows[row] = _read(extractor, page)
+        parsed = len(again)
+    workspace.write_table(reader.output(shard), pa.Table.from_pylist(rows, READINGS))
+    return parsed
+
+
+def _read(extractor: Extractor, page: Page) -> dict[str, Any]:
+    try:
+        reading = extractor.read(parse(page.body, page.content_type))
+    except BadPage as error:
+        return {"fault": str(error), "records": 0}
+    except MemoryError:
+        raise
+    except Exception as error:  # one page must not fail the run, even where the fault is ours
+        return {"fault": f"could not be read: {type(error).__name__}: {error}", "records": 0}
+    facts = [
+        (number, field, fact.value, fact.rule_id, position)
+        for number, record in enumerate(reading.records)
+        for field, found in record.items()
+        for position, fact in enumerate(found)
+    ]
+    return {
+        "template_id": reading.template_id,
+        "signature": reading.signature,
+        "relevance": reading.relevance,
+        "records": len(reading.records),
+        "facts": facts,
+    }
