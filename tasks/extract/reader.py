@@ -46,6 +46,11 @@ def _find(text: str, mark: Mark) -> int:
     return at
 
 
+def _stem(label: str) -> str:
+    """A label turns plural on the pages that have several values."""
+    return label.lower().removesuffix("(s)").removesuffix("s")
+
+
 def _texts(node: LexborNode, read: str) -> Iterable[tuple[str, LexborNode]]:
     if read == "text":
         return [(raw_text(node), node)]
@@ -85,11 +90,12 @@ class Reader:
 
     def matches(self, nodes: Iterable[LexborNode], locator: Locator) -> Iterator[Item]:
         """Every value that the locator finds among these nodes, before it picks one."""
-        read, label, after, before = locator.read, locator.label, locator.after, locator.before
+        read, after, before = locator.read, locator.after, locator.before
+        label = None if locator.label is None else _stem(locator.label)
         previous: Item | None = None
         for node in nodes:
             for item in self.items(node, read):
-                if label is not None and self.label(item.node) != label and not continues(previous, item):
+                if label is not None and _stem(self.label(item.node)) != label and not continues(previous, item):
                     previous = None
                     continue
                 if locator.nth == 0:

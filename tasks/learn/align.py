@@ -9,6 +9,7 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from os.path import commonprefix
 
 from untemplate.schemas.records import Seed
 from untemplate.tasks.learn.sheet import Hit, Sheet
@@ -21,6 +22,10 @@ ANCHORS_TRIED = 24
 MOST_EXAMPLES = 40
 # A pair with less than this share of a typical pair's evidence is a namesake.
 TYPICAL_SHARE = 0.5
+# Of two positions with about equal support, the one that shares more of the anchor's path is in its record.
+NEARNESS = 0.1
+# The least evidence from other fields that confirms a loose name. A common year or genre has less.
+BEARS_OUT = 0.25
 # An anchor is the page's subject when the title or main heading has this share of its words.
 HEADED = 0.6
 
@@ -133,20 +138,34 @@ def _grow(anchor: Place, pairs: Sequence[Pair]) -> Alignment:
                 if all(place[0] != name for name, _ in places):
                     gains[place] += weight * totals[found]
                     support[place].add(id(found.seed))
-        frequent = [(gain, place) for place, gain in gains.items() if len(support[place]) >= least_support]
+        frequent = [
+            (gain * (1 + NEARNESS * len(commonprefix([place[1], anchor[1]])) / len(anchor[1])), place)
+            for place, gain in gains.items()
+            if len(support[place]) >= least_support
+        ]
         if not frequent:
             break
         places.append(best := max(frequent)[1])
         totals = {found: total + found.weights.get(best, 0.0) for found, total in totals.items()}
     winners = _winners(anchor, totals)
-    headed = statistics.fmean(_is_headed(found, found.at[anchor][0]) for found in winners) > 1 / 2
+    # On a single page, a heading that repeats a seed's words is as likely a search for them.
+    subjects = sum(_is_headed(found, found.at[anchor][0]) for found in winners)
+    headed = subjects > max(1, len(winners) / 2)
     # A seed that matches on page after page is part of the furniture, such as a list of bestsellers.
     recurs = Counter(id(found.seed) for found in winners)
     shares = {found: recurs[id(found.seed)] ** (-1 if headed else -1.5) for found in winners}
     typical = statistics.median_high(totals[found] for found in _once_each(winners)[:MOST_EXAMPLES])
     kept = [found for found in _once_each(winners) if totals[found] >= TYPICAL_SHARE * typical]
     sure = [found for found in kept if _is_sure(found, places)]
-    evidence = sum(totals[found] * shares[found] * recurs[id(found.seed)] for found in sure)
+    # One text that serves many seeds, such as the year in a footer, is evidence only once.
+    uses = [
+        (place, found.at[place][0].slot.item.text, found) for found in sure for place in places if place in found.at
+    ]
+    served = Counter(use[:2] for use in uses)
+    evidence = sum(
+        found.weights[place] / served[place, text] * shares[found] * recurs[id(found.seed)]
+        for place, text, found in uses
+    )
     score = sum(totals[found] ** 2 * shares[found] for found in winners)
     return Alignment(anchor, places, kept[:MOST_EXAMPLES], [], evidence, score, headed)
 
@@ -162,11 +181,10 @@ def _is_sure(found: Pair, places: Sequence[Place]) -> bool:
     """A loose match needs a second field to bear it out, unless the seed has no other."""
     hit = found.at[places[0]][0]
     exact = hit.score >= EXACT or (hit.span is not None and len(found.seed.values) == 1)
-    return exact or len(found.seed.values) == 1 or sum(place in found.weights for place in places) > 1
+    return exact or len(found.seed.values) == 1 or sum(found.weights.get(p, 0) for p in places[1:]) >= BEARS_OUT
 
 
 def _is_headed(found: Pair, hit: Hit) -> bool:
     text = hit.slot.item.text
     own = bag(text[hit.span.start : hit.span.end] if hit.span else text)
-    alone = len(found.sheet.by_position[found.sheet.position(hit.slot)]) == 1
-    return alone and len(own & found.sheet.headline) >= HEADED * len(own) > 0
+    return len(own & found.sheet.headline) >= HEADED * len(own) > 0 and len(found.sheet.twins(hit.slot)) == 1

@@ -20,6 +20,7 @@ LONGEST_MARK, FURTHEST_COUNT = 30, 5
 
 LIST_SEPARATORS = (",", "，", "、", ";", "；", "|", "/", "·", " and ", " & ")
 
+_WITHIN_LISTS = frozenset({",", "，", "、", "and", "&"})
 _ATOM = re.compile(rf"[{HAN}]|\d+|[^\W\d_{HAN}]+")
 _PHONE = re.compile(r"[+(]*\d[\d\s().\-/]{5,}\d")
 _SEGMENT = re.compile(r"(?:(?! [-–—/] )[^,，;；|·•:：])+")
@@ -41,7 +42,7 @@ class Cut(NamedTuple):
     def cost(self) -> float:
         marks = [mark for mark in (self.after, self.before) if mark]
         # Counting spaces breaks on the first value of another length; punctuation is the template's.
-        counted = sum(abs(mark.nth) - (mark.nth > 0) / 2 + 4 * mark.text.isspace() for mark in marks)
+        counted = sum(abs(mark.nth) - (mark.nth > 0) / 2 + 10 * mark.text.isspace() for mark in marks)
         worded = sum(bool(has_word(mark.text)) for mark in marks[: self.after is not None])
         return CUT * bool(marks) + EACH_MARK * (len(marks) + len(self.split) - worded) + EACH_COUNT * counted
 
@@ -91,11 +92,12 @@ def cuts(text: str, span: Span, many: bool) -> Iterator[Cut]:
     afters: list[Mark | None] = [*_after_marks(text, head)] if has_word(head) else [None]
     split = tuple(separator for separator in LIST_SEPARATORS if many and separator in inside)
     for after, edge in product(afters, _edges(tail, last=False) if has_word(tail) else [""]):
-        rest = text[span.start :]
+        if many and (edge.strip() in _WITHIN_LISTS or edge.strip() in map(str.strip, split)):
+            continue
         counts = (inside.count(edge) + 1, -tail.count(edge)) if edge else (0,)
         for nth in counts:
             before = Mark(text=edge, nth=nth) if edge else None
-            if abs(nth) <= FURTHEST_COUNT and rest and key_of(cut(text, after, before)) == wanted:
+            if abs(nth) <= FURTHEST_COUNT and key_of(cut(text, after, before)) == wanted:
                 yield Cut(after, before, split)
     # Seeds may list fewer values than the page does, so a list's other entries must not be cut away.
     for separator in LIST_SEPARATORS if many else ():

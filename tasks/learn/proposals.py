@@ -1,10 +1,10 @@
 """Propose locators for a field, from where its known values stand."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, takewhile
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from selectolax.lexbor import LexborNode
 
@@ -17,8 +17,10 @@ from untemplate.tasks.learn.cuts import Cut, cuts
 from untemplate.tasks.learn.sheet import Hit, Sheet, Slot, Vocabulary, looks_like_label
 from untemplate.tasks.learn.similarity import key_of
 
+T = TypeVar("T")
+
 # Bounds on the search. The right locator is among the first few of the first few groups.
-PROPOSING_EXAMPLES, HITS_AN_EXAMPLE, GROUPS, LOCATORS_A_GROUP, CUTS_A_POSITION = 10, 6, 14, 8, 4
+PROPOSING_EXAMPLES, HITS_AN_EXAMPLE, GROUPS, LOCATORS_A_GROUP, CUTS_A_POSITION = 8, 8, 14, 8, 3
 # A cut that serves fewer of a position's hits than this is an accident of wording.
 CUT_SHARE = 0.3
 # A selector with more matches than this names no place, unless a label picks one.
@@ -28,7 +30,10 @@ MOST_MATCHES = 60
 READ_COSTS = {"text": 0.0, "own": 0.003, "line": 0.008, "@content": 0.016, "@href": 0.004, "json": 0.018}
 OTHER_ATTRIBUTE, DOCUMENT_TITLE, OUTSIDE_ROWS = 0.1, 0.05, 0.1
 # A label outlasts any change of order, so it takes most of a selector's cost away.
-LABELLED, UNMARKED_LABEL, LABEL_RELIEF = 0.004, 0.012, 0.25
+# Text that is not written as a label may be a value that the examples share by chance.
+LABELLED, UNMARKED_LABEL, LABEL_RELIEF = 0.004, 0.03, 0.25
+# An element around the value may take in more on another page.
+WRAPPER = 0.013
 # Picking among several matches: the first is usual, any other is counting.
 SEVERAL, COUNTED = 0.012, 0.015
 
@@ -68,32 +73,36 @@ def propose(name: str, many: bool, examples: Sequence[Example], vocabulary: Voca
 
     def promise(numbers: tuple[int, ...]) -> float:
         best = {id(hits[number][0]): hits[number][1].score for number in reversed(numbers)}
-        return sum(best.values()) - 0.01 * len(numbers) - min(costs[place] for place in groups[numbers])
+        return sum(best.values()) - len(numbers) * (SEVERAL + min(costs[place] for place in groups[numbers]))
 
     proposals: dict[Locator, float] = {}
-    for numbers in sorted(groups, key=promise, reverse=True)[:GROUPS]:
+    ranked_groups = sorted(groups, key=promise, reverse=True)
+    positions = {number: example.sheet.position(hit.slot) for number, (example, hit) in enumerate(hits)}
+    for numbers in _few_of_each(ranked_groups, lambda numbers: positions[numbers[0]], 3)[:GROUPS]:
         found = [hits[number] for number in numbers]
-        places = sorted(groups[numbers], key=lambda place: (costs[place], place.css))[: 12 * LOCATORS_A_GROUP]
+        places = sorted(groups[numbers], key=lambda place: (costs[place], place.css))
+        places = _few_of_each(places, lambda place: (place.css.rsplit(" ", 1)[-1], place.label), 8)[:48]
         for cut in _cuts([hit for _, hit in found], many):
             ranked = [
                 (costs[place] + cut.cost + cost, locator)
                 for place in places
                 for locator, cost in _picks(Locator(**place._asdict(), **cut._asdict()), found, many)
             ]
-            proposals |= {locator: cost for cost, locator in _varied(sorted(ranked, key=lambda pick: pick[0]))}
+            ranked.sort(key=lambda pick: pick[0])
+            # Locators that end alike tend to fail on the same pages.
+            varied = _few_of_each(ranked, lambda pick: (pick[1].css.rsplit(" ", 1)[-1], pick[1].label, pick[1].nth), 2)
+            proposals |= {locator: cost for cost, locator in varied[:LOCATORS_A_GROUP]}
     return proposals
 
 
-def _varied(ranked: list[tuple[float, Locator]]) -> list[tuple[float, Locator]]:
-    """The cheapest few, but no more than two that end alike: those tend to fail on the same pages."""
-    seen: Counter[tuple[object, ...]] = Counter()
+def _few_of_each(ranked: Iterable[T], kind: Callable[[T], Hashable], most: int) -> list[T]:
+    seen: Counter[Hashable] = Counter()
     kept = []
-    for cost, locator in ranked:
-        kind = locator.css.rsplit(" ", 1)[-1], locator.label, locator.nth
-        seen[kind] += 1
-        if seen[kind] <= 2:
-            kept.append((cost, locator))
-    return kept[:LOCATORS_A_GROUP]
+    for one in ranked:
+        seen[its_kind := kind(one)] += 1
+        if seen[its_kind] <= most:
+            kept.append(one)
+    return kept
 
 
 def _own_hits(example: Example, name: str) -> list[Hit]:
@@ -102,13 +111,13 @@ def _own_hits(example: Example, name: str) -> list[Hit]:
     rows = [example.records.row_of(hit.slot.item.node) for hit in hits]
     wanted = example.row if example.row in rows else None
     own = [hit for hit, row in zip(hits, rows, strict=True) if row == wanted]
-    seen: Counter[str] = Counter()
-    varied = []
-    for hit in sorted(own, key=lambda hit: _read_cost(hit.slot) - hit.score):
-        seen[position := example.sheet.position(hit.slot)] += 1
-        if seen[position] <= 3:
-            varied.append(hit)
-    return varied[:HITS_AN_EXAMPLE]
+    own.sort(key=lambda hit: _read_cost(hit.slot) + _naming_cost(hit.slot) - hit.score)
+    varied = _few_of_each(own, lambda hit: example.sheet.position(hit.slot), 3)
+    return _few_of_each(varied, lambda hit: hit.slot.read[0] == "@", HITS_AN_EXAMPLE // 2 + 1)[:HITS_AN_EXAMPLE]
+
+
+def _naming_cost(slot: Slot) -> float:
+    return min(selectors.own_steps(slot.element).values())
 
 
 def _read_cost(slot: Slot) -> float:
@@ -122,8 +131,8 @@ def _places(example: Example, slot: Slot, vocabulary: Vocabulary) -> Iterator[tu
     if label is not None and any(key_of(label) == key_of(v) for vs in example.seed.values.values() for v in vs):
         label = None  # another field's value, which the examples happen to share
     label_cost = LABELLED if looks_like_label(slot.item.node) else UNMARKED_LABEL
-    extra = _read_cost(slot) + OUTSIDE_ROWS * (row is None)
-    for element in _same_text(example, slot):
+    for outwards, element in enumerate(_same_text(example, slot)):
+        extra = _read_cost(slot) + OUTSIDE_ROWS * (row is None) + WRAPPER * bool(outwards)
         levels = None
         if records.starts and row is not None:
             levels = sum(1 for _ in takewhile(lambda node: records.row_of(node) == row, lineage(element))) - 1

@@ -57,15 +57,7 @@ def _record_slots(found: Pair, alignment: Alignment, taken: set[int]) -> list[Sl
 def _peers(sheet: Sheet, slot: Slot, vocabulary: Vocabulary) -> list[Slot]:
     """The slots at the same position, but for those that the template labels as something else."""
     label = vocabulary.label(sheet, slot)
-    alike = [
-        other
-        for other in sheet.slots
-        if other.read == slot.read
-        and other.element.tag == slot.element.tag
-        and sheet.paths(other.element)[0] == sheet.paths(slot.element)[0]
-        and sheet.paths(other.element)[1].rsplit("/", 1)[1] == sheet.paths(slot.element)[1].rsplit("/", 1)[1]
-    ]
-    own = [other for other in alike if not vocabulary.is_constant(other.item.text) or other is slot]
+    own = [other for other in sheet.twins(slot) if not vocabulary.is_constant(other.item.text) or other is slot]
     labels = [vocabulary.label(sheet, other) for other in own]
     return [other for other, its in zip(own, labels, strict=True) if its in (None, label) or labels.count(its) > 1]
 
@@ -142,6 +134,7 @@ def row_selectors(rows: Sequence[Row]) -> Iterator[tuple[Rows, float]]:
         around = {"": selectors.STEP} | selectors.contexts(row.start)
         for step, cost in _row_steps(row).items():
             costs |= {context + step: cost + extra for context, extra in around.items() if not context.endswith("+ ")}
+            costs[step] += selectors.NO_CONTEXT * (cost > selectors.HEADING)
     for css, cost in costs.items():
         found = 0
         for number, row in enumerate(rows):

@@ -3,7 +3,7 @@
 import os
 import statistics
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -21,7 +21,12 @@ from untemplate.tasks.learn.similarity import EXACT, Comparer, bag, key_of
 
 # A score is mean similarity to the seeds, with these smaller terms to settle near ties.
 STRONG_WEIGHT = 0.7
-FILL, ODD_VALUES, WRONG_LABEL, AMBIGUOUS, SAME_PLACE, NAMED_ALIKE, INVENTED = 0.06, 0.1, 0.1, 0.03, 0.05, 0.015, 0.05
+# On unknown records: a value that looks right; one that does not; one under another label; several to pick from.
+FILL, ODD_VALUES, WRONG_LABEL, AMBIGUOUS = 0.06, 0.1, 0.1, 0.03
+# On known records: another field's value, or a part of it; a value where the seed has none.
+SAME_PLACE, PART_OF_ANOTHER, INVENTED = 0.05, 0.12, 0.05
+# A label that is the field's name; and, when seeds word it loosely, a core value that is the page's heading.
+NAMED_ALIKE, HEADING = 0.04, 0.06
 # Seeds copied from the site settle where a value ends; seeds from elsewhere only suggest it.
 COPIED_SHARE, LOOSE_CUT = 0.85, 0.1
 # Seeds often name only the first of several authors, so stopping short of a list must not pay.
@@ -30,9 +35,13 @@ STOPS_SHORT = 0.5
 AGREES = 0.5
 # A rule must reproduce this share of the values it can be checked on, and beat a shuffled pairing by this much.
 LEAST_AGREEMENT, LIFT = 0.2, 0.12
+# So many rare values in one place are no accident, even if most seeds are of other editions.
+BEYOND_CHANCE = 4
 # A rule is dropped when reviewers reject this many of its values, and more than they confirm.
 REJECTIONS = 3
 MOST_RULES = 3
+# Locators first compete on this many examples. Validation adds about this much at most to a score.
+FIRST_HEAT, MOST_MERIT = 10, FILL + HEADING
 
 Unknown = tuple[Records, int]
 """A record on a page of the template that no seed describes."""
@@ -48,6 +57,10 @@ class Trial(NamedTuple):
     @property
     def support(self) -> int:
         return sum(similarity >= AGREES for similarity in self.similarities)
+
+
+def _outputs(locator: Locator, examples: Sequence[Example]) -> list[list[Item]]:
+    return [example.records.values(locator, example.row) for example in examples]
 
 
 def _stops_short(output: Sequence[Item]) -> bool:
@@ -66,14 +79,15 @@ class Chooser:
     examples: Sequence[Example]
     unknown: Sequence[Unknown]
     vocabulary: Vocabulary
-    taken: Collection[tuple[int, str]]  # the nodes and texts that other fields' rules read
+    taken: Mapping[int, Sequence[str]]  # by node, the texts that other fields' rules read
+    is_core: bool
     basis: Basis = "seeds"
 
     def __post_init__(self) -> None:
         known = self.comparer.known
         self._digits = self.comparer.field.type not in ("text", "url") and all(map(has_digit, known[:1000]))
         self._compared: dict[tuple[object, ...], tuple[list[float], float]] = {}
-        self._own_words = bag(" ".join((self.name, *self.comparer.field.aliases)))
+        self._names = [bag(name) or frozenset({name}) for name in (self.name, *self.comparer.field.aliases)]
 
     def rules(self) -> list[Rule]:
         """The best rule, then fallbacks for the known records on which the earlier ones find nothing."""
@@ -82,8 +96,7 @@ class Chooser:
         known = len(waiting)
         while waiting and len(rules) < MOST_RULES:
             proposals = propose(self.name, self.comparer.field.many, waiting, self.vocabulary)
-            trials = [self._try(locator, cost, waiting, rules) for locator, cost in proposals.items()]
-            sound = [trial for trial in trials if self._is_sound(trial, waiting, known) and not self._rejected(trial)]
+            sound = self._contenders(proposals, waiting, rules, known)
             if not sound:
                 break
             # max keeps the first of equals, and proposals come in the page's order.
@@ -92,32 +105,65 @@ class Chooser:
             waiting = [example for example, output in zip(waiting, best.outputs, strict=True) if not output]
         return rules
 
+    def _contenders(
+        self, proposals: Mapping[Locator, float], examples: Sequence[Example], earlier: Sequence[Rule], known: int
+    ) -> list[Trial]:
+        """The sound trials that could win. Each step is dearer than the last, so each tries fewer locators."""
+        if self._digits:
+            proposals = {locator.model_copy(update={"digits": True}): cost for locator, cost in proposals.items()}
+        hopeful = list(proposals)
+        for some in (examples[:: len(examples) // FIRST_HEAT or 1], examples)[len(examples) < 2 * FIRST_HEAT :]:
+            bounds = {
+                locator: self._compare(_outputs(locator, some), some)[1] - proposals[locator] for locator in hopeful
+            }
+            hopeful = sorted(bounds, key=lambda locator: -round(bounds[locator], 9))
+            if len(some) < len(examples) and not any(example.seed.rejected for example in examples):
+                hopeful = [locator for locator in hopeful if bounds[locator] >= bounds[hopeful[0]] - 2 * MOST_MERIT]
+        unknown = [(r, row) for r, row in self.unknown if not any(r.values(rule.locator, row) for rule in earlier)]
+        sound: list[Trial] = []
+        for locator in hopeful:
+            if len(sound) > 1 and bounds[locator] + MOST_MERIT < max(trial.score for trial in sound):
+                break
+            trial = self._try(locator, proposals[locator], examples, unknown)
+            if trial.support and self._is_sound(trial, examples, known) and not self._rejected(trial):
+                sound.append(trial)
+        return sound
+
     def pinned(self, locator: Locator) -> Rule:
         known = [example for example in self.examples if self.name in example.seed.values]
-        trial = self._try(locator, 0.0, known, [])
+        trial = self._try(locator, 0.0, known, self.unknown)
         return self._rule(trial, []).model_copy(update={"basis": "pinned", "confidence": 1.0, "locator": locator})
 
-    def _try(self, locator: Locator, cost: float, examples: Sequence[Example], earlier: Sequence[Rule]) -> Trial:
-        locator = locator.model_copy(update={"digits": True}) if self._digits else locator
-        outputs = [example.records.values(locator, example.row) for example in examples]
+    def _try(self, locator: Locator, cost: float, examples: Sequence[Example], unknown: Sequence[Unknown]) -> Trial:
+        outputs = _outputs(locator, examples)
         similarities, agreement = self._compare(outputs, examples)
         agreed = [(e, out) for e, out, alike in zip(examples, outputs, similarities, strict=True) if alike >= AGREES]
         if not agreed:
             return Trial(-1.0, locator, outputs, similarities, 0.0)
-        unknown = [(r, row) for r, row in self.unknown if not any(r.values(rule.locator, row) for rule in earlier)]
         fill, merit = self._validate(locator, agreed, unknown)
         copied = statistics.fmean(self._weak(out, e) >= EXACT for e, out in agreed) >= COPIED_SHARE
         score = agreement + merit - cost - LOOSE_CUT * (locator.before is not None and not copied)
         if self.comparer.field.many and not locator.split:
             score -= STOPS_SHORT * statistics.fmean(_stops_short(output) for _, output in agreed)
-        score -= SAME_PLACE * statistics.fmean((out[0].node.mem_id, out[0].text) in self.taken for _, out in agreed)
-        example, output = agreed[0]
-        around = f"{example.sheet.reader.label(output[0].node)} {locator.css.rsplit(' ', 1)[-1]} {locator.read}"
-        score += NAMED_ALIKE * len(self._own_words & bag(around)) / max(1, len(self._own_words))
+        score += statistics.fmean(self._setting(locator, example, out[0], copied) for example, out in agreed[:8])
         # Seeds copied from these pages lack a value because the page does.
         if copied and (lacking := [e for e in self.examples if self.name not in e.seed.values and e.seed.page is None]):
             score -= INVENTED * statistics.fmean(bool(e.records.values(locator, e.row)) for e in lacking)
         return Trial(score, locator, outputs, similarities, fill)
+
+    def _setting(self, locator: Locator, example: Example, item: Item, copied: bool) -> float:
+        """What the value's surroundings say for it or against it."""
+        label = bag(example.sheet.reader.label(item.node)) if locator.read[0] not in "@j" else frozenset()
+        markup = bag(f"{locator.css.rsplit(' ', 1)[-1]} {locator.read}")
+        merit = max(
+            NAMED_ALIKE * len(name & label) / len(name | label) + NAMED_ALIKE / 4 * len(name & markup) / len(name)
+            for name in self._names
+        )
+        for text in self.taken.get(item.node.mem_id, ()):
+            merit -= SAME_PLACE if text == item.text else PART_OF_ANOTHER * (item.text in text)
+        if self.is_core and not copied and any(node.tag in ("h1", "h2") for node in lineage(item.node)):
+            merit += HEADING
+        return merit
 
     def _weak(self, output: Sequence[Item], example: Example) -> float:
         return self.comparer.both_ways([item.text for item in output], example.seed.values[self.name])
@@ -146,7 +192,7 @@ class Chooser:
         """The locator's fill on unknown records, and the merit of what it finds there."""
         if not unknown:
             return 1.0, 0.0
-        shape = Shape([item.text for _, output in agreed for item in output] + list(self.comparer.known[:200]))
+        shape = Shape([item.text for _, output in agreed for item in output] + list(self.comparer.known[:50]))
         labels = {example.sheet.reader.label(output[0].node) for example, output in agreed}
         labelled = locator.read[0] not in "@j" and all(map(self.vocabulary.is_constant, labels))
         filled = 0
@@ -169,16 +215,19 @@ class Chooser:
     def _is_sound(self, trial: Trial, examples: Sequence[Example], known: int) -> bool:
         """Whether the agreement is more than chance. A wrong column is worse than a missing one."""
         checked = [(e, out) for e, out in zip(examples, trial.outputs, strict=True) if out]
-        exact = sum(self._weak(out, e) >= EXACT for e, out in checked)
+        exact = [e for e, out in checked if self._weak(out, e) >= EXACT]
         corrections = [
             alike for e, alike in zip(examples, trial.similarities, strict=True) if self.name in e.seed.rejected
         ]
         if sum(alike >= EXACT for alike in corrections) > max(1, len(corrections) / 2):
             return True
-        least = 1 if known <= 3 and exact else 3 if self.comparer.numeric and exact < 2 else 2
+        least = 1 if known <= 3 and exact else 3 if self.comparer.numeric and len(exact) < 2 else 2
+        rare = sum(max(map(self.comparer.rarity, e.seed.values[self.name])) for e in exact)
+        if rare >= BEYOND_CHANCE and len({e.seed.values[self.name] for e in exact}) > BEYOND_CHANCE:
+            return True
         if trial.support < max(min(least, known), LEAST_AGREEMENT * len(checked)):
             return False
-        if exact >= COPIED_SHARE * len(checked) and len(checked) > known / 2:
+        if len(exact) >= COPIED_SHARE * len(checked) and len(checked) > known / 2:
             return True
         others = [e for e in self.examples if self.name in e.seed.values]
         chance = [self._weak(out, other) for e, out in checked for other in others[:12] if other is not e]

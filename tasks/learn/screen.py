@@ -25,6 +25,8 @@ ENOUGH_SEEDS, PATIENCE = 36, 2_000
 MOST_PAGES = 100_000
 # Pages held for a closer look, and the seeds tried on each: bounds on memory and time.
 KEPT_PAGES, SEEDS_A_PAGE = 200, 24
+# A seed with less than this share of the best one's evidence shares only some words with the page.
+RIVAL_SHARE = 0.3
 # A page is worth a look when it has this share of a core value's words.
 CORE_COVER = 0.45
 # A seed counts as found when the page's heading has this share of its name, or the page this share of it all.
@@ -139,7 +141,7 @@ class SeedIndex:
         cover = self._cover(_page_text(tree))
         evidence = np.bincount(self._seed, self._rarity * cover**2, self.size)
         scores = (evidence * (1 + headed**2)).round(6) * (self._best_core(cover) >= CORE_COVER)
-        possible = np.flatnonzero(scores)
+        possible = np.flatnonzero(scores > RIVAL_SHARE * scores.max())
         found = []
         for seed in possible[np.argsort(-scores[possible], kind="stable")[:SEEDS_A_PAGE]]:
             share = evidence[seed] / self._attainable[seed]

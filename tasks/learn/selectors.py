@@ -14,6 +14,8 @@ Costs = dict[str, float]
 # Costs are on the scale of similarity, and small: they only decide between selectors that fit the seeds alike.
 MEANING, CLASS, PRESENTATION, GENERATED = 0.0, 0.002, 0.008, 0.03
 HEADING, BARE_TAG, INDEX, STEP = 0.004, 0.012, 0.009, 0.001
+# Part of a link or a tooltip may be the record's own data, which a few examples share by chance.
+MAYBE_DATA = 0.02
 # A bare tag that is unique on the sample is so by luck.
 NO_CONTEXT = 0.02
 # The nearest named ancestors say what a block is; those further out only say where it is.
@@ -63,13 +65,21 @@ def named_steps(node: LexborNode) -> Costs:
         if not value:
             continue
         if attribute == "href":
-            steps |= {f"{own}[href*={_quoted(kind)}]": PRESENTATION for kind in _LINK_KIND.findall(value)[:2]}
+            kinds = _LINK_KIND.findall(value)[:2]
+            steps |= {f"{own}[href*={_quoted(kind)}]": CLASS if ":" in kind else MAYBE_DATA for kind in kinds}
         elif attribute == "id" and _IDENTIFIER(value):
             steps[f"{own}#{value}"] = name_cost(value) - STEP
         elif len(value) <= 40 and value.isprintable() and (_MEANINGFUL(attribute) or attribute in _PRESENTATIONAL):
-            cost = MEANING if attribute in ("itemprop", "property") else name_cost(value) + STEP
-            steps[f"{own}[{attribute}={_quoted(value)}]"] = max(cost, PRESENTATION * (attribute in _PRESENTATIONAL))
+            steps[f"{own}[{attribute}={_quoted(value)}]"] = _attribute_cost(node, attribute, value)
     return dict(sorted(steps.items(), key=lambda step: step[1])[:5])
+
+
+def _attribute_cost(node: LexborNode, attribute: str, value: str) -> float:
+    if attribute in ("itemprop", "property"):
+        return MEANING
+    if attribute == "title" or attribute.startswith("data-"):
+        return MAYBE_DATA * 2 if value in node.text() else max(name_cost(value), PRESENTATION)
+    return max(name_cost(value) + STEP, PRESENTATION * (attribute in _PRESENTATIONAL))
 
 
 def indexed_steps(node: LexborNode) -> Iterator[str]:

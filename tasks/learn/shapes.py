@@ -1,11 +1,13 @@
 """What a field's values look like, to notice a text that is something else."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 # A value may be this many times shorter or longer than any seen, as a few examples say little about length.
 LENGTH_RANGE = 4
 
 
+@lru_cache(maxsize=1 << 14)
 def _kind(text: str) -> int:
     """0 for words, 1 for a mixture, 2 for a number."""
     digits, letters = sum(map(str.isdigit, text)), sum(map(str.isalpha, text))

@@ -1,6 +1,7 @@
 """A page laid out for study: every place that could hold a value, and where a seed's values stand."""
 
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -17,7 +18,8 @@ from untemplate.tasks.html.tree import lineage
 from untemplate.tasks.learn.cuts import Span, spans
 from untemplate.tasks.learn.screen import headline
 from untemplate.tasks.learn.selectors import CLASS, classes, name_cost
-from untemplate.tasks.learn.similarity import EXACT, LONGEST_TYPED, Comparer, bag, key_of
+from untemplate.tasks.learn.similarity import EXACT, LONGEST_TYPED, Comparer, bag, key_of, number_of
+from untemplate.tasks.text.values import NUMBER_PATTERN
 
 # A longer text is a section of the page, not a value. Both bound the time that a page takes.
 LONGEST_VALUE, MOST_ELEMENTS = 3_000, 30_000
@@ -27,6 +29,7 @@ WEAKEST_HIT = 0.4
 CONTAINED, LONGEST_CONTAINER = 0.8, 400
 
 _VALUE_ATTRIBUTES = re.compile(r"alt|content|datetime|href|src|title|value|aria-label|data-[a-z0-9-]+").fullmatch
+_YEAR = re.compile(r"\d{4}")
 _LABEL_TAGS = frozenset({"b", "dt", "label", "strong", "th"})
 
 
@@ -116,11 +119,19 @@ class Sheet:
     def texts(self) -> Counter[str]:
         return Counter(slot.item.text for slot in self.slots if slot.read in ("text", "own"))
 
+    def twins(self, slot: Slot) -> list[Slot]:
+        """The slots under the same tags with the same class of their own, this one among them."""
+        return self._twins[self._likeness(slot)]
+
+    def _likeness(self, slot: Slot) -> tuple[str, str, str]:
+        tags, named = self.paths(slot.element)
+        return tags, named.rpartition("/")[2], slot.read
+
     @cached_property
-    def by_position(self) -> dict[str, list[Slot]]:
+    def _twins(self) -> dict[tuple[str, str, str], list[Slot]]:
         grouped = defaultdict(list)
         for slot in self.slots:
-            grouped[self.position(slot)].append(slot)
+            grouped[self._likeness(slot)].append(slot)
         return dict(grouped)
 
     @cached_property
@@ -132,20 +143,44 @@ class Sheet:
         return dict(index)
 
     @cached_property
-    def _with_digits(self) -> list[Slot]:
-        return [slot for slot in self.slots if len(slot.item.text) <= 2 * LONGEST_TYPED and has_digit(slot.item.text)]
+    def _with_digits(self) -> list[tuple[str, Slot]]:
+        short = (slot for slot in self.slots if len(slot.item.text) <= 2 * LONGEST_TYPED)
+        return [(key_of(slot.item.text), slot) for slot in short if has_digit(slot.item.text)]
+
+    @cached_property
+    def _numbers(self) -> list[tuple[float, Slot]]:
+        found = (
+            (number, slot)
+            for _, slot in self._with_digits
+            if slot.read not in ("@href", "@src")
+            for digits in NUMBER_PATTERN.findall(slot.item.text)
+            if (number := number_of(digits)) is not None
+        )
+        return sorted(found, key=lambda entry: entry[0])
 
     def _candidates(self, comparer: Comparer, value: str) -> list[Slot]:
+        if comparer.numeric and (reach := comparer.reach(value)):
+            low, high = (bisect_left(self._numbers, end, key=lambda entry: entry[0]) for end in reach)
+            return [slot for _, slot in self._numbers[low:high]]
         if comparer.field.type not in ("text", "url") and has_digit(value):
-            return [slot for slot in self._with_digits if slot.read not in ("@href", "@src") or not comparer.numeric]
+            # Whatever the spelling, a date keeps the end of its year, and an id or phone number its last digits.
+            year = comparer.field.type == "date" and _YEAR.search(value)
+            telling = year[0][2:] if year else key_of(value)[-4:] if comparer.field.type != "date" else ""
+            return [slot for key, slot in self._with_digits if telling in key]
         shared: dict[int, float] = defaultdict(float)
         for word in sorted(bag(value)):
             weight = comparer.weight(frozenset({word}))
             for number in self._by_word.get(word, ()):
                 shared[number] += weight
-        least = WEAKEST_HIT**2 * comparer.weight(bag(value))
-        if found := [self.slots[number] for number in sorted(shared) if shared[number] >= least]:
-            return found
+        if shared:
+            # A bound on the cosine, or nearly all of the value: anything less is not worth a comparison.
+            whole = comparer.weight(bag(value))
+            return [
+                self.slots[number]
+                for number in sorted(shared)
+                if shared[number]
+                >= whole * max(WEAKEST_HIT**2, min(0.6, len(bag(self.slots[number].item.text)) / len(bag(value)) / 8))
+            ]
         return [slot for slot in self.slots if key_of(value) in key_of(slot.item.text)] if key_of(value) else []
 
     def hits(self, comparer: Comparer, values: Sequence[str]) -> list[Hit]:
@@ -155,18 +190,26 @@ class Sheet:
         slots = {id(slot): slot for value in values for slot in self._candidates(comparer, value)}
         found = [hit for slot in slots.values() if (hit := _hit(slot, comparer, values)).score >= WEAKEST_HIT]
         kept = []
-        wrapping: dict[int, str] = {}
+        wrapped: dict[int, list[tuple[Slot, str]]] = defaultdict(list)
         for hit in sorted(found, key=lambda hit: (-hit.score, len(hit.slot.item.text), -hit.slot.order)):
             slot = hit.slot
             if slot.read[0] not in "@j":
-                inner = wrapping.get(slot.element.mem_id)
-                if inner is not None and inner in slot.item.text and (inner != slot.item.text or slot.read == "text"):
+                value = slot.item.text[hit.span.start : hit.span.end] if hit.span else slot.item.text
+                if any(_adds_nothing(hit, value, *inner) for inner in wrapped[slot.element.mem_id]):
                     continue
-                wrapping |= {node.mem_id: slot.item.text for node in lineage(slot.element)}
+                for node in lineage(slot.element):
+                    wrapped[node.mem_id].append((slot, value))
             kept.append(hit)
         kept.sort(key=lambda hit: (-hit.score, hit.slot.order))
         self._hits[id(comparer), values] = kept
         return kept
+
+
+def _adds_nothing(hit: Hit, value: str, inner: Slot, inner_value: str) -> bool:
+    """Whether a hit only repeats a better one that stands within its element."""
+    if inner.item.text == hit.slot.item.text:
+        return hit.slot.read == "text"
+    return inner.item.text in hit.slot.item.text and (hit.span is None or key_of(value) in key_of(inner_value))
 
 
 def _hit(slot: Slot, comparer: Comparer, values: Sequence[str]) -> Hit:

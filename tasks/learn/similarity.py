@@ -49,7 +49,7 @@ def bag(text: str) -> frozenset[str]:
 
 
 @lru_cache(maxsize=1 << 16)
-def _number(text: str) -> float | None:
+def number_of(text: str) -> float | None:
     amount = parse_number(text)
     return None if amount is None else float(amount)
 
@@ -65,10 +65,13 @@ class Comparer:
         frequency = Counter(word for value in known for word in words(value)) if field.type == "text" else Counter()
         self._rarest = math.log(len(known) + 2)
         self._weights = {word: math.log((len(known) + 1) / n + 1) for word, n in frequency.items()}
+        self._totals: dict[frozenset[str], float] = {}
         self._scores: dict[tuple[str, str], float] = {}
 
     def weight(self, some: frozenset[str]) -> float:
-        return math.fsum(self._weights.get(word, self._rarest) for word in some)
+        if (total := self._totals.get(some)) is None:
+            total = self._totals[some] = math.fsum(self._weights.get(word, self._rarest) for word in some)
+        return total
 
     def rarity(self, value: str) -> float:
         """How much finding this value says about which record it is, from 0 to 1."""
@@ -83,8 +86,8 @@ class Comparer:
 
     def _compare(self, text: str, value: str) -> float:
         same_letters = key_of(text) == key_of(value) != ""
-        if self.numeric and _number(value) is not None:
-            return SAME_LETTERS if same_letters and _number(text) == _number(value) else self._numbers(text, value)
+        if self.numeric and number_of(value) is not None:
+            return SAME_LETTERS if same_letters and number_of(text) == number_of(value) else self._numbers(text, value)
         if same_letters:
             return SAME_LETTERS
         match self.field.type:
@@ -106,11 +109,18 @@ class Comparer:
 
     @cached_property
     def _spread(self) -> float:
-        numbers = [n for value in self.known[:1000] if (n := _number(value)) is not None]
+        numbers = [n for value in self.known[:1000] if (n := number_of(value)) is not None]
         return statistics.pstdev(numbers) if numbers else 0.0
 
+    def reach(self, value: str) -> tuple[float, float] | None:
+        """The range of numbers that could be this one, as another site has it."""
+        if (wanted := number_of(value)) is None:
+            return None
+        room = min(CLOSE_NUMBERS * abs(wanted), self._spread) / 2
+        return wanted - room, math.nextafter(wanted + room, math.inf)
+
     def _numbers(self, text: str, value: str) -> float:
-        found, wanted = _number(text) if len(text) <= LONGEST_TYPED else None, _number(value)
+        found, wanted = number_of(text) if len(text) <= LONGEST_TYPED else None, number_of(value)
         if found is None or wanted is None:
             return 0.0
         reach = min(CLOSE_NUMBERS * abs(wanted), self._spread)
@@ -163,7 +173,8 @@ def _harmonic(grid: list[list[float]], many: bool) -> float:
     if not many:
         return max(grid[0])
     precision, recall = statistics.fmean(map(max, grid)), statistics.fmean(map(max, zip(*grid, strict=True)))
-    return 2 * precision * recall / (precision + recall) if precision else 0.0
+    # Recall counts for more: a seed often lists only some of the values.
+    return 5 * precision * recall / (4 * precision + recall) if precision else 0.0
 
 
 def _readings(text: str) -> list[Date]:

@@ -1,9 +1,11 @@
 """From aligned seeds to one template: its rows, a rule for each field, and its landmarks."""
 
 import statistics
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborNode
 
 from untemplate.schemas.fields import Fields, core_fields
 from untemplate.schemas.wrapper import Basis, Locator, Rows, Rule, Template
@@ -16,6 +18,7 @@ from untemplate.tasks.learn.landmarks import landmarks
 from untemplate.tasks.learn.proposals import Example
 from untemplate.tasks.learn.rows import Row, known_rows, row_selectors
 from untemplate.tasks.learn.rules import Chooser, Unknown
+from untemplate.tasks.learn.selectors import classes
 from untemplate.tasks.learn.shapes import Shape
 from untemplate.tasks.learn.sheet import Sheet, Vocabulary
 from untemplate.tasks.learn.similarity import Comparer, key_of
@@ -23,8 +26,9 @@ from untemplate.tasks.learn.similarity import Comparer, key_of
 # Enough unknown records to show a rule failing on one page in thirty.
 UNKNOWN_RECORDS = 60
 # What a row is worth to its selector: one like the known rows; a sound one in another layout, on a page that has
-# none of those; a sound one elsewhere on the page, which may be an advert; and one that yields nonsense.
-KIN_ROW, OTHER_LAYOUT, STRAY_ROW, JUNK_ROW = 1.0, 0.5, -0.3, -1.0
+# none of those; a new record in the same kind of box elsewhere on the page; any other sound row, which may be an
+# advert or a hidden copy; and one that yields nonsense.
+KIN_ROW, OTHER_LAYOUT, TWIN_ROW, STRAY_ROW, JUNK_ROW = 1.0, 0.5, 0.5, -0.3, -1.0
 # A block with fewer distinct records than this share is the same on every page.
 VARIETY = 0.3
 # A list with less of its page's text than this is a sidebar.
@@ -108,13 +112,15 @@ def _rules(
     lesson: Lesson, examples: Sequence[Example], unknown: Sequence[Unknown], vocabulary: Vocabulary
 ) -> list[Rule]:
     rules: list[Rule] = []
-    taken: set[tuple[int, str]] = set()
+    taken: dict[int, list[str]] = defaultdict(list)
     for name in lesson.fields:
-        chooser = Chooser(name, lesson.comparers[name], examples, unknown, vocabulary, taken, lesson.basis)
+        is_core = name in core_fields(lesson.fields)
+        chooser = Chooser(name, lesson.comparers[name], examples, unknown, vocabulary, taken, is_core, lesson.basis)
         chosen = [chooser.pinned(lesson.pins[name])] if name in lesson.pins else chooser.rules()
         for example in examples:
             for _, items in read_row(example.records, chosen, example.row).values():
-                taken |= {(item.node.mem_id, item.text) for item in items}
+                for item in items:
+                    taken[item.node.mem_id].append(item.text)
         rules += chosen
     return rules
 
@@ -176,9 +182,13 @@ class Kin:
 
     def __init__(self, rows: Sequence[Row]) -> None:
         self._places = {(r.start.tag, r.pair.sheet.paths(r.start.parent or r.start)[1]) for r in rows}
+        self._classes = set.intersection(*(set(classes(row.start)) for row in rows))
 
     def flags(self, rows: Rows, sheet: Sheet) -> list[bool]:
         return [(n.tag, sheet.paths(n.parent or n)[1]) in self._places for n in sheet.reader.select(rows.css)]
+
+    def shares_class(self, node: LexborNode) -> bool:
+        return not self._classes.isdisjoint(classes(node))
 
     def on(self, sheet: Sheet) -> bool:
         return any(path in sheet.all_paths for _, path in self._places)
@@ -210,21 +220,26 @@ class RowJudge:
         identity = id(sheet), tuple(node.mem_id for node in sheet.reader.select(rows.css))
         if identity not in self._worths:
             divided, flags = Records(sheet.reader, rows), self._kin.flags(rows, sheet)
-            elsewhere = STRAY_ROW if self._kin.on(sheet) else OTHER_LAYOUT
-            self._worths[identity] = sum(
-                self._row_worth(read_row(divided, self._rules, row), KIN_ROW if is_kin else elsewhere)
-                for row, is_kin in enumerate(flags)
-            )
+            has_kin = self._kin.on(sheet)
+            seen: set[tuple[str, ...]] = set()
+            total = 0.0
+            for row in sorted(range(divided.count), key=lambda row: not flags[row]):
+                record = read_row(divided, self._rules, row)
+                if not record or not self._core <= record.keys():
+                    continue
+                texts = {name: items[0].text for name, (_, items) in record.items()}
+                fitting = sum(self._shapes[n].fits(t) and key_of(t) not in self._headings for n, t in texts.items())
+                if 2 * fitting <= len(texts) or 2 * fitting + flags[row] <= self._typical:
+                    total += JUNK_ROW
+                elif flags[row] or not has_kin:
+                    total += KIN_ROW if flags[row] else OTHER_LAYOUT
+                else:
+                    twin = self._kin.shares_class(divided.starts[row]) and tuple(texts.values()) not in seen
+                    total += TWIN_ROW if twin else STRAY_ROW
+                seen.add(tuple(texts.values()))
+            self._worths[identity] = total
         return self._worths[identity]
 
-    def _row_worth(self, record: Record, if_sound: float) -> float:
-        if not record or not self._core <= record.keys():
-            return 0.0
-        texts = {name: items[0].text for name, (_, items) in record.items()}
-        fitting = sum(self._shapes[name].fits(t) and key_of(t) not in self._headings for name, t in texts.items())
-        sound = 2 * fitting > len(texts) and 2 * fitting + (if_sound == KIN_ROW) > self._typical
-        return if_sound if sound else JUNK_ROW
-
     def merit(self, rows: Rows, sheets: Sequence[Sheet]) -> float:
-        """Worth as a share of the best seen so far, so that it is on the scale of the selectors' costs."""
+        """Scaled so that one more row outweighs any selector's cost, and a missed seed several rows."""
         return sum(self.worth(rows, sheet) for sheet in sheets) / 10
