@@ -27,7 +27,7 @@ _FILL = """
 """
 _SHOWN = {
     "runs": "SELECT run_id, entity, entities FROM runs ORDER BY run_id DESC LIMIT 1",
-    "sites": "SELECT name, kind FROM sites",
+    "sites": "SELECT site AS name, kind FROM sites",
     "rules": "SELECT rule_id, basis, description FROM rules",
     "coverage": "FROM coverage",
     "curve": "FROM coverage_curve ORDER BY sites",

@@ -2,8 +2,8 @@ from collections import Counter
 
 import pyarrow as pa
 import pytest
-
 from review.review_facts import assessed, facts_of, items_of, judge, shop
+
 from untemplate.schemas.merge import DOUBTFUL
 from untemplate.schemas.tables import FACTS
 from untemplate.tasks.review.sample import PER_STRATUM, draw_sample

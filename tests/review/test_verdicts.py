@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from review.review_facts import facts_of, item_at, judge, record_at, shop, values_of
+
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.records import REVIEWS, Seed
 from untemplate.schemas.review import Item

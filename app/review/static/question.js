@@ -30,7 +30,7 @@ export function showQuestion(run, item, verdict) {
   show(byId("details"),
     html("h3", {}, item.other ? "The two records" : "The record"),
     recordTable(run, item),
-    rule && [html("h3", {}, "The rule"), hint(rule.description)]);
+    rule && [html("h3", {}, "The rule"), hint(rule.description.split("`").map((part, n) => (n % 2 ? html("code", {}, part) : part)))]);
 }
 
 // Without its scripts and style sheets, a page may keep the value in a closed tab or menu.

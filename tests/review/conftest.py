@@ -1,0 +1,68 @@
+"""One real run over generated sites, copied for each test."""
+
+import shutil
+import socketserver
+import threading
+
+import duckdb
+import pytest
+from review.review_sites import write_project
+
+from untemplate.flows import run
+from untemplate.review.desk import Desk
+from untemplate.review.server import create_server, listen
+from untemplate.schemas.review import Item
+from untemplate.warehouse import WAREHOUSE_FILE, Workspace
+
+
+@pytest.fixture(scope="session")
+def outside():
+    """A second server, which the hostile pages point to. It counts connections, so a bare preconnect shows too."""
+    contacts = []
+
+    class Count(socketserver.BaseRequestHandler):
+        def handle(self):
+            contacts.append(self.client_address)
+
+    with socketserver.TCPServer(("127.0.0.1", 0), Count) as server:
+        server.contacts, server.address = contacts, f"http://127.0.0.1:{server.server_address[1]}"
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def project(tmp_path_factory, outside, prefect_server):
+    project = write_project(tmp_path_factory.mktemp("review"), outside.address)
+    run(project, project.with_name("out"))
+    return project
+
+
+@pytest.fixture
+def desk(project, tmp_path):
+    return Desk(Workspace(shutil.copytree(project.with_name("out"), tmp_path / "out")))
+
+
+@pytest.fixture
+def pair(desk):
+    """Two different inns, put first among the suspects as a doubtful merge."""
+    names = [item.record for item in desk.published().queues.items.values() if item.field == "name"]
+    left = next(record for record in names if record.site == "guide")
+    right = next(record for record in names if record.site == "点评" and record.values["name"] != left.values["name"])
+    item = Item(id="xpair", queue="suspects", record=left, other=right, reason="Kept apart for now")
+    with duckdb.connect(desk.workspace.path(WAREHOUSE_FILE)) as db:
+        db.execute(
+            "INSERT INTO suspects (item_id, position, item) VALUES (?, -1, ?)", [item.id, item.model_dump_json()]
+        )
+    return item
+
+
+@pytest.fixture
+def address(desk):
+    server = create_server(desk)
+    with listen(0) as listener:
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        yield "http://{}:{}".format(*listener.getsockname())
+        server.should_exit = True
+        thread.join()

@@ -1,0 +1,46 @@
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from untemplate.review.saved_page import render
+from untemplate.schemas.fields import Field
+from untemplate.schemas.records import Page
+from untemplate.schemas.review import Record
+from untemplate.schemas.wrapper import Locator, Mark, Rows, Rule, Template, WrapperSpec
+
+
+def shown(body, value, locator=None, rows=None, number=0):
+    template = Template(id="t", pages=1, rows=rows, rules=[Rule(field="f", locator=locator)] if locator else [])
+    wrapper = WrapperSpec(fields={"f": Field()}, templates=[template])
+    record = Record(site="s", page="p", record=number, values={"f": [value]})
+    return LexborHTMLParser(render(Page("p", body), wrapper, record, "f", value))
+
+
+@pytest.mark.parametrize(
+    ("body", "value", "locator", "marked"),
+    [
+        ("<i>4</i><p>Room 14, floor 4</p>", "4", Locator(css="p", after=Mark(text="floor")), "p > mark"),
+        ("<p>Old <b>Mill</b> Inn</p>", "Old Mill Inn", Locator(css="p"), "p"),
+        ("<a href='/inn'>Visit</a>", "/inn", Locator(css="a", read="@href"), "a"),
+        ("<meta name=k content='<b>'><p>x</p>", "<b>", Locator(css="meta", read="@content"), "untemplate-note mark"),
+        ("<title>Inn</title><p>x</p>", "Inn", Locator(css="title"), "untemplate-note mark"),
+        ("<p>No rule reads the\n Inn now</p>", "the Inn", None, "p > mark"),
+        ("<p>Changed</p>", "Inn", Locator(css="p"), "untemplate-note mark"),
+    ],
+)
+def test_the_value_is_marked_once_or_its_absence_explained(body, value, locator, marked):
+    tree = shown(body, value, locator)
+    assert len(tree.css("[data-untemplate]")) == len(tree.css(f"{marked}[data-untemplate=value]")) == 1
+
+
+def test_equal_values_are_told_apart_by_row():
+    tree = shown("<p id=a><b>Bath</b></p><p id=b><b>Bath</b></p>", "Bath", Locator(css="b"), Rows(css="p"), number=1)
+    assert tree.css_first("#b mark") and not tree.css_first("#a mark")
+
+
+def test_text_around_the_value_stays_text():
+    tree = shown("<p>&lt;i&gt; Inn &lt;/i&gt;</p>", "Inn")
+    assert tree.css_first("p").text() == "<i> Inn </i>"
+
+
+def test_an_unreadable_page_gives_its_reason():
+    assert "binary" in shown(b"%PDF-1.7", "Inn").body.text()

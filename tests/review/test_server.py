@@ -1,0 +1,68 @@
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import pytest
+
+from untemplate.cli.review import review
+from untemplate.review.server import MAX_BODY_BYTES, listen
+from untemplate.schemas.errors import InputError
+from untemplate.tasks.review.log import entries
+
+
+@pytest.fixture
+def client(address):
+    with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
+        yield client
+
+
+def test_only_its_own_page_may_read_or_write(client, desk, outside):
+    verdict = {"item": next(iter(desk.published().queues.items)), "answer": "right"}
+    for headers in (
+        {"Host": "attacker.example"},
+        {"Host": "127.0.0.1.attacker.example"},
+        {"Origin": outside.address},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "same-site"},
+    ):
+        assert client.post("/api/verdicts", json=verdict, headers=headers).status_code == 403
+        assert client.get("/api/run", headers=headers).status_code == 403
+    assert client.get("/", headers={"Host": "attacker.example"}).status_code == 403
+    assert not entries(desk.workspace)
+    assert client.post("/api/verdicts", json=verdict, headers={"Origin": str(client.base_url)}).status_code == 200
+
+
+def test_bad_requests_store_nothing(client, desk):
+    item = next(iter(desk.published().queues.items.values()))
+    for verdict, message in (
+        ({"item": "unknown", "answer": "right"}, "no longer up for review"),
+        ({"item": item.id, "answer": "same"}, "must be right or wrong"),
+        ({"item": item.id, "answer": "wrong", "correction": item.value}, "repeats the value"),
+        ({"item": item.id, "answer": "wrong", "correction": "x" * 40_000}, "longer than"),
+    ):
+        assert message in client.post("/api/verdicts", json=verdict).json()["error"]
+    assert client.post("/api/undo", json={"entry": "../../workspace"}).status_code == 400
+    assert client.post("/api/sheet.xlsx", content=b"not a workbook").json()["error"].startswith("The sheet is not")
+    assert client.post("/api/sheet.csv", content=bytes(MAX_BODY_BYTES + 1)).status_code == 413
+    assert not entries(desk.workspace)
+
+
+def test_the_command_serves_on_loopback_until_it_is_interrupted(desk):
+    command = [Path(sys.executable).with_name("untemplate"), "review", "--out", desk.workspace.location, "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            address = process.stdout.readline().split()[-1]
+            assert address.startswith("http://127.0.0.1:")
+            assert "<title>Review" in httpx.get(address, trust_env=False, timeout=60).text
+        finally:
+            process.send_signal(signal.SIGINT)
+    assert process.returncode == 0
+
+
+def test_the_command_names_a_missing_run_and_a_busy_port(desk, tmp_path):
+    with pytest.raises(InputError, match="holds no warehouse"):
+        review(out=str(tmp_path / "nowhere"))
+    with listen(0) as taken, pytest.raises(InputError, match="another --port"):
+        review(out=desk.workspace.location, port=taken.getsockname()[1], browser=False)
