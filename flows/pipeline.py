@@ -34,12 +34,13 @@ def refresh(
     sample: int | None = None,
     relearn: bool = False,
     redraw: bool = False,
+    fetch: bool = True,
     dask: str | None = None,
 ) -> RunSummary:
     """Fetch each site, learn and apply its wrapper, merge the records, and publish the warehouse."""
     inputs = checked_inputs() or check_inputs(project, out, sample)
     with locked(Workspace(out), on_wait=lambda: reporter()(Progress("wait", 0, 0))):
-        job = Job(inputs, out, sample=sample, relearn=relearn)
+        job = Job(inputs, out, sample=sample, relearn=relearn, fetch=fetch)
         with _task_runner(dask) as runner:
             sites = SiteReading(job, runner, may_pool=dask is None)
             results = sites.read()

@@ -1,12 +1,112 @@
-"""The Prefect API for a run: the configured one, or else a temporary server."""
+"""The Prefect API for a run: the configured one, or else a temporary server.
 
+Prefect can start one too, but only after its own import, and a killed run leaves that one behind. This one starts
+while the caller is still importing Prefect, and ends when its parent does, however that happens.
+"""
+
+import atexit
+import gc
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+
+from untemplate.schemas.errors import InputError
+
+STOP_SECONDS = 10
+
+
+class Server:
+    """A Prefect server on loopback, with the database in PREFECT_HOME. Given a port, it has the UI and the scheduler."""
+
+    def __init__(self, port: int | None = None, env: Mapping[str, str] = {}) -> None:
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self._url = ""
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "untemplate.flows.serving", *([] if port is None else [str(port)])],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            env={**os.environ, **env},
+            start_new_session=True,  # Ctrl-C is for the run, which still has to tell the server
+            text=True,
+        )
+        atexit.register(self.stop)
+
+    def url(self) -> str:
+        """Waits until the server answers."""
+        assert self._process.stdout is not None
+        self._url = self._url or self._process.stdout.readline().strip()
+        if not self._url:
+            self._log.seek(0)
+            raise RuntimeError(f"Prefect's server did not start:\n{self._log.read().decode(errors='replace')[-2000:]}")
+        return self._url
+
+    def stop(self) -> None:
+        if self._process.returncode is None:
+            with suppress(subprocess.TimeoutExpired):
+                self._process.communicate(timeout=STOP_SECONDS)
+            self._process.kill()
+            self._log.close()
+
+
+_temporary: list[Server] = []  # at most one, for all the runs of this process
+
+
+def _is_within_flow() -> bool:
+    context = sys.modules.get("prefect.context")
+    return bool(context and (context.FlowRunContext.get() or context.TaskRunContext.get()))
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """Imports make many objects and no garbage; looking for some takes a fifth of their time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def quieten() -> None:
+    """Logs still reach Prefect's UI. Setting PREFECT_LOGGING_LEVEL brings them back to the terminal."""
+    if "PREFECT_LOGGING_LEVEL" not in os.environ and "prefect" not in sys.modules:
+        os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+
+
+def configured_api() -> str | None:
+    """The API that the environment or a Prefect profile names. Raises InputError if it does not answer."""
+    from prefect.client.orchestration import get_client
+    from prefect.settings import get_current_settings
+
+    if url := get_current_settings().api.url:
+        with get_client(sync_client=True) as client:
+            if error := client.api_healthcheck():
+                raise InputError(
+                    f"No Prefect server answers at {url} ({error}). Start it, or unset PREFECT_API_URL to use a "
+                    "temporary one."
+                )
+    return url
 
 
 @contextmanager
 def prefect_api() -> Iterator[None]:
-    os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")
-    os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS", "180")
-    yield
+    if _is_within_flow():
+        yield
+        return
+    quieten()
+    if not _temporary and not os.environ.get("PREFECT_API_URL") and "prefect" not in sys.modules:
+        _temporary.append(Server())  # it ends at once if a profile names an API
+    with importing():
+        from prefect.settings import PREFECT_API_URL, temporary_settings
+
+        import untemplate.flows.pipeline  # noqa: F401 (while the server starts)
+    if not (url := configured_api()):
+        _temporary[:] = _temporary or [Server()]
+        url = _temporary[0].url()
+    with temporary_settings({PREFECT_API_URL: url}):
+        yield

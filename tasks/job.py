@@ -49,6 +49,7 @@ def open_workspace(out: str | Path) -> Workspace:
 
 def check_inputs(project_path: str | Path, out: str | Path, sample: int | None = None) -> "Inputs":
     """Raises InputError for anything that would stop the run, and changes nothing."""
+    from untemplate.tasks.checks import validate_checks
     from untemplate.tasks.fetch import check_site
     from untemplate.tasks.review.log import entries
     from untemplate.tasks.tables import load_inputs
@@ -57,6 +58,7 @@ def check_inputs(project_path: str | Path, out: str | Path, sample: int | None =
         raise InputError(f"--sample is {sample}. Give the number of pages to try on each site, such as 200.")
     project = load_project(project_path)
     fields, seeds = load_inputs(project)
+    validate_checks(project, fields)
     workspace = open_workspace(out)
     entries(workspace)
     for site in project.sites:
@@ -71,12 +73,14 @@ Inputs = tuple[Project, dict[str, Field], list[Seed]]
 class Job:
     """Travels to every task, so it is small: the seeds are a file. Make one only while holding the workspace."""
 
-    def __init__(self, inputs: Inputs, out: str, *, sample: int | None = None, relearn: bool = False) -> None:
+    def __init__(
+        self, inputs: Inputs, out: str, *, sample: int | None = None, relearn: bool = False, fetch: bool = True
+    ) -> None:
         self.project, self.fields, seeds = inputs
         self.sites = {site.name: site for site in self.project.sites}
         self.out = Workspace(out).location
         self.location = f"{self.out.rstrip('/')}/{SAMPLE_FOLDER}" if sample else self.out
-        self.sample = sample
+        self.sample, self.fetch = sample, fetch
         self.started_at = datetime.now(UTC)
         self.previous = load_state(self.workspace)
         self.relearn = relearn or sample is not None

@@ -130,24 +130,32 @@ def fetch_site(
     report: Callable[[Progress], None] = lambda _: None,
 ) -> Stored:
     site, store = job.sites[name], PageStore(job.workspace, name)
+    crawled = _update(job, site, store, secret, report) if job.fetch or name not in job.previous.sites else None
+    index = store.index()
+    tables = [SourceFile(source, source, is_source=True).stamp for source in site.source if is_table(source)]
+    version = digest(tables, *(index[column].to_pylist() for column in ("page", "digest", "status", "reason")))
+    stored = Stored(name, version, pc.count(index["shard"]).as_py(), pc.sum(index["size"], min_count=0).as_py())
+    return stored._replace(notes=tuple(crawled.notes), waiting=crawled.waiting) if crawled else stored
+
+
+def _update(
+    job: Job, site: Site, store: PageStore, secret: Callable[[str], str] | None, report: Callable[[Progress], None]
+) -> "Crawled | None":
     saved = [source for source in site.source if not is_table(source) and not _is_crawled(source)]
     labels = [Path(source).name for source in saved]
     crawled = None
     with ShardWriter(store) as writer:
-        listing = Listing(entries_of(store.index()), writer, lambda done: report(Progress("fetch", done, 0, name)))
+        listing = Listing(entries_of(store.index()), writer, lambda done: report(Progress("fetch", done, 0, site.name)))
         for number, (source, label) in enumerate(zip(saved, labels, strict=True), 1):
             label = label if labels.count(label) == 1 else f"{label} ({number})"
             _add_saved(job, listing, source, label)
         if urls := list(filter(_is_crawled, site.source)):
             crawled = _add_crawled(job, listing, site, urls, secret, report)
     listing.keep_what_failed()
-    index = store.write_index(listing.entries.values())
+    store.write_index(listing.entries.values())
     if crawled and not job.sample:
         crawled.commit()
-    tables = [SourceFile(source, source, is_source=True).stamp for source in site.source if is_table(source)]
-    version = digest(tables, *(index[column].to_pylist() for column in ("page", "digest", "status", "reason")))
-    stored = Stored(name, version, pc.count(index["shard"]).as_py(), pc.sum(index["size"], min_count=0).as_py())
-    return stored._replace(notes=tuple(crawled.notes), waiting=crawled.waiting) if crawled else stored
+    return crawled
 
 
 def _add_saved(job: Job, listing: Listing, source: str, label: str) -> None:
@@ -189,7 +197,7 @@ def _add_crawled(
     )
     for got in crawled.pages():
         if got.status == "unchanged":
-            listing.add("web", replace(held[got.page], status=None, reason=None))
+            listing.add("web", replace(held[got.page], status=None, reason=got.reason))
         else:
             status = {"ok": None, "blocked": "failed"}.get(got.status, got.status)
             page = RawPage(got.page, got.body, got.content_type, got.headers, got.fetched_at, status, got.reason)

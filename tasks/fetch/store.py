@@ -62,12 +62,11 @@ class PageStore:
         found = self.workspace.exists(self.index_file)
         return self.workspace.read_table(self.index_file) if found else PAGE_INDEX.empty_table()
 
-    def write_index(self, entries: Iterable[Entry]) -> pa.Table:
+    def write_index(self, entries: Iterable[Entry]) -> None:
         ordered = sorted(entries, key=lambda entry: entry.page)
         columns = {name: [getattr(entry, name) for entry in ordered] for name in PAGE_INDEX.names}
         index = pa.table(columns, schema=PAGE_INDEX.with_metadata(FORMAT_METADATA))
         self.workspace.write_table(self.index_file, index)
-        return index
 
     def read_shard(self, shard: str) -> Iterator[Page]:
         with self._open(shard) as file:

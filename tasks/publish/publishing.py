@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from untemplate.schemas.fields import core_fields
 from untemplate.schemas.runs import ALERTS, CHAIN, CHANGES, FIELDS, RUNS, SITES, Alert, RunSummary, SiteResult, State
+from untemplate.tasks.checks import run_checks
 from untemplate.tasks.job import Job
 from untemplate.tasks.publish.changes import find_changes
 from untemplate.tasks.publish.stages import ENTITIES, Stage, in_order, last_table
@@ -94,10 +95,7 @@ def _descriptions(job: Job, results: list[SiteResult]) -> dict[str, pa.Table]:
 
 def _new_alerts(job: Job, db: duckdb.DuckDBPyConnection, results: list[SiteResult]) -> list[Alert]:
     found = [alert for result in in_order(results) for alert in _site_alerts(job, result)]
-    if job.project.checks:
-        from untemplate.tasks.checks import run_checks
-
-        found += [Alert(name=hit.check, **asdict(hit)) for hit in run_checks(db, job.project, job.run_id)]
+    found += [Alert(name=hit.check, **asdict(hit)) for hit in run_checks(db, job.project, job.run_id)]
     raised = set(db.sql("SELECT key FROM alerts").to_arrow_table()["key"].to_pylist())
     return list({alert.key: alert for alert in found if alert.key not in raised}.values())
 

@@ -122,9 +122,9 @@ def _snapshot(job: Job, reader: Reader, spec: WrapperSpec) -> Snapshot:
     records = pc.fill_null(read["records"], 0).to_pylist()
     why = {template.id: template.reason for template in spec.templates}
     statuses, reasons = read["status"].to_pylist(), pc.coalesce(read["reason"], read["fault"]).to_pylist()
-    for row, status in enumerate(statuses):
-        statuses[row] = status or ("skipped" if reasons[row] else "extracted" if records[row] else "no records")
-        if statuses[row] == "no records":
+    for row, (status, fault) in enumerate(zip(statuses, read["fault"].to_pylist(), strict=True)):
+        statuses[row] = status or ("skipped" if fault else "extracted" if records[row] else "no records")
+        if statuses[row] == "no records" and not reasons[row]:
             reasons[row] = why.get(templates[row]) or spec.reason or "It fits no template that has rules."
     classes = page_classes(job.main_workspace, reader.site, zip(names, templates, records, strict=True))
     columns = {name: read[name] for name in ("page", "relevance", "digest", "fetched_at")}

@@ -1,0 +1,91 @@
+"""Running on a schedule with one command."""
+
+import socket
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+
+from untemplate.flows.server import Server, configured_api, quieten
+from untemplate.flows.workers import check_dask
+from untemplate.schemas.errors import InputError
+from untemplate.tasks.job import check_inputs
+from untemplate.warehouse.workspace import Workspace, digest
+
+
+def schedule(
+    project_path: str | Path,
+    out: str | Path = "out",
+    *,
+    cron: str,
+    review_cron: str | None = None,
+    timezone: str | None = None,
+    port: int = 4200,
+    dask: str | None = None,
+    announce: Callable[[str], None] = print,
+) -> None:
+    """Serve the refresh and the drawing of a review sample until interrupted, with a server if none is configured."""
+    project, _, _ = check_inputs(project_path, out)
+    check_dask(dask)
+    quieten()
+    from prefect import serve
+    from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
+    from prefect.schedules import Cron
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+    from prefect.types.entrypoint import EntrypointType
+
+    from untemplate.flows.pipeline import refresh
+
+    timezone = timezone or "UTC"
+    _check_schedule(timezone, cron, review_cron)
+    location = Workspace(out).location
+    parameters = {"project": str(Path(project_path).absolute()), "out": location, "dask": dask}
+    plans = {"refresh": (cron, {}), "review-sample": (review_cron, {"redraw": True, "fetch": False})}
+    with ExitStack() as stack:
+        if not (url := configured_api()):
+            _check_port(port)
+            server = Server(port)
+            stack.callback(server.stop)
+            url = server.url()
+        stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
+        deployments = [
+            refresh.to_deployment(
+                f"{name}-{digest(location)[:8]}",
+                description=f"{project.entity} in {location}",
+                schedule=Cron(when, timezone=timezone) if when else None,
+                parameters=parameters | more,
+                # Runs that were missed while this was down would otherwise all run in turn.
+                concurrency_limit=ConcurrencyLimitConfig(
+                    limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW
+                ),
+                entrypoint_type=EntrypointType.MODULE_PATH,
+                _sync=True,
+            )
+            for name, (when, more) in plans.items()
+        ]
+        announce(f'Refreshing {location} at "{cron}" ({timezone}). Runs are at {url.removesuffix("/api")}.')
+        announce("Leave this running; Ctrl-C stops it.")
+        serve(*deployments, print_starting_message=False)
+
+
+def _check_schedule(timezone: str, *crons: str | None) -> None:
+    from prefect.client.schemas.schedules import CronSchedule
+
+    try:
+        CronSchedule(cron="* * * * *", timezone=timezone)
+    except ValueError:
+        raise InputError(f'"{timezone}" is not a time zone. Name one such as "Asia/Shanghai".') from None
+    for cron in (cron for cron in crons if cron is not None):
+        try:
+            CronSchedule(cron=cron)
+        except ValueError:
+            raise InputError(f'"{cron}" is not a cron schedule. "0 3 * * *" is each day at 03:00.') from None
+
+
+def _check_port(port: int) -> None:
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"Port {port} cannot be used ({error}). Choose another with --port or, if a Prefect server is there, "
+            f"set PREFECT_API_URL=http://127.0.0.1:{port}/api."
+        ) from error
