@@ -36,6 +36,7 @@ class Item(Strict):
     rule_id: str | None = None
     other: Record | None = None
     reason: str | None = None  # why it is a suspect
+    exceptional: bool = False  # picked as one of its field's few oddities, so it says nothing of the other values
 
     @property
     def answers(self) -> tuple[Answer, Answer]:

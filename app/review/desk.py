@@ -59,7 +59,6 @@ class Desk:
 
     def published(self) -> Published:
         with self._lock:
-            self.workspace.fs.invalidate_cache()
             found = self.workspace.exists(WAREHOUSE_FILE)
             stamp = self.workspace.fs.ukey(self.workspace.path(WAREHOUSE_FILE)) if found else ""
             if self._published is None or self._published.stamp != stamp:

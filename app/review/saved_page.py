@@ -30,7 +30,7 @@ _CLEANER = nh3.Cleaner(
 )
 _STYLE = f"""
     :where(body) {{ font: 15px/1.5 system-ui, sans-serif; margin: 16px 24px; background: white; color: #1b1f27 }}
-    :where(a) {{ color: #2456b3 }} :where(td, th) {{ padding: 2px 8px }} :where(img) {{ color: #767676 }}
+    :where(a) {{ color: #2456b3 }} :where(td, th) {{ padding: 2px 8px }} img:not([{MARK}]) {{ display: none }}
     mark[{MARK}] {{ all: unset }}
     [{MARK}=other] {{ background: #e3edff !important; color: #1b1f27 !important; border-radius: 2px }}
     [{MARK}=value] {{ background: #ffe066 !important; color: #000 !important; border-radius: 2px;
@@ -100,15 +100,15 @@ def render(page: Page, wrapper: WrapperSpec | None, record: Record, field: str |
     note = ""
     if field is not None and value is not None:
         node = places.pop((field, value), None)
-        shown = f'<mark {MARK}="value">{html.escape(value)}</mark>'
-        if node is None:
-            found = tree.body is not None and _mark_text(tree, tree.body, value, "value")
-            note = "" if found else f"The saved page does not show {shown}. It may have changed since it was read."
-        elif not _is_seen(node):
-            element = html.escape(f"<{node.tag}>")
-            note = f"Read from the page’s <code>{element}</code>, which is not displayed: {shown}"
-        elif not _mark_text(tree, node, value, "value"):
-            node.attrs[MARK] = "value"
+        if node is not None and _is_seen(node):
+            if not _mark_text(tree, node, value, "value"):
+                node.attrs[MARK] = "value"
+        elif tree.body is None or not _mark_text(tree, tree.body, value, "value"):
+            shown = f'<mark {MARK}="value">{html.escape(value)}</mark>'
+            if node is None:
+                note = f"The saved page does not show {shown}. It may have changed since it was read."
+            else:
+                note = f"Read from the page’s <code>{html.escape(f'<{node.tag}>')}</code>, not its text: {shown}"
     for (name, text), node in places.items():
         kind = "value" if field is None and name in record.core else "other"
         if not _mark_text(tree, node, text, kind) and MARK not in node.attributes and node.tag not in ("html", "body"):

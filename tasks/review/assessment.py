@@ -2,12 +2,12 @@
 
 from collections.abc import Container, Sequence
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from untemplate.schemas.fields import Fields, core_fields
 from untemplate.schemas.review import REVIEWS, Record, Verdict
-from untemplate.tasks.merge import Merged
 from untemplate.tasks.review.log import entries, standing
 from untemplate.tasks.review.quality import quality
 from untemplate.tasks.review.records import find_again
@@ -15,9 +15,12 @@ from untemplate.tasks.review.sample import draw_number, draw_sample
 from untemplate.tasks.review.suspects import find_suspects
 from untemplate.warehouse.workspace import Workspace
 
+if TYPE_CHECKING:  # slow to import
+    from untemplate.tasks.merge import Merged
+
 
 def assess(
-    workspace: Workspace, facts: pa.Table, rules: pa.Table, merged: Merged, fields: Fields, *, redraw: bool = False
+    workspace: Workspace, facts: pa.Table, rules: pa.Table, merged: "Merged", fields: Fields, *, redraw: bool = False
 ) -> dict[str, pa.Table]:
     """review_sample, reviews, quality and suspects.
 

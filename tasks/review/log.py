@@ -3,6 +3,7 @@
 import json
 import uuid
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -11,8 +12,10 @@ from untemplate.schemas.review import REVIEW_FORMAT, Entry, Verdict
 from untemplate.warehouse.workspace import Workspace
 
 FOLDER = "reviews/verdicts"
+# On an object store each small file is a round trip.
+READERS = 16
 
-_entries: dict[str, Entry] = {}  # by path: an entry never changes, so each is read once
+_entries: dict[str, dict[str, Entry]] = {}  # by workspace and name: an entry never changes, so each is read once
 
 
 def read_stored(workspace: Workspace, name: str) -> dict[str, Any]:
@@ -32,23 +35,24 @@ def _damaged(workspace: Workspace, name: str) -> InputError:
 
 
 def _read_entry(workspace: Workspace, name: str) -> Entry:
-    path = workspace.path(name)
-    if path not in _entries:
-        stored = read_stored(workspace, name)
-        try:
-            _entries[path] = Entry.model_validate(stored)
-        except ValueError as error:
-            raise _damaged(workspace, name) from error
-    return _entries[path]
+    stored = read_stored(workspace, name)
+    try:
+        return Entry.model_validate(stored)
+    except ValueError as error:
+        raise _damaged(workspace, name) from error
 
 
 def stored_names(workspace: Workspace, folder: str) -> list[str]:
-    workspace.fs.invalidate_cache()  # an object store's listing is cached, and another process may have written
     return [name for name in workspace.names(folder) if name.endswith(".json")]
 
 
 def _all_entries(workspace: Workspace) -> list[Entry]:
-    return [_read_entry(workspace, name) for name in stored_names(workspace, FOLDER)]
+    names = stored_names(workspace, FOLDER)
+    known = _entries.setdefault(workspace.location, {})
+    new = [name for name in names if name not in known]
+    with ThreadPoolExecutor(READERS) as pool:
+        known.update(list(zip(new, pool.map(lambda name: _read_entry(workspace, name), new), strict=True)))
+    return [known[name] for name in names]
 
 
 def entries(workspace: Workspace) -> list[Entry]:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 import pyarrow as pa
@@ -10,9 +10,11 @@ import pyarrow as pa
 from untemplate.schemas.fields import Fields, core_fields
 from untemplate.schemas.records import REVIEWS
 from untemplate.schemas.review import SUSPECTS, Item, Record
-from untemplate.tasks.merge import Merged
 from untemplate.tasks.review.records import Place, snapshots
 from untemplate.warehouse.database import scratch
+
+if TYPE_CHECKING:  # slow to import
+    from untemplate.tasks.merge import Merged
 
 # A few verdicts settle a rule, so a long run of one site and field would only bury the others.
 PER_RULE = 5
@@ -45,7 +47,7 @@ _BY_MEANING = f"""
 # Where a site mostly agrees with the others, a lost vote is a surprise. Where it seldom does, as with prices, less so.
 _DISAGREEMENTS = f"""
     WITH lost AS (
-        SELECT open.*, agreement,
+        SELECT open.*, agreement, 2 * agreed > compared AS exceptional,
             row_number() OVER (PARTITION BY site, field ORDER BY md5(page || value), record) AS turn
         FROM open LEFT JOIN site_agreement USING (site, field)
         WHERE NOT chosen AND normalized IS NOT NULL AND rule_id IS DISTINCT FROM '{REVIEWS}'
@@ -54,7 +56,7 @@ _DISAGREEMENTS = f"""
         SELECT entity_id, field, min((site, value)) AS winner
         FROM voted SEMI JOIN lost USING (entity_id, field) WHERE chosen GROUP BY ALL
     )
-    SELECT {_FACT}, format('{{}} has “{{}}” instead.', winner[1], winner[2]) AS reason
+    SELECT {_FACT}, format('{{}} has “{{}}” instead.', winner[1], winner[2]) AS reason, exceptional
     FROM lost JOIN won USING (entity_id, field) ORDER BY turn, agreement DESC NULLS LAST, site, field
 """
 
@@ -80,10 +82,12 @@ _OUTLIERS = f"""
             WHEN distance > {FAR} THEN
                 format('Far from the usual length on this site, about {{:.0f}} characters.', exp(middle) - 1)
             WHEN shape <> usual THEN format('Most values on this site look like “{{}}”.', example)
-        END AS reason
-        FROM measured LEFT JOIN norms USING (site, field) LEFT JOIN shapes USING (site, field) WHERE reason IS NOT NULL
+        END AS reason, 2 * count(*) OVER (PARTITION BY site, field) < total AS exceptional
+        FROM measured LEFT JOIN norms USING (site, field) LEFT JOIN shapes USING (site, field)
+        JOIN (SELECT site, field, count(*) AS total FROM voted GROUP BY ALL) USING (site, field)
+        WHERE reason IS NOT NULL QUALIFY row_number() OVER (PARTITION BY site, field, value ORDER BY page, record) = 1
     )
-    SELECT {_FACT}, reason, row_number() OVER (
+    SELECT {_FACT}, reason, exceptional, row_number() OVER (
         PARTITION BY site, field ORDER BY distance DESC NULLS FIRST, page, record, value
     ) AS turn
     FROM flagged QUALIFY turn <= {PER_STRATUM} ORDER BY turn, site, field
@@ -117,12 +121,13 @@ def _item(row: Row, records: Sequence[Record]) -> Item:
         queue="suspects",
         record=records[0],
         other=records[1] if records[1:] else None,
+        exceptional=bool(row.get("exceptional")),
         **{name: row[name] for name in ("field", "value", "rule_id", "reason")},
     )
 
 
 def find_suspects(
-    facts: pa.Table, by_meaning: Sequence[str], merged: Merged, fields: Fields, judged: pa.Table
+    facts: pa.Table, by_meaning: Sequence[str], merged: "Merged", fields: Fields, judged: pa.Table
 ) -> pa.Table:
     """SUSPECTS, without those that have a row in `judged`, the REVIEWS table."""
     types = pa.table([list(fields), [field.type for field in fields.values()]], ["field", "type"])

@@ -113,6 +113,7 @@ def test_suspects_come_in_order_and_never_enter_the_estimate(workspace):
     rows = tables["suspects"].to_pylist()
     assert [row["kind"] for row in rows] == ["meaning"] * 5 + ["merge", "outlier", "outlier", "disagreement"]
     assert [row["value"] for row in rows[6:]] == ["ask us", "$14,000", "Elsewhere"]
+    assert [item.exceptional for item in items_of(tables["suspects"])] == [False] * 6 + [True] * 3
     assert tables["review_sample"]["rule_id"][0].as_py() == "c-city"
 
     for item in items_of(tables["suspects"]):

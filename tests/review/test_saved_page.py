@@ -23,6 +23,7 @@ def shown(body, value, locator=None, rows=None, number=0):
         ("<a href='/inn'>Visit</a>", "/inn", Locator(css="a", read="@href"), "a"),
         ("<meta name=k content='<b>'><p>x</p>", "<b>", Locator(css="meta", read="@content"), "untemplate-note mark"),
         ("<title>Inn</title><p>x</p>", "Inn", Locator(css="title"), "untemplate-note mark"),
+        ("<title>Inn</title><p>The Inn</p>", "Inn", Locator(css="title"), "p > mark"),
         ("<p>No rule reads the\n Inn now</p>", "the Inn", None, "p > mark"),
         ("<p>Changed</p>", "Inn", Locator(css="p"), "untemplate-note mark"),
     ],
