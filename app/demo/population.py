@@ -1,5 +1,7 @@
 """The invented restaurants and papers that the sites list."""
 
+# ruff: noqa: SIM905 (word lists read better as text)
+
 from itertools import product
 from random import Random
 
@@ -23,6 +25,7 @@ _VENUES = {"": "", "Café": "咖啡馆", "Kitchen": "厨房", "Bistro": "小馆"
 _STREETS = (
     "Alder Birch Canal Dover Elm Ferry Granite Hazel Juniper Kiln Larch Market Quarry Rowan Station Willow".split()
 )
+_WAYS = ["Street", "Avenue", "Road"]
 _CITIES = {"Port Alden": "415", "Marlow Bay": "628", "Eastwick": "510", "Cedar Falls": "707", "Linden": "650"}
 _CUISINES = "Italian Sichuan Mexican French Thai Seafood Japanese Indian Greek Vegetarian Korean Cantonese".split()
 
@@ -59,7 +62,7 @@ def restaurants(random: Random, count: int) -> list[Entity]:
             {
                 "name": f"{adjective} {noun} {venue}".strip(),
                 "chinese": _ADJECTIVES[adjective] + _NOUNS[noun] + _VENUES[venue],
-                "street": f"{random.randint(2, 980)} {random.choice(_STREETS)} {random.choice(['Street', 'Avenue', 'Road'])}",
+                "street": f"{random.randint(2, 980)} {random.choice(_STREETS)} {random.choice(_WAYS)}",
                 "city": city,
                 "phone": f"{_CITIES[city]}-555-0{line}",
                 "cuisine": random.sample(_CUISINES, random.choice([1, 1, 2])),

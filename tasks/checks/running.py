@@ -9,6 +9,7 @@ import duckdb
 from untemplate.schemas.checks import Check, Hit
 from untemplate.schemas.project import Project
 from untemplate.tasks.checks.claims import Claim, plain, sentences
+from untemplate.tasks.tables.sql import identifier
 from untemplate.tasks.tables.writing import cell_text
 from untemplate.warehouse.workspace import digest
 
@@ -26,12 +27,8 @@ class Finding(NamedTuple):
     evidence: Row
 
 
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
 def statement(check: Check, entity: str) -> str:
-    return check.sql or f"SELECT * FROM {quoted(entity)} WHERE (\n{check.where}\n) ORDER BY entity_id"
+    return check.sql or f"SELECT * FROM {identifier(entity)} WHERE (\n{check.where}\n) ORDER BY entity_id"
 
 
 def is_one_query(db: duckdb.DuckDBPyConnection, sql: str) -> bool:
@@ -84,7 +81,7 @@ class _Checker:
         """What to call each entity in a message."""
         if not (core := next(self.rows("SELECT field FROM fields WHERE core"), None)):
             return {}
-        rows = self.rows(f"SELECT entity_id, {quoted(core['field'])} AS name FROM {quoted(self.entity)}")
+        rows = self.rows(f"SELECT entity_id, {identifier(core['field'])} AS name FROM {identifier(self.entity)}")
         return {row["entity_id"]: _short(row["name"]) or row["entity_id"] for row in rows}
 
     def selected(self, check: Check) -> Iterator[Row]:
@@ -112,9 +109,8 @@ class _Checker:
         for row in self.rows(sql, check.change, self.run_id):
             if (check.falls or check.rises) and not _moved_enough(check, row["old"], row["new"]):
                 continue
-            message = (
-                f"{names.get(row['entity_id'])}: {check.change} went from {_short(row['old'])} to {_short(row['new'])}"
-            )
+            move = f"from {_short(row['old'])} to {_short(row['new'])}"
+            message = f"{names.get(row['entity_id'])}: {check.change} went {move}"
             yield Finding((row["entity_id"], self.run_id), message, row)
 
     def disagree(self, check: Check) -> Iterator[Finding]:

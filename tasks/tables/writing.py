@@ -59,7 +59,7 @@ def write_separated(file: TextIO, table: pa.Table, separator: str = ",") -> None
         text = cell_text(value)
         return f"'{text}" if _FORMULA.match(text) and not isinstance(value, int | float | Decimal) else text
 
-    writer = csv.writer(file, delimiter=separator)
+    writer = csv.writer(file, delimiter=separator, lineterminator="\n")
     writer.writerow(map(guarded, table.column_names))
     writer.writerows(map(guarded, row) for row in rows_of(table))
 
@@ -68,9 +68,9 @@ def write_json_lines(file: TextIO, table: pa.Table) -> None:
     def plain(value: object) -> object:
         if isinstance(value, list):
             return [plain(item) for item in value]
-        if isinstance(value, Decimal):
-            return int(value) if value == int(value) else float(value)
-        return None if isinstance(value, float) and not math.isfinite(value) else value
+        if not isinstance(value, float | Decimal):
+            return value
+        return None if not math.isfinite(value) else int(value) if value == int(value) else float(value)
 
     for row in rows_of(table):
         record = dict(zip(table.column_names, map(plain, row), strict=True))

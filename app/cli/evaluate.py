@@ -1,0 +1,54 @@
+"""The evaluate command."""
+
+from pathlib import Path
+
+from untemplate.cli.output import DEFAULT_OUT, brief, count, say, show_table
+from untemplate.cli.query import opened
+from untemplate.cli.run import Switch
+
+
+def evaluate(truth: Path, /, *, out: str = DEFAULT_OUT, mistakes: int = 5, json: Switch = False) -> None:
+    """Measure precision, recall and coverage for each site and field against your own labels.
+
+    Parameters
+    ----------
+    truth
+        A table with the columns site, page, record, field and value; or site, page and a column for each field.
+        With only the fields' columns, it is compared with the merged table.
+    out
+        The workspace of a finished run.
+    mistakes
+        How many mistakes to show.
+    json
+        Print the scores as JSON.
+    """
+    from json import dumps
+    from statistics import fmean
+
+    from untemplate.tasks.evaluate import evaluate as score
+
+    with opened(out) as db:
+        scores = score(db, truth)
+    measures = ["precision", "recall", "f1", "coverage"]
+    columns = ["site", "field", "wanted", "found", "right", *measures]
+    if json:
+        print(dumps([{name: getattr(each, name) for name in columns} for each in scores], indent=2))
+        return
+
+    def cell(value: object) -> object:
+        return f"{value:.3f}" if isinstance(value, float) else "-" if value is None else value
+
+    show_table(columns, ([cell(getattr(each, name)) for name in columns] for each in scores))
+    say(
+        f"\nMean F1 over {count(len(scores), 'pair')} of site and field: {fmean(each.f1 for each in scores):.3f}",
+        "bold",
+    )
+    # The first mistake of each field, then the second of each, so that a few show every kind.
+    wrong = sorted(((at, each) for each in scores for at in range(len(each.mistakes))), key=lambda pair: pair[0])
+    if shown := wrong[: max(mistakes, 0)]:
+        say(f"\n{len(shown):,} of {count(len(wrong), 'mistake')}", "bold")
+        for at, each in shown:
+            page, wanted, found = each.mistakes[at]
+            say(f"{each.site}, {page}, {each.field}", indent=2)
+            say(f"wanted: {brief(wanted) or '(nothing)'}", indent=6)
+            say(f"found:  {brief(found) or '(nothing)'}", indent=6)

@@ -1,0 +1,143 @@
+"""The explain command."""
+
+import json
+from typing import TYPE_CHECKING
+
+from untemplate.cli.output import DEFAULT_OUT, brief, command, count, say, show_table, suggest
+from untemplate.cli.query import opened, rows
+from untemplate.schemas.errors import InputError
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+    from untemplate.schemas.wrapper import Rule, WrapperSpec
+
+REASONS_SHOWN = 10
+_BASES = {"pinned": "pinned by you", "meaning": "matched by meaning, so less certain", "discovered": "discovered"}
+
+
+def explain(site: str, page: str | None = None, /, *, out: str = DEFAULT_OUT) -> None:
+    """Show the rules learned for a site, or why there are none. With a page, show what they read on it.
+
+    Parameters
+    ----------
+    site
+        The site's name in the project file.
+    page
+        A page's path or URL, or the end of it.
+    out
+        The workspace of a finished run.
+    """
+    from untemplate.schemas.messages import choose_from
+    from untemplate.warehouse import Workspace, load_wrapper
+
+    with opened(out) as db:
+        sites = {row["site"]: row for row in rows(db, "FROM sites")}
+        if site not in sites:
+            raise InputError(f'The last run in {out} has no site "{site}".{choose_from(site, list(sites))}')
+        row, spec = sites[site], load_wrapper(Workspace(out), site)
+        if row["kind"] == "table":
+            say(f"{site} is a table of {count(row['records'], 'ready record')}, so it needs no rules.")
+        elif page is not None:
+            _explain_page(db, site, _find_page(db, site, page), spec)
+        else:
+            say(f"{site}: {count(row['records'], 'record')} from {count(row['pages'], 'page')}", "bold")
+            if reason := row["reason"] or (spec and spec.reason):
+                say(reason, "yellow", indent=2)
+            if spec:
+                _explain_wrapper(db, site, spec)
+            _explain_rest(db, site, out)
+
+
+def _explain_wrapper(db: "DuckDBPyConnection", site: str, spec: "WrapperSpec") -> None:
+    from untemplate.schemas.records import REVIEWS, USER_SEEDS
+
+    if spec.learned_from:
+        names = {USER_SEEDS: "your seeds", REVIEWS: "your verdicts"}
+        origins = ", ".join(f"{names.get(origin, origin)} ({n:,})" for origin, n in spec.learned_from.items())
+        say(f"Learned from known records in: {origins}", indent=2)
+    query = "SELECT template_id, count(*) AS pages, min(page) AS example FROM pages WHERE site = ? GROUP BY 1"
+    usage = {row["template_id"]: row for row in rows(db, query, site)}
+    for template in sorted(spec.templates, key=lambda template: not template.rules):
+        used = usage.get(template.id)
+        where = f": {count(used['pages'], 'page')}, such as {used['example']}" if used else ""
+        say(f"\nTemplate {template.id}{where}", "bold")
+        if template.rows:
+            siblings = " with the siblings that follow it" if template.rows.siblings else ""
+            say(f"A list: each `{template.rows.css}`{siblings} is a record.", indent=2)
+        if not template.rules:
+            say(f"No rules: {template.reason or 'no known record was found on its pages'}", indent=2)
+        seen = set()
+        for rule in template.rules:
+            _explain_rule(rule, is_fallback=rule.field in seen)
+            seen.add(rule.field)
+    if spec.missing and spec.rules:
+        say("\nFields without a rule", "bold")
+        for field, why in spec.missing.items():
+            say(f"{field}: {why}", indent=2)
+    if field := next(iter(spec.missing), None):
+        name = field if field.isascii() and field.isidentifier() else json.dumps(field, ensure_ascii=False)
+        say(
+            f'\nIf the pages do show a missing field, add to this site in the project file: pin.{name} = "CSS selector"'
+        )
+
+
+def _explain_rule(rule: "Rule", is_fallback: bool) -> None:
+    from untemplate.tasks.learn.describe import describe
+
+    say(f"{rule.field}{' (otherwise)' if is_fallback else ''}: {describe(rule.locator)}", "cyan", indent=2)
+    facts = [_BASES.get(rule.basis), f"support {rule.support:,}", f"confidence {rule.confidence:.2f}"]
+    say(", ".join(filter(None, [*facts, f"fills {rule.fill:.0%} of records"])), indent=6)
+    if rule.examples:
+        say("examples: " + "; ".join(map(brief, rule.examples)), indent=6)
+    if rule.runner_up:
+        say(f"runner-up (support {rule.runner_up_support:,}): {describe(rule.runner_up)}", "dim", indent=6)
+
+
+def _explain_rest(db: "DuckDBPyConnection", site: str, out: str) -> None:
+    query = """
+        SELECT count(*) AS pages, status, reason, min(page) AS example FROM pages
+        WHERE site = ? AND status <> 'extracted' GROUP BY ALL ORDER BY pages DESC, example"""
+    if others := rows(db, query, site):
+        say("\nPages without fresh records", "bold")
+        show_table(list(others[0]), (list(row.values()) for row in others[:REASONS_SHOWN]))
+        if len(others) > REASONS_SHOWN:
+            say(f"and {count(len(others) - REASONS_SHOWN, 'more reason')}, in the table `pages`")
+    if example := rows(db, "SELECT page FROM pages WHERE site = ? AND records > 0 ORDER BY page LIMIT 1", site):
+        suggest([command("explain", site, example[0]["page"], out=out)])
+
+
+def _find_page(db: "DuckDBPyConnection", site: str, page: str) -> str:
+    query = """
+        SELECT page, page = $2 OR ends_with(page, '/' || ltrim($2, '/')) OR ends_with($2, '/' || page) AS fits
+        FROM pages WHERE site = $1
+        ORDER BY page = $2 DESC, fits DESC, jaro_similarity(reverse(page), reverse($2)) DESC, page LIMIT 2"""
+    nearest = rows(db, query, site, page)
+    fitting = [str(row["page"]) for row in nearest if row["fits"]]
+    if len(fitting) == 1 or page in fitting:
+        return fitting[0]
+    problem = "several pages that end in" if fitting else "no page"
+    examples = " and ".join(row["page"] for row in nearest)
+    raise InputError(f'{site} has {problem} "{page}".' + (f" The nearest: {examples}" if nearest else ""))
+
+
+def _explain_page(db: "DuckDBPyConnection", site: str, page: str, spec: "WrapperSpec | None") -> None:
+    from untemplate.tasks.learn.describe import describe
+
+    [row] = rows(db, "FROM pages WHERE site = ? AND page = ?", site, page)
+    say(f"{page}: {row['status']}" + (f", template {row['template_id']}" if row["template_id"] else ""), "bold")
+    template = next((each for each in spec.templates if each.id == row["template_id"]), None) if spec else None
+    for reason in dict.fromkeys(filter(None, [row["reason"], template and template.reason])):
+        say(reason, "yellow", indent=2)
+    query = """
+        SELECT record, facts.field, list(value ORDER BY position) AS value, coalesce(description, rule_id) AS rule
+        FROM facts LEFT JOIN rules USING (rule_id)
+        WHERE facts.site = ? AND page = ? GROUP BY ALL"""
+    order = {name: at for at, name in enumerate(spec.fields if spec else ())}
+    facts = sorted(rows(db, query, site, page), key=lambda fact: (fact["record"], order.get(fact["field"], 0)))
+    if facts:
+        show_table(list(facts[0]), (list(fact.values()) for fact in facts))
+    filled = {fact["field"] for fact in facts}
+    for rule in template.rules if template else ():
+        if rule.field not in filled:
+            say(f"{rule.field}: no value from {describe(rule.locator)}", "dim")

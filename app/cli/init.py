@@ -1,0 +1,60 @@
+"""The init command."""
+
+from pathlib import Path
+
+from untemplate.cli.output import command, count, say, show_table, suggest
+from untemplate.cli.run import DEFAULT_PROJECT, Switch
+from untemplate.schemas.errors import InputError
+
+
+def init(
+    *sources: str,
+    seeds: list[Path] | None = None,
+    entity: str | None = None,
+    project: Path = DEFAULT_PROJECT,
+    force: Switch = False,
+) -> None:
+    """Write a commented project file from sources and a table of records that you know.
+
+    Parameters
+    ----------
+    sources
+        One for each site: a folder or archive of pages, a start URL, a text file of URLs, or a table of records.
+    seeds
+        A table of known records; repeat it for several. Without one, fields are proposed from the pages.
+    entity
+        What one record is, such as book. It names the merged table.
+    project
+        The file to write.
+    force
+        Replace the file if it exists.
+    """
+    from untemplate.cli.draft import draft_project
+    from untemplate.schemas.project import is_url
+    from untemplate.tasks.tables import is_table
+
+    project = project / DEFAULT_PROJECT if project.is_dir() else project
+    if project.exists() and not force:
+        raise InputError(f"{project} exists already. Add --force to replace it, or name another file with --project.")
+    if not sources:
+        raise InputError(
+            "Name at least one source, as in: untemplate init --seeds seeds.csv pages/ https://example.org/"
+        )
+    if not seeds and is_table(sources[0]) and not all(map(is_table, sources)):
+        seeds, sources = [Path(sources[0])], sources[1:]
+        say(f"Taking {seeds[0]} as the seeds.")
+    draft = draft_project(project, sources, seeds or [], entity)
+    try:
+        project.parent.mkdir(parents=True, exist_ok=True)
+        project.write_text(draft.text, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{project} cannot be written: {error.strerror}. Name another with --project.") from None
+    if draft.fields:
+        cells = (
+            [name, field.type + " (many)" * field.many, draft.examples.get(name)]
+            for name, field in draft.fields.items()
+        )
+        show_table(["field", "type", "example"], cells)
+    say(f"\nWrote {project} with {count(len(sources), 'site')} and {count(len(draft.fields), 'field')}. Look it over.")
+    run = ["run", *([] if project == DEFAULT_PROJECT else [str(project)])]
+    suggest([command(*run, "--sample", "100")] * any(map(is_url, sources)) + [command(*run)])

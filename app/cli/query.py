@@ -1,0 +1,108 @@
+"""The commands that read rows out of the warehouse."""
+
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from untemplate.cli.output import DEFAULT_OUT, count, printable, say, show_table
+from untemplate.schemas.errors import InputError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from duckdb import DuckDBPyConnection
+
+ROWS_ON_SCREEN = 100
+_TABLES = """
+    SELECT table_name AS "table", estimated_size AS "rows",
+        string_agg(column_name, ', ' ORDER BY column_index) AS "columns"
+    FROM duckdb_tables() JOIN duckdb_columns() USING (database_name, schema_name, table_name)
+    GROUP BY ALL ORDER BY 1"""
+
+
+@contextmanager
+def opened(out: str) -> Iterator["DuckDBPyConnection"]:
+    import duckdb
+
+    from untemplate.warehouse import Workspace, connect
+
+    try:
+        with connect(Workspace(out)) as db:
+            yield db
+    except duckdb.IOException as error:
+        raise InputError(
+            f"The warehouse in {out} cannot be read: {error}\n`untemplate run` builds a new one."
+        ) from None
+
+
+def rows(db: "DuckDBPyConnection", query: str, *values: object) -> list[dict[str, Any]]:
+    return list(db.execute(query, values).to_arrow_table().to_pylist())
+
+
+def _answer(db: "DuckDBPyConnection", query: str) -> "pa.Table":
+    import duckdb
+
+    try:
+        if not db.extract_statements(query):
+            raise InputError('The query is empty. Try: untemplate sql "FROM facts LIMIT 10"')
+        return db.execute(query).to_arrow_table()
+    except duckdb.Error as error:
+        hint = "\n`untemplate sql` alone lists the tables." if isinstance(error, duckdb.CatalogException) else ""
+        raise InputError(f"{error}{hint}") from None
+
+
+def sql(
+    query: str | None = None, /, *, out: str = DEFAULT_OUT, format: Literal["table", "csv", "jsonl"] | None = None
+) -> None:
+    """Query the warehouse, or list its tables.
+
+    Parameters
+    ----------
+    query
+        DuckDB SQL, or - to read it from standard input. The warehouse is read-only.
+    out
+        The workspace of a finished run.
+    format
+        The default is a table of the first 100 rows on a terminal, and CSV of all rows elsewhere.
+    """
+    from untemplate.tasks.tables.writing import rows_of, write_json_lines, write_separated
+
+    with opened(out) as db:
+        table = _answer(db, _TABLES if query is None else sys.stdin.read() if query == "-" else query)
+    on_screen = sys.stdout.isatty()
+    if format == "table" or (format is None and on_screen):
+        shown = table if format else table.slice(0, ROWS_ON_SCREEN)
+        show_table(table.column_names, rows_of(shown))
+        more = f", of which {len(shown)} are shown; --format table shows all" if len(shown) < len(table) else ""
+        say(count(len(table), "row") + more, "dim")
+        return
+    text = io.StringIO(newline=None)
+    (write_json_lines if format == "jsonl" else write_separated)(text if on_screen else sys.stdout, table)
+    sys.stdout.write(printable(text.getvalue()))
+
+
+def export(file: Path, /, *, out: str = DEFAULT_OUT, table: str | None = None, query: str | None = None) -> None:
+    """Write the merged table, another table or a query's result to a file.
+
+    Parameters
+    ----------
+    file
+        Its ending gives the format: .csv, .tsv, .parquet, .jsonl or .xlsx.
+    out
+        The workspace of a finished run.
+    table
+        A table other than the merged one, such as facts.
+    query
+        DuckDB SQL whose result to write.
+    """
+    from untemplate.tasks.tables import write_rows
+    from untemplate.tasks.tables.sql import entity_name, identifier
+
+    if table and query:
+        raise InputError("Give either --table or --query.")
+    with opened(out) as db:
+        result = _answer(db, query or f"FROM {identifier(table or entity_name(db))}")
+    write_rows(file, result)
+    say(f"Wrote {count(len(result), 'row')} to {file}.")

@@ -1,0 +1,108 @@
+"""The commands that change a workspace."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from untemplate.cli.output import DEFAULT_OUT, count, say
+
+Switch = Annotated[bool, Parameter(negative=(), show_default=False)]
+DEFAULT_PROJECT = Path("project.toml")
+
+
+def run(
+    project: Path = DEFAULT_PROJECT,
+    /,
+    *,
+    out: str = DEFAULT_OUT,
+    sample: int | None = None,
+    relearn: Switch = False,
+    redraw: Switch = False,
+    dask: str | None = None,
+    json: Switch = False,
+) -> int:
+    """Fetch the sites, learn their templates, extract and merge the records, and publish the warehouse.
+
+    Parameters
+    ----------
+    project
+        The project file, or its folder.
+    out
+        The workspace: a folder, or an s3:// address.
+    sample
+        Try this many pages of each site, in OUT/sample, and say whether a full run is worthwhile.
+    relearn
+        Learn every site anew, and keep no stale values.
+    redraw
+        Draw a new review sample.
+    dask
+        The address of a Dask scheduler to spread the work over.
+    json
+        Print the summary as JSON.
+    """
+    from untemplate import flows
+    from untemplate.cli.summary import next_steps, show_summary, showing_progress
+
+    with showing_progress() as report:
+        summary = flows.run(project, out, sample=sample, relearn=relearn, redraw=redraw, dask=dask, progress=report)
+    if json:
+        print(summary.model_dump_json(indent=2, ensure_ascii=True))
+    else:
+        show_summary(summary)
+        next_steps(summary, project, out)
+    return summary.exit_status
+
+
+def schedule(
+    project: Path = DEFAULT_PROJECT,
+    /,
+    *,
+    cron: str,
+    out: str = DEFAULT_OUT,
+    review_cron: str | None = None,
+    timezone: str | None = None,
+    port: int = 4200,
+    dask: str | None = None,
+) -> None:
+    """Run the project on a schedule until stopped. Starts a Prefect server if none is configured.
+
+    Parameters
+    ----------
+    project
+        The project file, or its folder.
+    cron
+        When to run, such as "0 3 * * *" for 03:00 each night.
+    out
+        The workspace: a folder, or an s3:// address.
+    review_cron
+        When to draw a new review sample.
+    timezone
+        The time zone of the schedules, such as Asia/Shanghai.
+    port
+        The port of the Prefect server, if one has to be started.
+    dask
+        The address of a Dask scheduler to spread the work over.
+    """
+    from untemplate.flows.schedule import schedule as serve
+
+    with suppress(KeyboardInterrupt):
+        serve(project, out, cron=cron, review_cron=review_cron, timezone=timezone, port=port, dask=dask, announce=say)
+
+
+def prune(*, out: str = DEFAULT_OUT) -> None:
+    """Delete the old versions of pages from a workspace.
+
+    Parameters
+    ----------
+    out
+        The workspace.
+    """
+    from rich.filesize import decimal
+
+    from untemplate.tasks import fetch
+    from untemplate.warehouse import Workspace
+
+    pruned = fetch.prune(Workspace(out))
+    say(f"Deleted {count(pruned.versions, 'old page version')} and freed {decimal(pruned.bytes)}.")
