@@ -25,3 +25,4 @@ class Seed:
     origin: str = USER_SEEDS  # or REVIEWS, or the site that the record came from
     page: str | None = None
     rejected: Values = field(default_factory=dict)
+    exceptional: bool = False  # reviewed because it was odd, so its rejection says nothing of the rule's other values

@@ -1,5 +1,6 @@
 """Apply a wrapper to pages."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -8,9 +9,15 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from untemplate.schemas.fields import core_fields
 from untemplate.schemas.wrapper import Rule, Template, WrapperSpec, rule_id
 from untemplate.tasks.extract.reader import Item, Reader, Records
-from untemplate.tasks.html.text import TEXT
+from untemplate.tasks.html.tree import element_of
 
 Record = dict[str, tuple[Rule, list[Item]]]
+
+_APOLOGY = re.compile(
+    r"^(?:error )?[45]0[0-4]\W*(?:$|error|forbidden)|\bnot found\W*$|^(?:error|sorry|oops|access denied)\W*$"
+    r"|\b(?:server error|service unavailable|no longer available)\b|页面.{0,4}(?:不存在|找不到|未找到|走丢)|^出错了",
+    re.IGNORECASE,
+).search
 
 
 class Fact(NamedTuple):
@@ -32,6 +39,11 @@ def read_row(records: Records, rules: Iterable[Rule], row: int) -> Record:
         if rule.field not in record and (items := records.values(rule.locator, row)):
             record[rule.field] = rule, items
     return record
+
+
+def _is_apology(records: Sequence[Record]) -> bool:
+    """An error page can have a record's very markup. Then its heading is all that the rules find."""
+    return len(records) == len(records[0]) == 1 and any(_APOLOGY(items[0].text) for _, items in records[0].values())
 
 
 def has_landmarks(tree: LexborHTMLParser, landmarks: Sequence[str]) -> bool:
@@ -60,7 +72,7 @@ class Extractor:
             divided, core = Records(reader, template.rows), self._core[template.id]
             rows = (read_row(divided, template.rules, row) for row in range(divided.count))
             if records := [record for record in rows if record and core <= record.keys()]:
-                if has_landmarks(tree, template.landmarks):
+                if has_landmarks(tree, template.landmarks) and not _is_apology(records):
                     return template, records
                 if unsure[0] is None and max(map(len, records)) > max(1, len(self._fields[template.id]) / 2):
                     unsure = template, records
@@ -86,7 +98,7 @@ class Extractor:
     def locate(self, tree: LexborHTMLParser) -> list[dict[str, list[LexborNode]]]:
         """The element behind each value, record by record."""
         return [
-            {name: [_element(item.node) for item in items] for name, (_, items) in record.items()}
+            {name: [element_of(item.node) for item in items] for name, (_, items) in record.items()}
             for record in self.find(tree)[1]
         ]
 
@@ -97,7 +109,3 @@ class Extractor:
         barren = ((resemblance(own, t.signature), t.id) for t in self._spec.templates if t.signature and not t.rules)
         alike, nearest = max(barren, default=(0.0, None))
         return Reading(nearest, [], None, 0.0) if alike >= SAME_TEMPLATE else Reading(None, [], own, 0.0)
-
-
-def _element(node: LexborNode) -> LexborNode:
-    return node.parent if node.tag == TEXT and node.parent is not None else node

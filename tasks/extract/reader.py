@@ -55,7 +55,8 @@ def _texts(node: LexborNode, read: str) -> Iterable[tuple[str, LexborNode]]:
     if read == "text":
         return [(raw_text(node), node)]
     if read == "own":
-        return [(child.text_content or "", child) for child in node.iter(include_text=True) if child.tag == TEXT]
+        children = [node] if node.tag == TEXT else node.iter(include_text=True)
+        return [(child.text_content or "", child) for child in children if child.tag == TEXT]
     if read == "line":
         return lines_of(node)
     if read.startswith("@"):
@@ -142,7 +143,7 @@ class Records:
         self.starts = reader.select(rows.css) if rows else []
         self.count = len(self.starts) if rows else 1
         self._is_list = rows is not None
-        self._grouped: dict[str, Sequence[list[LexborNode]]] = {}
+        self._grouped: dict[tuple[str, bool], Sequence[list[LexborNode]]] = {}
         self._row_of: dict[int, int | None] = {node.mem_id: row for row, node in enumerate(self.starts)}
         for row, start in enumerate(self.starts if rows and rows.siblings else ()):
             node = start.next
@@ -165,9 +166,12 @@ class Records:
     def nodes(self, locator: Locator, row: int) -> list[LexborNode]:
         if locator.shared or not self._is_list:
             return self.reader.select(locator.css)
-        if (grouped := self._grouped.get(locator.css)) is None:
-            grouped = self._grouped[locator.css] = [[] for _ in self.starts]
-            for node in self.reader.select(locator.css):
+        if (grouped := self._grouped.get((locator.css, locator.read == "own"))) is None:
+            grouped = self._grouped[locator.css, locator.read == "own"] = [[] for _ in self.starts]
+            nodes = self.reader.select(locator.css)
+            if locator.read == "own":  # bare text between siblings is in a row that its element is not in
+                nodes = [child for node in nodes for child in node.iter(include_text=True) if child.tag == TEXT]
+            for node in nodes:
                 if (found := self.row_of(node)) is not None:
                     grouped[found].append(node)
         return grouped[row]

@@ -13,6 +13,10 @@ def lineage(node: LexborNode) -> Iterator[LexborNode]:
         current = current.parent
 
 
+def element_of(node: LexborNode) -> LexborNode:
+    return node.parent if node.is_text_node and node.parent is not None else node
+
+
 def contains(outer: LexborNode, inner: LexborNode) -> bool:
     wanted = outer.mem_id
     return any(node.mem_id == wanted for node in lineage(inner))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from untemplate.schemas.wrapper import Mark
 from untemplate.tasks.extract.reader import cut
 from untemplate.tasks.html.text import has_word, tidy
-from untemplate.tasks.learn.similarity import EXACT, MERELY_CLOSE, Comparer, key_of
+from untemplate.tasks.learn.similarity import EXACT, MERELY_CLOSE, Comparer, halves, key_of
 from untemplate.tasks.text.folding import HAN
 from untemplate.tasks.text.values import DATE_PATTERN, NUMBER_PATTERN
 
@@ -37,6 +37,10 @@ class Cut(NamedTuple):
     after: Mark | None = None
     before: Mark | None = None
     split: tuple[str, ...] = ()
+
+    @property
+    def is_labelled(self) -> bool:
+        return self.after is not None and self.after.text.endswith((":", "：")) and bool(has_word(self.after.text))
 
     @property
     def cost(self) -> float:
@@ -70,15 +74,15 @@ def spans(text: str, value: str, comparer: Comparer) -> Iterator[Span]:
                 yield Span(score, start, end)
         if comparer.numeric:
             return
-    wanted = key_of(value)
-    if wanted and wanted in key_of(text):
+    if wanted := next((key for key in (key_of(value), *halves(value)) if key and key in key_of(text)), None):
         whole, starts, ends = _atoms(text)
+        score = 1.0 if wanted == key_of(value) else MERELY_CLOSE
         for found in re.finditer(re.escape(wanted), whole):
             if found.start() in starts and found.end() in ends:
                 start, end = starts[found.start()], ends[found.end()]
                 # Take the value's own outer punctuation along, such as a closing bracket.
                 at = text.find(value, max(0, start - 3), end + 3)
-                yield Span(1.0, at, at + len(value)) if at >= 0 else Span(1.0, start, end)
+                yield Span(score, at, at + len(value)) if at >= 0 else Span(score, start, end)
     elif comparer.field.type == "text":
         for found in _SEGMENT.finditer(text):
             if found[0] != text and (score := comparer.weak(tidy(found[0]), value)) >= MERELY_CLOSE * EXACT:
@@ -121,7 +125,7 @@ def _edges(side: str, last: bool) -> list[str]:
         if found := re.match(shape, outward):
             edge = found[0][::-1] if last else found[0]
             # A hyphen or slash parts values only between spaces, and a word only as a whole.
-            spaced = edge.strip() in ("", "-", "–", "/") or edge.strip().isalpha() and edge.isascii()
+            spaced = edge.strip() in ("", "-", "–", "/") or (edge.strip().isalpha() and edge.isascii())
             if shape != shapes[1] or not edge.isascii():
                 edges.append((edge.lstrip() if last and has_word(edge) else edge) if spaced else edge.strip())
     return [edge for edge in dict.fromkeys(edges) if edge and len(edge) <= LONGEST_MARK]

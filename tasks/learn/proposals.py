@@ -68,8 +68,8 @@ def propose(name: str, many: bool, examples: Sequence[Example], vocabulary: Voca
             if number not in sources[place]:
                 sources[place].append(number)
     groups = defaultdict(list)
-    for place, numbers in sources.items():
-        groups[tuple(numbers)].append(place)
+    for place, source in sources.items():
+        groups[tuple(source)].append(place)
 
     def promise(numbers: tuple[int, ...]) -> float:
         best = {id(hits[number][0]): hits[number][1].score for number in reversed(numbers)}
@@ -136,9 +136,9 @@ def _places(example: Example, slot: Slot, vocabulary: Vocabulary) -> Iterator[tu
         levels = None
         if records.starts and row is not None:
             levels = sum(1 for _ in takewhile(lambda node: records.row_of(node) == row, lineage(element))) - 1
-            if levels < 0:
+            if levels < 0 and slot.read != "own":
                 continue
-        for css, cost in selectors.selectors(element, levels).items():
+        for css, cost in selectors.selectors(element, None if levels == -1 else levels).items():
             yield _Place(css, slot.read, None, row is None), cost + extra
             if label is not None:
                 yield _Place(css, slot.read, label, row is None), LABEL_RELIEF * cost + label_cost + extra
@@ -158,6 +158,9 @@ def _cuts(hits: Sequence[Hit], many: bool) -> list[Cut]:
         cut for hit in hits if hit.span for cut in dict.fromkeys(cuts(hit.slot.item.text, hit.span, many))
     )
     frequent = [cut for cut, n in support.items() if n >= CUT_SHARE * len(hits) or not (cut.after or cut.before)]
+    # Where a label ends in the colon, a cut at the bare colon would take any row's value.
+    labelled = max((support[cut] for cut in frequent if cut.is_labelled), default=0)
+    frequent = [cut for cut in frequent if cut.is_labelled or not cut.after or support[cut] > labelled]
     return [Cut(), *sorted(frequent, key=lambda cut: (-support[cut], cut.cost))[:CUTS_A_POSITION]]
 
 

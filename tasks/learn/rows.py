@@ -68,21 +68,28 @@ def known_rows(alignment: Alignment, vocabulary: Vocabulary) -> list[Row]:
         return []
     taken: set[int] = set()
     records = {found: _record_slots(found, alignment, taken) for found in alignment.pairs}
-    per_page = Counter(id(found.sheet) for found in records)
+    per_page = Counter(id(found.sheet) for found in (*records, *alignment.variants))
     rows, repeats, ordinals = [], [], set()
     for found, slots in records.items():
         peers = [_peers(found.sheet, slot, vocabulary) for slot in slots]
         # A value that stands once on the page, such as the list's heading, is no part of the row.
-        inside = [slot.element for slot, alike in zip(slots, peers, strict=True) if len(alike) > 1 or slot is slots[0]]
-        neighbours = [other[0].element for o, other in records.items() if o.sheet is found.sheet and o is not found]
+        inside = [
+            slot.item.node for slot, alike in zip(slots, peers, strict=True) if len(alike) > 1 or slot is slots[0]
+        ]
+        neighbours = [other[0].item.node for o, other in records.items() if o.sheet is found.sheet and o is not found]
         row, whole = _row(found, inside, peers, neighbours)
         ordinals.add(next((at for at, peer in enumerate(peers[0]) if peer is slots[0]), 0))
         rows.append(row)
         repeats.append((len(peers[0]) > 1 and 2 * len(inside) >= len(slots), whole))
     crowded = statistics.fmean(per_page[id(found.sheet)] > 1 for found in records) >= 1 / 2
     repeated, whole_rows = (statistics.fmean(column) >= 1 / 2 for column in zip(*repeats, strict=True))
-    apart = len({position for _, position in alignment.places}) == len(alignment.places)
-    is_list = crowded or (repeated and (whole_rows or (len(ordinals) > 1 and apart)))
+    # Fields in twin elements are the lines of one record, whose order may vary too.
+    apart = all(
+        len({found.sheet.position(slot) for slot in slots}) == len({slot.element.mem_id for slot in slots})
+        for found, slots in records.items()
+    )
+    wanders = len(ordinals) > 1 or (len(records) == 1 and ordinals != {0})
+    is_list = (crowded and (repeated or not alignment.variants)) or (repeated and (whole_rows or (wanders and apart)))
     return [row for row in rows if row is not None] if is_list else []
 
 
@@ -92,17 +99,19 @@ def _row(
     """One record's row, and whether other rows are seen to hold several of its fields as it does."""
     around = common_ancestor(inside)
     anchor = inside[0]
-    within = [peer.element for peer in peers[0] if contains(around, peer.element)]
-    outside = [peer.element for peer in peers[0] if not contains(around, peer.element)]
+    within = [peer.item.node for peer in peers[0] if contains(around, peer.item.node)]
+    outside = [peer.item.node for peer in peers[0] if not contains(around, peer.item.node)]
     fields = {node.mem_id for node in inside}
     strangers = [node for node in within if node.mem_id not in fields]
     shares_parent = any(contains(around, node) for node in neighbours if node.mem_id != anchor.mem_id)
     if shares_parent or len(strangers) > len(outside):
         parts = {child_towards(around, node).mem_id for node in inside}
-        start, *rest = [child for child in siblings(child_towards(around, anchor)) if child.mem_id in parts] or [anchor]
-        return Row(found, start, rest), False
+        ours = [child for child in around.iter(include_text=True) if child.mem_id in parts]
+        start, *rest = ours or [anchor]
+        return (Row(found, start, rest) if start.is_element_node else None), False
     for node in lineage(around):
-        if node.parent is not None and any(contains(node.parent, other) for other in (*outside, *neighbours)):
+        parent = node.parent if node.is_element_node else None
+        if parent is not None and any(contains(parent, other) for other in (*outside, *neighbours)):
             others = [other for other in siblings(node) if other.mem_id != node.mem_id]
             repeating = [alike for alike in peers if len(alike) > 1]
             whole = any(all(any(contains(o, p.element) for p in alike) for alike in repeating) for o in others[:5])

@@ -23,12 +23,15 @@ from untemplate.tasks.learn.similarity import EXACT, Comparer, bag, key_of
 STRONG_WEIGHT = 0.7
 # On unknown records: a value that looks right; one that does not; one under another label; several to pick from.
 FILL, ODD_VALUES, WRONG_LABEL, AMBIGUOUS = 0.06, 0.1, 0.1, 0.03
+# A missing core value loses the whole record.
+CORE_FILL = 2.5
 # On known records: another field's value, or a part of it; a value where the seed has none.
 SAME_PLACE, PART_OF_ANOTHER, INVENTED = 0.05, 0.12, 0.05
 # A label that is the field's name; and, when seeds word it loosely, a core value that is the page's heading.
 NAMED_ALIKE, HEADING = 0.04, 0.06
 # Seeds copied from the site settle where a value ends; seeds from elsewhere only suggest it.
-COPIED_SHARE, LOOSE_CUT = 0.85, 0.1
+# Nor should chance in their wording favour markup that no reader sees.
+COPIED_SHARE, LOOSE_CUT, LOOSE_UNSEEN = 0.85, 0.1, 0.07
 # Seeds often name only the first of several authors, so stopping short of a list must not pay.
 STOPS_SHORT = 0.5
 # A value at least this similar counts as reproduced.
@@ -41,7 +44,7 @@ BEYOND_CHANCE = 4
 REJECTIONS = 3
 MOST_RULES = 3
 # Locators first compete on this many examples. Validation adds about this much at most to a score.
-FIRST_HEAT, MOST_MERIT = 10, FILL + HEADING
+FIRST_HEAT, MOST_MERIT = 10, CORE_FILL * FILL + HEADING
 
 Unknown = tuple[Records, int]
 """A record on a page of the template that no seed describes."""
@@ -142,7 +145,9 @@ class Chooser:
             return Trial(-1.0, locator, outputs, similarities, 0.0)
         fill, merit = self._validate(locator, agreed, unknown)
         copied = statistics.fmean(self._weak(out, e) >= EXACT for e, out in agreed) >= COPIED_SHARE
-        score = agreement + merit - cost - LOOSE_CUT * (locator.before is not None and not copied)
+        score = agreement + merit - cost
+        if not copied:
+            score -= LOOSE_CUT * (locator.before is not None) + LOOSE_UNSEEN * (locator.read[0] in "@j")
         if self.comparer.field.many and not locator.split:
             score -= STOPS_SHORT * statistics.fmean(_stops_short(output) for _, output in agreed)
         score += statistics.fmean(self._setting(locator, example, out[0], copied) for example, out in agreed[:8])
@@ -207,7 +212,7 @@ class Chooser:
                 # Another of the template's labels: this row has moved into the place of a missing one.
                 merit -= WRONG_LABEL if self.vocabulary.is_constant(label) else 0.0
             else:
-                merit += FILL
+                merit += FILL * (CORE_FILL if self.is_core else 1)
             if locator.nth and len({i.text for i in records.reader.matches(records.nodes(locator, row), locator)}) > 1:
                 merit -= AMBIGUOUS
         return filled / len(unknown), merit / len(unknown)
@@ -239,7 +244,7 @@ class Chooser:
             if example.seed.origin == REVIEWS and (found := example.records.values(trial.locator, example.row)):
                 keys = {key_of(item.text) for item in found}
                 if keys.intersection(map(key_of, example.seed.rejected.get(self.name, ()))):
-                    rejections += 1
+                    rejections += not example.seed.exceptional
                 else:
                     confirmations += bool(keys.intersection(map(key_of, example.seed.values.get(self.name, ()))))
         return rejections >= REJECTIONS and rejections > confirmations

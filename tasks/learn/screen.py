@@ -142,7 +142,7 @@ class SeedIndex:
         evidence = np.bincount(self._seed, self._rarity * cover**2, self.size)
         scores = (evidence * (1 + headed**2)).round(6) * (self._best_core(cover) >= CORE_COVER)
         possible = np.flatnonzero(scores > RIVAL_SHARE * scores.max())
-        found = []
+        found: list[Candidate] = []
         for seed in possible[np.argsort(-scores[possible], kind="stable")[:SEEDS_A_PAGE]]:
             share = evidence[seed] / self._attainable[seed]
             subject = not found and headed[seed] >= HEADLINE_COVER and share >= WHOLE_COVER / 2

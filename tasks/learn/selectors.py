@@ -15,7 +15,7 @@ Costs = dict[str, float]
 MEANING, CLASS, PRESENTATION, GENERATED = 0.0, 0.002, 0.008, 0.03
 HEADING, BARE_TAG, INDEX, STEP = 0.004, 0.012, 0.009, 0.001
 # Part of a link or a tooltip may be the record's own data, which a few examples share by chance.
-MAYBE_DATA = 0.02
+MAYBE_DATA = 0.025
 # A bare tag that is unique on the sample is so by luck.
 NO_CONTEXT = 0.02
 # The nearest named ancestors say what a block is; those further out only say where it is.

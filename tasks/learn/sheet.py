@@ -14,11 +14,12 @@ from untemplate.tasks.extract.reader import Item, Reader, has_digit
 from untemplate.tasks.html.document import parse
 from untemplate.tasks.html.embedded import json_values
 from untemplate.tasks.html.text import TEXT, UNSEEN, text_before
-from untemplate.tasks.html.tree import lineage
+from untemplate.tasks.html.tree import element_of, lineage
 from untemplate.tasks.learn.cuts import Span, spans
 from untemplate.tasks.learn.screen import headline
 from untemplate.tasks.learn.selectors import CLASS, classes, name_cost
-from untemplate.tasks.learn.similarity import EXACT, LONGEST_TYPED, Comparer, bag, key_of, number_of
+from untemplate.tasks.learn.similarity import EXACT, LONGEST_TYPED, Comparer, bag, halves, key_of, number_of
+from untemplate.tasks.text.folding import has_han
 from untemplate.tasks.text.values import NUMBER_PATTERN
 
 # A longer text is a section of the page, not a value. Both bound the time that a page takes.
@@ -67,7 +68,7 @@ class Sheet:
         """The element's path by tags alone, and with the template's class names."""
         unknown = []
         tags = named = ""
-        for node in lineage(element):
+        for node in lineage(element_of(element)):
             if node.mem_id in self._paths:
                 tags, named = self._paths[node.mem_id]
                 break
@@ -143,6 +144,10 @@ class Sheet:
         return dict(index)
 
     @cached_property
+    def _keys(self) -> list[str]:
+        return [key_of(slot.item.text) if len(slot.item.text) <= LONGEST_CONTAINER else "" for slot in self.slots]
+
+    @cached_property
     def _with_digits(self) -> list[tuple[str, Slot]]:
         short = (slot for slot in self.slots if len(slot.item.text) <= 2 * LONGEST_TYPED)
         return [(key_of(slot.item.text), slot) for slot in short if has_digit(slot.item.text)]
@@ -172,16 +177,15 @@ class Sheet:
             weight = comparer.weight(frozenset({word}))
             for number in self._by_word.get(word, ()):
                 shared[number] += weight
-        if shared:
-            # A bound on the cosine, or nearly all of the value: anything less is not worth a comparison.
-            whole = comparer.weight(bag(value))
-            return [
-                self.slots[number]
-                for number in sorted(shared)
-                if shared[number]
-                >= whole * max(WEAKEST_HIT**2, min(0.6, len(bag(self.slots[number].item.text)) / len(bag(value)) / 8))
-            ]
-        return [slot for slot in self.slots if key_of(value) in key_of(slot.item.text)] if key_of(value) else []
+        whole, size = comparer.weight(bag(value)), len(bag(value))
+        found = {
+            n for n, some in shared.items() if some >= whole * _least_share(len(bag(self.slots[n].item.text)) / size)
+        }
+        # Words may be divided otherwise on the page: always a risk in Chinese, and elsewhere if none is shared.
+        if key_of(value) and (not shared or has_han(value)):
+            wanted = (halves(value) or (key_of(value),))[0]
+            found |= {number for number, key in enumerate(self._keys) if wanted in key}
+        return [self.slots[number] for number in sorted(found)]
 
     def hits(self, comparer: Comparer, values: Sequence[str]) -> list[Hit]:
         """The slots that resemble or contain a field's values, best first, without those that merely wrap one."""
@@ -203,6 +207,11 @@ class Sheet:
         kept.sort(key=lambda hit: (-hit.score, hit.slot.order))
         self._hits[id(comparer), values] = kept
         return kept
+
+
+def _least_share(times_longer: float) -> float:
+    """How much of a value's weight a text must have to be worth comparing: more, the longer the text is."""
+    return min(1 / 3, WEAKEST_HIT**2 * max(1, times_longer))
 
 
 def _adds_nothing(hit: Hit, value: str, inner: Slot, inner_value: str) -> bool:

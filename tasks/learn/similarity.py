@@ -38,6 +38,7 @@ LONGEST_TYPED = 60
 
 _BRACKETED = re.compile(r"[(\[（【][^()\[\]（）【】]*[)\]）】]")
 _HAN_CHARACTER = re.compile(f"[{HAN}]")
+_BILINGUAL = re.compile(rf"([{HAN}]\S+)\s+([^{HAN}]{{4,}})|([^{HAN}]{{4,}})\s([{HAN}]\S+)")
 _CURRENCY = re.compile(r"[$€£¥￥₹元]")
 
 key_of = lru_cache(maxsize=1 << 16)(key)
@@ -46,6 +47,13 @@ key_of = lru_cache(maxsize=1 << 16)(key)
 @lru_cache(maxsize=1 << 16)
 def bag(text: str) -> frozenset[str]:
     return frozenset(words(text))
+
+
+@lru_cache(maxsize=1 << 14)
+def halves(text: str) -> tuple[str, ...]:
+    """The keys of a bilingual name's two parts, such as 变脸 Face/Off; none for any other text."""
+    found = None if text.isascii() else _BILINGUAL.fullmatch(text)
+    return tuple(key_of(half) for half in found.groups() if half) if found else ()
 
 
 @lru_cache(maxsize=1 << 16)
@@ -99,6 +107,8 @@ class Comparer:
                 return 0.0
             case "id":
                 return 0.0
+        if key_of(text) in halves(value) or key_of(value) in halves(text):
+            return MERELY_CLOSE
         overlap = self._cosine(bag(text), bag(value))
         spelling = Indel.normalized_similarity(key_of(text), key_of(value), score_cutoff=TYPO)
         return max(SAME_VALUE * overlap, MERELY_CLOSE * spelling if key_of(value) else 0.0)

@@ -2,7 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, zip_longest
+from typing import Any
 
 from untemplate.schemas.fields import Fields, core_fields
 from untemplate.schemas.records import Page, Seed
@@ -116,12 +118,12 @@ def _why_missing(name: str, known: Mapping[str, Sequence[str]]) -> str:
 
 def _canonical(seeds: Sequence[Seed], fields: Fields) -> list[Seed]:
     """The seeds in one fixed order, without repeats, so that their given order cannot matter."""
-    distinct = {}
+    distinct: dict[Any, Seed] = {}
     for seed in sorted(seeds, key=lambda seed: seed.origin):
         values = {name: tuple(found) for name in fields if (found := seed.values.get(name))}
         identity = seed.page or "", tuple(values.items()), tuple(sorted(seed.rejected.items()))
         if values or seed.rejected:
-            distinct.setdefault(identity, Seed(values, seed.origin, seed.page, seed.rejected))
+            distinct.setdefault(identity, replace(seed, values=values))
     return [distinct[identity] for identity in sorted(distinct)]
 
 

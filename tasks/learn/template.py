@@ -4,6 +4,7 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from os.path import commonprefix
 
 from selectolax.lexbor import LexborNode
 
@@ -12,7 +13,8 @@ from untemplate.schemas.wrapper import Basis, Locator, Rows, Rule, Template
 from untemplate.tasks.cluster import template_id
 from untemplate.tasks.extract import Record, read_row
 from untemplate.tasks.extract.reader import Records
-from untemplate.tasks.html.text import TEXT, text_of
+from untemplate.tasks.html.text import text_of
+from untemplate.tasks.html.tree import element_of
 from untemplate.tasks.learn.align import Alignment, Pair
 from untemplate.tasks.learn.landmarks import landmarks
 from untemplate.tasks.learn.proposals import Example
@@ -96,7 +98,7 @@ def build(
         raise Abstain("the seeds stand only in a block that is the same on every page")
     fullest = max(filled, key=lambda sheet: len(records[sheet][0]))
     values = [items[0].node for name, (_, items) in sorted(records[fullest][0].items(), key=lambda f: f[0] in core)]
-    elements = [node.parent if node.tag == TEXT and node.parent is not None else node for node in values]
+    elements = [element_of(node) for node in values]
     foreign = [sheet for sheet in sheets if sheet not in own and records[sheet]]
     return Template(
         id=template_id(repr((rows, [rule.locator for rule in rules if rule.field in core][:1], len(rules)))),
@@ -132,11 +134,14 @@ def _records(sheet: Sheet, rows: Rows | None, rules: Sequence[Rule], core: Seque
 
 
 def _has_places(sheet: Sheet, alignment: Alignment) -> bool:
-    """Whether a page has most of the positions at which the seeds stand; if it is of their cluster, half."""
-    paths = {position.rsplit(" ", 1)[0] for _, position in alignment.places}
-    present = len(paths & sheet.all_paths) / len(paths)
+    """Whether a page has most of the positions at which the seeds stand, or fewer but nothing else in their stead."""
+    paths = [position.rsplit(" ", 1)[0] for _, position in alignment.places]
     related = any(found.sheet.cluster == sheet.cluster for found in alignment.pairs)
-    return present > 1 / 2 and (related or len(paths) > 1)
+    if len(set(paths) & sheet.all_paths) > len(set(paths)) / 2:
+        return related or len(set(paths)) > 1
+    region = commonprefix(paths).rpartition("/")[0]
+    novel = sheet.all_paths.difference(*(found.sheet.all_paths for found in alignment.pairs))
+    return related and paths[0] in sheet.all_paths and not any(path.startswith(region) for path in novel)
 
 
 def _unknown(rows: Rows | None, own: Sequence[Sheet], examples: Sequence[Example]) -> list[Unknown]:
@@ -214,7 +219,14 @@ class RowJudge:
         }
         self._headings = {key_of(word) for name, f in lesson.fields.items() for word in (name, *f.aliases)}
         self._typical = max(map(len, known), default=0)
+        self._known_places = {
+            p for e, record in zip(examples, known, strict=True) for p in self._places(e.sheet, record)
+        }
         self._worths: dict[tuple[int, tuple[int, ...]], float] = {}
+
+    @staticmethod
+    def _places(sheet: Sheet, record: Record) -> set[str]:
+        return {sheet.paths(items[0].node)[0] for _, items in record.values()}
 
     def worth(self, rows: Rows, sheet: Sheet) -> float:
         identity = id(sheet), tuple(node.mem_id for node in sheet.reader.select(rows.css))
@@ -229,7 +241,8 @@ class RowJudge:
                     continue
                 texts = {name: items[0].text for name, (_, items) in record.items()}
                 fitting = sum(self._shapes[n].fits(t) and key_of(t) not in self._headings for n, t in texts.items())
-                if 2 * fitting <= len(texts) or 2 * fitting + flags[row] <= self._typical:
+                in_place = flags[row] and self._places(sheet, record) <= self._known_places
+                if 2 * fitting <= len(texts) or (2 * fitting <= self._typical and not in_place):
                     total += JUNK_ROW
                 elif flags[row] or not has_kin:
                     total += KIN_ROW if flags[row] else OTHER_LAYOUT

@@ -1,0 +1,16 @@
+from catalogue import books, detail, page, without
+
+from untemplate.tasks.cluster import name_templates, signature
+from untemplate.tasks.html.document import parse
+
+
+def test_optional_blocks_and_longer_lists_do_not_split_a_template():
+    def listing(rows):
+        cell = "<tr><td><a><img></a></td><td><div><h3><a>x</a></h3><p><span>y</span></p></div></td></tr>"
+        return page("All", f"<form><select><option>a</select></form><table>{cell * rows}</table>")
+
+    one, two = books(2)
+    pages = [detail(one), detail(without(two, "author", "isbn")), detail(two, "<p>Sale</p>"), listing(1), listing(200)]
+    names = name_templates([signature(parse(html)) for html in pages])
+    assert names[0] == names[1] == names[2] != names[3] == names[4]
+    assert name_templates([signature(parse(html)) for html in pages[::-1]]) == names[::-1]
