@@ -57,7 +57,8 @@ def _seed(record: Record, by_field: dict[str, dict[str, Verdict]], doubted: set[
         right = [text for value, verdict in verdicts for text in (verdict.correction if value in wrong else [value])]
         if right:
             values[field] = tuple(dict.fromkeys(right))
-    return Seed(values, REVIEWS, record.page, rejected)
+    oddities = [by_field[field][value].item.exceptional for field, wrong in rejected.items() for value in wrong]
+    return Seed(values, REVIEWS, record.page, rejected, exceptional=bool(oddities) and all(oddities))
 
 
 def apply_verdicts(workspace: Workspace, facts: pa.Table) -> pa.Table:

@@ -5,9 +5,14 @@ import random
 from types import SimpleNamespace
 
 import pytest
+from review.review_facts import assessed, facts_of, items_of, judge
 
 from untemplate.flows import run
 from untemplate.review.desk import Desk
+from untemplate.schemas.fields import Field
+from untemplate.schemas.records import Page, Seed
+from untemplate.tasks.learn import learn_wrapper
+from untemplate.tasks.review import verdict_seeds
 from untemplate.warehouse import Workspace, connect
 
 PAGES = 500
@@ -118,3 +123,19 @@ def test_the_later_error_rate_comes_from_a_fresh_sample(story, site):
     assert mended.quality == [(0, None)]
     assert relearned.sample == mended.sample
     assert relearned.quality == [(VERDICTS, 0.0)]
+
+
+def test_rejected_outliers_do_not_retire_a_good_rule(tmp_path):
+    workspace, fields = Workspace(tmp_path), {"name": Field(), "phone": Field(type="phone")}
+    inns = dict(list(generate_inns("corrected").items())[:60])
+    for n in range(50, 55):
+        inns[f"{n}.html"]["phone"] = f"ext. {n}"
+    records = {page: [{name: inn[name] for name in fields}] for page, inn in inns.items()}
+    suspects = items_of(assessed(workspace, facts_of(records), fields=fields)["suspects"])
+    assert len(suspects) == 5
+    for item in suspects:
+        judge(workspace, item, "wrong")
+    seeds = [Seed({name: (inn[name],) for name in fields}) for inn in list(inns.values())[:SEEDS]]
+    pages = [Page(page, PAGE.format(**inn)) for page, inn in reversed(inns.items())]
+    wrapper = learn_wrapper(pages, seeds + verdict_seeds(workspace, "shop"), fields)
+    assert {rule.field for _, rule in wrapper.rules} == {"name", "phone"}
