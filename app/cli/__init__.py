@@ -4,7 +4,7 @@ import io
 import os
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
@@ -20,7 +20,7 @@ from untemplate.cli.run import prune, run, schedule
 from untemplate.schemas.errors import InputError
 
 OUR_FAULT, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
-COMMANDS = (demo, init, run, sql, export, explain, evaluate, review, schedule, prune)
+COMMANDS: list[Callable[..., object]] = [demo, init, run, sql, export, explain, evaluate, review, schedule, prune]
 
 app = App(
     name="untemplate",

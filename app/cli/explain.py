@@ -75,7 +75,8 @@ def _explain_wrapper(db: "DuckDBPyConnection", site: str, spec: "WrapperSpec") -
         say("\nFields without a rule", "bold")
         for field, why in spec.missing.items():
             say(f"{field}: {why}", indent=2)
-    if field := next(iter(spec.missing), None):
+    if spec.missing:
+        field = next(iter(spec.missing))
         name = field if field.isascii() and field.isidentifier() else json.dumps(field, ensure_ascii=False)
         say(
             f'\nIf the pages do show a missing field, add to this site in the project file: pin.{name} = "CSS selector"'
@@ -127,7 +128,7 @@ def _explain_page(db: "DuckDBPyConnection", site: str, page: str, spec: "Wrapper
     [row] = rows(db, "FROM pages WHERE site = ? AND page = ?", site, page)
     say(f"{page}: {row['status']}" + (f", template {row['template_id']}" if row["template_id"] else ""), "bold")
     template = next((each for each in spec.templates if each.id == row["template_id"]), None) if spec else None
-    for reason in dict.fromkeys(filter(None, [row["reason"], template and template.reason])):
+    for reason in dict.fromkeys(filter(None, [row["reason"], template.reason if template else None])):
         say(reason, "yellow", indent=2)
     query = """
         SELECT record, facts.field, list(value ORDER BY position) AS value, coalesce(description, rule_id) AS rule

@@ -63,7 +63,10 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         table.add_column(Text(printable(name)), justify="right" if is_numeric else "left", overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(brief(value))) for value in row))
-    console().print(table)
+    screen = console()
+    with screen.capture() as drawn:
+        screen.print(table)
+    print(re.sub(r" +$", "", drawn.get(), flags=re.MULTILINE), end="")
 
 
 def command(*words: str, out: str = DEFAULT_OUT) -> str:

@@ -38,16 +38,17 @@ def opened(out: str) -> Iterator["DuckDBPyConnection"]:
 
 
 def rows(db: "DuckDBPyConnection", query: str, *values: object) -> list[dict[str, Any]]:
-    return list(db.execute(query, values).to_arrow_table().to_pylist())
+    return list(db.sql(query, params=values).to_arrow_table().to_pylist())
 
 
 def _answer(db: "DuckDBPyConnection", query: str) -> "pa.Table":
     import duckdb
 
     try:
-        if not db.extract_statements(query):
-            raise InputError('The query is empty. Try: untemplate sql "FROM facts LIMIT 10"')
-        return db.execute(query).to_arrow_table()
+        result: duckdb.DuckDBPyRelation | None = db.sql(query)
+        if result is None:
+            raise InputError('That SQL returns no rows to show. Try: untemplate sql "FROM facts LIMIT 10"')
+        return result.to_arrow_table()
     except duckdb.Error as error:
         hint = "\n`untemplate sql` alone lists the tables." if isinstance(error, duckdb.CatalogException) else ""
         raise InputError(f"{error}{hint}") from None

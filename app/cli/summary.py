@@ -77,7 +77,7 @@ def show_coverage(summary: RunSummary) -> None:
     else:
         interval = f" (95% interval {row['lower']:,} to {row['upper']:,})" if row["lower"] and row["upper"] else ""
         found = f"{row['observed']:,} of an estimated {row['estimated']:,}{interval}"
-        say(f"Coverage: {found}, or {row['coverage']:.0%}", "bold")
+        say(f"Coverage: {found}, or {row['observed'] / row['estimated']:.0%}", "bold")
         if row.get("next_site_adds") is not None:
             say(f"One more site like these would add about {row['next_site_adds']:,.0f}.", indent=2)
     for key, style in {"note": "dim", "warning": "yellow"}.items():

@@ -69,7 +69,7 @@ class _Checker:
         self.db, self.entity, self.run_id = db, entity, run_id
 
     def rows(self, sql: str, *values: object) -> Iterator[Row]:
-        for batch in self.db.execute(sql, values).to_arrow_table().to_batches(10_000):
+        for batch in self.db.sql(sql, params=values).to_arrow_table().to_batches(10_000):
             yield from batch.to_pylist()
 
     def field(self, name: str | None) -> Row:
@@ -156,9 +156,8 @@ class _Checker:
             WHERE list_contains(?::VARCHAR[], field) ORDER BY site, page, record, field, value"""
         yield from self.rows(sql, [field["field"] for field in fields])
         if not check.fields and any(self.rows("SELECT 1 FROM duckdb_tables() WHERE table_name = 'documents'")):
-            yield from self.rows(
-                "SELECT NULL AS entity_id, site, page, concat_ws(chr(10), title, text) AS value FROM documents ORDER BY ALL"
-            )
+            columns = "NULL AS entity_id, site, page, concat_ws(chr(10), title, text) AS value"
+            yield from self.rows(f"SELECT {columns} FROM documents ORDER BY ALL")
 
 
 def _moved_enough(check: Check, old: str, new: str) -> bool:

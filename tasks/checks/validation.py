@@ -62,6 +62,6 @@ def _in_sql(check: Check, entity: str, fields: Fields) -> str | None:
             db.execute(sql)
         except duckdb.Error as error:
             reason = str(error).partition("\n\nLINE")[0]
-            if not any(f"table with name {name.lower()} does" in reason.lower().replace('"', "") for name in unknown):
+            if not any(f"table with name {name.lower()} does" in reason.lower() for name in unknown):
                 return f"{reason}\nMend its {check.kind}. In SQL, text goes in 'single quotes'."
     return None

@@ -44,7 +44,7 @@ def read_labels(path: Path, fields: Fields, sites: list[str]) -> Pages:
         raise InputError(f"{path}: no column is one of the fields {', '.join(fields)}. Rename the columns.")
     if is_long:
         names = sorted({row["field"] or "" for row in rows})
-        known = {names[at]: field for field, columns in match_columns(names, fields).items() for at in columns}
+        known = {name: field for name in names for field in match_columns([name], fields)}
         for name in names:
             if name not in known:
                 log.warning('%s: the run has no field "%s".%s', path, name, choose_from(name, list(fields)))

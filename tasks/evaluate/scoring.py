@@ -110,7 +110,7 @@ def _merged(db: duckdb.DuckDBPyConnection, truth: Pages, fields: Fields) -> Page
         holders[_keys([value], fields[core]).pop()][entity] = None
     wanted = {place: holders[_keys([place[1]], fields[core]).pop()] for place in truth}
     query = f"FROM {identifier(entity_name(db))} WHERE entity_id IN (SELECT unnest(?::VARCHAR[]))"
-    rows = db.execute(query, [[entity for ids in wanted.values() for entity in ids]]).to_arrow_table().to_pylist()
+    rows = db.sql(query, params=[[entity for ids in wanted.values() for entity in ids]]).to_arrow_table().to_pylist()
     entities = {row["entity_id"]: {name: list(as_texts(row[name])) for name in fields} for row in rows}
     return {place: [entities[entity] for entity in ids] for place, ids in wanted.items()}
 

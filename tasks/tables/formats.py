@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,7 +16,7 @@ from untemplate.tasks.tables.values import as_text, as_texts, is_list
 TEXT_SUFFIXES = (".csv", ".tsv", ".tab")
 SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "gb18030", "cp1252"]
+OTHER_ENCODINGS = ["utf_16", "gb18030", "cp1252"]
 SEPARATORS = ",\t;|"
 MAX_CELL = 10_000_000
 # Ends each item of a cell that was a list in its file, where a | is just text.
@@ -50,10 +51,13 @@ def grids(path: Path) -> list[Grid]:
 def _decode(path: Path) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+    content = path.read_bytes()
+    with suppress(UnicodeDecodeError):  # the detector takes some valid UTF-8, such as "éé", for GBK
+        return content.decode("utf-8-sig")
+    match = from_bytes(content, cp_isolation=OTHER_ENCODINGS, preemptive_behaviour=False).best()
     if match is None:
         raise InputError(f"{path} is not text in UTF-8, UTF-16, GBK or Windows-1252. Save it as CSV UTF-8 or as xlsx.")
-    return str(match).removeprefix("\ufeff")
+    return str(match)
 
 
 def _separated(path: Path, text: str, separator: str) -> Rows:

@@ -57,8 +57,10 @@ def _layout(grid: Grid, fields: Fields) -> Layout | None:
         start = _below_title(head)
     widths = [len(cells) for cells in head[start:] if any(cells)]
     regular = widths.count(widths[0]) if widths[0] > 1 else 0
-    if regular * 2 <= sum(map(any, head[:start])) and not named[start] and grid.sheet is None:
-        # Most rows lack this separator, so it is punctuation in a table of one column.
+    divided = sum(width > 1 for width in widths)
+    is_punctuation = divided * 2 <= len(widths) or (divided == 1 and any(map(any, head[:start])))
+    if is_punctuation and not named[start] and grid.sheet is None:
+        # Most rows lack this separator, so under it the table has one column.
         start, regular = next(at for at, cells in enumerate(head) if any(cells)), 0
     return Layout(grid, start, head[start], named[start], regular)
 

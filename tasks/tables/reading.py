@@ -9,18 +9,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from untemplate.schemas.errors import InputError
-from untemplate.schemas.fields import Field, Fields
+from untemplate.schemas.fields import Fields
 from untemplate.schemas.messages import did_you_mean
 from untemplate.schemas.project import is_url
 from untemplate.schemas.tables import FACTS
 from untemplate.tasks.tables.formats import ITEM_END, JSON_SUFFIXES, SHEET_SUFFIXES, TEXT_SUFFIXES
 from untemplate.tasks.tables.header import Layout, find_layout
+from untemplate.tasks.tables.repairs import repaired, without, without_total
 from untemplate.tasks.tables.values import SEPARATOR, match_columns
 
 BATCH_ROWS = 20_000
 BLANKS = " \t\r\n\xa0\u3000\u200b\ufeff\0"
-_SPREADSHEET_ERROR = r"^#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)$"
-_ROUNDED_CODE = r"^\d[.,]\d+E\+\d\d$"
 
 log = logging.getLogger(__name__)
 
@@ -42,14 +41,14 @@ def read_cells(path: Path, fields: Fields) -> pa.Table:
     """As read_table, but cells that were lists in the file keep their ITEM_END marks."""
     layout = find_layout(path, fields)
     chosen = _field_columns(path, layout.header, fields) if fields else _named_columns(path, layout.header)
-    columns = _read_columns(path, layout)
+    columns = without_total(path, _read_columns(path, layout))
     for at, name in enumerate(layout.header):
         if at not in chosen.values() and name != "entity_id" and columns[at].null_count < len(columns[at]):
             if not name:
                 log.warning("%s: column %d has no name and is not used.", path, at + 1)
             elif hint := did_you_mean(name, fields.keys() - chosen.keys()):
                 log.warning('%s: the column "%s" names no field and is not used.%s', path, name, hint)
-    return pa.table({name: _repaired(path, name, columns[at], fields.get(name)) for name, at in chosen.items()})
+    return pa.table({name: repaired(path, name, columns[at], fields.get(name)) for name, at in chosen.items()})
 
 
 def _field_columns(path: Path, header: list[str], fields: Fields) -> dict[str, int]:
@@ -95,30 +94,9 @@ def _read_columns(path: Path, layout: Layout) -> list[pa.ChunkedArray]:
             break
         for at, chunk in enumerate(chunks):
             chunk.append(pc.utf8_trim(pa.array(cells[at::width], pa.string()), BLANKS))
-    columns = [_without(column, pc.equal(column, "")) for column in (pa.chunked_array(c, pa.string()) for c in chunks)]
+    columns = [without(column, pc.equal(column, "")) for column in (pa.chunked_array(c, pa.string()) for c in chunks)]
     filled = np.any([column.is_valid().to_numpy() for column in columns], axis=0)
     return [column.filter(pa.array(filled, pa.bool_())) for column in columns]
-
-
-def _without(column: pa.ChunkedArray, unwanted: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.if_else(unwanted, pa.scalar(None, pa.string()), column)
-
-
-def _repaired(path: Path, name: str, column: pa.ChunkedArray, field: Field | None) -> pa.ChunkedArray:
-    """Undo what spreadsheets do to text: guards against formulas, error marks, and codes rounded like numbers."""
-    if pc.any(pc.match_substring_regex(column, "^['=#]")).as_py():
-        column = pc.replace_substring_regex(column, r"""^(?:'('*[-=+@])|="([^"]*)"$)""", r"\1\2")
-        column = _without(column, pc.match_substring_regex(column, _SPREADSHEET_ERROR))
-    if field and field.type in ("id", "phone"):
-        rounded = pc.match_substring_regex(column, _ROUNDED_CODE)
-        if lost := column.filter(rounded).to_pylist():
-            log.warning(
-                '%s: a spreadsheet has rounded %d values of "%s", such as %s, so they are not used. '
-                "Format the column as text and enter them again.",
-                *(path, len(lost), name, lost[0]),
-            )
-            column = _without(column, rounded)
-    return column
 
 
 def split_cells(column: pa.ChunkedArray, many: bool) -> pa.ListArray:

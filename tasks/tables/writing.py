@@ -104,7 +104,7 @@ def _write_xlsx(path: Path, table: pa.Table) -> None:
             for column, value in enumerate(values):
                 if isinstance(value, bool):
                     sheet.write_boolean(row, column, value)
-                elif isinstance(value, int | float | Decimal) and abs(value) < XLSX_LARGEST_EXACT:
+                elif isinstance(value, int | float | Decimal) and abs(float(value)) < XLSX_LARGEST_EXACT:
                     sheet.write_number(row, column, value)
                 elif type(value) is datetime.date and value.year > XLSX_FIRST_YEAR:
                     sheet.write_datetime(row, column, value, day)

@@ -1,0 +1,41 @@
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from untemplate.cli import COMMANDS, app
+from untemplate.schemas.checks import Check
+from untemplate.schemas.fields import Field
+from untemplate.schemas.project import Project, Site
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def page(name):
+    return (DOCS / name).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", [command.__name__ for command in COMMANDS])
+def test_each_command_and_flag_is_documented(name):
+    section = page("cli.md").partition(f"\n## {name}\n")[2].partition("\n## ")[0]
+    assert f"untemplate {name}" in section
+    for argument in app[name].assemble_argument_collection():
+        spellings = "|".join(map(re.escape, argument.names))
+        assert re.search(rf"(?<![\w-])({spellings})(?![\w-])", section, re.IGNORECASE), spellings
+
+
+@pytest.mark.parametrize(
+    ("model", "name"),
+    [(Project, "project-file.md"), (Field, "project-file.md"), (Site, "project-file.md"), (Check, "checks.md")],
+)
+def test_each_project_key_is_documented(model, name):
+    assert [key for key in model.model_fields if f"`{key}`" not in page(name)] == []
+
+
+@pytest.mark.parametrize("name", ["tutorial.md", "project-file.md", "checks.md"])
+def test_each_example_is_valid(name):
+    examples = re.findall(r"```toml\n(.*?)```", page(name), re.DOTALL)
+    assert examples
+    for example in examples:
+        Project.model_validate({"entity": "x", "sites": [{"name": "a", "source": "a"}]} | tomllib.loads(example))

@@ -1,0 +1,58 @@
+import subprocess
+import sys
+
+import pytest
+
+from untemplate.schemas.fields import Field, core_fields
+from untemplate.tasks.tables import infer_fields, to_seeds
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "expected"),
+    [
+        ("x", ["$1,200.50", "12 €", "30元"], "money"),
+        ("listPrice", [12.5, 8], "money"),
+        ("x", [1999, "4.5", "-3"], "number"),
+        ("x", ["June 2010", "2020-11-02", "27/01/2010", "2010年3月5日", "3rd May 2008"], "date"),
+        ("publication_date", ["2008", "May 2008"], "date"),
+        ("x", ["https://a.example/b", "www.example.org"], "url"),
+        ("联系电话", ["010-12345678", "13800138000"], "phone"),
+        ("x", ["+39 0523 875193", "(505) 555-0150"], "phone"),
+        ("ISBN-13", ["978-0-306-40615-7"], "id"),
+        ("postal_code", [29028, "00184"], "id"),
+        ("x", ["0012", "13"], "text"),
+        ("title", ["1984", "Emma"], "text"),
+        ("x", ["May", "March"], "text"),
+        ("x", ["1.2.3", "10.4.1"], "text"),
+        ("hotel", ["1234567"], "number"),
+        ("x", ["12 kg", "3 kg"], "text"),
+        ("price", ["$10 to $20"], "text"),
+    ],
+)
+def test_a_type_needs_the_values_to_agree(name, values, expected):
+    assert infer_fields([{name: value} for value in values])[name].type == expected
+
+
+def test_rows_from_python_may_be_empty_or_uneven():
+    rows = [{}, {"name": "A | B", "tags": ["x", None, 2], "none": None}, {"name": 7.0, "size": float("nan")}]
+    fields = infer_fields(rows)
+    assert fields == {"name": Field(), "tags": Field(many=True)}
+    assert [seed.values for seed in to_seeds(rows, fields)] == [
+        {"name": ("A | B",), "tags": ("x", "2")},
+        {"name": ("7",)},
+    ]
+
+
+def test_a_bar_divides_a_field_that_is_declared_many():
+    [seed] = to_seeds([{"Tags": "x | y", "other": "z"}], {"tags": Field(many=True)})
+    assert seed.values == {"tags": ("x", "y")}
+
+
+def test_row_numbers_and_columns_with_gaps_are_not_core():
+    rows = [{"entity_id": "e1", "ID": 1, "note": "x", "name": "A"}, {"entity_id": "e2", "ID": 2, "name": "B"}]
+    assert core_fields(infer_fields(rows)) == ["name"]
+
+
+def test_inference_does_not_import_arrow():
+    code = "import sys; from untemplate.tasks.tables import infer_fields; sys.exit('pyarrow' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
