@@ -37,7 +37,7 @@ class Imported(NamedTuple):
 
 
 def _in_words(record: Record | None) -> str:
-    values = record.values.items() if record else ()
+    values = sorted(record.values.items(), key=lambda pair: pair[0] not in record.core) if record else []
     return "; ".join(f"{field}: {SEPARATOR.join(texts)}" for field, texts in values)[:LONGEST_SHOWN]
 
 

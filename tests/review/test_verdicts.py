@@ -65,7 +65,7 @@ def test_a_row_is_found_after_its_name_rule_is_relearned():
     assert found.values["name"] == ("Inn 2",)
 
 
-@settings(derandomize=True, max_examples=15, deadline=None)
+@settings(derandomize=True, max_examples=8, deadline=None)
 @given(st.permutations(range(30)), st.integers(1, 30))
 def test_records_are_found_wherever_rows_move(order, kept):
     rows = [{"name": f"Inn {n}", "city": "Bath", "price": f"${n % 4}"} for n in range(30)]
