@@ -10,7 +10,7 @@ from untemplate.schemas.fields import Strict
 SECRET_REFERENCE = re.compile(r"\$\{(?:prefect:(?P<block>[a-z0-9-]+)|(?P<variable>[A-Za-z_]\w*))\}")
 _HTTP_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _SECRET_NAME = re.compile(r"authorization|cookie|token|secret|key|password|session", re.IGNORECASE)
-_HOST = re.compile(r"(\*\.)?(\w[\w.-]*|\[[0-9a-f:]+\])(:\d{1,5})?")
+_HOST = re.compile(r"(\*\.)?([\w-]{1,63}(\.[\w-]{1,63})*|\[[0-9a-f:]+\])(:\d{1,5})?")
 
 
 class CrawlOptions(Strict):

@@ -1,71 +1,86 @@
 """Learning which links lead to records.
 
 A fetched link is worth 1 if its page has records, and otherwise a share of the best link first found on that page.
-A waiting link is worth the average of the fetched links that share its features. Features whose links agree with each
-other count most, and a feature not yet tried counts as promising, which is what makes the crawl explore.
+A ridge regression on the links' features guesses the worth of those that wait. Two bonuses make the crawl explore:
+one for kinds of link seldom tried, and one for the first links of a group, where groups of that kind have proved to be
+good or bad as a whole.
 """
 
 from array import array
+from collections import Counter
 from collections.abc import Hashable, Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
 # The share of its worth that a link passes back to the link before it.
-DISCOUNT = 0.7
-# What an untried feature is taken to be worth, and how many fetches that guess counts for.
-HOPE = 0.5
-HOPE_FETCHES = 1.0
-# Added to each feature's variance, so that no feature silences the others.
-NOISE = 0.03
-# Each sweep passes worth one link further back; the values carry over from one training to the next.
-SWEEPS = 2
+DISCOUNT = 0.8
+# A kind's bonus is the upper confidence bound of a bandit, and a group's is in standard deviations between groups.
+KIND_BONUS = 0.4
+GROUP_BONUS = 2.0
+# The regression only has to rank links, so it need not converge.
+ITERATIONS = 15
+
+Numbers = NDArray[np.float64]
 
 
 class Focus:
     """Links are numbered from 0 in the order they are added."""
 
     def __init__(self) -> None:
-        self._ids: dict[Hashable, int] = {}
-        self._features, self._owners, self._parents = array("i"), array("i"), array("i")
+        self._feature_ids: dict[Hashable, int] = {}
+        self._kind_ids: dict[Hashable, int] = {}
+        self._group_ids: dict[Hashable, int] = {}
+        self._group_sizes: Counter[int] = Counter()
+        self._features, self._starts = array("i"), array("i", [0])
+        self._parents, self._kinds, self._groups, self._ranks = array("i"), array("i"), array("i"), array("i")
         self._rewards = array("d")  # NaN until fetched
         self._worth = array("d")
-        self._means: list[float] = []
         self._weights: list[float] = []
 
-    def add(self, features: Iterable[Hashable], parent: int | None) -> float:
-        ids = [self._ids.setdefault(feature, len(self._ids)) for feature in features]
-        known = [each for each in ids if each < len(self._means)]
-        untried = (len(ids) - len(known)) / (HOPE * (1 - HOPE) + NOISE)
-        total = sum(self._means[each] * self._weights[each] for each in known) + HOPE * untried
-        worth = total / (sum(self._weights[each] for each in known) + untried)
+    def add(self, features: Iterable[Hashable], kind: Hashable, group: Hashable, parent: int | None) -> float:
+        """Returns a first guess at the link's worth. A group is the links of one kind on one list or page."""
+        ids = [self._feature_ids.setdefault(feature, len(self._feature_ids)) for feature in (kind, *features)]
         self._features.extend(ids)
-        self._owners.extend([len(self._parents)] * len(ids))
+        self._starts.append(len(self._features))
         self._parents.append(-1 if parent is None else parent)
+        self._kinds.append(self._kind_ids.setdefault(kind, len(self._kind_ids)))
+        self._groups.append(number := self._group_ids.setdefault((kind, group), len(self._group_ids)))
+        self._ranks.append(self._group_sizes[number])
+        self._group_sizes[number] += 1
         self._rewards.append(np.nan)
-        self._worth.append(worth)
-        return worth
+        self._worth.append(min(1.0, sum(self._weights[each] for each in ids if each < len(self._weights))))
+        return self._worth[-1]
 
     def reward(self, link: int, has_records: bool) -> None:
         self._rewards[link] = has_records
 
-    def train(self) -> NDArray[np.float64]:
-        """The worth of every link, by all that is known now."""
-        features, owners, parents = np.array(self._features), np.array(self._owners), np.array(self._parents)
-        rewards, worth = np.array(self._rewards), np.array(self._worth)
-        fetched = ~np.isnan(rewards)
-        tried = fetched[owners]
-        seen, examples = features[tried], owners[tried]
-        counts = np.bincount(seen, minlength=len(self._ids)) + HOPE_FETCHES
-        for _ in range(SWEEPS):
-            best = np.zeros(len(worth) + 1)  # the last slot takes the start pages, whose parent is -1
-            np.maximum.at(best, parents, worth)
-            worth = np.where(fetched, np.fmax(rewards, DISCOUNT * best[:-1]), worth)
-            means = (np.bincount(seen, worth[examples], len(counts)) + HOPE * HOPE_FETCHES) / counts
-            squares = (np.bincount(seen, worth[examples] ** 2, len(counts)) + HOPE * HOPE_FETCHES) / counts
-            weights = 1 / (squares - means**2 + NOISE)
-            guesses = np.bincount(owners, (means * weights)[features]) / np.bincount(owners, weights[features])
-            worth = np.where(fetched, worth, guesses)
-        self._means, self._weights = means.tolist(), weights.tolist()
-        self._worth = array("d", worth.tobytes())
-        return worth
+    def train(self) -> Numbers:
+        """The priority of every link, by all that is known now. Each call passes worth one link further back."""
+        from scipy.sparse import csr_array  # slow to import
+        from scipy.sparse.linalg import lsqr
+
+        rewards = np.array(self._rewards)
+        fetched = np.flatnonzero(~np.isnan(rewards))
+        best = np.zeros(len(rewards) + 1)  # the last slot takes the start pages, whose parent is -1
+        np.maximum.at(best, np.array(self._parents), np.array(self._worth))
+        known = np.maximum(rewards, DISCOUNT * best[:-1])[fetched]
+        links = csr_array((np.ones(len(self._features)), np.array(self._features), np.array(self._starts)))
+        weights = lsqr(links[fetched], known, damp=1.0, iter_lim=ITERATIONS)[0]
+        worth: Numbers = np.clip(links @ weights, 0, 1)
+        worth[fetched] = known
+        self._weights, self._worth = weights.tolist(), array("d", worth.tobytes())
+        return worth + self._bonuses(fetched, known)
+
+    def _bonuses(self, fetched: NDArray[np.intp], known: Numbers) -> Numbers:
+        kinds, groups = np.array(self._kinds), np.array(self._groups)
+        kind, group, size = kinds[fetched], groups[fetched], len(self._kind_ids)
+        tries, group_tries = np.bincount(kind, minlength=size), np.bincount(group)[group]
+        off_kind = known - np.bincount(kind, known)[kind] / tries[kind]
+        off_group = known - np.bincount(group, known)[group] / group_tries
+        variance = np.bincount(kind, off_kind**2, size) / (tries + 1)
+        within = np.bincount(kind, off_group**2, size) / (np.bincount(kind, 1 - 1 / group_tries, size) + 1)
+        between = np.sqrt(np.maximum(variance - within, 0))
+        seldom = np.sqrt(np.log(len(fetched) + 2) / (tries + 1))
+        bonuses: Numbers = KIND_BONUS * seldom[kinds] + GROUP_BONUS * between[kinds] / (1 + np.array(self._ranks)) ** 2
+        return bonuses

@@ -43,14 +43,18 @@ class Lead:
         return self.link.position, urls.folder_of(self.link.url)
 
 
+_Entry = tuple[bool, float, int, Lead]
+
+
 class Frontier:
     def __init__(self, *, focused: bool) -> None:
         """Without focus, the order is breadth-first."""
         self.leads: dict[str, Lead] = {}
         self.waiting = 0
         self._focus = Focus() if focused else None
-        self._queues: dict[str, list[tuple[float, int, Lead]]] = {}
+        self._queues: dict[str, list[_Entry]] = {}
         self._until_training = 0
+        self._rewarded = False
         self._barren: Counter[tuple[str, str]] = Counter()
         self._held: dict[tuple[str, str], list[Lead]] = defaultdict(list)
 
@@ -64,9 +68,8 @@ class Frontier:
         if lead.parent and lead.link.paging:
             lead.listing = lead.parent.listing or lead.parent
         self.leads[urls.identity(lead.request.page)] = lead
-        parent = lead.parent.number if lead.parent else None
         self.waiting += 1
-        self._queue(lead, self._focus.add(_features(lead), parent) if self._focus else 0.0)
+        self._queue(lead, _show(self._focus, lead) if self._focus else 0.0)
 
     def take(self, lead: Lead) -> None:
         self.waiting -= lead.state == "waiting"
@@ -78,12 +81,13 @@ class Frontier:
         while self._queues:
             host = next(iter(self._queues))
             queue = self._queues.pop(host)
-            lead = heapq.heappop(queue)[2]
+            lead = heapq.heappop(queue)[-1]
             if queue:
                 self._queues[host] = queue  # to the back, so that hosts take turns
             if lead.state != "waiting":
                 continue
             self.take(lead)
+            self._until_training -= 1
             if not (lead.suspect and self._barren[lead.kind] >= PATIENCE):
                 return lead
             lead.state = "held"
@@ -104,17 +108,17 @@ class Frontier:
                 self._release(held)
 
     def reward(self, lead: Lead, has_records: bool) -> None:
-        self._until_training -= 1
+        self._rewarded = True
         if self._focus:
             self._focus.reward(lead.number, has_records)
 
     def train(self) -> None:
         self._until_training = max(LEAST_TRAINING_GAP, len(self.leads) // LINKS_PER_TRAINING_GAP)
-        if self._focus and self.waiting:
+        if self._focus and self.waiting > 1 and self._rewarded:
             worth = self._focus.train().tolist()
             for queue in self._queues.values():
                 queue[:] = [
-                    _entry(lead, worth[number]) for _, number, lead in queue if lead.state == "waiting"
+                    _entry(lead, worth[number]) for _, _, number, lead in queue if lead.state == "waiting"
                 ] or queue
                 heapq.heapify(queue)
 
@@ -128,22 +132,23 @@ class Frontier:
         heapq.heappush(self._queues.setdefault(urls.host_of(lead.request.url), []), _entry(lead, worth))
 
 
-def _entry(lead: Lead, worth: float) -> tuple[float, int, Lead]:
-    return -(worth + lead.urgent), lead.number, lead
+def _entry(lead: Lead, worth: float) -> _Entry:
+    return not lead.urgent, -worth, lead.number, lead
 
 
-def _features(lead: Lead) -> list[Hashable]:
-    """The link itself, and the sequence of links that led to it. Paging through a list does not count as a step."""
+def _show(focus: Focus, lead: Lead) -> float:
+    """Describes the link, and the sequence of links that led to it. Paging through a list does not count as a step."""
     position = lead.link.position, lead.link.paging
-    features: list[Hashable] = [position, urls.shape(lead.link.url)]
-    features += [("word", word) for word in _anchor_words(lead)]
-    if lead.parent:
-        source = lead.parent.listing or lead.parent
-        features += [("after", source.link.position, position), ("on", source.number, position)]
-        features += [("under", word, position) for word in _anchor_words(source)]
-        if source.parent:
-            features.append(("below", (source.parent.listing or source.parent).number, position))
-    return features
+    features: list[Hashable] = [position, urls.shape(lead.link.url), *(("word", word) for word in _anchor_words(lead))]
+    if not lead.parent:
+        return focus.add(features, ("first", position), None, None)
+    source = lead.parent.listing or lead.parent
+    features += [("on", source.number), ("on", source.number, position)]
+    features += [("under", word) for word in _anchor_words(source)]
+    if source.parent:
+        features.append(("below", (source.parent.listing or source.parent).number))
+    steps = ("after", source.link.position, source.parent and source.parent.link.position, position)
+    return focus.add(features, steps, source.number, lead.parent.number)
 
 
 def _anchor_words(lead: Lead) -> list[str]:

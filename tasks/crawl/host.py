@@ -27,8 +27,11 @@ ATTEMPTS_WHEN_THROTTLED = 10
 FIRST_BACKOFF = 0.5
 # A host that asks for a longer pause is left for the next run.
 LONGEST_PAUSE = 300.0
-# After a 429 the gap between requests doubles, within these bounds, and each answer then takes a tenth off again.
-THROTTLED_GAP = (0.01, 2.0)
+# After a 429 that names no pause, the gap between requests doubles, up to this many times the usual one.
+# Each good answer takes a tenth off again.
+MOST_THROTTLING = 16
+# The usual gap is taken to be at least this, for the sake of a host with no rate limit.
+LEAST_GAP = 0.005
 
 _PASSING_FAULTS = frozenset({408, 425, 429, 500, 502, 503, 504, *range(520, 525)})
 # Shared by all crawls in the process, since two sites of a project may be on one host.
@@ -86,8 +89,9 @@ class Host:
                 await asyncio.sleep(backoff)
 
     def _slow_down(self, answer: Answer) -> None:
-        if answer.code == 429:
-            self._throttled_gap = min(max(2 * self._throttled_gap, THROTTLED_GAP[0]), THROTTLED_GAP[1])
+        if answer.code == 429 and "retry-after" not in answer.headers:
+            usual = max(self.gap, LEAST_GAP)
+            self._throttled_gap = min(2 * max(self._throttled_gap, usual), MOST_THROTTLING * usual)
         pause = _retry_after(answer.headers.get("retry-after", ""))
         if pause > LONGEST_PAUSE:
             self.given_up = f"the host asked for a pause of {pause:,.0f} s"
