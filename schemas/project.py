@@ -116,6 +116,8 @@ def _read_toml(file: Path) -> dict[str, object]:
 
 
 def _toml_mend(file: Path, error: str) -> str:
+    if file.suffix.lower() != ".toml":
+        return " If this is a seed table or a source, `untemplate init` writes a project file for it."
     if not (place := re.search(r"line (\d+)", error)):
         return ""
     line = file.read_text(encoding="utf-8-sig").split("\n")[int(place[1]) - 1][:200]

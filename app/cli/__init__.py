@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from untemplate.cli.demo import demo
 from untemplate.cli.evaluate import evaluate
@@ -45,7 +45,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return int(status or 0)
     except CycloptsError as error:
-        complain(f"{error} See `{' '.join(['untemplate', *(error.command_chain or ())])} --help`.")
+        problem = str(error)
+        if isinstance(error, UnusedCliTokensError):
+            extra = " ".join(error.unused_tokens or ())
+            problem = f'Too many arguments: "{extra}". Put quotes around SQL and around a path with spaces.'
+        complain(f"{problem} See `{' '.join(['untemplate', *(error.command_chain or ())])} --help`.")
         return BAD_INPUT
     except InputError as error:
         complain(str(error))

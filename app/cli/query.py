@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
     from duckdb import DuckDBPyConnection
 
+    from untemplate.warehouse import Workspace
+
 ROWS_ON_SCREEN = 100
 _TABLES = """
     SELECT table_name AS "table", estimated_size AS "rows",
@@ -22,14 +24,23 @@ _TABLES = """
     GROUP BY ALL ORDER BY 1"""
 
 
+def workspace_at(out: str) -> "Workspace":
+    from untemplate.warehouse import Workspace
+
+    try:
+        return Workspace(out)
+    except (ValueError, ImportError) as error:
+        raise InputError(f"--out {out}: {error}. Give a folder, or an s3:// address with the `s3` extra.") from None
+
+
 @contextmanager
 def opened(out: str) -> Iterator["DuckDBPyConnection"]:
     import duckdb
 
-    from untemplate.warehouse import Workspace, connect
+    from untemplate.warehouse import connect
 
     try:
-        with connect(Workspace(out)) as db:
+        with connect(workspace_at(out)) as db:
             yield db
     except duckdb.IOException as error:
         raise InputError(

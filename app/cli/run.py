@@ -7,6 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from untemplate.cli.output import DEFAULT_OUT, count, say
+from untemplate.cli.query import workspace_at
 
 Switch = Annotated[bool, Parameter(negative=(), show_default=False)]
 DEFAULT_PROJECT = Path("project.toml")
@@ -102,7 +103,6 @@ def prune(*, out: str = DEFAULT_OUT) -> None:
     from rich.filesize import decimal
 
     from untemplate.tasks import fetch
-    from untemplate.warehouse import Workspace
 
-    pruned = fetch.prune(Workspace(out))
+    pruned = fetch.prune(workspace_at(out))
     say(f"Deleted {count(pruned.versions, 'old page version')} and freed {decimal(pruned.bytes)}.")

@@ -1,6 +1,7 @@
 """Finding a claim in text by its wording: all its words, close together, and denied only if the claim itself is."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
@@ -85,11 +86,16 @@ class Claim:
             return True
         places = [[m.span() for m in term.finditer(sentence) if _is_word(sentence, m.span())] for term in self.terms]
         for anchor in min(places, key=len):
-            spans = sorted({min(each, key=lambda span: abs(span[0] - anchor[0])) for each in places})
+            spans = sorted({_nearest(each, anchor) for each in places})
             between = " ".join(sentence[a[1] : b[0]] for a, b in pairwise(spans))
             if _length(between) <= MOST_WORDS_BETWEEN and _denials(sentence, spans) % 2 == self.is_denial:
                 return True
         return False
+
+
+def _nearest(spans: list[Span], anchor: Span) -> Span:
+    at = bisect(spans, anchor)
+    return min(spans[max(at - 1, 0) : at + 1], key=lambda span: max(span[0] - anchor[1], anchor[0] - span[1]))
 
 
 def _length(text: str) -> float:

@@ -17,6 +17,8 @@ TEXT_SUFFIXES = (".csv", ".tsv", ".tab")
 SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 OTHER_ENCODINGS = ["utf_16", "gb18030", "cp1252"]
+# The detector's default of 0.2 refuses rows of Chinese names among Latin letters and bars.
+MOST_CHAOS = 1.0
 SEPARATORS = ",\t;|"
 MAX_CELL = 10_000_000
 # Ends each item of a cell that was a list in its file, where a | is just text.
@@ -54,7 +56,7 @@ def _decode(path: Path) -> str:
     content = path.read_bytes()
     with suppress(UnicodeDecodeError):  # the detector takes some valid UTF-8, such as "éé", for GBK
         return content.decode("utf-8-sig")
-    match = from_bytes(content, cp_isolation=OTHER_ENCODINGS, preemptive_behaviour=False).best()
+    match = from_bytes(content, cp_isolation=OTHER_ENCODINGS, threshold=MOST_CHAOS, preemptive_behaviour=False).best()
     if match is None:
         raise InputError(f"{path} is not text in UTF-8, UTF-16, GBK or Windows-1252. Save it as CSV UTF-8 or as xlsx.")
     return str(match)

@@ -44,7 +44,11 @@ def write_rows(path: str | Path, table: pa.Table) -> None:
 
 def rows_of(table: pa.Table) -> Iterator[tuple[object, ...]]:
     for batch in table.to_batches(max_chunksize=10_000):
-        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+        try:
+            columns = [column.to_pylist() for column in batch.columns]
+        except OverflowError:
+            raise InputError("A date lies outside the years 1 to 9999. Cast its column to VARCHAR.") from None
+        yield from zip(*columns, strict=True)
 
 
 def cell_text(value: object) -> str:

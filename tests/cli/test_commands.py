@@ -51,6 +51,19 @@ def test_commands_before_any_run_say_so(tmp_path, command):
     assert "holds no" in untemplate(*command, "--out", tmp_path / "none", status=2)
 
 
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["sql", "FROM", "facts"], "Put quotes around SQL"),
+        (["sql", "--out", "nowhere://out"], "Give a folder"),
+        (["run", __file__], "`untemplate init` writes a project file"),
+        (["schedule"], "--cron"),
+    ],
+)
+def test_a_slip_on_the_command_line_names_the_mend(arguments, message):
+    assert message in untemplate(*arguments, status=2)
+
+
 def test_the_generated_sites_depend_only_on_the_seed():
     assert generate(1) == generate(1) != generate(2)
 
