@@ -36,9 +36,11 @@ def page_classes(workspace: Workspace, site: str, pages: Iterable[tuple[str, str
         details = sum(classes.get(url) == "detail" for url in own)
         if classes.get(page) == "off-topic" and details and details >= LIST_SHARE * len(own):
             classes[page] = "list"
-    # Navigation is the way in: the pages by which the shortest paths from the start reach lists and records.
+    # Navigation is the way in: the pages by which the shortest paths from the start reach the lists, and the
+    # records that no list has.
     parents = _shortest_paths(links)
-    for page in [page for page, kind in classes.items() if kind != "off-topic"]:
+    listed = {link.url for page, found in links.items() if classes.get(page) == "list" for link in found}
+    for page in [page for page, kind in classes.items() if kind == "list" or (kind == "detail" and page not in listed)]:
         step = parents.get(page)
         while step and classes.get(step) == "off-topic":
             classes[step] = "navigation"

@@ -104,7 +104,7 @@ class Crawler:
 
     def _visit(self, lead: Lead, fetched: Fetched) -> None:
         self.fetched += 1
-        self.frontier.reward(lead, False)
+        self.frontier.reward(lead, 0.0)
         asked = lead.request.page
         page = self._name(lead, fetched)
         if page != asked:
@@ -173,7 +173,7 @@ class Crawler:
         novel = not phrases <= self._phrases
         self._phrases |= phrases
         self.frontier.note_novelty(lead, novel)
-        self.frontier.reward(lead, bool(outline.records) or self._finder.names_seed(outline.headline))
+        self.frontier.reward(lead, self._finder.worth(outline))
         if outline.canonical and outline.canonical != visit.page:
             self.canonicals[visit.page] = outline.canonical
         if not lead.follow:
@@ -199,6 +199,7 @@ class Crawler:
         """Returns a known lead that this link brings nearer to the start, where depth matters."""
         limit = self._site.max_depth
         if known := self.frontier.find(link.url):
+            self.frontier.add_link(known, link, parent)
             if novel:
                 self.frontier.clear_of_suspicion(known)
             if limit is None or depth >= known.depth:
@@ -227,7 +228,7 @@ class Crawler:
             saved, outline = self._saved_page(visit.page), Outline.unpack(visit.outline or b"")
             outline.records = self._finder.read(parse(saved.body, saved.content_type))
             visit.outline = outline.pack()
-            self.frontier.reward(lead, bool(outline.records) or self._finder.names_seed(outline.headline))
+            self.frontier.reward(lead, self._finder.worth(outline))
             if self._search:
                 self._search.read(lead, visit.page, outline, has_wrapper=True)
         self.frontier.train()

@@ -36,6 +36,7 @@ class Lead:
     page_number: int = 1
     state: Literal["waiting", "held", "taken"] = "waiting"
     number: int = 0
+    other_positions: tuple[str, ...] = ()  # of further links to it
     listing: "Lead | None" = None  # the first page of the list that this is a later page of
 
     @property
@@ -69,7 +70,13 @@ class Frontier:
             lead.listing = lead.parent.listing or lead.parent
         self.leads[urls.identity(lead.request.page)] = lead
         self.waiting += 1
-        self._queue(lead, _show(self._focus, lead) if self._focus else 0.0)
+        self._queue(lead, _show(self._focus, lead.link, lead.parent, lead.number) if self._focus else 0.0)
+
+    def add_link(self, lead: Lead, link: Link, parent: Lead) -> None:
+        """A page first seen under "related" may turn up later on a list that leads to records."""
+        if self._focus and link.position not in (lead.link.position, *lead.other_positions):
+            lead.other_positions += (link.position,)
+            _show(self._focus, link, parent, lead.number)
 
     def take(self, lead: Lead) -> None:
         self.waiting -= lead.state == "waiting"
@@ -107,10 +114,10 @@ class Frontier:
             for held in self._held.pop(kind, ()):
                 self._release(held)
 
-    def reward(self, lead: Lead, has_records: bool) -> None:
+    def reward(self, lead: Lead, worth: float) -> None:
         self._rewarded = True
         if self._focus:
-            self._focus.reward(lead.number, has_records)
+            self._focus.reward(lead.number, worth)
 
     def train(self) -> None:
         self._until_training = max(LEAST_TRAINING_GAP, len(self.leads) // LINKS_PER_TRAINING_GAP)
@@ -136,20 +143,20 @@ def _entry(lead: Lead, worth: float) -> _Entry:
     return not lead.urgent, -worth, lead.number, lead
 
 
-def _show(focus: Focus, lead: Lead) -> float:
-    """Describes the link, and the sequence of links that led to it. Paging through a list does not count as a step."""
-    position = lead.link.position, lead.link.paging
-    features: list[Hashable] = [position, urls.shape(lead.link.url), *(("word", word) for word in _anchor_words(lead))]
-    if not lead.parent:
-        return focus.add(features, ("first", position), None, None)
-    source = lead.parent.listing or lead.parent
+def _show(focus: Focus, link: Link, parent: Lead | None, target: int) -> float:
+    """Describes a link, and the sequence of links that led to it. Paging through a list does not count as a step."""
+    position = link.position, link.paging
+    features: list[Hashable] = [position, urls.shape(link.url), *(("word", word) for word in _anchor_words(link))]
+    if not parent:
+        return focus.add(features, ("first", position), None, None, target)
+    source = parent.listing or parent
     features += [("on", source.number), ("on", source.number, position)]
-    features += [("under", word) for word in _anchor_words(source)]
+    features += [("under", word) for word in _anchor_words(source.link)]
     if source.parent:
         features.append(("below", (source.parent.listing or source.parent).number))
     steps = ("after", source.link.position, source.parent and source.parent.link.position, position)
-    return focus.add(features, steps, source.number, lead.parent.number)
+    return focus.add(features, steps, source.number, parent.number, target)
 
 
-def _anchor_words(lead: Lead) -> list[str]:
-    return [] if lead.link.paging else [word for word in words(lead.link.anchor) if not word.isdigit()][:ANCHOR_WORDS]
+def _anchor_words(link: Link) -> list[str]:
+    return [] if link.paging else [word for word in words(link.anchor) if not word.isdigit()][:ANCHOR_WORDS]

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 from untemplate.schemas.fields import Fields, core_fields
 from untemplate.schemas.records import Page, Seed
 from untemplate.schemas.wrapper import WrapperSpec
-from untemplate.tasks.crawl.outline import Record
+from untemplate.tasks.crawl.outline import Outline, Record
 from untemplate.tasks.extract import Extractor
 from untemplate.tasks.text.folding import key
 
@@ -28,7 +28,10 @@ class RecordFinder:
         self, seeds: Sequence[Seed], fields: Fields, pins: dict[str, str], wrapper: WrapperSpec | None
     ) -> None:
         self._seeds, self._fields, self._pins = seeds, fields, pins
-        self._extractor = Extractor(wrapper) if wrapper and wrapper.rules else None
+        self._extractor: Extractor | None = None
+        self._fields_learned = 1
+        if wrapper:
+            self._adopt(wrapper)
         counts = Counter(key(value) for seed in seeds for values in seed.values.values() for value in values)
         names = {key(value) for seed in seeds for name in core_fields(fields) for value in seed.values.get(name, ())}
         self._names = {name for name in names if counts[name] == 1 and len(name.encode()) >= SHORTEST_TELLING}
@@ -48,6 +51,12 @@ class RecordFinder:
     def wants(self, anchor: str) -> bool:
         """Whether a link should go first because it names a seed, and there is no wrapper to be had without them."""
         return not self._extractor and self.names_seed(anchor)
+
+    def worth(self, outline: Outline) -> float:
+        """From 0 to 1. A heading alone is little: an article in the same layout as the records has one too."""
+        if self.names_seed(outline.headline):
+            return 1.0
+        return min(1.0, max(map(len, outline.records), default=0) / self._fields_learned) ** 2
 
     def read(self, tree: LexborHTMLParser) -> list[Record]:
         records = self._extractor.read(tree).records if self._extractor else []
@@ -73,7 +82,10 @@ class RecordFinder:
         self._next_attempt = max(self._next_attempt, 3 * self._unexplained)
         others = self._pages if blind else self._pages[:: 1 + len(self._pages) // OTHER_PAGES]
         pages = map(read_page, dict.fromkeys(chain(self._sightings, others)))
-        wrapper = learn_wrapper(pages, self._seeds, self._fields, pins=self._pins)
+        return self._adopt(learn_wrapper(pages, self._seeds, self._fields, pins=self._pins))
+
+    def _adopt(self, wrapper: WrapperSpec) -> bool:
         if wrapper.rules:
             self._extractor = Extractor(wrapper)
+            self._fields_learned = len({rule.field for _, rule in wrapper.rules})
         return bool(wrapper.rules)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from untemplate.schemas.fields import Fields
 from untemplate.schemas.records import Seed
@@ -17,7 +18,7 @@ TRIAL_QUERIES = 20
 
 class Search:
     def __init__(self, fields: Fields, seeds: Sequence[Seed], earlier: Iterable[str], scope: urls.Scope) -> None:
-        self._new_pool = lambda: KeywordPool(fields, seeds, earlier)
+        self._new_pool = partial(KeywordPool, fields, seeds, earlier)
         self._pool = self._new_pool()
         self._scope = scope
         self._forms: dict[tuple[str, str | None], Form] = {}

@@ -1,6 +1,7 @@
 """Generated sites: a portal where few pages are records, and a catalogue that can only be searched."""
 
 import random
+import re
 from html import escape
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -31,7 +32,9 @@ def books(rng, count):
 
 
 def seeds_of(rng, records, count):
-    return [Seed({name: (value,) for name, value in record.items()}) for record in rng.sample(records, count)]
+    return [
+        Seed({name: (value,) for name, value in record.items()}) for record in rng.sample([*records.values()], count)
+    ]
 
 
 def document(title, main, top=""):
@@ -125,3 +128,19 @@ def catalogue(seed, count=2000, method="get", cap=30):
 
     routes = {url: document(book["title"], details(book), forms) for url, book in records.items()}
     return routes | {"/": document("Catalogue", "<p>Welcome</p>", forms), "/results": results}, records
+
+
+def breadth_first(routes):
+    order = ["/"]
+    seen = set(order)
+    for path in order:
+        new = [link for link in dict.fromkeys(re.findall('href="([^"]*)"', routes[path])) if link not in seen]
+        order += new
+        seen.update(new)
+    return order
+
+
+def fetches_to_reach(share, records, paths):
+    places = [number for number, path in enumerate(paths, 1) if path in records]
+    needed = round(share * len(records))
+    return places[needed - 1] if len(places) >= needed else None

@@ -39,10 +39,17 @@ def one_page(serve, workspace, reply, **keys):
 
 def test_passing_faults_lose_nothing(serve, workspace):
     zipped = {"content-encoding": "gzip"}
-    faults = [Reply(code=429), Reply(code=500), Reply(code=503), reset, cut_short, Reply(b"not gzip", headers=zipped)]
+    faults = [
+        Reply(code=429, headers={"retry-after": "0"}),
+        Reply(code=500),
+        Reply(code=503),
+        reset,
+        cut_short,
+        Reply(b"not gzip", headers=zipped),
+    ]
     faults.append(Reply(gzip.compress(page("cut").encode())[:-12], headers=zipped))
     routes = {f"/{n}": [faults[n % 7], faults[n // 7], page(f"item {n}")] for n in range(49)}
-    server = serve(routes | {"/": page("home", *routes), "/robots.txt": [Reply(code=500), reset, ""]})
+    server = serve(routes | {"/": page("home", *routes), "/robots.txt": [Reply(code=429), Reply(code=500), reset, ""]})
     _, pages = run(server, workspace)
     assert {path: pages[path].body.decode() for path in routes} == {f"/{n}": page(f"item {n}") for n in range(49)}
 

@@ -31,7 +31,7 @@ def api(asked):
 def test_scrolling_waiting_and_load_more(serve, workspace):
     late = "<p>Wait</p><script>setTimeout(() => document.body.innerHTML = '<p id=list>Late</p>', 1000)</script>"
     routes = {
-        "/": '<div id="list"></div><script>list.innerHTML = ["button", "scroll", "late"].map(to => to.link(to))</script>',
+        "/": '<div id="list"></div><script>list.innerHTML = ["button","scroll","late"].map(a => a.link(a))</script>',
         "/button": shell('<button onclick="more()">加载更多</button>'),
         "/scroll": shell("<script>onscroll = more</script>"),
         "/late": late,
@@ -72,7 +72,7 @@ def test_a_page_that_hangs_or_lacks_its_data_fails_alone(serve, workspace):
     }
     routes |= {"/moves": "<p>Moved</p><script>onload = () => location = '/there'</script>", "/there": page("there")}
     server = serve(routes | {"/app.js": Reply(APP, headers=SCRIPT), "/api": Reply(code=500)})
-    _, pages = run(server, workspace, render=True, timeout=5, scrolls=0)
+    _, pages = run(server, workspace, render=True, timeout=4, scrolls=0)
     assert having(pages, "ok") == {"/", "/moves", "/there"}
     assert "hung" in pages["/hang"].reason
     assert "/api failed: HTTP 500" in pages["/half"].reason
