@@ -54,7 +54,7 @@ def generate(seed: int = 0) -> list[Topic]:
         "restaurant",
         {"name": _CORE, "street": _TEXT, "city": _TEXT, "phone": 'type = "phone"', "cuisine": _MANY}
         | {"price": 'type = "money"'},
-        population.restaurants(random, 150),
+        population.restaurants(random, 100),
         [
             _Plan(spellings.forkful, 0.45, has_detail_pages=True),
             _Plan(spellings.tablefinder, 0.35, has_detail_pages=True),
@@ -66,7 +66,7 @@ def generate(seed: int = 0) -> list[Topic]:
         random,
         "paper",
         {"title": _CORE, "author": _MANY, "venue": _TEXT, "year": 'type = "number"'},
-        population.papers(random, 160),
+        population.papers(random, 110),
         [
             _Plan(spellings.paperhall, 0.35, has_detail_pages=True),
             _Plan(spellings.citeline, 0.55, has_detail_pages=False),
