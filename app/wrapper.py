@@ -59,20 +59,27 @@ class Wrapper:
 
 def learn(
     pages: Iterable[str | bytes],
-    seeds: Iterable[Mapping[str, object]],
+    seeds: Iterable[Mapping[str, object]] | None = None,
     fields: Mapping[str, Mapping[str, object]] | None = None,
 ) -> Wrapper:
-    """Learn a site from some of its pages and some records that you know. `fields` is as in the project file."""
-    from untemplate.tasks.learn import learn_wrapper  # extraction alone needs neither SciPy nor Arrow
+    """Learn a site from some of its pages and some records that you know. `fields` is as in the project file.
+
+    With no seeds at all, the fields are discovered.
+    """
+    from untemplate.tasks.discover import discover_fields, learn_and_suggest  # extraction needs neither SciPy nor Arrow
     from untemplate.tasks.tables import infer_fields, to_seeds
 
     if isinstance(pages, str | bytes) or isinstance(seeds, Mapping):
         raise InputError("learn takes a list of pages and a list of seeds. Put a single one in a list.")
-    rows = list(seeds)
+    rows = list(seeds or ())
     try:
         declared = TypeAdapter(dict[str, Field]).validate_python(fields) if fields else infer_fields(rows)
     except ValidationError as error:
         raise InputError(f"fields should look like {{'title': {{'type': 'text', 'core': True}}}}: {error}") from error
     # Named and ordered by content, so that the order given cannot matter.
     named = {hashlib.sha256(p.encode(errors="replace") if isinstance(p, str) else p).hexdigest(): p for p in pages}
-    return Wrapper(learn_wrapper([Page(*page) for page in sorted(named.items())], to_seeds(rows, declared), declared))
+    sample = [Page(*page) for page in sorted(named.items())]
+    if seeds is None:
+        found = discover_fields({"": sample}, declared)
+        return Wrapper(learn_and_suggest(sample, found.seeds[""], found.fields))
+    return Wrapper(learn_and_suggest(sample, to_seeds(rows, declared), declared))

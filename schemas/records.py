@@ -9,6 +9,8 @@ Values = Mapping[str, tuple[str, ...]]
 
 USER_SEEDS = "(seeds)"
 REVIEWS = "(reviews)"
+MEANING = "(meaning)"
+DISCOVERY = "(discovery)"
 
 
 class Page(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import ValidationError
 
 from untemplate.schemas.errors import InputError
-from untemplate.schemas.fields import Field, Strict
+from untemplate.schemas.fields import Field, FieldType, Strict
 
 WRAPPER_FORMAT = 1
 
@@ -65,11 +65,25 @@ class Template(Strict):
     reason: str | None = None  # why it has no rules
 
 
+class Suggestion(Strict):
+    """A column of the site that no field asks for."""
+
+    name: str
+    label: str | None = None
+    type: FieldType = "text"
+    many: bool = False
+    fill: float = 0.0
+    examples: tuple[str, ...] = ()
+
+
 class WrapperSpec(Strict):
     format: int = WRAPPER_FORMAT
     fields: dict[str, Field] = {}
     templates: tuple[Template, ...] = ()
     learned_from: dict[str, int] = {}  # seeds matched, by their origin: the chain of sites
+    labels: dict[str, str] = {}  # what the site itself calls each field
+    topic: tuple[str, ...] = ()  # words that are common in the known records, for the relevance of pages
+    suggestions: tuple[Suggestion, ...] = ()
     missing: dict[str, str] = {}  # for each field without a rule, why
     reason: str | None = None  # why nothing was learned, and what would help
 

@@ -9,9 +9,16 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from untemplate.schemas.fields import core_fields
 from untemplate.schemas.wrapper import Rule, Template, WrapperSpec, rule_id
 from untemplate.tasks.extract.reader import Item, Reader, Records
+from untemplate.tasks.html.text import raw_text
 from untemplate.tasks.html.tree import element_of
+from untemplate.tasks.text.folding import fold
 
 Record = dict[str, tuple[Rule, list[Item]]]
+
+# A page with records is at least this relevant, and one without is at most.
+WITH_RECORDS = 0.5
+# A page that has not come to the point by here is not about it.
+TEXT_FOR_TOPIC = 20_000
 
 _APOLOGY = re.compile(
     r"^(?:error )?[45]0[0-4]\W*(?:$|error|forbidden)|\bnot found\W*$|^(?:error|sorry|oops|access denied)\W*$"
@@ -93,7 +100,8 @@ class Extractor:
             }
             for record in records
         ]
-        return Reading(template.id, facts, None, 1.0)
+        fullest = max(map(len, records)) / max(1, len(self._spec.fields))
+        return Reading(template.id, facts, None, round(WITH_RECORDS + (1 - WITH_RECORDS) * fullest, 3))
 
     def locate(self, tree: LexborHTMLParser) -> list[dict[str, list[LexborNode]]]:
         """The element behind each value, record by record."""
@@ -108,4 +116,7 @@ class Extractor:
         own = signature(tree)
         barren = ((resemblance(own, t.signature), t.id) for t in self._spec.templates if t.signature and not t.rules)
         alike, nearest = max(barren, default=(0.0, None))
-        return Reading(nearest, [], None, 0.0) if alike >= SAME_TEMPLATE else Reading(None, [], own, 0.0)
+        text = fold(raw_text(tree.body)[:TEXT_FOR_TOPIC]) if self._spec.topic and tree.body else ""
+        mentioned = sum(word in text for word in self._spec.topic) / max(1, len(self._spec.topic))
+        relevance = round(WITH_RECORDS * mentioned ** (1 / 2), 3)
+        return Reading(nearest, [], None, relevance) if alike >= SAME_TEMPLATE else Reading(None, [], own, relevance)

@@ -17,6 +17,9 @@ def combine(old: WrapperSpec, new: WrapperSpec) -> WrapperSpec:
         fields=old.fields or new.fields,
         templates=templates,
         learned_from=dict(Counter(old.learned_from) + Counter(new.learned_from)),
+        labels=new.labels | old.labels,
+        topic=old.topic,
+        suggestions=old.suggestions or new.suggestions,
         missing={name: why for name, why in (new.missing | old.missing).items() if name not in learned},
         reason=None if learned else old.reason,
     )

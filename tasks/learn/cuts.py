@@ -9,20 +9,22 @@ from typing import NamedTuple
 from untemplate.schemas.wrapper import Mark
 from untemplate.tasks.extract.reader import cut
 from untemplate.tasks.html.text import has_word, tidy
-from untemplate.tasks.learn.similarity import EXACT, MERELY_CLOSE, Comparer, halves, key_of
+from untemplate.tasks.learn.similarity import MERELY_CLOSE, Comparer, halves, key_of
 from untemplate.tasks.text.folding import HAN
-from untemplate.tasks.text.values import DATE_PATTERN, NUMBER_PATTERN
+from untemplate.tasks.text.values import PATTERNS
 
 # On the scale of similarity: a whole text is preferred unless cutting it is clearly better.
 CUT, EACH_MARK, EACH_COUNT = 0.03, 0.005, 0.002
 # Marks are labels and punctuation. Counting further than this along a text is guesswork.
 LONGEST_MARK, FURTHEST_COUNT = 30, 5
 
+# A part between punctuation marks may be the value in other words: "Rd." for "Road".
+LOOSE_SEGMENT = 0.55
+
 LIST_SEPARATORS = (",", "，", "、", ";", "；", "|", "/", "·", " and ", " & ")
 
 _WITHIN_LISTS = frozenset({",", "，", "、", "and", "&"})
 _ATOM = re.compile(rf"[{HAN}]|\d+|[^\W\d_{HAN}]+")
-_PHONE = re.compile(r"[+(]*\d[\d\s().\-/]{5,}\d")
 _SEGMENT = re.compile(r"(?:(?! [-–—/] )[^,，;；|·•:：])+")
 _UNIT_BEFORE, _UNIT_AFTER = re.compile(r"(?:[A-Z]{0,2}[$€£¥￥₹] ?)?$"), re.compile(r"(?: ?[€元%])?")
 
@@ -63,8 +65,7 @@ def _atoms(text: str) -> tuple[str, dict[int, int], dict[int, int]]:
 
 def spans(text: str, value: str, comparer: Comparer) -> Iterator[Span]:
     """The parts of a text that spell the value."""
-    pattern = {"date": DATE_PATTERN, "phone": _PHONE, "number": NUMBER_PATTERN, "money": NUMBER_PATTERN}
-    if typed := pattern.get(comparer.field.type):
+    if typed := PATTERNS.get(comparer.field.type):
         for found in typed.finditer(text):
             start, end = found.span()
             if comparer.field.type == "money":
@@ -85,7 +86,7 @@ def spans(text: str, value: str, comparer: Comparer) -> Iterator[Span]:
                 yield Span(score, at, at + len(value)) if at >= 0 else Span(score, start, end)
     elif comparer.field.type == "text":
         for found in _SEGMENT.finditer(text):
-            if found[0] != text and (score := comparer.weak(tidy(found[0]), value)) >= MERELY_CLOSE * EXACT:
+            if found[0] != text and (score := comparer.weak(tidy(found[0]), value)) >= LOOSE_SEGMENT:
                 yield Span(score, found.start(), found.end())
 
 

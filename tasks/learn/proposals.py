@@ -14,8 +14,9 @@ from untemplate.tasks.extract.reader import Records
 from untemplate.tasks.html.tree import lineage
 from untemplate.tasks.learn import selectors
 from untemplate.tasks.learn.cuts import Cut, cuts
-from untemplate.tasks.learn.sheet import Hit, Sheet, Slot, Vocabulary, looks_like_label
+from untemplate.tasks.learn.sheet import Hit, Sheet, Slot
 from untemplate.tasks.learn.similarity import key_of
+from untemplate.tasks.learn.vocabulary import Vocabulary, looks_like_label
 
 T = TypeVar("T")
 

@@ -13,7 +13,8 @@ from untemplate.tasks.html.tree import child_towards, common_ancestor, contains,
 from untemplate.tasks.learn import selectors
 from untemplate.tasks.learn.align import Alignment, Pair
 from untemplate.tasks.learn.selectors import Costs
-from untemplate.tasks.learn.sheet import Sheet, Slot, Vocabulary
+from untemplate.tasks.learn.sheet import Sheet, Slot
+from untemplate.tasks.learn.vocabulary import Vocabulary
 
 # A selector must find this share of the known rows; the rest may be wrong seeds or another layout.
 ROWS_COVERED = 0.6
@@ -26,7 +27,7 @@ LONGEST_PERIOD = 6
 class Row(NamedTuple):
     """A known record on a list page."""
 
-    pair: Pair
+    sheet: Sheet
     start: LexborNode
     rest: list[LexborNode]  # later siblings that belong to the same record
 
@@ -62,14 +63,14 @@ def _peers(sheet: Sheet, slot: Slot, vocabulary: Vocabulary) -> list[Slot]:
     return [other for other, its in zip(own, labels, strict=True) if its in (None, label) or labels.count(its) > 1]
 
 
-def known_rows(alignment: Alignment, vocabulary: Vocabulary) -> list[Row]:
+def known_rows(alignment: Alignment, vocabulary: Vocabulary) -> dict[Pair, Row]:
     """The rows of the aligned seeds, or none if these are detail pages."""
     if alignment.headed:
-        return []
+        return {}
     taken: set[int] = set()
     records = {found: _record_slots(found, alignment, taken) for found in alignment.pairs}
     per_page = Counter(id(found.sheet) for found in (*records, *alignment.variants))
-    rows, repeats, ordinals = [], [], set()
+    rows, repeats, ordinals = {}, [], set()
     for found, slots in records.items():
         peers = [_peers(found.sheet, slot, vocabulary) for slot in slots]
         # A value that stands once on the page, such as the list's heading, is no part of the row.
@@ -77,9 +78,9 @@ def known_rows(alignment: Alignment, vocabulary: Vocabulary) -> list[Row]:
             slot.item.node for slot, alike in zip(slots, peers, strict=True) if len(alike) > 1 or slot is slots[0]
         ]
         neighbours = [other[0].item.node for o, other in records.items() if o.sheet is found.sheet and o is not found]
-        row, whole = _row(found, inside, peers, neighbours)
+        row, whole = _row(found.sheet, inside, peers, neighbours)
         ordinals.add(next((at for at, peer in enumerate(peers[0]) if peer is slots[0]), 0))
-        rows.append(row)
+        rows[found] = row
         repeats.append((len(peers[0]) > 1 and 2 * len(inside) >= len(slots), whole))
     crowded = statistics.fmean(per_page[id(found.sheet)] > 1 for found in records) >= 1 / 2
     repeated, whole_rows = (statistics.fmean(column) >= 1 / 2 for column in zip(*repeats, strict=True))
@@ -90,11 +91,11 @@ def known_rows(alignment: Alignment, vocabulary: Vocabulary) -> list[Row]:
     )
     wanders = len(ordinals) > 1 or (len(records) == 1 and ordinals != {0})
     is_list = (crowded and (repeated or not alignment.variants)) or (repeated and (whole_rows or (wanders and apart)))
-    return [row for row in rows if row is not None] if is_list else []
+    return {found: row for found, row in rows.items() if row is not None} if is_list else {}
 
 
 def _row(
-    found: Pair, inside: list[LexborNode], peers: list[list[Slot]], neighbours: list[LexborNode]
+    sheet: Sheet, inside: list[LexborNode], peers: list[list[Slot]], neighbours: list[LexborNode]
 ) -> tuple[Row | None, bool]:
     """One record's row, and whether other rows are seen to hold several of its fields as it does."""
     around = common_ancestor(inside)
@@ -108,14 +109,14 @@ def _row(
         parts = {child_towards(around, node).mem_id for node in inside}
         ours = [child for child in around.iter(include_text=True) if child.mem_id in parts]
         start, *rest = ours or [anchor]
-        return (Row(found, start, rest) if start.is_element_node else None), False
+        return (Row(sheet, start, rest) if start.is_element_node else None), False
     for node in lineage(around):
         parent = node.parent if node.is_element_node else None
         if parent is not None and any(contains(parent, other) for other in (*outside, *neighbours)):
             others = [other for other in siblings(node) if other.mem_id != node.mem_id]
             repeating = [alike for alike in peers if len(alike) > 1]
             whole = any(all(any(contains(o, p.element) for p in alike) for alike in repeating) for o in others[:5])
-            return Row(found, node, []), whole and len(fields) > 1
+            return Row(sheet, node, []), whole and len(fields) > 1
     return None, False
 
 
@@ -147,7 +148,7 @@ def row_selectors(rows: Sequence[Row]) -> Iterator[tuple[Rows, float]]:
     for css, cost in costs.items():
         found = 0
         for number, row in enumerate(rows):
-            selected = {node.mem_id for node in row.pair.sheet.reader.select(css)}
+            selected = {node.mem_id for node in row.sheet.reader.select(css)}
             found += row.start.mem_id in selected and not any(node.mem_id in selected for node in row.rest)
             if number + 1 - found > (1 - ROWS_COVERED) * len(rows):
                 break

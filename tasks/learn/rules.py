@@ -1,5 +1,6 @@
 """Choose a field's rules: try each proposal on the known records, and validate it on the unknown ones."""
 
+import math
 import os
 import statistics
 from collections import Counter
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from untemplate.schemas.records import REVIEWS
+from untemplate.schemas.records import DISCOVERY, MEANING, REVIEWS
 from untemplate.schemas.wrapper import Basis, Locator, Mark, Rule
 from untemplate.tasks.extract.reader import Item, Records, continues, has_digit
 from untemplate.tasks.html.tree import contains, lineage, siblings
@@ -16,8 +17,8 @@ from untemplate.tasks.learn.cuts import LIST_SEPARATORS
 from untemplate.tasks.learn.proposals import Example, propose
 from untemplate.tasks.learn.selectors import classes
 from untemplate.tasks.learn.shapes import Shape
-from untemplate.tasks.learn.sheet import Vocabulary
 from untemplate.tasks.learn.similarity import EXACT, Comparer, bag, key_of
+from untemplate.tasks.learn.vocabulary import Vocabulary
 
 # A score is mean similarity to the seeds, with these smaller terms to settle near ties.
 STRONG_WEIGHT = 0.7
@@ -25,13 +26,14 @@ STRONG_WEIGHT = 0.7
 FILL, ODD_VALUES, WRONG_LABEL, AMBIGUOUS = 0.06, 0.1, 0.1, 0.03
 # A missing core value loses the whole record.
 CORE_FILL = 2.5
-# On known records: another field's value, or a part of it; a value where the seed has none.
-SAME_PLACE, PART_OF_ANOTHER, INVENTED = 0.05, 0.12, 0.05
-# A label that is the field's name; and, when seeds word it loosely, a core value that is the page's heading.
-NAMED_ALIKE, HEADING = 0.04, 0.06
+# On known records: another field's value, a part of it, or more than it; a value where the seed has none.
+SAME_PLACE, PART_OF_ANOTHER, HOLDS_ANOTHER, INVENTED = 0.05, 0.12, 0.25, 0.05
+# A label that is the field's name; and, when seeds word it loosely, a core value that is the page's heading,
+# and any value in an important block.
+NAMED_ALIKE, HEADING, PROMINENT = 0.04, 0.06, 0.03
 # Seeds copied from the site settle where a value ends; seeds from elsewhere only suggest it.
 # Nor should chance in their wording favour markup that no reader sees.
-COPIED_SHARE, LOOSE_CUT, LOOSE_UNSEEN = 0.85, 0.1, 0.07
+COPIED_SHARE, LOOSE_CUT, LOOSE_UNSEEN = 0.85, 0.14, 0.07
 # Seeds often name only the first of several authors, so stopping short of a list must not pay.
 STOPS_SHORT = 0.5
 # A value at least this similar counts as reproduced.
@@ -43,6 +45,9 @@ BEYOND_CHANCE = 4
 # A rule is dropped when reviewers reject this many of its values, and more than they confirm.
 REJECTIONS = 3
 MOST_RULES = 3
+# The most that a rule is trusted when no known record bears it out: less than it takes to teach other sites.
+GUESSED = 0.6
+_BASES: dict[str, Basis] = {MEANING: "meaning", DISCOVERY: "discovered"}
 # Locators first compete on this many examples. Validation adds about this much at most to a score.
 FIRST_HEAT, MOST_MERIT = 10, CORE_FILL * FILL + HEADING
 
@@ -60,6 +65,11 @@ class Trial(NamedTuple):
     @property
     def support(self) -> int:
         return sum(similarity >= AGREES for similarity in self.similarities)
+
+
+def _confidence(agreed: int, differed: int) -> float:
+    """The share of seeds reproduced. The more of them agree, the likelier it is that the rest are other editions."""
+    return round((agreed + 0.5) / (agreed + 1 + differed / math.sqrt(1 + agreed)), 3)
 
 
 def _outputs(locator: Locator, examples: Sequence[Example]) -> list[list[Item]]:
@@ -84,7 +94,6 @@ class Chooser:
     vocabulary: Vocabulary
     taken: Mapping[int, Sequence[str]]  # by node, the texts that other fields' rules read
     is_core: bool
-    basis: Basis = "seeds"
 
     def __post_init__(self) -> None:
         known = self.comparer.known
@@ -166,6 +175,11 @@ class Chooser:
         )
         for text in self.taken.get(item.node.mem_id, ()):
             merit -= SAME_PLACE if text == item.text else PART_OF_ANOTHER * (item.text in text)
+        own, found = key_of("".join(example.seed.values[self.name])), key_of(item.text)
+        others = (key_of(value) for values in example.seed.values.values() for value in values)
+        merit -= HOLDS_ANOTHER * any(len(other) > 2 and other in found and other not in own for other in others)
+        if not copied:
+            merit += PROMINENT * self.vocabulary.importance(example.sheet, item.node)
         if self.is_core and not copied and any(node.tag in ("h1", "h2") for node in lineage(item.node)):
             merit += HEADING
         return merit
@@ -258,12 +272,17 @@ class Chooser:
         sample = [*((example.records, example.row) for example in self.examples), *self.unknown]
         locator = self._refined(best.locator, [[i.text for i in r.values(best.locator, row)] for r, row in sample])
         values = [[item.text for item in records.values(locator, row)] for records, row in sample]
+        # A rule learned from our own guesses reproduces them, which proves nothing.
+        agreeing = (e for e in self.examples if self.name in e.seed.values and e.seed.origin != REVIEWS)
+        bases = {_BASES.get(example.seed.origin, "seeds") for example in agreeing}
+        basis: Basis = "seeds" if "seeds" in bases or not bases else min(bases)
+        confidence = _confidence(best.support, sum(map(bool, best.outputs)) - best.support)
         return Rule(
             field=self.name,
             locator=locator,
-            basis=self.basis,
+            basis=basis,
             support=best.support,
-            confidence=round((best.support + 0.5) / (sum(map(bool, best.outputs)) + 1), 3),
+            confidence=confidence if basis == "seeds" else round(GUESSED * confidence, 3),
             fill=round(statistics.fmean(map(bool, values)), 3) if values else 0.0,
             examples=tuple(dict.fromkeys(text[:120] for texts in values for text in texts))[:3],
             runner_up=runner_up.locator if runner_up else None,

@@ -13,7 +13,7 @@ from untemplate.schemas.records import Page
 from untemplate.tasks.extract.reader import Item, Reader, has_digit
 from untemplate.tasks.html.document import parse
 from untemplate.tasks.html.embedded import json_values
-from untemplate.tasks.html.text import TEXT, UNSEEN, text_before
+from untemplate.tasks.html.text import TEXT, UNSEEN
 from untemplate.tasks.html.tree import element_of, lineage
 from untemplate.tasks.learn.cuts import Span, spans
 from untemplate.tasks.learn.screen import headline
@@ -31,7 +31,6 @@ CONTAINED, LONGEST_CONTAINER = 0.8, 400
 
 _VALUE_ATTRIBUTES = re.compile(r"alt|content|datetime|href|src|title|value|aria-label|data-[a-z0-9-]+").fullmatch
 _YEAR = re.compile(r"\d{4}")
-_LABEL_TAGS = frozenset({"b", "dt", "label", "strong", "th"})
 
 
 class Slot(NamedTuple):
@@ -238,37 +237,3 @@ def _hit(slot: Slot, comparer: Comparer, values: Sequence[str]) -> Hit:
         max(whole, inside, 1.0 if len(found) > 1 and end - start > len(text) / 2 else 0.0),
         Span(inside, start, end),
     )
-
-
-def looks_like_label(node: LexborNode) -> bool:
-    """Whether the text before a node is written as a label: with a colon, or as a heading."""
-    before = text_before(node)
-    if before is None or before.parent is None:
-        return False
-    following = before.parent.next
-    colon = (before.text_content or "").rstrip().endswith((":", "：")) or (
-        following is not None and (following.text_content or "").lstrip().startswith((":", "："))
-    )
-    return colon or any(above.tag in _LABEL_TAGS for above in list(lineage(before))[1:3])
-
-
-class Vocabulary:
-    """The texts that a template prints on page after page, as against its data."""
-
-    # Optional rows make a label rarer than its template, but a value is rarer still.
-    LABEL_SHARE = 0.3
-
-    def __init__(self, sheets: Sequence[Sheet]) -> None:
-        self._pages = len(sheets)
-        self._counts = Counter(text for sheet in sheets for text in sheet.texts)
-
-    def is_constant(self, text: str) -> bool:
-        return self._counts[text] >= max(2, self.LABEL_SHARE * self._pages)
-
-    def label(self, sheet: Sheet, slot: Slot) -> str | None:
-        """The template's own text just before a slot, if there is any."""
-        text = sheet.reader.label(slot.item.node)
-        if not text or slot.read.startswith("json:") or slot.element.tag in ("meta", "title", "link"):
-            return None
-        alone = self._pages == 1 and (looks_like_label(slot.item.node) or sheet.texts[text] > 2)
-        return text if alone or self.is_constant(text) else None

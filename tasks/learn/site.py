@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from untemplate.schemas.fields import Fields, core_fields
 from untemplate.schemas.records import Page, Seed
@@ -57,6 +57,10 @@ class Sample:
             sheet.template_classes = {name for name in sheet.classes if counts[sheet.cluster, name] >= least}
         return [self._sheets[id(page)] for page in pages]
 
+    @property
+    def studied(self) -> list[Sheet]:
+        return list(self._sheets.values())
+
     def unexplained(self, pages: Sequence[Scanned], fields: Fields, template: Template) -> list[Scanned]:
         extractor = Extractor(WrapperSpec(fields=dict(fields), templates=(template,)))
         return [page for page in pages if not extractor.fits(parse(page.page.body, page.page.content_type))]
@@ -69,20 +73,30 @@ class Sample:
         ]
 
 
+class Study(NamedTuple):
+    spec: WrapperSpec
+    sample: Sample | None
+    matched: Mapping[str, Sequence[Seed]]  # by template id, the seeds found on its pages
+
+
 def learn_wrapper(
     pages: Iterable[Page], seeds: Sequence[Seed], fields: Fields, *, pins: Mapping[str, str] | None = None
 ) -> WrapperSpec:
     """Learn from as many of the pages as it takes. They should come in random order, reviewed ones first."""
+    return study(pages, seeds, fields, pins).spec
+
+
+def study(pages: Iterable[Page], seeds: Sequence[Seed], fields: Fields, pins: Mapping[str, str] | None) -> Study:
     seeds = _canonical(seeds, fields)
     known = {name: [value for seed in seeds for value in seed.values.get(name, ())] for name in fields}
     comparers = {name: Comparer(field, known[name]) for name, field in fields.items()}
     lesson = Lesson(fields, comparers, {name: _pinned(css, fields[name].many) for name, css in (pins or {}).items()})
     scanned, read = scan(pages, seeds, SeedIndex(seeds, comparers, core_fields(fields)))
     if not scanned:
-        return WrapperSpec(fields=dict(fields), reason="No page could be read. Check the site's source.")
+        return Study(WrapperSpec(fields=dict(fields), reason="No page could be read. Check the source."), None, {})
     sample = Sample(scanned)
     templates: list[Template] = []
-    origins: Counter[str] = Counter()
+    matched: dict[str, list[Seed]] = {}
     waiting = list(scanned)
     why = f"no seed was found on the {read:,} pages read" if seeds else "there are no seeds"
     while waiting and len(templates) < MOST_TEMPLATES:
@@ -95,16 +109,18 @@ def learn_wrapper(
         if len(left) == len(waiting):
             break
         templates.append(template.model_copy(update={"pages": len(waiting) - len(left)}))
-        origins.update(seed.origin for seed in used)
+        matched[template.id] = used
         waiting = left
     learned = {rule.field for template in templates for rule in template.rules}
-    return WrapperSpec(
+    origins = Counter(seed.origin for used in matched.values() for seed in used)
+    spec = WrapperSpec(
         fields=dict(fields),
         templates=(*templates, *sample.barren(waiting, "no seed stands in these pages" if templates else why)),
         learned_from=dict(sorted(origins.items())),
         missing={name: _why_missing(name, known) for name in fields if templates and name not in learned},
         reason=None if templates else f"{why[0].upper()}{why[1:]}. {_ADVICE}",
     )
+    return Study(spec, sample, matched)
 
 
 _ADVICE = "Add three or more seeds that are on this site, with several fields each, or pin its fields with CSS."

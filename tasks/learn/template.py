@@ -6,34 +6,27 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from os.path import commonprefix
 
-from selectolax.lexbor import LexborNode
-
 from untemplate.schemas.fields import Fields, core_fields
-from untemplate.schemas.wrapper import Basis, Locator, Rows, Rule, Template
+from untemplate.schemas.wrapper import Locator, Rows, Rule, Template
 from untemplate.tasks.cluster import template_id
 from untemplate.tasks.extract import Record, read_row
 from untemplate.tasks.extract.reader import Records
-from untemplate.tasks.html.text import text_of
 from untemplate.tasks.html.tree import element_of
 from untemplate.tasks.learn.align import Alignment, Pair
 from untemplate.tasks.learn.landmarks import landmarks
 from untemplate.tasks.learn.proposals import Example
+from untemplate.tasks.learn.row_choice import Kin, RowJudge
 from untemplate.tasks.learn.rows import Row, known_rows, row_selectors
 from untemplate.tasks.learn.rules import Chooser, Unknown
-from untemplate.tasks.learn.selectors import classes
-from untemplate.tasks.learn.shapes import Shape
-from untemplate.tasks.learn.sheet import Sheet, Vocabulary
-from untemplate.tasks.learn.similarity import Comparer, key_of
+from untemplate.tasks.learn.sheet import Sheet
+from untemplate.tasks.learn.similarity import Comparer
+from untemplate.tasks.learn.vocabulary import Vocabulary
 
 # Enough unknown records to show a rule failing on one page in thirty.
 UNKNOWN_RECORDS = 60
-# What a row is worth to its selector: one like the known rows; a sound one in another layout, on a page that has
-# none of those; a new record in the same kind of box elsewhere on the page; any other sound row, which may be an
-# advert or a hidden copy; and one that yields nonsense.
-KIN_ROW, OTHER_LAYOUT, TWIN_ROW, STRAY_ROW, JUNK_ROW = 1.0, 0.5, 0.5, -0.3, -1.0
 # A block with fewer distinct records than this share is the same on every page.
 VARIETY = 0.3
-# A list with less of its page's text than this is a sidebar.
+# A list with less of its page's important text than this is a sidebar.
 MAIN_CONTENT = 0.1
 
 
@@ -48,7 +41,6 @@ class Lesson:
     fields: Fields
     comparers: Mapping[str, Comparer]
     pins: Mapping[str, Locator] = field(default_factory=dict)
-    basis: Basis = "seeds"
 
 
 def from_alignment(
@@ -63,19 +55,20 @@ def from_alignment(
         pairs = [p for p in reviewed if p.sheet in own] + [p for p in alignment.pairs if best[id(p.sheet)] is p]
         examples = [Example(p.sheet, Records(p.sheet.reader, None), 0, p.seed, p.hits) for p in dict.fromkeys(pairs)]
         return build(lesson, None, examples, own, sheets), examples
-    kin = Kin(rows)
-    choices = dict(row_selectors(rows))
+    kin = Kin(list(rows.values()))
+    choices = dict(row_selectors(list(rows.values())))
     if not choices:
         raise Abstain("the seeds stand in lists whose rows have nothing in common")
     first = max(choices, key=lambda choice: kin.share(choice, matched) - choices[choice])
-    examples = _in_rows(first, alignment, rows, reviewed, core_fields(lesson.fields))
+    examples = _in_rows(first, alignment, rows, reviewed)
     rules = _rules(lesson, examples, _unknown(first, own, examples), Vocabulary(matched))
-    judge = RowJudge(lesson, rules, kin, examples)
+    judge = RowJudge(lesson.fields, lesson.comparers, rules, kin, examples)
     final = max(choices, key=lambda choice: judge.merit(choice, sheets) - choices[choice])
-    examples = _in_rows(final, alignment, rows, reviewed, core_fields(lesson.fields))
+    examples = _in_rows(final, alignment, rows, reviewed)
     own = [sheet for sheet in sheets if sheet in matched or judge.worth(final, sheet) > 0]
     template = build(lesson, final, examples, own, sheets)
-    if len({rule.field for rule in template.rules}) < len(lesson.fields) and len(matched) > 2 and _is_aside(examples):
+    partial = len({rule.field for rule in template.rules}) < len(lesson.fields)
+    if partial and len(matched) > 2 and _is_aside(examples, vocabulary):
         raise Abstain("the seeds stand only in a small list beside the pages' main content")
     return template, examples
 
@@ -117,7 +110,7 @@ def _rules(
     taken: dict[int, list[str]] = defaultdict(list)
     for name in lesson.fields:
         is_core = name in core_fields(lesson.fields)
-        chooser = Chooser(name, lesson.comparers[name], examples, unknown, vocabulary, taken, is_core, lesson.basis)
+        chooser = Chooser(name, lesson.comparers[name], examples, unknown, vocabulary, taken, is_core)
         chosen = [chooser.pinned(lesson.pins[name])] if name in lesson.pins else chooser.rules()
         for example in examples:
             for _, items in read_row(example.records, chosen, example.row).values():
@@ -152,13 +145,11 @@ def _unknown(rows: Rows | None, own: Sequence[Sheet], examples: Sequence[Example
     return every if len(every) <= limit else [every[at * len(every) // limit] for at in range(limit)]
 
 
-def _in_rows(
-    rows: Rows, alignment: Alignment, known: Sequence[Row], reviewed: Sequence[Pair], core: Sequence[str]
-) -> list[Example]:
+def _in_rows(rows: Rows, alignment: Alignment, known: Mapping[Pair, Row], reviewed: Sequence[Pair]) -> list[Example]:
     """The seeds that stand in these rows: the aligned ones, and others that match as well in a variant of the row."""
     divided: dict[int, Records] = {}
     examples: dict[int, Example] = {}
-    starts = {row.pair: row.start for row in known}
+    starts = {found: row.start for found, row in known.items()}
     for found in (*reviewed, *starts, *alignment.variants):
         records = divided.setdefault(id(found.sheet), Records(found.sheet.reader, rows))
         votes = Counter(
@@ -173,86 +164,10 @@ def _in_rows(
     return list(examples.values())
 
 
-def _is_aside(examples: Sequence[Example]) -> bool:
-    shares = [
-        sum(len(text_of(start)) for start in e.records.starts) / max(1, len(text_of(body)))
-        for e in examples[:8]
-        if (body := e.sheet.reader.tree.body) is not None and not (e.records.rows and e.records.rows.siblings)
-    ]
+def _is_aside(examples: Sequence[Example], vocabulary: Vocabulary) -> bool:
+    shares = []
+    for example in examples[:8]:
+        weights = vocabulary.weighted_texts(example.sheet)
+        listed = sum(weight for node, weight in weights if example.records.row_of(node) is not None)
+        shares.append(listed / (sum(weight for _, weight in weights) or 1))
     return bool(shares) and statistics.median(shares) < MAIN_CONTENT
-
-
-class Kin:
-    """The rows that stand where the known rows do."""
-
-    def __init__(self, rows: Sequence[Row]) -> None:
-        self._places = {(r.start.tag, r.pair.sheet.paths(r.start.parent or r.start)[1]) for r in rows}
-        self._classes = set.intersection(*(set(classes(row.start)) for row in rows))
-
-    def flags(self, rows: Rows, sheet: Sheet) -> list[bool]:
-        return [(n.tag, sheet.paths(n.parent or n)[1]) in self._places for n in sheet.reader.select(rows.css)]
-
-    def shares_class(self, node: LexborNode) -> bool:
-        return not self._classes.isdisjoint(classes(node))
-
-    def on(self, sheet: Sheet) -> bool:
-        return any(path in sheet.all_paths for _, path in self._places)
-
-    def share(self, rows: Rows, sheets: Sequence[Sheet]) -> float:
-        flags = [flag for sheet in sheets[:8] for flag in self.flags(rows, sheet)]
-        return (2 * sum(flags) - len(flags)) / 100
-
-
-class RowJudge:
-    """Weighs a row selector by the records that the rules make of its rows."""
-
-    def __init__(self, lesson: Lesson, rules: Sequence[Rule], kin: Kin, examples: Sequence[Example]) -> None:
-        self._rules = [rule for rule in rules if not rule.locator.shared]
-        self._kin = kin
-        self._core = {rule.field for rule in rules} & set(core_fields(lesson.fields))
-        known = [read_row(example.records, self._rules, example.row) for example in examples]
-        self._shapes = {
-            name: Shape(
-                [i.text for r in known if name in r for i in r[name][1]] + list(lesson.comparers[name].known[:200])
-            )
-            for name in {rule.field for rule in self._rules}
-        }
-        self._headings = {key_of(word) for name, f in lesson.fields.items() for word in (name, *f.aliases)}
-        self._typical = max(map(len, known), default=0)
-        self._known_places = {
-            p for e, record in zip(examples, known, strict=True) for p in self._places(e.sheet, record)
-        }
-        self._worths: dict[tuple[int, tuple[int, ...]], float] = {}
-
-    @staticmethod
-    def _places(sheet: Sheet, record: Record) -> set[str]:
-        return {sheet.paths(items[0].node)[0] for _, items in record.values()}
-
-    def worth(self, rows: Rows, sheet: Sheet) -> float:
-        identity = id(sheet), tuple(node.mem_id for node in sheet.reader.select(rows.css))
-        if identity not in self._worths:
-            divided, flags = Records(sheet.reader, rows), self._kin.flags(rows, sheet)
-            has_kin = self._kin.on(sheet)
-            seen: set[tuple[str, ...]] = set()
-            total = 0.0
-            for row in sorted(range(divided.count), key=lambda row: not flags[row]):
-                record = read_row(divided, self._rules, row)
-                if not record or not self._core <= record.keys():
-                    continue
-                texts = {name: items[0].text for name, (_, items) in record.items()}
-                fitting = sum(self._shapes[n].fits(t) and key_of(t) not in self._headings for n, t in texts.items())
-                in_place = flags[row] and self._places(sheet, record) <= self._known_places
-                if 2 * fitting <= len(texts) or (2 * fitting <= self._typical and not in_place):
-                    total += JUNK_ROW
-                elif flags[row] or not has_kin:
-                    total += KIN_ROW if flags[row] else OTHER_LAYOUT
-                else:
-                    twin = self._kin.shares_class(divided.starts[row]) and tuple(texts.values()) not in seen
-                    total += TWIN_ROW if twin else STRAY_ROW
-                seen.add(tuple(texts.values()))
-            self._worths[identity] = total
-        return self._worths[identity]
-
-    def merit(self, rows: Rows, sheets: Sequence[Sheet]) -> float:
-        """Scaled so that one more row outweighs any selector's cost, and a missed seed several rows."""
-        return sum(self.worth(rows, sheet) for sheet in sheets) / 10

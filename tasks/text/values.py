@@ -30,6 +30,12 @@ DATE_PATTERN = re.compile(
     r"|[12]\d{3}年?)(?!\d)",
     re.IGNORECASE,
 )
+PATTERNS = {
+    "number": NUMBER_PATTERN,
+    "money": NUMBER_PATTERN,
+    "date": DATE_PATTERN,
+    "phone": re.compile(r"[+(]*\d[\d\s().\-/]{5,}\d"),
+}
 # The commonest spellings are read here: the libraries that read the rest cost a hundred times as much.
 _PLAIN_NUMBER = re.compile(r"[$€£¥]?([0-9]+(?:\.[0-9]{1,2})?)")
 _PLAIN_DATE = re.compile(r"(?:(\d\d?) )?([A-Za-z]+)\.?,? (?:(\d\d?),? )?(\d{4})|(\d\d?)[-/.](\d\d?)[-/.](\d{4})")

@@ -1,0 +1,62 @@
+"""Look at a site with no seeds: which of its templates holds records, and what columns they have."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from untemplate.schemas.fields import Fields
+from untemplate.schemas.records import Page, Seed
+from untemplate.tasks.discover.columns import Column, find_columns
+from untemplate.tasks.discover.repeats import find_rows
+from untemplate.tasks.discover.slots import Unit
+from untemplate.tasks.learn.screen import FIRST_PAGES, SeedIndex, scan
+from untemplate.tasks.learn.sheet import Sheet
+from untemplate.tasks.learn.site import Sample
+from untemplate.tasks.learn.vocabulary import Vocabulary
+
+# Enough pages to see an optional slot that one page in seven has, several times.
+PAGES_A_TEMPLATE = 32
+TEMPLATES_EXAMINED = 3
+# A page with this many labelled values of its own is about one thing, however long its lists are.
+FACTS_OF_A_SUBJECT = 3
+# As many seeds as learning makes use of.
+MOST_RECORDS = 40
+
+
+def survey(pages: Iterable[Page]) -> list[Column]:
+    """The columns of the template that holds most of the site's data."""
+    scanned, _ = scan(islice(pages, FIRST_PAGES), [], SeedIndex([], {}, []))
+    if not scanned:
+        return []
+    sample = Sample(scanned)
+    clusters = defaultdict(list)
+    for page in scanned:
+        clusters[sample.leaders[id(page)]].append(page)
+    largest = sorted(clusters.values(), key=len, reverse=True)[:TEMPLATES_EXAMINED]
+    tables = [(len(own), _columns(sample.sheets(own[:PAGES_A_TEMPLATE]))) for own in largest]
+    return max(tables, key=lambda table: table[0] * sum(column.fill for column in table[1][:12]))[1]
+
+
+def _columns(sheets: Sequence[Sheet]) -> list[Column]:
+    vocabulary = Vocabulary(sheets)
+    alone = find_columns(sheets, None, vocabulary)
+    rows = find_rows(sheets, vocabulary)
+    if rows is None:
+        return alone
+    listed = find_columns(sheets[:8], rows, vocabulary)
+    inside = {hits[0].slot.item.node.mem_id for column in listed for hits in column.cells.values()}
+    facts = [
+        c
+        for c in alone
+        if c.label and c.fill > 1 / 2 and all(h[0].slot.item.node.mem_id not in inside for h in c.cells.values())
+    ]
+    return alone if len(sheets) > 1 and len(facts) >= FACTS_OF_A_SUBJECT else listed
+
+
+def as_records(columns: dict[str, Column], fields: Fields, origin: str) -> list[Seed]:
+    """The sample's records as seeds, under the given names; the fullest ones, so that every column is shown."""
+    records: dict[Unit, dict[str, tuple[str, ...]]] = defaultdict(dict)
+    for name, column in columns.items():
+        for unit, values in column.values.items():
+            records[unit][name] = values if fields[name].many else (column.whole(unit),)
+    return [Seed(values, origin) for values in sorted(records.values(), key=len, reverse=True)[:MOST_RECORDS]]

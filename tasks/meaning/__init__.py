@@ -1,0 +1,1 @@
+"""Decide which columns are one field, when no shared record says so."""
