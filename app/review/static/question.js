@@ -43,7 +43,10 @@ function reveal(frame) {
     if (style.opacity === "0") element.style.setProperty("opacity", "1", "important");
     if (element.tagName === "DETAILS") element.open = true;
   }
+  const main = document.querySelector("main");
+  const { scrollTop } = main;
   mark?.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+  main.scrollTop = scrollTop; // in a narrow window that scrolled the question away too
 }
 
 function savedPage(run, item, record, onKey) {
