@@ -7,7 +7,7 @@ next request go. So every choice, and the set of pages, is the same however fast
 import hashlib
 import json
 import zlib
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
@@ -51,6 +51,7 @@ class Crawler:
         self.canonicals: dict[str, str] = {}
         self.fetched = 0
         self.not_followed: dict[str, str] = {}  # URL -> why
+        self.other_hosts: Counter[str] = Counter()  # how many pages link to each
         self._phrases: set[int] = set()
         self._hosts: set[str] = set()
         self._read_pages: list[tuple[Lead, Visit]] = []
@@ -151,7 +152,7 @@ class Crawler:
     def _read_page(self, lead: Lead, visit: Visit, fetched: Fetched) -> None:
         tree = parse(fetched.body, fetched.content_type)
         records = self._finder.read(tree)
-        outline, runs = outline_page(fetched, tree, forms=self._search is not None)
+        outline, runs = outline_page(fetched, tree, self._scope, forms=self._search is not None)
         outline.records = records
         if outline.wall:
             visit.status, visit.reason = "blocked", outline.wall
@@ -178,6 +179,7 @@ class Crawler:
             self.canonicals[visit.page] = outline.canonical
         if not lead.follow:
             return
+        self.other_hosts.update(outline.other_hosts)
         self._offer_links(lead, outline, novel)
         for onward in self._search.observe(lead, visit.page, outline, self._finder.has_wrapper) if self._search else ():
             onward.suspect = not novel

@@ -9,6 +9,7 @@ good or bad as a whole.
 from array import array
 from collections import Counter
 from collections.abc import Hashable, Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,7 +67,6 @@ class Focus:
     def train(self) -> Numbers:
         """The priority of every page, by all that is known now. Each call passes worth one link further back."""
         from scipy.sparse import csr_array  # slow to import
-        from scipy.sparse.linalg import lsqr
 
         targets, rewards = np.array(self._targets), np.array(self._rewards)
         waiting = np.isnan(rewards[targets])
@@ -75,7 +75,7 @@ class Focus:
         np.maximum.at(best, np.array(self._sources), np.array(self._worth))
         known = np.maximum(rewards, DISCOUNT * best[:-1])[targets[fetched]]
         links = csr_array((np.ones(len(self._features)), np.array(self._features), np.array(self._starts)))
-        weights = lsqr(links[fetched], known, damp=1.0, iter_lim=ITERATIONS)[0]
+        weights = _ridge(links[fetched], known)
         guesses = np.clip(links @ weights, 0, 1)
         self._guesses = array("d", np.where(waiting, guesses, np.array(self._guesses)).tobytes())
         worth = self._calibrated(guesses, fetched, known)
@@ -112,3 +112,18 @@ class Focus:
         seldom = np.sqrt(reach * np.log(len(fetched) + 2) / (tries + 1))
         bonuses: Numbers = KIND_BONUS * seldom[kinds] + GROUP_BONUS * between[kinds] / (1 + np.array(self._ranks)) ** 2
         return bonuses
+
+
+def _ridge(examples: Any, known: Numbers) -> Numbers:
+    """Conjugate gradients. SciPy's solvers wake BLAS threads, whose idle spinning halves the speed of a crawl."""
+    transposed = examples.T
+    weights = np.zeros(examples.shape[1])
+    direction = residual = transposed @ known
+    for _ in range(ITERATIONS):
+        if (size := (residual**2).sum()) < 1e-12:
+            break
+        bent = transposed @ (examples @ direction) + direction
+        step = size / (direction * bent).sum()
+        weights, residual = weights + step * direction, residual - step * bent
+        direction = residual + direction * (residual**2).sum() / size
+    return weights

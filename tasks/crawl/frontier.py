@@ -16,9 +16,10 @@ from untemplate.tasks.text.folding import words
 # It is more than the days of a month, so a calendar with one event a month is followed.
 PATIENCE = 40
 ANCHOR_WORDS = 4
-# Training costs time for each known link, so it comes less often as they grow in number.
+# Training costs time for each known link, and later fetches teach less, so it comes ever less often.
 LEAST_TRAINING_GAP = 4
 LINKS_PER_TRAINING_GAP = 200
+FETCHES_PER_TRAINING_GAP = 40
 
 
 @dataclass(eq=False)
@@ -120,7 +121,9 @@ class Frontier:
             self._focus.reward(lead.number, worth)
 
     def train(self) -> None:
-        self._until_training = max(LEAST_TRAINING_GAP, len(self.leads) // LINKS_PER_TRAINING_GAP)
+        known, fetched = len(self.leads), len(self.leads) - self.waiting
+        gap = max(known // LINKS_PER_TRAINING_GAP, fetched // FETCHES_PER_TRAINING_GAP)
+        self._until_training = max(LEAST_TRAINING_GAP, gap)
         if self._focus and self.waiting > 1 and self._rewarded:
             worth = self._focus.train().tolist()
             for queue in self._queues.values():

@@ -21,6 +21,7 @@ ANCHOR_CHARACTERS = 120
 Record = dict[str, list[str]]
 
 _LINKS = "a[href], area[href], link[rel~=next i][href], frame[src], iframe[src], option[value*='/'], option[value^='?']"
+_ABSOLUTE = re.compile(r"(https?:)?//[^/?#]+")
 _OPTION_URL = re.compile(r"https?://|[/?]")
 _PAGE_NUMBER = re.compile(r"\W*(page\s*|第)?\d{1,5}\s*页?\W*", re.IGNORECASE)
 _HEADER_NEXT = re.compile(r"<([^<>]*)>[^,<]*rel=\"?next", re.IGNORECASE)
@@ -42,6 +43,7 @@ class Link(NamedTuple):
 @dataclass
 class Outline:
     links: list[Link] = field(default_factory=list)
+    other_hosts: list[str] = field(default_factory=list)  # that it links to, and the crawl may not visit
     forms: list[Form] = field(default_factory=list)
     records: list[Record] = field(default_factory=list)
     phrases: list[int] = field(default_factory=list)  # checksums of its runs of text, apart from what its URL says
@@ -62,14 +64,16 @@ class Outline:
         return outline
 
 
-def outline_page(fetched: Fetched, tree: LexborHTMLParser, *, forms: bool) -> tuple[Outline, list[str]]:
+def outline_page(
+    fetched: Fetched, tree: LexborHTMLParser, scope: urls.Scope, *, forms: bool
+) -> tuple[Outline, list[str]]:
     """The outline, without records, and the visible runs of text. Strips the tree of its scripts."""
     encoding = http_content_type_encoding(fetched.content_type) or html_body_declared_encoding(fetched.body) or "utf-8"
     encoding = "utf-8" if encoding.startswith("utf") else encoding
     base = fetched.page
     if declared := tree.css_first("base[href]"):
         base = urls.resolve(base, declared.attrs.get("href") or "") or base
-    outline = Outline(links=_links(fetched, tree, base, encoding))
+    outline = Outline(*_links(fetched, tree, base, encoding, scope))
     if canonical := tree.css_first("link[rel~=canonical i][href]"):
         outline.canonical = urls.resolve(base, canonical.attrs.get("href") or "", encoding)
     if forms:
@@ -94,16 +98,24 @@ def _phrases(text: str, url: str) -> list[int]:
     return sorted({zlib.crc32(run) for run in text.encode().split(b"\0")})
 
 
-def _links(fetched: Fetched, tree: LexborHTMLParser, base: str, encoding: str) -> list[Link]:
+def _links(
+    fetched: Fetched, tree: LexborHTMLParser, base: str, encoding: str, scope: urls.Scope
+) -> tuple[list[Link], list[str]]:
     found = [Link(href, "", "header", True) for href in _HEADER_NEXT.findall(fetched.headers.get("link", ""))]
     refresh = tree.css_first("meta[http-equiv=refresh i]")
     moved = (refresh.attrs.get("content") or "") if refresh else fetched.headers.get("refresh", "")
     found += [Link(href, "", "refresh") for href in _REFRESH.findall(moved)]
     steps: dict[int, tuple[str, ...]] = {}
+    other_hosts: set[str] = set()
     for node in tree.css(_LINKS):
         attributes = node.attributes
         href = attributes.get("href") or attributes.get("src") or attributes.get("value") or ""
         if node.tag == "option" and not _OPTION_URL.match(href):
+            continue
+        # Resolving a link is the costly step, and its host alone is quick to see.
+        start = _ABSOLUTE.match(href)
+        if start and (home := urls.resolve(base, start[0])) and not scope.allows_host(home):
+            other_hosts.add(urls.host_of(home))
             continue
         anchor = node.text(separator=" ", strip=True)[:ANCHOR_CHARACTERS].strip() or attributes.get("title") or ""
         paging = (
@@ -116,7 +128,7 @@ def _links(fetched: Fetched, tree: LexborHTMLParser, base: str, encoding: str) -
         # A picture and a title often link to the same page, and the title says more.
         if url and url != fetched.page and not (url in links and links[url].anchor):
             links[url] = Link(url, *link[1:])
-    return list(links.values())
+    return list(links.values()), sorted(other_hosts)
 
 
 def _steps(node: LexborNode | None, known: dict[int, tuple[str, ...]], depth: int) -> tuple[str, ...]:

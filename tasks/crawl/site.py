@@ -68,7 +68,7 @@ def crawl(
     malformed = [url for url in (*starts, *listed) if not urls.normalise(url)]
     starts, listed = (list(filter(None, map(urls.normalise, each))) for each in (starts, listed))
     scope, stored = urls.Scope(site, [*starts, *listed]), set(stored)
-    variant = _variant(site)
+    variant = _variant(site, starts)
     previous, previous_variant = load_visits(workspace, site.name)
     journal = Journal(workspace, f"{crawl_folder(site.name)}/journal", variant)
     known = previous if previous_variant == variant else {}
@@ -109,10 +109,10 @@ def crawl(
     return Crawled(crawler.fetched, crawler.frontier.waiting, notes, list(visits.values()), journal, save)
 
 
-def _variant(site: Site) -> str:
+def _variant(site: Site, starts: Sequence[str]) -> str:
     """The settings that change what a URL answers, or what is kept of the answer."""
-    settings = site.model_dump_json(include={"headers", "cookies", "render", "scrolls", "wait_for", "search"})
-    return f"{CRAWL_FORMAT}.{digest(settings.encode())[:8]}"
+    settings = site.model_dump(include={"headers", "cookies", "render", "scrolls", "wait_for", "search", "allow_hosts"})
+    return f"{CRAWL_FORMAT}.{digest(settings, sorted(set(map(urls.host_of, starts))))[:8]}"
 
 
 def _judge_unvisited(crawler: Crawler, previous: dict[str, Visit], stored: set[str], wanted: list[str]) -> None:
@@ -143,4 +143,7 @@ def _notes(crawler: Crawler, sample: int | None) -> list[str]:
             unfollowed[lead.request.page] = "in a calendar or another endless series"
     if counts := ", ".join(f"{count:,} {why}" for why, count in Counter(unfollowed.values()).most_common()):
         notes.append(f"Links not followed: {counts}.")
+    if hosts := ", ".join(host for host, _ in crawler.other_hosts.most_common(TROUBLES_NOTED)):
+        more = " and others" if len(crawler.other_hosts) > TROUBLES_NOTED else ""
+        notes.append(f"Links to {hosts}{more} were not followed. Add a host to allow_hosts if the records are there.")
     return notes

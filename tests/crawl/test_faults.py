@@ -124,12 +124,13 @@ def test_a_second_host_is_reached_only_when_allowed(serve, workspace, allowed):
     other = serve({"*": page("elsewhere")})
     routes = {"/": page("home", "/away", f"{other.url}/linked"), "/away": redirect(f"{other.url}/moved")}
     server = serve(routes | {"/robots.txt": f"Sitemap: {other.url}/map"})
-    _, pages = run(server, workspace, allow_hosts=[other.host] if allowed else [])
+    crawled, pages = run(server, workspace, allow_hosts=[other.host] if allowed else [])
     if allowed:
         assert {f"{other.url}/linked", f"{other.url}/moved"} <= having(pages, "ok")
     else:
         assert other.connections == 0
         assert "allow_hosts" in pages["/away"].reason
+        assert f"Links to {other.host} were not followed" in crawled.notes[-1]
 
 
 @pytest.mark.parametrize("declared", ["text/html; charset=gb2312", "text/html", "text/html; charset=no-such"])
