@@ -101,7 +101,12 @@ def _lists_with(separator: str, texts: set[str]) -> bool:
     """Whether a separator parts a list: of words that recur in other combinations, if it is only a comma."""
     divided = [text.split(separator) for text in texts if separator in text]
     parts = [part for found in divided for part in found]
-    if len(divided) < 2 or statistics.fmean(map(len, parts)) > 30:
+    # The same number of parts in every value is a format, not a list.
+    if (
+        len(divided) < 2
+        or len({text.count(separator) for text in texts}) == 1
+        or statistics.fmean(map(len, parts)) > 30
+    ):
         return False
     seen = Counter(part for text in texts for part in set(text.split(separator)))
     recurring = statistics.fmean(seen[part] > 1 and not any(map(str.isdigit, part)) for part in parts)
@@ -142,17 +147,19 @@ def _column(key: Key, cells: Cells, size: int, vocabulary: Vocabulary) -> Column
     unit, hit = firsts[0]
     seen = hit.slot.read[0] not in "@j"
     importance = statistics.fmean(vocabulary.importance(u.sheet, h.slot.item.node) for u, h in firsts)
-    if hit.slot.read in ("@href", "text", "own") and importance < LEAST_IMPORTANCE:
-        return None
     written = key.label is not None and bool(
         hit.span or looks_like_label(hit.slot.item.node) or table_heading(hit.slot)
     )
+    # A label shows that a value is meant, even in a box that is named like a menu.
+    importance = max(importance, 2 * LEAST_IMPORTANCE * written)
+    if hit.slot.read in ("@href", "text", "own") and importance < LEAST_IMPORTANCE:
+        return None
     if "Breadcrumb" in hit.slot.read or any(node.tag == "button" for node in lineage(hit.slot.element)):
         return None
     markup = _markup_name(column)
     if markup and not written and key.label is not None and key.label.isascii() and len(key.label) <= 4:
         column.label = None  # "by" or "on" says less than the markup does
-    varied = len(contents) > len(cells) / 2
+    varied = len(contents) > len(cells) / 4
     column.heading = seen and varied and unit.records.rows is None and statistics.fmean(map(_headedness, firsts)) > 0.5
     length = statistics.fmean(map(len, cells.values()))
     column.score = (importance if seen else UNSEEN) * (0.3 + column.fill) * min(1, LONG_LIST / length)
@@ -189,7 +196,9 @@ def _names_the_record(column: Column) -> float:
 
 def _repeats(column: Column, other: Column) -> bool:
     """Whether a column says what a better one does, perhaps with the template's words around it."""
-    unseen = next(iter(column.cells.values()))[0].slot.read[0] in "@j"
+    unseen = (
+        next(iter(column.cells.values()))[0].slot.read.startswith(("@content", "json:")) and column.field.type != "url"
+    )
     keys = {unit: key_of("".join(found)) for unit, found in column.values.items()}
     head, tail = (len(commonprefix([key[::way] for key in keys.values()])) for way in (1, -1))
     worded = column.label is None and head + tail > 2 and len(keys) > 2

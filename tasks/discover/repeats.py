@@ -16,7 +16,7 @@ from untemplate.tasks.learn.vocabulary import Vocabulary, looks_like_label
 # Two alike boxes are a layout; three are a list.
 FEWEST_ROWS = 3
 # A list page's rows hold at least this share of its own important text.
-LISTED_SHARE = 0.45
+LISTED_SHARE = 0.3
 # Rows of one list share this much of their inner structure.
 ALIKE = 0.5
 PAGES_EXAMINED = 12

@@ -18,7 +18,7 @@ from untemplate.tasks.meaning.matching import Matcher
 from untemplate.tasks.meaning.sememes import Taxonomy
 
 # A wider table is no longer one that a person takes in.
-MOST_FIELDS = 30
+MOST_FIELDS = 36
 # Sites may have the same kinds of value in different fields, so joining two columns takes more than a likeness.
 JOINED = 0.65
 # Agreement on fewer shared entities than this may be chance.

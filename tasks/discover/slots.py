@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,11 +12,11 @@ from selectolax.lexbor import LexborNode
 
 from untemplate.schemas.wrapper import Rows
 from untemplate.tasks.extract.reader import Records, continues
-from untemplate.tasks.html.text import INLINE, TEXT, has_word, raw_text, text_before, text_of, tidy
-from untemplate.tasks.html.tree import lineage, siblings
+from untemplate.tasks.html.text import INLINE, TEXT, UNSEEN, has_word, raw_text, text_before, text_of, tidy
+from untemplate.tasks.html.tree import element_of, lineage, siblings
 from untemplate.tasks.learn.cuts import Span
 from untemplate.tasks.learn.sheet import Hit, Sheet, Slot
-from untemplate.tasks.learn.vocabulary import looks_like_label
+from untemplate.tasks.learn.vocabulary import has_colon, looks_like_label
 
 # A text written as a label is one if this share of records has it; any other text must be on nearly all of them.
 MARKED_SHARE, UNMARKED_SHARE = 0.1, 0.8
@@ -25,7 +26,7 @@ MOST_ORDINALS = 4
 ROWS_A_PAGE = 30
 
 _INLINE_LABEL = re.compile(rf"([^\W\d][^:：]{{0,{LONGEST_LABEL}}}?)\s*(?:：|:(?!//))\s*(?=\S)")
-_EMPHASIS = frozenset({"b", "br", "em", "font", "i", "mark", "strong"})
+_EMPHASIS = frozenset({"b", "em", "font", "i", "mark", "strong"})
 
 
 @dataclass(eq=False)
@@ -36,6 +37,10 @@ class Unit:
     records: Records
     row: int
     slots: list[Slot] = field(default_factory=list)
+
+    @cached_property
+    def places(self) -> Counter[str]:
+        return Counter(self.sheet.paths(slot.element)[1] for slot in self.slots if _is_leaf(slot))
 
 
 class Key(NamedTuple):
@@ -89,42 +94,42 @@ class Template:
         box = next((node for node in islice(lineage(before), 4) if node.mem_id in near), None)
         if box is None:
             return None
-        # Bold type may also be a value that many records share. Then it stands alone in its place.
-        emphasised = before.parent is not None and before.parent.tag in ("b", "strong")
-        if looks_like_label(slot.item.node) and not (emphasised and self._varies(unit, before)):
+        if has_colon(before):
             return label
+        if not _opens_a_line(before) or self._is_value(unit, before, label):
+            return None
         opens = " ".join(box.text().split()).startswith(label) and len(box.text(strip=True)) < 400
-        paired = opens and box.tag in ("tr", "li", "p", "div") and sum(1 for _ in box.iter()) == 2
-        return label if opens and (paired or self._counts[label] >= UNMARKED_SHARE * len(self.sample)) else None
+        paired = box.tag in ("tr", "li", "p", "div") and sum(1 for _ in box.iter()) == 2
+        return label if looks_like_label(slot.item.node) or (opens and (paired or self._is_constant(label))) else None
 
-    def _varies(self, unit: Unit, text: LexborNode) -> bool:
-        label = tidy(text.text_content or "")
-        if self._is_constant(label) or (text.text_content or "").rstrip().endswith((":", "：")):
+    def _is_value(self, unit: Unit, node: LexborNode, text: str) -> bool:
+        """A text that many records share may still be a value. Then it stands alone in its place, as labels do not."""
+        if self._is_constant(text) or element_of(node).tag in ("th", "dt"):
             return False
-        path = unit.sheet.paths(text)[1]
-        return sum(_is_leaf(slot) and unit.sheet.paths(slot.element)[1] == path for slot in unit.slots) == 1
+        return unit.places[unit.sheet.paths(node)[1]] == 1
 
     def _find_prose(self) -> set[str]:
         """The positions whose text runs on through emphasis and breaks, and so is one value."""
-        running: Counter[str] = Counter()
-        labelled: Counter[str] = Counter()
+        shapes: dict[str, list[tuple[str, ...]]] = defaultdict(list)
         for unit in self.sample:
             for slot in unit.slots:
-                if slot.read == "text" and not _is_leaf(slot):
-                    children = [
-                        c for c in slot.element.iter(include_text=True, skip_empty=True) if not c.is_comment_node
-                    ]
-                    texts = [" ".join(raw_text(child).split()).strip(":： ") for child in children]
-                    own = [t for c, t in zip(children, texts, strict=True) if c.tag == TEXT and self._is_data(t)]
-                    position = unit.sheet.position(slot)
-                    labelled[position] += any(t in self._labels or self._inline_label(t) for t in texts)
-                    pieces = len(own) > 1 or any(
-                        c.tag in _EMPHASIS or t in ("$", "€", "£", "¥") for c, t in zip(children, texts, strict=True)
-                    )
-                    running[position] += (
-                        bool(own) and pieces and all(c.tag in INLINE or c.tag == "br" for c in children)
-                    )
-        return {position for position, n in running.items() if n > 2 * labelled[position]}
+                if slot.read == "text":
+                    shapes[unit.sheet.position(slot)].append(tuple(filter(None, self._pieces(slot.element))))
+        return {position for position, seen in shapes.items() if _runs_on(seen)}
+
+    def _pieces(self, element: LexborNode) -> Iterator[str]:
+        """What each child of an element is."""
+        for child in element.iter(include_text=True, skip_empty=True):
+            if child.tag not in INLINE:
+                yield "block" if child.tag not in UNSEEN and child.text(strip=True) else ""
+                continue
+            text = tidy(raw_text(child))
+            if (text in self._labels and (child.tag == TEXT or _opens_a_line(child))) or self._inline_label(text):
+                yield "label"
+            elif child.tag == TEXT:
+                yield "text" if self._is_data(text) else ""
+            else:
+                yield "sign" if text in ("$", "€", "£", "¥") else "emphasis" if _is_emphasis(child) else "inline"
 
     def _is_data(self, text: str) -> bool:
         return bool(has_word(text)) and text not in ("and", "with") and not self._is_constant(text)
@@ -136,6 +141,13 @@ class Template:
         found = _INLINE_LABEL.match(text)
         return found if found and self._inline[found[1]] >= self._rare else None
 
+    def _is_label(self, unit: Unit, slot: Slot) -> bool:
+        return (
+            slot.item.text in self._labels
+            and (slot.read == "own" or _opens_a_line(slot.element))
+            and not self._is_value(unit, slot.element, slot.item.text)
+        )
+
     def _values(self, unit: Unit) -> Iterator[Slot]:
         whole: set[int] = set()
         for slot in unit.slots:
@@ -144,7 +156,7 @@ class Template:
             if not _is_seen(slot):
                 if _is_declared(slot):
                     yield slot
-            elif whole.isdisjoint(node.mem_id for node in lineage(slot.element)) and slot.item.text not in self._labels:
+            elif whole.isdisjoint(node.mem_id for node in lineage(slot.element)) and not self._is_label(unit, slot):
                 if slot.read == "text" and unit.sheet.position(slot) in self._prose:
                     whole.add(slot.element.mem_id)
                     yield slot
@@ -172,6 +184,31 @@ class Template:
                     latest[position] = [hit]
                     runs[Key(label) if label else Key(None, position)][unit].append(latest[position])
         return dict(column for key, found in runs.items() for column in _columns(key, found))
+
+
+def _is_emphasis(node: LexborNode) -> bool:
+    return node.tag in _EMPHASIS and ("class" not in node.attrs or "highlight" in node.attrs.sget("class"))
+
+
+def _opens_a_line(node: LexborNode) -> bool:
+    while node.prev is None and node.parent is not None and node.parent.tag in INLINE:
+        node = node.parent
+    earlier = node.prev
+    while earlier is not None and earlier.tag in INLINE:
+        if has_word(raw_text(earlier)):
+            return False
+        earlier = earlier.prev
+    return True
+
+
+def _runs_on(shapes: Sequence[tuple[str, ...]]) -> bool:
+    """Fields come in the same pieces on every record; running text comes in any."""
+    worded = [shape for shape in shapes if "text" in shape and len(shape) > 1]
+    running = [shape for shape in worded if "block" not in shape and "label" not in shape]
+    if 2 * len(running) <= len(worded):
+        return False
+    varied = Counter(shapes).most_common(1)[0][1] < UNMARKED_SHARE * len(shapes) or len(running) < len(shapes) / 2
+    return any("sign" in s or (varied and ("emphasis" in s or s.count("text") > 1)) for s in running)
 
 
 def _columns(key: Key, runs: dict[Unit, list[list[Hit]]]) -> Iterator[tuple[Key, Cells]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from untemplate.schemas.fields import Field, Fields
 from untemplate.schemas.records import DISCOVERY, Page, Seed
-from untemplate.schemas.wrapper import Rule, Template, WrapperSpec
+from untemplate.schemas.wrapper import Rule, Suggestion, Template, WrapperSpec
 from untemplate.tasks.discover.columns import Column, find_columns
 from untemplate.tasks.discover.descriptions import described_columns, described_fields
 from untemplate.tasks.discover.survey import PAGES_A_TEMPLATE
@@ -38,7 +38,9 @@ def learn_and_suggest(
     taxonomy: Sequence[Path] = (),
 ) -> WrapperSpec:
     spec, sample, matched = study(pages, seeds, fields, pins)
-    templates, labels, suggestions = [], {}, {}
+    templates = []
+    labels: dict[str, str] = {}
+    suggestions: dict[str, Suggestion] = {}
     for template in spec.templates:
         if sample is not None and template.rules:
             extractor = Extractor(WrapperSpec(fields=spec.fields, templates=(template,)))

@@ -9,6 +9,7 @@ from untemplate.schemas.records import Page, Seed
 from untemplate.tasks.discover.columns import Column, find_columns
 from untemplate.tasks.discover.repeats import find_rows
 from untemplate.tasks.discover.slots import Unit
+from untemplate.tasks.extract.reader import Records
 from untemplate.tasks.learn.screen import FIRST_PAGES, SeedIndex, scan
 from untemplate.tasks.learn.sheet import Sheet
 from untemplate.tasks.learn.site import Sample
@@ -17,8 +18,9 @@ from untemplate.tasks.learn.vocabulary import Vocabulary
 # Enough pages to see an optional slot that one page in seven has, several times.
 PAGES_A_TEMPLATE = 32
 TEMPLATES_EXAMINED = 3
-# A page with this many labelled values of its own is about one thing, however long its lists are.
-FACTS_OF_A_SUBJECT = 3
+# A page with a name and this many values of its own is about one thing, however long its lists are. As scores of
+# columns: those values need labels, unless the name is both the page's heading and its title.
+FACTS_OF_A_SUBJECT, LABELLED_FACT, PLAIN_FACT, CLEAR_HEADING = 3, 1.4, 0.75, 5.0
 # As many seeds as learning makes use of.
 MOST_RECORDS = 40
 
@@ -43,14 +45,15 @@ def _columns(sheets: Sequence[Sheet]) -> list[Column]:
     rows = find_rows(sheets, vocabulary)
     if rows is None:
         return alone
-    listed = find_columns(sheets[:8], rows, vocabulary)
-    inside = {hits[0].slot.item.node.mem_id for column in listed for hits in column.cells.values()}
-    facts = [
-        c
-        for c in alone
-        if c.label and c.fill > 1 / 2 and all(h[0].slot.item.node.mem_id not in inside for h in c.cells.values())
+    divided = {sheet: Records(sheet.reader, rows) for sheet in sheets}
+    outside = [
+        column.score
+        for column in alone
+        if all(divided[unit.sheet].row_of(hits[0].slot.item.node) is None for unit, hits in column.cells.items())
     ]
-    return alone if len(sheets) > 1 and len(facts) >= FACTS_OF_A_SUBJECT else listed
+    least = PLAIN_FACT if max(outside, default=0) >= CLEAR_HEADING else LABELLED_FACT
+    has_subject = len(sheets) > 1 and sum(score >= least for score in outside) > FACTS_OF_A_SUBJECT
+    return alone if has_subject else find_columns(sheets[:8], rows, vocabulary)
 
 
 def as_records(columns: dict[str, Column], fields: Fields, origin: str) -> list[Seed]:

@@ -101,7 +101,20 @@ def align(pairs: Sequence[Pair], core: Collection[str]) -> list[Alignment]:
             )
         ][:MOST_EXAMPLES]
     widest = max((len(alignment.places) for alignment in grown), default=0)
-    return sorted(grown, key=lambda a: (not (a.headed and 2 * len(a.places) > widest), -a.score, a.anchor))
+
+    def is_subject(one: Alignment) -> bool:
+        # A heading that goes with the fields of a list's rows is the query that found them.
+        lists = (other for other in grown if not other.headed and other.score > one.score)
+        borrowed = any(
+            2 * len(set(one.places[1:]) & set(other.places)) > len(one.places) and _crowded(other) for other in lists
+        )
+        return one.headed and 2 * len(one.places) > widest and not borrowed
+
+    return sorted(grown, key=lambda one: (not is_subject(one), -one.score, one.anchor))
+
+
+def _crowded(alignment: Alignment) -> bool:
+    return len(alignment.pairs) >= 2 * len({id(found.sheet) for found in alignment.pairs})
 
 
 def _best_by_field(found: Pair) -> dict[str, float]:

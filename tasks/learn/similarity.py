@@ -33,6 +33,8 @@ RELATED = 0.3
 PATTERN_SHARE, PATTERN_PURITY = 0.25, 0.8
 # A value of this many letters is unlikely to turn up by chance. A Chinese character is worth several.
 TELLING_LENGTH, HAN_WORTH = 8, 2.5
+# In words. Only in a name does a lone letter stand for a word.
+LONGEST_NAME = 4
 # A number or date amid more text than this is part of a sentence.
 LONGEST_TYPED = 60
 
@@ -109,7 +111,10 @@ class Comparer:
                 return 0.0
         if key_of(text) in halves(value) or key_of(value) in halves(text):
             return MERELY_CLOSE
-        overlap = self._cosine(bag(text), bag(value))
+        ours, theirs = bag(text), bag(value)
+        overlap = self._cosine(ours, theirs)
+        if overlap and len(ours) <= LONGEST_NAME >= len(theirs):
+            overlap = max(overlap, EXACT * self._cosine(_abbreviated(ours, theirs), _abbreviated(theirs, ours)))
         spelling = Indel.normalized_similarity(key_of(text), key_of(value), score_cutoff=TYPO)
         return max(SAME_VALUE * overlap, MERELY_CLOSE * spelling if key_of(value) else 0.0)
 
@@ -185,6 +190,11 @@ def _harmonic(grid: list[list[float]], many: bool) -> float:
     precision, recall = statistics.fmean(map(max, grid)), statistics.fmean(map(max, zip(*grid, strict=True)))
     # Recall counts for more: a seed often lists only some of the values.
     return 5 * precision * recall / (4 * precision + recall) if precision else 0.0
+
+
+def _abbreviated(name: frozenset[str], other: frozenset[str]) -> frozenset[str]:
+    """The name, with an initial for each word that the other gives as one."""
+    return frozenset(word[0] if word not in other and word[0] in other and word.isalpha() else word for word in name)
 
 
 def _readings(text: str) -> list[Date]:

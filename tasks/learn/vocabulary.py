@@ -28,16 +28,18 @@ _FRAME_NAMES = re.compile(
 ).search
 
 
+def has_colon(text: LexborNode) -> bool:
+    following = text.parent.next if text.parent is not None else None
+    after = "" if following is None else following.text_content or ""
+    return (text.text_content or "").rstrip().endswith((":", "：")) or after.lstrip().startswith((":", "："))
+
+
 def looks_like_label(node: LexborNode) -> bool:
     """Whether the text before a node is written as a label: with a colon, or as a row's heading."""
     before = text_before(node)
-    if before is None or before.parent is None:
-        return False
-    following = before.parent.next
-    colon = (before.text_content or "").rstrip().endswith((":", "：")) or (
-        following is not None and (following.text_content or "").lstrip().startswith((":", "："))
+    return before is not None and (
+        has_colon(before) or any(n.tag in _LABEL_TAGS for n in islice(lineage(before), 1, 3))
     )
-    return colon or any(above.tag in _LABEL_TAGS for above in islice(lineage(before), 1, 3))
 
 
 @dataclass

@@ -132,6 +132,20 @@ def test_many_valued_field(render):
         assert [wrapper.extract(html)[0] for html in pages] == records[:12]
 
 
+def test_initials_on_the_page_match_full_names_in_the_seeds():
+    names = [[other["author"] for other in BOOKS[n : n + 2]] for n in range(12)]
+    short = [[f"{name[0]}. {name.split()[1]}" for name in found] for found in names]
+    pages = [page("Paper", f"<h1>{BOOKS[n]['title']}</h1><p>{'; '.join(short[n])}</p>") for n in range(12)]
+    wrapper = untemplate.learn(pages, [{"title": BOOKS[n]["title"], "author": names[n]} for n in range(6)])
+    assert wrapper.extract(pages[9])[0]["author"] == short[9]
+
+
+def test_articles_in_the_layout_of_records_give_none():
+    articles = [page(b["title"], f"<h1>{b['title']}</h1><article><p>{b['author']}</p></article>") for b in BOOKS[6:]]
+    wrapper = untemplate.learn([*map(detail, BOOKS[:5]), *articles[:-1]], BOOKS[:4])
+    assert (wrapper.extract(articles[-1]), wrapper.extract(detail(BOOKS[5]))) == ([], [BOOKS[5]])
+
+
 def test_several_fields_in_one_text_and_one_value_over_several_nodes():
     def record(n):
         street = f"{n + 1} {BOOKS[n]['author']} Road"
