@@ -3,21 +3,29 @@
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from heapq import nsmallest
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from untemplate.cli.output import brief, printable
+from untemplate.cli.output import DEFAULT_OUT, brief, printable
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, core_fields
 from untemplate.schemas.project import WAREHOUSE_TABLES, is_url, locate_source
-from untemplate.tasks.fetch.sources import check_source
+from untemplate.schemas.records import Page
+from untemplate.tasks.fetch.sources import READ_ERRORS, check_source, is_url_list, list_files, read_file
+from untemplate.tasks.fetch.store import sample_rank
 from untemplate.tasks.tables import is_table, read_table
 from untemplate.tasks.tables.inputs import infer_table_fields
+from untemplate.tasks.tables.values import SEPARATOR
 
 DEFAULT_ENTITY = "item"
 LONGEST_EXAMPLE = 50
+# Of each source: a few seconds of reading, and more pages than discovery looks at.
+PAGES_SCANNED, PAGES_KEPT = 5000, 400
 
 _FIELDS_HELP = """
 # type: text, id, number, money, date, phone or url.   core: every record has it.
@@ -48,7 +56,8 @@ def draft_project(file: Path, sources: Sequence[str], seeds: Sequence[Path], ent
         if not is_table(source):
             check_source(source)
     tables = known or [Path(source) for source in located if is_table(source)]
-    fields, examples = _from_tables(tables) if tables else ({}, {})
+    sites = dict(zip(_site_names(located), located, strict=True))
+    fields, examples = _from_tables(tables) if tables else _from_pages(sites)
 
     def near(source: str | Path) -> str:
         return _string(str(source) if is_url(str(source)) else Path(os.path.relpath(source, file.parent)).as_posix())
@@ -66,7 +75,7 @@ def draft_project(file: Path, sources: Sequence[str], seeds: Sequence[Path], ent
     if not fields:
         lines.append("# While this is empty, a run discovers the fields.")
     first = next(iter(fields), "title")
-    for name, source in zip(_site_names(located), located, strict=True):
+    for name, source in sites.items():
         lines += ["", "[[sites]]", f"name = {_string(name)}", f"source = {near(source)}"]
         if is_url(source):
             lines.append(_CRAWL_HELP)
@@ -82,8 +91,33 @@ def _from_tables(paths: Sequence[Path]) -> tuple[dict[str, Field], dict[str, str
     return fields, {name: value.as_py() for name in table.column_names for value in table[name].drop_null()[:1]}
 
 
+def _from_pages(sites: Mapping[str, str]) -> tuple[dict[str, Field], dict[str, str]]:
+    """Fields proposed from saved pages. Sites on the web wait for the run."""
+    from untemplate.tasks.discover import discover_fields
+
+    saved = {name: source for name, source in sites.items() if not is_url(source) and not is_url_list(source)}
+    found = discover_fields({name: _sample(source) for name, source in saved.items()}, declared={})
+    examples: dict[str, str] = {}
+    for seed in chain.from_iterable(found.seeds.values()):
+        examples = {name: SEPARATOR.join(values) for name, values in seed.values.items()} | examples
+    return found.fields, examples
+
+
+def _sample(source: str) -> list[Page]:
+    """In the order in which a run reads them, so that it finds the same fields."""
+
+    def pages() -> Iterator[Page]:
+        for file in list_files(source, exclude=DEFAULT_OUT):
+            with suppress(*READ_ERRORS):  # the run lists a damaged file
+                yield from (Page(raw.name, raw.body, raw.content_type) for raw in read_file(file) if not raw.status)
+
+    return nsmallest(PAGES_KEPT, islice(pages(), PAGES_SCANNED), key=lambda page: sample_rank(page.name))
+
+
 def _field_line(name: str, field: Field, is_core: bool, example: str | None) -> str:
     settings = f'type = "{field.type}"' + ", core = true" * is_core + ", many = true" * field.many
+    if field.aliases:
+        settings += f", aliases = [{', '.join(map(_string, field.aliases))}]"
     return f"{_key(name)} = {{ {settings} }}" + (
         f"  # {printable(brief(example))[:LONGEST_EXAMPLE]}" if example else ""
     )

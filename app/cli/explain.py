@@ -46,15 +46,16 @@ def explain(site: str, page: str | None = None, /, *, out: str = DEFAULT_OUT) ->
                 say(reason, "yellow", indent=2)
             if spec:
                 _explain_wrapper(db, site, spec)
+                _explain_suggestions(spec)
             _explain_rest(db, site, out)
 
 
 def _explain_wrapper(db: "DuckDBPyConnection", site: str, spec: "WrapperSpec") -> None:
-    from untemplate.schemas.records import REVIEWS, USER_SEEDS
+    from untemplate.schemas.records import DISCOVERY, MEANING, REVIEWS, USER_SEEDS
 
-    if spec.learned_from:
+    if known := {origin: n for origin, n in spec.learned_from.items() if origin not in (DISCOVERY, MEANING)}:
         names = {USER_SEEDS: "your seeds", REVIEWS: "your verdicts"}
-        origins = ", ".join(f"{names.get(origin, origin)} ({n:,})" for origin, n in spec.learned_from.items())
+        origins = ", ".join(f"{names.get(origin, origin)} ({n:,})" for origin, n in known.items())
         say(f"Learned from known records in: {origins}", indent=2)
     query = "SELECT template_id, count(*) AS pages, min(page) AS example FROM pages WHERE site = ? GROUP BY 1"
     usage = {row["template_id"]: row for row in rows(db, query, site)}
@@ -83,16 +84,29 @@ def _explain_wrapper(db: "DuckDBPyConnection", site: str, spec: "WrapperSpec") -
         )
 
 
+def _explain_suggestions(spec: "WrapperSpec") -> None:
+    if spec.suggestions:
+        say("\nMore fields on these pages. To get one, add its name to [fields].", "bold")
+        cells = (
+            [one.name, one.type + " (many)" * one.many, f"{one.fill:.0%}", list(one.examples)]
+            for one in spec.suggestions
+        )
+        show_table(["field", "type", "fill", "examples"], cells)
+
+
 def _explain_rule(rule: "Rule", is_fallback: bool) -> None:
     from untemplate.tasks.learn.describe import describe
 
     say(f"{rule.field}{' (otherwise)' if is_fallback else ''}: {describe(rule.locator)}", "cyan", indent=2)
-    facts = [_BASES.get(rule.basis), f"support {rule.support:,}", f"confidence {rule.confidence:.2f}"]
+    # Other rules were not learned from known records, so nothing supports them but their own values.
+    support = f"support {rule.support:,}" if rule.basis in ("seeds", "pinned") else None
+    facts = [_BASES.get(rule.basis), support, f"confidence {rule.confidence:.2f}"]
     say(", ".join(filter(None, [*facts, f"fills {rule.fill:.0%} of records"])), indent=6)
     if rule.examples:
         say("examples: " + "; ".join(map(brief, rule.examples)), indent=6)
     if rule.runner_up:
-        say(f"runner-up (support {rule.runner_up_support:,}): {describe(rule.runner_up)}", "dim", indent=6)
+        rival = f" (support {rule.runner_up_support:,})" if support else ""
+        say(f"runner-up{rival}: {describe(rule.runner_up)}", "dim", indent=6)
 
 
 def _explain_rest(db: "DuckDBPyConnection", site: str, out: str) -> None:

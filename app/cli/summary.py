@@ -12,11 +12,13 @@ from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from untemplate.cli.output import command, console, count, printable, say, show_table, suggest
 from untemplate.cli.run import DEFAULT_PROJECT
-from untemplate.schemas.records import REVIEWS, USER_SEEDS
+from untemplate.schemas.records import DISCOVERY, MEANING, REVIEWS, USER_SEEDS
 from untemplate.schemas.runs import Progress, RunSummary, SiteSummary
 from untemplate.tasks.tables.sql import identifier
+from untemplate.warehouse import Workspace, load_wrapper
 
 ALERTS_SHOWN = 10
+SUGGESTIONS_SHOWN = 8
 _STAGES = {"start": "starting Prefect", "wait": "waiting for another run on this workspace"}
 
 
@@ -61,7 +63,9 @@ def _site_notes(site: SiteSummary) -> Iterator[tuple[str, str]]:
         yield f"{count(site.skipped, 'page')} skipped; `explain` gives the reasons.", ""
     if site.records and site.missing:
         yield f"no rule for {', '.join(site.missing)}.", "dim"
-    if USER_SEEDS not in site.learned_from and (teachers := sorted(site.learned_from.keys() - {REVIEWS})):
+    if USER_SEEDS not in site.learned_from and (
+        teachers := sorted(site.learned_from.keys() - {REVIEWS, DISCOVERY, MEANING})
+    ):
         yield f"learned through the records of {', '.join(teachers)}.", "dim"
     for note in site.notes:
         yield note, "yellow"
@@ -95,6 +99,7 @@ def show_summary(summary: RunSummary) -> None:
         say(f"Since the last run: {changes or 'no change'}.", indent=2)
     for note in summary.notes:
         say(note, "yellow", indent=2)
+    _show_suggestions(summary)
     show_coverage(summary)
     for row in summary.quality:
         if row["site"] is None and row["field"] is None and row["error_rate"] is not None:
@@ -105,6 +110,13 @@ def show_summary(summary: RunSummary) -> None:
             say(f"{alert.name}: {alert.message}", indent=2)
         if len(summary.alerts) > ALERTS_SHOWN:
             say(f"and {len(summary.alerts) - ALERTS_SHOWN:,} more", indent=2)
+
+
+def _show_suggestions(summary: RunSummary) -> None:
+    specs = (load_wrapper(Workspace(summary.out), site.name) for site in summary.sites)
+    if names := list(dict.fromkeys(one.name for spec in specs if spec for one in spec.suggestions)):
+        listed = ", ".join(names[:SUGGESTIONS_SHOWN]) + ", ..." * (len(names) > SUGGESTIONS_SHOWN)
+        say(f"More fields that you can add to [fields]: {listed}. `explain` has examples.", indent=2)
 
 
 def _near(location: str) -> str:

@@ -33,6 +33,10 @@ def load_inputs(project: Project) -> tuple[dict[str, Field], list[Seed]]:
     for path in tables:
         read_cells(path, fields)
     _check_sites(project, fields)
+    if project.taxonomy:
+        from untemplate.tasks.meaning.sememes import Taxonomy
+
+        Taxonomy(project.taxonomy)
     return fields, seeds
 
 

@@ -10,7 +10,7 @@ import duckdb
 import pytest
 
 from untemplate.cli import main
-from untemplate.demo import generate
+from untemplate.demo import generate, write_project
 from untemplate.schemas.project import WAREHOUSE_TABLES, load_project
 from untemplate.tasks.tables import read_table
 
@@ -157,6 +157,14 @@ def test_init_writes_a_project_that_runs_and_will_not_overwrite_it(shop):
     assert "pages: 1 page skipped" in first
     assert "untemplate sql 'FROM \"order\" LIMIT 10'" in first
     assert "--force" in untemplate("init", folder / "pages", "--project", folder, status=2)
+
+
+def test_init_without_seeds_proposes_fields_from_saved_pages(tmp_path):
+    write_project(generate()[0], tmp_path)
+    printed = untemplate("init", tmp_path / "haochi", "--project", tmp_path / "new/project.toml")
+    fields = load_project(tmp_path / "new").fields
+    assert "phone" in {field.type for field in fields.values()}
+    assert all(name in printed for name in fields)
 
 
 def test_each_alert_is_shown_once(shop):

@@ -84,3 +84,9 @@ def test_a_mistake_exits_2_with_the_file_and_the_mend_and_changes_nothing(projec
     assert message in error
     assert "starting Prefect" not in error
     assert not (tmp_path / "out").exists()
+
+
+def test_a_bad_taxonomy_is_refused_before_the_run(project, tmp_path, capsys):
+    assert main(["run", str(project(TOP + 'taxonomy = "seeds.csv"\n' + SITE)), "--out", str(tmp_path / "out")]) == 2
+    assert "seeds.csv" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
