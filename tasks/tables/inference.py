@@ -11,8 +11,8 @@ from untemplate.tasks.text.folding import fold
 # Room for a few cells such as "n/a" in a long column, and for none in a short one.
 AGREEMENT = 0.95
 
-_AMOUNT = r"[-−]?(?:\d{1,3}(?:[., ']\d{3})+|\d+)(?:[.,]\d+)?"
-_CURRENCY = r"(?:(?:us|ca?|au?|nz|hk|nt|r)?\$|[€£¥₹₩₽元]|usd|eur|gbp|cny|rmb|jpy|chf|cad|aud)"
+_AMOUNT = r"[-−]?(?:\d{1,3}(?:[, ']\d{3})+(?:\.\d+)?|\d{1,3}(?:[. ']\d{3})+(?:,\d+)?|\d+(?:[.,]\d+)?)"
+_CURRENCY = r"(?:(?:us|ca?|au?|nz|hk|nt|r)?\$|[€£¥₹₩₽]|[美欧日港]?元|usd|eur|gbp|cny|rmb|jpy|chf|cad|aud)"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
 _DAY = r"(?:0?[1-9]|[12]\d|3[01])"
 _YEAR = r"[12]\d{3}"
@@ -33,7 +33,7 @@ _TYPES: list[tuple[FieldType, str, str]] = [
     ("money", rf"{_CURRENCY} ?{_AMOUNT}|{_AMOUNT} ?{_CURRENCY}", ""),
     ("date", _DATE, ""),
     ("date", rf"{_DATE}|{_YEAR}", r"\bdate\b|日期"),
-    ("phone", rf"(?=\+\d+[ (-]|\(\d{{3}}\) ?\d{{3}}-\d{{4}}$){_DIALLED}", ""),
+    ("phone", rf"(?=\+\d+[ (-]|(?:\(\d{{3}}\) ?|\d{{3}}[-./])\d{{3}}[-.]\d{{4}}$){_DIALLED}", ""),
     ("id", r"\d{10,}|97[89](?:-?\d){10}|\d{9}x", ""),
     ("money", rf"{_CURRENCY}? ?{_AMOUNT}", r"\b(?:price|cost)\b|价"),
     ("number", _AMOUNT, ""),
