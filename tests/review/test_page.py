@@ -128,11 +128,15 @@ def test_a_merge_verdict_reaches_a_run_that_publishes_under_the_open_page(page, 
     assert left == right != []
 
 
-def test_the_overview_has_four_charts_and_takes_a_sheet(page, desk, tmp_path):
+def test_the_overview_charts_the_run(page):
     page.goto("/#overview")
     expect(page.locator("#curve rect.added")).to_have_count(3)
     expect(page.locator("#overlap tbody tr", has_text="guide")).to_contain_text("50%")
     expect(page.locator("#fill tbody tr", has_text="phone")).to_contain_text("100%")
+
+
+def test_an_imported_sheet_fills_the_chart_of_error_rates(page, tmp_path):
+    page.goto("/#overview")
     expect(page.locator("#errors")).to_contain_text("Not measured yet")
     with page.expect_download() as download:
         page.get_by_text("Download CSV").click()
