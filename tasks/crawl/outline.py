@@ -46,7 +46,7 @@ class Outline:
     other_hosts: list[str] = field(default_factory=list)  # that it links to, and the crawl may not visit
     forms: list[Form] = field(default_factory=list)
     records: list[Record] = field(default_factory=list)
-    phrases: list[int] = field(default_factory=list)  # checksums of its runs of text, apart from what its URL says
+    phrases: list[int] = field(default_factory=list)  # checksums of its runs of text, apart from its URL and pager
     text_checksum: int = 0
     headline: str = ""
     canonical: str | None = None
@@ -86,14 +86,15 @@ def outline_page(
     runs = [run for run in tree.body.text(separator="\0", strip=True).split("\0") if run] if tree.body else []
     text = "\0".join(runs)
     outline.text_checksum = zlib.crc32(text.encode())
-    outline.phrases = _phrases(text, fetched.page)
+    outline.phrases = _phrases(text, fetched.page, outline.links)
     outline.wall = page_wall(tree, fetched.page, title, " ".join(runs))
     outline.shell = scripted and len(text) < BARE_CHARACTERS and len(runs) <= 2 and not outline.links
     return outline, runs
 
 
-def _phrases(text: str, url: str) -> list[int]:
-    own = {number.lstrip("0") for number in _DIGITS.findall(url, len(urls.origin(url)))}
+def _phrases(text: str, url: str, links: list[Link]) -> list[int]:
+    place = " ".join([url.removeprefix(urls.origin(url)), *(link.anchor for link in links if link.paging)])
+    own = {number.lstrip("0") for number in _DIGITS.findall(place)}
     text = _DIGITS.sub(lambda number: "" if number[0].lstrip("0") in own else number[0], _VOLATILE.sub("", text))
     return sorted({zlib.crc32(run) for run in text.encode().split(b"\0")})
 

@@ -16,8 +16,8 @@ from untemplate.tasks.text.folding import key
 # A shorter value, or one that several seeds have, turns up on pages by chance.
 SHORTEST_TELLING = 4
 LONGEST_TELLING = 200
-# Learning is slow, so it is tried at this many pages that show a seed yet gave no record, then at three times as many.
-FIRST_SIGHTINGS = 3
+# Learning is slow, so it is tried at the first page that shows a seed yet gave no record, the third, the ninth...
+FIRST_SIGHTINGS = 1
 # Seeds may be spelled so differently that only the learner can see them: it also gets a look at these page counts.
 BLIND_ATTEMPTS = (100, 1_000, 10_000)
 OTHER_PAGES = 100
@@ -59,8 +59,8 @@ class RecordFinder:
         return min(1.0, max(map(len, outline.records), default=0) / self._fields_learned) ** 2
 
     def read(self, tree: LexborHTMLParser) -> list[Record]:
-        records = self._extractor.read(tree).records if self._extractor else []
-        return [{name: [fact.value for fact in facts] for name, facts in record.items()} for record in records]
+        records = self._extractor.find(tree)[1] if self._extractor else []
+        return [{name: [item.text for item in items] for name, (_, items) in record.items()} for record in records]
 
     def notice(self, page: str, runs: Sequence[str], anchors: Iterable[str], has_records: bool) -> None:
         """A seed's name on a link says that the record is on the other side, not here."""

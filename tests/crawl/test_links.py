@@ -117,20 +117,22 @@ def trap_site(jitter=None):
             return page(f"No events on {path}. It is {time.strftime('%H:%M:%S')}")
         if path == "/filter":
             return page("Nothing matches", *(f"{asked.path}&{name}={number}" for name in "abc"))
+        if path == "/pager":
+            return "No more" + "".join(f'<a href="?n={n}">{n}</a>' for n in range(number + 1, number + 4))
         if path.startswith("/loop/"):
             return page("Round again", "more/", "again/")
         if path == "/list":  # only its items say anything new
             return page("Pictures", f"/item/{number}", *([f"?n={number + 1}"] if number < 59 else []))
         return page(f"Weighs {int(path[6:]) * 7 + 1000} g")
 
-    return {"/": page("home", "/calendar", "/filter?n=1", "/loop/", "/list"), "/robots.txt": "", "*": answer}
+    return {"/": page("home", "/calendar", "/filter?n=1", "/loop/", "/pager", "/list"), "/robots.txt": "", "*": answer}
 
 
 def test_traps_end_and_a_long_list_does_not(serve, workspace):
     crawled, pages = run(serve(trap_site()), workspace)
     assert {f"/item/{n}" for n in range(60)} <= having(pages, "ok")
     assert crawled.complete
-    assert len(pages) < 700
+    assert len(pages) < 800
     assert "endless series" in crawled.notes[-1]
 
 

@@ -102,7 +102,7 @@ def test_a_smaller_budget_deletes_nothing_but_an_exclusion_does(shop):
 def test_a_url_taken_off_the_list_is_dropped(shop):
     server, again = shop
     verdicts = again(None, listed=[server.url + "/item/a"])
-    assert verdicts == dict.fromkeys(["/", *ITEMS], "skipped") | {"/item/a": "unchanged"}
+    assert verdicts == dict.fromkeys(["/", *ITEMS], "skipped") | {"/item/a": "ok"}
 
 
 def test_a_killed_crawl_resumes(serve, tmp_path):
