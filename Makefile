@@ -27,5 +27,5 @@ lint: setup
 	PYTHONPATH=build/installed $(BIN)/lint-imports --no-cache
 
 lock: setup
-	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
+	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --group dev --group benchmarks --universal --python-version 3.11 \
 		--no-header --no-annotate -o requirements.lock

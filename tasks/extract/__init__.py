@@ -69,7 +69,7 @@ class Extractor:
         self._learned = sorted((t for t in spec.templates if t.rules), key=lambda t: t.rows is not None)
         self._fields = {t.id: {rule.field for rule in t.rules} for t in self._learned}
         self._core = {t.id: self._fields[t.id].intersection(core_fields(spec.fields)) for t in self._learned}
-        self._rule_ids = {(t.id, rule): rule_id(site, t, rule) for t, rule in spec.rules}
+        self._rule_ids = {id(rule): rule_id(site, t, rule) for t, rule in spec.rules}
 
     def find(self, tree: LexborHTMLParser) -> tuple[Template | None, list[Record]]:
         """The page's template and records. Without its landmarks, a page needs most of a template's fields."""
@@ -94,10 +94,7 @@ class Extractor:
             return self._without_records(tree)
         ids = self._rule_ids
         facts = [
-            {
-                name: [Fact(item.text, ids[template.id, rule]) for item in items]
-                for name, (rule, items) in record.items()
-            }
+            {name: [Fact(item.text, ids[id(rule)]) for item in items] for name, (rule, items) in record.items()}
             for record in records
         ]
         fullest = max(map(len, records)) / max(1, len(self._spec.fields))

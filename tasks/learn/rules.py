@@ -60,7 +60,6 @@ class Trial(NamedTuple):
     locator: Locator
     outputs: list[list[Item]]  # one for each example
     similarities: list[float]
-    fill: float
 
     @property
     def support(self) -> int:
@@ -133,12 +132,14 @@ class Chooser:
                 hopeful = [locator for locator in hopeful if bounds[locator] >= bounds[hopeful[0]] - 2 * MOST_MERIT]
         unknown = [(r, row) for r, row in self.unknown if not any(r.values(rule.locator, row) for rule in earlier)]
         sound: list[Trial] = []
+        best = -math.inf
         for locator in hopeful:
-            if len(sound) > 1 and bounds[locator] + MOST_MERIT < max(trial.score for trial in sound):
+            if len(sound) > 1 and bounds[locator] + MOST_MERIT < best:
                 break
-            trial = self._try(locator, proposals[locator], examples, unknown)
+            trial = self._try(locator, proposals[locator], examples, unknown, to_beat=best)
             if trial.support and self._is_sound(trial, examples, known) and not self._rejected(trial):
                 sound.append(trial)
+                best = max(best, trial.score)
         return sound
 
     def pinned(self, locator: Locator) -> Rule:
@@ -146,24 +147,30 @@ class Chooser:
         trial = self._try(locator, 0.0, known, self.unknown)
         return self._rule(trial, []).model_copy(update={"basis": "pinned", "confidence": 1.0, "locator": locator})
 
-    def _try(self, locator: Locator, cost: float, examples: Sequence[Example], unknown: Sequence[Unknown]) -> Trial:
+    def _try(
+        self,
+        locator: Locator,
+        cost: float,
+        examples: Sequence[Example],
+        unknown: Sequence[Unknown],
+        to_beat: float = -math.inf,
+    ) -> Trial:
         outputs = _outputs(locator, examples)
         similarities, agreement = self._compare(outputs, examples)
         agreed = [(e, out) for e, out, alike in zip(examples, outputs, similarities, strict=True) if alike >= AGREES]
         if not agreed:
-            return Trial(-1.0, locator, outputs, similarities, 0.0)
-        fill, merit = self._validate(locator, agreed, unknown)
+            return Trial(-1.0, locator, outputs, similarities)
         copied = statistics.fmean(self._weak(out, e) >= EXACT for e, out in agreed) >= COPIED_SHARE
-        score = agreement + merit - cost
-        if not copied:
-            score -= LOOSE_CUT * (locator.before is not None) + LOOSE_UNSEEN * (locator.read[0] in "@j")
+        score = agreement - cost
+        score += statistics.fmean(self._setting(locator, example, out[0], copied) for example, out in agreed[:8])
         if self.comparer.field.many and not locator.split:
             score -= STOPS_SHORT * statistics.fmean(_stops_short(output) for _, output in agreed)
-        score += statistics.fmean(self._setting(locator, example, out[0], copied) for example, out in agreed[:8])
+        if not copied:
+            score -= LOOSE_CUT * (locator.before is not None) + LOOSE_UNSEEN * (locator.read[0] in "@j")
         # Seeds copied from these pages lack a value because the page does.
-        if copied and (lacking := [e for e in self.examples if self.name not in e.seed.values and e.seed.page is None]):
+        elif lacking := [e for e in self.examples if self.name not in e.seed.values and e.seed.page is None]:
             score -= INVENTED * statistics.fmean(bool(e.records.values(locator, e.row)) for e in lacking)
-        return Trial(score, locator, outputs, similarities, fill)
+        return Trial(score + self._validate(locator, agreed, unknown, to_beat - score), locator, outputs, similarities)
 
     def _setting(self, locator: Locator, example: Example, item: Item, copied: bool) -> float:
         """What the value's surroundings say for it or against it."""
@@ -206,30 +213,31 @@ class Chooser:
         return known
 
     def _validate(
-        self, locator: Locator, agreed: list[tuple[Example, list[Item]]], unknown: Sequence[Unknown]
-    ) -> tuple[float, float]:
-        """The locator's fill on unknown records, and the merit of what it finds there."""
-        if not unknown:
-            return 1.0, 0.0
+        self, locator: Locator, agreed: list[tuple[Example, list[Item]]], unknown: Sequence[Unknown], needed: float
+    ) -> float:
+        """The merit of what the locator finds on unknown records. It stops once it cannot reach the merit needed."""
+        fill = FILL * (CORE_FILL if self.is_core else 1)
+        if not unknown or fill <= needed:
+            return 0.0
         shape = Shape([item.text for _, output in agreed for item in output] + list(self.comparer.known[:50]))
         labels = {example.sheet.reader.label(output[0].node) for example, output in agreed}
         labelled = locator.read[0] not in "@j" and all(map(self.vocabulary.is_constant, labels))
-        filled = 0
         merit = 0.0
-        for records, row in unknown:
+        for done, (records, row) in enumerate(unknown):
+            if merit + fill * (len(unknown) - done) < needed * len(unknown):
+                break
             if not (output := records.values(locator, row)):
                 continue
-            filled += 1
             if not all(shape.fits(item.text) for item in output):
                 merit -= ODD_VALUES
             elif labelled and (label := records.reader.label(output[0].node)) not in labels:
                 # Another of the template's labels: this row has moved into the place of a missing one.
                 merit -= WRONG_LABEL if self.vocabulary.is_constant(label) else 0.0
             else:
-                merit += FILL * (CORE_FILL if self.is_core else 1)
+                merit += fill
             if locator.nth and len({i.text for i in records.reader.matches(records.nodes(locator, row), locator)}) > 1:
                 merit -= AMBIGUOUS
-        return filled / len(unknown), merit / len(unknown)
+        return merit / len(unknown)
 
     def _is_sound(self, trial: Trial, examples: Sequence[Example], known: int) -> bool:
         """Whether the agreement is more than chance. A wrong column is worse than a missing one."""

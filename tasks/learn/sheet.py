@@ -13,7 +13,7 @@ from untemplate.schemas.records import Page
 from untemplate.tasks.extract.reader import Item, Reader, has_digit
 from untemplate.tasks.html.document import parse
 from untemplate.tasks.html.embedded import json_values
-from untemplate.tasks.html.text import TEXT, UNSEEN
+from untemplate.tasks.html.text import TEXT, UNSEEN, tidy
 from untemplate.tasks.html.tree import element_of, lineage
 from untemplate.tasks.learn.cuts import Span, spans
 from untemplate.tasks.learn.screen import headline
@@ -24,6 +24,8 @@ from untemplate.tasks.text.values import NUMBER_PATTERN
 
 # A longer text is a section of the page, not a value. Both bound the time that a page takes.
 LONGEST_VALUE, MOST_ELEMENTS = 3_000, 30_000
+# One value may be spread over elements, but not over more than this many.
+MOST_PARTS = 60
 # Texts less alike than this are not worth a rule's trial.
 WEAKEST_HIT = 0.4
 # A value inside a longer text is worth this much, and less as the rest grows. In a paragraph it is only a mention.
@@ -96,23 +98,27 @@ class Sheet:
         ]
 
     def _readings(self, element: LexborNode) -> Iterator[tuple[str, Item]]:
-        reads = [f"@{name}" for name in element.attrs if _VALUE_ATTRIBUTES(name)]
-        if element.tag == "script" and "ld+json" in element.attrs.sget("type"):
+        attributes = element.attributes
+        for name, value in attributes.items():
+            if value and _VALUE_ATTRIBUTES(name) and (text := tidy(value)):
+                yield f"@{name}", Item(text, element)
+        reads = []
+        if element.tag == "script" and "ld+json" in (attributes.get("type") or ""):
             reads = list(dict.fromkeys(f"json:{path}" for path, _ in json_values(element.text())))
         elif element.tag not in UNSEEN and element.tag not in ("head", "option", "select"):
             children = [child for child in element.iter(include_text=True, skip_empty=True) if child.tag not in UNSEEN]
             has_own = any(child.tag == TEXT for child in children)
             # An element that only wraps another adds no text of its own.
-            if (has_own or len(children) > 1) and len(element.text(strip=True)) <= 4 * LONGEST_VALUE:
+            if has_own if len(children) < 2 else not _is_section(element):
                 reads.append("text")
             if len(children) > 1:
                 reads += ["own"] * has_own + ["line"] * (has_own or any(child.tag == "br" for child in children))
         seen = set()
         for read in reads:
             for item in self.reader.items(element, read):
-                if read[0] in "@j" or item.text not in seen:
+                if read[0] == "j" or item.text not in seen:
                     yield read, item
-            if read[0] not in "@j":
+            if read[0] != "j":
                 seen |= {item.text for item in self.reader.items(element, read)}
 
     @cached_property
@@ -206,6 +212,10 @@ class Sheet:
         kept.sort(key=lambda hit: (-hit.score, hit.slot.order))
         self._hits[id(comparer), values] = kept
         return kept
+
+
+def _is_section(element: LexborNode) -> bool:
+    return len(element.css("*")) > MOST_PARTS
 
 
 def _least_share(times_longer: float) -> float:

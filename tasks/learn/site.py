@@ -1,5 +1,6 @@
 """Learn a site, one template after another, until its seeds are explained."""
 
+import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -20,6 +21,8 @@ from untemplate.tasks.learn.template import Abstain, Lesson, build, from_alignme
 
 # Pages studied at a time: the most promising ones, and a fair sample to validate on.
 MATCHED_PAGES, SAMPLE_PAGES = 40, 48
+# Pages with less than this share of the best ones' evidence wait for a later template.
+PROMISING = 0.35
 # Sites have a handful of record templates. Each attempt may try a few alignments before it gives up.
 MOST_TEMPLATES, ALIGNMENTS_TRIED = 8, 3
 # A class name belongs to the template when this share of a cluster's pages has it.
@@ -152,7 +155,10 @@ def _next_template(
     lesson: Lesson, seeds: Sequence[Seed], sample: Sample, waiting: Sequence[Scanned], first: bool
 ) -> tuple[Template, list[Seed]]:
     reviewed = [page for page in waiting if page.candidates and seeds[page.candidates[0].seed].page is not None]
-    promising = sample.spread((page for page in waiting if page.candidates and page not in reviewed), MATCHED_PAGES)
+    scores = {page: page.candidates[0].score for page in waiting if page.candidates and page not in reviewed}
+    # Measured against the third best, as one or two pages may stand out by chance.
+    least = PROMISING * min(heapq.nlargest(3, scores.values()), default=0.0)
+    promising = sample.spread((page for page, score in scores.items() if score >= least), MATCHED_PAGES)
     matched = [*reviewed[: 2 * MATCHED_PAGES], *promising]
     sheets = sample.sheets(list(dict.fromkeys([*matched, *sample.fair(waiting)])))
     core = core_fields(lesson.fields)
