@@ -2,14 +2,15 @@
 
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 from untemplate.schemas.fields import Fields
-from untemplate.schemas.merge import DOUBTFUL, HASHED_MEMBERS
-from untemplate.tasks.merge.arrays import number
+from untemplate.schemas.merge import HASHED_MEMBERS
+from untemplate.tasks.merge.doubts import doubtful_pairs, member_probabilities
 from untemplate.tasks.merge.fusion import fuse
-from untemplate.tasks.merge.identity import name_entities, record_hashes
+from untemplate.tasks.merge.identity import hashed_places, name_entities
+from untemplate.tasks.merge.links import read_links
+from untemplate.tasks.merge.matching import match
 from untemplate.tasks.merge.records import read_records
 
 
@@ -26,10 +27,14 @@ def merge(
 ) -> Merged:
     """Merge FACTS. `previous` is the last run's `members`, whose ids are kept; `links` are a reviewer's LINKS."""
     records = read_records(facts, fields)
-    hashes = record_hashes(records)
-    entity = number(hashes["key_hash"], np.where(hashes["key_hash"] == 0, np.arange(len(records)), 0))
-    members = pa.table({**{name: records.places[name] for name in records.places.column_names}, **hashes})
-    ids = name_entities(members, entity, previous)
-    members = members.add_column(0, "entity_id", ids.take(entity))
-    members = members.add_column(4, "probability", pa.nulls(len(records), pa.float64())).cast(HASHED_MEMBERS)
-    return Merged(members, *fuse(records, entity, ids), DOUBTFUL.empty_table())
+    reviewed = read_links(records, links)
+    matching = match(records, reviewed)
+    places = hashed_places(records)
+    ids = name_entities(places, matching.entity, previous)
+    members = (
+        places.append_column("entity_id", ids.take(matching.entity))
+        .append_column("probability", member_probabilities(matching, reviewed))
+        .select(HASHED_MEMBERS.names)
+    )
+    doubtful = doubtful_pairs(matching, reviewed, members)
+    return Merged(members, *fuse(records, matching.entity, ids), doubtful)

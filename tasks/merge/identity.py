@@ -7,18 +7,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from untemplate.tasks.merge.arrays import Array, best, encode, group_sums, hash_texts, number
+from untemplate.tasks.merge.arrays import Array, best, encode, group_sums, hash_texts, number, occurrences
 from untemplate.tasks.merge.records import Records
 
 
-def record_hashes(records: Records) -> dict[str, Array]:
-    """A hash of all of each record's values, and one of its ids or, without any, of its core fields."""
-    ids = records.hash_of([column for column in records.columns if column.field.type == "id"])
-    core = records.hash_of([column for column in records.columns if column.name in records.core])
-    return {
-        "content_hash": records.hash_of(records.columns).view(np.int64),
-        "key_hash": np.where(ids != 0, ids, core).view(np.int64),
-    }
+def hashed_places(records: Records) -> pa.Table:
+    """Each record's place, a hash of all its values, and a hash of its ids or, without any, of its core fields."""
+    ids = records.id_hashes()
+    content, key = records.hash_of(records.columns), np.where(ids != 0, ids, records.name_hashes())
+    places = records.places.append_column("content_hash", pa.array(content.view(np.int64)))
+    return places.append_column("key_hash", pa.array(key.view(np.int64)))
 
 
 def name_entities(members: pa.Table, entity: Array, previous: pa.Table | None) -> pa.Array:
@@ -79,12 +77,7 @@ def _clues(members: pa.Table) -> Iterator[Array]:
 
 def _pair_equal(left: Array, right: Array) -> tuple[Array, Array]:
     """Places of equal values, pairing the nth occurrence on the left with the nth on the right."""
-
-    def with_occurrence(values: Array) -> Array:
-        order = np.argsort(values, kind="stable")
-        marked = values.copy()
-        marked[order] += np.arange(len(values)) - np.searchsorted(values[order], values[order])
-        return marked
-
-    _, left_places, right_places = np.intersect1d(with_occurrence(left), with_occurrence(right), return_indices=True)
+    _, left_places, right_places = np.intersect1d(
+        left + occurrences(left), right + occurrences(right), assume_unique=True, return_indices=True
+    )
     return left_places, right_places

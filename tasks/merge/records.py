@@ -43,6 +43,12 @@ class Records:
         """For each record, a hash of its cells in these columns, or 0 if all are empty."""
         return sum((scramble(column.cell) for column in columns), np.zeros(len(self), np.uint64))
 
+    def name_hashes(self) -> Array:
+        return self.hash_of([column for column in self.columns if column.name in self.core])
+
+    def id_hashes(self) -> Array:
+        return self.hash_of([column for column in self.columns if column.field.type == "id"])
+
 
 def read_records(facts: pa.Table, fields: Fields) -> Records:
     site, sites = encode(facts["site"])
