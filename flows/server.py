@@ -19,7 +19,7 @@ STOP_SECONDS = 10
 
 
 class Server:
-    """A Prefect server on loopback, with the database in PREFECT_HOME. Given a port, it has the UI and the scheduler."""
+    """A Prefect server on loopback, with its database in PREFECT_HOME. Given a port, it has a UI and a scheduler."""
 
     def __init__(self, port: int | None = None, env: Mapping[str, str] = {}) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115

@@ -133,7 +133,7 @@ def _commit(job: Job, state: State) -> None:
     wanted = {job.seeds_file, *(file for files in state.history.values() for file in files)}
     wanted.update(file for tables in state.tables.values() for file in tables.values())
     for name, site in state.sites.items():
-        reader = Reader(job.location, job.code, name, site.wrapper)
+        reader = Reader.of(job, name, site.wrapper)
         wanted.update([site.facts, site.pages, site.rules, site.wrapper, *map(reader.output, reader.shards())])
         if site.summary.kind == "pages":
             workspace.write_bytes(wrapper_file(name), workspace.read_bytes(site.wrapper))

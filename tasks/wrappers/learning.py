@@ -10,7 +10,7 @@ from untemplate.tasks.fetch.store import PageStore
 from untemplate.tasks.job import Job
 from untemplate.tasks.review import apply_verdicts, verdict_seeds
 from untemplate.tasks.wrappers.health import touched_pages
-from untemplate.tasks.wrappers.lessons import Donor, Lesson, last_result, newly_disputed
+from untemplate.tasks.wrappers.lessons import Donor, Lesson, last_result, merit, newly_disputed
 from untemplate.tasks.wrappers.seeds import MOST_SEEDS, WAREHOUSE, as_seeds, is_certain, trusted_facts
 from untemplate.tasks.wrappers.shards import Reader
 from untemplate.warehouse.state import load_wrapper, read_wrapper
@@ -31,14 +31,15 @@ def learn_site(job: Job, lesson: Lesson) -> Reader | None:
     current = lesson.current
     if current and not (spec.rules and wrapper != current.wrapper and (current.symptoms or _adds_to(spec, current))):
         return None
-    return Reader(job.location, job.code, site, wrapper)
+    return Reader.of(job, site, wrapper)
 
 
 def _adds_to(spec: WrapperSpec, current: SiteResult) -> bool:
     fields = {rule.field for _, rule in spec.rules}
     certain = {rule.field for _, rule in spec.rules if is_certain(rule.basis, rule.confidence)}
-    had = set(current.summary.fields)
-    return fields > had or (fields == had and certain > set(current.trusted))
+    has = merit(certain, fields, sum(spec.learned_from.values()))
+    had = merit(current.trusted, current.summary.fields, current.summary.seeds_matched)
+    return fields.issuperset(current.summary.fields) and has > had
 
 
 def learn_leftovers(job: Job, lesson: Lesson, reader: Reader) -> Reader:
@@ -65,7 +66,7 @@ def learn_leftovers(job: Job, lesson: Lesson, reader: Reader) -> Reader:
         memory = _memory(job, lesson.site, news["page"]) if len(news) else []
     if not len(leftovers) or not (more := _learn(job, lesson, leftovers, memory)).rules:
         return reader
-    return reader._replace(wrapper=workspace.keep(combine(spec, more).to_json()), base=reader.wrapper)
+    return Reader.of(job, lesson.site, workspace.keep(combine(spec, more).to_json()), base=reader.key)
 
 
 def _learn(job: Job, lesson: Lesson, index: pa.Table, memory: list[Seed]) -> WrapperSpec:

@@ -3,7 +3,7 @@
 A round looks only at the results of the round before it, so the order of sites cannot matter.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from untemplate.schemas.records import Seed
@@ -17,6 +17,8 @@ from untemplate.warehouse.workspace import digest
 
 # Keys of lessons that are remembered, so that one that taught nothing is not given again every night.
 REMEMBERED_LESSONS = 32
+# A wrapper from fewer matches than this gives way to one from more.
+AMPLE_SEEDS = 10
 
 Kind = Literal[
     "reuse",  # keep the last run's wrapper
@@ -133,6 +135,10 @@ def _gain(job: Job, lesson: Lesson, result: SiteResult, results: Mapping[str, Si
     )
 
 
+def merit(trusted: Collection[str], fields: Collection[str], seeds_matched: int) -> tuple[int, int, int]:
+    return len(trusted), len(fields), min(seeds_matched, AMPLE_SEEDS)
+
+
 def better(job: Job, lesson: Lesson, new: SiteResult | None) -> SiteResult:
     """The site's result after a lesson: the new one only if it is an improvement."""
     old = lesson.current
@@ -141,8 +147,9 @@ def better(job: Job, lesson: Lesson, new: SiteResult | None) -> SiteResult:
         return new
 
     def worth(result: SiteResult) -> tuple[int, ...]:
-        harm = len(broken_fields(result.symptoms, job.fields)), len(result.symptoms)
-        return -harm[0], -harm[1], len(result.trusted), len(result.summary.fields)
+        health = -len(broken_fields(result.symptoms, job.fields)), -len(result.symptoms)
+        learned = merit(result.trusted, result.summary.fields, result.summary.seeds_matched)
+        return (*health, *learned) if lesson.kind == "gain" else health
 
     if new is None or worth(new) <= worth(old):
         return old.model_copy(update={"tried": lessons_tried(job, lesson, bool(old.summary.fields))})

@@ -121,7 +121,7 @@ def _snapshot(job: Job, reader: Reader, spec: WrapperSpec) -> Snapshot:
             templates[row] = name
     records = pc.fill_null(read["records"], 0).to_pylist()
     why = {template.id: template.reason for template in spec.templates}
-    statuses, reasons = read["status"].to_pylist(), pc.coalesce(read["reason"], read["fault"]).to_pylist()
+    statuses, reasons = read["status"].to_pylist(), pc.coalesce(read["fault"], read["reason"]).to_pylist()
     for row, (status, fault) in enumerate(zip(statuses, read["fault"].to_pylist(), strict=True)):
         statuses[row] = status or ("skipped" if fault else "extracted" if records[row] else "no records")
         if statuses[row] == "no records" and not reasons[row]:

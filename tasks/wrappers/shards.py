@@ -11,21 +11,32 @@ from untemplate.schemas.records import Page
 from untemplate.tasks.extract import Extractor
 from untemplate.tasks.fetch.store import PageStore
 from untemplate.tasks.html.document import BadPage, parse
+from untemplate.tasks.job import Job
 from untemplate.warehouse.state import read_wrapper
 from untemplate.warehouse.workspace import Workspace, digest
+
+# What a wrapper says about how it was learned. More of it is no reason to parse pages again.
+_RULE_EVIDENCE = {"support", "confidence", "fill", "examples", "runner_up", "runner_up_support"}
+_TEMPLATE_EVIDENCE = {"pages": True, "seeds_matched": True, "reason": True, "rules": {"__all__": _RULE_EVIDENCE}}
+EVIDENCE: Any = {"learned_from": True, "missing": True, "reason": True, "templates": {"__all__": _TEMPLATE_EVIDENCE}}
 
 
 class Reader(NamedTuple):
     """A wrapper set to read one site."""
 
     location: str
-    code: str
     site: str
     wrapper: str
-    base: str | None = None  # a wrapper that this one extends; pages that gave it records are not parsed again
+    key: str  # of all that decides what is read
+    base: str | None = None  # the key of a reader that this one extends; pages that gave it records are not parsed
+
+    @classmethod
+    def of(cls, job: Job, site: str, wrapper: str, base: str | None = None) -> "Reader":
+        rules = read_wrapper(job.workspace, wrapper).model_dump_json(exclude=EVIDENCE)
+        return cls(job.location, site, wrapper, digest(job.code, site, rules), base)
 
     def output(self, shard: str) -> str:
-        return f"cache/{digest(self.code, self.site, self.wrapper, shard)}.parquet"
+        return f"cache/{digest(self.key, shard)}.parquet"
 
     def index(self) -> pa.Table:
         return PageStore(Workspace(self.location), self.site).index()
@@ -67,7 +78,7 @@ def read_shard(reader: Reader, shard: str) -> int:
         rows = [_read(extractor, page) for page in pages]
         parsed = len(rows)
     else:
-        rows = workspace.read_table(reader._replace(wrapper=reader.base).output(shard)).to_pylist()
+        rows = workspace.read_table(reader._replace(key=reader.base).output(shard)).to_pylist()
         again = {row for row, reading in enumerate(rows) if not reading["records"] and not reading["fault"]}
         for row, page in enumerate(pages if again else ()):
             if row in again:

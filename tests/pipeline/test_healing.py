@@ -1,0 +1,127 @@
+from functools import partial
+
+import pytest
+from pipeline.shops import bare, classed, document, labelled, listing, product, truth, without
+
+from untemplate.tasks.fetch import prune
+from untemplate.warehouse import Workspace
+
+ALL = range(40)
+KEPT = range(8, 40)  # none of the user's seeds, so only the warehouse can teach
+TEXTS_SWAPPED = ("maker", "title", "code", "price", "weight")
+NUMBERS_SWAPPED = ("title", "maker", "code", "weight", "price")
+REDESIGNS = {
+    "renamed classes": (classed, partial(classed, prefix="x9")),
+    "reordered fields": (bare, partial(bare, order=("price", "code", "title", "weight", "maker"))),
+    "swapped texts": (bare, partial(bare, order=TEXTS_SWAPPED)),
+    "swapped numbers": (bare, partial(bare, order=NUMBERS_SWAPPED)),
+    "new layout": (classed, labelled),
+}
+
+
+def launch(shops, render):
+    folder = shops.put("shop", ALL, render)
+    shops.run()
+    for number in range(8):
+        (folder / f"{number}.html").unlink()
+    return folder
+
+
+@pytest.mark.parametrize("redesign", REDESIGNS)
+def test_a_redesign_is_relearned_from_the_warehouse(shops, redesign):
+    old, new = REDESIGNS[redesign]
+    launch(shops, old)
+    shops.put("shop", range(8, 45), new)
+    summary = shops.run()
+    assert shops.records("shop") == truth(range(8, 45))
+    assert (summary.exit_status, summary.sites[0].stale) == (0, 0)
+    assert shops.sql("SELECT learned_from FROM chain WHERE learned_from = '(warehouse)'")
+    assert shops.sql("FROM changes WHERE change = 'changed'") == []
+    assert shops.run().sites[0].parsed == 0
+
+
+@pytest.mark.parametrize("order", [TEXTS_SWAPPED, NUMBERS_SWAPPED])
+def test_swapped_columns_of_a_list_are_relearned_though_its_rows_shift(shops, order):
+    folder = shops.put("shop", [])
+    for first, columns in [(0, tuple(product(0))), (3, order)]:
+        for page in range(4):
+            rows = [product(first + 10 * page + row) for row in range(10)]
+            (folder / f"{page}.html").write_text(listing(rows, columns))
+        summary = shops.run()
+        assert shops.records("shop") == truth(range(first, first + 40))
+    assert summary.sites[0].healed
+
+
+def test_a_new_layout_under_new_page_names_is_relearned(shops):
+    for page in launch(shops, classed).iterdir():
+        page.unlink()
+    shops.put("shop", KEPT, labelled, name="item-{}.html")
+    assert shops.run().exit_status == 0
+    assert shops.records("shop") == truth(KEPT)
+
+
+def test_a_redesign_of_some_pages_is_relearned_beside_the_rest(shops):
+    launch(shops, classed)
+    shops.put("shop", range(30, 40), labelled)
+    assert shops.run().exit_status == 0
+    assert shops.records("shop") == truth(KEPT)
+
+
+def test_a_swap_on_some_pages_that_no_rule_can_tell_is_held_back(shops):
+    launch(shops, bare)
+    shops.put("shop", range(30, 40), partial(bare, order=NUMBERS_SWAPPED))
+    assert [alert.kind for alert in shops.run().alerts] == ["stale"]
+    assert shops.records("shop") == truth(KEPT)
+    assert shops.sql("SELECT field, count(*) FROM facts WHERE stale GROUP BY 1 ORDER BY 1") == [("price", 10), ("weight", 10)]
+
+
+def test_last_good_values_stay_marked_stale_until_the_site_can_be_read_again(shops):
+    shops.put("shop", ALL)
+    shops.run()
+    shops.put("shop", ALL, lambda record: document("<div id=app><p>Please turn scripts on.</p></div>"))
+    for alerts in (["stale"], []):
+        summary = shops.run()
+        assert (summary.exit_status, [alert.kind for alert in summary.alerts]) == (3, alerts)
+        assert shops.records("shop") == truth(ALL)
+        assert shops.sql("SELECT DISTINCT status, stale FROM pages JOIN facts USING (page)") == [("stale", True)]
+        assert shops.sql("FROM facts ANTI JOIN rules USING (rule_id)") == []
+    assert prune(Workspace(shops.out)).versions == 0
+    shops.put("shop", ALL, labelled)
+    assert shops.run().exit_status == 0
+    assert shops.records("shop") == truth(ALL)
+    assert shops.sql("FROM facts WHERE stale") == shops.sql("FROM changes WHERE run_id > 1") == []
+
+
+def test_a_field_that_vanishes_is_stale_alone_until_the_user_accepts_it(shops):
+    shops.put("shop", ALL)
+    shops.run()
+    shops.put("shop", ALL, change=lambda record: without("weight")(record) | {"price": record["price"]})
+    assert "--relearn" in shops.run().alerts[0].message
+    assert shops.sql("SELECT field, count(*) FROM facts WHERE stale GROUP BY 1") == [("weight", 40)]
+    assert shops.run(relearn=True).exit_status == 0
+    assert shops.records("shop") == truth(ALL, without("weight"))
+
+
+def test_a_source_that_is_suddenly_empty_deletes_nothing(shops):
+    folder = shops.put("shop", range(10))
+    shops.run()
+    for page in folder.iterdir():
+        page.unlink()
+    summary = shops.run()
+    assert (summary.exit_status, summary.entities, summary.sites[0].stale) == (3, 10, 10)
+
+
+def test_every_price_may_change_overnight(shops):
+    def dearer(record):
+        return record | {"price": f"{float(record['price']) * 1.5:.2f}"}
+
+    launch(shops, bare)
+    shops.put("shop", KEPT, bare, dearer)
+    assert shops.run().exit_status == 0
+    assert shops.records("shop") == truth(KEPT, dearer)
+
+
+def test_text_that_changes_everywhere_is_not_published_silently(shops):
+    launch(shops, bare)
+    shops.put("shop", KEPT, bare, lambda record: record | {"maker": product(record["code"])["maker"]})
+    assert [alert.kind for alert in shops.run().alerts] == ["drift"]

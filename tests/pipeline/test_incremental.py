@@ -1,0 +1,108 @@
+import shutil
+
+import pytest
+from pipeline.shops import labelled, product, truth, without, write_table
+
+from untemplate.flows.pipeline import refresh
+from untemplate.schemas.review import Item, Verdict
+from untemplate.tasks import learn, merge
+from untemplate.tasks.fetch import prune, read_page
+from untemplate.tasks.review.log import record_verdicts
+from untemplate.warehouse import Workspace
+
+
+def forbid(monkeypatch, module, name):
+    monkeypatch.setattr(module, name, lambda *_, **__: pytest.fail(f"{name} was called"))
+
+
+def test_an_unchanged_run_parses_learns_and_merges_nothing(shops, monkeypatch):
+    shops.put("a", range(30))
+    shops.put("lacks a field", range(15, 50), labelled, without("weight"))
+    shops.put("off-topic", range(100, 110))
+    shops.run()
+    before = shops.result()
+    forbid(monkeypatch, learn, "learn_wrapper")
+    forbid(monkeypatch, merge, "merge")
+    assert shops.run().changes == {}
+    assert shops.result() == before
+    assert shops.sql("SELECT run_id, pages_parsed > 0, entities FROM runs") == [(1, True, 50), (2, False, 50)]
+
+
+def test_changes_are_recorded_and_the_result_is_that_of_a_run_from_scratch(shops, monkeypatch):
+    folder = shops.put("a", range(30))
+    shops.put("b", range(15, 40), labelled)
+    shops.run()
+    ids = dict(shops.sql("SELECT code, entity_id FROM product"))
+    shops.put("a", range(10, 14), change=lambda record: record | {"price": "1.50"})
+    shops.put("a", [60])
+    (folder / "9.html").unlink()
+    expected = shops.from_scratch()
+    forbid(monkeypatch, learn, "learn_wrapper")
+    summary = shops.run()
+
+    assert (summary.exit_status, [site.parsed for site in summary.sites]) == (0, [5, 0])
+    assert shops.result() == expected
+    assert summary.changes == {
+        **{"entities added": 1, "entities removed": 1},
+        **{"values added": 5, "values changed": 4, "values removed": 5},
+    }
+    changed = shops.sql("SELECT entity_id, field, old_value::DOUBLE, new_value FROM changes WHERE change = 'changed'")
+    assert set(changed) == {(ids[old["code"]], "price", float(old["price"]), "1.5") for old in truth(range(10, 14))}
+
+
+def test_new_seeds_are_learned_from(shops):
+    shops.put("shop", range(20, 40))
+    assert shops.run().entities == 0
+    write_table(shops.folder / "seeds.csv", truth(range(20, 28)))
+    assert shops.run().entities == 20
+
+
+def test_pruning_drops_old_versions_and_nothing_else(shops):
+    folder = shops.put("shop", range(20))
+    shops.run()
+    for price in ("1.00", "2.00"):
+        shops.put("shop", [9, 10], change=lambda record, price=price: record | {"price": price})
+        shops.run()
+    before, workspace = shops.result(), Workspace(shops.out)
+    assert prune(workspace).versions == 4
+    assert prune(workspace) == (0, 0)
+    assert all(read_page(workspace, "shop", page.name).body == page.read_bytes() for page in folder.iterdir())
+    assert shops.run().changes == {}
+    assert shops.result() == before
+
+
+def test_the_cache_and_the_warehouse_can_be_rebuilt(shops):
+    shops.put("shop", range(20))
+    shops.run()
+    before = shops.sql("FROM product ORDER BY ALL"), shops.sql("FROM changes ORDER BY ALL")
+    shutil.rmtree(shops.out / "cache")
+    (shops.out / "warehouse.duckdb").unlink()
+    shops.run()
+    assert (shops.sql("FROM product ORDER BY ALL"), shops.sql("FROM changes ORDER BY ALL")) == before
+
+
+def test_a_new_review_sample_is_drawn_without_fetching(shops):
+    shops.put("shop", range(150))
+    shops.run()
+    sample = shops.sql("SELECT page, field FROM review_sample ORDER BY ALL")
+    shops.put("shop", [200])
+    assert refresh(str(shops.project), str(shops.out), redraw=True, fetch=False).entities == 150
+    assert shops.sql("SELECT page, field FROM review_sample ORDER BY ALL") != sample
+
+
+def test_verdicts_mend_a_wrong_rule_on_unreviewed_pages_too(shops):
+    def with_seller(record):
+        return labelled(record | {"seller": f"Shop {record['code'][:4]}"}, (*record, "seller"))
+
+    write_table(shops.folder / "seeds.csv", truth(range(8), lambda r: r | {"maker": f"Shop {r['code'][:4]}"}))
+    shops.put("shop", range(60), with_seller)
+    shops.run()
+    assert shops.records("shop") != truth(range(60))
+    verdicts = []
+    for page, item in shops.sql("SELECT page, item FROM review_sample WHERE field = 'maker' ORDER BY page LIMIT 5"):
+        right = product(int(page.removesuffix(".html")))["maker"]
+        verdicts.append(Verdict(item=Item.model_validate_json(item), answer="wrong", correction=(right,)))
+    record_verdicts(Workspace(shops.out), verdicts)
+    assert shops.run().exit_status == 0
+    assert shops.records("shop") == truth(range(60))
+    assert shops.sql("SELECT count(*) FROM reviews") == [(5,)]
