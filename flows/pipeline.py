@@ -1,7 +1,7 @@
 """The flow.
 
-fetch -> learn -> extract -> collect -> merge -> assess -> publish
-           ^-------------------'  while any site is broken or lacks fields, and has something new to learn from
+fetch -> discover -> learn -> extract -> collect -> documents -> merge -> assess -> publish
+                       ^-------------------'  while a site is broken or lacks fields, and has news to learn from
 """
 
 from collections import Counter
@@ -17,7 +17,9 @@ from untemplate.flows.context import checked_inputs, reporter
 from untemplate.flows.reporting import announce
 from untemplate.flows.workers import is_worth_a_pool
 from untemplate.schemas.runs import Progress, RunSummary, SiteResult
+from untemplate.tasks.fetch import Stored
 from untemplate.tasks.job import Job, check_inputs
+from untemplate.tasks.publish import Stage
 from untemplate.tasks.wrappers.lessons import Lesson, better, first_lesson, next_lessons
 from untemplate.tasks.wrappers.shards import Reader
 from untemplate.warehouse.locking import locked
@@ -25,6 +27,8 @@ from untemplate.warehouse.workspace import Workspace
 
 # Crawls mostly wait, so many run at once. Work for the CPU is limited by flows.workers.
 THREADS = 16
+# Finding a page's main text takes about this many times as long as extracting its records.
+DOCUMENT_COST = 20
 
 
 @flow(name="untemplate", persist_result=False)
@@ -43,26 +47,33 @@ def refresh(
         job = Job(inputs, out, sample=sample, relearn=relearn, fetch=fetch)
         with _task_runner(dask) as runner:
             sites = SiteReading(job, runner, may_pool=dask is None)
-            results = sites.read()
-        summary = _publish(job, results, sites.parsed, redraw)
+            stored = sites.fetch()
+            if job.is_seedless:
+                reporter()(Progress("discover", 0, 1))
+                job.adopt(steps.discover(job, stored))
+            results = sites.read(stored)
+            documents = [sites.read_documents(stored)] if job.project.documents else []
+        summary = _publish(job, results, documents, sites.parsed, redraw)
     announce(summary)
     return summary
 
 
-def _publish(job: Job, results: list[SiteResult], parsed: Counter[str], redraw: bool) -> RunSummary:
+def _publish(
+    job: Job, results: list[SiteResult], stages: list[Stage], parsed: Counter[str], redraw: bool
+) -> RunSummary:
     report = reporter()
     report(Progress("merge", 0, 1))
     merged = steps.merge(job, results)
     report(Progress("assess", 0, 1))
     assessed = steps.assess(job, results, merged, redraw)
     report(Progress("publish", 0, 1))
-    return steps.publish(job, results, [merged, assessed], dict(parsed))
+    return steps.publish(job, results, [merged, assessed, *stages], dict(parsed))
 
 
 def _task_runner(dask: str | None) -> AbstractContextManager[TaskRunner[Any]]:
     if dask is None:
         return ThreadPoolTaskRunner(THREADS)
-    from prefect_dask import DaskTaskRunner
+    from prefect_dask.task_runners import DaskTaskRunner
 
     return DaskTaskRunner(address=dask)
 
@@ -74,9 +85,16 @@ class SiteReading:
         self.job, self.runner, self.may_pool = job, runner, may_pool
         self.parsed: Counter[str] = Counter()
 
-    def read(self) -> list[SiteResult]:
+    def fetch(self) -> list[Stored]:
+        return self._each(steps.fetch, [{"job": self.job, "site": site} for site in self.job.sites])
+
+    def read_documents(self, stored: Sequence[Stored]) -> Stage:
+        readers = self._each(steps.find_boilerplate, [{"job": self.job, "stored": site} for site in stored])
+        self._each_shard(steps.read_documents, readers, cost=DOCUMENT_COST)
+        return steps.gather_documents(self.job, readers)
+
+    def read(self, stored: Sequence[Stored]) -> list[SiteResult]:
         job = self.job
-        stored = self._each(steps.fetch, [{"job": job, "site": site} for site in job.sites])
         results: dict[str, SiteResult] = {}
         lessons = first = [first_lesson(job, site) for site in stored]
         while lessons:
@@ -100,18 +118,22 @@ class SiteReading:
         return {result.summary.name: result for result in self._each(steps.collect, calls)}
 
     def _extract(self, readers: Sequence[Reader]) -> None:
-        work = [(reader, *shard) for reader in readers for shard in reader.unread_shards().items()]
-        pooled = self._pooled(sum(size for reader, _, size in work if not reader.base))
-        calls = [{"reader": reader, "shard": shard, "pooled": pooled} for reader, shard, _ in work]
-        for (reader, *_), parsed in zip(work, self._each(steps.extract, calls), strict=True):
+        for reader, parsed in self._each_shard(steps.extract, readers):
             self.parsed[reader.site] += parsed
+
+    def _each_shard(self, step: Task[..., Any], readers: Sequence[Reader], cost: int = 1) -> list[tuple[Reader, Any]]:
+        work = [(reader, *shard) for reader in readers for shard in reader.unread_shards().items()]
+        pooled = self._pooled(cost * sum(size for reader, _, size in work if not reader.base))
+        results = self._each(step, [{"reader": reader, "shard": shard, "pooled": pooled} for reader, shard, _ in work])
+        return [(reader, result) for (reader, *_), result in zip(work, results, strict=True)]
 
     def _pooled(self, size: int) -> bool:
         return self.may_pool and is_worth_a_pool(size)
 
     def _each(self, step: Task[..., Any], calls: Sequence[dict[str, Any]]) -> list[Any]:
         futures = [self.runner.submit(step, parameters=call) for call in calls]
-        report, results = reporter(), []
+        report = reporter()
+        results: list[Any] = []
         for future in futures:
             report(Progress(step.name.replace("_", " "), len(results), len(futures)))
             results.append(future.result())

@@ -1,35 +1,49 @@
 """The stages as Prefect tasks. Every one can be retried: its output appears whole, under a name made from its input."""
 
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Callable, Mapping
+from typing import ParamSpec, TypeVar
 
-from prefect import task
+from prefect import Task
 from prefect.cache_policies import NO_CACHE
 
 from untemplate.flows.context import reporter
 from untemplate.flows.workers import compute
-from untemplate.schemas.runs import RunSummary, SiteResult
+from untemplate.schemas.runs import Discovered, RunSummary, SiteResult
+from untemplate.tasks import documents
 from untemplate.tasks import publish as publishing
 from untemplate.tasks.fetch import Stored, fetch_site
 from untemplate.tasks.job import Job
-from untemplate.tasks.wrappers import learning, results, shards
+from untemplate.tasks.wrappers import discovery, learning, results, shards
 from untemplate.tasks.wrappers.lessons import Lesson
 from untemplate.tasks.wrappers.shards import Reader
 
 RETRIES = 2
 
-step = partial(task, cache_policy=NO_CACHE, persist_result=False, retries=RETRIES)
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def step(task_run_name: str | None = None, retries: int = RETRIES) -> Callable[[Callable[P, R]], Task[P, R]]:
+    return lambda function: Task(
+        function, task_run_name=task_run_name, retries=retries, cache_policy=NO_CACHE, persist_result=False
+    )
 
 
 def _secret(name: str) -> str:
     from prefect.blocks.system import Secret
 
-    return str(Secret.load(name, _sync=True).get())
+    # Prefect's types leave out the switch that picks the synchronous form.
+    return str(Secret.load(name, _sync=True).get())  # type: ignore[call-arg, union-attr]
 
 
 @step(task_run_name="fetch {site}")
 def fetch(job: Job, site: str) -> Stored:
     return fetch_site(job, site, _secret, reporter())
+
+
+@step()
+def discover(job: Job, sites: list[Stored]) -> Discovered:
+    return discovery.discover(job, sites)
 
 
 @step(task_run_name="{lesson.kind} {lesson.site}")
@@ -50,6 +64,21 @@ def learn_leftovers(job: Job, lesson: Lesson, reader: Reader) -> Reader:
 @step(task_run_name="collect {lesson.site}")
 def collect(job: Job, lesson: Lesson, reader: Reader) -> SiteResult:
     return compute(False, results.collect, job, lesson, reader)
+
+
+@step(task_run_name="find boilerplate of {stored.site}")
+def find_boilerplate(job: Job, stored: Stored) -> Reader:
+    return compute(False, documents.find_boilerplate, job, stored)
+
+
+@step(task_run_name="read documents of {reader.site} {shard:.8}")
+def read_documents(reader: Reader, shard: str, pooled: bool) -> None:
+    compute(pooled, documents.read_documents, reader, shard)
+
+
+@step()
+def gather_documents(job: Job, readers: list[Reader]) -> publishing.Stage:
+    return publishing.gather_documents(job, readers)
 
 
 @step()

@@ -66,3 +66,8 @@ PAGES = pa.schema(
         ("fetched_at", MOMENT),
     ]
 )
+
+DOCUMENT_READINGS = pa.schema([("title", pa.string()), ("text", pa.string()), ("reason", pa.string())])
+"""`reason` says why a page has no title and text."""
+
+DOCUMENTS = pa.schema([("site", pa.string()), ("page", pa.string()), *DOCUMENT_READINGS])

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 import pyarrow as pa
 from pydantic import BaseModel, ConfigDict
 
+from untemplate.schemas.fields import Field
 from untemplate.schemas.pages import MOMENT
 
 WORKSPACE_FORMAT = 1
@@ -101,12 +102,21 @@ class SiteResult(Record):
     stale_since: int | None = None  # a run id
 
 
+class Discovered(Record):
+    """What stands in for the fields and seeds of a project that has no seeds."""
+
+    declared: str  # digest of the fields in the project file
+    fields: dict[str, Field]
+    seeds: dict[str, str] = {}  # site -> file of some of its own records
+
+
 class State(Record):
     """`workspace.json`: the last published run. Replacing this file is what commits a run."""
 
     format: int = WORKSPACE_FORMAT
     run_id: int = 0
     sites: dict[str, SiteResult] = {}
+    discovered: Discovered | None = None
     stages: dict[str, str] = {}  # stage -> digest of the input that its tables came from
     tables: dict[str, dict[str, str]] = {}  # stage -> table -> file
     history: dict[str, list[str]] = {}  # table -> files, oldest first
@@ -176,3 +186,16 @@ CHAIN = pa.schema(
 )
 
 FIELDS = pa.schema([("field", pa.string()), ("type", pa.string()), ("core", pa.bool_()), ("many", pa.bool_())])
+
+SUGGESTED_FIELDS = pa.schema(
+    [
+        ("site", pa.string()),
+        ("field", pa.string()),  # the name to add to [fields]
+        ("label", pa.string()),  # the site's own word for it
+        ("type", pa.string()),
+        ("many", pa.bool_()),
+        ("fill", pa.float64()),  # in the learning sample
+        ("examples", pa.list_(pa.string())),
+        ("rank", pa.int64()),
+    ]
+)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
@@ -11,7 +12,9 @@ from pathlib import Path
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field
 from untemplate.schemas.project import Project, load_project
-from untemplate.schemas.records import Seed
+from untemplate.schemas.records import DISCOVERY, USER_SEEDS, Seed
+from untemplate.schemas.runs import Discovered
+from untemplate.tasks.tables import is_table, load_inputs
 from untemplate.warehouse.state import load_state, load_wrapper
 from untemplate.warehouse.workspace import Workspace, digest
 
@@ -52,7 +55,6 @@ def check_inputs(project_path: str | Path, out: str | Path, sample: int | None =
     from untemplate.tasks.checks import validate_checks
     from untemplate.tasks.fetch import check_site
     from untemplate.tasks.review.log import entries
-    from untemplate.tasks.tables import load_inputs
 
     if sample is not None and sample < 1:
         raise InputError(f"--sample is {sample}. Give the number of pages to try on each site, such as 200.")
@@ -68,6 +70,10 @@ def check_inputs(project_path: str | Path, out: str | Path, sample: int | None =
 
 
 Inputs = tuple[Project, dict[str, Field], list[Seed]]
+
+
+def seeds_json(seeds: Iterable[Seed]) -> str:
+    return json.dumps(sorted(sorted(seed.values.items()) for seed in seeds))
 
 
 class Job:
@@ -86,19 +92,31 @@ class Job:
         self.relearn = relearn or sample is not None
         self.run_id = self.previous.run_id + 1
         self.code = code_version()
-        self.fields_digest = digest([(name, field.model_dump()) for name, field in self.fields.items()])
-        rows = sorted(sorted(seed.values.items()) for seed in seeds)
+        self.discovered: Discovered | None = None
+        self.is_seedless = not seeds and not any(is_table(source) for s in self.project.sites for source in s.source)
+        rows = seeds_json(seeds)
         self.seeds_file = f"cache/{digest(rows)}.json"
         if not self.workspace.exists(self.seeds_file):
-            self.workspace.write_bytes(self.seeds_file, json.dumps(rows).encode())
+            self.workspace.write_bytes(self.seeds_file, rows.encode())
+
+    def adopt(self, discovered: Discovered) -> None:
+        self.discovered, self.fields = discovered, discovered.fields
+
+    @property
+    def fields_digest(self) -> str:
+        return digest([(name, field.model_dump()) for name, field in self.fields.items()])
 
     @property
     def workspace(self) -> Workspace:
         return Workspace(self.location)
 
-    def seeds(self) -> list[Seed]:
-        rows = json.loads(self.workspace.read_bytes(self.seeds_file))
-        return [Seed({name: tuple(values) for name, values in row}) for row in rows]
+    def seeds_file_of(self, site: str) -> str:
+        return self.discovered.seeds.get(site, self.seeds_file) if self.discovered else self.seeds_file
+
+    def seeds(self, site: str) -> list[Seed]:
+        rows = json.loads(self.workspace.read_bytes(self.seeds_file_of(site)))
+        origin = DISCOVERY if self.discovered else USER_SEEDS
+        return [Seed({name: tuple(values) for name, values in row}, origin) for row in rows]
 
     @property
     def main_workspace(self) -> Workspace:

@@ -33,7 +33,9 @@ def guess_wrapper(
     pages: Iterable[Page],
     seeds: Sequence[Seed],
     fields: Fields,
+    judged: Sequence[Seed] = (),
     *,
+    pins: Mapping[str, str] | None = None,
     wrappers: Sequence[WrapperSpec] = (),
     taxonomy: Sequence[Path] = (),
     evidence: Collection[Evidence] = ALL_EVIDENCE,
@@ -48,6 +50,8 @@ def guess_wrapper(
     if topicality(matches, fields) < ON_TOPIC:
         return WrapperSpec(fields=dict(fields))
     chosen = {name: columns[match.column] for name, match in matches.items()}
-    spec = learn_and_suggest(first, as_records(chosen, fields, MEANING), fields, taxonomy=taxonomy)
+    spec = learn_and_suggest(
+        first, [*judged, *as_records(chosen, fields, MEANING)], fields, pins=pins, taxonomy=taxonomy
+    )
     missing = dict.fromkeys(spec.missing, "No seed is on this site, and no column of it means the same.")
     return spec.model_copy(update={"missing": missing})

@@ -188,7 +188,7 @@ def _add_crawled(
         starts=list(filter(is_url, urls)),
         listed=[url for source in urls if not is_url(source) for url in sources.read_url_list(source)],
         stored=set(held),
-        seeds=job.seeds(),
+        seeds=job.seeds(site.name),
         fields=job.fields,
         wrapper=load_wrapper(main, site.name),
         sample=job.sample,

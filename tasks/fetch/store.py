@@ -82,7 +82,7 @@ class PageStore:
             if entry.shard is not None and entry.row is not None:
                 group, row = divmod(entry.row, ROW_GROUP_PAGES)
                 wanted[entry.shard][group].append((place, row))
-        found = {}
+        found: dict[int, Page] = {}
         for shard, groups in wanted.items():
             with self._open(shard) as file:
                 stored = pq.ParquetFile(file)
@@ -121,6 +121,7 @@ class PageStore:
                     rows = stored.read().to_pylist() if old_versions and by_shard[shard] else []
                 dropped += old_versions
                 for entry in by_shard[shard] if rows else ():
+                    assert entry.row is not None
                     row = rows[entry.row]
                     writer.add(entry, RawPage(row["page"], row["body"], row["content_type"], dict(row["headers"])))
         if dropped:

@@ -9,7 +9,19 @@ import duckdb
 import pyarrow as pa
 
 from untemplate.schemas.fields import core_fields
-from untemplate.schemas.runs import ALERTS, CHAIN, CHANGES, FIELDS, RUNS, SITES, Alert, RunSummary, SiteResult, State
+from untemplate.schemas.runs import (
+    ALERTS,
+    CHAIN,
+    CHANGES,
+    FIELDS,
+    RUNS,
+    SITES,
+    SUGGESTED_FIELDS,
+    Alert,
+    RunSummary,
+    SiteResult,
+    State,
+)
 from untemplate.tasks.checks import run_checks
 from untemplate.tasks.job import Job
 from untemplate.tasks.publish.changes import find_changes
@@ -18,7 +30,7 @@ from untemplate.tasks.publish.summary import summarize, summarize_site
 from untemplate.tasks.wrappers.health import is_volatile
 from untemplate.tasks.wrappers.shards import Reader
 from untemplate.warehouse.database import add_file, add_rows, building
-from untemplate.warehouse.state import save_state, wrapper_file
+from untemplate.warehouse.state import read_wrapper, save_state, wrapper_file
 from untemplate.warehouse.workspace import digest
 
 
@@ -46,11 +58,12 @@ def publish(job: Job, results: list[SiteResult], stages: Sequence[Stage], parsed
     state = State(
         run_id=job.run_id,
         sites={result.summary.name: result for result in results},
+        discovered=job.discovered,
         stages={stage.name: stage.key for stage in stages},
         tables={stage.name: stage.tables for stage in stages},
         history=history.files,
     )
-    _commit(job, state)
+    _commit(job, state, [file for stage in stages for file in stage.cached])
     return summary
 
 
@@ -86,7 +99,13 @@ def _descriptions(job: Job, results: list[SiteResult]) -> dict[str, pa.Table]:
         for origin, matched in sorted(result.summary.learned_from.items())
     ]
     sites = [dict(result.summary) | {"site": result.summary.name} for result in results]
+    suggested = [
+        dict(suggestion) | {"site": result.summary.name, "field": suggestion.name, "rank": rank}
+        for result in results
+        for rank, suggestion in enumerate(read_wrapper(job.workspace, result.wrapper).suggestions, 1)
+    ]
     return {
+        "suggested_fields": pa.Table.from_pylist(suggested, SUGGESTED_FIELDS),
         "fields": pa.Table.from_pylist(fields, FIELDS),
         "chain": pa.Table.from_pylist(chain, CHAIN),
         "sites": pa.Table.from_pylist(sites, SITES),
@@ -127,14 +146,14 @@ def _run_row(job: Job, summary: RunSummary, changes: int) -> pa.Table:
     return pa.Table.from_pylist([row], RUNS)
 
 
-def _commit(job: Job, state: State) -> None:
+def _commit(job: Job, state: State, cached: Sequence[str]) -> None:
     """Until the state is saved, the next run starts from the last one, and so repeats this one's work."""
     workspace = job.workspace
-    wanted = {job.seeds_file, *(file for files in state.history.values() for file in files)}
+    wanted = {job.seeds_file, *cached, *(file for files in state.history.values() for file in files)}
     wanted.update(file for tables in state.tables.values() for file in tables.values())
     for name, site in state.sites.items():
-        reader = Reader.of(job, name, site.wrapper)
-        wanted.update([site.facts, site.pages, site.rules, site.wrapper, *map(reader.output, reader.shards())])
+        wanted.update([site.facts, site.pages, site.rules, job.seeds_file_of(name)])
+        wanted.update(Reader.of(job, name, site.wrapper).files())
         if site.summary.kind == "pages":
             workspace.write_bytes(wrapper_file(name), workspace.read_bytes(site.wrapper))
     save_state(workspace, state)

@@ -1,15 +1,17 @@
 """The stages that see all sites at once. Each is skipped when its input is what it was in the last run."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from untemplate.schemas.runs import SiteResult
 from untemplate.schemas.tables import FACTS, RULES
+from untemplate.tasks.documents import documents_of
 from untemplate.tasks.job import Job
 from untemplate.tasks.review import apply_verdicts, assess, merge_links
 from untemplate.tasks.review.log import entries
+from untemplate.tasks.wrappers.shards import Reader
 from untemplate.warehouse.workspace import digest
 
 ENTITIES = "entities"
@@ -20,6 +22,7 @@ class Stage(NamedTuple):
     name: str
     key: str  # a digest of its input
     tables: dict[str, str]  # warehouse table -> file
+    cached: tuple[str, ...] = ()  # files that spare the next run some of its work
 
 
 def _unless_done(
@@ -76,3 +79,12 @@ def assess_sites(job: Job, results: list[SiteResult], merged: Stage, redraw: boo
 
     key = digest(merged.key, [result.rules for result in in_order(results)])
     return _unless_done(job, "assess", key, make, force=redraw)
+
+
+def gather_documents(job: Job, readers: Sequence[Reader]) -> Stage:
+    ordered = sorted(readers, key=lambda reader: reader.site)
+    cached = tuple(file for reader in ordered for file in reader.files())
+    stage = _unless_done(
+        job, "documents", digest(cached), lambda: {"documents": pa.concat_tables(map(documents_of, ordered))}
+    )
+    return stage._replace(cached=cached)

@@ -3,6 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from untemplate.schemas.pages import READINGS
 from untemplate.schemas.records import Seed
 from untemplate.schemas.runs import SiteResult
 from untemplate.schemas.wrapper import WrapperSpec
@@ -49,9 +50,9 @@ def learn_leftovers(job: Job, lesson: Lesson, reader: Reader) -> Reader:
     workspace, last = job.workspace, last_result(job, lesson.site)
     spec = read_wrapper(workspace, reader.wrapper)
     is_reused = lesson.kind == "reuse" and last is not None
-    if not spec.rules or (is_reused and last and last.version == lesson.stored.version):
+    if not spec.rules or lesson.kind == "guess" or (is_reused and last and last.version == lesson.stored.version):
         return reader
-    pages = reader.readings(["template_id", "fault", "records"])
+    pages = reader.readings(map(READINGS.field, ["template_id", "fault", "records"]))
     barren = pages.filter((pc.field("records") == 0) & pc.field("fault").is_null())
     leftovers = barren.filter(pc.field("template_id").is_null())
     memory: list[Seed] = []
@@ -70,15 +71,19 @@ def learn_leftovers(job: Job, lesson: Lesson, reader: Reader) -> Reader:
 
 
 def _learn(job: Job, lesson: Lesson, index: pa.Table, memory: list[Seed]) -> WrapperSpec:
-    from untemplate.tasks.learn import learn_wrapper  # slow to import, and an unchanged run never learns
+    from untemplate.tasks import discover  # slow to import, and an unchanged run never learns
 
     judged = verdict_seeds(job.main_workspace, lesson.site)
-    seeds = [*judged, *job.seeds(), *memory]
+    seeds = [*job.seeds(lesson.site), *memory]
     for donor in lesson.donors:
         facts = _trusted(job, donor).filter(~pc.field("stale"))
         seeds += as_seeds(facts, donor.site, job.fields, MOST_SEEDS // len(lesson.donors))
     pages = PageStore(job.workspace, lesson.site).sample(index, first=[seed.page for seed in judged if seed.page])
-    return learn_wrapper(pages, seeds, job.fields, pins=job.sites[lesson.site].pin)
+    pins, taxonomy = job.sites[lesson.site].pin, job.project.taxonomy
+    if lesson.kind != "guess":
+        return discover.learn_and_suggest(pages, [*judged, *seeds], job.fields, pins=pins, taxonomy=taxonomy)
+    others = [read_wrapper(job.workspace, donor.wrapper) for donor in lesson.donors]
+    return discover.guess_wrapper(pages, seeds, job.fields, judged, pins=pins, taxonomy=taxonomy, wrappers=others)
 
 
 def _trusted(job: Job, donor: Donor) -> pa.Table:
@@ -90,7 +95,7 @@ def _memory(job: Job, site: str, pages: pa.ChunkedArray | None = None) -> list[S
     """The site's last good records, without what they have from a rule that a reviewer found at fault."""
     if (last := last_result(job, site)) is None:
         return []
-    facts = _trusted(job, Donor(site, last.facts, last.rules))
+    facts = _trusted(job, Donor(site, last.facts, last.rules, last.wrapper))
     if pages is not None:
         facts = facts.filter(pc.is_in(facts["page"], pages))
     return as_seeds(facts, WAREHOUSE, job.fields.keys() - newly_disputed(job, site))

@@ -3,10 +3,10 @@
 A round looks only at the results of the round before it, so the order of sites cannot matter.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from untemplate.schemas.records import Seed
+from untemplate.schemas.records import MEANING, Seed
 from untemplate.schemas.runs import SiteResult
 from untemplate.tasks.fetch import Stored
 from untemplate.tasks.job import Job
@@ -26,6 +26,7 @@ Kind = Literal[
     "revise",  # a reviewer disputed values
     "gain",  # fields are missing, and there are more seeds or pages than last time
     "repair",  # the site changed
+    "guess",  # no known record is on the site, so its columns are matched by meaning
 ]
 
 
@@ -33,6 +34,7 @@ class Donor(NamedTuple):
     site: str
     facts: str
     rules: str
+    wrapper: str
 
 
 class Lesson(NamedTuple):
@@ -56,7 +58,7 @@ def last_result(job: Job, site: str) -> SiteResult | None:
 
 
 def _donors(results: Iterable[SiteResult]) -> tuple[Donor, ...]:
-    return tuple(sorted(Donor(result.summary.name, result.facts, result.rules) for result in results))
+    return tuple(sorted(Donor(one.summary.name, one.facts, one.rules, one.wrapper) for one in results))
 
 
 def _disputes(seeds: Iterable[Seed]) -> str:
@@ -77,9 +79,13 @@ def _gain_key(job: Job, lesson: Lesson, donors: Iterable[SiteResult], has_rules:
     return digest(job.code, lesson.settings, lesson.verdicts, own, sorted(offers))
 
 
+def _taxonomy(job: Job) -> str:
+    return digest(*(path.read_bytes() for path in job.project.taxonomy))
+
+
 def first_lesson(job: Job, stored: Stored) -> Lesson:
     site, last = stored.site, last_result(job, stored.site)
-    settings = digest(job.fields_digest, sorted(job.sites[site].pin.items()), job.seeds_file)
+    settings = digest(job.fields_digest, sorted(job.sites[site].pin.items()), job.seeds_file_of(site), _taxonomy(job))
     lesson = Lesson(stored, "learn", settings, _disputes(verdict_seeds(job.main_workspace, site)), key="")
     if last is None or last.settings != settings or load_wrapper(job.workspace, site) is None:
         return lesson
@@ -99,7 +105,7 @@ def lessons_tried(job: Job, lesson: Lesson, has_rules: bool) -> tuple[str, ...]:
     return tuple(filter(None, dict.fromkeys(keys)))[-REMEMBERED_LESSONS:]
 
 
-def next_lessons(job: Job, first: Iterable[Lesson], results: Mapping[str, SiteResult]) -> list[Lesson]:
+def next_lessons(job: Job, first: Sequence[Lesson], results: Mapping[str, SiteResult]) -> list[Lesson]:
     """For each site that is broken or lacks fields, something it has not tried yet."""
     lessons = []
     for lesson in first:
@@ -108,7 +114,9 @@ def next_lessons(job: Job, first: Iterable[Lesson], results: Mapping[str, SiteRe
         if not result.summary.fields:  # it was never taught, rather than broken, if another site can teach it
             options.reverse()
         lessons += [option for option in options if option and option.key not in result.tried][:1]
-    return lessons
+    # A guess comes last, when no site has anything more to teach.
+    guesses = (_guess(job, lesson, results[lesson.site], results) for lesson in first)
+    return lessons or [guess for guess in guesses if guess and guess.key not in results[guess.site].tried]
 
 
 def _repair(job: Job, lesson: Lesson, result: SiteResult) -> Lesson | None:
@@ -135,6 +143,15 @@ def _gain(job: Job, lesson: Lesson, result: SiteResult, results: Mapping[str, Si
     )
 
 
+def _guess(job: Job, lesson: Lesson, result: SiteResult, results: Mapping[str, SiteResult]) -> Lesson | None:
+    is_broken_guess = result.stale_since and MEANING in result.summary.learned_from
+    if job.is_seedless or not lesson.stored.pages or (result.summary.fields and not is_broken_guess):
+        return None
+    donors = [other for name, other in results.items() if name != lesson.site and other.trusted]
+    key = digest("guess", _gain_key(job, lesson, donors, has_rules=False))
+    return lesson._replace(kind="guess", key=key, donors=_donors(donors), current=result)
+
+
 def merit(trusted: Collection[str], fields: Collection[str], seeds_matched: int) -> tuple[int, int, int]:
     return len(trusted), len(fields), min(seeds_matched, AMPLE_SEEDS)
 
@@ -149,7 +166,7 @@ def better(job: Job, lesson: Lesson, new: SiteResult | None) -> SiteResult:
     def worth(result: SiteResult) -> tuple[int, ...]:
         health = -len(broken_fields(result.symptoms, job.fields)), -len(result.symptoms)
         learned = merit(result.trusted, result.summary.fields, result.summary.seeds_matched)
-        return (*health, *learned) if lesson.kind == "gain" else health
+        return (*health, *learned) if lesson.kind in ("gain", "guess") else health
 
     if new is None or worth(new) <= worth(old):
         return old.model_copy(update={"tried": lessons_tried(job, lesson, bool(old.summary.fields))})

@@ -106,7 +106,7 @@ def _rules(site: str, spec: WrapperSpec) -> pa.Table:
 
 
 def _snapshot(job: Job, reader: Reader, spec: WrapperSpec) -> Snapshot:
-    read = reader.readings(READINGS.names)
+    read = reader.readings(READINGS)
     found, page_of = pc.list_flatten(read["facts"]), pc.list_parent_indices(read["facts"])
     failed = pc.fill_null(pc.equal(read["status"], "failed"), False)
     columns = {name: pc.struct_field(found, name) for name in ("record", "field", "value", "rule_id", "position")}

@@ -1,6 +1,6 @@
 """Applying a wrapper to stored pages, one shard at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -22,7 +22,7 @@ EVIDENCE: Any = {"learned_from": True, "missing": True, "reason": True, "templat
 
 
 class Reader(NamedTuple):
-    """A wrapper set to read one site."""
+    """A wrapper set to read one site's records, or its boilerplate to read its documents."""
 
     location: str
     site: str
@@ -38,27 +38,27 @@ class Reader(NamedTuple):
     def output(self, shard: str) -> str:
         return f"cache/{digest(self.key, shard)}.parquet"
 
-    def index(self) -> pa.Table:
+    def _index(self) -> pa.Table:
         return PageStore(Workspace(self.location), self.site).index()
-
-    def shards(self) -> list[str]:
-        return sorted(pc.unique(self.index()["shard"]).drop_null().to_pylist())
 
     def unread_shards(self) -> dict[str, int]:
         """The shards without readings, and the size of their pages."""
         done = set(Workspace(self.location).names("cache"))
-        sizes = {shard: pc.sum(rows["size"]).as_py() for shard, rows in _rows_by_shard(self.index())}
+        sizes = {shard: pc.sum(rows["size"]).as_py() for shard, rows in _rows_by_shard(self._index())}
         return {shard: size for shard, size in sizes.items() if self.output(shard) not in done}
 
-    def readings(self, columns: list[str]) -> pa.Table:
+    def readings(self, wanted: Iterable[pa.Field], index_columns: Sequence[str] = PAGE_INDEX.names) -> pa.Table:
         """The index, by page, with what was read from each page; nulls for a page without a stored copy."""
-        workspace, index = Workspace(self.location), self.index()
-        schema = pa.schema([*PAGE_INDEX, *map(READINGS.field, columns)])
-        parts = [schema.empty_table(), index.filter(pc.is_null(index["shard"]))]
+        workspace, index, read_schema = Workspace(self.location), self._index(), pa.schema(wanted)
+        schema = pa.schema([*map(PAGE_INDEX.field, index_columns), *read_schema])
+        parts = [schema.empty_table(), index.filter(pc.is_null(index["shard"])).select(index_columns)]
         for shard, rows in _rows_by_shard(index):
-            read = workspace.read_table(self.output(shard), columns).take(rows["row"])
-            parts.append(pa.table([*rows.columns, *read.columns], names=schema.names))
+            read = workspace.read_table(self.output(shard), read_schema.names).take(rows["row"])
+            parts.append(pa.table([*rows.select(index_columns).columns, *read.columns], names=schema.names))
         return pa.concat_tables(parts, promote_options="default").sort_by("page")
+
+    def files(self) -> list[str]:
+        return [self.wrapper, *map(self.output, pc.unique(self._index()["shard"]).drop_null().to_pylist())]
 
 
 def _rows_by_shard(index: pa.Table) -> Iterator[tuple[str, pa.Table]]:
@@ -88,15 +88,18 @@ def read_shard(reader: Reader, shard: str) -> int:
     return parsed
 
 
+def fault_of(error: Exception) -> str:
+    """One page must not fail the run, even where the fault is ours. A lack of memory is no fault of the page."""
+    if isinstance(error, MemoryError):
+        raise error
+    return str(error) if isinstance(error, BadPage) else f"could not be read: {type(error).__name__}: {error}"
+
+
 def _read(extractor: Extractor, page: Page) -> dict[str, Any]:
     try:
         reading = extractor.read(parse(page.body, page.content_type))
-    except BadPage as error:
-        return {"fault": str(error), "records": 0}
-    except MemoryError:
-        raise
-    except Exception as error:  # one page must not fail the run, even where the fault is ours
-        return {"fault": f"could not be read: {type(error).__name__}: {error}", "records": 0}
+    except Exception as error:
+        return {"fault": fault_of(error), "records": 0}
     facts = [
         (number, field, fact.value, fact.rule_id, position)
         for number, record in enumerate(reading.records)
