@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, FieldType, Strict
+from untemplate.schemas.records import DISCOVERY, MEANING
 
 WRAPPER_FORMAT = 1
 
@@ -90,6 +91,11 @@ class WrapperSpec(Strict):
     @property
     def rules(self) -> list[tuple[Template, Rule]]:
         return [(template, rule) for template in self.templates for rule in template.rules]
+
+    @property
+    def seeds_matched(self) -> int:
+        """Known records that were found. Those that the site's own pages supplied prove nothing."""
+        return sum(n for origin, n in self.learned_from.items() if origin not in (DISCOVERY, MEANING))
 
     def to_json(self) -> str:
         stored = {"format": self.format} | self.model_dump(mode="json", exclude_defaults=True)

@@ -67,6 +67,8 @@ def _site_notes(site: SiteSummary) -> Iterator[tuple[str, str]]:
         teachers := sorted(site.learned_from.keys() - {REVIEWS, DISCOVERY, MEANING})
     ):
         yield f"learned through the records of {', '.join(teachers)}.", "dim"
+    if MEANING in site.learned_from:
+        yield "no known record is on it, so its fields were matched by meaning. Check them with `review`.", "yellow"
     for note in site.notes:
         yield note, "yellow"
     if site.worth_full_run is not None:

@@ -32,6 +32,8 @@ HEADING, LABELLED, NAMELESS, UNSEEN = 4.0, 2.0, 0.7, 0.3
 LONG_LIST = 8
 # Two columns that agree on this share of records are one.
 REPEATED = 0.8
+# Values of more words than this are sentences.
+PROSE_WORDS = 12
 
 _SEPARATORS = (" / ", "、", " | ", "; ", ", ")
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -240,7 +242,8 @@ def _name(column: Column) -> str:
     texts = [found[0] for found in column.values.values()]
     # The words that every value has, as in "66 Ratings", are a label of sorts.
     shared = [word for word in words(texts[0]) if word.isalpha() and all(word in bag(text) for text in texts)]
-    by_kind = _TYPE_NAMES.get(column.field.type) or ("description" if statistics.fmean(map(len, texts)) > 100 else "")
+    is_prose = statistics.fmean(len(words(text)) for text in texts) > PROSE_WORDS
+    by_kind = _TYPE_NAMES.get(column.field.type) or ("description" if is_prose else "")
     if column.field.type == "phone":
         return "phone"
     return _markup_name(column) or by_kind or "_".join(shared[:3] if len(texts) > 2 else ()) or "field"

@@ -1,5 +1,6 @@
 """Each page's true title and main text: trafilatura for the one page, less what the site repeats on all of them."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -11,6 +12,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from untemplate.schemas.records import Page
 from untemplate.tasks.html.document import BadPage, parse
 from untemplate.tasks.html.text import text_of, tidy
+from untemplate.tasks.text.folding import key
 
 SAMPLE_PAGES = 64
 # A text on this share of a site's pages, and on three at least, is the site's and not the page's.
@@ -18,8 +20,11 @@ REPEATED_SHARE, FEWEST_REPEATS = 0.5, 3
 # A shorter repeated text may be a label that makes sense of the value beside it.
 SHORTEST_BOILERPLATE = 20
 
-_BLOCKS = "p, li, div, section, aside, header, footer, td, h2, h3, h4"
+_BLOCKS = "p, li, div, section, nav, aside, header, footer, td, h2, h3, h4"
 _TITLE_SEPARATORS = (" | ", " - ", " – ", " — ", " :: ", ": ", "_", "｜", "-")
+
+# trafilatura's downloader, which is never used here, asks for it on import.
+warnings.filterwarnings("ignore", "SOCKS support in urllib3")
 
 
 class Document(NamedTuple):
@@ -41,10 +46,11 @@ def _affixes(title: str) -> Iterator[str]:
 
 
 def _blocks(tree: LexborHTMLParser) -> Iterator[tuple[LexborNode, str]]:
+    """The blocks that could be boilerplate: long ones, and those that are nothing but links."""
     for node in tree.css(_BLOCKS):
-        if len(text := " ".join(node.text(separator=" ").split())) >= SHORTEST_BOILERPLATE / (
-            1 if text.isascii() else 2
-        ):
+        text = " ".join(node.text(separator=" ").split())
+        is_long = len(text) * (1 if text.isascii() else 2) >= SHORTEST_BOILERPLATE
+        if is_long or (text and key(text) == "".join(key(link.text()) for link in node.css("a"))):
             yield node, text
 
 

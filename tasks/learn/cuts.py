@@ -127,6 +127,7 @@ def _edges(side: str, last: bool) -> list[str]:
             edge = found[0][::-1] if last else found[0]
             # A hyphen or slash parts values only between spaces, and a word only as a whole.
             spaced = edge.strip() in ("", "-", "–", "/") or (edge.strip().isalpha() and edge.isascii())
-            if shape != shapes[1] or not edge.isascii():
+            # One Chinese character may be a whole word, but before a colon it is only the end of a label.
+            if shape != shapes[1] or not (edge.isascii() or edge.rstrip().endswith("：")):
                 edges.append((edge.lstrip() if last and has_word(edge) else edge) if spaced else edge.strip())
     return [edge for edge in dict.fromkeys(edges) if edge and len(edge) <= LONGEST_MARK]

@@ -38,7 +38,7 @@ def learn_site(job: Job, lesson: Lesson) -> Reader | None:
 def _adds_to(spec: WrapperSpec, current: SiteResult) -> bool:
     fields = {rule.field for _, rule in spec.rules}
     certain = {rule.field for _, rule in spec.rules if is_certain(rule.basis, rule.confidence)}
-    has = merit(certain, fields, sum(spec.learned_from.values()))
+    has = merit(certain, fields, spec.seeds_matched)
     had = merit(current.trusted, current.summary.fields, current.summary.seeds_matched)
     return fields.issuperset(current.summary.fields) and has > had
 

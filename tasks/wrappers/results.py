@@ -156,7 +156,7 @@ def _summary(lesson: Lesson, spec: WrapperSpec, read: Snapshot, is_table: bool) 
         pages=len(pages),
         skipped=len(pages.filter(pc.field("status").isin(["skipped", "failed", "gone"]))),
         templates=pc.count_distinct(pages["template_id"]).as_py(),
-        seeds_matched=sum(spec.learned_from.values()),
+        seeds_matched=spec.seeds_matched,
         fields=tuple(name for name in spec.fields if name in given),
         missing=spec.missing,
         records=records,

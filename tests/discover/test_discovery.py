@@ -1,0 +1,99 @@
+import random
+
+import pytest
+from catalogue import CITIES, books, detail, page, without
+
+import untemplate
+from untemplate.schemas.fields import Field
+from untemplate.schemas.records import Page
+from untemplate.tasks.discover import discover_fields, learn_and_suggest
+from untemplate.tasks.tables import to_seeds
+
+BOOKS = [book | {"price": f"${10 + n * 7 % 31}.{n * 13 % 100:02}"} for n, book in enumerate(books(30))]
+
+
+def pages(bodies):
+    return [Page(str(n), body) for n, body in enumerate(bodies)]
+
+
+def test_columns_are_named_by_labels_typed_and_led_by_the_heading():
+    fields = discover_fields({"shop": pages(map(detail, BOOKS))}, {}).fields
+    assert next(iter(fields)) == "title"
+    assert fields["title"].core
+    assert {name: fields[name].type for name in ("isbn", "publisher", "price")} == {
+        "isbn": "id",
+        "publisher": "text",
+        "price": "money",
+    }
+
+
+def test_navigation_and_adverts_are_no_columns():
+    def advert(n):
+        return f"<div class=advert><a href=/ad/{n}>Visit {CITIES[n % 10]} for only {n + 100} euros</a></div>"
+
+    bodies = [detail(book, advert(n)) for n, book in enumerate(BOOKS)]
+    wrapper = untemplate.learn(bodies)
+    assert [sorted(wrapper.extract(body)[0].values()) for body in bodies] == [sorted(b.values()) for b in BOOKS]
+
+
+def test_an_optional_row_is_a_column_of_its_own():
+    shown = [without(book, "isbn") if n % 3 == 0 else book for n, book in enumerate(BOOKS)]
+    wrapper = untemplate.learn(map(detail, shown))
+    found = [wrapper.extract(detail(book))[0] for book in shown]
+    assert [(r.get("isbn"), r["publisher"]) for r in found] == [(b.get("isbn"), b["publisher"]) for b in shown]
+
+
+def test_repeated_records_are_named_by_the_table_header():
+    def table(some):
+        rows = "".join(f"<tr><td>{b['title']}</td><td>{b['author']}</td><td>{b['price']}</td></tr>" for b in some)
+        return page("All", f"<table><tr><th>书名</th><th>作者</th><th>定价</th></tr>{rows}</table>")
+
+    wrapper = untemplate.learn([table(BOOKS[:10]), table(BOOKS[10:20])])
+    wanted = [{"书名": b["title"], "作者": b["author"], "定价": b["price"]} for b in BOOKS[20:]]
+    assert wrapper.extract(table(BOOKS[20:])) == wanted
+
+
+def shop(labels, numbers):
+    def one(n):
+        rng, book = random.Random(n), books(n + 1)[n]
+        values = [f"({rng.randint(200, 999)}) 555-{rng.randint(1000, 9999)}", book["publisher"]]
+        rows = "".join(f"<tr><th>{label}</th><td>{v}</td></tr>" for label, v in zip(labels, values, strict=True))
+        return page(book["title"], f"<h1>{book['title']}</h1><table>{rows}</table>")
+
+    return pages(map(one, numbers))
+
+
+def test_sites_are_aligned_by_what_their_labels_mean():
+    sites = {
+        "a": shop(["Tel.", "Publisher"], range(20)),
+        "b": shop(["Phone number", "Imprint"], range(20, 40)),
+        "c": shop(["联系电话", "出版社"], range(40, 60)),
+    }
+    found = discover_fields(sites, {})
+    assert list(found.fields) == ["title", "tel", "publisher"]
+    assert {tuple(seed.values) for seeds in found.seeds.values() for seed in seeds} == {tuple(found.fields)}
+    assert discover_fields(dict(reversed(sites.items())), {}) == found
+
+
+def test_sites_are_aligned_by_shared_entities_where_labels_say_nothing():
+    sites = {"a": shop(["Tel.", "Zorp"], range(20)), "b": shop(["Tel.", "Quux"], range(10, 30))}
+    assert set(discover_fields(sites, {}).fields) == {"title", "tel", "zorp"}
+
+
+def test_extra_columns_are_suggested_and_adopted_by_name():
+    fields = {"title": Field(), "author": Field()}
+    seeds = to_seeds([{"title": b["title"], "author": b["author"]} for b in BOOKS[:5]], fields)
+    site = pages(map(detail, BOOKS))
+    suggested = {one.name: one for one in learn_and_suggest(site, seeds, fields).suggestions}
+    assert set(suggested) == {"isbn", "publisher", "price"}
+    assert suggested["isbn"].fill == 1
+    assert set(suggested["isbn"].examples) <= {book["isbn"] for book in BOOKS}
+
+    spec = learn_and_suggest(site, seeds, fields | {"isbn": Field(type="id")})
+    assert untemplate.Wrapper(spec).extract(detail(BOOKS[20])) == [without(BOOKS[20], "publisher", "price")]
+    assert {one.name for one in spec.suggestions} == {"publisher", "price"}
+
+
+@pytest.mark.parametrize("bodies", [[], [b""], [page("Same", f"<p>Nothing varies.</p><!-- {n} -->") for n in range(3)]])
+def test_pages_without_data_give_nothing_and_a_reason(bodies):
+    assert untemplate.learn(bodies).reason
