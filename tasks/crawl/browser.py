@@ -48,7 +48,7 @@ _MORE_WORDS = (
     r"^[\s+]*((load|show|see|view) (\d+ )?more( \w+)?|more( results)?|mehr (laden|anzeigen)|(voir|afficher) plus"
     r"|(点击)?(加载|查看|显示|載入)更多)[\s.…+»›>]*$"
 )
-_SCROLL_AND_MORE = """words => {
+_SCROLL_AND_MORE = """async words => {
   for (const box of [document.scrollingElement, ...document.querySelectorAll('div, main, ul, section')])
     if (box && box.scrollHeight > box.clientHeight) box.scrollTop = box.scrollHeight;
   const more = new RegExp(words, 'i');
@@ -56,6 +56,7 @@ _SCROLL_AND_MORE = """words => {
     node => more.test(node.textContent || node.value || '') && !node.disabled && node.getClientRects().length
       && !(node.form && node.type === 'submit'));
   button?.click();
+  for (const _ of [1, 2]) await new Promise(requestAnimationFrame);  // a page learns of a scroll when it is next drawn
 }"""
 
 
@@ -89,12 +90,17 @@ class Browser:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        from playwright.async_api import async_playwright
+        from playwright.async_api import Error, async_playwright
 
+        name, program = self._site.name, find_chromium(self._site.name)
         async with async_playwright() as playwright:
-            self._browser = await playwright.chromium.launch(
-                executable_path=find_chromium(self._site.name), args=_FLAGS
-            )
+            try:
+                self._browser = await playwright.chromium.launch(executable_path=program, args=_FLAGS)
+            except Error as error:
+                raise InputError(
+                    f"Site {name} has render = true, but {program} does not start ({error.message.splitlines()[0]}). "
+                    "Set UNTEMPLATE_CHROMIUM to the path of a working Chromium or Chrome."
+                ) from None
             try:
                 yield
             finally:

@@ -8,7 +8,7 @@ import hashlib
 import json
 import zlib
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 
@@ -52,6 +52,9 @@ class Crawler:
         self.fetched = 0
         self.not_followed: dict[str, str] = {}  # URL -> why
         self.other_hosts: Counter[str] = Counter()  # how many pages link to each
+        self.found_records = False
+        self.saw_search_form = False
+        self._query: set[Lead] = set()  # the current search's result pages, and the pages they link to
         self._phrases: set[int] = set()
         self._hosts: set[str] = set()
         self._read_pages: list[tuple[Lead, Visit]] = []
@@ -71,6 +74,8 @@ class Crawler:
                 width = min(WINDOW_PER_HOST * max(1, len(self._hosts)), WIDEST_WINDOW)
                 # A small budget is not to be spent on the first page's menu before anything is known.
                 width = min(width, 1 + self.fetched // 4)
+                if self._search and self._search.ready and self._query_is_answered(lead for lead, _ in window):
+                    self._ask_next_query()
                 while len(window) < width and self.fetched + len(window) < budget and (lead := self.frontier.pop()):
                     self._hosts.add(urls.host_of(lead.request.url))
                     window.append((lead, downloads.start(lead.request)))
@@ -86,14 +91,29 @@ class Crawler:
 
     def _refills(self, leftovers: Sequence[str]) -> Iterator[bool]:
         """What to do each time the links run out: the next search, and last the stored pages that nothing links to."""
-        while self._search and (query := self._search.next_query()):
-            self.frontier.add(query)
+        while self._ask_next_query():
             yield True
         for page in leftovers:
             if page not in self.visits:
                 self.frontier.add(lead := Lead(self._request(page), Link(page), follow=False))
                 self.frontier.clear_of_suspicion(self.frontier.find(page) or lead)
         yield True
+
+    def _query_is_answered(self, under_way: Iterable[Lead]) -> bool:
+        return self._query.isdisjoint(under_way) and not any(lead.state == "waiting" for lead in self._query)
+
+    def _ask_next_query(self) -> bool:
+        self._query.clear()
+        if self._search and (query := self._search.next_query()):
+            self.frontier.add(query)
+            self._join_query([query.request.page])
+        return bool(self._query)
+
+    def _join_query(self, pages: Iterable[str]) -> None:
+        """A search goes before other links, or a small budget would never get to it."""
+        for lead in filter(None, map(self.frontier.find, pages)):
+            self.frontier.hurry(lead)
+            self._query.add(lead)
 
     def _request(self, url: str) -> Request:
         url = self._stored_names.get(urls.identity(url), url)
@@ -128,6 +148,8 @@ class Crawler:
                     self._read_page(lead, visit, fetched)
             except BadPage as error:
                 visit.status, visit.reason = "failed", str(error)
+        if visit.status in ("failed", "blocked"):  # a login page, say, which new cookies will get past
+            self._journal.distrust(asked)
 
     def _name(self, lead: Lead, fetched: Fetched) -> str:
         """A page is named by the URL that answered. That one need not be fetched again when a link to it turns up."""
@@ -152,7 +174,9 @@ class Crawler:
     def _read_page(self, lead: Lead, visit: Visit, fetched: Fetched) -> None:
         tree = parse(fetched.body, fetched.content_type)
         records = self._finder.read(tree)
-        outline, runs = outline_page(fetched, tree, self._scope, forms=self._search is not None)
+        outline, runs = outline_page(
+            fetched, tree, self._scope, forms=bool(self._search or (lead.follow and not lead.parent))
+        )
         outline.records = records
         if outline.wall:
             visit.status, visit.reason = "blocked", outline.wall
@@ -174,16 +198,25 @@ class Crawler:
         novel = not phrases <= self._phrases
         self._phrases |= phrases
         self.frontier.note_novelty(lead, novel)
-        self.frontier.reward(lead, self._finder.worth(outline))
+        self._reward(lead, outline)
+        self.saw_search_form |= any(form.query_field for form in outline.forms)
         if outline.canonical and outline.canonical != visit.page:
             self.canonicals[visit.page] = outline.canonical
         if not lead.follow:
             return
         self.other_hosts.update(outline.other_hosts)
         self._offer_links(lead, outline, novel)
-        for onward in self._search.observe(lead, visit.page, outline, self._finder.has_wrapper) if self._search else ():
-            onward.suspect = not novel
-            self.frontier.add(onward)
+        if self._search:
+            for onward in self._search.observe(lead, visit.page, outline, self._finder.has_wrapper):
+                onward.suspect = not novel
+                self.frontier.add(onward)
+                self._join_query([onward.request.page])
+            if lead.keyword is not None:
+                self._join_query(link.url for link in outline.links)
+
+    def _reward(self, lead: Lead, outline: Outline) -> None:
+        self.found_records |= bool(outline.records)
+        self.frontier.reward(lead, self._finder.worth(outline))
 
     def _offer_links(self, lead: Lead, outline: Outline, novel: bool) -> None:
         # When a shorter way to a fetched page turns up, links that were too deep from there may no longer be.
@@ -230,7 +263,7 @@ class Crawler:
             saved, outline = self._saved_page(visit.page), Outline.unpack(visit.outline or b"")
             outline.records = self._finder.read(parse(saved.body, saved.content_type))
             visit.outline = outline.pack()
-            self.frontier.reward(lead, self._finder.worth(outline))
+            self._reward(lead, outline)
             if self._search:
                 self._search.read(lead, visit.page, outline, has_wrapper=True)
         self.frontier.train()

@@ -31,7 +31,7 @@ class Downloads:
 
     def start(self, request: Request) -> Future[Fetched]:
         kept = self._journal.get(request.page)
-        if kept is None or (kept.status == "unchanged" and not request.headers):
+        if kept is None or kept.status == "failed" or (kept.status == "unchanged" and not request.headers):
             return self._portal.start_task_soon(self._download, request)
         done: Future[Fetched] = Future()
         done.set_result(kept)

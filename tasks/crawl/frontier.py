@@ -79,6 +79,11 @@ class Frontier:
             lead.other_positions += (link.position,)
             _show(self._focus, link, parent, lead.number)
 
+    def hurry(self, lead: Lead) -> None:
+        if lead.state == "waiting" and not lead.urgent:
+            lead.urgent = True
+            self._queue(lead, 0.0)  # its old place in the queue is passed over once it is taken
+
     def take(self, lead: Lead) -> None:
         self.waiting -= lead.state == "waiting"
         lead.state = "taken"

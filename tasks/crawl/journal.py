@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
@@ -59,6 +60,11 @@ class Journal:
         with self._lock:
             self._open[asked] = fetched
             self._dirty = True
+
+    def distrust(self, asked: str) -> None:
+        """Marks an answer as failed, so that the next run asks again. Its body can still be read."""
+        if kept := self.get(asked):
+            self.add(asked, replace(kept, status="failed"))
 
     def get(self, asked: str) -> Fetched | None:
         with self._lock:

@@ -47,7 +47,7 @@ class KeywordPool:
 
     @property
     def queries(self) -> int:
-        return len(self._asked)
+        return len(self._gains)
 
     def grow(self, record: Mapping[str, Sequence[str]]) -> None:
         found: dict[str, str] = {}

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import NamedTuple
 
-from untemplate.schemas.fields import Fields
+from untemplate.schemas.fields import Fields, core_fields
 from untemplate.schemas.records import Seed
 from untemplate.tasks.crawl import urls
 from untemplate.tasks.crawl.forms import Form
@@ -16,18 +17,28 @@ from untemplate.tasks.crawl.outline import Link, Outline
 TRIAL_QUERIES = 20
 
 
+class _Capture(NamedTuple):
+    name: str
+    core: str  # its core values, which a line of results shares with the page that it links to
+    has_own_page: bool
+
+
 class Search:
     def __init__(self, fields: Fields, seeds: Sequence[Seed], earlier: Iterable[str], scope: urls.Scope) -> None:
         self._new_pool = partial(KeywordPool, fields, seeds, earlier)
         self._pool = self._new_pool()
-        self._scope = scope
+        self._scope, self._core = scope, core_fields(fields)
         self._forms: dict[tuple[str, str | None], Form] = {}
         self._tried = 0  # forms given up
         self._keyword: str | None = None
         self._returned: dict[str, None] = {}  # this query's result pages, and the pages they link to
-        self._records: dict[str, list[str]] = {}
+        self._records: dict[str, list[_Capture]] = {}
         self._known: set[str] = set()
         self._exhausted = False
+
+    @property
+    def ready(self) -> bool:
+        return bool(self._forms) and not self._exhausted
 
     def observe(self, lead: Lead, page: str, outline: Outline, has_wrapper: bool) -> list[Lead]:
         """Takes note of a page, and returns the requests for its further pages of results."""
@@ -49,29 +60,34 @@ class Search:
             records = [{"": [outline.headline]}]
         # A page with one record keeps its identity when a later wrapper reads more fields from it.
         alone = len(records) == 1 and lead.keyword is None
-        names = [page] if alone else [json.dumps(record, sort_keys=True) for record in records]
-        self._records[urls.identity(page)] = self._records[urls.identity(lead.request.page)] = names
+        captures: list[_Capture] = []
+        self._records[urls.identity(page)] = self._records[urls.identity(lead.request.page)] = captures
         for record in records:
-            if (content := json.dumps(record, sort_keys=True)) not in self._known:
+            content, core = json.dumps(record, sort_keys=True), json.dumps([record.get(name) for name in self._core])
+            captures.append(_Capture(page if alone else content, core, alone))
+            if content not in self._known:
                 self._known.add(content)
                 self._pool.grow(record)
 
     def next_query(self) -> Lead | None:
         """To be called when all that the last query led to has been fetched."""
         if self._keyword is not None:
-            names = {name for page in self._returned for name in self._records.get(urls.identity(page), ())}
-            self._pool.settle(self._keyword, names)
+            found = [each for page in self._returned for each in self._records.get(urls.identity(page), ())]
+            opened = {each.core for each in found if each.has_own_page}
+            self._pool.settle(
+                self._keyword, {each.name for each in found if each.has_own_page or each.core not in opened}
+            )
         self._returned, self._keyword = {}, None
         if not self._forms:
             return None
         barren = not self._pool.captures and self._tried + 1 < len(self._forms)
         self._keyword = None if barren and self._pool.queries >= TRIAL_QUERIES else self._pool.choose()
+        self._exhausted = self._keyword is None
         if self._keyword is not None:
             return _lead(list(self._forms.values())[self._tried], self._keyword, 1, None)
         if barren:
             self._tried, self._pool = self._tried + 1, self._new_pool()
             return self.next_query()
-        self._exhausted = True
         return None
 
     def note(self) -> str:
@@ -81,7 +97,7 @@ class Search:
             return "The search form was not used: it needs seeds for its first keywords, and pages left in the budget."
         found = len(self._pool.captures)
         if not found:
-            return f"{self._pool.queries:,} searches found no record. Add seeds that are on this site."
+            return f"The search form gave no record (queries: {self._pool.queries:,}). Add seeds that are on this site."
         end = "is exhausted" if self._exhausted else "was cut short"
         return (
             f"The search {end}: {self._pool.queries:,} queries found {found:,} records, "

@@ -17,7 +17,7 @@ from untemplate.tasks.crawl.frontier import Frontier
 from untemplate.tasks.crawl.journal import Journal
 from untemplate.tasks.crawl.records import RecordFinder
 from untemplate.tasks.crawl.search import Search
-from untemplate.tasks.crawl.verdicts import protect_from_outage, skip_duplicates, to_remember
+from untemplate.tasks.crawl.verdicts import protect_from_outage, protect_lost_records, skip_duplicates, to_remember
 from untemplate.tasks.crawl.visits import CRAWL_FORMAT, Visit, crawl_folder, load_visits, save_visits
 from untemplate.warehouse.workspace import Workspace, digest
 
@@ -42,7 +42,7 @@ class Crawled:
         for visit in self._visits:
             kept = self._journal.get(visit.asked) if visit.asked and visit.answered else None
             verdict = Fetched(visit.page, visit.status, visit.reason)
-            yield replace(kept, page=visit.page, reason=visit.reason) if kept else verdict
+            yield replace(kept, page=visit.page, status=visit.status, reason=visit.reason) if kept else verdict
 
     def commit(self) -> None:
         """To be called once the pages are stored. Until then, the same crawl is resumed rather than begun anew."""
@@ -91,12 +91,19 @@ def crawl(
         for url in listed:
             crawler.add_source(url, follow=False)
         crawler.run(downloads, wanted, budget, progress)
+        if sample and not crawler.found_records and not crawler.frontier.waiting:  # it may have met an outage
+            for visit in crawler.visits.values():
+                journal.distrust(visit.asked or visit.page)
 
     visits = crawler.visits
     skip_duplicates(visits, crawler.canonicals)
     protect_from_outage(visits, previous, stored)
+    if not crawler.found_records:
+        protect_lost_records(visits, previous, stored)
     _judge_unvisited(crawler, previous, stored, wanted)
     notes = _notes(crawler, sample) + ([search.note()] if search else [])
+    if guided and not search and crawler.saw_search_form and not crawler.found_records:
+        notes.append("The start page has a search form. If the records are behind it, set search = true.")
     if hosts := ", ".join(sorted(downloads.refused_hosts)):
         notes.append(f"Pages asked for scripts or data from {hosts}. If they need them, add these to allow_hosts.")
     visits |= {url: Visit(url, "skipped", "not a valid http(s) URL") for url in malformed}

@@ -10,6 +10,8 @@ from untemplate.tasks.crawl.visits import Visit
 
 # When this many pages that used to differ give one and the same answer, it is a notice, not the page.
 SAME_ANSWERS = 3
+# Records have moved, not vanished, if there are this many new pages for each lost one.
+MOVED_SHARE = 0.5
 
 
 def skip_duplicates(visits: Mapping[str, Visit], canonicals: Mapping[str, str]) -> None:
@@ -40,6 +42,20 @@ def protect_from_outage(visits: dict[str, Visit], previous: Mapping[str, Visit],
             visits[page] = Visit(page, "failed", "many different pages now give this same answer, as in an outage")
         elif not alive:
             visits[page] = Visit(page, "failed", f"{visit.reason}, and no other page answers either, as in an outage")
+
+
+def protect_lost_records(visits: dict[str, Visit], previous: Mapping[str, Visit], stored: Collection[str]) -> None:
+    """For a crawl that found no record. Static pages often outlive the database behind the others."""
+    lost = [
+        visit
+        for page, visit in visits.items()
+        if page in stored and (visit.status == "gone" or visit.redirect)
+        if page in previous and (outline := previous[page].outline) and Outline.unpack(outline).records
+    ]
+    new_pages = sum(visit.answered and page not in stored for page, visit in visits.items())
+    if len(lost) >= SAME_ANSWERS and new_pages < MOVED_SHARE * len(lost):
+        for visit in lost:
+            visits[visit.page] = Visit(visit.page, "failed", f"{visit.reason}, and no record is left, as in an outage")
 
 
 def to_remember(visit: Visit, previous: Visit | None) -> Visit:

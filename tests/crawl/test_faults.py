@@ -100,7 +100,9 @@ def test_a_body_is_capped_after_decompression(serve, workspace):
 
 @pytest.mark.parametrize("start", [b"HTTP/1.1 200 OK\r\nContent-Length: 1000\r\n\r\n", b"HTTP/1.1 200 OK\r\nX-Slow: "])
 def test_a_trickle_is_ended(serve, workspace, start):
-    assert one_page(serve, workspace, trickle(start), timeout=1)[0].reason == "no whole answer within 1 s"
+    """Even robots.txt may time out on a busy machine, which gives the same reason."""
+    _, pages = run(serve({"/": trickle(start)}), workspace, timeout=0.5)
+    assert pages["/"].reason.endswith("no whole answer within 0.5 s")
 
 
 def test_a_redirect_that_sets_a_cookie_is_no_loop(serve, workspace):

@@ -1,3 +1,4 @@
+import random
 import subprocess
 import sys
 import threading
@@ -6,6 +7,7 @@ from collections import Counter
 from datetime import timedelta
 
 import pytest
+from crawl.generated import FIELDS, portal, seeds_of
 from crawl.servers import Reply, having, page, redirect, run
 
 from untemplate.tasks.crawl import journal
@@ -87,6 +89,26 @@ def test_a_notice_on_the_detail_pages_alone_deletes_nothing(shop):
     assert again() == dict.fromkeys(ITEMS, "failed") | {"/": "unchanged"}
 
 
+def test_records_that_all_vanish_at_once_are_kept_unless_they_moved(serve, workspace):
+    routes, records = portal(seed=3, size=100)
+    server, given = serve(routes), {"seeds": seeds_of(random.Random(0), records, 5), "fields": FIELDS}
+
+    def statuses(routes):
+        server.routes = routes
+        crawled, pages = run(server, workspace, **given)
+        crawled.commit()
+        given["stored"] = {server.url + path for path in ["/", *records]}
+        return {pages[path].status for path in records}
+
+    assert statuses(routes) == {"ok"}
+    assert statuses({"/": routes["/"]}) == {"failed"}
+    assert statuses({"/": routes["/"], "/sorry": page("Sorry")} | dict.fromkeys(records, redirect("/sorry"))) == {
+        "failed"
+    }
+    redesigned = {f"/new{path}": page(path) for path in records}
+    assert statuses(redesigned | {"/": page("home", *redesigned)}) == {"gone"}
+
+
 def test_a_dead_server_deletes_nothing(shop):
     server, again = shop
     server.stop()
@@ -134,6 +156,22 @@ def test_a_killed_crawl_resumes(serve, tmp_path):
     assert len(having(pages, "ok")) == 100
     assert pages["/7"].body.decode() == page("item 49", "/15", "/16")
     assert {int(path[1:]) for path in server.paths} == set(range(40, 100))
+
+
+@pytest.mark.parametrize(
+    "trouble",
+    [
+        {"*": page("Back soon")},
+        {"*": Reply(code=404)},
+        {"/": page("home", *ITEMS), "*": "<form><input type=password></form>"},
+    ],
+)
+def test_a_sample_that_met_an_outage_or_a_login_is_not_reused(serve, workspace, trouble):
+    server = serve(trouble | {"/robots.txt": ""})
+    _, pages = run(server, workspace, sample=3)
+    assert all(pages[path].body.decode() == trouble.get(path, trouble["*"]) for path in having(pages, "ok"))
+    server.routes = {"/": page("home", *ITEMS)} | {path: page(path) for path in ITEMS}
+    assert having(run(server, workspace)[1], "ok") == set(server.routes)
 
 
 def test_a_sample_is_reused_on_remote_storage_until_it_is_old(serve, tmp_path, monkeypatch):

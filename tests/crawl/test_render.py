@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 from crawl.servers import Reply, having, page, redirect, run
@@ -6,6 +7,7 @@ from crawl.servers import Reply, having, page, redirect, run
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import Site
 from untemplate.tasks.crawl import resolve_credentials
+from untemplate.tasks.crawl.browser import Browser
 
 SCRIPT = {"content-type": "text/javascript"}
 APP = """
@@ -64,7 +66,15 @@ def test_a_page_is_held_to_the_rules_of_the_crawl(serve, workspace):
     assert other.host in crawled.notes[-1]
 
 
-def test_a_page_that_hangs_or_lacks_its_data_fails_alone(serve, workspace):
+def test_a_page_that_hangs_or_lacks_its_data_fails_alone(serve, workspace, monkeypatch):
+    extend = Browser._extend
+
+    def impatient_with_one_page(browser, tab):  # a short timeout for all would fail the others on a busy machine
+        if tab.url.endswith("/hang"):
+            browser = SimpleNamespace(_site=SimpleNamespace(timeout=0))
+        extend(browser, tab)
+
+    monkeypatch.setattr(Browser, "_extend", impatient_with_one_page)
     routes = {
         "/": page("home", "/hang", "/half", "/moves"),
         "/hang": "<p>x<script>for (;;);</script>",
@@ -72,10 +82,16 @@ def test_a_page_that_hangs_or_lacks_its_data_fails_alone(serve, workspace):
     }
     routes |= {"/moves": "<p>Moved</p><script>onload = () => location = '/there'</script>", "/there": page("there")}
     server = serve(routes | {"/app.js": Reply(APP, headers=SCRIPT), "/api": Reply(code=500)})
-    _, pages = run(server, workspace, render=True, timeout=4, scrolls=0)
+    _, pages = run(server, workspace, render=True, scrolls=0)
     assert having(pages, "ok") == {"/", "/moves", "/there"}
     assert "hung" in pages["/hang"].reason
     assert "/api failed: HTTP 500" in pages["/half"].reason
+
+
+def test_a_browser_that_does_not_start_is_bad_input(serve, workspace, monkeypatch):
+    monkeypatch.setenv("UNTEMPLATE_CHROMIUM", "false")
+    with pytest.raises(InputError, match="does not start"):
+        run(serve({}), workspace, render=True)
 
 
 def test_a_missing_browser_is_bad_input(monkeypatch, tmp_path):

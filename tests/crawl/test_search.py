@@ -2,10 +2,17 @@ import random
 from urllib.parse import parse_qs
 
 import pytest
-from crawl.generated import FIELDS, catalogue, seeds_of
+from crawl.generated import FIELDS, anchors, catalogue, document, seeds_of, vocabulary
 from crawl.servers import Reply, having, page, run
 
+from untemplate.schemas.crawl import CrawlOptions
 from untemplate.schemas.records import Seed
+from untemplate.tasks.crawl.exchange import Request
+from untemplate.tasks.crawl.forms import Form
+from untemplate.tasks.crawl.frontier import Lead
+from untemplate.tasks.crawl.outline import Link, Outline
+from untemplate.tasks.crawl.search import Search
+from untemplate.tasks.crawl.urls import Scope
 
 
 def search(server, workspace, records, **given):
@@ -65,8 +72,31 @@ def test_no_other_form_is_submitted(serve, workspace, form):
 def test_no_form_is_submitted_unless_asked(serve, workspace):
     routes, records = catalogue(seed=1, count=20)
     server = serve(routes)
-    run(server, workspace, seeds=seeds_of(random.Random(0), records, 10), fields=FIELDS)
+    crawled, _ = run(server, workspace, seeds=seeds_of(random.Random(0), records, 10), fields=FIELDS)
     assert server.paths == ["/"]
+    assert "set search = true" in crawled.notes[-1]
+
+
+def test_a_sample_gets_to_the_search_on_a_site_with_many_other_pages(serve, workspace):
+    routes, records = catalogue(seed=1, count=200)
+    news = {f"/news/{word}": document(word, "") for word in vocabulary(random.Random(0), 100)}
+    server = serve(routes | news | {"/": routes["/"] + anchors("news", [(path, "News") for path in news])})
+    crawled, pages = search(server, workspace, records, sample=60)
+    assert len(records.keys() & having(pages, "ok")) >= 10
+    assert crawled.notes[-1].startswith("The search was cut short")
+
+
+def test_a_line_of_results_and_its_page_count_as_one_record():
+    form = Form("http://shop.test/s", "GET", "utf-8", [["q", ""]], "q")
+    search = Search(FIELDS, [Seed({"title": ("Dune",)})], [], Scope(CrawlOptions(), [form.action]))
+    home, book = (Lead(Request(url, url), Link(url)) for url in ("http://shop.test/", "http://shop.test/dune"))
+    search.observe(home, home.link.url, Outline(forms=[form]), has_wrapper=True)
+    query = search.next_query()
+    lines = [{"title": ["Dune"]}, {"title": ["Dune Messiah"]}]
+    search.observe(query, query.link.url, Outline([book.link], records=lines), has_wrapper=True)
+    search.observe(book, book.link.url, Outline(records=[lines[0] | {"isbn": ["1"]}]), has_wrapper=True)
+    search.next_query()
+    assert "found 2 records" in search.note()
 
 
 def test_a_chinese_form_is_filled_in_its_own_encoding_with_its_defaults(serve, workspace):
