@@ -11,7 +11,7 @@ COVERAGE = pa.schema(
         ("coverage", pa.float64()),
         ("next_site_adds", pa.float64()),
         ("sites", pa.int64()),
-        ("method", pa.string()),  # "none" without an estimate
+        ("method", pa.string()),  # "rasch"; "petersen" with two sites; "none" without an estimate
         ("note", pa.string()),  # what the estimate assumes, or why there is none
         ("warning", pa.string()),
     ]

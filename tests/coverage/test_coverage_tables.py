@@ -1,0 +1,108 @@
+import random
+
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from untemplate.schemas.coverage import TABLES
+from untemplate.schemas.merge import VALUES
+from untemplate.schemas.tables import MEMBERS
+from untemplate.tasks.coverage import estimate_coverage
+
+
+def covered(sites, value=lambda site, entity: str(entity)):
+    rows = [
+        {"entity_id": str(entity), "site": site, "field": "name", "normalized": value(site, entity)}
+        for site, entities in sites.items()
+        for entity in entities
+    ]
+    tables = estimate_coverage(pa.Table.from_pylist(rows, MEMBERS), pa.Table.from_pylist(rows, VALUES))
+    assert {name: table.schema for name, table in tables.items()} == TABLES
+    tables = {name: table.to_pylist() for name, table in tables.items()}
+    [row] = tables.pop("coverage")
+    return row | tables
+
+
+def samples(**sizes):
+    return {site: random.Random(site).sample(range(1000), size) for site, size in sizes.items()}
+
+
+def test_two_sites_give_petersens_estimate_and_its_assumptions():
+    found = covered({"a": range(200), "b": range(150, 400)})
+    assert found["estimated"] == pytest.approx(200 * 250 / 50, rel=0.02)
+    assert (found["observed"], found["method"], found["warning"]) == (400, "petersen", None)
+    assert "independently" in found["note"]
+    assert "more popular" in found["note"]
+
+
+def test_each_site_has_its_coverage_and_contribution():
+    found = covered({"a": [*range(40), 0, 0], "b": range(20, 80), "c": range(70, 100)})
+    assert [(row["site"], row["entities"], row["only_here"]) for row in found["site_coverage"]] == [
+        ("a", 40, 20),
+        ("b", 60, 30),
+        ("c", 30, 20),
+    ]
+    assert found["site_coverage"][1]["coverage"] == 60 / found["estimated"]
+    assert {"site": "a", "other_site": "b", "shared": 20, "share": 0.5} in found["site_overlap"]
+    assert [(row["site"], row["entities"]) for row in found["coverage_curve"]] == [("b", 60), ("a", 80), ("c", 100)]
+
+
+def test_one_more_site_adds_what_was_expected():
+    before, after = (covered(samples(a=300, b=400, c=200, **more)) for more in ({}, {"d": 300}))
+    assert before["next_site_adds"] == pytest.approx(after["observed"] - before["observed"], rel=0.2)
+
+
+@pytest.mark.parametrize(
+    ("sites", "reason"),
+    [
+        ({}, "No site"),
+        ({"a": [*range(100), *range(50)]}, "One site"),
+        ({"a": range(100), "b": range(97, 200)}, "3 of 200"),
+        ({"a": range(2000), "b": range(1990, 4000)}, "10 of 4,000"),
+    ],
+)
+def test_without_overlap_there_is_no_number_but_a_reason(sites, reason):
+    found = covered(sites)
+    assert [found[name] for name in ("estimated", "lower", "upper", "coverage", "next_site_adds")] == [None] * 5
+    assert found["method"] == "none"
+    assert reason in found["note"]
+
+
+@pytest.mark.parametrize("copied", [400, 100])
+def test_a_copy_is_named_and_leaves_the_estimate_alone(copied):
+    sites = samples(a=400, b=300, c=300)
+    honest, found = covered(sites), covered(sites | {"mirror": sites["a"][:copied]})
+    assert honest["warning"] is None
+    assert '"mirror" looks like a copy of "a"' in found["warning"]
+    assert [row["copy_of"] for row in found["site_coverage"]] == [None, None, None, "a"]
+    assert found["estimated"] == honest["estimated"]
+
+
+def test_a_site_and_its_copy_give_no_number():
+    found = covered({"a": range(100), "b": range(99)})
+    assert found["estimated"] is None
+    assert "copy" in found["warning"]
+
+
+def test_a_complete_site_is_not_copied_by_all_the_others():
+    found = covered(samples(a=1000, b=300, c=200))
+    assert found["warning"] is None
+    assert found["estimated"] == pytest.approx(1000, abs=5)
+
+
+def test_complete_sites_with_values_of_their_own_are_no_copies():
+    found = covered({"a": range(100), "b": range(100)}, lambda site, entity: site if entity < 20 else "same")
+    assert (found["warning"], found["estimated"]) == (None, 100)
+
+
+@settings(max_examples=30, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.integers(0, 60), st.integers(1, 300)), max_size=6))
+def test_any_overlap_gives_an_ordered_interval_whatever_the_order_of_sites(spans):
+    sites = {f"site{n}": range(start, start + size) for n, (start, size) in enumerate(spans)}
+    found = covered(sites)
+    assert found == covered(dict(reversed(sites.items())))
+    assert sum(row["added"] for row in found["coverage_curve"]) == found["observed"]
+    if found["estimated"] is not None:
+        assert found["observed"] <= found["lower"] <= found["estimated"] <= found["upper"]
+        assert 0 <= found["next_site_adds"] <= found["estimated"] - found["observed"] + 1

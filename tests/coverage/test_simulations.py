@@ -1,0 +1,21 @@
+"""The simulations of benchmarks/coverage_simulation.py, with fewer trials."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+
+simulate = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/coverage_simulation.py"))["simulate"]
+
+
+@pytest.mark.parametrize(
+    ("popularity", "size", "sites"), [("equal", 300, 2), ("equal", 150, 3), ("normal, spread 1", 1000, 5)]
+)
+def test_the_interval_holds_the_truth_where_the_model_fits(popularity, size, sites):
+    assert simulate(popularity, size, sites, trials=50).held >= 0.9
+
+
+@pytest.mark.parametrize("popularity", ["normal, spread 2", "log-normal", "Zipf", "exponential"])
+def test_under_strong_skew_the_error_is_half_that_of_equal_probabilities(popularity):
+    outcome = simulate(popularity, 2000, sites=7, trials=12)
+    assert outcome.error <= outcome.plain_error / 2
