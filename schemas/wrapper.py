@@ -20,6 +20,7 @@ class Mark(Strict):
 
     text: str
     nth: int = 1
+    kept: bool = False  # the value starts with it, rather than after it
 
 
 class Locator(Strict):

@@ -31,7 +31,7 @@ def cut(text: str, after: Mark | None, before: Mark | None) -> str:
     if after is not None:
         if (start := _find(text, after)) < 0:
             return ""
-        text = text[start + len(after.text) :].lstrip(" :：")
+        text = text[start + (0 if after.kept else len(after.text)) :].lstrip(" :：")
     if before is not None and (end := _find(text, before)) >= 0:
         text = text[:end]
     return tidy(text)

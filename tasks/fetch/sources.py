@@ -203,6 +203,10 @@ def _read_warc(path: str) -> Iterator[RawPage]:
                     yield _warc_page(record)
         except ArchiveLoadFailed as error:
             raise DamagedFile("it is not in the WARC format") from error
+        if stream is raw and raw.tell() >= 4:  # gzip notices a cut by itself; warcio does not
+            raw.seek(-4, os.SEEK_END)
+            if not raw.read().endswith((b"\r\n\r\n", b"\n\n")):
+                raise DamagedFile("it ends within a record")
 
 
 def _warc_page(record: Any) -> RawPage:

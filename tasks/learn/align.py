@@ -9,6 +9,7 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from os.path import commonprefix
 
 from untemplate.schemas.records import Seed
@@ -61,7 +62,7 @@ class Alignment:
     anchor: Place
     places: list[Place]  # the anchor first
     pairs: list[Pair]  # best first
-    variants: list[Pair]  # other seeds, whose core value stands under the same tags with other class names
+    variants: list[Pair]  # other seeds, which may stand in a variant of the same row
     evidence: float  # about one for each rare value found
     score: float
     headed: bool
@@ -88,18 +89,8 @@ def align(pairs: Sequence[Pair], core: Collection[str]) -> list[Alignment]:
 
     grown = [_grow(anchor, by_anchor[anchor]) for anchor in sorted(by_anchor, key=frequency)[:ANCHORS_TRIED]]
     for alignment in grown:
-        first = alignment.pairs[0]
-        tags = first.sheet.paths(first.at[alignment.anchor][0].slot.element)[0]
-        alignment.variants = [
-            found
-            for found in pairs
-            if alignment.anchor not in found.at
-            and any(
-                hit.score >= EXACT and (path.startswith(tags) or tags.startswith(path))
-                for hit in found.hits.get(alignment.anchor[0], ())[:3]
-                for path in found.sheet.paths(hit.slot.element)[:1]
-            )
-        ][:MOST_EXAMPLES]
+        others = (found for found in pairs if _is_variant(found, alignment))
+        alignment.variants = list(islice(others, MOST_EXAMPLES))
     widest = max((len(alignment.places) for alignment in grown), default=0)
 
     def is_subject(one: Alignment) -> bool:
@@ -111,6 +102,20 @@ def align(pairs: Sequence[Pair], core: Collection[str]) -> list[Alignment]:
         return one.headed and 2 * len(one.places) > widest and not borrowed
 
     return sorted(grown, key=lambda one: (not is_subject(one), -one.score, one.anchor))
+
+
+def _is_variant(found: Pair, alignment: Alignment) -> bool:
+    """Its core value stands under the same tags with other class names, or all of it stands on an aligned page."""
+    if alignment.anchor in found.at:
+        return False
+    first = alignment.pairs[0]
+    is_whole = len(found.hits) > 1 and all(hits and hits[0].score >= EXACT for hits in found.hits.values())
+    tags = first.sheet.paths(first.at[alignment.anchor][0].slot.element)[0]
+    return (is_whole and any(found.sheet is other.sheet for other in alignment.pairs)) or any(
+        hit.score >= EXACT and (path.startswith(tags) or tags.startswith(path))
+        for hit in found.hits.get(alignment.anchor[0], ())[:3]
+        for path in found.sheet.paths(hit.slot.element)[:1]
+    )
 
 
 def _crowded(alignment: Alignment) -> bool:

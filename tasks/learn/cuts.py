@@ -25,6 +25,7 @@ LIST_SEPARATORS = (",", "，", "、", ";", "；", "|", "/", "·", " and ", " & "
 
 _WITHIN_LISTS = frozenset({",", "，", "、", "and", "&"})
 _ATOM = re.compile(rf"[{HAN}]|\d+|[^\W\d_{HAN}]+")
+_OPENING = re.compile(r"[^\W\d]+(?: |[:：])|[^\w\s]")
 _SEGMENT = re.compile(r"(?:(?! [-–—/] )[^,，;；|·•:：])+")
 _UNIT_BEFORE, _UNIT_AFTER = re.compile(r"(?:[A-Z]{0,2}[$€£¥￥₹] ?)?$"), re.compile(r"(?: ?[€元%])?")
 
@@ -43,6 +44,10 @@ class Cut(NamedTuple):
     @property
     def is_labelled(self) -> bool:
         return self.after is not None and self.after.text.endswith((":", "：")) and bool(has_word(self.after.text))
+
+    @property
+    def is_worded(self) -> bool:
+        return any(mark and has_word(mark.text) for mark in (self.after, self.before))
 
     @property
     def cost(self) -> float:
@@ -94,7 +99,7 @@ def cuts(text: str, span: Span, many: bool) -> Iterator[Cut]:
     """The cuts that yield this span of this text."""
     wanted = key_of(inside := text[span.start : span.end])
     head, tail = text[: span.start], text[span.end :]
-    afters: list[Mark | None] = [*_after_marks(text, head)] if has_word(head) else [None]
+    afters: list[Mark | None] = [*_after_marks(text, head), *_opening(inside, head)] if has_word(head) else [None]
     split = tuple(separator for separator in LIST_SEPARATORS if many and separator in inside)
     for after, edge in product(afters, _edges(tail, last=False) if has_word(tail) else [""]):
         if many and (edge.strip() in _WITHIN_LISTS or edge.strip() in map(str.strip, split)):
@@ -115,6 +120,13 @@ def _after_marks(text: str, head: str) -> Iterator[Mark]:
         for nth in (head.count(edge), -1 - text[len(head) :].count(edge)):
             if 0 < abs(nth) <= FURTHEST_COUNT and (nth > 0 or not has_word(edge)):
                 yield Mark(text=edge, nth=nth)
+
+
+def _opening(inside: str, head: str) -> Iterator[Mark]:
+    """Seeds may have been copied with the template's word or sign, as in "by Ann Lee"."""
+    if found := _OPENING.match(inside):
+        text = " " * head.endswith(" ") + found[0]
+        yield Mark(text=text, nth=head.count(text) + 1, kept=True)
 
 
 def _edges(side: str, last: bool) -> list[str]:

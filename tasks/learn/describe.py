@@ -16,7 +16,7 @@ def describe(locator: Locator) -> str:
     if locator.nth != 1:
         parts.append("every match" if locator.nth == 0 else f"{_ordinal(locator.nth)} match")
     if locator.after:
-        parts.append(f"after {_mark(locator.after)}")
+        parts.append(f"{'from' if locator.after.kept else 'after'} {_mark(locator.after)}")
     if locator.before:
         parts.append(f"up to {_mark(locator.before)}")
     if locator.split:

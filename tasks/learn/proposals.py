@@ -159,6 +159,8 @@ def _cuts(hits: Sequence[Hit], many: bool) -> list[Cut]:
         cut for hit in hits if hit.span for cut in dict.fromkeys(cuts(hit.slot.item.text, hit.span, many))
     )
     frequent = [cut for cut, n in support.items() if n >= CUT_SHARE * len(hits) or not (cut.after or cut.before)]
+    # A word is the template's only if a second value stands beside it too.
+    frequent = [cut for cut in frequent if support[cut] >= min(2, len(hits)) or not cut.is_worded or cut.is_labelled]
     # Where a label ends in the colon, a cut at the bare colon would take any row's value.
     labelled = max((support[cut] for cut in frequent if cut.is_labelled), default=0)
     frequent = [cut for cut in frequent if cut.is_labelled or not cut.after or support[cut] > labelled]

@@ -19,6 +19,8 @@ from untemplate.tasks.learn.similarity import Comparer, key_of
 # none of those; a new record in the same kind of box elsewhere on the page; any other sound row, which may be an
 # advert or a hidden copy; and one that yields nonsense.
 KIN_ROW, OTHER_LAYOUT, TWIN_ROW, STRAY_ROW, JUNK_ROW = 1.0, 0.5, 0.5, -0.3, -1.0
+# A selector whose rows are mostly empty, such as a menu's items, names the list only by luck.
+MOSTLY_EMPTY = -0.3
 
 
 class Kin:
@@ -94,7 +96,7 @@ class RowJudge:
                     twin = self._kin.shares_class(divided.starts[row]) and tuple(texts.values()) not in seen
                     total += TWIN_ROW if twin else STRAY_ROW
                 seen.add(tuple(texts.values()))
-            self._worths[identity] = total
+            self._worths[identity] = total + MOSTLY_EMPTY * (0 < 2 * len(seen) < divided.count)
         return self._worths[identity]
 
     def merit(self, rows: Rows, sheets: Sequence[Sheet]) -> float:

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import statistics
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -17,7 +18,7 @@ from untemplate.tasks.learn.cuts import LIST_SEPARATORS
 from untemplate.tasks.learn.proposals import Example, propose
 from untemplate.tasks.learn.selectors import classes
 from untemplate.tasks.learn.shapes import Shape
-from untemplate.tasks.learn.similarity import EXACT, Comparer, bag, key_of
+from untemplate.tasks.learn.similarity import EXACT, SAME_LETTERS, Comparer, bag, key_of
 from untemplate.tasks.learn.vocabulary import Vocabulary
 
 # A score is mean similarity to the seeds, with these smaller terms to settle near ties.
@@ -34,6 +35,8 @@ NAMED_ALIKE, HEADING, PROMINENT = 0.04, 0.06, 0.03
 # Seeds copied from the site settle where a value ends; seeds from elsewhere only suggest it.
 # Nor should chance in their wording favour markup that no reader sees.
 COPIED_SHARE, LOOSE_CUT, LOOSE_UNSEEN = 0.85, 0.14, 0.07
+# Reproducing every seed to the letter outweighs the cost of a cut.
+VERBATIM = 0.05
 # Seeds often name only the first of several authors, so stopping short of a list must not pay.
 STOPS_SHORT = 0.5
 # A value at least this similar counts as reproduced.
@@ -50,6 +53,8 @@ GUESSED = 0.6
 _BASES: dict[str, Basis] = {MEANING: "meaning", DISCOVERY: "discovered"}
 # Locators first compete on this many examples. Validation adds about this much at most to a score.
 FIRST_HEAT, MOST_MERIT = 10, CORE_FILL * FILL + HEADING
+
+_LINK_IN_BOX = re.compile(r"(.*[.#\[:][^ ]*) > a(?:[.#][\w.-]+)?").fullmatch
 
 Unknown = tuple[Records, int]
 """A record on a page of the template that no seed describes."""
@@ -114,7 +119,19 @@ class Chooser:
             best = max(sound, key=lambda trial: round(trial.score, 9))
             rules.append(self._rule(best, sound))
             waiting = [example for example, output in zip(waiting, best.outputs, strict=True) if not output]
-        return rules
+        return rules + self._unlinked(rules)
+
+    def _unlinked(self, rules: Sequence[Rule]) -> list[Rule]:
+        """A value that is a link on the known records may be plain text on others, in the element around it."""
+        if self.is_core or not rules or not (found := _LINK_IN_BOX(rules[0].locator.css)):
+            return []
+        inner, outer = rules[0].locator, rules[0].locator.model_copy(update={"css": found[1]})
+        shape = Shape(self.comparer.known[:50])
+        for records, row in (*((example.records, example.row) for example in self.examples), *self.unknown):
+            linked, around = ([item.text for item in records.values(locator, row)] for locator in (inner, outer))
+            if (linked and linked != around) or not (linked or all(map(shape.fits, around))):
+                return []
+        return [rules[0].model_copy(update={"locator": outer, "runner_up": None, "runner_up_support": 0})]
 
     def _contenders(
         self, proposals: Mapping[Locator, float], examples: Sequence[Example], earlier: Sequence[Rule], known: int
@@ -161,7 +178,7 @@ class Chooser:
         if not agreed:
             return Trial(-1.0, locator, outputs, similarities)
         copied = statistics.fmean(self._weak(out, e) >= EXACT for e, out in agreed) >= COPIED_SHARE
-        score = agreement - cost
+        score = agreement - cost + VERBATIM * (min(similarities) >= SAME_LETTERS)
         score += statistics.fmean(self._setting(locator, example, out[0], copied) for example, out in agreed[:8])
         if self.comparer.field.many and not locator.split:
             score -= STOPS_SHORT * statistics.fmean(_stops_short(output) for _, output in agreed)

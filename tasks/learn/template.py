@@ -4,6 +4,7 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from os.path import commonprefix
 
 from untemplate.schemas.fields import Fields, core_fields
@@ -122,8 +123,8 @@ def _rules(
 
 def _records(sheet: Sheet, rows: Rows | None, rules: Sequence[Rule], core: Sequence[str]) -> list[Record]:
     divided = Records(sheet.reader, rows)
-    found = (read_row(divided, rules, row) for row in range(min(divided.count, UNKNOWN_RECORDS)))
-    return [record for record in found if all(name in record for name in core)]
+    found = (read_row(divided, rules, row) for row in range(divided.count))
+    return list(islice((record for record in found if all(name in record for name in core)), UNKNOWN_RECORDS))
 
 
 def _has_places(sheet: Sheet, alignment: Alignment) -> bool:
@@ -159,7 +160,7 @@ def _in_rows(rows: Rows, alignment: Alignment, known: Mapping[Pair, Row], review
             if row is not None
         )
         row = records.row_of(starts[found]) if found in starts else next(iter(dict(votes.most_common(1))), None)
-        if row is not None and (found in starts or found in reviewed or votes[row] >= len(alignment.places)):
+        if row is not None and (found in starts or found in reviewed or votes[row] >= min(len(alignment.places), len(found.hits))):
             examples.setdefault(id(found.seed), Example(found.sheet, records, row, found.seed, found.hits))
     return list(examples.values())
 

@@ -101,7 +101,7 @@ def _read(extractor: Extractor, page: Page) -> dict[str, Any]:
     except Exception as error:
         return {"fault": fault_of(error), "records": 0}
     facts = [
-        (number, field, fact.value, fact.rule_id, position)
+        {"record": number, "field": field, "value": fact.value, "rule_id": fact.rule_id, "position": position}
         for number, record in enumerate(reading.records)
         for field, found in record.items()
         for position, fact in enumerate(found)
