@@ -8,7 +8,7 @@ from untemplate.schemas.checks import Check
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Fields
 from untemplate.schemas.messages import choose_from
-from untemplate.schemas.pages import PAGES
+from untemplate.schemas.pages import DOCUMENTS, PAGES
 from untemplate.schemas.project import WAREHOUSE_TABLES, Project
 from untemplate.tasks.checks.running import is_one_query, statement
 from untemplate.tasks.text.folding import key
@@ -23,6 +23,9 @@ _SCHEMAS: dict[str, pa.Schema] = coverage.TABLES | {
     "site_agreement": merge.SITE_AGREEMENT,
     "doubtful": merge.DOUBTFUL,
     "sites": runs.SITES,
+    "fields": runs.FIELDS,
+    "chain": runs.CHAIN,
+    "suggested_fields": runs.SUGGESTED_FIELDS,
     "runs": runs.RUNS,
     "changes": runs.CHANGES,
     "alerts": runs.ALERTS,
@@ -32,7 +35,7 @@ _SCHEMAS: dict[str, pa.Schema] = coverage.TABLES | {
 def validate_checks(project: Project, fields: Fields) -> None:
     """Raises InputError. Where fields are yet to be discovered, their names are taken on trust."""
     for check in project.checks:
-        if problem := _in_sql(check, project.entity, fields) if check.where or check.sql else _in_keys(check, fields):
+        if problem := _in_sql(check, project, fields) if check.where or check.sql else _in_keys(check, fields):
             raise InputError(f'{project.file}: check "{check.name}": {problem}')
 
 
@@ -48,10 +51,12 @@ def _in_keys(check: Check, fields: Fields) -> str | None:
     return None
 
 
-def _in_sql(check: Check, entity: str, fields: Fields) -> str | None:
+def _in_sql(check: Check, project: Project, fields: Fields) -> str | None:
+    entity = project.entity
     schemas = _SCHEMAS | ({entity: merge.entity_schema(fields)} if fields else {})
+    schemas |= {"documents": DOCUMENTS} if project.documents else {}
     # A table whose columns are not known yet can only be checked in the run.
-    unknown = (WAREHOUSE_TABLES | {entity}) - schemas.keys()
+    unknown = (WAREHOUSE_TABLES | {entity}) - {*schemas, "documents"}
     sql = statement(check, entity)
     with scratch() as db:
         for name, schema in schemas.items():

@@ -68,7 +68,7 @@ def write_table(path, records):
 class Shops:
     def __init__(self, folder, seeds=range(8)):
         self.folder, self.out, self.project = folder, folder / "out", folder / "project.toml"
-        self.sources, self.more = {}, ""
+        self.sources, self.settings, self.more = {}, "", ""
         folder.mkdir(parents=True, exist_ok=True)
         write_table(folder / "seeds.csv", [product(number) for number in seeds])
 
@@ -82,16 +82,22 @@ class Shops:
     def write(self):
         fields = "".join(f'{name} = {{ type = "{kind}" }}\n' for name, kind in FIELDS.items())
         sites = (f"[[sites]]\nname = {json.dumps(n)}\nsource = {json.dumps(s)}\n" for n, s in self.sources.items())
-        text = f'entity = "product"\nseeds = "seeds.csv"\n[fields]\n{fields}{"".join(sites)}{self.more}'
-        self.project.write_text(text, encoding="utf-8")
+        text = f'entity = "product"\nseeds = "seeds.csv"\n{self.settings}[fields]\n{fields}{"".join(sites)}{self.more}'
+        if (
+            not self.project.exists() or self.project.read_text(encoding="utf-8") != text
+        ):  # another run may be reading it
+            self.project.write_text(text, encoding="utf-8")
         return self.project
 
     def run(self, out=None, **options):
         return run(self.write(), out or self.out, **options)
 
     def sql(self, query, out=None):
+        return self.answers([query], out)[0]
+
+    def answers(self, queries, out=None):
         with connect(Workspace(out or self.out)) as db:
-            return db.sql(query).fetchall()
+            return [db.sql(query).fetchall() for query in queries]
 
     def records(self, site, out=None):
         """The site's records, in the order of their titles."""
@@ -109,7 +115,7 @@ class Shops:
             "SELECT * EXCLUDE (entity_id) FROM product ORDER BY ALL",
             "SELECT observed, estimated FROM coverage",
         ]
-        return [self.sql(query, out) for query in queries]
+        return self.answers(queries, out)
 
     def from_scratch(self):
         out = self.folder / f"scratch{len(list(self.folder.glob('scratch*')))}"
@@ -135,5 +141,3 @@ def eventually(find, seconds=60):
         assert time.monotonic() < deadline
         time.sleep(0.2)
     return found
-
-

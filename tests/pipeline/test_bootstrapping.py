@@ -4,7 +4,7 @@ from pipeline.shops import FIELDS, Shops, bare, classed, labelled, product, trut
 
 from untemplate.schemas.fields import Field
 from untemplate.schemas.tables import FACTS, RULES
-from untemplate.tasks import learn
+from untemplate.tasks import discover
 from untemplate.tasks.wrappers import seeds
 from untemplate.tasks.wrappers.seeds import as_seeds, trusted_facts
 
@@ -63,13 +63,13 @@ def test_an_uncertain_rule_spreads_nothing(doubted, doubt, expected):
 def test_a_template_outside_the_learning_sample_gets_a_round_of_its_own(shops, monkeypatch):
     shops.put("shop", range(30))
     shops.put("shop", range(6), labelled, name="old-{}.html")
-    learn_wrapper, calls = learn.learn_wrapper, []
+    learn, calls = discover.learn_and_suggest, []
 
     def sampling(pages, *args, **options):
         calls.append(None)
-        return learn_wrapper([page for page in pages if calls[1:] or "old" not in page.name], *args, **options)
+        return learn([page for page in pages if calls[1:] or "old" not in page.name], *args, **options)
 
-    monkeypatch.setattr(learn, "learn_wrapper", sampling)
+    monkeypatch.setattr(discover, "learn_and_suggest", sampling)
     site = shops.run().sites[0]
     assert (site.templates, site.records, site.parsed) == (2, 36, 36 + 6)
     shops.put("shop", [31])

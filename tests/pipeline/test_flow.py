@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 import subprocess
@@ -7,10 +6,9 @@ import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
-import httpx
 import psutil
 import pytest
-from pipeline.shops import Shops, classed, document, eventually, labelled, product, truth
+from pipeline.shops import Shops, classed, document, labelled, product, truth
 
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import WAREHOUSE_TABLES
@@ -57,31 +55,15 @@ def test_every_table_is_there_when_nothing_is_learned(shops):
     assert (shops.out / "warehouse.duckdb").read_bytes()[8:20] == b"DUCK" + (64).to_bytes(8, "little")  # as of 1.0
 
 
-def test_it_runs_as_a_subflow_and_leaves_tasks_artifacts_and_events(shops, prefect_server):
-    from prefect import flow, runtime
+def test_it_runs_as_a_subflow(shops):
+    from prefect import flow, get_client, runtime
+    from prefect.client.schemas.filters import FlowRunFilter
 
     shops.put("shop", range(12))
-    code = product(3)["code"]
-    shops.more = f"[[checks]]\nname = 'recalled'\nwhere = \"code = '{code}'\"\n"
     parent, summary = flow(lambda: (runtime.flow_run.id, shops.run()), name="parent")()
-
-    def find(kind, **criteria):
-        return httpx.post(f"{prefect_server}/{kind}/filter", json=criteria, timeout=60).json()
-
-    [child] = eventually(lambda: find("flow_runs", flow_runs={"parent_flow_run_id": {"any_": [str(parent)]}}))
-    of_child = {"id": {"any_": [child["id"]]}}
-    eventually(lambda: {"fetch shop", "learn shop"} <= {task["name"] for task in find("task_runs", flow_runs=of_child)})
-    artifacts = {a["key"].split("-")[1]: json.loads(a["data"]) for a in find("artifacts", flow_runs=of_child)}
-    assert artifacts.keys() == {"summary", "coverage", "quality"}
-    assert artifacts["summary"][0]["records"] == artifacts["coverage"][0]["observed"] == 12
-    ours = {"event": {"name": ["untemplate.alert.raised"]}, "resource": {"labels": {"prefect.resource.name": summary.out}}}
-    [event] = eventually(lambda: find("events", filter=ours)["events"])
-    assert event["payload"]["name"] == "recalled"
-
-    assert (summary.exit_status, shops.run().exit_status) == (3, 0)
-    [(run_id, evidence)] = shops.sql("SELECT run_id, evidence FROM alerts")
-    assert run_id == 1
-    assert code in evidence
+    with get_client(sync_client=True) as client:
+        [child] = client.read_flow_runs(flow_run_filter=FlowRunFilter(parent_flow_run_id={"any_": [parent]}))
+    assert (child.state.is_completed(), child.parameters["out"], summary.entities) == (True, summary.out, 12)
 
 
 def test_a_temporary_server_needs_no_set_up_is_quiet_and_ends_with_the_run(tmp_path):

@@ -72,7 +72,10 @@ def test_a_swap_on_some_pages_that_no_rule_can_tell_is_held_back(shops):
     shops.put("shop", range(30, 40), partial(bare, order=NUMBERS_SWAPPED))
     assert [alert.kind for alert in shops.run().alerts] == ["stale"]
     assert shops.records("shop") == truth(KEPT)
-    assert shops.sql("SELECT field, count(*) FROM facts WHERE stale GROUP BY 1 ORDER BY 1") == [("price", 10), ("weight", 10)]
+    assert shops.sql("SELECT field, count(*) FROM facts WHERE stale GROUP BY 1 ORDER BY 1") == [
+        ("price", 10),
+        ("weight", 10),
+    ]
 
 
 def test_last_good_values_stay_marked_stale_until_the_site_can_be_read_again(shops):

@@ -5,7 +5,7 @@ from pipeline.shops import labelled, product, truth, without, write_table
 
 from untemplate.flows.pipeline import refresh
 from untemplate.schemas.review import Item, Verdict
-from untemplate.tasks import learn, merge
+from untemplate.tasks import discover, merge
 from untemplate.tasks.fetch import prune, read_page
 from untemplate.tasks.review.log import record_verdicts
 from untemplate.warehouse import Workspace
@@ -21,7 +21,7 @@ def test_an_unchanged_run_parses_learns_and_merges_nothing(shops, monkeypatch):
     shops.put("off-topic", range(100, 110))
     shops.run()
     before = shops.result()
-    forbid(monkeypatch, learn, "learn_wrapper")
+    forbid(monkeypatch, discover, "learn_and_suggest")
     forbid(monkeypatch, merge, "merge")
     assert shops.run().changes == {}
     assert shops.result() == before
@@ -37,14 +37,17 @@ def test_changes_are_recorded_and_the_result_is_that_of_a_run_from_scratch(shops
     shops.put("a", [60])
     (folder / "9.html").unlink()
     expected = shops.from_scratch()
-    forbid(monkeypatch, learn, "learn_wrapper")
+    forbid(monkeypatch, discover, "learn_and_suggest")
     summary = shops.run()
 
     assert (summary.exit_status, [site.parsed for site in summary.sites]) == (0, [5, 0])
     assert shops.result() == expected
     assert summary.changes == {
-        **{"entities added": 1, "entities removed": 1},
-        **{"values added": 5, "values changed": 4, "values removed": 5},
+        "entities added": 1,
+        "entities removed": 1,
+        "values added": 5,
+        "values changed": 4,
+        "values removed": 5,
     }
     changed = shops.sql("SELECT entity_id, field, old_value::DOUBLE, new_value FROM changes WHERE change = 'changed'")
     assert set(changed) == {(ids[old["code"]], "price", float(old["price"]), "1.5") for old in truth(range(10, 14))}

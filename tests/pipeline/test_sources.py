@@ -1,6 +1,7 @@
 import gzip
 import io
 import os
+import random
 import tarfile
 import zipfile
 
@@ -20,6 +21,7 @@ from untemplate.tasks.job import Job, check_inputs
 from untemplate.warehouse import Workspace
 from untemplate.warehouse.workspace import site_folder
 
+SITE = "http://shop.example/"  # a WARC record has HTTP headers only under such a name
 PAGES = {"a.html": b"<p>one</p>", "deep/b": "<p>书名</p>".encode("gbk"), "c.php?id=3": b"<p>three</p>"}
 
 
@@ -73,18 +75,22 @@ def saved(tmp_path, page):
     [("pages", folder), ("p.ZIP", zipped), ("p.tgz", tarred), ("p.warc", warc), ("p.warc.gz", warc), ("p.pq", parquet)],
 )
 def test_each_kind_of_source_keeps_its_names_and_bytes(tmp_path, name, write):
-    write(tmp_path / name, PAGES)
-    assert {page: saved(tmp_path, page).body for page in fetch(tmp_path, name)} == PAGES
+    pages = {f"{SITE if write is warc else ''}{page}": body for page, body in PAGES.items()}
+    write(tmp_path / name, pages)
+    assert {page: saved(tmp_path, page).body for page in fetch(tmp_path, name)} == pages
 
 
 def test_a_warc_keeps_headers_and_its_last_good_capture(tmp_path):
-    warc(tmp_path / "p.warc", {"u": b"<p>first</p>"})
-    warc(tmp_path / "p.warc", {"u": b"<p>second</p>"})
-    warc(tmp_path / "p.warc", {"u": b"<p>oops</p>"}, "500 Error")
+    warc(tmp_path / "p.warc", {SITE: b"<p>first</p>"})
+    warc(tmp_path / "p.warc", {SITE: b"<p>second</p>"})
+    warc(tmp_path / "p.warc", {SITE: b"<p>oops</p>"}, "500 Error")
     index = fetch(tmp_path, "p.warc")
-    assert saved(tmp_path, "u") == ("u", b"<p>second</p>", "text/html; charset=gbk")
-    assert [index[f"u ({n})"]["reason"] for n in (1, 2)] == ["a later page in the source has the same name", "HTTP 500 Error"]
-    shard = pq.read_table(tmp_path / "out/store/shop" / index["u"]["shard"])
+    assert saved(tmp_path, SITE) == (SITE, b"<p>second</p>", "text/html; charset=gbk")
+    assert [index[f"{SITE} ({n})"]["reason"] for n in (1, 2)] == [
+        "a later page in the source has the same name",
+        "HTTP 500 Error",
+    ]
+    shard = pq.read_table(tmp_path / "out/store/shop" / index[SITE]["shard"])
     assert dict(shard["headers"][0].as_py())["Content-Type"] == "text/html; charset=gbk"
     assert shard.schema.metadata[b"untemplate.format"] == b"1"
 
@@ -98,8 +104,13 @@ def test_what_is_not_a_page_is_listed_with_its_reason(tmp_path):
     (tmp_path / "pages/loop").symlink_to(tmp_path / "pages")
     reasons = {page: (row["reason"] or "").split(":")[0] for page, row in fetch(tmp_path, "pages").items()}
     assert reasons == {
-        **{"logo.png": "not a page", ".DS_Store": "a hidden file", "bomb.html.gz": "oversized", "ok.html.gz": ""},
-        **{"broken.zip": "cannot be read", "pipe": "cannot be read", "more.zip/../../escape.html": ""},
+        "logo.png": "not a page",
+        ".DS_Store": "a hidden file",
+        "bomb.html.gz": "oversized",
+        "ok.html.gz": "",
+        "broken.zip": "cannot be read",
+        "pipe": "cannot be read",
+        "more.zip/../../escape.html": "",
     }
     assert saved(tmp_path, "ok.html.gz").body == b"<p>ok</p>"
     assert not list(tmp_path.parent.rglob("escape.html"))
@@ -137,13 +148,16 @@ def test_only_changed_files_are_read_and_only_changed_pages_stored(tmp_path, mon
 
 @pytest.mark.parametrize(("name", "write"), [("p.tgz", tarred), ("p.warc.gz", warc), ("p.warc", warc)])
 def test_an_archive_cut_short_loses_no_stored_page(tmp_path, name, write):
-    pages = {f"{number}.html": os.urandom(20_000) for number in range(20)}
+    pages = {
+        f"{SITE if write is warc else ''}{number}.html": random.Random(number).randbytes(20_000) for number in range(20)
+    }
+    first, *_, last = pages
     write(tmp_path / name, pages)
     fetch(tmp_path, name)
     os.truncate(tmp_path / name, 210_000)
     index = fetch(tmp_path, name)
     assert {page: saved(tmp_path, page).body for page in pages} == pages
-    assert (index["0.html"]["status"], index["19.html"]["status"]) == (None, "failed")
+    assert (index[first]["status"], index[last]["status"]) == (None, "failed")
 
 
 @pytest.mark.parametrize("name", ["p.zip", "p.tar.xz", "p.warc", "p.warc.gz", "p.parquet", "urls.txt"])
