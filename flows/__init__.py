@@ -28,7 +28,7 @@ def run(
     dask: str | None = None,
     progress: "Callable[[Progress], None] | None" = None,
 ) -> "RunSummary":
-    """Run the flow, as a subflow if called within one. Bad input raises InputError before any server starts."""
+    """Run the flow, as a subflow if called within one. Bad input raises InputError, and changes nothing."""
     from untemplate.flows.context import CHECKED, REPORT, setting
     from untemplate.flows.server import prefect_api
     from untemplate.flows.workers import check_dask
@@ -36,10 +36,10 @@ def run(
     from untemplate.tasks.job import check_inputs
 
     inputs = check_inputs(project_path, out, sample)
-    check_dask(dask)
     report = progress or (lambda _: None)
     report(Progress("start", 0, 0))
     with prefect_api(), setting(REPORT, report), setting(CHECKED, inputs):
         from untemplate.flows.pipeline import refresh
 
+        check_dask(dask, inputs[0], out)
         return refresh(str(project_path), str(out), sample=sample, relearn=relearn, redraw=redraw, dask=dask)

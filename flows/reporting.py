@@ -5,6 +5,7 @@ from typing import Any
 
 from prefect.artifacts import create_table_artifact
 from prefect.events import emit_event
+from prefect.logging import get_run_logger
 
 from untemplate.schemas.runs import RunSummary
 from untemplate.warehouse.workspace import digest
@@ -20,6 +21,8 @@ def announce(summary: RunSummary) -> None:
     plain = summary.model_dump(mode="json")
     workspace = digest(summary.out)[:8]
     headline = f"Run {summary.run_id}: {summary.entities:,} entities, {len(summary.alerts):,} new alerts"
+    log = get_run_logger()
+    log.info(headline)
     tables = {"summary": plain["sites"], "coverage": [plain["coverage"]], "quality": plain["quality"]}
     for name, rows in tables.items():
         cells = [{column: _cell(value) for column, value in row.items()} for row in rows]
@@ -28,6 +31,7 @@ def announce(summary: RunSummary) -> None:
     resource = {"prefect.resource.id": f"untemplate.workspace.{workspace}", "prefect.resource.name": summary.out}
     for alert in plain["alerts"][:MOST_ALERT_EVENTS]:
         payload = alert | {"evidence": alert["evidence"][:LONGEST_EVIDENCE], "run_id": summary.run_id}
+        log.warning("%r: %r", alert["name"], alert["message"])  # %r escapes the control characters of a page
         emit_event(ALERT_EVENT, resource | {"untemplate.check": alert["name"]}, payload=payload)
     counts = {name: plain[name] for name in ("run_id", "entity", "entities", "changes", "exit_status")}
     emit_event(PUBLISHED_EVENT, resource, payload=counts | {"alerts": len(summary.alerts)})

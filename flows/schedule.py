@@ -1,11 +1,13 @@
 """Running on a schedule with one command."""
 
+import os
 import socket
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
+from uuid import UUID
 
-from untemplate.flows.server import Server, configured_api, quieten
+from untemplate.flows.server import Server, configured_api
 from untemplate.flows.workers import check_dask
 from untemplate.schemas.errors import InputError
 from untemplate.tasks.job import check_inputs
@@ -25,8 +27,8 @@ def schedule(
 ) -> None:
     """Serve the refresh and the drawing of a review sample until interrupted, with a server if none is configured."""
     project, _, _ = check_inputs(project_path, out)
-    check_dask(dask)
-    quieten()
+    # The terminal gets a few lines for each run, and none for each task.
+    os.environ.setdefault("PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL", "WARNING")
     from prefect import serve
     from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
     from prefect.schedules import Cron
@@ -47,6 +49,7 @@ def schedule(
             stack.callback(server.stop)
             url = server.url()
         stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
+        check_dask(dask, project, out)
         deployments = [
             refresh.to_deployment(
                 f"{name}-{digest(location)[:8]}",
@@ -62,9 +65,24 @@ def schedule(
             )
             for name, (when, more) in plans.items()
         ]
+        for deployment in deployments:
+            _free_slot(deployment.apply(_sync=True))
         announce(f'Refreshing {location} at "{cron}" ({timezone}). Runs are at {url.removesuffix("/api")}.')
         announce("Leave this running; Ctrl-C stops it.")
         serve(*deployments, print_starting_message=False)
+
+
+def _free_slot(deployment: UUID) -> None:
+    """A server that went down during a run counts it as running for ever, and would cancel all later ones.
+
+    Should the run be alive after all, the workspace's lock keeps the two apart.
+    """
+    from prefect import get_client
+    from prefect.client.schemas.actions import GlobalConcurrencyLimitUpdate
+
+    with get_client(sync_client=True) as client:
+        if limit := client.read_deployment(deployment).global_concurrency_limit:
+            client.update_global_concurrency_limit(limit.name, GlobalConcurrencyLimitUpdate(active_slots=0))
 
 
 def _check_schedule(timezone: str, *crons: str | None) -> None:

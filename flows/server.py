@@ -105,8 +105,9 @@ def prefect_api() -> Iterator[None]:
         from prefect.settings import PREFECT_API_URL, temporary_settings
 
         import untemplate.flows.pipeline  # noqa: F401 (while the server starts)
-    if not (url := configured_api()):
-        _temporary[:] = _temporary or [Server()]
-        url = _temporary[0].url()
-    with temporary_settings({PREFECT_API_URL: url}):
+    if configured_api():
+        yield
+        return
+    _temporary[:] = _temporary or [Server()]
+    with temporary_settings({PREFECT_API_URL: _temporary[0].url()}):
         yield

@@ -1,13 +1,19 @@
 """Where the work of a task is done: in its own thread, in a local pool of processes, or on a Dask worker."""
 
+import os
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TypeVar
 
 import loky
 
 from untemplate.schemas.errors import InputError
+from untemplate.schemas.project import Project, is_url
+from untemplate.tasks.job import code_version, open_workspace
+from untemplate.warehouse.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -15,7 +21,7 @@ T = TypeVar("T")
 POOL_WORTHY_BYTES = 150 << 20
 # Each worker holds a few hundred MB. Past this many, use Dask.
 CORES = min(loky.cpu_count(), 8)
-DASK_CONNECT_SECONDS = 10
+DASK_CONNECT_SECONDS = 30
 
 _cores = threading.BoundedSemaphore(CORES)
 
@@ -29,19 +35,60 @@ def compute(pooled: bool, function: Callable[..., T], *args: object) -> T:
     with _cores:
         if not pooled:
             return function(*args)
-        result: T = loky.get_reusable_executor(CORES).submit(function, *args).result()
+        pool = loky.get_reusable_executor(CORES, initializer=_end_with, initargs=(os.getpid(),))
+        result: T = pool.submit(function, *args).result()
         return result
 
 
-def check_dask(address: str | None) -> None:
+def _end_with(parent: int) -> None:
+    """A killed run cannot stop its pool, so each worker watches for that."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def check_dask(address: str | None, project: Project, out: str | Path) -> None:
+    """Raises InputError unless there are workers, each with this code, the sources, the workspace and the API."""
     if address is None:
         return
     if not find_spec("prefect_dask"):
         raise InputError("Running on Dask needs prefect-dask. Install untemplate with its `dask` extra.")
     from distributed import Client
+    from prefect.settings import get_current_settings
 
+    sources = [source for site in project.sites for source in site.source if not is_url(source)]
+    needs = code_version(), sources, Workspace(out).location, get_current_settings().api.url
     try:
-        with Client(address, timeout=DASK_CONNECT_SECONDS, set_as_default=False) as client:
+        with Client(address, timeout=DASK_CONNECT_SECONDS, set_as_default=False) as client:  # type: ignore[no-untyped-call]
             client.wait_for_workers(1, timeout=DASK_CONNECT_SECONDS)
+            problems = client.run(_problem_of_worker, *needs)
+    except ImportError as error:
+        raise InputError(f"A Dask worker at {address} lacks untemplate or its libraries: {error}") from error
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler with a worker answers at {address}: {error}") from error
+    for worker, problem in problems.items():
+        if problem:
+            raise InputError(f"The Dask worker at {worker} {problem}")
+
+
+def _problem_of_worker(code: str, sources: Sequence[str], out: str, api: str) -> str | None:
+    import httpx
+
+    if code_version() != code:
+        return "has another version of untemplate. Install this one there, and restart it."
+    if unseen := [source for source in sources if not Path(source).exists()]:
+        return f"cannot see {unseen[0]}. Put the sources in a folder that has the same path on every machine."
+    try:
+        open_workspace(out)
+    except InputError as error:
+        return f"cannot use the workspace: {error}"
+    try:
+        httpx.get(f"{api}/health", timeout=DASK_CONNECT_SECONDS)  # any answer will do: tasks bring their own settings
+    except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+        if not api.startswith("https"):  # there, those settings may be what trusts the certificate
+            return f"cannot reach Prefect at {api} ({error}). Set PREFECT_API_URL to a server that all machines reach."
+    return None

@@ -1,8 +1,10 @@
 """The DuckDB file: building a new one beside the old, and reading whichever is newest."""
 
+import errno
+import os
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 
@@ -10,10 +12,13 @@ import duckdb
 import pyarrow as pa
 
 from untemplate.schemas.errors import InputError
+from untemplate.warehouse.locking import confirm_held
 from untemplate.warehouse.state import load_state
 from untemplate.warehouse.workspace import Workspace
 
 WAREHOUSE_FILE = "warehouse.duckdb"
+WRITE_LOG = f"{WAREHOUSE_FILE}.wal"
+STORAGE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 
 
 def _quoted(text: str, quote: str) -> str:
@@ -40,24 +45,45 @@ def connect(workspace: Workspace) -> Iterator[duckdb.DuckDBPyConnection]:
     load_state(workspace)
     if not workspace.exists(WAREHOUSE_FILE):
         raise InputError(f"{workspace.location} holds no warehouse. Run `untemplate run` first, or name it with --out.")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(workspace.path(WAREHOUSE_FILE)) if workspace.is_local else Path(folder, WAREHOUSE_FILE)
-        if not workspace.is_local:
-            workspace.fs.get_file(workspace.path(WAREHOUSE_FILE), str(path))
-        with _attached(path, "READ_ONLY") as db:
-            yield db
+    with ExitStack() as stack:
+        db = None
+        # Someone who has the file open for writing locks readers out, and their log may belong to an older file.
+        if workspace.is_local and not workspace.exists(WRITE_LOG):
+            with suppress(duckdb.Error):
+                db = stack.enter_context(_attached(Path(workspace.path(WAREHOUSE_FILE)), "READ_ONLY"))
+        yield db or stack.enter_context(_private_copy(workspace))
+
+
+@contextmanager
+def _private_copy(workspace: Workspace) -> Iterator[duckdb.DuckDBPyConnection]:
+    with ExitStack() as stack:
+        copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), WAREHOUSE_FILE)
+        workspace.fs.get_file(workspace.path(WAREHOUSE_FILE), str(copy))
+        try:
+            db = stack.enter_context(_attached(copy, "READ_ONLY"))
+        except duckdb.Error as error:
+            raise InputError(
+                f"{workspace.location}/{WAREHOUSE_FILE} is damaged. `untemplate run` builds it again."
+            ) from error
+        yield db
 
 
 @contextmanager
 def building(workspace: Workspace) -> Iterator[duckdb.DuckDBPyConnection]:
     """An empty warehouse, which replaces the old one in one step if the block ends well."""
     with workspace.drafting(WAREHOUSE_FILE) as draft:
-        with _attached(draft, "STORAGE_VERSION 'v1.0.0'") as db:
-            yield db
-            db.execute("CHECKPOINT warehouse")  # closing would do this too, but would hide a full disk
-        # An analyst's log of writes to the old file would be replayed into the new one.
-        if workspace.exists(log := f"{WAREHOUSE_FILE}.wal"):
-            workspace.remove(log)
+        try:
+            with _attached(draft, "STORAGE_VERSION 'v1.0.0'") as db:
+                yield db
+                db.execute("CHECKPOINT warehouse")  # closing would do this too, but would hide a full disk
+        except duckdb.Error as error:
+            # DuckDB reports a failed write as one of several kinds, according to when it happened.
+            if code := next((code for code in STORAGE_FAULTS if os.strerror(code) in str(error)), None):
+                raise OSError(code, os.strerror(code), str(draft.parent)) from error
+            raise
+        confirm_held(workspace)
+        if workspace.exists(WRITE_LOG):  # an analyst's writes to the old file would be replayed into the new one
+            workspace.remove(WRITE_LOG)
 
 
 def add_file(db: duckdb.DuckDBPyConnection, name: str, workspace: Workspace, file: str) -> None:

@@ -8,18 +8,25 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 
 import filelock
 
-from untemplate.warehouse.workspace import Workspace
+from untemplate.warehouse.workspace import LOCK_FILE, Workspace
 
-LOCK_FILE = ".lock"
 # An object store cannot tell that a holder died, so the holder renews a lease. Six missed renewals end it.
 LEASE_SECONDS = 60.0
 RENEWALS_PER_LEASE = 6
 POLL_SECONDS = 0.5
 
+_leases: dict[str, "_Lease"] = {}  # those of this process, by the workspace's location
+
 
 def locked(workspace: Workspace, on_wait: Callable[[], None] = lambda: None) -> AbstractContextManager[None]:
     """Hold the workspace, after waiting for whoever holds it now."""
-    return _file_lock(workspace, on_wait) if workspace.is_local else _lease(workspace, on_wait)
+    return _file_lock(workspace, on_wait) if workspace.is_local else _leased(workspace, on_wait)
+
+
+def confirm_held(workspace: Workspace) -> None:
+    """A process that was paused or cut off for longer than its lease must not publish over its successor."""
+    if (lease := _leases.get(workspace.location)) and not lease.is_held():
+        raise OSError(f"Another run took over {workspace.location} while this one was stalled")
 
 
 @contextmanager
@@ -31,36 +38,58 @@ def _file_lock(workspace: Workspace, on_wait: Callable[[], None]) -> Iterator[No
         on_wait()
         lock.acquire(poll_interval=POLL_SECONDS)
     try:
+        workspace.discard_drafts()  # of a killed run, and first, as the disk may be full of them
         yield
+        workspace.discard_drafts()  # of a killed worker
     finally:
         lock.release()
 
 
-@contextmanager
-def _lease(workspace: Workspace, on_wait: Callable[[], None]) -> Iterator[None]:
-    path = workspace.path(LOCK_FILE)
-    while True:
+class _Lease:
+    """The lock file holds its holder's name, and after it something that changes with each renewal."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.holder = workspace, uuid.uuid4().hex.encode()
+
+    def write(self, mode: str = "overwrite") -> None:
+        self.workspace.fs.pipe_file(self.workspace.path(LOCK_FILE), self.holder + uuid.uuid4().hex.encode(), mode=mode)
+
+    def take(self) -> bool:
+        with suppress(FileExistsError):
+            self.write("create")
+        return self.is_held()  # also if the store took the write, but its answer was lost
+
+    def is_held(self) -> bool:
         try:
-            workspace.fs.pipe_file(path, uuid.uuid4().bytes, mode="create")
-            break
-        except FileExistsError:
-            on_wait()
-            _outwait(workspace)
-    released = threading.Event()
+            return self.workspace.read_bytes(LOCK_FILE).startswith(self.holder)
+        except FileNotFoundError:
+            return False
 
-    def renew() -> None:
+    def renew_until(self, released: threading.Event) -> None:
         while not released.wait(LEASE_SECONDS / RENEWALS_PER_LEASE):
-            with suppress(OSError):  # the next renewal may get through
-                workspace.fs.pipe_file(path, uuid.uuid4().bytes)
+            with suppress(Exception):  # each storage library has errors of its own; the next renewal may get through
+                if not self.is_held():
+                    return
+                self.write()
 
-    renewer = threading.Thread(target=renew, daemon=True)
+
+@contextmanager
+def _leased(workspace: Workspace, on_wait: Callable[[], None]) -> Iterator[None]:
+    lease, released = _Lease(workspace), threading.Event()
+    while not lease.take():
+        on_wait()
+        _outwait(workspace)
+    _leases[workspace.location] = lease
+    renewer = threading.Thread(target=lease.renew_until, args=[released], daemon=True)
     renewer.start()
     try:
         yield
     finally:
         released.set()
         renewer.join()
-        workspace.remove(LOCK_FILE)
+        _leases.pop(workspace.location, None)
+        if lease.is_held():
+            workspace.remove(LOCK_FILE)
 
 
 def _outwait(workspace: Workspace) -> None:

@@ -16,9 +16,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from fsspec.implementations.local import LocalFileSystem
 
+LOCK_FILE = ".lock"
 DIGEST_LENGTH = 24
 # Leaves room for a digest and a suffix within the 255 bytes of a file name, in any script.
 LONGEST_SITE_NAME = 40
+# Reviewers write here while a run holds the workspace.
+UNLOCKED_FOLDER = "reviews"
+
+_DRAFT = re.compile(r"\.[0-9a-f]{32}\.tmp(\.wal)?")
+_DIGEST_NAME = re.compile(rf"[0-9a-f]{{{DIGEST_LENGTH}}}\.\w+")
 
 
 def digest(*parts: object) -> str:
@@ -57,8 +63,11 @@ class Workspace:
 
     def names(self, folder: str) -> list[str]:
         """The finished files in a folder, as names within the workspace."""
-        found = self.fs.ls(self.path(folder), detail=False) if self.exists(folder) else []
-        return sorted(f"{folder}/{base}" for base in map(posixpath.basename, found) if not base.startswith("."))
+        try:
+            found = self.fs.ls(self.path(folder), detail=False)
+        except FileNotFoundError:
+            return []
+        return sorted(posixpath.join(folder, base) for base in map(posixpath.basename, found) if base[:1] != ".")
 
     def read_bytes(self, name: str) -> bytes:
         return bytes(self.fs.cat_file(self.path(name)))
@@ -83,7 +92,17 @@ class Workspace:
             else:  # an object store's put is atomic
                 self.fs.put_file(str(draft), self.path(name))
         finally:
-            draft.unlink(missing_ok=True)
+            for leftover in (draft, draft.with_suffix(".tmp.wal")):  # the second is DuckDB's
+                leftover.unlink(missing_ok=True)
+
+    def discard_drafts(self) -> None:
+        """Delete what a killed run was writing in a local workspace. Only for the holder of its lock."""
+        for folder, inner, files in os.walk(self.root):
+            inner[:] = [name for name in inner if name != UNLOCKED_FOLDER]
+            # The workspace of another project may lie within this one.
+            inner[:] = [name for name in inner if not Path(folder, name, LOCK_FILE).exists()]
+            for name in filter(_DRAFT.fullmatch, files):
+                Path(folder, name).unlink(missing_ok=True)
 
     def read_table(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
         with self.fs.open(self.path(name)) as file:
@@ -107,9 +126,8 @@ class Workspace:
         self.fs.rm_file(self.path(name))
 
     def sweep(self, folder: str, wanted: Iterable[str]) -> None:
-        """Delete unwanted files that are named by a digest, and drafts. Anything else is not ours to delete."""
-        ours = re.compile(rf"[0-9a-f]{{{DIGEST_LENGTH}}}\.\w+|\.[0-9a-f]{{32}}\.tmp(\.wal)?")
-        found = self.fs.ls(self.path(folder), detail=False) if self.exists(folder) else []
-        names = {posixpath.join(folder, base) for base in map(posixpath.basename, found) if ours.fullmatch(base)}
-        for name in names.difference(wanted):
-            self.remove(name)
+        """Delete unwanted files that are named by a digest. Anything else is not ours to delete."""
+        kept = set(wanted)
+        for name in self.names(folder):
+            if name not in kept and _DIGEST_NAME.fullmatch(posixpath.basename(name)):
+                self.remove(name)
