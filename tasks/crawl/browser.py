@@ -139,7 +139,10 @@ class Browser:
         await context.route_web_socket("**/*", lambda socket: socket.close())
         page = await context.new_page()
         self._extend(tab)
-        await page.goto(tab.url)
+        # A page that sets off elsewhere while it loads never has a load event.
+        await page.goto(tab.url, wait_until="commit")
+        while await page.evaluate("document.readyState") != "complete":
+            await asyncio.sleep(POLL_SECONDS)
         size = await self._settle(page, tab)
         while self._site.wait_for and not tab.failure and not await page.query_selector(self._site.wait_for):
             await asyncio.sleep(POLL_SECONDS)

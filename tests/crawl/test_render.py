@@ -55,11 +55,11 @@ def test_a_page_is_held_to_the_rules_of_the_crawl(serve, workspace):
     for (const url of ['{other.url}/x', '/hop', '/private', '/open']) fetch(url).catch(() => 0);
     new WebSocket('ws://{other.host}/'); navigator.sendBeacon('{other.url}/b'); open('{other.url}/w');
     new Worker(URL.createObjectURL(new Blob(["fetch('{other.url}/k'); new WebSocket('ws://{other.host}/')"])));
-    setTimeout(() => document.forms[0].submit(), 100);</script>"""
+    onload = () => document.forms[0].submit();</script>"""
     robots = "User-agent: *\nDisallow: /private"
     server = serve({"/": home, "/hop": redirect(other.url), "/robots.txt": robots, "*": page("any")})
     crawled, pages = run(server, workspace, render=True)
-    assert pages["/"].status == "ok"
+    assert (pages["/"].status, pages["/"].reason) == ("ok", None)
     assert other.connections == 0
     assert sorted(server.paths) == ["/", "/hop", "/open"]
     assert all(asked.headers["user-agent"].startswith("untemplate/") for asked in server.log)
@@ -80,7 +80,7 @@ def test_a_page_that_hangs_or_lacks_its_data_fails_alone(serve, workspace, monke
         "/hang": "<p>x<script>for (;;);</script>",
         "/half": shell(),
     }
-    routes |= {"/moves": "<p>Moved</p><script>onload = () => location = '/there'</script>", "/there": page("there")}
+    routes |= {"/moves": "<p>Moved</p><script>location = '/there'</script>", "/there": page("there")}
     server = serve(routes | {"/app.js": Reply(APP, headers=SCRIPT), "/api": Reply(code=500)})
     _, pages = run(server, workspace, render=True, scrolls=0)
     assert having(pages, "ok") == {"/", "/moves", "/there"}
