@@ -52,6 +52,8 @@ class Comparer:
 
     def __init__(self, records: Records, column: Column, rows: Array, source: Array) -> None:
         self.field, self.is_core = column.field, column.name in records.core
+        # Up to this level two values are one value, sloppily written. Beyond it they contradict each other.
+        self.tolerated = Level.EXTENDED if self.field.type != "text" else Level.CLOSE if self.is_core else Level.SIMILAR
         cell = column.cell[rows]
         filled = np.flatnonzero(cell)
         self.value = np.full(len(rows), -1)  # each record's place among the distinct cells

@@ -27,11 +27,15 @@ _PRIORS = {
     Level.RENUMBERED: (0.005, 0.005, 0.01),
     Level.DIFFERENT: (0.055, 0.005, 0.9125),
 }
-MATCH_PRIOR, CORE_PRIOR, STRANGER_PRIOR = np.array([_PRIORS[level] for level in Level]).T
+MATCH_PRIOR, CORE_PRIOR, STRANGER_PRIOR = (np.array([_PRIORS[level][n] for level in Level]) for n in range(3))
 PRIOR_PAIRS, SIBLING_PRIOR_PAIRS = 20, 2  # how many pairs of data the priors are worth
 LEVELS = np.arange(len(Level))
-# In a source of careless duplicates, at least one in five still agrees on every field.
-CARELESS_PER_CLEAN = 4
+# In a source of careless duplicates, at least one in three still contradicts itself in no field.
+CARELESS_PER_CLEAN = 2
+# A source of up to about this many records is too small to be called tidy for having no clean duplicate.
+SMALL_SOURCE = 50
+# One author's two names for two things differ on purpose; across sources the same difference is more often wording.
+RENAMED_ACROSS = 0.3
 MOST_OVERLAP = 0.9
 SIBLING_KINDS = 6
 RANDOM_PAIRS = TRAINING_PAIRS = 20_000
@@ -71,14 +75,15 @@ class Model:
         pairs, weight = self._training_sample(candidates, random)
         rivalry = Rivalry(pairs, self.source)
         own, source = rivalry.within, self.source[pairs.left]
-        careless = own & (pairs.levels > Level.EXTENDED).any(0)
+        careless = own & (pairs.levels > np.array([[comparer.tolerated] for comparer in self.comparers])).any(0)
         tidiness = None
         for _ in range(ROUNDS):
             alone, sibling_shares = self._weigh(pairs)
             rival = rivalry.best_rival(alone)
             matched = weight * logistic(self._among_rivals(pairs, alone, rival)) * ~pairs.ids_differ
-            # Likelihood cannot tell siblings from careless duplicates. Only clean duplicates show that a source has any.
-            clean = np.bincount(source, matched * (own & ~careless), len(self.sizes)) + 1
+            # Likelihood cannot tell siblings from careless duplicates. Only clean ones show that a source has any.
+            clean = np.bincount(source, matched * (own & ~careless), len(self.sizes))
+            clean = clean + SMALL_SOURCE / (SMALL_SOURCE + self.sizes)
             suspected = np.bincount(source, matched * careless, len(self.sizes)) + 1e-9
             if tidiness is None:
                 tidiness = np.maximum(1 - CARELESS_PER_CLEAN * clean / suspected, 0.01)
@@ -128,6 +133,7 @@ class Model:
         """The log odds of a match, rivals aside, and given no match the probability of each kind of sibling."""
         offset, match = self._within(pairs) * len(Level), self._prior(pairs)
         rates = self.sibling_rate[:, self.source[pairs.left]] + self.sibling_rate[:, self.source[pairs.right]]
+        rates *= np.where(self.is_core[: len(rates), 0] & (offset == 0), RENAMED_ACROSS, 1)
         siblings = np.log(rates / 2, dtype=np.float32)
         # What siblings share within a source is respelled across sources, as it is for matches.
         across = self.sibling[..., [Level.EQUAL]] * self.match[:, 0] + self.sibling * (LEVELS != Level.EQUAL)
