@@ -41,8 +41,11 @@ def _signatures(comparer: Comparer, random: np.random.Generator) -> Array:
     count = CORE_HASHES if comparer.is_core else HASHES
     signatures = np.zeros((tokens.shape[0] + 1, count), np.uint16)  # the last row is for a missing value
     filled = np.flatnonzero(np.diff(tokens.indptr))
+    draws = np.zeros(tokens.shape[1], np.float32)
+    draws[tokens.indices] = 1
+    used = np.flatnonzero(draws)
     for place in range(count):
-        draws = random.standard_exponential(tokens.shape[1], np.float32) / comparer.rarity
+        draws[used] = random.standard_exponential(len(used), np.float32) / comparer.rarity[used]
         for rows in np.split(filled, range(VALUES_AT_ONCE, len(filled), VALUES_AT_ONCE)) if len(filled) else ():
             starts = tokens.indptr[rows]
             least = np.minimum.reduceat(

@@ -40,6 +40,7 @@ MOST_OVERLAP = 0.9
 SIBLING_KINDS = 6
 RANDOM_PAIRS = TRAINING_PAIRS = 20_000
 ROUNDS = 25
+SETTLED = 1e-4  # the share of the matches that a round may still move
 PAIRS_AT_ONCE = 50_000
 
 
@@ -76,7 +77,7 @@ class Model:
         rivalry = Rivalry(pairs, self.source)
         own, source = rivalry.within, self.source[pairs.left]
         careless = own & (pairs.levels > np.array([[comparer.tolerated] for comparer in self.comparers])).any(0)
-        tidiness = None
+        tidiness, before = None, np.full(len(pairs), np.inf)
         for _ in range(ROUNDS):
             alone, sibling_shares = self._weigh(pairs)
             rival = rivalry.best_rival(alone)
@@ -96,6 +97,9 @@ class Model:
             self.overlap = np.minimum(first_choices / (self.sizes[:, None] + 2), MOST_OVERLAP)
             self.stranger = _smooth(background + self._count(pairs, weight - matched - siblings.sum(0)), STRANGER_PRIOR)
             self._learn_siblings(pairs[own], siblings[:, own], tidiness)
+            if np.abs(matched - before).sum() < SETTLED * (matched.sum() + 1):
+                break
+            before = matched
 
     def _passed_over(self, candidates: Pairs, random: np.random.Generator) -> Array:
         """The levels of all pairs that blocking passed over, counted on random ones."""

@@ -55,10 +55,12 @@ def rarest_numbers(texts: pa.Array) -> tuple[Array, Array]:
     """For each text, codes of its rarest numbers, rarest first and padded with 0, and whether the first is rare."""
     # A last letter or Roman numeral numbers a thing too: "Vitamin C", "Part II".
     marked = pc.replace_substring_regex(
-        texts, r"(?s)\D*?(?:([0-9一二三四五六七八九十]+)|\s([a-z]|[ivx]+)\W*$|$)", r"\1\2|"
+        texts, r"(?s)\D*?(?:([a-z]{0,2}[0-9]+|[一二三四五六七八九十]+)|\s([a-z]|[ivx]+)\W*$|$)", r"\1\2|"
     )
     parts = pc.split_pattern(marked, "|")
-    code, _ = encode(pa.concat_arrays([pa.array([""]), pc.utf8_ltrim(parts.flatten(), "0")]))
+    # A short number is a code only with its letters, as in "LX3". A long one is, however its letters are attached.
+    found = pc.replace_substring_regex(parts.flatten(), r"^[a-z]+([0-9]{3,})$", r"\1")
+    code, _ = encode(pa.concat_arrays([pa.array([""]), pc.utf8_ltrim(found, "0")]))
     text, code = np.asarray(pc.list_parent_indices(parts))[code[1:] > 0], code[code > 0]
     holders = np.bincount(code, minlength=1)
     order = np.lexsort((code, holders[code], text))
