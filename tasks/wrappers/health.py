@@ -3,8 +3,10 @@
 Only pages that changed are examined. The rest read as they did.
 """
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -31,10 +33,15 @@ LOST_SHARE = 0.1
 CHANGED_SHARE = 0.2
 # A shape that fewer of a field's values had than this is foreign to it.
 RARE_SHAPE = 0.01
+# Two values look swapped if their outlines are this many times likelier the other way round.
+SWAP_ODDS = 10
 # These may all change overnight with nothing wrong.
 VOLATILE_TYPES = ("number", "money", "date")
 # These are only doubts. The other kinds mean that values are wrong or missing.
-DOUBTS = ("changed", "unread")
+DOUBTS = ("changed", "shifted", "unread")
+
+Pairs = Sequence[tuple[Values, Values | None]]
+"""Records as they are now, each with what it was, if it is not new."""
 
 
 class Snapshot(NamedTuple):
@@ -85,9 +92,11 @@ class Checkup:
             pairs = [(sides["new"], sides.get("old")) for sides in records]
             scale = len(self.pairs) / len(pairs)
             size = pc.sum(self.last.pages["records"]).as_py() / scale
+            before = {name: [record.values.get(name, ()) for record in usual] for name in comparable}
+            swapped = _swapped_outlines(pairs, before)
             for name in comparable:
-                before = [record.values.get(name, ()) for record in usual]
-                found += _field_symptoms(name, self.fields[name], pairs, before, size)
+                own = list(_field_symptoms(name, self.fields, pairs, before[name], size))
+                found += [swapped[name]] if name in swapped and all(s.kind in DOUBTS for s in own) else own
         return found
 
     def _page_symptoms(self) -> Iterator[Symptom]:
@@ -140,16 +149,50 @@ def _agree(old: Iterable[str], new: Iterable[str], field: Field) -> bool:
     return bool(olds & news) or (field.type == "text" and any(a in b or b in a for a in olds for b in news if a and b))
 
 
-def _stands_in_another_field(values: Iterable[str], name: str, record: Values) -> bool:
+def _holders(values: Iterable[str], name: str, record: Values) -> set[str]:
+    """The other fields in which the record has one of these values."""
     keys = set(map(key, values))
-    return any(keys.intersection(map(key, texts)) for other, texts in record.items() if other != name)
+    return {other for other, texts in record.items() if other != name and keys.intersection(map(key, texts))}
+
+
+def _outline(text: str) -> str:
+    """Finer than a shape: "Page 12.50" is "a 99.99"."""
+    return re.sub(r"\d", "9", re.sub(r"[^\W\d]+", "a", text))
+
+
+def _symptom(kind: str, name: str, count: int, of: int, what: str) -> Symptom:
+    message = f'"{name}" {what} in {count:,} of {of:,} records examined'
+    return Symptom.model_validate({"kind": kind, "field": name, "count": count, "of": of, "message": message})
+
+
+def _swapped_outlines(pairs: Pairs, usual: Mapping[str, list[tuple[str, ...]]]) -> dict[str, Symptom]:
+    """Fields whose new values each look like the other's. This needs no earlier version of a record."""
+    seen = {name: Counter(_outline(values[0]) for values in usual[name] if values) for name in usual}
+    totals = {name: counts.total() for name, counts in seen.items() if counts}
+    novel = [
+        {name: _outline(new[name][0]) for name in totals if name in new and new[name] != (old or {}).get(name)}
+        for new, old in pairs
+    ]
+
+    def odds(outline: str, own: str, other: str) -> float:
+        unseen = 1 / min(totals[own], totals[other])
+        return (seen[other][outline] / totals[other] + unseen) / (seen[own][outline] / totals[own] + unseen)
+
+    found = {}
+    for one, other in combinations(totals, 2):
+        both = [(odds(r[one], one, other), odds(r[other], other, one)) for r in novel if one in r and other in r]
+        count = sum(min(a, b) >= 1 and a * b >= SWAP_ODDS for a, b in both)
+        if count >= max(SEVERAL, len(both) / 2):
+            for name, like in ((one, other), (other, one)):
+                found[name] = _symptom("misshapen", name, count, len(both), f'looks like "{like}"')
+    return found
 
 
 def _field_symptoms(
-    name: str, field: Field, pairs: Sequence[tuple[Values, Values | None]], usual: list[tuple[str, ...]], size: float
+    name: str, fields: Fields, pairs: Pairs, usual: list[tuple[str, ...]], size: float
 ) -> Iterator[Symptom]:
     """At most one symptom. `usual` samples the field's last values; `size` is the site, in examined records."""
-    filled = [values for values in usual if values]
+    field, filled = fields[name], [values for values in usual if values]
     if not filled:
         return
     size *= len(filled) / len(usual)
@@ -157,28 +200,26 @@ def _field_symptoms(
     known = [(new, old) for new, old in pairs if old and name in old]
     emptied = sum(name not in new for new, _ in known)
     changed = [(new, old) for new, old in known if name in new and not _agree(old[name], new[name], field)]
-    # When a sale starts, the old price moves to another field. Only a swap also moves one back.
-    moved = sum(
-        _stands_in_another_field(new[name], name, old)
-        and (field.type not in VOLATILE_TYPES or _stands_in_another_field(old[name], name, new))
-        for new, old in changed
-    )
+    # When a sale starts, the old price shifts to another field. Only a swap also moves one back.
+    origins = [(_holders(new[name], name, old), _holders(old[name], name, new)) for new, old in changed]
+    shifted = sum(bool(came_from) for came_from, _ in origins)
+    moved = sum(bool(came_from and went_to) for came_from, went_to in origins)
+    if field.type not in VOLATILE_TYPES:
+        moved = shifted
     arrivals = [new for new, old in pairs if not old]
     novel = [new[name][0] for new, _ in changed] + [new[name][0] for new in arrivals if name in new]
     shapes = Counter(_shape(values[0], field) for values in filled) if novel else Counter()
     misshapen = sum(shapes[_shape(text, field)] < RARE_SHAPE * len(filled) for text in novel)
 
-    def symptom(kind: str, count: int, of: int, what: str) -> Symptom:
-        message = f'"{name}" {what} in {count:,} of {of:,} records examined'
-        return Symptom.model_validate({"kind": kind, "field": name, "count": count, "of": of, "message": message})
-
     if moved >= max(few, len(changed) / 2):
-        yield symptom("moved", moved, len(known), "holds what another field held")
+        yield _symptom("moved", name, moved, len(known), "holds what another field held")
     elif misshapen >= max(few, len(novel) / 2):
-        yield symptom("misshapen", misshapen, len(novel), "has values of another shape")
+        yield _symptom("misshapen", name, misshapen, len(novel), "has values of another shape")
     elif emptied >= max(few, LOST_SHARE * size):
-        yield symptom("empty", emptied, len(known), "is now empty")
+        yield _symptom("empty", name, emptied, len(known), "is now empty")
     elif len(arrivals) >= SEVERAL and len(filled) == len(usual) and not any(name in new for new in arrivals):
-        yield symptom("empty", len(arrivals), len(arrivals), "was never empty before, but is")
+        yield _symptom("empty", name, len(arrivals), len(arrivals), "was never empty before, but is")
+    elif shifted >= max(few, CHANGED_SHARE * size, len(changed) / 2):
+        yield _symptom("shifted", name, shifted, len(known), "holds what another field held")
     elif len(changed) >= max(few, CHANGED_SHARE * size):
-        yield symptom("changed", len(changed), len(known), "has changed")
+        yield _symptom("changed", name, len(changed), len(known), "has changed")

@@ -1,7 +1,7 @@
 from functools import partial
 
 import pytest
-from pipeline.shops import bare, classed, document, labelled, listing, product, truth, without
+from pipeline.shops import bare, classed, document, labelled, listing, product, truth, without, write_table
 
 from untemplate.tasks.fetch import prune
 from untemplate.warehouse import Workspace
@@ -17,6 +17,10 @@ REDESIGNS = {
     "swapped numbers": (bare, partial(bare, order=NUMBERS_SWAPPED)),
     "new layout": (classed, labelled),
 }
+
+
+def dearer(record):
+    return record | {"price": f"{float(record['price']) * 1.5:.2f}"}
 
 
 def launch(shops, render):
@@ -115,9 +119,6 @@ def test_a_source_that_is_suddenly_empty_deletes_nothing(shops):
 
 
 def test_every_price_may_change_overnight(shops):
-    def dearer(record):
-        return record | {"price": f"{float(record['price']) * 1.5:.2f}"}
-
     launch(shops, bare)
     shops.put("shop", KEPT, bare, dearer)
     assert shops.run().exit_status == 0
@@ -128,3 +129,36 @@ def test_text_that_changes_everywhere_is_not_published_silently(shops):
     launch(shops, bare)
     shops.put("shop", KEPT, bare, lambda record: record | {"maker": product(record["code"])["maker"]})
     assert [alert.kind for alert in shops.run().alerts] == ["drift"]
+
+
+def test_a_swap_is_seen_though_one_of_the_columns_changed_too(shops):
+    launch(shops, bare)
+    shops.put("shop", KEPT, partial(bare, order=NUMBERS_SWAPPED), dearer)
+    assert shops.run().exit_status == 3
+    assert [record["weight"] for record in shops.records("shop")] == [record["weight"] for record in truth(KEPT)]
+    prices = shops.sql("SELECT value FROM facts WHERE field = 'price' AND NOT stale")
+    assert {price for (price,) in prices} <= {record["price"] for record in truth(KEPT, dearer)}
+
+
+def test_a_swap_on_new_pages_alone_is_seen_by_the_shapes_of_the_values(shops):
+    launch(shops, bare)
+    shops.put("shop", range(40, 55), partial(bare, order=NUMBERS_SWAPPED))
+    assert [alert.kind for alert in shops.run().alerts] == ["stale"]
+    right = {record["code"]: record for record in truth(range(55))}
+    assert all(record.items() <= right[record["code"]].items() for record in shops.records("shop"))
+    assert shops.sql("SELECT count(*) FROM pages WHERE status = 'withheld'") == [(15,)]
+
+
+def test_numbers_that_shift_to_a_column_like_their_own_are_not_published_silently(shops):
+    def sale(record):
+        return record | {"price": record["weight"], "weight": f"{int(record['weight']) + 1}"}
+
+    def whole(record):
+        return record | {"price": f"{int(float(record['price'])) + 1000}"}
+
+    write_table(shops.folder / "seeds.csv", truth(range(8), whole))
+    shops.put("shop", ALL, bare, whole)
+    shops.run()
+    shops.put("shop", ALL, bare, sale)
+    [alert] = shops.run().alerts
+    assert '"price" holds what another field held' in alert.message
