@@ -62,12 +62,14 @@ def _is_within_flow() -> bool:
 
 @contextmanager
 def importing() -> Iterator[None]:
-    """Imports make many objects and no garbage; looking for some takes a fifth of their time."""
-    was_enabled = gc.isenabled()
+    """Importing Prefect makes many objects and no garbage. Looking for some, now and at exit, takes half a second."""
+    was_enabled, is_first = gc.isenabled(), "prefect" not in sys.modules
     gc.disable()
     try:
         yield
     finally:
+        if is_first:
+            gc.freeze()
         if was_enabled:
             gc.enable()
 

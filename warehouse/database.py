@@ -73,7 +73,8 @@ def building(workspace: Workspace) -> Iterator[duckdb.DuckDBPyConnection]:
     """An empty warehouse, which replaces the old one in one step if the block ends well."""
     with workspace.drafting(WAREHOUSE_FILE) as draft:
         try:
-            with _attached(draft, "STORAGE_VERSION 'v1.0.0'") as db:
+            # The old storage format is for DuckDB 1.x clients. A draft is never recovered, so it needs no log.
+            with _attached(draft, "STORAGE_VERSION 'v1.0.0', RECOVERY_MODE 'no_wal_writes'") as db:
                 yield db
                 db.execute("CHECKPOINT warehouse")  # closing would do this too, but would hide a full disk
         except duckdb.Error as error:
@@ -94,8 +95,8 @@ def add_rows(db: duckdb.DuckDBPyConnection, name: str, rows: pa.Table) -> None:
     """Append to a table, which the first rows create."""
     table = "warehouse.main." + _quoted(name, '"')
     db.register("incoming", rows)
-    db.execute(f"CREATE TABLE IF NOT EXISTS {table} AS FROM temp.incoming LIMIT 0")
-    db.execute(f"INSERT INTO {table} BY NAME FROM temp.incoming")
+    if not db.execute(f"CREATE TABLE IF NOT EXISTS {table} AS FROM temp.incoming").fetchall():  # no count: it existed
+        db.execute(f"INSERT INTO {table} BY NAME FROM temp.incoming")
     db.unregister("incoming")
 
 

@@ -23,7 +23,7 @@ LONGEST_SITE_NAME = 40
 # Reviewers write here while a run holds the workspace.
 UNLOCKED_FOLDER = "reviews"
 
-_DRAFT = re.compile(r"\.[0-9a-f]{32}\.tmp(\.wal)?")
+_DRAFT = re.compile(r"\.[0-9a-f]{32}\.tmp")
 _DIGEST_NAME = re.compile(rf"[0-9a-f]{{{DIGEST_LENGTH}}}\.\w+")
 
 
@@ -92,8 +92,7 @@ class Workspace:
             else:  # an object store's put is atomic
                 self.fs.put_file(str(draft), self.path(name))
         finally:
-            for leftover in (draft, draft.with_suffix(".tmp.wal")):  # the second is DuckDB's
-                leftover.unlink(missing_ok=True)
+            draft.unlink(missing_ok=True)
 
     def discard_drafts(self) -> None:
         """Delete what a killed run was writing in a local workspace. Only for the holder of its lock."""

@@ -16,7 +16,8 @@ from untemplate.cli import main
 from untemplate.flows.pipeline import refresh
 from untemplate.tasks.review.sample import DRAW_FILE
 
-PREFECT_YAML = Path(__file__).parents[2] / "prefect.yaml"
+ROOT = Path(__file__).parents[2]
+PREFECT_YAML = ROOT / "prefect.yaml"
 EVERY_FEW_SECONDS = "* * * * * */3"
 
 
@@ -64,6 +65,7 @@ def test_a_worker_publishes_on_schedule_and_an_alert_sets_off_an_automation(nigh
     """The steps of docs/operations.md. The automation runs the other deployment, so that both are tried."""
     api = Api(port := free_port())
     new_user["env"] |= {"PREFECT_API_URL": api.url, "PREFECT_SERVER_UI_ENABLED": "false"}
+    new_user["env"]["PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE"] = "prefect.server.concurrency.lease_storage.filesystem"
     shutil.copy(PREFECT_YAML, nights.folder)
     with Program("prefect", "server", "start", "--host", "127.0.0.1", "--port", port, **new_user) as server:
         server.until_listening(port)
@@ -76,10 +78,8 @@ def test_a_worker_publishes_on_schedule_and_an_alert_sets_off_an_automation(nigh
                 "0 3 * * *",
                 "0 6 * * 1",
             ]
-            trigger = {"type": "event", "posture": "Reactive", "expect": ["untemplate.alert.raised"]}
-            trigger["match"] = {"untemplate.check": "price halved"}
-            action = {"type": "run-deployment", "source": "selected", "deployment_id": deployed["review-sample"]["id"]}
-            api.post("automations/", name="on alert", trigger=trigger, actions=[action])
+            automation = documented_automation(deployed["review-sample"]["id"])
+            api.post("automations/", **automation)
             make_due(api, deployed["refresh"])
             worker.until(lambda: len(api.finished_runs()) > 1 or any(map(has_failed, api.finished_runs())))
         scheduled, redraw = api.finished_runs()
@@ -97,9 +97,16 @@ def test_a_worker_publishes_on_schedule_and_an_alert_sets_off_an_automation(nigh
         assert [site["records"] for site in artifacts["summary"]] == [21, 18]
         assert artifacts["coverage"][0]["observed"] == 31
         assert artifacts["quality"]
-        [event] = eventually(lambda: api.find("events", filter={"event": {"name": trigger["expect"]}})["events"])
+        [event] = eventually(
+            lambda: api.find("events", filter={"event": {"name": automation["trigger"]["expect"]}})["events"]
+        )
         assert json.loads(event["payload"]["evidence"])["new"] == "1"
         eventually(lambda: {"fetch a", "collect b"} <= {t["name"] for t in api.find("task_runs", flow_runs=of_run)})
+
+
+def documented_automation(deployment_id):
+    page = (ROOT / "docs" / "operations.md").read_text(encoding="utf-8")
+    return yaml.safe_load(page.partition("```yaml\n")[2].partition("```")[0].replace("DEPLOYMENT_ID", deployment_id))
 
 
 def has_failed(run):
