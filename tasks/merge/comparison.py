@@ -60,7 +60,9 @@ class Comparer:
         self.value[filled] = number(cell[filled])
         self.filled = len(filled) + 1
         self.namesakes = np.ones(len(rows))
-        self.namesakes[filled] = self._namesakes(source[filled], self.value[filled])
+        sharing = SHARING.get(self.field.type, CORE_SHARING if self.is_core else 1)
+        self.namesakes[filled] = _namesakes(source[filled], self.value[filled], sharing)
+        self.code_namesakes = np.zeros(len(rows), np.float32)
 
         facts = np.flatnonzero(column.in_cell)
         examples = rows[filled[best(self.value[filled])]]
@@ -75,6 +77,7 @@ class Comparer:
             self.lengths = np.asarray(pc.utf8_length(pc.replace_substring_regex(self.texts, f"[{HAN}]+", "")))
             self.tokens = gram_rows(self.texts)
             self.numbers, self.has_code = rarest_numbers(self.texts)
+            self.code_namesakes[filled] = _namesakes(source[filled], self.numbers[self.value[filled], 0], 1)
         else:
             keys = pa.array(column.keys).take(column.key[facts])
             self.texts = keys.take(np.cumsum(sizes) - sizes)
@@ -83,16 +86,6 @@ class Comparer:
         self.sizes = np.diff(self.tokens.indptr)
         self.rarity = rarity_of_tokens(self.tokens)
         self.mass = self.tokens @ self.rarity**2
-
-    def _namesakes(self, source: Array, value: Array) -> Array:
-        """For each record, how many other entities have its value. Only repeats within a source are evidence."""
-        listing = number(value, source)
-        counts = np.bincount(listing)
-        repeats = np.bincount(value[best(listing)], counts - 1)
-        sharing = SHARING.get(self.field.type, CORE_SHARING if self.is_core else 1)
-        # Good-Turing: values seen twice show how often one that was seen once will come again.
-        unseen = (2 * np.sum(counts == 2) + sharing) / (np.sum(counts == 1) + 1)
-        return np.asarray(repeats[value] + np.clip(unseen, LEAST_NAMESAKES * sharing, 1))
 
     def compare(self, left: Array, right: Array) -> tuple[Array, Array]:
         """The level and the similarity, from 0 to 1, of each pair of records."""
@@ -143,6 +136,16 @@ class Comparer:
             Level.RESPELLED: (edits <= slips) & ~only_ours & ~only_theirs,
         }
         return np.select(list(cases.values()), list(cases), level)
+
+
+def _namesakes(source: Array, value: Array, sharing: float) -> Array:
+    """For each record, how many other entities have its value. Only repeats within a source are evidence."""
+    listing = number(value, source)
+    counts = np.bincount(listing)
+    repeats = np.bincount(value[best(listing)], counts - 1)
+    # Good-Turing: values seen twice show how often one that was seen once will come again.
+    unseen = (2 * np.sum(counts == 2) + sharing) / (np.sum(counts == 1) + 1)
+    return np.asarray(repeats[value] + np.clip(unseen, LEAST_NAMESAKES * sharing, 1))
 
 
 def _coarsen(keys: pa.Array, type: str) -> pa.Array:

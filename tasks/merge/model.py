@@ -34,8 +34,9 @@ LEVELS = np.arange(len(Level))
 CARELESS_PER_CLEAN = 2
 # A source of up to about this many records is too small to be called tidy for having no clean duplicate.
 SMALL_SOURCE = 50
-# One author's two names for two things differ on purpose; across sources the same difference is more often wording.
+# Names differ on purpose within a source. Across sources the same difference is more often mere wording.
 RENAMED_ACROSS = 0.3
+MOST_LIKENESS_ACROSS = 2  # how much more often strangers' names may be alike across sources than within one
 MOST_OVERLAP = 0.9
 SIBLING_KINDS = 6
 RANDOM_PAIRS = TRAINING_PAIRS = 20_000
@@ -72,7 +73,7 @@ class Model:
     def _fit(self, candidates: Pairs) -> None:
         random = np.random.default_rng(0)
         background = self._passed_over(candidates, random)
-        self.stranger = _smooth(background + self._count(candidates, np.ones(len(candidates))), STRANGER_PRIOR)
+        self.stranger = self._stranger_levels(background + self._count(candidates, np.ones(len(candidates))))
         pairs, weight = self._training_sample(candidates, random)
         rivalry = Rivalry(pairs, self.source)
         own, source = rivalry.within, self.source[pairs.left]
@@ -95,7 +96,7 @@ class Model:
             self.matches = self._by_sources(pairs, matched) + 0.5
             first_choices = self._by_sources(pairs, matched * np.isinf(rival))
             self.overlap = np.minimum(first_choices / (self.sizes[:, None] + 2), MOST_OVERLAP)
-            self.stranger = _smooth(background + self._count(pairs, weight - matched - siblings.sum(0)), STRANGER_PRIOR)
+            self.stranger = self._stranger_levels(background + self._count(pairs, weight - matched - siblings.sum(0)))
             self._learn_siblings(pairs[own], siblings[:, own], tidiness)
             if np.abs(matched - before).sum() < SETTLED * (matched.sum() + 1):
                 break
@@ -127,6 +128,12 @@ class Model:
         levels = _smooth(counts, np.where(self.is_core, CORE_PRIOR, MATCH_PRIOR))
         # Left free, the matches drift to whatever large class shares a brand or a street but not a name.
         return np.where(self.is_core & (LEVELS >= Level.RENUMBERED), np.minimum(levels, CORE_PRIOR), levels)
+
+    def _stranger_levels(self, counts: Array) -> Array:
+        levels = _smooth(counts, STRANGER_PRIOR)
+        # Without this bound, where no name is ever equal and there is no other field, the matches pass for chance.
+        most = MOST_LIKENESS_ACROSS * (levels[:, 1:] + 1 / (counts[:, 1:].sum(-1, keepdims=True) + 1))
+        return np.where(self.is_core & (LEVELS <= Level.SIMILAR), np.minimum(levels, most), levels)
 
     def _learn_siblings(self, pairs: Pairs, siblings: Array, tidiness: Array) -> None:
         self.sibling = _sibling_levels(np.array([self._count(pairs, kind)[:, 1] for kind in siblings]))
@@ -172,6 +179,11 @@ class Model:
             np.minimum(comparer.namesakes[pairs.left], comparer.namesakes[pairs.right]) - own_repeat
         ) / comparer.filled
         usual = np.where(equal, 0, self.stranger[field].ravel()[offset + level])
+        if comparer.is_core:
+            # Counted on pairs, the matches would pass for chance where a name is all there is.
+            coded = np.flatnonzero((level == Level.SAME_CODE) & (offset == 0))
+            holders = np.maximum(*(comparer.code_namesakes[side[coded]] for side in (pairs.left, pairs.right)))
+            usual[coded] = holders / comparer.filled
         return np.where(level == Level.MISSING, 1, np.maximum(usual, common)).astype(np.float32)
 
     def _within(self, pairs: Pairs) -> Array:

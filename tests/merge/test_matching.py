@@ -51,6 +51,19 @@ def test_a_rare_agreement_counts_for_more_than_a_common_one():
     assert groups(result) == [[("a", 1), ("b", 1)]]
 
 
+def test_names_alone_match_although_none_is_ever_equal():
+    a = [{"name": shop(n)["name"]} for n in range(200)]
+    b = [{"name": shop(n)["name"] + " - Opening Hours and Reviews"} for n in range(100, 300)]
+    assert groups(merged({"a": a, "b": b})) == [[("a", 100 + n), ("b", n)] for n in range(100)]
+
+
+def test_products_worded_differently_match_by_their_model_codes():
+    codes = [f"{letters}{n}" for letters in ("LX", "FP", "ZS", "TS", "GH") for n in range(1, 25)]
+    a = [{"name": f"Acme {code} 10 MP Digital Camera with 3x Optical Zoom and 5 Scene Modes"} for code in codes[:80]]
+    b = [{"name": f"Acme Compact Camera {code}, Point & Shoot, 10 Megapixel"} for code in codes[40:]]
+    assert groups(merged({"a": a, "b": b})) == [[("a", 40 + n), ("b", n)] for n in range(40)]
+
+
 def test_chinese_names_match_across_scripts_but_not_across_one_character():
     simplified = ["东方饺子馆", "老张烧鸡店", "绿叶素食馆", "龙凤大酒楼", "红星面馆"]
     traditional = ["東方餃子館", "老張燒雞店", "綠葉素食館（总店）", "龍鳳大酒樓", "红旗面馆"]
