@@ -31,7 +31,6 @@ def run(
     """Run the flow, as a subflow if called within one. Bad input raises InputError, and changes nothing."""
     from untemplate.flows.context import CHECKED, REPORT, setting
     from untemplate.flows.server import prefect_api
-    from untemplate.flows.workers import check_dask
     from untemplate.schemas.runs import Progress
     from untemplate.tasks.job import check_inputs
 
@@ -41,5 +40,4 @@ def run(
     with prefect_api(), setting(REPORT, report), setting(CHECKED, inputs):
         from untemplate.flows.pipeline import refresh
 
-        check_dask(dask, inputs[0], out)
         return refresh(str(project_path), str(out), sample=sample, relearn=relearn, redraw=redraw, dask=dask)

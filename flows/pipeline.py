@@ -15,7 +15,7 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from untemplate.flows import steps
 from untemplate.flows.context import checked_inputs, reporter
 from untemplate.flows.reporting import announce
-from untemplate.flows.workers import is_worth_a_pool
+from untemplate.flows.workers import check_dask, is_worth_a_pool
 from untemplate.schemas.runs import Progress, RunSummary, SiteResult
 from untemplate.tasks.fetch import Stored
 from untemplate.tasks.job import Job, check_inputs
@@ -43,6 +43,7 @@ def refresh(
 ) -> RunSummary:
     """Fetch each site, learn and apply its wrapper, merge the records, and publish the warehouse."""
     inputs = checked_inputs() or check_inputs(project, out, sample)
+    check_dask(dask, inputs[0], out)
     with locked(Workspace(out), on_wait=lambda: reporter()(Progress("wait", 0, 0))):
         job = Job(inputs, out, sample=sample, relearn=relearn, fetch=fetch)
         with _task_runner(dask) as runner:

@@ -76,7 +76,7 @@ class RunSummary(Record):
 class Symptom(Record):
     """A sign that a site no longer is what its wrapper was learned on."""
 
-    kind: Literal["lost", "empty", "moved", "misshapen", "changed", "unread"]
+    kind: Literal["lost", "empty", "moved", "shifted", "misshapen", "changed", "unread"]
     field: str | None = None  # None when whole pages are concerned
     count: int
     of: int

@@ -126,7 +126,7 @@ def find_columns(sheets: Sequence[Sheet], rows: Rows | None, vocabulary: Vocabul
     columns: list[Column] = []
     for column in ranked:
         if twin := next((other for other in columns if _repeats(column, other)), None):
-            twin.label = twin.label or column.label
+            twin.label = twin.label or (None if twin.heading else column.label)
         else:
             columns.append(column)
     names = {"entity_id"}

@@ -14,7 +14,7 @@ from os.path import commonprefix
 
 from untemplate.schemas.records import Seed
 from untemplate.tasks.learn.sheet import Hit, Sheet
-from untemplate.tasks.learn.similarity import EXACT, Comparer, bag
+from untemplate.tasks.learn.similarity import EXACT, MERELY_CLOSE, Comparer, bag, key_of
 
 Place = tuple[str, str]  # a field and a position
 
@@ -27,6 +27,8 @@ TYPICAL_SHARE = 0.5
 NEARNESS = 0.1
 # The least evidence from other fields that confirms a loose name. A common year or genre has less.
 BEARS_OUT = 0.25
+# The similarity that one text reaches by luck, and what each e-fold more of them adds: 0.66 for the best of twenty.
+LUCK, LUCK_OF_NUMBERS = 0.3, 0.12
 # An anchor is the page's subject when the title or main heading has this share of its words.
 HEADED = 0.6
 
@@ -174,14 +176,14 @@ def _grow(anchor: Place, pairs: Sequence[Pair]) -> Alignment:
     shares = {found: recurs[id(found.seed)] ** (-1 if headed else -1.5) for found in winners}
     typical = statistics.median_high(totals[found] for found in _once_each(winners)[:MOST_EXAMPLES])
     kept = [found for found in _once_each(winners) if totals[found] >= TYPICAL_SHARE * typical]
-    sure = [found for found in kept if _is_sure(found, places)]
+    sure = [found for found in kept if _is_sure(found, places) and _beyond_chance(found, anchor)]
     # One text that serves many seeds, such as the year in a footer, is evidence only once.
     uses = [
         (place, found.at[place][0].slot.item.text, found) for found in sure for place in places if place in found.at
     ]
     served = Counter(use[:2] for use in uses)
     evidence = sum(
-        found.weights[place] / served[place, text] * shares[found] * recurs[id(found.seed)]
+        _beyond_chance(found, place) / served[place, text] * shares[found] * recurs[id(found.seed)]
         for place, text, found in uses
     )
     score = sum(totals[found] ** 2 * shares[found] for found in winners)
@@ -193,6 +195,16 @@ def _once_each(pairs: Iterable[Pair]) -> list[Pair]:
     for found in pairs:
         first.setdefault(id(found.seed), found)
     return list(first.values())
+
+
+def _beyond_chance(found: Pair, place: Place) -> float:
+    """A hit's weight, less what the best of so many like texts on the page would reach by luck."""
+    hit = found.at[place][0]
+    spelt = hit.span and key_of(hit.slot.item.text[hit.span.start : hit.span.end])
+    if hit.score >= EXACT or spelt in map(key_of, found.seed.values[place[0]]):
+        return found.weights[place]
+    luck = min(MERELY_CLOSE, LUCK + LUCK_OF_NUMBERS * math.log(len(found.sheet.twins(hit.slot))))
+    return found.weights[place] * max(0.0, hit.score - luck) / (EXACT - luck)
 
 
 def _is_sure(found: Pair, places: Sequence[Place]) -> bool:

@@ -15,10 +15,11 @@ from untemplate.schemas.wrapper import Basis, Locator, Mark, Rule
 from untemplate.tasks.extract.reader import Item, Records, continues, has_digit
 from untemplate.tasks.html.tree import contains, lineage, siblings
 from untemplate.tasks.learn.cuts import LIST_SEPARATORS
+from untemplate.tasks.learn.prices import is_former_price, names_former_price
 from untemplate.tasks.learn.proposals import Example, propose
 from untemplate.tasks.learn.selectors import classes
 from untemplate.tasks.learn.shapes import Shape
-from untemplate.tasks.learn.similarity import EXACT, SAME_LETTERS, Comparer, bag, key_of
+from untemplate.tasks.learn.similarity import EXACT, Comparer, bag, key_of
 from untemplate.tasks.learn.vocabulary import Vocabulary
 
 # A score is mean similarity to the seeds, with these smaller terms to settle near ties.
@@ -35,8 +36,8 @@ NAMED_ALIKE, HEADING, PROMINENT = 0.04, 0.06, 0.03
 # Seeds copied from the site settle where a value ends; seeds from elsewhere only suggest it.
 # Nor should chance in their wording favour markup that no reader sees.
 COPIED_SHARE, LOOSE_CUT, LOOSE_UNSEEN = 0.85, 0.14, 0.07
-# Reproducing every seed to the letter outweighs the cost of a cut.
-VERBATIM = 0.05
+# Another site's prices are as near to this one's list price as to what it charges.
+FORMER_PRICE = 0.3
 # Seeds often name only the first of several authors, so stopping short of a list must not pay.
 STOPS_SHORT = 0.5
 # A value at least this similar counts as reproduced.
@@ -96,7 +97,7 @@ class Chooser:
     examples: Sequence[Example]
     unknown: Sequence[Unknown]
     vocabulary: Vocabulary
-    taken: Mapping[int, Sequence[str]]  # by node, the texts that other fields' rules read
+    taken: Mapping[Example, Sequence[Item]]  # what other fields' rules read
     is_core: bool
 
     def __post_init__(self) -> None:
@@ -104,6 +105,7 @@ class Chooser:
         self._digits = self.comparer.field.type not in ("text", "url") and all(map(has_digit, known[:1000]))
         self._compared: dict[tuple[object, ...], tuple[list[float], float]] = {}
         self._names = [bag(name) or frozenset({name}) for name in (self.name, *self.comparer.field.aliases)]
+        self._wants_current_price = self.comparer.field.type == "money" and not names_former_price(self.name)
 
     def rules(self) -> list[Rule]:
         """The best rule, then fallbacks for the known records on which the earlier ones find nothing."""
@@ -178,12 +180,14 @@ class Chooser:
         if not agreed:
             return Trial(-1.0, locator, outputs, similarities)
         copied = statistics.fmean(self._weak(out, e) >= EXACT for e, out in agreed) >= COPIED_SHARE
-        score = agreement - cost + VERBATIM * (min(similarities) >= SAME_LETTERS)
+        score = agreement - cost
         score += statistics.fmean(self._setting(locator, example, out[0], copied) for example, out in agreed[:8])
         if self.comparer.field.many and not locator.split:
             score -= STOPS_SHORT * statistics.fmean(_stops_short(output) for _, output in agreed)
+        # Keywords and summaries for search engines are not laid out by field, however well a few of them cut.
+        score -= LOOSE_UNSEEN * (locator.read[0] in "@j" and (not copied or locator.before is not None))
         if not copied:
-            score -= LOOSE_CUT * (locator.before is not None) + LOOSE_UNSEEN * (locator.read[0] in "@j")
+            score -= LOOSE_CUT * (locator.before is not None)
         # Seeds copied from these pages lack a value because the page does.
         elif lacking := [e for e in self.examples if self.name not in e.seed.values and e.seed.page is None]:
             score -= INVENTED * statistics.fmean(bool(e.records.values(locator, e.row)) for e in lacking)
@@ -197,13 +201,19 @@ class Chooser:
             NAMED_ALIKE * len(name & label) / len(name | label) + NAMED_ALIKE / 4 * len(name & markup) / len(name)
             for name in self._names
         )
-        for text in self.taken.get(item.node.mem_id, ()):
-            merit -= SAME_PLACE if text == item.text else PART_OF_ANOTHER * (item.text in text)
+        sources = [source.text for source in example.sheet.reader.items(item.node, locator.read)]
+        for other in self.taken.get(example, ()):
+            is_there = other.node.mem_id == item.node.mem_id
+            if other.text == item.text:
+                merit -= SAME_PLACE * is_there
+            elif item.text in other.text:  # there, or in a copy such as the page's title
+                merit -= PART_OF_ANOTHER * (is_there or any(other.text in source for source in sources))
         own, found = key_of("".join(example.seed.values[self.name])), key_of(item.text)
         others = (key_of(value) for values in example.seed.values.values() for value in values)
         merit -= HOLDS_ANOTHER * any(len(other) > 2 and other in found and other not in own for other in others)
         if not copied:
             merit += PROMINENT * self.vocabulary.importance(example.sheet, item.node)
+            merit -= FORMER_PRICE * (self._wants_current_price and is_former_price(example.sheet, item))
         if self.is_core and not copied and any(node.tag in ("h1", "h2") for node in lineage(item.node)):
             merit += HEADING
         return merit

@@ -11,7 +11,7 @@ from untemplate.schemas.fields import Fields, core_fields
 from untemplate.schemas.wrapper import Locator, Rows, Rule, Template
 from untemplate.tasks.cluster import template_id
 from untemplate.tasks.extract import Record, read_row
-from untemplate.tasks.extract.reader import Records
+from untemplate.tasks.extract.reader import Item, Records
 from untemplate.tasks.html.tree import element_of
 from untemplate.tasks.learn.align import Alignment, Pair
 from untemplate.tasks.learn.landmarks import landmarks
@@ -108,15 +108,14 @@ def _rules(
     lesson: Lesson, examples: Sequence[Example], unknown: Sequence[Unknown], vocabulary: Vocabulary
 ) -> list[Rule]:
     rules: list[Rule] = []
-    taken: dict[int, list[str]] = defaultdict(list)
+    taken: dict[Example, list[Item]] = defaultdict(list)
     for name in lesson.fields:
         is_core = name in core_fields(lesson.fields)
         chooser = Chooser(name, lesson.comparers[name], examples, unknown, vocabulary, taken, is_core)
         chosen = [chooser.pinned(lesson.pins[name])] if name in lesson.pins else chooser.rules()
         for example in examples:
             for _, items in read_row(example.records, chosen, example.row).values():
-                for item in items:
-                    taken[item.node.mem_id].append(item.text)
+                taken[example] += items
         rules += chosen
     return rules
 
@@ -160,7 +159,9 @@ def _in_rows(rows: Rows, alignment: Alignment, known: Mapping[Pair, Row], review
             if row is not None
         )
         row = records.row_of(starts[found]) if found in starts else next(iter(dict(votes.most_common(1))), None)
-        if row is not None and (found in starts or found in reviewed or votes[row] >= min(len(alignment.places), len(found.hits))):
+        if row is not None and (
+            found in starts or found in reviewed or votes[row] >= min(len(alignment.places), len(found.hits))
+        ):
             examples.setdefault(id(found.seed), Example(found.sheet, records, row, found.seed, found.hits))
     return list(examples.values())
 

@@ -45,8 +45,6 @@ def _adds_to(spec: WrapperSpec, current: SiteResult) -> bool:
 
 def learn_leftovers(job: Job, lesson: Lesson, reader: Reader) -> Reader:
     """Another round of learning, on the pages that fit none of the wrapper's templates."""
-    from untemplate.tasks.learn import combine
-
     workspace, last = job.workspace, last_result(job, lesson.site)
     spec = read_wrapper(workspace, reader.wrapper)
     is_reused = lesson.kind == "reuse" and last is not None
@@ -67,6 +65,8 @@ def learn_leftovers(job: Job, lesson: Lesson, reader: Reader) -> Reader:
         memory = _memory(job, lesson.site, news["page"]) if len(news) else []
     if not len(leftovers) or not (more := _learn(job, lesson, leftovers, memory)).rules:
         return reader
+    from untemplate.tasks.learn import combine  # slow to import
+
     return Reader.of(job, lesson.site, workspace.keep(combine(spec, more).to_json()), base=reader.key)
 
 
