@@ -15,7 +15,7 @@ demo: setup
 	$(BIN)/untemplate demo
 
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # mypy and import-linter need the folders laid out as they install, which also checks the packaging.
 lint: setup

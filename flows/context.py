@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 from untemplate.schemas.runs import Progress
 from untemplate.tasks.job import Inputs
@@ -29,3 +30,8 @@ def reporter() -> Callable[[Progress], None]:
 
 def checked_inputs() -> Inputs | None:
     return CHECKED.get()
+
+
+def synchronous(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Prefect's functions return a coroutine if the caller has an event loop, as a notebook does."""
+    return partial(function, _sync=True)

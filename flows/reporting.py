@@ -7,6 +7,7 @@ from prefect.artifacts import create_table_artifact
 from prefect.events import emit_event
 from prefect.logging import get_run_logger
 
+from untemplate.flows.context import synchronous
 from untemplate.schemas.runs import RunSummary
 from untemplate.warehouse.workspace import digest
 
@@ -26,7 +27,7 @@ def announce(summary: RunSummary) -> None:
     tables = {"summary": plain["sites"], "coverage": [plain["coverage"]], "quality": plain["quality"]}
     for name, rows in tables.items():
         cells = [{column: _cell(value) for column, value in row.items()} for row in rows]
-        create_table_artifact(cells, key=f"untemplate-{name}-{workspace}", description=headline, _sync=True)
+        synchronous(create_table_artifact)(cells, key=f"untemplate-{name}-{workspace}", description=headline)
 
     resource = {"prefect.resource.id": f"untemplate.workspace.{workspace}", "prefect.resource.name": summary.out}
     for alert in plain["alerts"][:MOST_ALERT_EVENTS]:

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from uuid import UUID
 
+from untemplate.flows.context import synchronous
 from untemplate.flows.server import Server, configured_api
 from untemplate.flows.workers import check_dask
 from untemplate.schemas.errors import InputError
@@ -51,7 +52,7 @@ def schedule(
         stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
         check_dask(dask, project, out)
         deployments = [
-            refresh.to_deployment(
+            synchronous(refresh.to_deployment)(
                 f"{name}-{digest(location)[:8]}",
                 description=f"{project.entity} in {location}",
                 schedule=Cron(when, timezone=timezone) if when else None,
@@ -61,12 +62,11 @@ def schedule(
                     limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW
                 ),
                 entrypoint_type=EntrypointType.MODULE_PATH,
-                _sync=True,
             )
             for name, (when, more) in plans.items()
         ]
         for deployment in deployments:
-            _free_slot(deployment.apply(_sync=True))
+            _free_slot(synchronous(deployment.apply)())
         announce(f'Refreshing {location} at "{cron}" ({timezone}). Runs are at {url.removesuffix("/api")}.')
         announce("Leave this running; Ctrl-C stops it.")
         serve(*deployments, print_starting_message=False)

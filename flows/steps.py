@@ -6,7 +6,7 @@ from typing import ParamSpec, TypeVar
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
 
-from untemplate.flows.context import reporter
+from untemplate.flows.context import reporter, synchronous
 from untemplate.flows.workers import compute
 from untemplate.schemas.runs import Discovered, RunSummary, SiteResult
 from untemplate.tasks import documents
@@ -32,8 +32,7 @@ def step(task_run_name: str | None = None, retries: int = RETRIES) -> Callable[[
 def _secret(name: str) -> str:
     from prefect.blocks.system import Secret
 
-    # Prefect's types leave out the switch that picks the synchronous form.
-    return str(Secret.load(name, _sync=True).get())  # type: ignore[call-arg, union-attr]
+    return str(synchronous(Secret.load)(name).get())
 
 
 @step(task_run_name="fetch {site}")

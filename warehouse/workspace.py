@@ -23,7 +23,7 @@ LONGEST_SITE_NAME = 40
 # Reviewers write here while a run holds the workspace.
 UNLOCKED_FOLDER = "reviews"
 
-_DRAFT = re.compile(r"\.[0-9a-f]{32}\.tmp")
+_DRAFT = re.compile(r"\.[0-9a-f]{32}\.tmp(?:\.wal)?")  # DuckDB may leave a log beside its draft
 _DIGEST_NAME = re.compile(rf"[0-9a-f]{{{DIGEST_LENGTH}}}\.\w+")
 
 

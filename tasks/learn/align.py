@@ -200,8 +200,8 @@ def _once_each(pairs: Iterable[Pair]) -> list[Pair]:
 def _beyond_chance(found: Pair, place: Place) -> float:
     """A hit's weight, less what the best of so many like texts on the page would reach by luck."""
     hit = found.at[place][0]
-    spelt = hit.span and key_of(hit.slot.item.text[hit.span.start : hit.span.end])
-    if hit.score >= EXACT or spelt in map(key_of, found.seed.values[place[0]]):
+    spelt = key_of(hit.slot.item.text[hit.span.start : hit.span.end]) if hit.span else None
+    if hit.score >= EXACT or spelt in set(map(key_of, found.seed.values[place[0]])):
         return found.weights[place]
     luck = min(MERELY_CLOSE, LUCK + LUCK_OF_NUMBERS * math.log(len(found.sheet.twins(hit.slot))))
     return found.weights[place] * max(0.0, hit.score - luck) / (EXACT - luck)

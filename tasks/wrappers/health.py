@@ -58,7 +58,8 @@ def touched_pages(pages: pa.Table, last_pages: pa.Table) -> pa.Array:
 
 
 def is_volatile(symptom: Symptom, fields: Fields) -> bool:
-    return symptom.kind == "changed" and symptom.field in fields and fields[symptom.field].type in VOLATILE_TYPES
+    field = fields.get(symptom.field or "")
+    return symptom.kind == "changed" and field is not None and field.type in VOLATILE_TYPES
 
 
 def broken_fields(symptoms: Sequence[Symptom], fields: Fields) -> set[str]:

@@ -53,6 +53,12 @@ def bare(record, order=tuple(FIELDS)):
     return document("<article><ul>" + "".join(f"<li>{v}</li>" for _, v in _shown(record, order)) + "</ul></article>")
 
 
+def off_topic(record):
+    """Nothing on it is a product's."""
+    number = int(record["code"])
+    return document(f"<h1>Forecast for day {number % 997}</h1><p>Clear at first, with wind force {number % 12}.</p>")
+
+
 def listing(records, order=tuple(FIELDS)):
     rows = ("<tr>" + "".join(f"<td>{v}</td>" for _, v in _shown(record, order)) + "</tr>" for record in records)
     return document(f"<table>{''.join(rows)}</table>")

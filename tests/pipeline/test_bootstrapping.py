@@ -39,7 +39,8 @@ def test_an_uncertain_site_spreads_nothing(shops, monkeypatch):
     monkeypatch.setattr(seeds, "CONFIDENT", 1.1)
     for site in "ab":
         shops.put(site, *CHAIN[site])
-    assert [site.records for site in shops.run().sites] == [30, 0]
+    shops.run()
+    assert shops.sql("SELECT site, learned_from FROM chain ORDER BY site") == [("a", "(seeds)"), ("b", "(meaning)")]
 
 
 @pytest.mark.parametrize(

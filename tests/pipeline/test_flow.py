@@ -8,7 +8,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import psutil
 import pytest
-from pipeline.shops import Shops, classed, document, labelled, product, truth
+from pipeline.shops import Shops, classed, document, labelled, off_topic, product, truth
 
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import WAREHOUSE_TABLES
@@ -41,7 +41,7 @@ def test_a_run_lists_every_page_and_publishes_the_records(shops):
 
 
 def test_every_table_is_there_when_nothing_is_learned(shops):
-    shops.put("off-topic", range(100, 110))
+    shops.put("off-topic", range(100, 110), off_topic)
     (shops.folder / "nothing").mkdir()
     shops.sources["empty"] = "nothing"
     summary = shops.run()
@@ -106,7 +106,7 @@ def test_an_output_path_that_is_a_file_is_refused(shops):
 
 def test_a_sample_run_gives_verdicts_and_leaves_the_real_result_alone(shops):
     shops.put("shop", range(10))
-    shops.put("off-topic", range(100, 130))
+    shops.put("off-topic", range(100, 130), off_topic)
     shops.run()
     before = {path: path.read_bytes() for path in shops.out.rglob("*") if path.is_file()}
     summary = shops.run(sample=8)

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from pipeline.shops import labelled, product, truth, without, write_table
+from pipeline.shops import labelled, off_topic, product, truth, without, write_table
 
 from untemplate.flows.pipeline import refresh
 from untemplate.schemas.review import Item, Verdict
@@ -18,7 +18,7 @@ def forbid(monkeypatch, module, name):
 def test_an_unchanged_run_parses_learns_and_merges_nothing(shops, monkeypatch):
     shops.put("a", range(30))
     shops.put("lacks a field", range(15, 50), labelled, without("weight"))
-    shops.put("off-topic", range(100, 110))
+    shops.put("off-topic", range(100, 110), off_topic)
     shops.run()
     before = shops.result()
     forbid(monkeypatch, discover, "learn_and_suggest")
@@ -55,9 +55,10 @@ def test_changes_are_recorded_and_the_result_is_that_of_a_run_from_scratch(shops
 
 def test_new_seeds_are_learned_from(shops):
     shops.put("shop", range(20, 40))
-    assert shops.run().entities == 0
+    assert list(shops.run().sites[0].learned_from) == ["(meaning)"]
     write_table(shops.folder / "seeds.csv", truth(range(20, 28)))
-    assert shops.run().entities == 20
+    assert shops.run().sites[0].learned_from == {"(seeds)": 8}
+    assert shops.records("shop") == truth(range(20, 40))
 
 
 def test_pruning_drops_old_versions_and_nothing_else(shops):
