@@ -66,7 +66,7 @@ class Inputs:
             writer.writeheader()
             for number in range(seeds):
                 copy, at = divmod(number, len(self.seeds))
-                table, cells = cipher(-copy * 1000), {name: "|".join(found) for name, found in self.seeds[at].items()}
+                table, cells = cipher(copy * 10**6), {name: "|".join(found) for name, found in self.seeds[at].items()}
                 writer.writerow({n: cell.translate(table) if n in self.varied else cell for n, cell in cells.items()})
         lines = ['entity = "item"', 'seeds = "seeds.csv"']
         for name, field in self.fields.items():

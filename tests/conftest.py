@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import tempfile
 
 import pytest
@@ -12,6 +13,8 @@ from untemplate.flows.server import Server
 HOME = os.environ["PREFECT_HOME"] = tempfile.mkdtemp(prefix="untemplate-tests-")
 os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
 os.environ["PREFECT_SERVER_EPHEMERAL_ENABLED"] = "false"
+# A suite started in the background ignores Ctrl-C, and so would the programs that it starts and interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -53,14 +53,15 @@ def show_sites(summary: RunSummary) -> None:
 
 
 def _site_notes(site: SiteSummary) -> Iterator[tuple[str, str]]:
-    if site.reason:
-        yield site.reason, "yellow"
+    # The crawler's notes come first, as they may name the cause of the rest: a wall, a script shell or a search form.
+    for note in (*site.notes, *filter(None, [site.reason])):
+        yield note, "yellow"
     if site.stale:
         yield f"values from an earlier run are kept for {count(site.stale, 'page')}.", "yellow"
     if site.healed:
         yield "the site changed, and was learned again from the records already known.", ""
     if site.skipped:
-        yield f"{count(site.skipped, 'page')} skipped; `explain` gives the reasons.", ""
+        yield f"{count(site.skipped, 'page')} skipped, failed or gone; `explain` gives the reasons.", ""
     if site.records and site.missing:
         yield f"no rule for {', '.join(site.missing)}.", "dim"
     if USER_SEEDS not in site.learned_from and (
@@ -69,8 +70,6 @@ def _site_notes(site: SiteSummary) -> Iterator[tuple[str, str]]:
         yield f"learned through the records of {', '.join(teachers)}.", "dim"
     if MEANING in site.learned_from:
         yield "no known record is on it, so its fields were matched by meaning. Check them with `review`.", "yellow"
-    for note in site.notes:
-        yield note, "yellow"
     if site.worth_full_run is not None:
         waiting = f" At least {count(site.waiting, 'more page')} to fetch." if site.waiting else ""
         yield ("worth a full run." if site.worth_full_run else "the sample gave no records.") + waiting, ""

@@ -81,13 +81,16 @@ class RowJudge:
             has_kin = self._kin.on(sheet)
             seen: set[tuple[str, ...]] = set()
             total = 0.0
-            for row in sorted(range(divided.count), key=lambda row: not flags[row]):
-                record = read_row(divided, self._rules, row)
+            records = [read_row(divided, self._rules, row) for row in range(divided.count)]
+            # A thin row belongs among full ones. A box of nothing but thin rows is a menu.
+            boxes = [(start.parent or start).mem_id for start in divided.starts]
+            lists = {box for box, record in zip(boxes, records, strict=True) if 2 * len(record) > self._typical}
+            for row, record in sorted(enumerate(records), key=lambda numbered: not flags[numbered[0]]):
                 if not record or not self._core <= record.keys():
                     continue
                 texts = {name: items[0].text for name, (_, items) in record.items()}
                 fitting = sum(self._shapes[n].fits(t) and key_of(t) not in self._headings for n, t in texts.items())
-                in_place = flags[row] and self._places(sheet, record) <= self._known_places
+                in_place = flags[row] and boxes[row] in lists and self._places(sheet, record) <= self._known_places
                 if 2 * fitting <= len(texts) or (2 * fitting <= self._typical and not in_place):
                     total += JUNK_ROW
                 elif flags[row] or not has_kin:

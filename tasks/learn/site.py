@@ -101,7 +101,8 @@ def study(pages: Iterable[Page], seeds: Sequence[Seed], fields: Fields, pins: Ma
     templates: list[Template] = []
     matched: dict[str, list[Seed]] = {}
     waiting = list(scanned)
-    why = f"no seed was found on the {read:,} pages read" if seeds else "there are no seeds"
+    searched = "the one page" if read == 1 else f"the {read:,} pages"
+    why = f"no seed was found on {searched} read" if seeds else "there are no seeds"
     while waiting and len(templates) < MOST_TEMPLATES:
         try:
             template, used = _next_template(lesson, seeds, sample, waiting, first=not templates)
