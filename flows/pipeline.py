@@ -15,7 +15,7 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from untemplate.flows import steps
 from untemplate.flows.context import checked_inputs, reporter
 from untemplate.flows.reporting import announce
-from untemplate.flows.workers import check_dask, is_worth_a_pool
+from untemplate.flows.workers import POOL, check_dask, is_worth_a_pool
 from untemplate.schemas.runs import Progress, RunSummary, SiteResult
 from untemplate.tasks.fetch import Stored
 from untemplate.tasks.job import Job, check_inputs
@@ -46,7 +46,7 @@ def refresh(
     check_dask(dask, inputs[0], out)
     with locked(Workspace(out), on_wait=lambda: reporter()(Progress("wait", 0, 0))):
         job = Job(inputs, out, sample=sample, relearn=relearn, fetch=fetch)
-        with _task_runner(dask) as runner:
+        with _task_runner(dask) as runner, POOL.in_use():
             sites = SiteReading(job, runner, may_pool=dask is None)
             stored = sites.fetch()
             if job.is_seedless:
@@ -105,7 +105,10 @@ class SiteReading:
         return list(results.values())
 
     def _give(self, lessons: Sequence[Lesson]) -> dict[str, SiteResult]:
-        pooled = len(lessons) > 1 and self._pooled(sum(lesson.stored.size for lesson in lessons))
+        learning = [lesson for lesson in lessons if lesson.kind != "reuse"]
+        if is_large := self._pooled(sum(lesson.stored.size for lesson in learning)):
+            POOL.start()  # while a lone site is learned in this process
+        pooled = is_large and len(learning) > 1
         readers = self._each(steps.learn, [{"job": self.job, "lesson": one, "pooled": pooled} for one in lessons])
         calls = [
             {"job": self.job, "lesson": lesson, "reader": reader}

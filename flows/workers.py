@@ -3,7 +3,8 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeVar
@@ -26,24 +27,65 @@ DASK_CONNECT_SECONDS = 30
 _cores = threading.BoundedSemaphore(CORES)
 
 
+class Pool:
+    """One for all threads. loky's own reusable executor is one for each thread."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._executor: loky.ProcessPoolExecutor | None = None
+        self._users = 0
+
+    def start(self) -> loky.ProcessPoolExecutor:
+        """Returns at once, while the workers load."""
+        with self._lock:
+            if self._executor is None:
+                self._executor = loky.ProcessPoolExecutor(CORES, initializer=_prepare, initargs=(os.getpid(),))
+                self._executor.submit(int)
+            return self._executor
+
+    def call(self, function: Callable[..., T], *args: object) -> T:
+        executor = self.start()
+        try:
+            result: T = executor.submit(function, *args).result()
+        except loky.BrokenProcessPool:  # a worker died, and the task's retry gets a new pool
+            with self._lock:
+                if self._executor is executor:
+                    self._executor = None
+            raise
+        return result
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """The workers give their memory back when the last run in this process is done with them."""
+        with self._lock:
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if self._executor is not None and not self._users:
+                    self._executor.shutdown(kill_workers=True)
+                    self._executor = None
+
+
+POOL = Pool()
+
+
 def is_worth_a_pool(size: int) -> bool:
     return CORES > 1 and size >= POOL_WORTHY_BYTES
 
 
 def compute(pooled: bool, function: Callable[..., T], *args: object) -> T:
-    """Call a function that needs a core to itself. If a pool's worker dies, a retry gets a new pool."""
+    """Call a function that needs a core to itself."""
     with _cores:
-        if not pooled:
-            return function(*args)
-        pool = loky.get_reusable_executor(CORES, initializer=_end_with, initargs=(os.getpid(),))
-        result: T = pool.submit(function, *args).result()
-        return result
+        return POOL.call(function, *args) if pooled else function(*args)
 
 
-def _end_with(parent: int) -> None:
-    """A killed run cannot stop its pool, so each worker watches for that."""
+def _prepare(parent: int) -> None:
+    import untemplate.tasks.wrappers.shards  # noqa: F401
 
-    def watch() -> None:
+    def watch() -> None:  # a killed run cannot stop its pool
         while os.getppid() == parent:
             time.sleep(1)
         os._exit(1)

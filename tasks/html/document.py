@@ -30,6 +30,10 @@ _CLOSED_BY_TWIN = {"a", "dd", "dt", "li", "option", "p", "td", "th", "tr"}
 _SHIELDS = {"dl", "ol", "table", "ul"}
 _DEEPER_THAN_USUAL, _TOO_DEEP = (">".join("*" * (depth + 1)) for depth in (USUAL_DEPTH, MAX_DEPTH))
 
+# glibc hands each freed tree back to the system and asks for it again, which costs half as much as extraction.
+# Once a block this large has been freed, it keeps twice that for reuse.
+bytes(30 << 20)
+
 
 class BadPage(Exception):
     """A page that cannot be read. Its text is the reason."""

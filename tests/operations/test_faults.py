@@ -7,11 +7,11 @@ import pickle
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
-import loky
 import psutil
 import pytest
 from operations import children
@@ -82,12 +82,16 @@ def test_a_killed_worker_of_the_local_pool_is_replaced(nights, monkeypatch):
     monkeypatch.setattr(workers, "POOL_WORTHY_BYTES", 0)
     monkeypatch.setattr(workers, "CORES", 2)
     monkeypatch.setattr(shards, "read_shard", partial(children.read_shard_or_die, marker))
-    try:
-        nights.run()
-    finally:
-        loky.get_reusable_executor(reuse=True).shutdown(kill_workers=True)
+    nights.run()
     assert marker.exists()
     nights.assert_second_night_is_published()
+
+
+def test_all_threads_share_one_pool_which_ends_with_its_use():
+    with workers.POOL.in_use(), ThreadPoolExecutor(8) as threads:
+        pids = set(threads.map(lambda _: workers.compute(True, os.getpid), range(16)))
+    assert len(pids) <= workers.CORES
+    assert not any(map(psutil.pid_exists, pids))
 
 
 def test_the_pool_ends_with_a_killed_run(tmp_path):
