@@ -106,10 +106,9 @@ class SiteReading:
 
     def _give(self, lessons: Sequence[Lesson]) -> dict[str, SiteResult]:
         learning = [lesson for lesson in lessons if lesson.kind != "reuse"]
-        if is_large := self._pooled(sum(lesson.stored.size for lesson in learning)):
-            POOL.start()  # while a lone site is learned in this process
-        pooled = is_large and len(learning) > 1
-        readers = self._each(steps.learn, [{"job": self.job, "lesson": one, "pooled": pooled} for one in lessons])
+        pooled = self._pooled(sum(lesson.stored.size for lesson in learning))
+        options = {"job": self.job, "pooled": pooled, "alone": len(learning) == 1}
+        readers = self._each(steps.learn, [options | {"lesson": lesson} for lesson in lessons])
         calls = [
             {"job": self.job, "lesson": lesson, "reader": reader}
             for lesson, reader in zip(lessons, readers, strict=True)

@@ -7,7 +7,7 @@ from prefect import Task
 from prefect.cache_policies import NO_CACHE
 
 from untemplate.flows.context import reporter, synchronous
-from untemplate.flows.workers import compute
+from untemplate.flows.workers import POOL, compute
 from untemplate.schemas.runs import Discovered, RunSummary, SiteResult
 from untemplate.tasks import documents
 from untemplate.tasks import publish as publishing
@@ -46,7 +46,10 @@ def discover(job: Job, sites: list[Stored]) -> Discovered:
 
 
 @step(task_run_name="{lesson.kind} {lesson.site}")
-def learn(job: Job, lesson: Lesson, pooled: bool) -> Reader | None:
+def learn(job: Job, lesson: Lesson, pooled: bool, alone: bool) -> Reader | None:
+    """Several sites take a worker each. A lone one is learned here, and the workers search its pages for seeds."""
+    if pooled and alone:
+        return learning.learn_site(job, lesson, POOL.map)
     return compute(pooled and lesson.kind != "reuse", learning.learn_site, job, lesson)
 
 

@@ -1,13 +1,17 @@
 """Where the work of a task is done: in its own thread, in a local pool of processes, or on a Dask worker."""
 
 import os
+import pickle
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import loky
 
@@ -22,6 +26,8 @@ T = TypeVar("T")
 POOL_WORTHY_BYTES = 150 << 20
 # Each worker holds a few hundred MB. Past this many, use Dask.
 CORES = min(loky.cpu_count(), 8)
+# In pages: about a tenth of a second of work, and about as long as a worker takes to load.
+MAP_BATCH, WHILE_WORKERS_LOAD = 64, 768
 DASK_CONNECT_SECONDS = 30
 
 _cores = threading.BoundedSemaphore(CORES)
@@ -35,24 +41,39 @@ class Pool:
         self._executor: loky.ProcessPoolExecutor | None = None
         self._users = 0
 
-    def start(self) -> loky.ProcessPoolExecutor:
-        """Returns at once, while the workers load."""
+    @contextmanager
+    def _running(self) -> Iterator[loky.ProcessPoolExecutor]:
         with self._lock:
-            if self._executor is None:
-                self._executor = loky.ProcessPoolExecutor(CORES, initializer=_prepare, initargs=(os.getpid(),))
-                self._executor.submit(int)
-            return self._executor
-
-    def call(self, function: Callable[..., T], *args: object) -> T:
-        executor = self.start()
+            executor = self._executor = self._executor or loky.ProcessPoolExecutor(
+                CORES, initializer=_end_with, initargs=(os.getpid(),)
+            )
         try:
-            result: T = executor.submit(function, *args).result()
+            yield executor
         except loky.BrokenProcessPool:  # a worker died, and the task's retry gets a new pool
             with self._lock:
                 if self._executor is executor:
                     self._executor = None
             raise
-        return result
+
+    def call(self, function: Callable[..., T], *args: object) -> T:
+        with self._running() as executor:
+            result: T = executor.submit(function, *args).result()
+            return result
+
+    def map(self, function: Callable[[Any], T], items: Iterable[Any]) -> Iterator[T]:
+        """Works only a little ahead of its reader, who may stop at any point."""
+        pickled, remaining = pickle.dumps(function), iter(items)
+        with self._running() as executor:
+            for _ in range(CORES):
+                executor.submit(_map_batch, pickled, [])
+            yield from map(function, islice(remaining, WHILE_WORKERS_LOAD))
+            batches = iter(lambda: list(islice(remaining, MAP_BATCH)), [])
+            futures = (executor.submit(_map_batch, pickled, batch) for batch in batches)
+            ahead = deque(islice(futures, CORES + 1))
+            while ahead:
+                results = ahead.popleft().result()
+                ahead.extend(islice(futures, 1))
+                yield from results
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -82,10 +103,17 @@ def compute(pooled: bool, function: Callable[..., T], *args: object) -> T:
         return POOL.call(function, *args) if pooled else function(*args)
 
 
-def _prepare(parent: int) -> None:
-    import untemplate.tasks.wrappers.shards  # noqa: F401
+_unpickled = lru_cache(1)(pickle.loads)  # a function may carry an index of many seeds
 
-    def watch() -> None:  # a killed run cannot stop its pool
+
+def _map_batch(pickled: bytes, batch: Sequence[Any]) -> list[Any]:
+    return list(map(_unpickled(pickled), batch))
+
+
+def _end_with(parent: int) -> None:
+    """A killed run cannot stop its pool, so each worker watches for that."""
+
+    def watch() -> None:
         while os.getppid() == parent:
             time.sleep(1)
         os._exit(1)

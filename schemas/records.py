@@ -1,8 +1,8 @@
 """Pages and seeds as they pass between functions in memory."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 Values = Mapping[str, tuple[str, ...]]
 """A record as text: for each filled field, its one or more values."""
@@ -28,3 +28,7 @@ class Seed:
     page: str | None = None
     rejected: Values = field(default_factory=dict)
     exceptional: bool = False  # reviewed because it was odd, so its rejection says nothing of the rule's other values
+
+
+Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+"""Like `map`, and as lazy, but it may use other processes."""

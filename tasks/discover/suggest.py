@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from untemplate.schemas.fields import Field, Fields
-from untemplate.schemas.records import DISCOVERY, Page, Seed
+from untemplate.schemas.records import DISCOVERY, Page, Seed, Spread
 from untemplate.schemas.wrapper import Rule, Suggestion, Template, WrapperSpec
 from untemplate.tasks.discover.columns import Column, find_columns
 from untemplate.tasks.discover.descriptions import described_columns, described_fields
@@ -36,8 +36,9 @@ def learn_and_suggest(
     *,
     pins: Mapping[str, str] | None = None,
     taxonomy: Sequence[Path] = (),
+    spread: Spread = map,
 ) -> WrapperSpec:
-    spec, sample, matched = study(pages, seeds, fields, pins)
+    spec, sample, matched = study(pages, seeds, fields, pins, spread)
     templates = []
     labels: dict[str, str] = {}
     suggestions: dict[str, Suggestion] = {}

@@ -2,15 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import tee
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csc_array
 from selectolax.lexbor import LexborHTMLParser
 
-from untemplate.schemas.records import Page, Seed
+from untemplate.schemas.records import Page, Seed, Spread
 from untemplate.tasks.cluster import signature
 from untemplate.tasks.html.document import BadPage, parse
 from untemplate.tasks.html.embedded import JSON_SCRIPTS, json_values
@@ -151,7 +153,26 @@ class SeedIndex:
         return found
 
 
-def scan(pages: Iterable[Page], seeds: Sequence[Seed], index: SeedIndex) -> tuple[list[Scanned], int]:
+def _look(index: SeedIndex, numbered: tuple[int, Page]) -> tuple[str, list[Candidate]] | None:
+    number, page = numbered
+    try:
+        tree = parse(page.body, page.content_type)
+    except BadPage:
+        return None
+    return signature(tree) if number < FIRST_PAGES else "", index.candidates(tree)
+
+
+def _looks(pages: Iterable[Page], index: SeedIndex, spread: Spread) -> Iterator[tuple[Page, str, list[Candidate]]]:
+    """Each page that can be read, with its candidates and, for the first ones, its signature."""
+    ours, theirs = tee(pages)
+    for page, look in zip(ours, spread(partial(_look, index), enumerate(theirs)), strict=True):
+        if look is not None:
+            yield page, *look
+
+
+def scan(
+    pages: Iterable[Page], seeds: Sequence[Seed], index: SeedIndex, spread: Spread = map
+) -> tuple[list[Scanned], int]:
     """A fair sample of the pages and those most likely to hold seeds, best first; and how many were read."""
     reviewed = defaultdict(list)
     for number, seed in enumerate(seeds):
@@ -159,14 +180,8 @@ def scan(pages: Iterable[Page], seeds: Sequence[Seed], index: SeedIndex) -> tupl
     kept: list[Scanned] = []
     worth: dict[int, float] = {}
     read = 0
-    for page in pages:
-        try:
-            tree = parse(page.body, page.content_type)
-        except BadPage:
-            continue
-        read += 1
-        sketch = signature(tree) if read <= FIRST_PAGES else ""
-        candidates = [found for found in index.candidates(tree) if seeds[found.seed].page is None]
+    for read, (page, sketch, possible) in enumerate(_looks(pages, index, spread), 1):
+        candidates = [found for found in possible if seeds[found.seed].page is None]
         kept.append(Scanned(page, reviewed.get(page.name, []) + candidates, read, sketch))
         for found in candidates:
             worth[found.seed] = max(found.worth, worth.get(found.seed, 0.0))

@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 from untemplate.schemas.fields import Fields, core_fields
-from untemplate.schemas.records import Page, Seed
+from untemplate.schemas.records import Page, Seed, Spread
 from untemplate.schemas.wrapper import Locator, Template, WrapperSpec
 from untemplate.tasks.cluster import cluster, template_id
 from untemplate.tasks.extract import Extractor
@@ -89,12 +89,14 @@ def learn_wrapper(
     return study(pages, seeds, fields, pins).spec
 
 
-def study(pages: Iterable[Page], seeds: Sequence[Seed], fields: Fields, pins: Mapping[str, str] | None) -> Study:
+def study(
+    pages: Iterable[Page], seeds: Sequence[Seed], fields: Fields, pins: Mapping[str, str] | None, spread: Spread = map
+) -> Study:
     seeds = _canonical(seeds, fields)
     known = {name: [value for seed in seeds for value in seed.values.get(name, ())] for name in fields}
     comparers = {name: Comparer(field, known[name]) for name, field in fields.items()}
     lesson = Lesson(fields, comparers, {name: _pinned(css, fields[name].many) for name, css in (pins or {}).items()})
-    scanned, read = scan(pages, seeds, SeedIndex(seeds, comparers, core_fields(fields)))
+    scanned, read = scan(pages, seeds, SeedIndex(seeds, comparers, core_fields(fields)), spread)
     if not scanned:
         return Study(WrapperSpec(fields=dict(fields), reason="No page could be read. Check the source."), None, {})
     sample = Sample(scanned)

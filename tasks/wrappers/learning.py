@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from untemplate.schemas.pages import READINGS
-from untemplate.schemas.records import Seed
+from untemplate.schemas.records import Seed, Spread
 from untemplate.schemas.runs import SiteResult
 from untemplate.schemas.wrapper import WrapperSpec
 from untemplate.tasks.fetch.store import PageStore
@@ -17,7 +17,7 @@ from untemplate.tasks.wrappers.shards import Reader
 from untemplate.warehouse.state import load_wrapper, read_wrapper
 
 
-def learn_site(job: Job, lesson: Lesson) -> Reader | None:
+def learn_site(job: Job, lesson: Lesson, spread: Spread = map) -> Reader | None:
     """The wrapper that a lesson gives, or None if it is plainly no better than the one that the site has."""
     workspace, site = job.workspace, lesson.site
     spec = load_wrapper(workspace, site) if lesson.kind == "reuse" else None
@@ -27,7 +27,7 @@ def learn_site(job: Job, lesson: Lesson) -> Reader | None:
         last = last_result(job, site)
         healed_before = lesson.kind != "learn" and last is not None and WAREHOUSE in last.summary.learned_from
         memory = _memory(job, site) if lesson.kind == "repair" or healed_before else []
-        spec = _learn(job, lesson, PageStore(workspace, site).index(), memory)
+        spec = _learn(job, lesson, PageStore(workspace, site).index(), memory, spread)
     wrapper = workspace.keep(spec.to_json())
     current = lesson.current
     if current and not (spec.rules and wrapper != current.wrapper and (current.symptoms or _adds_to(spec, current))):
@@ -70,7 +70,7 @@ def learn_leftovers(job: Job, lesson: Lesson, reader: Reader) -> Reader:
     return Reader.of(job, lesson.site, workspace.keep(combine(spec, more).to_json()), base=reader.key)
 
 
-def _learn(job: Job, lesson: Lesson, index: pa.Table, memory: list[Seed]) -> WrapperSpec:
+def _learn(job: Job, lesson: Lesson, index: pa.Table, memory: list[Seed], spread: Spread = map) -> WrapperSpec:
     from untemplate.tasks import discover  # slow to import, and an unchanged run never learns
 
     judged = verdict_seeds(job.main_workspace, lesson.site)
@@ -81,7 +81,9 @@ def _learn(job: Job, lesson: Lesson, index: pa.Table, memory: list[Seed]) -> Wra
     pages = PageStore(job.workspace, lesson.site).sample(index, first=[seed.page for seed in judged if seed.page])
     pins, taxonomy = job.sites[lesson.site].pin, job.project.taxonomy
     if lesson.kind != "guess":
-        return discover.learn_and_suggest(pages, [*judged, *seeds], job.fields, pins=pins, taxonomy=taxonomy)
+        return discover.learn_and_suggest(
+            pages, [*judged, *seeds], job.fields, pins=pins, taxonomy=taxonomy, spread=spread
+        )
     others = [read_wrapper(job.workspace, donor.wrapper) for donor in lesson.donors]
     return discover.guess_wrapper(pages, seeds, job.fields, judged, pins=pins, taxonomy=taxonomy, wrappers=others)
 

@@ -1,5 +1,6 @@
 """After each fault the last warehouse is whole, and the next run gives what an undisturbed one does."""
 
+import itertools
 import json
 import multiprocessing
 import os
@@ -16,7 +17,7 @@ import psutil
 import pytest
 from operations import children
 from operations.processes import PATIENCE, analyst, is_alive
-from pipeline.shops import eventually
+from pipeline.shops import Shops, eventually
 
 from untemplate.cli import main
 from untemplate.flows import workers
@@ -92,6 +93,23 @@ def test_all_threads_share_one_pool_which_ends_with_its_use():
         pids = set(threads.map(lambda _: workers.compute(True, os.getpid), range(16)))
     assert len(pids) <= workers.CORES
     assert not any(map(psutil.pid_exists, pids))
+
+
+def test_the_pool_maps_in_order_and_stops_with_its_reader():
+    numbers = itertools.count()
+    with workers.POOL.in_use():
+        assert list(itertools.islice(workers.POOL.map(str, numbers), 3000)) == list(map(str, range(3000)))
+    assert next(numbers) <= 3000 + (workers.CORES + 2) * workers.MAP_BATCH
+
+
+def test_a_search_for_seeds_in_the_pool_learns_the_same(tmp_path, prefect_server, monkeypatch):
+    shops = Shops(tmp_path)
+    shops.put("shop", range(300))
+    alone = shops.from_scratch()
+    for name, value in {"POOL_WORTHY_BYTES": 0, "CORES": 2, "WHILE_WORKERS_LOAD": 10}.items():
+        monkeypatch.setattr(workers, name, value)
+    assert shops.from_scratch() == alone
+    assert len({path.read_text() for path in tmp_path.glob("scratch*/wrappers/shop.json")}) == 1
 
 
 def test_the_pool_ends_with_a_killed_run(tmp_path):
