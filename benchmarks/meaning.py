@@ -97,6 +97,7 @@ def main() -> None:
     parser.add_argument("folders", type=Path, nargs="+")
     sites = [site for folder in parser.parse_args().folders for site in read_sites(folder)]
     trials = {"all": ALL_EVIDENCE} | {f"no {off}": set(ALL_EVIDENCE) - {off} for off in ALL_EVIDENCE}
+    trials["only values"] = {"values"}
     print(f"{'':30}", *(f"{name:>10}" for name in trials), "  also gets rules from the seeds of")
     scores = []
     for site in sites:

@@ -13,6 +13,7 @@ import string
 import tempfile
 import time
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 from measuring import Cost, measure, prefect_server, start_up
@@ -94,23 +95,23 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, prefect_server():
         inputs, fixed = Inputs(args.pages, args.project, Path(folder)), start_up()
         print(f"Prefect's start-up, an empty flow: {fixed}")
-        if {"parsel", "cores"} & set(args.only):
-            two = inputs.run(count)
+        run = cache(inputs.run)
         if "parsel" in args.only:
+            two = run(count)
             scrape, start = scraper(args.xpath), time.process_time()
             for path in inputs.site(count).iterdir():
                 scrape(path.read_bytes())
             parsel = time.process_time() - start
             print(f"parsel takes {parsel:.1f} CPU s, and a run {two.cpu / parsel:.2f} times that")
-        if "cores" in args.only:
-            one = inputs.run(count, cores=1)
+        for size in (count, large) if "cores" in args.only else ():
+            two, one = run(size), run(size, cores=1)
             net = (one.wall - fixed.wall) / (two.wall - fixed.wall)
             print(f"two cores are {one.wall / two.wall:.2f} times as fast as one; {net:.2f} without start-up")
         if "pages" in args.only:
-            few, many = inputs.run(small), inputs.run(large)
+            few, many = run(small), run(large)
             print(f"ten times the pages take {many.wall / few.wall:.1f} times as long, {many.cpu / few.cpu:.1f} in CPU")
         if "seeds" in args.only:
-            few, many = inputs.run(small, small), inputs.run(small, large)
+            few, many = run(small, small), run(small, large)
             print(f"ten times the seeds take {many.wall / few.wall:.1f} times as long, {many.cpu / few.cpu:.1f} in CPU")
         if "demo" in args.only:
             print(f"the demo: {measure('-m', 'untemplate', 'demo', Path(folder, 'demo'))}")

@@ -15,6 +15,8 @@ MOST_VALUES = 2_000
 # A word is common in a field when this share of its values has it.
 COMMON = 0.2
 SMOOTHING = 0.04
+# Variety falls with the size of a sample, so both sides are cut to about the smaller's.
+URLS_COMPARED = 20
 
 _TERMS = re.compile(rf"[{HAN}]|\d+|[^\W\d_{HAN}]+")
 _URL = re.compile(r"(?:https?://|www\.)\S+")
@@ -59,13 +61,19 @@ class Profile:
         return ours * (1 + theirs) / 2
 
     def shape(self, known: "Profile", type: FieldType) -> float:
-        """Agreement in length and kinds of character or, for numbers, in size."""
+        """Agreement in length and kinds of character or, for numbers, in size; for links, in the variety of hosts."""
         if type in ("number", "money") and (ours := self._magnitude()) and (theirs := known._magnitude()):
             return math.sqrt(min(ours, theirs) / max(ours, theirs))
-        if type in ("date", "phone", "url"):
+        if type == "url":  # links to each record's own site, or to pages of one
+            return 1 - abs(self._host_variety() - known._host_variety())
+        if type in ("date", "phone"):
             return 1.0
         lengths = min(self._length, known._length) / max(self._length, known._length)
         return math.sqrt(lengths) * sum(map(min, self._kinds, known._kinds))
+
+    def _host_variety(self) -> float:
+        some = self.values[:URLS_COMPARED]
+        return len({value.split("//")[-1].partition("/")[0] for value in some}) / max(1, len(some))
 
     def _magnitude(self) -> float:
         return statistics.median(
