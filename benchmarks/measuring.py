@@ -22,7 +22,8 @@ with importing():
     from prefect import flow, task
 flow(lambda: task(lambda: None, name="nothing")(), name="empty")()
 """
-POLL_SECONDS = 0.1
+# Looking more often takes a share of the cores that are being measured.
+POLL_SECONDS = 0.5
 
 
 class Cost(NamedTuple):

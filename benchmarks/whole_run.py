@@ -24,6 +24,7 @@ from untemplate.schemas.project import load_project
 from untemplate.tasks.tables import load_inputs
 
 MEASURES = ("parsel", "cores", "pages", "seeds", "demo")
+ROUNDS = 3
 # A shorter value is likely to occur in the markup too.
 SHORTEST_ENCIPHERED = 5
 
@@ -86,6 +87,13 @@ class Inputs:
         return cost
 
 
+def _scraping(site: Path, xpaths: list[str]) -> float:
+    scrape, start = scraper(xpaths), time.process_time()
+    for path in site.iterdir():
+        scrape(path.read_bytes())
+    return time.process_time() - start
+
+
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--pages", dest="count", type=int, default=20_000, help="scaling runs use half, and five times")
@@ -96,15 +104,11 @@ def main() -> None:
         inputs, fixed = Inputs(args.pages, args.project, Path(folder)), start_up()
         print(f"Prefect's start-up, an empty flow: {fixed}")
         run = cache(inputs.run)
-        if "parsel" in args.only:
-            two = run(count)
-            scrape, start = scraper(args.xpath), time.process_time()
-            for path in inputs.site(count).iterdir():
-                scrape(path.read_bytes())
-            parsel = time.process_time() - start
+        for _ in range(ROUNDS) if "parsel" in args.only else ():
+            two, parsel = inputs.run(count), _scraping(inputs.site(count), args.xpath)
             print(f"parsel takes {parsel:.1f} CPU s, and a run {two.cpu / parsel:.2f} times that")
-        for size in (count, large) if "cores" in args.only else ():
-            two, one = run(size), run(size, cores=1)
+        for size in (*[count] * ROUNDS, large) if "cores" in args.only else ():
+            two, one = (run if size == large else inputs.run)(size), inputs.run(size, cores=1)
             net = (one.wall - fixed.wall) / (two.wall - fixed.wall)
             print(f"two cores are {one.wall / two.wall:.2f} times as fast as one; {net:.2f} without start-up")
         if "pages" in args.only:
