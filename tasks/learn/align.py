@@ -13,6 +13,7 @@ from itertools import islice
 from os.path import commonprefix
 
 from untemplate.schemas.records import Seed
+from untemplate.tasks.html.tree import lineage
 from untemplate.tasks.learn.sheet import Hit, Sheet
 from untemplate.tasks.learn.similarity import EXACT, MERELY_CLOSE, Comparer, bag, key_of
 
@@ -21,8 +22,8 @@ Place = tuple[str, str]  # a field and a position
 ANCHORS_TRIED = 24
 # Enough examples to tell rules apart; more only take time.
 MOST_EXAMPLES = 40
-# A pair with less than this share of a typical pair's evidence is a namesake.
-TYPICAL_SHARE = 0.5
+# The best few pairs show what a true one is like. One with less than this share of their evidence is a namesake.
+LEADERS, TYPICAL_SHARE = 5, 0.5
 # Of two positions with about equal support, the one that shares more of the anchor's path is in its record.
 NEARNESS = 0.1
 # The least evidence from other fields that confirms a loose name. A common year or genre has less.
@@ -136,8 +137,7 @@ def _winners(anchor: Place, totals: Mapping[Pair, float]) -> list[Pair]:
     taken: set[tuple[int, int]] = set()
     winners = []
     for found in sorted(totals, key=lambda found: -totals[found]):
-        best = found.at[anchor][0].score
-        spots = ((id(found.sheet), hit.slot.item.node.mem_id) for hit in found.at[anchor] if hit.score == best)
+        spots = ((id(found.sheet), hit.slot.item.node.mem_id) for hit in _best(found.at[anchor]))
         if spot := next((spot for spot in spots if spot not in taken), None):
             taken.add(spot)
             winners.append(found)
@@ -167,6 +167,7 @@ def _grow(anchor: Place, pairs: Sequence[Pair]) -> Alignment:
             break
         places.append(best := max(frequent)[1])
         totals = {found: total + found.weights.get(best, 0.0) for found, total in totals.items()}
+    totals = _within_rows(totals, places)
     winners = _winners(anchor, totals)
     # On a single page, a heading that repeats a seed's words is as likely a search for them.
     subjects = sum(_is_headed(found, found.at[anchor][0]) for found in winners)
@@ -174,7 +175,7 @@ def _grow(anchor: Place, pairs: Sequence[Pair]) -> Alignment:
     # A seed that matches on page after page is part of the furniture, such as a list of bestsellers.
     recurs = Counter(id(found.seed) for found in winners)
     shares = {found: recurs[id(found.seed)] ** (-1 if headed else -1.5) for found in winners}
-    typical = statistics.median_high(totals[found] for found in _once_each(winners)[:MOST_EXAMPLES])
+    typical = statistics.median_high(totals[found] for found in _once_each(winners)[:LEADERS])
     kept = [found for found in _once_each(winners) if totals[found] >= TYPICAL_SHARE * typical]
     sure = [found for found in kept if _is_sure(found, places) and _beyond_chance(found, anchor)]
     # One text that serves many seeds, such as the year in a footer, is evidence only once.
@@ -188,6 +189,35 @@ def _grow(anchor: Place, pairs: Sequence[Pair]) -> Alignment:
     )
     score = sum(totals[found] ** 2 * shares[found] for found in winners)
     return Alignment(anchor, places, kept[:MOST_EXAMPLES], [], evidence, score, headed)
+
+
+def _within_rows(totals: Mapping[Pair, float], places: Sequence[Place]) -> dict[Pair, float]:
+    """On a list page, an absent seed finds each of its values in some row or other. Those count for nothing."""
+    anchor, ranked = places[0], sorted(totals, key=lambda found: -totals[found])
+    lessened = dict(totals)
+    for place in places[1:]:
+        listed = [f for f in ranked if place in f.at and len(f.sheet.twins(f.at[anchor][0].slot)) > 1]
+        leaders = listed[:LEADERS]
+        if 2 * sum(_share_a_row(found, anchor, place) for found in leaders) > len(leaders):
+            for found in listed:
+                lessened[found] -= 0 if _share_a_row(found, anchor, place) else found.weights[place]
+    return lessened
+
+
+def _share_a_row(found: Pair, anchor: Place, place: Place) -> bool:
+    """Whether a hit at the place is in the smallest box around the anchor that has any such slot."""
+    ours = {node.mem_id for hit in _best(found.at[place]) for node in lineage(hit.slot.element)}
+    for start in _best(found.at[anchor]):
+        holding = found.sheet.boxes_of_twins(found.at[place][0].slot)
+        own = found.sheet.position(start.slot) == place[1]  # as in cells of a table, it is a twin itself
+        box = next((node.mem_id for node in lineage(start.slot.element) if holding[node.mem_id] > own), None)
+        if box in ours or start.slot.element.mem_id in ours:
+            return True
+    return False
+
+
+def _best(hits: Sequence[Hit]) -> list[Hit]:
+    return [hit for hit in hits if hit.score == hits[0].score]
 
 
 def _once_each(pairs: Iterable[Pair]) -> list[Pair]:

@@ -211,12 +211,11 @@ class Chooser:
         own, found = key_of("".join(example.seed.values[self.name])), key_of(item.text)
         others = (key_of(value) for values in example.seed.values.values() for value in values)
         merit -= HOLDS_ANOTHER * any(len(other) > 2 and other in found and other not in own for other in others)
-        if not copied:
-            merit += PROMINENT * self.vocabulary.importance(example.sheet, item.node)
-            merit -= FORMER_PRICE * (self._wants_current_price and is_former_price(example.sheet, item))
-        if self.is_core and not copied and any(node.tag in ("h1", "h2") for node in lineage(item.node)):
-            merit += HEADING
-        return merit
+        if copied:  # the seeds themselves settle it, so no loose place may win by its looks
+            return merit + PROMINENT + HEADING * self.is_core
+        merit += PROMINENT * self.vocabulary.importance(example.sheet, item.node)
+        merit += HEADING * (self.is_core and any(node.tag in ("h1", "h2") for node in lineage(item.node)))
+        return merit - FORMER_PRICE * (self._wants_current_price and is_former_price(example.sheet, item))
 
     def _weak(self, output: Sequence[Item], example: Example) -> float:
         return self.comparer.both_ways([item.text for item in output], example.seed.values[self.name])

@@ -56,6 +56,7 @@ class Sheet:
         self.template_classes: set[str] = set()  # those that most pages of the cluster have
         self._paths: dict[int, tuple[str, str]] = {}
         self._hits: dict[tuple[int, Sequence[str]], list[Hit]] = {}
+        self._boxes: dict[tuple[str, str, str], Counter[int]] = {}
 
     @cached_property
     def classes(self) -> set[str]:
@@ -128,6 +129,13 @@ class Sheet:
     def twins(self, slot: Slot) -> list[Slot]:
         """The slots under the same tags with the same class of their own, this one among them."""
         return self._twins[self._likeness(slot)]
+
+    def boxes_of_twins(self, slot: Slot) -> Counter[int]:
+        """For each element, how many of the slot's twins are within it."""
+        if (likeness := self._likeness(slot)) not in self._boxes:
+            elements = {twin.element.mem_id: twin.element for twin in self.twins(slot)}
+            self._boxes[likeness] = Counter(box.mem_id for element in elements.values() for box in lineage(element))
+        return self._boxes[likeness]
 
     def _likeness(self, slot: Slot) -> tuple[str, str, str]:
         tags, named = self.paths(slot.element)
