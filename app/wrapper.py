@@ -69,9 +69,13 @@ def learn(
     from untemplate.tasks.discover import discover_fields, learn_and_suggest  # extraction needs neither SciPy nor Arrow
     from untemplate.tasks.tables import infer_fields, to_seeds
 
-    if isinstance(pages, str | bytes) or isinstance(seeds, Mapping):
-        raise InputError("learn takes a list of pages and a list of seeds. Put a single one in a list.")
-    rows = list(seeds or ())
+    if isinstance(pages, str | bytes | PathLike) or isinstance(seeds, Mapping | str | PathLike):
+        raise InputError("learn takes a list of pages and a list of dicts, not a path. Put a single one in a list.")
+    pages, rows = list(pages), list(() if seeds is None else seeds)
+    if not all(isinstance(page, str | bytes) for page in pages):
+        raise InputError("Each page should be HTML, as str or bytes. For a file, pass path.read_bytes().")
+    if not all(isinstance(row, Mapping) for row in rows):
+        raise InputError("Each seed should be a dict of fields and values. For a DataFrame, use to_dict('records').")
     try:
         declared = TypeAdapter(dict[str, Field]).validate_python(fields) if fields else infer_fields(rows)
     except ValidationError as error:

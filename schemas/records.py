@@ -8,6 +8,7 @@ Values = Mapping[str, tuple[str, ...]]
 """A record as text: for each filled field, its one or more values."""
 
 USER_SEEDS = "(seeds)"
+WAREHOUSE = "(warehouse)"  # a site's own last good records
 REVIEWS = "(reviews)"
 MEANING = "(meaning)"
 DISCOVERY = "(discovery)"

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from untemplate.cli.output import command, count, say, show_table, suggest
-from untemplate.cli.run import DEFAULT_PROJECT, Switch
+from untemplate.cli.output import DEFAULT_PROJECT, command, count, say, show_table, suggest
+from untemplate.cli.run import Switch
 from untemplate.schemas.errors import InputError
 
 

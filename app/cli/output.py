@@ -7,12 +7,14 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
+from pathlib import Path
 
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+DEFAULT_PROJECT = Path("project.toml")
 DEFAULT_OUT = "out"
 # A file or a pipe has no width to fit.
 UNBOUNDED_WIDTH = 400

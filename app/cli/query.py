@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from untemplate.cli.output import DEFAULT_OUT, count, printable, say, show_table
+from untemplate.cli.output import DEFAULT_OUT, DEFAULT_PROJECT, count, printable, say, show_table
 from untemplate.schemas.errors import InputError
 
 if TYPE_CHECKING:
@@ -114,7 +114,19 @@ def export(file: Path, /, *, out: str = DEFAULT_OUT, table: str | None = None, q
 
     if table and query:
         raise InputError("Give either --table or --query.")
+    if file.exists() and any(map(file.samefile, _project_inputs())):
+        raise InputError(f"{file} is an input of {DEFAULT_PROJECT}, and would be lost. Export to another name.")
     with opened(out) as db:
         result = _answer(db, query or f"FROM {identifier(table or entity_name(db))}")
     write_rows(file, result)
     say(f"Wrote {count(len(result), 'row')} to {file}.")
+
+
+def _project_inputs() -> list[str | Path]:
+    from untemplate.schemas.project import is_url, load_project
+
+    try:
+        project = load_project(DEFAULT_PROJECT)
+    except InputError:  # exporting needs no project
+        return []
+    return [*project.seeds, *(source for site in project.sites for source in site.source if not is_url(source))]

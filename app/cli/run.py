@@ -6,11 +6,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from untemplate.cli.output import DEFAULT_OUT, count, say
+from untemplate.cli.output import DEFAULT_OUT, DEFAULT_PROJECT, count, say
 from untemplate.cli.query import workspace_at
 
 Switch = Annotated[bool, Parameter(negative=(), show_default=False)]
-DEFAULT_PROJECT = Path("project.toml")
 
 
 def run(

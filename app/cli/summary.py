@@ -10,9 +10,8 @@ import duckdb
 from rich.progress import Progress as Display
 from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
 
-from untemplate.cli.output import command, console, count, printable, say, show_table, suggest
-from untemplate.cli.run import DEFAULT_PROJECT
-from untemplate.schemas.records import DISCOVERY, MEANING, REVIEWS, USER_SEEDS
+from untemplate.cli.output import DEFAULT_PROJECT, command, console, count, printable, say, show_table, suggest
+from untemplate.schemas.records import DISCOVERY, MEANING, REVIEWS, USER_SEEDS, WAREHOUSE
 from untemplate.schemas.runs import Progress, RunSummary, SiteSummary
 from untemplate.tasks.tables.sql import identifier
 from untemplate.warehouse import Workspace, load_wrapper
@@ -65,7 +64,7 @@ def _site_notes(site: SiteSummary) -> Iterator[tuple[str, str]]:
     if site.records and site.missing:
         yield f"no rule for {', '.join(site.missing)}.", "dim"
     if USER_SEEDS not in site.learned_from and (
-        teachers := sorted(site.learned_from.keys() - {REVIEWS, DISCOVERY, MEANING})
+        teachers := sorted(site.learned_from.keys() - {REVIEWS, DISCOVERY, MEANING, WAREHOUSE})
     ):
         yield f"learned through the records of {', '.join(teachers)}.", "dim"
     if MEANING in site.learned_from:

@@ -25,6 +25,9 @@ _APOLOGY = re.compile(
     r"|\b(?:server error|service unavailable|no longer available)\b|页面.{0,4}(?:不存在|找不到|未找到|走丢)|^出错了",
     re.IGNORECASE,
 ).search
+_PAGER = re.compile(
+    r"[\W\d]*+(?:(?:next|prev(?:ious)?|more results|page \d+ of|[上下]一页)(?: page)?[\W\d]*+)+", re.IGNORECASE
+).fullmatch
 
 
 class Fact(NamedTuple):
@@ -46,6 +49,11 @@ def read_row(records: Records, rules: Iterable[Rule], row: int) -> Record:
         if rule.field not in record and (items := records.values(rule.locator, row)):
             record[rule.field] = rule, items
     return record
+
+
+def _is_pager(record: Record) -> bool:
+    """A list's last row may hold its pager. Then that is all that the rules find."""
+    return all(_PAGER(items[0].text) for _, items in record.values())
 
 
 def _is_apology(records: Sequence[Record]) -> bool:
@@ -78,7 +86,7 @@ class Extractor:
         for template in self._learned:
             divided, core = Records(reader, template.rows), self._core[template.id]
             rows = (read_row(divided, template.rules, row) for row in range(divided.count))
-            if records := [record for record in rows if record and core <= record.keys()]:
+            if records := [record for record in rows if record and core <= record.keys() and not _is_pager(record)]:
                 if has_landmarks(tree, template.landmarks) and not _is_apology(records):
                     return template, records
                 if unsure[0] is None and max(map(len, records)) > max(1, len(self._fields[template.id]) / 2):

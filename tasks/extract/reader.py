@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from untemplate.schemas.wrapper import Locator, Mark, Rows
 from untemplate.tasks.html.embedded import json_values
-from untemplate.tasks.html.text import TEXT, has_word, label_of, lines_of, raw_text, text_before, tidy
+from untemplate.tasks.html.text import LONGEST_LABEL, TEXT, has_word, label_of, lines_of, raw_text, text_before, tidy
 from untemplate.tasks.html.tree import contains
 
 has_digit = re.compile(r"\d").search
@@ -49,6 +49,11 @@ def _find(text: str, mark: Mark) -> int:
 def _stem(label: str) -> str:
     """A label turns plural on the pages that have several values."""
     return label.lower().removesuffix("(s)").removesuffix("s")
+
+
+def _is_label(item: Item) -> bool:
+    text = raw_text(item.node).rstrip()
+    return len(item.text) <= LONGEST_LABEL and text.endswith((":", "：")) and tidy(text) == item.text
 
 
 def _texts(node: LexborNode, read: str) -> Iterable[tuple[str, LexborNode]]:
@@ -98,6 +103,8 @@ class Reader:
             for item in self.items(node, read):
                 if label is not None and _stem(self.label(item.node)) != label and not continues(previous, item):
                     previous = None
+                    continue
+                if label is not None and after is None and _is_label(item):  # the cell between them was empty
                     continue
                 if locator.nth == 0:
                     previous = item

@@ -17,6 +17,7 @@ LONGEST_LABEL = 40
 
 has_word = re.compile(r"[^\W_]").search
 _SEPARATORS = " :：|,，;；、·•\u200b\u200e\u200f\ufeff"
+_ASIDES = ("del", "sup")
 _DASHES = ("- ", "– ", "— ", "/ ")
 
 
@@ -28,6 +29,11 @@ def tidy(text: str) -> str:
     return text[:-2] if text[:-3:-1] in _DASHES else text
 
 
+def _is_aside(node: LexborNode) -> bool:
+    """Deleted text and footnote marks are no part of the value around them."""
+    return node.tag == "del" or node.text(strip=True).startswith("[")
+
+
 def raw_text(node: LexborNode) -> str:
     pieces: list[str] = []
     pending: list[LexborNode | None] = [node]  # None stands for the gap after a block
@@ -37,7 +43,7 @@ def raw_text(node: LexborNode) -> str:
             pieces.append(" ")
         elif (tag := current.tag) == TEXT:
             pieces.append(current.text_content or "")
-        elif tag not in UNSEEN:
+        elif tag not in UNSEEN and not (tag in _ASIDES and current is not node and _is_aside(current)):
             if tag not in INLINE:
                 pieces.append(" ")
                 pending.append(None)

@@ -192,7 +192,7 @@ def _grow(anchor: Place, pairs: Sequence[Pair]) -> Alignment:
 
 
 def _within_rows(totals: Mapping[Pair, float], places: Sequence[Place]) -> dict[Pair, float]:
-    """On a list page, an absent seed finds each of its values in some row or other. Those count for nothing."""
+    """On a list page, an absent seed finds each of its values in some row or other. Those count against it."""
     anchor, ranked = places[0], sorted(totals, key=lambda found: -totals[found])
     lessened = dict(totals)
     for place in places[1:]:
@@ -200,7 +200,8 @@ def _within_rows(totals: Mapping[Pair, float], places: Sequence[Place]) -> dict[
         leaders = listed[:LEADERS]
         if 2 * sum(_share_a_row(found, anchor, place) for found in leaders) > len(leaders):
             for found in listed:
-                lessened[found] -= 0 if _share_a_row(found, anchor, place) else found.weights[place]
+                if not _share_a_row(found, anchor, place):
+                    lessened[found] = max(0.0, lessened[found] - 2 * found.weights[place])
     return lessened
 
 

@@ -27,7 +27,8 @@ _WITHIN_LISTS = frozenset({",", "，", "、", "and", "&"})
 _ATOM = re.compile(rf"[{HAN}]|\d+|[^\W\d_{HAN}]+")
 _OPENING = re.compile(r"[^\W\d]+(?: |[:：])|[^\w\s]")
 _SEGMENT = re.compile(r"(?:(?! [-–—/] )[^,，;；|·•:：])+")
-_UNIT_BEFORE, _UNIT_AFTER = re.compile(r"(?:[A-Z]{0,2}[$€£¥￥₹] ?)?$"), re.compile(r"(?: ?[€元%])?")
+_UNIT_BEFORE = re.compile(r"(?:[A-Z]{0,2}[$€£¥￥₹] ?)?$")
+_UNIT_AFTER = re.compile(r"(?:[kKmM]\b| ?[百千万亿]+| (?:m|b)illion)?(?: ?[€元%])?")
 
 
 class Span(NamedTuple):
@@ -78,7 +79,8 @@ def spans(text: str, value: str, comparer: Comparer) -> Iterator[Span]:
                 end += len((_UNIT_AFTER.match(text, end) or [""])[0])
             if (score := comparer.weak(text[start:end], value)) >= MERELY_CLOSE / 2:
                 yield Span(score, start, end)
-        if comparer.numeric:
+        # Seeds that give only the year are no reason to cut it out of a date.
+        if comparer.numeric or (comparer.field.type == "date" and value.isdigit()):
             return
     if wanted := next((key for key in (key_of(value), *halves(value)) if key and key in key_of(text)), None):
         whole, starts, ends = _atoms(text)

@@ -10,7 +10,7 @@ from untemplate.tasks.learn.sheet import Sheet
 _STRUCK = frozenset({"del", "s", "strike"})
 _FORMER = re.compile(
     r"(?<![a-z])(?:list|was|old|orig(?:inal)?|reg(?:ular)?|retail|compare)[\W_]*(?:price|at|$)"
-    r"|msrp|\brrp\b|strike|line-through|you[\W_]*save|saving|原价|市场价|定价|节省",
+    r"|msrp|\brrp\b|invoice|strike|line-through|you[\W_]*save|saving|原价|市场价|定价|节省",
     re.IGNORECASE,
 ).search
 

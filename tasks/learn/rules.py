@@ -1,7 +1,6 @@
 """Choose a field's rules: try each proposal on the known records, and validate it on the unknown ones."""
 
 import math
-import os
 import re
 import statistics
 from collections import Counter
@@ -49,6 +48,8 @@ BEYOND_CHANCE = 4
 # A rule is dropped when reviewers reject this many of its values, and more than they confirm.
 REJECTIONS = 3
 MOST_RULES = 3
+# Where a page lacks the field, something always resembles it a little. A fallback must be nearly as close as the rule.
+FALLBACK_CLOSENESS = 0.75
 # The most that a rule is trusted when no known record bears it out: less than it takes to teach other sites.
 GUESSED = 0.6
 _BASES: dict[str, Basis] = {MEANING: "meaning", DISCOVERY: "discovered"}
@@ -56,6 +57,9 @@ _BASES: dict[str, Basis] = {MEANING: "meaning", DISCOVERY: "discovered"}
 FIRST_HEAT, MOST_MERIT = 10, CORE_FILL * FILL + HEADING
 
 _LINK_IN_BOX = re.compile(r"(.*[.#\[:][^ ]*) > a(?:[.#][\w.-]+)?").fullmatch
+_INLINE_LABEL = re.compile(r"[^\W\d][^:：]*(?:：|: |:(?![ -~]))").match
+# When this share of a rule's values start with one label, the others are from pages that lack the field.
+LABELLED_SHARE = 0.6
 
 Unknown = tuple[Records, int]
 """A record on a page of the template that no seed describes."""
@@ -111,7 +115,7 @@ class Chooser:
         """The best rule, then fallbacks for the known records on which the earlier ones find nothing."""
         rules: list[Rule] = []
         waiting = [example for example in self.examples if self.name in example.seed.values]
-        known = len(waiting)
+        known, first = len(waiting), 0.0
         while waiting and len(rules) < MOST_RULES:
             proposals = propose(self.name, self.comparer.field.many, waiting, self.vocabulary)
             sound = self._contenders(proposals, waiting, rules, known)
@@ -119,6 +123,9 @@ class Chooser:
                 break
             # max keeps the first of equals, and proposals come in the page's order.
             best = max(sound, key=lambda trial: round(trial.score, 9))
+            closeness = statistics.fmean(s for s, out in zip(best.similarities, best.outputs, strict=True) if out)
+            if closeness < FALLBACK_CLOSENESS * (first := first or closeness):
+                break
             rules.append(self._rule(best, sound))
             waiting = [example for example, output in zip(waiting, best.outputs, strict=True) if not output]
         return rules + self._unlinked(rules)
@@ -324,15 +331,13 @@ class Chooser:
         )
 
     def _refined(self, locator: Locator, values: list[list[str]]) -> Locator:
-        """Add what only the whole column shows: a label that starts every value, or a list's separator."""
+        """Add what only the whole column shows: a label that starts its values, or a list's separator."""
         texts = list(dict.fromkeys(text for found in values for text in found))
         known = self.comparer.known[:1000]
-        if locator.after is None and len(texts) > 2:
-            head, colon, _ = (
-                os.path.commonprefix(texts).replace("：", ":").partition(": " if texts[0].isascii() else ":")
-            )
-            label = texts[0][: len(head) + 1]
-            if colon and self.comparer.field.type != "url" and not any(key_of(head) in key_of(v) for v in known):
+        firsts = {found[0] for found in values if found}
+        labels = Counter(found[0].rstrip() for text in sorted(firsts) if (found := _INLINE_LABEL(text)))
+        for label, count in labels.most_common(locator.after is None and self.comparer.field.type != "url"):
+            if count > max(2, LABELLED_SHARE * len(firsts)) and not any(v.startswith(label) for v in known):
                 locator = locator.model_copy(update={"after": Mark(text=label)})
         if self.comparer.field.many and (locator.split or all(len(found) <= 1 for found in values)):
             seen = Counter(separator for separator in LIST_SEPARATORS[:7] for text in texts if separator in text)

@@ -15,12 +15,21 @@ from rapidfuzz.distance import Indel
 
 from untemplate.schemas.fields import Field
 from untemplate.tasks.text.folding import HAN, has_han, key, words
-from untemplate.tasks.text.values import DATE_PATTERN, NUMBER_PATTERN, Date, parse_date, parse_number, typed_key
+from untemplate.tasks.text.values import (
+    CURRENCY,
+    DATE_PATTERN,
+    NUMBER_PATTERN,
+    Date,
+    parse_date,
+    parse_number,
+    typed_key,
+)
 
 # The ladder of agreement. Only the same characters score 1.
 SAME_LETTERS = 0.985
 SAME_VALUE = 0.95
 MERELY_CLOSE = 0.8
+SAME_YEAR = 0.6
 # At this level and above, two texts count as one value.
 EXACT = 0.9
 # Two shops' prices for one thing seldom differ by more than this share.
@@ -41,7 +50,6 @@ LONGEST_TYPED = 60
 _BRACKETED = re.compile(r"[(\[（【][^()\[\]（）【】]*[)\]）】]")
 _HAN_CHARACTER = re.compile(f"[{HAN}]")
 _BILINGUAL = re.compile(rf"([{HAN}]\S+)\s+([^{HAN}]{{4,}})|([^{HAN}]{{4,}})\s([{HAN}]\S+)")
-_CURRENCY = re.compile(r"[$€£¥￥₹元]")
 
 key_of = lru_cache(maxsize=1 << 16)(key)
 
@@ -140,7 +148,7 @@ class Comparer:
             return 0.0
         reach = min(CLOSE_NUMBERS * abs(wanted), self._spread)
         closeness = MERELY_CLOSE * max(0.0, 1 - abs(found - wanted) / reach) if reach else 0.0
-        if self.field.type == "money" and not _CURRENCY.search(text) and "." not in text:
+        if self.field.type == "money" and not CURRENCY.search(text) and "." not in text:
             closeness /= 2  # any count on the page may happen to lie near a price
         extra_numbers = len(NUMBER_PATTERN.findall(text)) > len(NUMBER_PATTERN.findall(value))
         return (SAME_VALUE if found == wanted else closeness) * _bareness(text, value) / (1 + extra_numbers)
@@ -152,7 +160,7 @@ class Comparer:
         fits = [(a, b) for a in _readings(found[0]) for b in wanted if a.agrees(b)]
         if not fits:
             return 0.0
-        level = SAME_VALUE if any(a == b for a, b in fits) else EXACT if fits[0][0].month else MERELY_CLOSE
+        level = SAME_VALUE if any(a == b for a, b in fits) else EXACT if fits[0][0].month else SAME_YEAR
         return level * (1 + len(key_of(found[0])) / len(key_of(text))) / 2
 
     def both_ways(self, found: Sequence[str], wanted: Sequence[str]) -> float:

@@ -20,7 +20,7 @@ from untemplate.tasks.learn.row_choice import Kin, RowJudge
 from untemplate.tasks.learn.rows import Row, known_rows, row_selectors
 from untemplate.tasks.learn.rules import Chooser, Unknown
 from untemplate.tasks.learn.sheet import Sheet
-from untemplate.tasks.learn.similarity import Comparer
+from untemplate.tasks.learn.similarity import EXACT, Comparer
 from untemplate.tasks.learn.vocabulary import Vocabulary
 
 # Enough unknown records to show a rule failing on one page in thirty.
@@ -83,6 +83,8 @@ def build(
     core = [name for name in core_fields(lesson.fields) if any(rule.field == name for rule in rules)]
     if not core:
         raise Abstain(f"seeds were found, but no rule reads their {core_fields(lesson.fields)[0]} reliably")
+    if len({rule.field for rule in rules}) == 1 and not lesson.pins and _is_mere_likeness(lesson, rules, examples):
+        raise Abstain(f"texts on the pages resemble the seeds' {core[0]}, but no other field bears that out")
     records = {sheet: _records(sheet, rows, rules, core) for sheet in sheets}
     filled = [sheet for sheet in own if records[sheet]]
     if not filled:
@@ -102,6 +104,16 @@ def build(
         rules=tuple(rules),
         seeds_matched=len(examples),
     )
+
+
+def _is_mere_likeness(lesson: Lesson, rules: Sequence[Rule], examples: Sequence[Example]) -> bool:
+    """Whether the one field that has rules is only like the seeds', although they have others."""
+    name = rules[0].field
+    read = ((read_row(e.records, rules, e.row).get(name), e.seed.values) for e in examples)
+    pairs = [
+        ([i.text for i in found[1]], seed[name]) for found, seed in read if found and name in seed and len(seed) > 1
+    ]
+    return 2 * sum(alike >= EXACT for alike in lesson.comparers[name].strong(pairs)) < len(pairs)
 
 
 def _rules(

@@ -38,7 +38,7 @@ def summarize(
             counts[f"{what} {row['values']}"] = row["counts"]
     unparsed = rows("SELECT field, sum(unparsed)::BIGINT AS n FROM site_agreement GROUP BY 1 HAVING n > 0 ORDER BY 1")
     notes = [
-        f'"{row["field"]}" has {row["n"]:,} values that are not a {job.fields[row["field"]].type}. '
+        f'Values of "{row["field"]}" that cannot be read as type {job.fields[row["field"]].type}: {row["n"]:,}. '
         "They are in entity_values, where normalized is null."
         for row in unparsed
     ]

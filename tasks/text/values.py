@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from price_parser import Price
 
 from untemplate.schemas.fields import FieldType
-from untemplate.tasks.text.folding import key
+from untemplate.tasks.text.folding import fold, key
 
 # The last digits of a phone number survive every spelling of its country and trunk prefix.
 PHONE_DIGITS = 9
@@ -40,7 +40,14 @@ PATTERNS = {
 _PLAIN_NUMBER = re.compile(r"[$€£¥]?([0-9]+(?:\.[0-9]{1,2})?)")
 _PLAIN_DATE = re.compile(r"(?:(\d\d?) )?([A-Za-z]+)\.?,? (?:(\d\d?),? )?(\d{4})|(\d\d?)[-/.](\d\d?)[-/.](\d{4})")
 _MONTHS = {name.lower(): n for names in (calendar.month_name, calendar.month_abbr) for n, name in enumerate(names)}
-_MULTIPLIERS = {"万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
+_POWERS = {"千": 3, "万": 4, "百万": 6, "千万": 7, "亿": 8, "万亿": 12, "thousand": 3, "million": 6, "billion": 9}
+# Outside money these letters are units: kelvins, metres and bytes.
+_MONEY_POWERS = _POWERS | {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9}
+# What follows a number, or the range that it starts. Before a unit, 千 is "kilo".
+_SIZE = re.compile(r"(?:\s*[-–~至到]\s*[$€£¥]?([\d.]+))?\s*([百千]?万亿?|亿|千(?![克米瓦卡焦赫伏帕])|[a-z]+)").match
+CURRENCY = re.compile(r"[$€£¥￥₹元]")
+# C, C++ and C# are three languages, and A and A+ two grades.
+_LETTER_SIGNS = re.compile(r"\b[A-Za-z]([+#]+)(?![A-Za-z])")
 _YEAR_FIRST = re.compile(r"(?<!\d)(\d{4})(?:\s*[-/.年]\s*(\d{1,2})(?:\s*[-/.月]\s*(\d{1,2}))?)(?!\d)")
 _YEAR_ALONE = re.compile(r"\W*([12]\d{3})\s*年?\W*")
 _DAY_AND_MONTH = re.compile(r"(?<!\d)(\d{1,2})[-/.](\d{1,2})[-/.]\d{2,4}(?!\d)")
@@ -58,8 +65,8 @@ class Date(NamedTuple):
         return all(a is None or b is None or a == b for a, b in zip(self, other, strict=True))
 
 
-def parse_number(text: str) -> Decimal | None:
-    """The first number in the text, with either decimal mark."""
+def parse_number(text: str, is_money: bool = False) -> Decimal | None:
+    """The first number in the text, with either decimal mark, times a size such as 万 or million."""
     if plain := _PLAIN_NUMBER.fullmatch(text):
         return Decimal(plain[1])
     text = unicodedata.normalize("NFKC", text)
@@ -71,7 +78,9 @@ def parse_number(text: str) -> Decimal | None:
     amount = Price.fromstring(digits.replace("'", ""), decimal_separator=mark).amount
     if amount is None:
         return None
-    amount *= _MULTIPLIERS.get(text[found.end() :].lstrip()[:1], 1)
+    size = _SIZE(fold(text[found.end() :]))
+    if size and not (size[1] and (parse_number(size[1]) or 0) < amount):  # in 8000-1万 the size is not the start's
+        amount *= 10 ** (_MONEY_POWERS if is_money or CURRENCY.search(text) else _POWERS).get(size[2], 0)
     return amount if digits == found[0] else -amount
 
 
@@ -122,7 +131,7 @@ def typed_key(text: str, type: FieldType) -> str:
     """Equal for two spellings of one value; empty when the text holds no value of the type."""
     match type:
         case "number" | "money":
-            amount = parse_number(text)
+            amount = parse_number(text, type == "money")
             return "" if amount is None else f"{amount.normalize():f}"
         case "date":
             return "-".join(f"{part:02}" for part in parse_date(text) or () if part)
@@ -131,4 +140,4 @@ def typed_key(text: str, type: FieldType) -> str:
         case "url":
             return key(_URL_START.sub("", text.strip()))
         case _:
-            return key(text)
+            return key(text) + "".join(_LETTER_SIGNS.findall(text))

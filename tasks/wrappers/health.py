@@ -13,12 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from untemplate.schemas.fields import Field, Fields, core_fields
-from untemplate.schemas.records import Values
+from untemplate.schemas.records import WAREHOUSE, Values
 from untemplate.schemas.runs import Symptom
 from untemplate.schemas.tables import FACTS
 from untemplate.tasks.text.folding import key
 from untemplate.tasks.text.values import typed_key
-from untemplate.tasks.wrappers.seeds import WAREHOUSE, as_seeds
+from untemplate.tasks.wrappers.seeds import as_seeds
 from untemplate.warehouse.database import query, scratch
 
 # Enough records to see a symptom on 1 page in 100.

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from untemplate.schemas.pages import READINGS
-from untemplate.schemas.records import Seed, Spread
+from untemplate.schemas.records import WAREHOUSE, Seed, Spread
 from untemplate.schemas.runs import SiteResult
 from untemplate.schemas.wrapper import WrapperSpec
 from untemplate.tasks.fetch.store import PageStore
@@ -12,7 +12,7 @@ from untemplate.tasks.job import Job
 from untemplate.tasks.review import apply_verdicts, verdict_seeds
 from untemplate.tasks.wrappers.health import touched_pages
 from untemplate.tasks.wrappers.lessons import Donor, Lesson, last_result, merit, newly_disputed
-from untemplate.tasks.wrappers.seeds import MOST_SEEDS, WAREHOUSE, as_seeds, is_certain, trusted_facts
+from untemplate.tasks.wrappers.seeds import MOST_SEEDS, as_seeds, is_certain, trusted_facts
 from untemplate.tasks.wrappers.shards import Reader
 from untemplate.warehouse.state import load_wrapper, read_wrapper
 

@@ -49,6 +49,8 @@ def collect(job: Job, lesson: Lesson, reader: Reader) -> SiteResult:
     summary = _summary(lesson, spec, Snapshot(pages, facts), is_table=len(tables) == len(job.sites[site].source))
     if is_stale:
         summary = summary.model_copy(update={"reason": stale_reason(symptoms)})
+    elif lesson.kind == "reuse" and last and reader.base:
+        summary = summary.model_copy(update={"healed": _changed_template(workspace.read_table(last.pages), pages)})
     return SiteResult(
         summary=summary,
         facts=workspace.keep(facts),
@@ -65,6 +67,13 @@ def collect(job: Job, lesson: Lesson, reader: Reader) -> SiteResult:
         symptoms=tuple(symptoms),
         stale_since=((last and last.stale_since) or job.run_id) if is_stale else None,
     )
+
+
+def _changed_template(before: pa.Table, after: pa.Table) -> bool:
+    """Whether a page that gave records still does, through another template."""
+    old, new = (pages.filter(pc.field("records") > 0).select(["page", "template_id"]) for pages in (before, after))
+    both = old.join(new, "page", join_type="inner", right_suffix="_now")
+    return bool(len(both.filter(pc.field("template_id") != pc.field("template_id_now"))))
 
 
 def _round(job: Job, lesson: Lesson, spec: WrapperSpec) -> int:
@@ -148,7 +157,9 @@ def _table_source(job: Job, site: str, source: str) -> Snapshot:
 def _summary(lesson: Lesson, spec: WrapperSpec, read: Snapshot, is_table: bool) -> SiteSummary:
     pages, facts = read
     records = pc.sum(pages["records"], min_count=0).as_py()
-    given = {rule.field for _, rule in spec.rules} | set(pc.unique(facts["field"]).to_pylist() if is_table else ())
+    filled = set(pc.unique(facts["field"]).to_pylist())
+    given = {rule.field for _, rule in spec.rules} | (filled if is_table else set())
+    idle_pins = sorted({rule.field for _, rule in spec.rules if rule.basis == "pinned"} - filled)
     reason = "The table has no filled row." if is_table else spec.reason or "No page gave a record."
     return SiteSummary(
         name=lesson.site,
@@ -163,6 +174,6 @@ def _summary(lesson: Lesson, spec: WrapperSpec, read: Snapshot, is_table: bool) 
         learned_from=spec.learned_from,
         stale=pc.count_distinct(facts.filter(pc.field("stale"))["page"]).as_py(),
         reason=None if records else reason,
-        notes=lesson.stored.notes,
+        notes=(*lesson.stored.notes, *(f"The pin for {name} selects nothing. Check its CSS." for name in idle_pins)),
         waiting=lesson.stored.waiting,
     )

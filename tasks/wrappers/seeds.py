@@ -10,9 +10,6 @@ from untemplate.schemas.fields import Fields, core_fields
 from untemplate.schemas.records import REVIEWS, Seed
 from untemplate.warehouse.database import query, scratch
 
-WAREHOUSE = "(warehouse)"
-"""The origin of seeds made from a site's own last good records."""
-
 # Below this, a rule may be reading the wrong place, and whatever learned from it would be wrong too.
 CONFIDENT = 0.7
 # For one lesson. A few dozen matches are enough, and these give that even where 1 page in 100 overlaps.

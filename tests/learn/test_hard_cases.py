@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from catalogue import books, page, word
+from catalogue import CITIES, books, page, without, word
 
 import untemplate
 
@@ -65,3 +65,62 @@ def test_a_short_list_after_a_long_menu():
 
     short = [{"title": book["title"], "author": book["author"]} for book in BOOKS]
     assert untemplate.learn([listing(BOOKS[:8])], short[:3]).extract(listing(BOOKS[20:28])) == short[20:28]
+
+
+def test_absent_seeds_that_find_each_value_in_another_row_teach_nothing():
+    def job(n):
+        rng = random.Random(n)
+        title = rng.choice(["Senior", "Junior", "Lead", "Chief", "Staff"])
+        skill, role = rng.sample(["Data", "Sales", "Web", "Risk", "Legal", "Cloud", "Retail", "Audit"], 2)
+        return {"title": f"{title} {skill} {role} Analyst", "company": BOOKS[n % 7]["publisher"], "city": CITIES[n % 9]}
+
+    def table(some):
+        return page("Jobs", "<table>" + "".join("<tr><td>" + "<td>".join(j.values()) for j in some) + "</table>")
+
+    jobs = list({one["title"]: one for one in map(job, range(400))}.values())
+    wrapper = untemplate.learn([table(jobs[n : n + 10]) for n in range(0, 60, 10)], jobs[:60:4] + jobs[70:])
+    assert wrapper.extract(table(jobs[60:70])) == jobs[60:70]
+
+
+def headed(book, heading="{title}", facts="<p>{publisher}</p>"):
+    return page("Book", f"<h1>{heading}</h1>{facts}".format(**book))
+
+
+def test_copied_seeds_settle_where_a_heading_ends():
+    short = [without(book, "author", "isbn") for book in BOOKS]
+    pages = [headed(book, "{title} Overview") for book in BOOKS[:4]]
+    assert untemplate.learn(pages[:3], short[:3]).extract(pages[3]) == [short[3]]
+
+
+@pytest.mark.parametrize("marked", ["{publisher}<sup>[1]</sup>", "<del>Old Press</del> {publisher}"])
+def test_footnote_marks_and_deleted_text_are_no_part_of_a_value(marked):
+    short = [without(book, "author", "isbn") for book in BOOKS]
+    wrapper = untemplate.learn(map(headed, BOOKS[:3]), short[:3])
+    assert wrapper.extract(headed(BOOKS[3], facts=f"<p>{marked}</p>")) == [short[3]]
+
+
+def test_an_empty_cell_does_not_give_the_next_label():
+    facts = "<table><tr><td>Publisher:<td>{publisher}<td>Author:<td>{author}</table>"
+    short = [without(book, "isbn") for book in BOOKS]
+    wrapper = untemplate.learn([headed(book, facts=facts) for book in BOOKS[:3]], short[:3])
+    assert wrapper.extract(headed(BOOKS[3] | {"publisher": ""}, facts=facts)) == [without(short[3], "publisher")]
+
+
+def test_a_pager_in_the_last_row_is_no_record():
+    def table(some, more=""):
+        return page(
+            "Books", "<table>" + "".join("<tr><td>" + "<td>".join(b.values()) for b in some) + more + "</table>"
+        )
+
+    wrapper = untemplate.learn([table(BOOKS[:10])], BOOKS[:3])
+    assert wrapper.extract(table(BOOKS[10:20], "<tr><td colspan=4>Next")) == BOOKS[10:20]
+
+
+@pytest.mark.parametrize("seeded", ["{year}", "{year}-05-{day:02}"])
+def test_the_whole_date_is_read_although_the_year_stands_alone_too(seeded):
+    dated = [book | {"year": 1980 + n, "day": n + 1} for n, book in enumerate(BOOKS[:12])]
+    alone = "<p class=made>{year}</p>" * ("day" in seeded)
+    pages = [headed(book, facts=alone + "<p class=out>{day} May {year}</p>") for book in dated]
+    seeds = [{"title": book["title"], "date": seeded.format(**book)} for book in dated[:8]]
+    wrapper = untemplate.learn(pages, seeds, {"title": {}, "date": {"type": "date"}})
+    assert wrapper.extract(pages[11])[0]["date"] == "12 May 1991"

@@ -38,7 +38,7 @@ def test_a_redesign_is_relearned_from_the_warehouse(shops, redesign):
     shops.put("shop", range(8, 45), new)
     summary = shops.run()
     assert shops.records("shop") == truth(range(8, 45))
-    assert (summary.exit_status, summary.sites[0].stale) == (0, 0)
+    assert (summary.exit_status, summary.sites[0].stale, summary.sites[0].healed) == (0, 0, True)
     assert shops.sql("SELECT learned_from FROM chain WHERE learned_from = '(warehouse)'")
     assert shops.sql("FROM changes WHERE change = 'changed'") == []
     assert shops.run().sites[0].parsed == 0
