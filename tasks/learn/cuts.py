@@ -10,7 +10,7 @@ from untemplate.schemas.wrapper import Mark
 from untemplate.tasks.extract.reader import cut
 from untemplate.tasks.html.text import has_word, tidy
 from untemplate.tasks.learn.similarity import MERELY_CLOSE, Comparer, halves, key_of
-from untemplate.tasks.text.folding import HAN
+from untemplate.tasks.text.folding import HAN, has_han
 from untemplate.tasks.text.values import PATTERNS
 
 # On the scale of similarity: a whole text is preferred unless cutting it is clearly better.
@@ -55,7 +55,9 @@ class Cut(NamedTuple):
         marks = [mark for mark in (self.after, self.before) if mark]
         # Counting spaces breaks on the first value of another length; punctuation is the template's.
         counted = sum(abs(mark.nth) - (mark.nth > 0) / 2 + 10 * mark.text.isspace() for mark in marks)
-        worded = sum(bool(has_word(mark.text)) for mark in marks[: self.after is not None])
+        # Words before the value are its label, unless a separator parts them: then they are the last field's value.
+        label = self.after.text if self.after and has_word(self.after.text) else ""
+        worded = -2 if label.rstrip().endswith(LIST_SEPARATORS) else bool(label)
         return CUT * bool(marks) + EACH_MARK * (len(marks) + len(self.split) - worded) + EACH_COUNT * counted
 
 
@@ -142,6 +144,6 @@ def _edges(side: str, last: bool) -> list[str]:
             # A hyphen or slash parts values only between spaces, and a word only as a whole.
             spaced = edge.strip() in ("", "-", "–", "/") or (edge.strip().isalpha() and edge.isascii())
             # One Chinese character may be a whole word, but before a colon it is only the end of a label.
-            if shape != shapes[1] or not (edge.isascii() or edge.rstrip().endswith("：")):
+            if shape != shapes[1] or (has_han(edge) and not edge.rstrip().endswith("：")):
                 edges.append((edge.lstrip() if last and has_word(edge) else edge) if spaced else edge.strip())
     return [edge for edge in dict.fromkeys(edges) if edge and len(edge) <= LONGEST_MARK]

@@ -20,6 +20,7 @@ from untemplate.tasks.learn.selectors import classes
 from untemplate.tasks.learn.shapes import Shape
 from untemplate.tasks.learn.similarity import EXACT, Comparer, bag, key_of
 from untemplate.tasks.learn.vocabulary import Vocabulary
+from untemplate.tasks.text.folding import has_han
 
 # A score is mean similarity to the seeds, with these smaller terms to settle near ties.
 STRONG_WEIGHT = 0.7
@@ -341,6 +342,11 @@ class Chooser:
                 locator = locator.model_copy(update={"after": Mark(text=label)})
         if self.comparer.field.many and (locator.split or all(len(found) <= 1 for found in values)):
             seen = Counter(separator for separator in LIST_SEPARATORS[:7] for text in texts if separator in text)
-            extra = [separator for separator in seen if not any(separator in value for value in known)]
+            seen.update("、" * any(map(has_han, texts)))  # it parts nothing but lists, so it need not be seen first
+            extra = [
+                separator
+                for separator in seen
+                if separator not in locator.split and not any(separator in value for value in known)
+            ]
             locator = locator.model_copy(update={"split": (*locator.split, *extra)})
         return locator

@@ -179,7 +179,8 @@ def _next_template(
         except Abstain as refusal:
             why = why or str(refusal)
         else:
-            return template, [example.seed for example in examples]
+            if len({rule.field for rule in template.rules}) > 1 or lesson.pins or _stands_alone(alignment):
+                return template, [example.seed for example in examples]
     if first and any(name in lesson.pins for name in core):
         return build(lesson, None, [], sheets, sheets), []
     thin = "a few values of the seeds occur, but too few in one place to rule out chance"

@@ -198,3 +198,9 @@ def test_labels_without_pages_are_compared_with_the_merged_table(shop):
 def test_labels_for_other_pages_are_refused_with_an_example(shop, tmp_path):
     (tmp_path / "truth.csv").write_text("site,page,price\npages,x/0.htm,10\n")
     assert '"0.html"' in untemplate("evaluate", tmp_path / "truth.csv", "--out", shop[0] / "out", status=2)
+
+
+def test_export_does_not_overwrite_the_seeds(restaurants):
+    before = read_table("seeds.csv")
+    assert "input of project.toml" in untemplate("export", "seeds.csv", status=2)
+    assert read_table("seeds.csv") == before

@@ -2,6 +2,7 @@ import json
 import random
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from catalogue import CITIES, books, detail, page, without
@@ -226,3 +227,9 @@ def test_unreadable_wrapper_is_refused(tmp_path, text, message):
 def test_learning_does_not_import_prefect():
     program = "import sys, untemplate; untemplate.learn(['<p>a'], [{'x': 'a'}]); print('prefect' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"
+
+
+@pytest.mark.parametrize(("pages", "seeds"), [(["<p>"], "seeds.csv"), ([Path("a.html")], BOOKS), (["<p>"], ["title"])])
+def test_paths_in_place_of_pages_or_seeds_are_refused(pages, seeds):
+    with pytest.raises(untemplate.InputError):
+        untemplate.learn(pages, seeds)

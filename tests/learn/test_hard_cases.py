@@ -82,6 +82,15 @@ def test_absent_seeds_that_find_each_value_in_another_row_teach_nothing():
     assert wrapper.extract(table(jobs[60:70])) == jobs[60:70]
 
 
+def test_a_word_that_the_examples_share_before_a_separator_is_no_label():
+    def player(n, position):
+        return page("Team", f"<h1>{BOOKS[n]['author']}</h1><p>{position} | {CITIES[n]}</p>")
+
+    seeds = [{"name": BOOKS[n]["author"], "team": CITIES[n]} for n in range(4)]
+    wrapper = untemplate.learn([player(n, "Center") for n in range(3)], seeds[:3])
+    assert wrapper.extract(player(3, "Guard")) == seeds[3:]
+
+
 def headed(book, heading="{title}", facts="<p>{publisher}</p>"):
     return page("Book", f"<h1>{heading}</h1>{facts}".format(**book))
 

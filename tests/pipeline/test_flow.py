@@ -153,3 +153,9 @@ def test_a_copy_of_the_file_alone_answers_queries(shops):
     shutil.rmtree(shops.out)
     with duckdb.connect(copy, read_only=True) as db:
         assert db.sql("SELECT count(*) FROM product JOIN members USING (entity_id)").fetchall() == [(10,)]
+
+
+def test_a_pin_that_selects_nothing_is_reported(shops):
+    shops.put("shop", range(12))
+    shops.more = 'pin.weight = "span.wieght"\n'
+    assert shops.run().sites[0].notes == ("The pin for weight selects nothing. Check its CSS.",)
