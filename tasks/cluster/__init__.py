@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from selectolax.lexbor import LexborHTMLParser
 
+from untemplate.tasks.html.text import EMPHASIS
+
 # These three define a stored signature. Changing one needs a new wrapper format.
 PERMUTATIONS = 64
 MINHASH_SEED = 1
@@ -18,8 +20,6 @@ MINHASH_SCHEME = "affine32"
 SAME_TEMPLATE = 0.55
 # Bands of two values propose nearly every pair above the threshold; the estimate then decides.
 LSH_BANDS = (32, 2)
-# Emphasis belongs to the text of a page, not to its template.
-_EMPHASIS = frozenset({"b", "br", "em", "font", "i", "strong", "sub", "sup", "u", "wbr"})
 
 
 @cache
@@ -35,7 +35,7 @@ def signature(tree: LexborHTMLParser) -> str:
     for node in tree.css("body, body *"):
         above = paths.get(node.parent.mem_id, 0) if node.parent is not None else 0
         tag = node.tag or ""
-        paths[node.mem_id] = above if tag in _EMPHASIS else zlib.crc32(tag.encode(), above)
+        paths[node.mem_id] = above if tag in EMPHASIS else zlib.crc32(tag.encode(), above)
     sketch = _blank().copy()
     sketch.update_batch(list(set(paths.values())) or [0])
     return base64.b64encode(sketch.hashvalues.astype("<u4").tobytes()).decode()

@@ -12,6 +12,8 @@ INLINE = frozenset(
     {"a", "abbr", "b", "bdi", "big", "cite", "code", "data", "del", "em", "font", "i", "ins", "kbd", "label", "mark"}
     | {"nobr", "q", "s", "small", "span", "strike", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr", TEXT}
 )
+# These belong to the text of a page, not to its template. Stored signatures depend on the set.
+EMPHASIS = frozenset({"b", "br", "em", "font", "i", "strong", "sub", "sup", "u", "wbr"})
 # A label is a few words; of a longer text only the end is next to the value.
 LONGEST_LABEL = 40
 

@@ -13,6 +13,7 @@ from itertools import islice
 from os.path import commonprefix
 
 from untemplate.schemas.records import Seed
+from untemplate.tasks.html.text import EMPHASIS
 from untemplate.tasks.html.tree import lineage
 from untemplate.tasks.learn.sheet import Hit, Sheet
 from untemplate.tasks.learn.similarity import EXACT, MERELY_CLOSE, Comparer, bag, key_of
@@ -113,12 +114,17 @@ def _is_variant(found: Pair, alignment: Alignment) -> bool:
         return False
     first = alignment.pairs[0]
     is_whole = len(found.hits) > 1 and all(hits and hits[0].score >= EXACT for hits in found.hits.values())
-    tags = first.sheet.paths(first.at[alignment.anchor][0].slot.element)[0]
+    tags = _plain_path(first, first.at[alignment.anchor][0])
     return (is_whole and any(found.sheet is other.sheet for other in alignment.pairs)) or any(
         hit.score >= EXACT and (path.startswith(tags) or tags.startswith(path))
         for hit in found.hits.get(alignment.anchor[0], ())[:3]
-        for path in found.sheet.paths(hit.slot.element)[:1]
+        for path in [_plain_path(found, hit)]
     )
+
+
+def _plain_path(found: Pair, hit: Hit) -> str:
+    """A featured row has its name in bold."""
+    return "/".join(tag for tag in found.sheet.paths(hit.slot.element)[0].split("/") if tag not in EMPHASIS)
 
 
 def _crowded(alignment: Alignment) -> bool:

@@ -1,5 +1,6 @@
 """Choose among the selectors that find the known rows, by the other rows that they take in."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from selectolax.lexbor import LexborNode
@@ -21,6 +22,8 @@ from untemplate.tasks.learn.similarity import Comparer, key_of
 KIN_ROW, OTHER_LAYOUT, TWIN_ROW, STRAY_ROW, JUNK_ROW = 1.0, 0.5, 0.5, -0.3, -1.0
 # A selector whose rows are mostly empty, such as a menu's items, names the list only by luck.
 MOSTLY_EMPTY = -0.3
+# With more rows of one value than this for each full row, they are a menu, or each record's second line.
+LONE_ROWS = 0.75
 
 
 class Kin:
@@ -42,6 +45,11 @@ class Kin:
     def share(self, rows: Rows, sheets: Sequence[Sheet]) -> float:
         flags = [flag for sheet in sheets[:8] for flag in self.flags(rows, sheet)]
         return (2 * sum(flags) - len(flags)) / 100
+
+
+def _size(record: Record) -> int:
+    """A row's only cell is also its first and its last, so several rules may read it."""
+    return len({(items[0].node.mem_id, items[0].text) for _, items in record.values()})
 
 
 class RowJudge:
@@ -74,6 +82,13 @@ class RowJudge:
     def _places(sheet: Sheet, record: Record) -> set[str]:
         return {sheet.paths(items[0].node)[0] for _, items in record.values()}
 
+    def _lists(self, boxes: Sequence[int], records: Sequence[Record]) -> set[int]:
+        """The boxes in which a row with few values may still be a record."""
+        sizes = [(box, _size(record)) for box, record in zip(boxes, records, strict=True)]
+        full = Counter(box for box, size in sizes if 2 * size > self._typical)
+        lone = Counter(box for box, size in sizes if size == 1 and self._typical > 2)
+        return {box for box in full if lone[box] <= max(1, LONE_ROWS * full[box])}
+
     def worth(self, rows: Rows, sheet: Sheet) -> float:
         identity = id(sheet), tuple(node.mem_id for node in sheet.reader.select(rows.css))
         if identity not in self._worths:
@@ -82,16 +97,16 @@ class RowJudge:
             seen: set[tuple[str, ...]] = set()
             total = 0.0
             records = [read_row(divided, self._rules, row) for row in range(divided.count)]
-            # A thin row belongs among full ones. A box of nothing but thin rows is a menu.
             boxes = [(start.parent or start).mem_id for start in divided.starts]
-            lists = {box for box, record in zip(boxes, records, strict=True) if 2 * len(record) > self._typical}
+            lists = self._lists(boxes, records)
             for row, record in sorted(enumerate(records), key=lambda numbered: not flags[numbered[0]]):
                 if not record or not self._core <= record.keys():
                     continue
                 texts = {name: items[0].text for name, (_, items) in record.items()}
                 fitting = sum(self._shapes[n].fits(t) and key_of(t) not in self._headings for n, t in texts.items())
+                fitting = min(fitting, _size(record))
                 in_place = flags[row] and boxes[row] in lists and self._places(sheet, record) <= self._known_places
-                if 2 * fitting <= len(texts) or (2 * fitting <= self._typical and not in_place):
+                if 2 * fitting <= _size(record) or (2 * fitting <= self._typical and not in_place):
                     total += JUNK_ROW
                 elif flags[row] or not has_kin:
                     total += KIN_ROW if flags[row] else OTHER_LAYOUT

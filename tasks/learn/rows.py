@@ -131,6 +131,8 @@ def _row_steps(row: Row) -> Costs:
     for inner in islice((inner for inner in node.css("*") if inner.mem_id != node.mem_id), 6):
         marker = next(iter(selectors.named_steps(inner)), selectors.tag(inner))
         steps[f"{own}:has({marker})"] = selectors.BARE_TAG + selectors.INDEX
+    if node.tag == "tr" and len(node.css("td, th")) > 1:
+        steps[f"{own}:has(> :nth-child(2))"] = selectors.BARE_TAG + selectors.INDEX  # not one that spans the table
     for period in range(len(row.rest) + 1, LONGEST_PERIOD + 1) if row.rest else ():
         steps[f"{own}:nth-child({period}n+{ordinal % period})"] = selectors.BARE_TAG + 2 * selectors.INDEX
     return steps

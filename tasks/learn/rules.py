@@ -282,6 +282,8 @@ class Chooser:
         ]
         if sum(alike >= EXACT for alike in corrections) > max(1, len(corrections) / 2):
             return True
+        if not exact and len(checked) > 2 and len({out[0].text for _, out in checked}) == 1:
+            return False  # the template's own text, which some seeds resemble
         least = 1 if known <= 3 and exact else 3 if self.comparer.numeric and len(exact) < 2 else 2
         rare = sum(max(map(self.comparer.rarity, e.seed.values[self.name])) for e in exact)
         if rare >= BEYOND_CHANCE and len({e.seed.values[self.name] for e in exact}) > BEYOND_CHANCE:

@@ -115,6 +115,14 @@ def test_an_empty_cell_does_not_give_the_next_label():
     assert wrapper.extract(headed(BOOKS[3] | {"publisher": ""}, facts=facts)) == [without(short[3], "publisher")]
 
 
+def test_a_line_of_prose_under_each_row_is_no_record():
+    def table(some):
+        rows = ("<tr><td>" + "<td>".join(b.values()) + f"<tr><td colspan=4>A tale by {b['author']}" for b in some)
+        return page("Books", f"<table>{''.join(rows)}</table>")
+
+    assert untemplate.learn([table(BOOKS[:10])], BOOKS[:3]).extract(table(BOOKS[10:20])) == BOOKS[10:20]
+
+
 def test_a_pager_in_the_last_row_is_no_record():
     def table(some, more=""):
         return page(
