@@ -39,3 +39,19 @@ def test_each_example_is_valid(name):
     assert examples
     for example in examples:
         Project.model_validate({"entity": "x", "sites": [{"name": "a", "source": "a"}]} | tomllib.loads(example))
+
+
+def test_the_python_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(re.findall(r"```python\n(.*?)```", page("python.md"), re.DOTALL)[0], {})
+    assert (tmp_path / "shop.json").exists()
+
+
+@pytest.mark.parametrize("path", [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda path: path.name)
+def test_each_link_leads_somewhere(path):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text(encoding="utf-8")):
+        target = path.parent / (name or path.name)
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
