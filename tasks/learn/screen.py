@@ -167,7 +167,7 @@ def _looks(pages: Iterable[Page], index: SeedIndex, spread: Spread) -> Iterator[
     ours, theirs = tee(pages)
     for page, look in zip(ours, spread(partial(_look, index), enumerate(theirs)), strict=True):
         if look is not None:
-            yield page, *look
+            yield page, look[0], look[1]
 
 
 def scan(
