@@ -41,6 +41,10 @@ class Pool:
         self._executor: loky.ProcessPoolExecutor | None = None
         self._users = 0
 
+    def __reduce__(self) -> str:
+        """Dask is sent the flow with the names that it uses. There, this one means that process's own pool."""
+        return "POOL"
+
     @contextmanager
     def _running(self) -> Iterator[loky.ProcessPoolExecutor]:
         with self._lock:
