@@ -6,12 +6,14 @@ import statistics
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 from untemplate.schemas.records import DISCOVERY, MEANING, REVIEWS
 from untemplate.schemas.wrapper import Basis, Locator, Mark, Rule
 from untemplate.tasks.extract.reader import Item, Records, continues, has_digit
+from untemplate.tasks.html.text import tidy
 from untemplate.tasks.html.tree import contains, lineage, siblings
 from untemplate.tasks.learn.cuts import LIST_SEPARATORS
 from untemplate.tasks.learn.prices import is_former_price, names_former_price
@@ -36,6 +38,8 @@ NAMED_ALIKE, HEADING, PROMINENT = 0.04, 0.06, 0.03
 # Seeds copied from the site settle where a value ends; seeds from elsewhere only suggest it.
 # Nor should chance in their wording favour markup that no reader sees.
 COPIED_SHARE, LOOSE_CUT, LOOSE_UNSEEN = 0.85, 0.14, 0.07
+# One field may be spelt alike on two sites, but hardly ever this share of all values.
+FROM_HERE = 0.95
 # Another site's prices are as near to this one's list price as to what it charges.
 FORMER_PRICE = 0.3
 # Seeds often name only the first of several authors, so stopping short of a list must not pay.
@@ -111,6 +115,17 @@ class Chooser:
         self._compared: dict[tuple[object, ...], tuple[list[float], float]] = {}
         self._names = [bag(name) or frozenset({name}) for name in (self.name, *self.comparer.field.aliases)]
         self._wants_current_price = self.comparer.field.type == "money" and not names_former_price(self.name)
+
+    @cached_property
+    def _seeds_are_from_here(self) -> bool:
+        """Whether the seeds are spelt as this site spells them, in all their fields."""
+        verbatim = [
+            any(tidy(value) in hit.slot.item.text for hit in example.hits.get(name, ()))
+            for example in self.examples
+            for name, values in example.seed.values.items()
+            for value in values
+        ]
+        return statistics.fmean(verbatim) >= FROM_HERE
 
     def rules(self) -> list[Rule]:
         """The best rule, then fallbacks for the known records on which the earlier ones find nothing."""
@@ -219,8 +234,8 @@ class Chooser:
         own, found = key_of("".join(example.seed.values[self.name])), key_of(item.text)
         others = (key_of(value) for values in example.seed.values.values() for value in values)
         merit -= HOLDS_ANOTHER * any(len(other) > 2 and other in found and other not in own for other in others)
-        if copied:  # the seeds themselves settle it, so no loose place may win by its looks
-            return merit + PROMINENT + HEADING * self.is_core
+        if copied:  # another site's seeds that spell a part of the heading do not outweigh the whole of it
+            return merit + (PROMINENT + HEADING * self.is_core) * self._seeds_are_from_here
         merit += PROMINENT * self.vocabulary.importance(example.sheet, item.node)
         merit += HEADING * (self.is_core and any(node.tag in ("h1", "h2") for node in lineage(item.node)))
         return merit - FORMER_PRICE * (self._wants_current_price and is_former_price(example.sheet, item))

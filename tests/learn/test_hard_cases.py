@@ -101,6 +101,13 @@ def test_copied_seeds_settle_where_a_heading_ends():
     assert untemplate.learn(pages[:3], short[:3]).extract(pages[3]) == [short[3]]
 
 
+def test_another_sites_seeds_do_not_cut_a_bilingual_heading():
+    shown = [f"{chr(0x4E50 + n)}{chr(0x5C71 + n)} {book['author']}" for n, book in enumerate(BOOKS[:12])]
+    pages = [headed(book, name) for book, name in zip(BOOKS, shown, strict=False)]
+    seeds = [{"name": book["author"], "publisher": book["publisher"].upper()} for book in BOOKS[:8]]
+    assert untemplate.learn(pages, seeds).extract(pages[11])[0]["name"] == shown[11]
+
+
 @pytest.mark.parametrize("marked", ["{publisher}<sup>[1]</sup>", "<del>Old Press</del> {publisher}"])
 def test_footnote_marks_and_deleted_text_are_no_part_of_a_value(marked):
     short = [without(book, "author", "isbn") for book in BOOKS]
