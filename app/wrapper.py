@@ -9,12 +9,12 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from untemplate.engine.page.document import BadPage, parse
+from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import Page
 from untemplate.schemas.wrapper import WrapperSpec
-from untemplate.tasks.extract import Extractor
-from untemplate.tasks.html.document import BadPage, parse
 
 
 class Wrapper:
@@ -66,8 +66,11 @@ def learn(
 
     With no seeds at all, the fields are discovered.
     """
-    from untemplate.tasks.discover import discover_fields, learn_and_suggest  # extraction needs neither SciPy nor Arrow
-    from untemplate.tasks.tables import infer_fields, to_seeds
+    from untemplate.engine.induce.discover import (  # extraction needs neither SciPy nor Arrow
+        discover_fields,
+        learn_and_suggest,
+    )
+    from untemplate.engine.tables import infer_fields, to_seeds
 
     if isinstance(pages, str | bytes | PathLike) or isinstance(seeds, Mapping | str | PathLike):
         raise InputError("learn takes a list of pages and a list of dicts, not a path. Put a single one in a list.")

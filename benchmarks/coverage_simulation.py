@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from scipy.optimize import brentq
 from scipy.special import expit
 
+from untemplate.engine.estimate.coverage import estimate_coverage
 from untemplate.schemas.merge import VALUES
-from untemplate.tasks.coverage import estimate_coverage
 
 Floats = NDArray[np.float64]
 Chances = Callable[[np.random.Generator, int, Floats], Floats]

@@ -16,9 +16,9 @@ from urllib.parse import quote
 import duckdb
 
 import untemplate
+from untemplate.engine.tables import is_table
 from untemplate.schemas.project import is_url, load_project
 from untemplate.tasks.fetch.sources import is_url_list, list_files, read_file
-from untemplate.tasks.tables import is_table
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from crawl.generated import anchors, document

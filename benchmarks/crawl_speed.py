@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx
 
 from untemplate.schemas.project import Site
-from untemplate.tasks.crawl import crawl
+from untemplate.tasks.fetch.crawl import crawl
 from untemplate.warehouse.workspace import Workspace
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

@@ -9,7 +9,7 @@ from w3lib.encoding import html_to_unicode
 
 import untemplate
 from untemplate.schemas.project import load_project
-from untemplate.tasks.tables import load_inputs
+from untemplate.tasks.inputs import load_inputs
 
 ROUNDS = 5
 # AutoScraper takes as long over this share of the pages as the others do over all.

@@ -16,17 +16,17 @@ from typing import NamedTuple
 from rapidfuzz import fuzz, process
 
 from untemplate import Wrapper
+from untemplate.engine.induce.discover import guess_wrapper, learn_and_suggest
+from untemplate.engine.induce.discover.guess import FEWEST_RECORDS
+from untemplate.engine.induce.meaning.matching import ALL_EVIDENCE, Evidence
+from untemplate.engine.values.folding import fold, key
 from untemplate.schemas.fields import Fields, core_fields
 from untemplate.schemas.project import load_project
 from untemplate.schemas.records import Page, Seed
 from untemplate.schemas.wrapper import WrapperSpec
-from untemplate.tasks.discover import guess_wrapper, learn_and_suggest
-from untemplate.tasks.discover.guess import FEWEST_RECORDS
 from untemplate.tasks.fetch.sources import list_files, read_file
-from untemplate.tasks.fetch.store import sample_rank
-from untemplate.tasks.meaning.matching import ALL_EVIDENCE, Evidence
-from untemplate.tasks.tables import load_inputs
-from untemplate.tasks.text.folding import fold, key
+from untemplate.tasks.inputs import load_inputs
+from untemplate.warehouse.pages import sample_rank
 
 # Of 100. Generous, as a shared entity left in would flatter the result.
 SAME_NAME = 80

@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from untemplate.engine.match import merge
 from untemplate.schemas.fields import Field
-from untemplate.schemas.tables import FACTS
-from untemplate.tasks.merge import merge
+from untemplate.schemas.tables import FACTS, conformed
 
 FIELDS = {
     "title": Field(core=True),
@@ -58,7 +58,7 @@ def generate(records: int, sites: int) -> pa.Table:
             same = {"site": f"site{site}", "record": 0, "field": name, "rule_id": name, "position": 0, "stale": False}
             columns = {key: pa.repeat(value, len(listed)) for key, value in same.items()}
             table = pa.table(columns | {"page": pa.array(listed).cast(pa.string()), "value": column})
-            tables.append(table.select(FACTS.names).cast(FACTS).filter(kept))
+            tables.append(conformed(table, FACTS).filter(kept))
     return pa.concat_tables(tables)
 
 

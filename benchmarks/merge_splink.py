@@ -15,12 +15,12 @@ import splink.comparison_library as cl
 from merge_scaling import FIELDS, generate, pair_f1
 from splink import DuckDBAPI, Linker, SettingsCreator, block_on
 
+from untemplate.engine.match import merge
+from untemplate.engine.tables import table_facts
+from untemplate.engine.values.folding import words
+from untemplate.engine.values.typed import typed_key
 from untemplate.schemas.fields import Fields
 from untemplate.schemas.project import load_project
-from untemplate.tasks.merge import merge
-from untemplate.tasks.tables import table_facts
-from untemplate.tasks.text.folding import words
-from untemplate.tasks.text.values import typed_key
 
 THRESHOLDS = (0.5, 0.8, 0.9, 0.99, 0.999, 0.9999)
 # A field is a blocking key by itself when a record shares its value with fewer others than this.

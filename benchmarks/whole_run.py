@@ -21,7 +21,7 @@ from peers import arguments, read_pages, scraper
 
 import untemplate
 from untemplate.schemas.project import load_project
-from untemplate.tasks.tables import load_inputs
+from untemplate.tasks.inputs import load_inputs
 
 MEASURES = ("parsel", "cores", "pages", "seeds", "demo")
 ROUNDS = 3

@@ -16,12 +16,12 @@ from untemplate.flows import steps
 from untemplate.flows.context import checked_inputs, reporter
 from untemplate.flows.reporting import announce
 from untemplate.flows.workers import POOL, check_dask, is_worth_a_pool
+from untemplate.schemas.records import FetchedSite
 from untemplate.schemas.runs import Progress, RunSummary, SiteResult
-from untemplate.tasks.fetch import Stored
 from untemplate.tasks.job import Job, check_inputs
-from untemplate.tasks.publish import Stage
-from untemplate.tasks.wrappers.lessons import Lesson, better, first_lesson, next_lessons
-from untemplate.tasks.wrappers.shards import Reader
+from untemplate.tasks.learn.lessons import Lesson, better, first_lesson, next_lessons
+from untemplate.tasks.readings import ShardReader
+from untemplate.tasks.stage import Stage
 from untemplate.warehouse.locking import locked
 from untemplate.warehouse.workspace import Workspace
 
@@ -86,15 +86,15 @@ class SiteReading:
         self.job, self.runner, self.may_pool = job, runner, may_pool
         self.parsed: Counter[str] = Counter()
 
-    def fetch(self) -> list[Stored]:
+    def fetch(self) -> list[FetchedSite]:
         return self._each(steps.fetch, [{"job": self.job, "site": site} for site in self.job.sites])
 
-    def read_documents(self, stored: Sequence[Stored]) -> Stage:
+    def read_documents(self, stored: Sequence[FetchedSite]) -> Stage:
         readers = self._each(steps.find_boilerplate, [{"job": self.job, "stored": site} for site in stored])
         self._each_shard(steps.read_documents, readers, cost=DOCUMENT_COST)
         return steps.gather_documents(self.job, readers)
 
-    def read(self, stored: Sequence[Stored]) -> list[SiteResult]:
+    def read(self, stored: Sequence[FetchedSite]) -> list[SiteResult]:
         job = self.job
         results: dict[str, SiteResult] = {}
         lessons = first = [first_lesson(job, site) for site in stored]
@@ -120,11 +120,13 @@ class SiteReading:
         calls = [call | {"reader": reader} for call, reader in zip(calls, readers, strict=True)]
         return {result.summary.name: result for result in self._each(steps.collect, calls)}
 
-    def _extract(self, readers: Sequence[Reader]) -> None:
+    def _extract(self, readers: Sequence[ShardReader]) -> None:
         for reader, parsed in self._each_shard(steps.extract, readers):
             self.parsed[reader.site] += parsed
 
-    def _each_shard(self, step: Task[..., Any], readers: Sequence[Reader], cost: int = 1) -> list[tuple[Reader, Any]]:
+    def _each_shard(
+        self, step: Task[..., Any], readers: Sequence[ShardReader], cost: int = 1
+    ) -> list[tuple[ShardReader, Any]]:
         work = [(reader, *shard) for reader in readers for shard in reader.unread_shards().items()]
         pooled = self._pooled(cost * sum(size for reader, _, size in work if not reader.base))
         results = self._each(step, [{"reader": reader, "shard": shard, "pooled": pooled} for reader, shard, _ in work])

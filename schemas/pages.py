@@ -45,6 +45,7 @@ READINGS = pa.schema(
         ("template_id", pa.string()),
         ("signature", pa.string()),  # of a page that fits no template
         ("relevance", pa.float64()),
+        ("language", pa.string()),
         ("fault", pa.string()),  # why the page could not be read
         ("records", pa.int64()),
         ("facts", pa.list_(PAGE_FACT)),
@@ -64,6 +65,7 @@ PAGES = pa.schema(
         ("class", pa.string()),
         ("digest", pa.string()),
         ("fetched_at", MOMENT),
+        ("language", pa.string()),  # as the page declares it, such as de-CH
     ]
 )
 

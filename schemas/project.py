@@ -29,6 +29,7 @@ class Site(CrawlOptions):
     name: Name
     source: OneOrMore[Name]  # absolute paths or URLs, once loaded
     pin: dict[str, str] = {}  # field -> CSS selector, optionally ending in ::attr(name)
+    locale: str | None = None
 
     @field_validator("source")
     @classmethod

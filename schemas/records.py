@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, NamedTuple
 
 Values = Mapping[str, tuple[str, ...]]
@@ -29,7 +30,29 @@ class Seed:
     page: str | None = None
     rejected: Values = field(default_factory=dict)
     exceptional: bool = False  # reviewed because it was odd, so its rejection says nothing of the rule's other values
+    children: Mapping[str, tuple[Values, ...]] = field(default_factory=dict)  # by records field; maybe only some
 
 
 Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 """Like `map`, and as lazy, but it may use other processes."""
+
+
+class RawPage(NamedTuple):
+    name: str
+    body: bytes = b""
+    content_type: str | None = None
+    headers: Mapping[str, str] = {}
+    fetched_at: datetime | None = None
+    status: str | None = None  # skipped, failed or gone; None when the body is there
+    reason: str | None = None
+
+
+class FetchedSite(NamedTuple):
+    """A site once its pages are in the store."""
+
+    site: str
+    version: str  # the same for as long as no page or table of the site changes
+    pages: int  # with a stored copy
+    size: int  # of those, in bytes
+    notes: tuple[str, ...] = ()
+    waiting: int = 0

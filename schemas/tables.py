@@ -12,8 +12,19 @@ FACTS = pa.schema(
         ("rule_id", pa.string()),  # null in a table source
         ("position", pa.int32()),  # order within a many-valued field
         ("stale", pa.bool_()),  # kept from an earlier run while the site cannot be read
+        ("child", pa.int32()),  # which child of a records field, from 0; null for the record's own values
+        ("link", pa.string()),  # for a list's row, the page of the same site that gives its record in full
+        ("confidence", pa.float64()),  # of a fact in prose; any other has that of its rule
+        ("sentence", pa.string()),  # that a fact in prose stands in
     ]
 )
+
+
+def conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """The table in the schema's order and types, with nulls in the columns that it lacks."""
+    columns = [table[name] if name in table.column_names else pa.nulls(len(table)) for name in schema.names]
+    return pa.table(columns, names=schema.names).cast(schema)
+
 
 MEMBERS = pa.schema(
     [

@@ -8,13 +8,15 @@ from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
+from untemplate.engine.tables import is_table
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field
 from untemplate.schemas.project import Project, load_project
 from untemplate.schemas.records import DISCOVERY, USER_SEEDS, Seed
 from untemplate.schemas.runs import Discovered
-from untemplate.tasks.tables import is_table, load_inputs
+from untemplate.tasks.inputs import load_inputs
 from untemplate.warehouse.state import load_state, load_wrapper
 from untemplate.warehouse.workspace import Workspace, digest
 
@@ -25,7 +27,7 @@ SAMPLE_FOLDER = "sample"
 def code_version() -> str:
     """Changes with any of the code that makes a stage's output, so that none is taken from other code's cache."""
     hasher = hashlib.sha256()
-    for package in ("schemas", "warehouse", "tasks"):
+    for package in ("schemas", "engine", "warehouse", "tasks"):
         for path in sorted(Path(str(files(f"untemplate.{package}"))).rglob("*")):
             if path.is_file() and path.parent.name != "__pycache__":
                 hasher.update(path.read_bytes())
@@ -52,9 +54,9 @@ def open_workspace(out: str | Path) -> Workspace:
 
 def check_inputs(project_path: str | Path, out: str | Path, sample: int | None = None) -> "Inputs":
     """Raises InputError for anything that would stop the run, and changes nothing."""
-    from untemplate.tasks.checks import validate_checks
     from untemplate.tasks.fetch import check_site
-    from untemplate.tasks.review.log import entries
+    from untemplate.tasks.publish.checks import validate_checks
+    from untemplate.warehouse.verdicts.log import entries
 
     if sample is not None and sample < 1:
         raise InputError(f"--sample is {sample}. Give the number of pages to try on each site, such as 200.")
@@ -73,7 +75,19 @@ Inputs = tuple[Project, dict[str, Field], list[Seed]]
 
 
 def seeds_json(seeds: Iterable[Seed]) -> str:
-    return json.dumps(sorted(sorted(seed.values.items()) for seed in seeds))
+    """Each seed as pairs of a field and its values. A records field's values are objects."""
+    rows = [sorted({**seed.values, **seed.children}.items()) for seed in seeds]
+    return json.dumps(sorted(rows, key=lambda row: [(name, list(map(str, values))) for name, values in row]))
+
+
+def _seed(row: list[tuple[str, list[Any]]], origin: str) -> Seed:
+    values = {name: tuple(found) for name, found in row if not any(isinstance(one, dict) for one in found)}
+    children = {
+        name: tuple({inner: tuple(texts) for inner, texts in child.items()} for child in found)
+        for name, found in row
+        if name not in values
+    }
+    return Seed(values, origin, children=children)
 
 
 class Job:
@@ -104,7 +118,14 @@ class Job:
 
     @property
     def fields_digest(self) -> str:
-        return digest([(name, field.model_dump()) for name, field in self.fields.items()])
+        """The first four keys always count, as in format 1, so that an upgrade alone teaches no site again."""
+        always = {"type", "core", "many", "aliases"}
+        return digest(
+            [
+                (name, field.model_dump(include=always) | field.model_dump(exclude={"prefer"}, exclude_defaults=True))
+                for name, field in self.fields.items()
+            ]
+        )
 
     @property
     def workspace(self) -> Workspace:
@@ -116,7 +137,7 @@ class Job:
     def seeds(self, site: str) -> list[Seed]:
         rows = json.loads(self.workspace.read_bytes(self.seeds_file_of(site)))
         origin = DISCOVERY if self.discovered else USER_SEEDS
-        return [Seed({name: tuple(values) for name, values in row}, origin) for row in rows]
+        return [_seed(row, origin) for row in rows]
 
     @property
     def main_workspace(self) -> Workspace:

@@ -12,15 +12,15 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from untemplate.cli.output import DEFAULT_OUT, brief, printable
+from untemplate.engine.tables import is_table, read_table
+from untemplate.engine.tables.values import SEPARATOR
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, core_fields
 from untemplate.schemas.project import WAREHOUSE_TABLES, is_url, locate_source
 from untemplate.schemas.records import Page
 from untemplate.tasks.fetch.sources import READ_ERRORS, check_source, is_url_list, list_files, read_file
-from untemplate.tasks.fetch.store import sample_rank
-from untemplate.tasks.tables import is_table, read_table
-from untemplate.tasks.tables.inputs import infer_table_fields
-from untemplate.tasks.tables.values import SEPARATOR
+from untemplate.tasks.inputs import infer_table_fields
+from untemplate.warehouse.pages import sample_rank
 
 DEFAULT_ENTITY = "item"
 LONGEST_EXAMPLE = 50
@@ -93,7 +93,7 @@ def _from_tables(paths: Sequence[Path]) -> tuple[dict[str, Field], dict[str, str
 
 def _from_pages(sites: Mapping[str, str]) -> tuple[dict[str, Field], dict[str, str]]:
     """Fields proposed from saved pages. Sites on the web wait for the run."""
-    from untemplate.tasks.discover import discover_fields
+    from untemplate.engine.induce.discover import discover_fields
 
     saved = {name: source for name, source in sites.items() if not is_url(source) and not is_url_list(source)}
     found = discover_fields({name: _sample(source) for name, source in saved.items()}, declared={})

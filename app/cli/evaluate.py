@@ -25,7 +25,7 @@ def evaluate(truth: Path, /, *, out: str = DEFAULT_OUT, mistakes: int = 5, json:
     from json import dumps
     from statistics import fmean
 
-    from untemplate.tasks.evaluate import evaluate as score
+    from untemplate.evaluate import evaluate as score
 
     with opened(out) as db:
         scores = score(db, truth)

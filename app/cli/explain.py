@@ -95,7 +95,7 @@ def _explain_suggestions(spec: "WrapperSpec") -> None:
 
 
 def _explain_rule(rule: "Rule", is_fallback: bool) -> None:
-    from untemplate.tasks.learn.describe import describe
+    from untemplate.engine.wrapper.describe import describe
 
     say(f"{rule.field}{' (otherwise)' if is_fallback else ''}: {describe(rule.locator)}", "cyan", indent=2)
     # Other rules were not learned from known records, so nothing supports them but their own values.
@@ -137,7 +137,7 @@ def _find_page(db: "DuckDBPyConnection", site: str, page: str) -> str:
 
 
 def _explain_page(db: "DuckDBPyConnection", site: str, page: str, spec: "WrapperSpec | None") -> None:
-    from untemplate.tasks.learn.describe import describe
+    from untemplate.engine.wrapper.describe import describe
 
     [row] = rows(db, "FROM pages WHERE site = ? AND page = ?", site, page)
     say(f"{page}: {row['status']}" + (f", template {row['template_id']}" if row["template_id"] else ""), "bold")

@@ -30,8 +30,8 @@ def init(
         Replace the file if it exists.
     """
     from untemplate.cli.draft import draft_project
+    from untemplate.engine.tables import is_table
     from untemplate.schemas.project import is_url
-    from untemplate.tasks.tables import is_table
 
     project = project / DEFAULT_PROJECT if project.is_dir() else project
     if project.exists() and not force:

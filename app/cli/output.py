@@ -51,7 +51,7 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 def brief(value: object) -> str:
     """A value on one line, cut to a length that a table can hold."""
-    from untemplate.tasks.tables.writing import cell_text
+    from untemplate.engine.tables.writing import cell_text
 
     text = " ".join((" | ".join(map(cell_text, value)) if isinstance(value, list) else cell_text(value)).split())
     return text if len(text) <= LONGEST_CELL else text[: LONGEST_CELL - 1] + "…"

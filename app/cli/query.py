@@ -79,7 +79,7 @@ def sql(
     format
         The default is a table of the first 100 rows on a terminal, and CSV of all rows elsewhere.
     """
-    from untemplate.tasks.tables.writing import rows_of, write_json_lines, write_separated
+    from untemplate.engine.tables.writing import rows_of, write_json_lines, write_separated
 
     with opened(out) as db:
         table = _answer(db, _TABLES if query is None else sys.stdin.read() if query == "-" else query)
@@ -109,8 +109,8 @@ def export(file: Path, /, *, out: str = DEFAULT_OUT, table: str | None = None, q
     query
         DuckDB SQL whose result to write.
     """
-    from untemplate.tasks.tables import write_rows
-    from untemplate.tasks.tables.sql import entity_name, identifier
+    from untemplate.engine.tables import write_rows
+    from untemplate.engine.tables.sql import entity_name, identifier
 
     if table and query:
         raise InputError("Give either --table or --query.")

@@ -33,8 +33,8 @@ def review(
         Store the verdicts in a file from --export, and serve nothing.
     """
     from untemplate.review.desk import Desk
-    from untemplate.tasks.review.sheets import export_sheet, import_sheet
     from untemplate.warehouse import Workspace
+    from untemplate.warehouse.verdicts.sheets import export_sheet, import_sheet
 
     if export and import_:
         raise InputError("Give either --export or --import.")

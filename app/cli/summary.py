@@ -11,9 +11,9 @@ from rich.progress import Progress as Display
 from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from untemplate.cli.output import DEFAULT_PROJECT, command, console, count, printable, say, show_table, suggest
+from untemplate.engine.tables.sql import identifier
 from untemplate.schemas.records import DISCOVERY, MEANING, REVIEWS, USER_SEEDS, WAREHOUSE
 from untemplate.schemas.runs import Progress, RunSummary, SiteSummary
-from untemplate.tasks.tables.sql import identifier
 from untemplate.warehouse import Workspace, load_wrapper
 
 ALERTS_SHOWN = 10

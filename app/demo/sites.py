@@ -12,8 +12,8 @@ from jinja2 import Environment, PackageLoader
 
 from untemplate.demo import population, spellings
 from untemplate.demo.population import Entity
-from untemplate.tasks.tables import write_rows
-from untemplate.tasks.tables.values import SEPARATOR, as_texts
+from untemplate.engine.tables import write_rows
+from untemplate.engine.tables.values import SEPARATOR, as_texts
 
 SEEDS = 25
 PER_PAGE = 15

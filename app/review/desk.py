@@ -6,14 +6,14 @@ from typing import Any
 
 import duckdb
 
+from untemplate.engine.estimate.quality import quality
 from untemplate.review import saved_page
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.review import Answer, Item
-from untemplate.tasks.fetch import read_page
-from untemplate.tasks.review import log
-from untemplate.tasks.review.quality import quality
-from untemplate.tasks.review.queues import Queues, read_queues
 from untemplate.warehouse import WAREHOUSE_FILE, Workspace, connect, load_wrapper
+from untemplate.warehouse.pages import read_page
+from untemplate.warehouse.verdicts import log
+from untemplate.warehouse.verdicts.queues import Queues, read_queues
 
 Json = dict[str, Any]
 

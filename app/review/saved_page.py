@@ -7,13 +7,13 @@ from collections.abc import Iterator
 import nh3
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from untemplate.engine.page.document import BadPage, parse
+from untemplate.engine.page.text import TEXT, UNSEEN
+from untemplate.engine.page.tree import lineage
+from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.records import Page
 from untemplate.schemas.review import Record
 from untemplate.schemas.wrapper import WrapperSpec
-from untemplate.tasks.extract import Extractor
-from untemplate.tasks.html.document import BadPage, parse
-from untemplate.tasks.html.text import TEXT, UNSEEN
-from untemplate.tasks.html.tree import lineage
 
 MARK = "data-untemplate"  # "value" on the value in question, "other" on the rest of its record
 

@@ -15,7 +15,7 @@ from untemplate.review.desk import Desk, Json
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Strict
 from untemplate.schemas.review import Answer
-from untemplate.tasks.review.sheets import export_sheet, import_sheet
+from untemplate.warehouse.verdicts.sheets import export_sheet, import_sheet
 
 LOOPBACK = "127.0.0.1"
 # A sheet of every item of a large project is a few megabytes.

@@ -1,6 +1,5 @@
 """Bring each site's pages into the page store."""
 
-from untemplate.tasks.fetch.sites import Stored, check_site, fetch_site, prune, read_page
-from untemplate.tasks.fetch.store import Pruned
+from untemplate.tasks.fetch.sites import check_site, fetch_site, prune
 
-__all__ = ["Pruned", "Stored", "check_site", "fetch_site", "prune", "read_page"]
+__all__ = ["check_site", "fetch_site", "prune"]

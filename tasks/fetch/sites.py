@@ -6,38 +6,27 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import pyarrow.compute as pc
 
+from untemplate.engine.tables import is_table
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import Site, is_url
-from untemplate.schemas.records import Page
+from untemplate.schemas.records import FetchedSite, RawPage
 from untemplate.schemas.runs import Progress
 from untemplate.tasks.fetch import sources
-from untemplate.tasks.fetch.sources import READ_ERRORS, RawPage, SourceFile
-from untemplate.tasks.fetch.store import Entry, PageStore, Pruned, ShardWriter, entries_of, sample_rank
+from untemplate.tasks.fetch.sources import READ_ERRORS, SourceFile
 from untemplate.tasks.job import Job
-from untemplate.tasks.tables import is_table
 from untemplate.warehouse.locking import locked
+from untemplate.warehouse.pages import Entry, PageStore, Pruned, ShardWriter, entries_of, sample_rank
 from untemplate.warehouse.state import load_state, load_wrapper
 from untemplate.warehouse.workspace import Workspace, digest
 
 if TYPE_CHECKING:
-    from untemplate.tasks.crawl import Crawled
+    from untemplate.tasks.fetch.crawl import Crawled
 
 PAGES_PER_REPORT = 200
-
-
-class Stored(NamedTuple):
-    """A site once its pages are in the store."""
-
-    site: str
-    version: str  # the same for as long as no page or table of the site changes
-    pages: int  # with a stored copy
-    size: int  # of those, in bytes
-    notes: tuple[str, ...] = ()
-    waiting: int = 0
 
 
 def _is_crawled(source: str) -> bool:
@@ -49,7 +38,7 @@ def check_site(site: Site) -> None:
         if not is_table(source):
             sources.check_source(source)
     if any(map(_is_crawled, site.source)):
-        from untemplate.tasks.crawl import resolve_credentials
+        from untemplate.tasks.fetch.crawl import resolve_credentials
 
         resolve_credentials(site)
 
@@ -128,13 +117,13 @@ def fetch_site(
     name: str,
     secret: Callable[[str], str] | None = None,
     report: Callable[[Progress], None] = lambda _: None,
-) -> Stored:
+) -> FetchedSite:
     site, store = job.sites[name], PageStore(job.workspace, name)
     crawled = _update(job, site, store, secret, report) if job.fetch or name not in job.previous.sites else None
     index = store.index()
     tables = [SourceFile(source, source, is_source=True).stamp for source in site.source if is_table(source)]
     version = digest(tables, *(index[column].to_pylist() for column in ("page", "digest", "status", "reason")))
-    stored = Stored(name, version, pc.count(index["shard"]).as_py(), pc.sum(index["size"], min_count=0).as_py())
+    stored = FetchedSite(name, version, pc.count(index["shard"]).as_py(), pc.sum(index["size"], min_count=0).as_py())
     return stored._replace(notes=tuple(crawled.notes), waiting=crawled.waiting) if crawled else stored
 
 
@@ -178,7 +167,7 @@ def _add_crawled(
     secret: Callable[[str], str] | None,
     report: Callable[[Progress], None],
 ) -> "Crawled":
-    from untemplate.tasks.crawl import crawl
+    from untemplate.tasks.fetch.crawl import crawl
 
     held = {entry.name: entry for entry in listing.old_by_stamp[None] if entry.shard and not job.sample}
     main = job.main_workspace  # a sample's journal is there for the full crawl to carry on from
@@ -203,12 +192,6 @@ def _add_crawled(
             page = RawPage(got.page, got.body, got.content_type, got.headers, got.fetched_at, status, got.reason)
             listing.add_page("web", page, None)
     return crawled
-
-
-def read_page(workspace: Workspace, site: str, page: str) -> Page | None:
-    """The current stored copy of a page."""
-    store = PageStore(workspace, site)
-    return next(iter(store.read(entries_of(store.index().filter(pc.field("page") == page)))), None)
 
 
 def prune(workspace: Workspace) -> Pruned:

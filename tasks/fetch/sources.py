@@ -8,7 +8,7 @@ import os
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -16,9 +16,10 @@ from typing import IO, Any, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from untemplate.engine.page.document import MAX_PAGE_BYTES
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import is_url
-from untemplate.tasks.html.document import MAX_PAGE_BYTES
+from untemplate.schemas.records import RawPage
 from untemplate.warehouse.workspace import digest
 
 TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
@@ -40,16 +41,6 @@ READ_ERRORS = (
     *(OSError, EOFError, DamagedFile, pa.ArrowException, tarfile.TarError, zipfile.BadZipFile),
     *(zlib.error, lzma.LZMAError, RuntimeError),  # zipfile's word for a password or an unknown method
 )
-
-
-class RawPage(NamedTuple):
-    name: str
-    body: bytes = b""
-    content_type: str | None = None
-    headers: Mapping[str, str] = {}
-    fetched_at: datetime | None = None
-    status: str | None = None  # skipped, failed or gone; None when the body is there
-    reason: str | None = None
 
 
 class SourceFile(NamedTuple):

@@ -1,40 +1,29 @@
-"""Merging records into entities: match them, name the entities, and choose their values."""
-
-from typing import NamedTuple
+"""Merge the sites' records into entities."""
 
 import pyarrow as pa
 
-from untemplate.schemas.fields import Fields
-from untemplate.schemas.merge import HASHED_MEMBERS
-from untemplate.tasks.merge.doubts import doubtful_pairs, member_probabilities
-from untemplate.tasks.merge.fusion import fuse
-from untemplate.tasks.merge.identity import hashed_places, name_entities
-from untemplate.tasks.merge.links import read_links
-from untemplate.tasks.merge.matching import match
-from untemplate.tasks.merge.records import read_records
+from untemplate.schemas.runs import SiteResult
+from untemplate.tasks.job import Job
+from untemplate.tasks.stage import Stage, extracted_facts, in_order, last_table, unless_done
+from untemplate.warehouse.verdicts import apply_verdicts, merge_links
+from untemplate.warehouse.verdicts.log import entries
+from untemplate.warehouse.workspace import digest
 
 
-class Merged(NamedTuple):
-    members: pa.Table
-    entities: pa.Table
-    values: pa.Table
-    site_agreement: pa.Table
-    doubtful: pa.Table
+def merge_sites(job: Job, results: list[SiteResult]) -> Stage:
+    """The facts with verdicts applied, the entities, and coverage."""
 
+    def make() -> dict[str, pa.Table]:
+        from untemplate.engine.estimate.coverage import estimate_coverage
+        from untemplate.engine.match import merge
 
-def merge(
-    facts: pa.Table, fields: Fields, *, previous: pa.Table | None = None, links: pa.Table | None = None
-) -> Merged:
-    """Merge FACTS. `previous` is the last run's `members`, whose ids are kept; `links` are a reviewer's LINKS."""
-    records = read_records(facts, fields)
-    reviewed = read_links(records, links)
-    matching = match(records, reviewed)
-    places = hashed_places(records)
-    ids = name_entities(places, matching.entity, previous)
-    members = (
-        places.append_column("entity_id", ids.take(matching.entity))
-        .append_column("probability", member_probabilities(matching, reviewed))
-        .select(HASHED_MEMBERS.names)
-    )
-    doubtful = doubtful_pairs(matching, reviewed, members)
-    return Merged(members, *fuse(records, matching.entity, ids), doubtful)
+        extracted = extracted_facts(job, results)
+        facts, links = apply_verdicts(job.main_workspace, extracted), merge_links(job.main_workspace, extracted)
+        merged = merge(facts, job.fields, previous=last_table(job, "merge", "members"), links=links)
+        tables = {"facts": facts} | merged._asdict() | estimate_coverage(merged.members, merged.values)
+        tables["entity_values"] = tables.pop("values")
+        return tables
+
+    verdicts = [entry.model_dump_json() for entry in entries(job.main_workspace)]
+    key = digest(job.code, job.fields_digest, [result.facts for result in in_order(results)], verdicts)
+    return unless_done(job, "merge", key, make)

@@ -22,13 +22,13 @@ from untemplate.schemas.runs import (
     SiteResult,
     State,
 )
-from untemplate.tasks.checks import run_checks
+from untemplate.tasks.guard.health import is_volatile
 from untemplate.tasks.job import Job
 from untemplate.tasks.publish.changes import find_changes
-from untemplate.tasks.publish.stages import ENTITIES, Stage, in_order, last_table
+from untemplate.tasks.publish.checks import run_checks
 from untemplate.tasks.publish.summary import summarize, summarize_site
-from untemplate.tasks.wrappers.health import is_volatile
-from untemplate.tasks.wrappers.shards import Reader
+from untemplate.tasks.readings import ShardReader
+from untemplate.tasks.stage import ENTITIES, Stage, in_order, last_table
 from untemplate.warehouse.database import add_file, add_rows, building
 from untemplate.warehouse.state import read_wrapper, save_state, wrapper_file
 from untemplate.warehouse.workspace import digest
@@ -153,7 +153,7 @@ def _commit(job: Job, state: State, cached: Sequence[str]) -> None:
     wanted.update(file for tables in state.tables.values() for file in tables.values())
     for name, site in state.sites.items():
         wanted.update([site.facts, site.pages, site.rules, job.seeds_file_of(name)])
-        wanted.update(Reader.of(job, name, site.wrapper).files())
+        wanted.update(ShardReader.of(job, name, site.wrapper).files())
         if site.summary.kind == "pages":
             workspace.write_bytes(wrapper_file(name), workspace.read_bytes(site.wrapper))
     save_state(workspace, state)

@@ -1,6 +1,6 @@
 import pytest
 
-from untemplate.tasks.checks.claims import Claim, plain, sentences
+from untemplate.tasks.publish.checks.claims import Claim, plain, sentences
 
 MADE = {
     "cures cancer": [

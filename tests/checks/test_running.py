@@ -7,7 +7,7 @@ from untemplate.schemas.fields import Field
 from untemplate.schemas.merge import VALUES
 from untemplate.schemas.project import Project
 from untemplate.schemas.runs import CHANGES, FIELDS
-from untemplate.tasks.checks import run_checks, validate_checks
+from untemplate.tasks.publish.checks import run_checks, validate_checks
 from untemplate.warehouse.database import scratch
 
 ENTITY = '药"品'

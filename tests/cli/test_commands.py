@@ -11,8 +11,8 @@ import pytest
 
 from untemplate.cli import main
 from untemplate.demo import generate, write_project
+from untemplate.engine.tables import read_table
 from untemplate.schemas.project import WAREHOUSE_TABLES, load_project
-from untemplate.tasks.tables import read_table
 
 HOSTILE = "[bold red]Tea[/] \x1b]0;owned\x07 :smile:"
 

@@ -2,7 +2,7 @@ import pytest
 
 from untemplate.cli import main
 from untemplate.schemas.project import load_project
-from untemplate.tasks.tables import load_inputs
+from untemplate.tasks.inputs import load_inputs
 
 TOP = 'entity = "book"\nseeds = "seeds.csv"\n'
 SITE = '[[sites]]\nname = "shop"\nsource = "pages"\n'

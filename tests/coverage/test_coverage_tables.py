@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from untemplate.engine.estimate.coverage import estimate_coverage
 from untemplate.schemas.coverage import TABLES
 from untemplate.schemas.merge import VALUES
 from untemplate.schemas.tables import MEMBERS
-from untemplate.tasks.coverage import estimate_coverage
 
 
 def covered(sites, value=lambda site, entity: str(entity)):

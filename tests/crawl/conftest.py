@@ -1,7 +1,7 @@
 import pytest
 from crawl.servers import Server
 
-from untemplate.tasks.crawl import host
+from untemplate.tasks.fetch.crawl import host
 from untemplate.warehouse.workspace import Workspace
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from untemplate.schemas.project import Site
-from untemplate.tasks.crawl import crawl
+from untemplate.tasks.fetch.crawl import crawl
 
 
 @dataclass

@@ -8,7 +8,7 @@ from itertools import pairwise
 import pytest
 from crawl.servers import Reply, having, page, redirect, run
 
-from untemplate.tasks.html.document import decode
+from untemplate.engine.page.document import decode
 
 
 def reset(asked):

@@ -8,7 +8,7 @@ from crawl.servers import Reply, having, page, redirect, run
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from untemplate.tasks.crawl import urls
+from untemplate.tasks.fetch.crawl import urls
 from untemplate.warehouse.workspace import Workspace
 
 

@@ -10,7 +10,7 @@ import pytest
 from crawl.generated import FIELDS, portal, seeds_of
 from crawl.servers import Reply, having, page, redirect, run
 
-from untemplate.tasks.crawl import journal
+from untemplate.tasks.fetch.crawl import journal
 from untemplate.warehouse.workspace import Workspace
 
 ITEMS = [f"/item/{name}" for name in "abcde"]
@@ -138,7 +138,7 @@ def test_a_killed_crawl_resumes(serve, tmp_path):
 
     server = serve({"/robots.txt": "", "*": answer})
     script = (
-        "import sys; from untemplate.schemas.project import Site; from untemplate.tasks.crawl import crawl;"
+        "import sys; from untemplate.schemas.project import Site; from untemplate.tasks.fetch.crawl import crawl;"
         "from untemplate.warehouse.workspace import Workspace;"
         "crawl(Site(name='site', source=sys.argv[2:], rate=1e9), Workspace(sys.argv[1]), starts=[sys.argv[2]])"
     )

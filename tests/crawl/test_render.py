@@ -6,8 +6,8 @@ from crawl.servers import Reply, having, page, redirect, run
 
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import Site
-from untemplate.tasks.crawl import resolve_credentials
-from untemplate.tasks.crawl.browser import Browser
+from untemplate.tasks.fetch.crawl import resolve_credentials
+from untemplate.tasks.fetch.crawl.browser import Browser
 
 SCRIPT = {"content-type": "text/javascript"}
 APP = """

@@ -7,12 +7,12 @@ from crawl.servers import Reply, having, page, run
 
 from untemplate.schemas.crawl import CrawlOptions
 from untemplate.schemas.records import Seed
-from untemplate.tasks.crawl.exchange import Request
-from untemplate.tasks.crawl.forms import Form
-from untemplate.tasks.crawl.frontier import Lead
-from untemplate.tasks.crawl.outline import Link, Outline
-from untemplate.tasks.crawl.search import Search
-from untemplate.tasks.crawl.urls import Scope
+from untemplate.tasks.fetch.crawl.exchange import Request
+from untemplate.tasks.fetch.crawl.forms import Form
+from untemplate.tasks.fetch.crawl.frontier import Lead
+from untemplate.tasks.fetch.crawl.outline import Link, Outline
+from untemplate.tasks.fetch.crawl.search import Search
+from untemplate.tasks.fetch.crawl.urls import Scope
 
 
 def search(server, workspace, records, **given):

@@ -4,10 +4,10 @@ import pytest
 from catalogue import CITIES, books, detail, page, without
 
 import untemplate
+from untemplate.engine.induce.discover import discover_fields, learn_and_suggest
+from untemplate.engine.tables import to_seeds
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import Page
-from untemplate.tasks.discover import discover_fields, learn_and_suggest
-from untemplate.tasks.tables import to_seeds
 
 BOOKS = [book | {"price": f"${10 + n * 7 % 31}.{n * 13 % 100:02}"} for n, book in enumerate(books(30))]
 

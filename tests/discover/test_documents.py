@@ -1,9 +1,9 @@
 from catalogue import books, detail, page
 
 import untemplate
+from untemplate.engine.page.document import parse
+from untemplate.engine.template.boilerplate import Boilerplate
 from untemplate.schemas.records import Page
-from untemplate.tasks.documents.boilerplate import Boilerplate
-from untemplate.tasks.html.document import parse
 
 NOTICE = "Every order over twenty pounds is delivered free of charge, and may be returned within thirty days."
 

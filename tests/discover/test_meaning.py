@@ -7,13 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import untemplate
+from untemplate.engine.induce.discover import guess_wrapper
+from untemplate.engine.tables import to_seeds
+from untemplate.engine.values.taxonomy import A_PATH, B_DEPTH, Taxonomy, sense_similarity
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import Page
 from untemplate.schemas.wrapper import WrapperSpec
-from untemplate.tasks.discover import guess_wrapper
-from untemplate.tasks.meaning.sememes import A_PATH, B_DEPTH, Taxonomy, sense_similarity
-from untemplate.tasks.tables import to_seeds
-from untemplate.tasks.wrappers.seeds import is_certain
+from untemplate.tasks.learn.seeds import is_certain
 
 TAXONOMY = Taxonomy()
 FIELDS = {"title": Field(), "author": Field(), "isbn": Field(type="id"), "publisher": Field()}

@@ -1,7 +1,7 @@
 from catalogue import books, detail, page, without
 
-from untemplate.tasks.cluster import name_templates, signature
-from untemplate.tasks.html.document import parse
+from untemplate.engine.page.document import parse
+from untemplate.engine.template.cluster import name_templates, signature
 
 
 def test_optional_blocks_and_longer_lists_do_not_split_a_template():

@@ -2,9 +2,9 @@ import gzip
 
 import pytest
 
-from untemplate.tasks.html.document import MAX_DEPTH, MAX_PAGE_BYTES, BadPage, parse
-from untemplate.tasks.html.embedded import json_values
-from untemplate.tasks.html.text import text_of
+from untemplate.engine.page.document import MAX_DEPTH, MAX_PAGE_BYTES, BadPage, parse
+from untemplate.engine.page.embedded import json_values
+from untemplate.engine.page.text import text_of
 
 BAD = {
     "empty": b" \n",

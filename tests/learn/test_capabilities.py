@@ -8,11 +8,11 @@ import pytest
 from catalogue import CITIES, books, detail, page, without
 
 import untemplate
+from untemplate.engine.induce.seeded import learn_wrapper
+from untemplate.engine.page.document import parse
+from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import Page, Seed
-from untemplate.tasks.extract import Extractor
-from untemplate.tasks.html.document import parse
-from untemplate.tasks.learn import learn_wrapper
 
 BOOKS = books(40)
 NOT_FOUND = page("Not found", "<h1>Page not found</h1><p>Try the <a href=/all>catalogue</a>.</p>")

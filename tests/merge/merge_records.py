@@ -4,9 +4,9 @@ import random
 
 import pyarrow as pa
 
+from untemplate.engine.match import merge
 from untemplate.schemas.fields import Field
 from untemplate.schemas.tables import FACTS, LINKS
-from untemplate.tasks.merge import merge
 
 FIELDS = {
     "name": Field(core=True),

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from merge.merge_records import FIELDS, facts_of, groups, ids, merged, shop, shops, slipped
 
+from untemplate.engine.match import blocking, matching, merge
 from untemplate.schemas.fields import Field
-from untemplate.tasks.merge import blocking, matching, merge
 
 
 def test_ten_records_are_enough():

@@ -9,7 +9,7 @@ from operations.processes import die_before_naming
 
 from untemplate.cli import main
 from untemplate.flows import workers
-from untemplate.tasks.wrappers.shards import read_shard
+from untemplate.tasks.extract.shards import read_shard
 
 
 def run_until_killed(shops, stage, pattern):

@@ -6,9 +6,9 @@ import shutil
 from pipeline.shops import Shops, labelled, product
 
 from untemplate.schemas.review import Item, Verdict
-from untemplate.tasks.fetch import read_page
-from untemplate.tasks.review.log import record_verdicts
 from untemplate.warehouse import Workspace
+from untemplate.warehouse.pages import read_page
+from untemplate.warehouse.verdicts.log import record_verdicts
 
 CHECK = "[[checks]]\nname = 'price halved'\nchange = 'price'\nfalls = 0.5\n"
 HISTORY = [

@@ -21,7 +21,7 @@ from pipeline.shops import Shops, eventually
 
 from untemplate.cli import main
 from untemplate.flows import workers
-from untemplate.tasks.wrappers import shards
+from untemplate.tasks.extract import shards
 from untemplate.warehouse import Workspace
 from untemplate.warehouse.locking import locked
 

@@ -14,7 +14,7 @@ from pipeline.shops import eventually
 
 from untemplate.cli import main
 from untemplate.flows.pipeline import refresh
-from untemplate.tasks.review.sample import DRAW_FILE
+from untemplate.tasks.assess.sample import DRAW_FILE
 
 ROOT = Path(__file__).parents[2]
 PREFECT_YAML = ROOT / "prefect.yaml"

@@ -2,11 +2,11 @@ import pyarrow as pa
 import pytest
 from pipeline.shops import FIELDS, Shops, bare, classed, labelled, product, truth, without, write_table
 
+from untemplate.engine.induce import discover
 from untemplate.schemas.fields import Field
 from untemplate.schemas.tables import FACTS, RULES
-from untemplate.tasks import discover
-from untemplate.tasks.wrappers import seeds
-from untemplate.tasks.wrappers.seeds import as_seeds, trusted_facts
+from untemplate.tasks.learn import seeds
+from untemplate.tasks.learn.seeds import as_seeds, trusted_facts
 
 CHAIN = {"a": (range(30), classed), "b": (range(15, 50), labelled), "c": (range(35, 70), bare)}
 

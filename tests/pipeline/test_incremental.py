@@ -3,12 +3,14 @@ import shutil
 import pytest
 from pipeline.shops import labelled, off_topic, product, truth, without, write_table
 
+from untemplate.engine import match as merge
+from untemplate.engine.induce import discover
 from untemplate.flows.pipeline import refresh
 from untemplate.schemas.review import Item, Verdict
-from untemplate.tasks import discover, merge
-from untemplate.tasks.fetch import prune, read_page
-from untemplate.tasks.review.log import record_verdicts
+from untemplate.tasks.fetch import prune
 from untemplate.warehouse import Workspace
+from untemplate.warehouse.pages import read_page
+from untemplate.warehouse.verdicts.log import record_verdicts
 
 
 def forbid(monkeypatch, module, name):

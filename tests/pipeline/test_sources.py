@@ -14,11 +14,13 @@ from pipeline.shops import Shops
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
+from untemplate.engine.page.document import MAX_PAGE_BYTES
 from untemplate.schemas.errors import InputError
-from untemplate.tasks.fetch import fetch_site, read_page, sources, store
-from untemplate.tasks.html.document import MAX_PAGE_BYTES
+from untemplate.tasks.fetch import fetch_site, sources
 from untemplate.tasks.job import Job, check_inputs
 from untemplate.warehouse import Workspace
+from untemplate.warehouse import pages as store
+from untemplate.warehouse.pages import read_page
 from untemplate.warehouse.workspace import site_folder
 
 SITE = "http://shop.example/"  # a WARC record has HTTP headers only under such a name

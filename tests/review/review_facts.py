@@ -2,13 +2,14 @@
 
 import pyarrow as pa
 
+from untemplate.engine.match import merge
 from untemplate.schemas.fields import Field
 from untemplate.schemas.review import Item, Verdict
 from untemplate.schemas.tables import FACTS, RULES
-from untemplate.tasks.merge import merge
-from untemplate.tasks.review import apply_verdicts, assess
-from untemplate.tasks.review.log import record_verdicts
-from untemplate.tasks.review.records import Place, snapshots
+from untemplate.tasks.assess.assessment import assess
+from untemplate.warehouse.verdicts import apply_verdicts
+from untemplate.warehouse.verdicts.log import record_verdicts
+from untemplate.warehouse.verdicts.records import Place, snapshots
 
 FIELDS = {"name": Field(), "city": Field(), "price": Field(type="money"), "tags": Field(many=True)}
 

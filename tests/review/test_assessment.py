@@ -6,7 +6,7 @@ from review.review_facts import assessed, facts_of, items_of, judge, shop
 
 from untemplate.schemas.merge import DOUBTFUL
 from untemplate.schemas.tables import FACTS
-from untemplate.tasks.review.sample import PER_STRATUM, draw_sample
+from untemplate.tasks.assess.sample import PER_STRATUM, draw_sample
 from untemplate.warehouse import Workspace
 
 

@@ -7,13 +7,13 @@ from types import SimpleNamespace
 import pytest
 from review.review_facts import assessed, facts_of, items_of, judge
 
+from untemplate.engine.induce.seeded import learn_wrapper
 from untemplate.flows import run
 from untemplate.review.desk import Desk
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import Page, Seed
-from untemplate.tasks.learn import learn_wrapper
-from untemplate.tasks.review import verdict_seeds
 from untemplate.warehouse import Workspace, connect
+from untemplate.warehouse.verdicts import verdict_seeds
 
 PAGES = 500
 SEEDS = 12

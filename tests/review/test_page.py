@@ -9,8 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 from review.review_sites import MARKUP
 
 from untemplate.flows import run
-from untemplate.tasks.review.log import entries, standing
 from untemplate.warehouse import WAREHOUSE_FILE, connect
+from untemplate.warehouse.verdicts.log import entries, standing
 
 MARKED = "[data-untemplate=value]"
 expect.set_options(timeout=30_000)

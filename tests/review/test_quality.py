@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from untemplate.tasks.review.quality import Stratum, estimate
+from untemplate.engine.estimate.quality import Stratum, estimate
 
 TRIALS = 2000
 # For each stratum: its facts, its true error rate, and its verdicts.

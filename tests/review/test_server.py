@@ -10,9 +10,9 @@ from untemplate.cli.review import review
 from untemplate.review.desk import Desk
 from untemplate.review.server import MAX_BODY_BYTES, listen
 from untemplate.schemas.errors import InputError
-from untemplate.tasks.review import verdict_seeds
-from untemplate.tasks.review.log import entries
 from untemplate.warehouse import Workspace
+from untemplate.warehouse.verdicts import verdict_seeds
+from untemplate.warehouse.verdicts.log import entries
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ import pytest
 from review.review_sites import FORMULA
 
 from untemplate.cli.review import review
+from untemplate.engine.tables import read_table, write_rows
 from untemplate.schemas.errors import InputError
-from untemplate.tasks.review.log import entries, standing
-from untemplate.tasks.review.sheets import export_sheet, import_sheet
-from untemplate.tasks.tables import read_table, write_rows
+from untemplate.warehouse.verdicts.log import entries, standing
+from untemplate.warehouse.verdicts.sheets import export_sheet, import_sheet
 
 
 def exported(desk, path):

@@ -11,10 +11,10 @@ from untemplate.schemas.errors import InputError
 from untemplate.schemas.records import REVIEWS, Seed
 from untemplate.schemas.review import Item
 from untemplate.schemas.tables import FACTS
-from untemplate.tasks.review import apply_verdicts, merge_links, verdict_seeds
-from untemplate.tasks.review.log import entries, standing, undo
-from untemplate.tasks.review.records import find_again
 from untemplate.warehouse import Workspace
+from untemplate.warehouse.verdicts import apply_verdicts, merge_links, verdict_seeds
+from untemplate.warehouse.verdicts.log import entries, standing, undo
+from untemplate.warehouse.verdicts.records import find_again
 
 ROWS = [{"name": f"Inn {n}", "city": "Bath", "price": f"${10 + n % 3}"} for n in range(6)]
 

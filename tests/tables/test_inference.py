@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
+from untemplate.engine.tables import infer_fields, to_seeds
 from untemplate.schemas.fields import Field, core_fields
-from untemplate.tasks.tables import infer_fields, to_seeds
 
 
 @pytest.mark.parametrize(
@@ -58,5 +58,5 @@ def test_row_numbers_and_columns_with_gaps_are_not_core():
 
 
 def test_inference_does_not_import_arrow():
-    code = "import sys; from untemplate.tasks.tables import infer_fields; sys.exit('pyarrow' in sys.modules)"
+    code = "import sys; from untemplate.engine.tables import infer_fields; sys.exit('pyarrow' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 from xlsxwriter import Workbook
 
+from untemplate.engine.tables import read_table, table_facts, write_rows
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field
 from untemplate.schemas.tables import FACTS
-from untemplate.tasks.tables import read_table, table_facts, write_rows
-from untemplate.tasks.tables.inputs import infer_table_fields, read_seeds
+from untemplate.tasks.inputs import infer_table_fields, read_seeds
 
 FIELDS = {"title": Field(), "author": Field(many=True), "isbn": Field(type="id", aliases=("书号",))}
 HEADER = "title,author,isbn\n"

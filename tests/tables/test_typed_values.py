@@ -1,6 +1,6 @@
 import pytest
 
-from untemplate.tasks.text.values import typed_key
+from untemplate.engine.values.typed import typed_key
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,11 @@ import untemplate
 from untemplate.cli import main
 from untemplate.schemas.project import load_project
 from untemplate.schemas.runs import WORKSPACE_FORMAT
-from untemplate.tasks.fetch import prune, read_page
-from untemplate.tasks.review.log import entries
+from untemplate.tasks.fetch import prune
 from untemplate.warehouse import Workspace, connect
+from untemplate.warehouse.pages import read_page
 from untemplate.warehouse.state import load_state, wrapper_file
+from untemplate.warehouse.verdicts.log import entries
 
 
 @pytest.fixture(params=range(1, WORKSPACE_FORMAT + 1))

@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 
 from untemplate.schemas.review import Item, Verdict
 from untemplate.schemas.runs import WORKSPACE_FORMAT
-from untemplate.tasks.review.log import record_verdicts
 from untemplate.warehouse import Workspace
+from untemplate.warehouse.verdicts.log import record_verdicts
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from pipeline.shops import Shops, document, labelled, truth, write_table

@@ -1,0 +1,1 @@
+"""Coverage and error rates."""

@@ -1,0 +1,1 @@
+"""Learn a site's wrapper."""

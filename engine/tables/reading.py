@@ -1,0 +1,131 @@
+"""A user's table as text, with its columns named as the fields."""
+
+import logging
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from untemplate.engine.tables.formats import ITEM_END, JSON_SUFFIXES, SHEET_SUFFIXES, TEXT_SUFFIXES
+from untemplate.engine.tables.header import Layout, find_layout
+from untemplate.engine.tables.repairs import repaired, without, without_total
+from untemplate.engine.tables.values import SEPARATOR, match_columns
+from untemplate.schemas.errors import InputError
+from untemplate.schemas.fields import Fields
+from untemplate.schemas.messages import did_you_mean
+from untemplate.schemas.project import is_url
+from untemplate.schemas.tables import FACTS, conformed
+
+BATCH_ROWS = 20_000
+BLANKS = " \t\r\n\xa0\u3000\u200b\ufeff\0"
+
+log = logging.getLogger(__name__)
+
+
+def is_table(path: str | Path) -> bool:
+    """Whether a source is a table of ready records, and not pages."""
+    suffixes = TEXT_SUFFIXES + SHEET_SUFFIXES + JSON_SUFFIXES
+    return not is_url(str(path)) and Path(path).suffix.lower() in suffixes and not Path(path).is_dir()
+
+
+def read_table(path: str | Path, fields: Fields | None = None) -> pa.Table:
+    """The rows as text; an empty cell is null. With fields, only the columns that name one, under its name."""
+    table = read_cells(Path(path), fields or {})
+    joined = [pc.replace_substring(pc.utf8_rtrim(column, ITEM_END), ITEM_END, SEPARATOR) for column in table.columns]
+    return pa.table(joined, names=table.column_names)
+
+
+def read_cells(path: Path, fields: Fields) -> pa.Table:
+    """As read_table, but cells that were lists in the file keep their ITEM_END marks."""
+    layout = find_layout(path, fields)
+    chosen = _field_columns(path, layout.header, fields) if fields else _named_columns(path, layout.header)
+    columns = without_total(path, _read_columns(path, layout))
+    for at, name in enumerate(layout.header):
+        if at not in chosen.values() and name != "entity_id" and columns[at].null_count < len(columns[at]):
+            if not name:
+                log.warning("%s: column %d has no name and is not used.", path, at + 1)
+            elif hint := did_you_mean(name, fields.keys() - chosen.keys()):
+                log.warning('%s: the column "%s" names no field and is not used.%s', path, name, hint)
+    return pa.table({name: repaired(path, name, columns[at], fields.get(name)) for name, at in chosen.items()})
+
+
+def _field_columns(path: Path, header: list[str], fields: Fields) -> dict[str, int]:
+    matched = match_columns(header, fields)
+    if not matched:
+        raise InputError(
+            f"{path}: no column is one of {', '.join(fields)}. Its header is: {', '.join(header)[:300]}. "
+            "Rename the columns, or list their names in the fields' aliases."
+        )
+    for name, columns in matched.items():
+        if len(columns) > 1:
+            places = " and ".join(f'{at + 1} ("{header[at]}")' for at in columns)
+            raise InputError(f'{path}: columns {places} both stand for "{name}". Rename or remove one.')
+    return {name: columns[0] for name, columns in matched.items()}
+
+
+def _named_columns(path: Path, header: list[str]) -> dict[str, int]:
+    first: dict[str, int] = {}
+    for at, name in enumerate(header):
+        if name and first.setdefault(name.casefold(), at) != at:
+            raise InputError(
+                f'{path}: columns {first[name.casefold()] + 1} and {at + 1} are both "{name}". Rename one.'
+            )
+    return {" ".join(header[at].split()): at for at in first.values()}
+
+
+def _read_columns(path: Path, layout: Layout) -> list[pa.ChunkedArray]:
+    width = len(layout.header)
+    rows = islice(layout.grid.rows(), layout.start + 1, None)
+    chunks: list[list[pa.Array]] = [[] for _ in range(width)]
+    while True:
+        cells: list[str] = []  # flat, since a million small lists keep the garbage collector busy
+        for number, row in islice(rows, BATCH_ROWS):
+            if len(row) != width:
+                if any(cell.strip() for cell in row[width:]):
+                    raise InputError(
+                        f"{path}, row {number}: {len(row)} cells, but the header has {width}. "
+                        "Put quotes around a cell that holds the separator, or name the extra column."
+                    )
+                row = (row + [""] * width)[:width]
+            cells += row
+        if not cells:
+            break
+        for at, chunk in enumerate(chunks):
+            chunk.append(pc.utf8_trim(pa.array(cells[at::width], pa.string()), BLANKS))
+    columns = [without(column, pc.equal(column, "")) for column in (pa.chunked_array(c, pa.string()) for c in chunks)]
+    filled = np.any([column.is_valid().to_numpy() for column in columns], axis=0)
+    return [column.filter(pa.array(filled, pa.bool_())) for column in columns]
+
+
+def split_cells(column: pa.ChunkedArray, many: bool) -> pa.ListArray:
+    """The values in each cell. They may be empty, or have spaces around them."""
+    if many:
+        was_list = pc.ends_with(column, ITEM_END)
+        column = pc.if_else(was_list, column, pc.replace_substring(column, SEPARATOR, ITEM_END))
+    return pc.split_pattern(column, ITEM_END).combine_chunks()
+
+
+def table_facts(site: str, path: str | Path, fields: Fields) -> pa.Table:
+    """A table source as FACTS. A record is a row, counted from 0 without the header and empty rows."""
+    table = read_cells(Path(path), fields)
+    parts = [FACTS.empty_table()]
+    for name in table.column_names:
+        cells = split_cells(table[name], name in fields and fields[name].many)
+        values = pc.utf8_trim(cells.flatten(), BLANKS)
+        filled = pc.not_equal(values, "")
+        records = pc.list_parent_indices(cells).filter(filled).to_numpy()
+        count = len(records)
+        columns = {
+            "site": pa.repeat(site, count),
+            "page": pa.repeat(Path(path).name, count),
+            "record": records,
+            "field": pa.repeat(name, count),
+            "value": values.filter(filled),
+            "rule_id": pa.nulls(count, pa.string()),
+            "position": np.arange(count) - np.searchsorted(records, records),
+            "stale": pa.repeat(False, count),
+        }
+        parts.append(conformed(pa.table(columns), FACTS))
+    return pa.concat_tables(parts)

@@ -1,0 +1,1 @@
+"""Cluster pages, and tell a template's own text from its data."""

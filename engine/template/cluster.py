@@ -1,0 +1,78 @@
+"""Group pages by template: MinHash LSH over each page's set of tag paths."""
+
+import base64
+import hashlib
+import zlib
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from selectolax.lexbor import LexborHTMLParser
+
+from untemplate.engine.page.text import EMPHASIS
+
+# These three define a stored signature. Changing one needs a new wrapper format.
+PERMUTATIONS = 64
+MINHASH_SEED = 1
+MINHASH_SCHEME = "affine32"
+# Pages of one template share more of their paths than this, even when optional blocks come and go.
+SAME_TEMPLATE = 0.55
+# Bands of two values propose nearly every pair above the threshold; the estimate then decides.
+LSH_BANDS = (32, 2)
+
+
+@cache
+def _blank() -> Any:
+    from datasketch import MinHash  # it imports SciPy, which extraction otherwise never needs
+
+    return MinHash(PERMUTATIONS, MINHASH_SEED, hashfunc=int, scheme=MINHASH_SCHEME)
+
+
+def signature(tree: LexborHTMLParser) -> str:
+    """The MinHash of a page's tag paths. Paths have no indexes, so a longer list changes nothing."""
+    paths: dict[int, int] = {}
+    for node in tree.css("body, body *"):
+        above = paths.get(node.parent.mem_id, 0) if node.parent is not None else 0
+        tag = node.tag or ""
+        paths[node.mem_id] = above if tag in EMPHASIS else zlib.crc32(tag.encode(), above)
+    sketch = _blank().copy()
+    sketch.update_batch(list(set(paths.values())) or [0])
+    return base64.b64encode(sketch.hashvalues.astype("<u4").tobytes()).decode()
+
+
+def _values(text: str) -> Any:
+    return np.frombuffer(base64.b64decode(text), dtype="<u4")
+
+
+def resemblance(one: str, other: str) -> float:
+    """The estimated share of tag paths that two pages have in common."""
+    return float((_values(one) == _values(other)).mean())
+
+
+def cluster(signatures: Sequence[str]) -> list[str]:
+    """For each signature, the one that leads its cluster.
+
+    Common signatures lead, and each page joins the most alike leader, so no chain of pages links two templates.
+    """
+    from datasketch import LeanMinHash, MinHashLSH
+
+    distinct, counts = np.unique(np.array(signatures, dtype=object), return_counts=True)
+    index = MinHashLSH(num_perm=PERMUTATIONS, params=LSH_BANDS)
+    leaders: dict[str, str] = {}
+    for text in distinct[np.argsort(-counts, kind="stable")]:
+        sketch = LeanMinHash(seed=MINHASH_SEED, hashvalues=_values(text), scheme=MINHASH_SCHEME)
+        alike, leader = max(((resemblance(text, other), other) for other in index.query(sketch)), default=(0.0, text))
+        if alike < SAME_TEMPLATE:
+            leader = text
+            index.insert(text, sketch)
+        leaders[text] = leader
+    return [leaders[text] for text in signatures]
+
+
+def template_id(identity: str) -> str:
+    return "t" + hashlib.sha256(identity.encode()).hexdigest()[:7]
+
+
+def name_templates(signatures: Sequence[str]) -> list[str]:
+    return [template_id(leader) for leader in cluster(signatures)]

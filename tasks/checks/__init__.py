@@ -1,6 +1,0 @@
-"""The project's own rules, run on each new warehouse."""
-
-from untemplate.tasks.checks.running import run_checks
-from untemplate.tasks.checks.validation import validate_checks
-
-__all__ = ["run_checks", "validate_checks"]

@@ -1,0 +1,62 @@
+"""Applying a wrapper to stored pages, one shard at a time."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from untemplate.engine.page.document import BadPage, parse
+from untemplate.engine.wrapper import Extractor
+from untemplate.schemas.pages import READINGS
+from untemplate.schemas.records import Page
+from untemplate.tasks.readings import ShardReader
+from untemplate.warehouse.pages import PageStore
+from untemplate.warehouse.state import read_wrapper
+from untemplate.warehouse.workspace import Workspace
+
+
+def read_shard(reader: ShardReader, shard: str) -> int:
+    """Write the shard's readings under a name made from all that they depend on. Returns the pages parsed."""
+    workspace = Workspace(reader.location)
+    extractor = Extractor(read_wrapper(workspace, reader.wrapper), reader.site)
+    pages = PageStore(workspace, reader.site).read_shard(shard)
+    if reader.base is None:
+        rows = [_read(extractor, page) for page in pages]
+        parsed = len(rows)
+    else:
+        rows = workspace.read_table(reader._replace(key=reader.base).output(shard)).to_pylist()
+        again = {row for row, reading in enumerate(rows) if not reading["records"] and not reading["fault"]}
+        for row, page in enumerate(pages if again else ()):
+            if row in again:
+                rows[row] = _read(extractor, page)
+        parsed = len(again)
+    workspace.write_table(reader.output(shard), pa.Table.from_pylist(rows, READINGS))
+    return parsed
+
+
+def fault_of(error: Exception) -> str:
+    """One page must not fail the run, even where the fault is ours. A lack of memory is no fault of the page."""
+    if isinstance(error, MemoryError):
+        raise error
+    return str(error) if isinstance(error, BadPage) else f"could not be read: {type(error).__name__}: {error}"
+
+
+def _read(extractor: Extractor, page: Page) -> dict[str, Any]:
+    try:
+        tree = parse(page.body, page.content_type)
+        reading = extractor.read(tree)
+    except Exception as error:
+        return {"fault": fault_of(error), "records": 0}
+    facts = [
+        {"record": number, "field": field, "value": fact.value, "rule_id": fact.rule_id, "position": position}
+        for number, record in enumerate(reading.records)
+        for field, found in record.items()
+        for position, fact in enumerate(found)
+    ]
+    return {
+        "template_id": reading.template_id,
+        "signature": reading.signature,
+        "relevance": reading.relevance,
+        "language": (tree.root and tree.root.attrs.sget("lang").strip()) or None,
+        "records": len(reading.records),
+        "facts": facts,
+    }

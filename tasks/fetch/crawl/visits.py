@@ -1,0 +1,66 @@
+"""What a crawl remembers of each page for the next one."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from untemplate.schemas.errors import InputError
+from untemplate.tasks.fetch.crawl.exchange import Status
+from untemplate.warehouse.workspace import Workspace, site_folder
+
+CRAWL_FORMAT = 1
+
+_VISITS = pa.schema(
+    [
+        ("page", pa.string()),
+        ("status", pa.string()),
+        ("reason", pa.string()),
+        ("asked", pa.string()),
+        ("redirect", pa.string()),
+        ("etag", pa.string()),
+        ("last_modified", pa.string()),
+        ("digest", pa.string()),
+        ("outline", pa.binary()),
+        ("keyword", pa.string()),
+    ]
+)
+
+
+@dataclass
+class Visit:
+    page: str
+    status: Status
+    reason: str | None = None
+    asked: str | None = None  # the request that gave the body, and its key in the journal
+    redirect: str | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+    digest: str | None = None
+    outline: bytes | None = None
+    keyword: str | None = None  # of the search that it is a result page of
+
+    @property
+    def answered(self) -> bool:
+        return self.status in ("ok", "unchanged")
+
+
+def crawl_folder(site: str) -> str:
+    return f"crawl/{site_folder(site)}"
+
+
+def load_visits(workspace: Workspace, site: str) -> tuple[dict[str, Visit], str]:
+    """The last finished crawl's visits, and the variant of settings that it ran under."""
+    name = f"{crawl_folder(site)}/visits.parquet"
+    if not workspace.exists(name):
+        return {}, ""
+    table = workspace.read_table(name)
+    if int(table.schema.metadata[b"format"]) > CRAWL_FORMAT:
+        raise InputError(f"{workspace.path(name)} was written by a newer untemplate; upgrade to read it.")
+    return {row["page"]: Visit(**row) for row in table.to_pylist()}, table.schema.metadata[b"variant"].decode()
+
+
+def save_visits(workspace: Workspace, site: str, visits: Iterable[Visit], variant: str) -> None:
+    schema = _VISITS.with_metadata({"format": str(CRAWL_FORMAT), "variant": variant})
+    table = pa.Table.from_pylist([vars(visit) for visit in visits], schema)
+    workspace.write_table(f"{crawl_folder(site)}/visits.parquet", table)

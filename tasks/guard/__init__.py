@@ -1,0 +1,1 @@
+"""Hold back values that a run would lose or change wholesale."""

@@ -1,0 +1,97 @@
+"""A project's fields and seeds, checked before anything runs."""
+
+import logging
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+from untemplate.engine.tables.formats import ITEM_END
+from untemplate.engine.tables.inference import infer_fields
+from untemplate.engine.tables.reading import is_table, read_cells, split_cells
+from untemplate.engine.tables.values import SEPARATOR, name_key, to_seeds
+from untemplate.schemas.errors import InputError
+from untemplate.schemas.fields import Field, Fields, core_fields
+from untemplate.schemas.messages import choose_from
+from untemplate.schemas.project import Project
+from untemplate.schemas.records import Seed
+
+# Of each table; more rows would not change a type.
+ROWS_TO_INFER_FROM = 5000
+# Below this share of a column's cells, a | with spaces around it is punctuation.
+LISTS_SHARE = 0.05
+
+log = logging.getLogger(__name__)
+
+
+def load_inputs(project: Project) -> tuple[dict[str, Field], list[Seed]]:
+    """The fields (declared, or else inferred from the seeds, or else from the table sources) and the seeds."""
+    tables = [Path(source) for site in project.sites for source in site.source if is_table(source)]
+    fields = dict(project.fields) or infer_table_fields(project.seeds or tables)
+    seeds = [seed for path in project.seeds for seed in read_seeds(path, fields)]
+    for path in tables:
+        read_cells(path, fields)
+    _check_sites(project, fields)
+    if project.taxonomy:
+        from untemplate.engine.values.taxonomy import Taxonomy
+
+        Taxonomy(project.taxonomy)
+    return fields, seeds
+
+
+def infer_table_fields(paths: Sequence[Path]) -> dict[str, Field]:
+    """The columns of some tables as fields, each spelt as in the first table that has it."""
+    spelling: dict[str, str] = {}
+    rows: list[dict[str, object]] = []
+    for path in paths:
+        table = read_cells(path, {}).slice(0, ROWS_TO_INFER_FROM)
+        columns: dict[str, list[object]] = {}
+        for name in table.column_names:
+            cells = table[name].to_pylist()
+            many = _holds_lists([cell for cell in cells if cell])
+            known = spelling.setdefault(name_key(name), name)
+            columns[name if known in columns else known] = split_cells(table[name], many).to_pylist() if many else cells
+        rows += (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
+    if paths and not rows:
+        raise InputError(f"{paths[0]} has a header but no records. Add a row for each record that you know.")
+    return infer_fields(rows)
+
+
+def _holds_lists(cells: list[str]) -> bool:
+    if any(cell.endswith(ITEM_END) for cell in cells):
+        return True
+    divided = [cell for cell in cells if SEPARATOR in cell]
+    return len(divided) > LISTS_SHARE * len(cells) or any(re.search(r"\w\|\w", cell) for cell in divided)
+
+
+def read_seeds(path: Path, fields: Fields) -> list[Seed]:
+    table = read_cells(path, fields)
+    columns = {name: split_cells(table[name], fields[name].many).to_pylist() for name in table.column_names}
+    rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+    if not (seeds := to_seeds(rows, fields)):
+        raise InputError(f"{path} has a header but no records. Add a row for each record that you know.")
+    for name in core_fields(fields):
+        if name not in columns:
+            log.warning(
+                '%s has no column for the core field "%s". If it goes by another name, add an alias.', path, name
+            )
+    return seeds
+
+
+def _check_sites(project: Project, fields: Fields) -> None:
+    for site in project.sites:
+        where = f'{project.file}: site "{site.name}"'
+        names = [Path(source).name for source in site.source if is_table(source)]
+        if len(set(names)) < len(names):
+            raise InputError(f"{where} has two tables of one file name. Rename one, or make it a site of its own.")
+        for name, pin in site.pin.items():
+            if fields and name not in fields:
+                raise InputError(f'{where} pins "{name}", which is not a field.{choose_from(name, list(fields))}')
+            try:
+                LexborHTMLParser("").css(re.sub(r"::attr\([^()\s]+\)\s*$", "", pin))
+            except (SelectolaxError, ValueError):
+                raise InputError(
+                    f'{where}: the pin for "{name}", {pin!r}, is not a CSS selector. '
+                    'Write one such as "h1.title", or "a.site::attr(href)" for an attribute.'
+                ) from None

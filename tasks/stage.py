@@ -1,0 +1,41 @@
+"""The stages that see all sites at once. Each is skipped when its input is what it was in the last run."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from untemplate.schemas.runs import SiteResult
+from untemplate.schemas.tables import FACTS
+from untemplate.tasks.job import Job
+
+ENTITIES = "entities"
+"""The merged table's name among a stage's tables. The warehouse calls it after the project's entity."""
+
+
+class Stage(NamedTuple):
+    name: str
+    key: str  # a digest of its input
+    tables: dict[str, str]  # warehouse table -> file
+    cached: tuple[str, ...] = ()  # files that spare the next run some of its work
+
+
+def unless_done(
+    job: Job, name: str, key: str, make: Callable[[], Mapping[str, pa.Table]], force: bool = False
+) -> Stage:
+    if job.previous.stages.get(name) == key and not force:
+        return Stage(name, key, job.previous.tables[name])
+    return Stage(name, key, {table: job.workspace.keep(rows) for table, rows in make().items()})
+
+
+def last_table(job: Job, stage: str, table: str) -> pa.Table | None:
+    name = job.previous.tables.get(stage, {}).get(table)
+    return job.workspace.read_table(name) if name else None
+
+
+def in_order(results: Iterable[SiteResult]) -> list[SiteResult]:
+    return sorted(results, key=lambda result: result.summary.name)
+
+
+def extracted_facts(job: Job, results: list[SiteResult]) -> pa.Table:
+    return job.workspace.read_tables((result.facts for result in in_order(results)), FACTS)

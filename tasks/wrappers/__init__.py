@@ -1,1 +1,0 @@
-"""Each site's wrapper over a run: when it is learned and from what, what it reads, and whether that can be trusted."""
