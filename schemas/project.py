@@ -14,6 +14,7 @@ from untemplate.schemas.crawl import CrawlOptions
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, Strict
 from untemplate.schemas.messages import describe_problems, did_you_mean
+from untemplate.schemas.pins import PinOptions
 
 MAX_PROJECT_BYTES = 5_000_000
 WAREHOUSE_TABLES = frozenset(
@@ -25,10 +26,9 @@ WAREHOUSE_TABLES = frozenset(
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 
 
-class Site(CrawlOptions):
+class Site(CrawlOptions, PinOptions):
     name: Name
     source: OneOrMore[Name]  # absolute paths or URLs, once loaded
-    pin: dict[str, str] = {}  # field -> CSS selector, optionally ending in ::attr(name)
     locale: str | None = None
 
     @field_validator("source")
