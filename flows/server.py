@@ -25,7 +25,7 @@ class Server:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._url = ""
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "untemplate.flows.serving", *([] if port is None else [str(port)])],
+            [sys.executable, "-P", "-m", "untemplate.flows.server_process", *([] if port is None else [str(port)])],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,

@@ -24,7 +24,7 @@ from untemplate.warehouse.state import load_state, load_wrapper
 from untemplate.warehouse.workspace import Workspace, digest
 
 if TYPE_CHECKING:
-    from untemplate.tasks.fetch.crawl import Crawled
+    from untemplate.tasks.fetch.crawl import ResumableCrawl
 
 PAGES_PER_REPORT = 200
 
@@ -38,12 +38,12 @@ def check_site(site: Site) -> None:
         if not is_table(source):
             sources.check_source(source)
     if any(map(_is_crawled, site.source)):
-        from untemplate.tasks.fetch.crawl import resolve_credentials
+        from untemplate.tasks.fetch.credentials import resolve_credentials
 
         resolve_credentials(site)
 
 
-class Listing:
+class IndexBuilder:
     """The new index of a site, as it is gathered. Only new or changed pages reach the writer."""
 
     def __init__(self, old: Iterable[Entry], writer: ShardWriter, report: Callable[[int], None]) -> None:
@@ -129,47 +129,49 @@ def fetch_site(
 
 def _update(
     job: Job, site: Site, store: PageStore, secret: Callable[[str], str] | None, report: Callable[[Progress], None]
-) -> "Crawled | None":
+) -> "ResumableCrawl | None":
     saved = [source for source in site.source if not is_table(source) and not _is_crawled(source)]
     labels = [Path(source).name for source in saved]
     crawled = None
     with ShardWriter(store) as writer:
-        listing = Listing(entries_of(store.index()), writer, lambda done: report(Progress("fetch", done, 0, site.name)))
+        builder = IndexBuilder(
+            entries_of(store.index()), writer, lambda done: report(Progress("fetch", done, 0, site.name))
+        )
         for number, (source, label) in enumerate(zip(saved, labels, strict=True), 1):
             label = label if labels.count(label) == 1 else f"{label} ({number})"
-            _add_saved(job, listing, source, label)
+            _add_saved(job, builder, source, label)
         if urls := list(filter(_is_crawled, site.source)):
-            crawled = _add_crawled(job, listing, site, urls, secret, report)
-    listing.keep_what_failed()
-    store.write_index(listing.entries.values())
+            crawled = _add_crawled(job, builder, site, urls, secret, report)
+    builder.keep_what_failed()
+    store.write_index(builder.entries.values())
     if crawled and not job.sample:
         crawled.commit()
     return crawled
 
 
-def _add_saved(job: Job, listing: Listing, source: str, label: str) -> None:
+def _add_saved(job: Job, builder: IndexBuilder, source: str, label: str) -> None:
     files = sources.list_files(source, exclude=job.out)
     if job.sample:
         ranked = sorted(files, key=lambda file: sample_rank(file.name))
         pages = (page for file in ranked[: job.sample] for page in _pages_in(file))
         for page in heapq.nsmallest(job.sample, pages, key=lambda page: (bool(page.status), sample_rank(page.name))):
-            listing.add_page(label, page, "sample")
+            builder.add_page(label, page, "sample")
     else:
         for file in files:
-            listing.add_file(label, file)
+            builder.add_file(label, file)
 
 
 def _add_crawled(
     job: Job,
-    listing: Listing,
+    builder: IndexBuilder,
     site: Site,
     urls: list[str],
     secret: Callable[[str], str] | None,
     report: Callable[[Progress], None],
-) -> "Crawled":
+) -> "ResumableCrawl":
     from untemplate.tasks.fetch.crawl import crawl
 
-    held = {entry.name: entry for entry in listing.old_by_stamp[None] if entry.shard and not job.sample}
+    held = {entry.name: entry for entry in builder.old_by_stamp[None] if entry.shard and not job.sample}
     main = job.main_workspace  # a sample's journal is there for the full crawl to carry on from
     crawled = crawl(
         site,
@@ -186,11 +188,11 @@ def _add_crawled(
     )
     for got in crawled.pages():
         if got.status == "unchanged":
-            listing.add("web", replace(held[got.page], status=None, reason=got.reason))
+            builder.add("web", replace(held[got.page], status=None, reason=got.reason))
         else:
             status = {"ok": None, "blocked": "failed"}.get(got.status, got.status)
             page = RawPage(got.page, got.body, got.content_type, got.headers, got.fetched_at, status, got.reason)
-            listing.add_page("web", page, None)
+            builder.add_page("web", page, None)
     return crawled
 
 

@@ -1,7 +1,7 @@
 import pytest
 from crawl.servers import Server
 
-from untemplate.tasks.fetch.crawl import host
+from untemplate.engine.web import host
 from untemplate.warehouse.workspace import Workspace
 
 

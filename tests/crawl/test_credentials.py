@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import Site
-from untemplate.tasks.fetch.crawl import resolve_credentials
+from untemplate.tasks.fetch.credentials import resolve_credentials
 
 
 def site(**keys):

@@ -4,7 +4,7 @@ from collections import Counter
 from crawl.generated import FIELDS, anchors, breadth_first, details, document, fetches_to_reach, portal, seeds_of
 from crawl.servers import run
 
-from untemplate.tasks.fetch.crawl import page_classes
+from untemplate.tasks.page_classes import page_classes
 
 
 def test_focus_needs_a_third_of_the_fetches_of_breadth_first(serve, workspace):

@@ -8,7 +8,7 @@ from crawl.servers import Reply, having, page, redirect, run
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from untemplate.tasks.fetch.crawl import urls
+from untemplate.engine.web import urls
 from untemplate.warehouse.workspace import Workspace
 
 
@@ -100,7 +100,7 @@ def test_depth_is_the_shortest_way_and_paging_is_free(serve, workspace):
 def test_page_budget(serve, workspace, budget):
     server = serve({"/": page("home", *(f"/{n}" for n in range(20))), "*": page("leaf")})
     crawled, pages = run(server, workspace, **budget)
-    assert (len(pages), len(server.paths), crawled.waiting, crawled.complete) == (7, 7, 14, False)
+    assert (len(pages), len(server.paths), crawled.waiting) == (7, 7, 14)
 
 
 def trap_site(jitter=None):
@@ -131,7 +131,7 @@ def trap_site(jitter=None):
 def test_traps_end_and_a_long_list_does_not(serve, workspace):
     crawled, pages = run(serve(trap_site()), workspace)
     assert {f"/item/{n}" for n in range(60)} <= having(pages, "ok")
-    assert crawled.complete
+    assert not crawled.waiting
     assert len(pages) < 800
     assert "endless series" in crawled.notes[-1]
 

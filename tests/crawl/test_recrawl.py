@@ -10,7 +10,7 @@ import pytest
 from crawl.generated import FIELDS, portal, seeds_of
 from crawl.servers import Reply, having, page, redirect, run
 
-from untemplate.tasks.fetch.crawl import journal
+from untemplate.warehouse import journal
 from untemplate.warehouse.workspace import Workspace
 
 ITEMS = [f"/item/{name}" for name in "abcde"]

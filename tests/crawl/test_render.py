@@ -4,10 +4,10 @@ from types import SimpleNamespace
 import pytest
 from crawl.servers import Reply, having, page, redirect, run
 
+from untemplate.engine.web.browser import Browser
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import Site
-from untemplate.tasks.fetch.crawl import resolve_credentials
-from untemplate.tasks.fetch.crawl.browser import Browser
+from untemplate.tasks.fetch.credentials import resolve_credentials
 
 SCRIPT = {"content-type": "text/javascript"}
 APP = """
@@ -71,7 +71,7 @@ def test_a_page_that_hangs_or_lacks_its_data_fails_alone(serve, workspace, monke
 
     def impatient_with_one_page(browser, tab):  # a short timeout for all would fail the others on a busy machine
         if tab.url.endswith("/hang"):
-            browser = SimpleNamespace(_site=SimpleNamespace(timeout=0))
+            browser = SimpleNamespace(_options=SimpleNamespace(timeout=0))
         extend(browser, tab)
 
     monkeypatch.setattr(Browser, "_extend", impatient_with_one_page)

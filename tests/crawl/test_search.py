@@ -5,14 +5,14 @@ import pytest
 from crawl.generated import FIELDS, anchors, catalogue, document, seeds_of, vocabulary
 from crawl.servers import Reply, having, page, run
 
+from untemplate.engine.web.exchange import Request
+from untemplate.engine.web.forms import Form
+from untemplate.engine.web.frontier import CrawlUrl
+from untemplate.engine.web.outline import Link, Outline
+from untemplate.engine.web.search import Search
+from untemplate.engine.web.urls import Scope
 from untemplate.schemas.crawl import CrawlOptions
 from untemplate.schemas.records import Seed
-from untemplate.tasks.fetch.crawl.exchange import Request
-from untemplate.tasks.fetch.crawl.forms import Form
-from untemplate.tasks.fetch.crawl.frontier import Lead
-from untemplate.tasks.fetch.crawl.outline import Link, Outline
-from untemplate.tasks.fetch.crawl.search import Search
-from untemplate.tasks.fetch.crawl.urls import Scope
 
 
 def search(server, workspace, records, **given):
@@ -89,7 +89,7 @@ def test_a_sample_gets_to_the_search_on_a_site_with_many_other_pages(serve, work
 def test_a_line_of_results_and_its_page_count_as_one_record():
     form = Form("http://shop.test/s", "GET", "utf-8", [["q", ""]], "q")
     search = Search(FIELDS, [Seed({"title": ("Dune",)})], [], Scope(CrawlOptions(), [form.action]))
-    home, book = (Lead(Request(url, url), Link(url)) for url in ("http://shop.test/", "http://shop.test/dune"))
+    home, book = (CrawlUrl(Request(url, url), Link(url)) for url in ("http://shop.test/", "http://shop.test/dune"))
     search.observe(home, home.link.url, Outline(forms=[form]), has_wrapper=True)
     query = search.next_query()
     lines = [{"title": ["Dune"]}, {"title": ["Dune Messiah"]}]

@@ -11,13 +11,13 @@ import httpx
 from protego import Protego
 
 from untemplate.engine.page.document import MAX_PAGE_BYTES
+from untemplate.engine.web import urls
+from untemplate.engine.web.credentials import Credentials
+from untemplate.engine.web.exchange import Fetched, Request, Status
+from untemplate.engine.web.host import LONGEST_PAUSE, ROBOT_NAME, Answer, Host, Unanswered, new_client
+from untemplate.engine.web.sitemaps import MAX_SITEMAP_BYTES, is_sitemap
+from untemplate.engine.web.walls import error_page_wall
 from untemplate.schemas.crawl import CrawlOptions
-from untemplate.tasks.fetch.crawl import urls
-from untemplate.tasks.fetch.crawl.credentials import Credentials
-from untemplate.tasks.fetch.crawl.exchange import Fetched, Request, Status
-from untemplate.tasks.fetch.crawl.host import LONGEST_PAUSE, ROBOT_NAME, Answer, Host, Unanswered, new_client
-from untemplate.tasks.fetch.crawl.sitemaps import MAX_SITEMAP_BYTES, is_sitemap
-from untemplate.tasks.fetch.crawl.walls import error_page_wall
 
 MAX_REDIRECTS = 10
 # RFC 9309: read at least 500 KiB, and keep it for at most a day.

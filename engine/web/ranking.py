@@ -27,7 +27,7 @@ ITERATIONS = 15
 Numbers = NDArray[np.float64]
 
 
-class Focus:
+class LinkRanker:
     """The caller numbers its pages from 0. Several links may lead to one page, which is as good as the best."""
 
     def __init__(self) -> None:

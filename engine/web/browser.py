@@ -10,12 +10,12 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from untemplate.engine.page.document import MAX_PAGE_BYTES, decode
+from untemplate.engine.web import urls
+from untemplate.engine.web.exchange import Fetched, Request
+from untemplate.engine.web.fetcher import Fetcher
+from untemplate.engine.web.host import USER_AGENT
+from untemplate.schemas.crawl import CrawlOptions
 from untemplate.schemas.errors import InputError
-from untemplate.schemas.project import Site
-from untemplate.tasks.fetch.crawl import urls
-from untemplate.tasks.fetch.crawl.exchange import Fetched, Request
-from untemplate.tasks.fetch.crawl.fetcher import Fetcher
-from untemplate.tasks.fetch.crawl.host import USER_AGENT
 
 if TYPE_CHECKING:
     from playwright.async_api import BrowserContext, Page, Route
@@ -60,14 +60,14 @@ _SCROLL_AND_MORE = """async words => {
 }"""
 
 
-def find_chromium(site: str) -> str:
+def find_chromium() -> str:
     if not find_spec("playwright"):
-        raise InputError(f"Site {site} has render = true, which needs Playwright. Install untemplate's `render` extra.")
+        raise InputError("render = true needs Playwright. Install untemplate's `render` extra.")
     chosen = os.environ.get("UNTEMPLATE_CHROMIUM")
     if found := next(filter(None, map(shutil.which, [chosen] if chosen else _NAMES)), None):
         return found
     where = f"{chosen} (UNTEMPLATE_CHROMIUM) is not a program" if chosen else "there is no Chromium or Chrome on PATH"
-    raise InputError(f"Site {site} has render = true, but {where}. Set UNTEMPLATE_CHROMIUM to the browser's path.")
+    raise InputError(f"render = true needs a browser, but {where}. Set UNTEMPLATE_CHROMIUM to the browser's path.")
 
 
 @dataclass
@@ -83,8 +83,8 @@ class _Tab:
 
 
 class Browser:
-    def __init__(self, site: Site, fetcher: Fetcher, refused_hosts: set[str]) -> None:
-        self._site, self._fetcher, self._refused_hosts = site, fetcher, refused_hosts
+    def __init__(self, options: CrawlOptions, fetcher: Fetcher, refused_hosts: set[str]) -> None:
+        self._options, self._fetcher, self._refused_hosts = options, fetcher, refused_hosts
         self._tabs = asyncio.Semaphore(TABS)
         self._assets: dict[str, asyncio.Task[Fetched]] = {}
 
@@ -92,13 +92,13 @@ class Browser:
     async def running(self) -> AsyncIterator[None]:
         from playwright.async_api import Error, async_playwright
 
-        name, program = self._site.name, find_chromium(self._site.name)
+        program = find_chromium()
         async with async_playwright() as playwright:
             try:
                 self._browser = await playwright.chromium.launch(executable_path=program, args=_FLAGS)
             except Error as error:
                 raise InputError(
-                    f"Site {name} has render = true, but {program} does not start ({error.message.splitlines()[0]}). "
+                    f"render = true, but {program} does not start ({error.message.splitlines()[0]}). "
                     "Set UNTEMPLATE_CHROMIUM to the path of a working Chromium or Chrome."
                 ) from None
             try:
@@ -120,8 +120,8 @@ class Browser:
                     tab = _Tab(url, decode(fetched.body, fetched.content_type), deadline)
                     body = self._fetcher.redact(await self._load(context, tab)).encode(errors="replace")
             except TimeoutError:
-                waited = f" or never showed {self._site.wait_for}" if self._site.wait_for else ""
-                return Fetched(request.page, "failed", f"the page hung{waited} for {self._site.timeout:g} s")
+                waited = f" or never showed {self._options.wait_for}" if self._options.wait_for else ""
+                return Fetched(request.page, "failed", f"the page hung{waited} for {self._options.timeout:g} s")
             except Error as error:
                 return Fetched(request.page, "failed", f"the browser failed: {error.message.splitlines()[0]}")
             finally:
@@ -144,10 +144,10 @@ class Browser:
         while await page.evaluate("document.readyState") != "complete":
             await asyncio.sleep(POLL_SECONDS)
         size = await self._settle(page, tab)
-        while self._site.wait_for and not tab.failure and not await page.query_selector(self._site.wait_for):
+        while self._options.wait_for and not tab.failure and not await page.query_selector(self._options.wait_for):
             await asyncio.sleep(POLL_SECONDS)
             size = await self._settle(page, tab)
-        for _ in range(self._site.scrolls):
+        for _ in range(self._options.scrolls):
             self._extend(tab)
             await page.evaluate(_SCROLL_AND_MORE, _MORE_WORDS)
             before, size = size, await self._settle(page, tab)
@@ -159,7 +159,7 @@ class Browser:
         """The page's clock stands still while its requests wait their turn; they have timeouts of their own."""
         with suppress(RuntimeError):  # the page is already finished
             now = asyncio.get_running_loop().time()
-            tab.deadline.reschedule(None if tab.open_requests else now + self._site.timeout + RESTLESS_SECONDS)
+            tab.deadline.reschedule(None if tab.open_requests else now + self._options.timeout + RESTLESS_SECONDS)
 
     async def _settle(self, page: "Page", tab: _Tab) -> list[int]:
         size: list[int] = []
@@ -184,7 +184,7 @@ class Browser:
             elif asked.is_navigation_request():
                 tab.destinations += [url] if url and asked.method == "GET" else []
                 await route.fulfill(status=204)  # leaves the page where it is, and submits no form
-            elif not url or asked.resource_type not in _NEEDED or tab.requests > MOST_REQUESTS + self._site.scrolls:
+            elif not url or asked.resource_type not in _NEEDED or tab.requests > MOST_REQUESTS + self._options.scrolls:
                 await route.abort()
             else:
                 await self._relay(route, tab, url)

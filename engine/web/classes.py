@@ -1,13 +1,12 @@
 """What each page is for."""
 
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Literal
 
-from untemplate.tasks.fetch.crawl import urls
-from untemplate.tasks.fetch.crawl.outline import Link, Outline
-from untemplate.tasks.fetch.crawl.visits import load_visits
-from untemplate.warehouse.workspace import Workspace
+from untemplate.engine.web import urls
+from untemplate.engine.web.outline import Link, Outline
+from untemplate.engine.web.visits import Visit
 
 PageClass = Literal["navigation", "list", "detail", "off-topic"]
 
@@ -18,7 +17,9 @@ SMALLEST_MENU = 5
 LIST_SHARE = 0.5
 
 
-def page_classes(workspace: Workspace, site: str, pages: Iterable[tuple[str, str | None, int]]) -> dict[str, PageClass]:
+def classify_pages(
+    pages: Iterable[tuple[str, str | None, int]], load_visits: Callable[[], Mapping[str, Visit]]
+) -> dict[str, PageClass]:
     """`pages` gives each page's name, template and number of records. Links are known for crawled sites only."""
     rows = list(pages)
     list_templates = {template for _, template, records in rows if records > 1}
@@ -28,7 +29,7 @@ def page_classes(workspace: Workspace, site: str, pages: Iterable[tuple[str, str
     }
     if "off-topic" not in classes.values():
         return classes
-    links = _links(workspace, site)
+    links = _links(load_visits())
     linked = Counter(link.url for found in links.values() for link in found)
     menu = {url for url, count in linked.items() if count > max(SMALLEST_MENU, MENU_SHARE * len(links))}
     for page, found in links.items():
@@ -48,9 +49,8 @@ def page_classes(workspace: Workspace, site: str, pages: Iterable[tuple[str, str
     return classes
 
 
-def _links(workspace: Workspace, site: str) -> dict[str, list[Link]]:
+def _links(visits: Mapping[str, Visit]) -> dict[str, list[Link]]:
     """The links between the crawled pages, through redirects, in the order of the crawl."""
-    visits = load_visits(workspace, site)[0]
     names = {urls.identity(page): visit.redirect or page for page, visit in visits.items()}
     return {
         page: [

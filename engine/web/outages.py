@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 
-from untemplate.tasks.fetch.crawl import urls
-from untemplate.tasks.fetch.crawl.outline import Outline
-from untemplate.tasks.fetch.crawl.visits import Visit
+from untemplate.engine.web import urls
+from untemplate.engine.web.outline import Outline
+from untemplate.engine.web.visits import Visit
 
 # When this many pages that used to differ give one and the same answer, it is a notice, not the page.
 SAME_ANSWERS = 3
@@ -26,7 +25,7 @@ def skip_duplicates(visits: Mapping[str, Visit], canonicals: Mapping[str, str]) 
 
 
 def protect_from_outage(visits: dict[str, Visit], previous: Mapping[str, Visit], stored: Collection[str]) -> None:
-    """Turns verdicts that would delete or overwrite stored pages into failures, where the site seems to be down."""
+    """Turns answers that would delete or overwrite stored pages into failures, where the site seems to be down."""
     answers = {page: visits.get(visit.redirect or page, visit) for page, visit in visits.items() if page in stored}
     sharers: dict[str | None, set[str | None]] = defaultdict(set)
     for page, answer in answers.items():
@@ -56,8 +55,3 @@ def protect_lost_records(visits: dict[str, Visit], previous: Mapping[str, Visit]
     if len(lost) >= SAME_ANSWERS and new_pages < MOVED_SHARE * len(lost):
         for visit in lost:
             visits[visit.page] = Visit(visit.page, "failed", f"{visit.reason}, and no record is left, as in an outage")
-
-
-def to_remember(visit: Visit, previous: Visit | None) -> Visit:
-    """What was known of a page stays known while the page cannot be read."""
-    return replace(previous, asked=None) if previous and visit.status in ("failed", "blocked") else visit

@@ -1,12 +1,11 @@
-"""What a crawl remembers of each page for the next one."""
+"""The file in which a crawl leaves its visits for the next one."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import pyarrow as pa
 
+from untemplate.engine.web.visits import Visit
 from untemplate.schemas.errors import InputError
-from untemplate.tasks.fetch.crawl.exchange import Status
 from untemplate.warehouse.workspace import Workspace, site_folder
 
 CRAWL_FORMAT = 1
@@ -25,24 +24,6 @@ _VISITS = pa.schema(
         ("keyword", pa.string()),
     ]
 )
-
-
-@dataclass
-class Visit:
-    page: str
-    status: Status
-    reason: str | None = None
-    asked: str | None = None  # the request that gave the body, and its key in the journal
-    redirect: str | None = None
-    etag: str | None = None
-    last_modified: str | None = None
-    digest: str | None = None
-    outline: bytes | None = None
-    keyword: str | None = None  # of the search that it is a result page of
-
-    @property
-    def answered(self) -> bool:
-        return self.status in ("ok", "unchanged")
 
 
 def crawl_folder(site: str) -> str:

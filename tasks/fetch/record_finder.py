@@ -1,17 +1,19 @@
 """Finding records while the crawl runs, with a wrapper learned from the pages so far."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 
 from selectolax.lexbor import LexborHTMLParser
 
 from untemplate.engine.values.folding import key
+from untemplate.engine.web.outline import Outline, Record
+from untemplate.engine.web.scoring import PageScorer
 from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.fields import Fields, core_fields
+from untemplate.schemas.project import Site
 from untemplate.schemas.records import Page, Seed
 from untemplate.schemas.wrapper import WrapperSpec
-from untemplate.tasks.fetch.crawl.outline import Outline, Record
 
 # A shorter value, or one that several seeds have, turns up on pages by chance.
 SHORTEST_TELLING = 4
@@ -23,11 +25,9 @@ BLIND_ATTEMPTS = (100, 1_000, 10_000)
 OTHER_PAGES = 100
 
 
-class RecordFinder:
-    def __init__(
-        self, seeds: Sequence[Seed], fields: Fields, pins: dict[str, str], wrapper: WrapperSpec | None
-    ) -> None:
-        self._seeds, self._fields, self._pins = seeds, fields, pins
+class RecordFinder(PageScorer):
+    def __init__(self, seeds: Sequence[Seed], fields: Fields, site: Site, wrapper: WrapperSpec | None) -> None:
+        self._seeds, self._fields, self._pins = seeds, fields, site.pin
         self._extractor: Extractor | None = None
         self._fields_learned = 1
         if wrapper:
@@ -45,16 +45,16 @@ class RecordFinder:
     def has_wrapper(self) -> bool:
         return self._extractor is not None
 
-    def names_seed(self, text: str) -> bool:
+    def _names_seed(self, text: str) -> bool:
         return bool(self._names) and key(text) in self._names
 
     def wants(self, anchor: str) -> bool:
         """Whether a link should go first because it names a seed, and there is no wrapper to be had without them."""
-        return not self._extractor and self.names_seed(anchor)
+        return not self._extractor and self._names_seed(anchor)
 
-    def worth(self, outline: Outline) -> float:
+    def score(self, outline: Outline) -> float:
         """From 0 to 1. A heading alone is little: an article in the same layout as the records has one too."""
-        if self.names_seed(outline.headline):
+        if self._names_seed(outline.headline):
             return 1.0
         return min(1.0, max(map(len, outline.records), default=0) / self._fields_learned) ** 2
 
@@ -62,17 +62,21 @@ class RecordFinder:
         records = self._extractor.find(tree)[1] if self._extractor else []
         return [{name: [item.text for item in items] for name, (_, items) in record.items()} for record in records]
 
-    def notice(self, page: str, runs: Sequence[str], anchors: Iterable[str], has_records: bool) -> None:
+    def learn(self, page: str, outline: Outline, runs: Sequence[str], read_page: Callable[[str], Page]) -> bool:
+        self._look_for_seeds(page, set(runs).difference(link.anchor for link in outline.links), bool(outline.records))
+        return self._learn_if_due(read_page)
+
+    def _look_for_seeds(self, page: str, runs: set[str], has_records: bool) -> None:
         """A seed's name on a link says that the record is on the other side, not here."""
         self._pages.append(page)
         if has_records and len(self._sightings) >= OTHER_PAGES:
             return
-        shown = (key(run) for run in set(runs).difference(anchors) if len(run) <= LONGEST_TELLING)
+        shown = (key(run) for run in runs if len(run) <= LONGEST_TELLING)
         if self._seeds and any(value in self._telling or value in self._names for value in shown):
             self._sightings.append(page)
             self._unexplained += not has_records
 
-    def learn_if_due(self, read_page: Callable[[str], Page]) -> bool:
+    def _learn_if_due(self, read_page: Callable[[str], Page]) -> bool:
         """Whether there is a new wrapper."""
         blind = not self._extractor and len(self._pages) in BLIND_ATTEMPTS
         if not (self._seeds or self._pins) or not (blind or self._unexplained >= self._next_attempt):

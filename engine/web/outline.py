@@ -9,10 +9,10 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding
 
-from untemplate.tasks.fetch.crawl import urls
-from untemplate.tasks.fetch.crawl.exchange import Fetched
-from untemplate.tasks.fetch.crawl.forms import NEXT_WORDS, Form, read_forms
-from untemplate.tasks.fetch.crawl.walls import BARE_CHARACTERS, page_wall
+from untemplate.engine.web import urls
+from untemplate.engine.web.exchange import Fetched
+from untemplate.engine.web.forms import NEXT_WORDS, Form, read_forms
+from untemplate.engine.web.walls import BARE_CHARACTERS, page_wall
 
 # Enough to tell a menu from a list of results, and few enough to be the same from page to page.
 POSITION_DEPTH = 4

@@ -6,9 +6,9 @@ from urllib.parse import urlencode, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from untemplate.tasks.fetch.crawl import urls
-from untemplate.tasks.fetch.crawl.exchange import Request
-from untemplate.tasks.fetch.crawl.walls import LOGIN_WORDS
+from untemplate.engine.web import urls
+from untemplate.engine.web.exchange import Request
+from untemplate.engine.web.walls import LOGIN_WORDS
 
 NEXT_WORDS = re.compile(
     r"\W*(next( page| \d+| results)?|(show |load )?more( results)?|older|weiter|suivante?|siguiente"

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Literal, Protocol
 
 Status = Literal["ok", "unchanged", "gone", "failed", "blocked", "skipped"]
 
@@ -19,7 +19,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Fetched:
-    """The verdict on one page. Only "ok" has a body."""
+    """What came of asking for one page. Only "ok" has a body."""
 
     page: str
     status: Status
@@ -32,3 +32,16 @@ class Fetched:
     @property
     def content_type(self) -> str | None:
         return self.headers.get("content-type")
+
+
+class Journal(Protocol):
+    """Keeps the answers of an unfinished crawl, by the name of the page asked for. It is used from several threads."""
+
+    def add(self, asked: str, fetched: Fetched) -> None: ...
+
+    def get(self, asked: str) -> Fetched | None: ...
+
+    def distrust(self, asked: str) -> None:
+        """Marks an answer as failed, so that the next run asks again. Its body can still be read."""
+
+    def flush(self) -> None: ...

@@ -14,7 +14,7 @@ from importlib.metadata import version
 
 import httpx
 
-from untemplate.tasks.fetch.crawl.exchange import Request
+from untemplate.engine.web.exchange import Request
 
 ROBOT_NAME = "untemplate"
 USER_AGENT = f"{ROBOT_NAME}/{version('untemplate')} (web crawler; obeys robots.txt)"

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from untemplate.engine.web import urls
+from untemplate.engine.web.forms import Form
+from untemplate.engine.web.frontier import CrawlUrl
+from untemplate.engine.web.keywords import KeywordPool
+from untemplate.engine.web.outline import Link, Outline
 from untemplate.schemas.fields import Fields, core_fields
 from untemplate.schemas.records import Seed
-from untemplate.tasks.fetch.crawl import urls
-from untemplate.tasks.fetch.crawl.forms import Form
-from untemplate.tasks.fetch.crawl.frontier import Lead
-from untemplate.tasks.fetch.crawl.keywords import KeywordPool
-from untemplate.tasks.fetch.crawl.outline import Link, Outline
 
 # A form that returns no record for this many keywords searches something else, such as the help pages.
 TRIAL_QUERIES = 20
@@ -40,28 +40,28 @@ class Search:
     def ready(self) -> bool:
         return bool(self._forms) and not self._exhausted
 
-    def observe(self, lead: Lead, page: str, outline: Outline, has_wrapper: bool) -> list[Lead]:
+    def observe(self, item: CrawlUrl, page: str, outline: Outline, has_wrapper: bool) -> list[CrawlUrl]:
         """Takes note of a page, and returns the requests for its further pages of results."""
         forms = [form for form in outline.forms if self._scope.owns(form.action)]
         # The latest copy of a form replaces the one before, since hidden tokens expire.
         self._forms |= {(form.action, form.query_field): form for form in forms if form.query_field}
-        self.read(lead, page, outline, has_wrapper)
-        if lead.keyword is None:
+        self.read(item, page, outline, has_wrapper)
+        if item.keyword is None:
             return []
         self._returned |= dict.fromkeys([page, *(link.url for link in outline.links if not link.paging)])
-        number = lead.page_number + 1
-        onward = [form for form in forms if not form.query_field and form.action == lead.request.url.partition("?")[0]]
-        return [_lead(form, lead.keyword, number, lead) for form in onward[:1]]
+        number = item.page_number + 1
+        onward = [form for form in forms if not form.query_field and form.action == item.request.url.partition("?")[0]]
+        return [_query(form, item.keyword, number, item) for form in onward[:1]]
 
-    def read(self, lead: Lead, page: str, outline: Outline, has_wrapper: bool) -> None:
+    def read(self, item: CrawlUrl, page: str, outline: Outline, has_wrapper: bool) -> None:
         """Until there is a wrapper, the heading of a page that a result links to stands in for its record."""
         records = outline.records
-        if not has_wrapper and lead.keyword is None and lead.parent and lead.parent.keyword and outline.headline:
+        if not has_wrapper and item.keyword is None and item.parent and item.parent.keyword and outline.headline:
             records = [{"": [outline.headline]}]
         # A page with one record keeps its identity when a later wrapper reads more fields from it.
-        alone = len(records) == 1 and lead.keyword is None
+        alone = len(records) == 1 and item.keyword is None
         captures: list[_Capture] = []
-        self._records[urls.identity(page)] = self._records[urls.identity(lead.request.page)] = captures
+        self._records[urls.identity(page)] = self._records[urls.identity(item.request.page)] = captures
         for record in records:
             content, core = json.dumps(record, sort_keys=True), json.dumps([record.get(name) for name in self._core])
             captures.append(_Capture(page if alone else content, core, alone))
@@ -69,7 +69,7 @@ class Search:
                 self._known.add(content)
                 self._pool.grow(record)
 
-    def next_query(self) -> Lead | None:
+    def next_query(self) -> CrawlUrl | None:
         """To be called when all that the last query led to has been fetched."""
         if self._keyword is not None:
             found = [each for page in self._returned for each in self._records.get(urls.identity(page), ())]
@@ -84,7 +84,7 @@ class Search:
         self._keyword = None if barren and self._pool.queries >= TRIAL_QUERIES else self._pool.choose()
         self._exhausted = self._keyword is None
         if self._keyword is not None:
-            return _lead(list(self._forms.values())[self._tried], self._keyword, 1, None)
+            return _query(list(self._forms.values())[self._tried], self._keyword, 1, None)
         if barren:
             self._tried, self._pool = self._tried + 1, self._new_pool()
             return self.next_query()
@@ -105,7 +105,7 @@ class Search:
         )
 
 
-def _lead(form: Form, keyword: str, number: int, parent: Lead | None) -> Lead:
+def _query(form: Form, keyword: str, number: int, parent: CrawlUrl | None) -> CrawlUrl:
     request = form.request(keyword, number)
     link = Link(request.url, "", "form", paging=parent is not None)
-    return Lead(request, link, parent, keyword=keyword, page_number=number)
+    return CrawlUrl(request, link, parent, keyword=keyword, page_number=number)

@@ -7,26 +7,25 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
-from untemplate.schemas.project import Site
-from untemplate.tasks.fetch.crawl.credentials import Credentials
-from untemplate.tasks.fetch.crawl.exchange import Fetched, Request
-from untemplate.tasks.fetch.crawl.fetcher import Fetcher
-from untemplate.tasks.fetch.crawl.journal import Journal
-from untemplate.tasks.fetch.crawl.sitemaps import is_sitemap
+from untemplate.engine.web.credentials import Credentials
+from untemplate.engine.web.exchange import Fetched, Journal, Request
+from untemplate.engine.web.fetcher import Fetcher
+from untemplate.engine.web.sitemaps import is_sitemap
+from untemplate.schemas.crawl import CrawlOptions
 
 # A kill loses the answers of at most this many seconds.
 FLUSH_INTERVAL = 0.2
 
 
-class Downloads:
-    def __init__(self, portal: BlockingPortal, site: Site, fetcher: Fetcher, journal: Journal) -> None:
+class Downloader:
+    def __init__(self, portal: BlockingPortal, options: CrawlOptions, fetcher: Fetcher, journal: Journal) -> None:
         self._portal, self._fetcher, self._journal = portal, fetcher, journal
         self._browser = None
         self.refused_hosts: set[str] = set()  # that rendered pages wanted scripts or data from
-        if site.render:
-            from untemplate.tasks.fetch.crawl.browser import Browser
+        if options.render:
+            from untemplate.engine.web.browser import Browser
 
-            self._browser = Browser(site, fetcher, self.refused_hosts)
+            self._browser = Browser(options, fetcher, self.refused_hosts)
         self._flushing: asyncio.Task[None] | None = None
 
     def start(self, request: Request) -> Future[Fetched]:
@@ -67,13 +66,13 @@ class Downloads:
 
 
 @contextmanager
-def open_downloads(
-    site: Site, sources: Sequence[str], credentials: Credentials, journal: Journal
-) -> Iterator[Downloads]:
+def open_downloader(
+    options: CrawlOptions, sources: Sequence[str], credentials: Credentials, journal: Journal
+) -> Iterator[Downloader]:
     try:
         with start_blocking_portal() as portal:
-            downloads = Downloads(portal, site, Fetcher(site, sources, credentials), journal)
-            with portal.wrap_async_context_manager(downloads.running()):
-                yield downloads
+            downloader = Downloader(portal, options, Fetcher(options, sources, credentials), journal)
+            with portal.wrap_async_context_manager(downloader.running()):
+                yield downloader
     finally:
         journal.flush()

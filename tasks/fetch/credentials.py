@@ -1,10 +1,10 @@
-"""Headers and cookies, with their secrets filled in. The values live only in memory."""
+"""A site's headers and cookies, with their secrets filled in."""
 
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
+from untemplate.engine.web.credentials import Credentials
 from untemplate.schemas.crawl import SECRET_REFERENCE
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import Site
@@ -13,25 +13,12 @@ from untemplate.schemas.project import Site
 SHORTEST_REDACTED = 8
 
 
-@dataclass(frozen=True)
-class Credentials:
-    headers: dict[str, str] = field(repr=False)
-    cookies: dict[str, str] = field(repr=False)
-    secrets: tuple[bytes, ...] = field(repr=False)
-
-    def redact(self, content: bytes) -> bytes:
-        """Some sites print the visitor's token in the page, which is about to be stored."""
-        for secret in self.secrets:
-            content = content.replace(secret, b"REDACTED")
-        return content
-
-
 def resolve_credentials(site: Site, secret: Callable[[str], object] | None = None) -> Credentials:
     """Without `secret`, which reads a Prefect block, this checks all that can be checked before Prefect starts."""
     if site.render:
-        from untemplate.tasks.fetch.crawl.browser import find_chromium
+        from untemplate.engine.web.browser import find_chromium
 
-        find_chromium(site.name)
+        find_chromium()
     found: list[str] = []
 
     def look_up(reference: re.Match[str]) -> str:

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import pyarrow as pa
 
-from untemplate.tasks.fetch.crawl.exchange import Fetched
+from untemplate.engine.web.exchange import Fetched
 from untemplate.warehouse.workspace import Workspace
 
 # The newest segment is written again and again until it is this full: a kill loses little, and files stay few.
@@ -31,7 +31,7 @@ _SEGMENT = pa.schema(
 )
 
 
-class Journal:
+class WorkspaceJournal:
     """`add` and `get` may be called while another thread is in `flush`."""
 
     def __init__(self, workspace: Workspace, folder: str, variant: str) -> None:
@@ -62,7 +62,6 @@ class Journal:
             self._dirty = True
 
     def distrust(self, asked: str) -> None:
-        """Marks an answer as failed, so that the next run asks again. Its body can still be read."""
         if kept := self.get(asked):
             self.add(asked, replace(kept, status="failed"))
 
