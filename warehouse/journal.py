@@ -2,13 +2,12 @@
 
 import threading
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
 import pyarrow as pa
 
-from untemplate.engine.web.exchange import Fetched
+from untemplate.engine.web.exchange import Fetched, Journal
 from untemplate.warehouse.workspace import Workspace
 
 # The newest segment is written again and again until it is this full: a kill loses little, and files stay few.
@@ -31,9 +30,7 @@ _SEGMENT = pa.schema(
 )
 
 
-class WorkspaceJournal:
-    """`add` and `get` may be called while another thread is in `flush`."""
-
+class WorkspaceJournal(Journal):
     def __init__(self, workspace: Workspace, folder: str, variant: str) -> None:
         """Answers kept under another `variant` (a format, or settings that change the answers) are discarded."""
         self._workspace, self._folder, self._variant = workspace, folder, variant
@@ -60,10 +57,6 @@ class WorkspaceJournal:
         with self._lock:
             self._open[asked] = fetched
             self._dirty = True
-
-    def distrust(self, asked: str) -> None:
-        if kept := self.get(asked):
-            self.add(asked, replace(kept, status="failed"))
 
     def get(self, asked: str) -> Fetched | None:
         with self._lock:

@@ -1,8 +1,8 @@
 """Requests, and what came of them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from typing import Literal, Protocol
+from typing import Literal
 
 Status = Literal["ok", "unchanged", "gone", "failed", "blocked", "skipped"]
 
@@ -34,14 +34,22 @@ class Fetched:
         return self.headers.get("content-type")
 
 
-class Journal(Protocol):
-    """Keeps the answers of an unfinished crawl, by the name of the page asked for. It is used from several threads."""
+class Journal:
+    """The answers of a crawl, by the name of the page asked for. A subclass keeps them beyond the process."""
 
-    def add(self, asked: str, fetched: Fetched) -> None: ...
+    def __init__(self) -> None:
+        self._answers: dict[str, Fetched] = {}
 
-    def get(self, asked: str) -> Fetched | None: ...
+    def add(self, asked: str, fetched: Fetched) -> None:
+        self._answers[asked] = fetched
+
+    def get(self, asked: str) -> Fetched | None:
+        return self._answers.get(asked)
 
     def distrust(self, asked: str) -> None:
         """Marks an answer as failed, so that the next run asks again. Its body can still be read."""
+        if kept := self.get(asked):
+            self.add(asked, replace(kept, status="failed"))
 
-    def flush(self) -> None: ...
+    def flush(self) -> None:
+        """Called often, from another thread than `add` and `get`."""

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -16,7 +16,7 @@ from untemplate.schemas.project import Site, is_url
 from untemplate.schemas.records import FetchedSite, RawPage
 from untemplate.schemas.runs import Progress
 from untemplate.tasks.fetch import sources
-from untemplate.tasks.fetch.sources import READ_ERRORS, SourceFile
+from untemplate.tasks.fetch.sources import SourceFile
 from untemplate.tasks.job import Job
 from untemplate.warehouse.locking import locked
 from untemplate.warehouse.pages import Entry, PageStore, Pruned, ShardWriter, entries_of, sample_rank
@@ -89,7 +89,7 @@ class IndexBuilder:
             for entry in sorted(known, key=lambda entry: entry.status is None):
                 self.add(source, replace(entry))
         else:
-            for page in _pages_in(file):
+            for page in sources.pages_in(file):
                 self.add_page(source, page, stamp)
             if file.holds_many:
                 self.containers.add(file.name)
@@ -103,13 +103,6 @@ class IndexBuilder:
                 self.entries[old.page] = replace(old, stamp=now.stamp, status="failed", reason=now.reason)
             elif now is None and damaged:
                 self.entries[old.page] = replace(old, status="failed", reason=f"{damaged.page} {damaged.reason}")
-
-
-def _pages_in(file: SourceFile) -> Iterator[RawPage]:
-    try:
-        yield from sources.read_file(file)
-    except READ_ERRORS as error:
-        yield RawPage(file.name, status="failed", reason=f"cannot be read: {error}")
 
 
 def fetch_site(
@@ -153,7 +146,7 @@ def _add_saved(job: Job, builder: IndexBuilder, source: str, label: str) -> None
     files = sources.list_files(source, exclude=job.out)
     if job.sample:
         ranked = sorted(files, key=lambda file: sample_rank(file.name))
-        pages = (page for file in ranked[: job.sample] for page in _pages_in(file))
+        pages = (page for file in ranked[: job.sample] for page in sources.pages_in(file))
         for page in heapq.nsmallest(job.sample, pages, key=lambda page: (bool(page.status), sample_rank(page.name))):
             builder.add_page(label, page, "sample")
     else:

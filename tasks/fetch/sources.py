@@ -123,6 +123,14 @@ def read_file(file: SourceFile) -> Iterator[RawPage]:
         yield _saved_page(file.name, lambda: open(file.path, "rb"))  # noqa: PTH123, SIM115
 
 
+def pages_in(file: SourceFile) -> Iterator[RawPage]:
+    """Like `read_file`, but a damaged file ends with a failed page."""
+    try:
+        yield from read_file(file)
+    except READ_ERRORS as error:
+        yield RawPage(file.name, status="failed", reason=f"cannot be read: {error}")
+
+
 def check_source(source: str) -> None:
     """Refuse a file from which not even a first page can be read."""
     if is_url_list(source):
