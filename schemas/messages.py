@@ -8,6 +8,8 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from untemplate.schemas.targets import without_passwords
+
 _EXPECTED = {
     "string_type": "text in quotes",
     "path_type": "a path in quotes",
@@ -60,9 +62,9 @@ def _describe(problem: ErrorDetails, model: type[BaseModel]) -> str:
     if kind == "missing":
         mend = "Add a [[sites]] table with a name and a source" if key == "sites" else f'Add {key} = "..."'
         return f'the key "{key}" is missing{inside}. {mend}.'
-    if not parent and key in ("sites", "checks"):
+    if not parent and key in ("sites", "checks", "targets"):
         return f"start each of the {key} with a line [[{key}]], in double brackets."
-    shown = json.dumps(given, ensure_ascii=False, default=str)[:80]
+    shown = without_passwords(json.dumps(given, ensure_ascii=False, default=str))[:80]
     if parent == ["fields"] and kind == "model_type":
         return f'[fields] {key} is {shown}. Write it as {key} = {{ type = "text" }}.'
     expected = _EXPECTED.get(kind)
@@ -73,15 +75,18 @@ def _place(path: Sequence[str | int]) -> str:
     match path:
         case ["fields", *rest] if rest:
             return "[fields] " + ".".join(map(str, rest))
-        case ["sites" | "checks" as section, int(index), *rest]:
+        case ["sites" | "checks" | "targets" as section, int(index), *rest]:
             return f"[[{section}]] number {index + 1}" + "".join(f", {key}" for key in rest[:2] if isinstance(key, str))
         case _:
             return ".".join(key for key in path if isinstance(key, str))
 
 
 def _keys_at(model: type[BaseModel], path: Sequence[str | int]) -> list[str]:
-    """The keys allowed at a place. Each nested model sits in a list or a table, so a path goes two steps at a time."""
-    for key in path[::2]:
-        inner: tuple[Any, ...] = get_args(model.model_fields[str(key)].annotation)
-        model = next(each for each in inner if isinstance(each, type) and issubclass(each, BaseModel))
+    """The keys allowed at a place."""
+    steps = iter(path)
+    for key in steps:
+        annotation: Any = model.model_fields[str(key)].annotation
+        if inner := get_args(annotation):  # a list or a table of models: the next step picks one
+            next(steps, None)
+        model = next(each for each in inner or [annotation] if isinstance(each, type) and issubclass(each, BaseModel))
     return list(model.model_fields)

@@ -13,8 +13,10 @@ from untemplate.schemas.checks import Check, Name, OneOrMore
 from untemplate.schemas.crawl import CrawlOptions
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, Strict
+from untemplate.schemas.guard import Guard
 from untemplate.schemas.messages import describe_problems, did_you_mean
 from untemplate.schemas.pins import PinOptions
+from untemplate.schemas.targets import Target, without_passwords
 
 MAX_PROJECT_BYTES = 5_000_000
 WAREHOUSE_TABLES = frozenset(
@@ -45,6 +47,8 @@ class Project(Strict):
     fields: dict[Name, Field] = {}
     sites: tuple[Site, ...]
     checks: tuple[Check, ...] = ()
+    targets: tuple[Target, ...] = ()
+    guard: Guard = Guard()
     documents: bool = False
     taxonomy: OneOrMore[Path] = ()
     _file: str = "the project file"
@@ -58,6 +62,9 @@ class Project(Strict):
     def _names_are_usable(self) -> "Project":
         if self.entity.lower() in WAREHOUSE_TABLES:
             raise ValueError(f'entity "{self.entity}" is the name of another table in the warehouse. Choose another')
+        for name, field in self.fields.items():
+            if field.type == "records" and (table := f"{self.entity}_{name}").lower() in WAREHOUSE_TABLES:
+                raise ValueError(f'[fields] {name}: the warehouse has another table "{table}". Rename the field')
         if not self.sites:
             raise ValueError("there is no site. Add a [[sites]] table with a name and a source")
         if any(name.casefold() == "entity_id" for name in self.fields):
@@ -121,7 +128,7 @@ def _toml_mend(file: Path, error: str) -> str:
         return " If this is a seed table or a source, `untemplate init` writes a project file for it."
     if not (place := re.search(r"line (\d+)", error)):
         return ""
-    line = file.read_text(encoding="utf-8-sig").split("\n")[int(place[1]) - 1][:200]
+    line = without_passwords(file.read_text(encoding="utf-8-sig").split("\n")[int(place[1]) - 1])[:200]
     if "\\" in line:
         mend = "Put text with a backslash in 'single quotes', or write paths with /."
     elif re.search("[“”‘’，＝\xa0\u3000]", line):
