@@ -1,8 +1,9 @@
 """The review tables of one run."""
 
-from collections.abc import Container, Sequence
+import logging
+from collections import Counter
+from collections.abc import Container, Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -11,35 +12,56 @@ from untemplate.schemas.fields import Fields, core_fields
 from untemplate.schemas.review import REVIEWS, Record, Verdict
 from untemplate.tasks.assess.sample import draw_number, draw_sample
 from untemplate.tasks.assess.suspects import find_suspects
+from untemplate.warehouse.verdicts.current import Renamer
 from untemplate.warehouse.verdicts.log import entries, standing
 from untemplate.warehouse.verdicts.records import find_again
 from untemplate.warehouse.workspace import Workspace
 
-if TYPE_CHECKING:  # slow to import
-    from untemplate.engine.match import Merged
+log = logging.getLogger(__name__)
 
 
 def assess(
-    workspace: Workspace, facts: pa.Table, rules: pa.Table, merged: "Merged", fields: Fields, *, redraw: bool = False
+    workspace: Workspace,
+    facts: pa.Table,
+    rules: pa.Table,
+    merged: Mapping[str, pa.Table],
+    fields: Fields,
+    *,
+    redraw: bool = False,
 ) -> dict[str, pa.Table]:
     """review_sample, reviews, quality and suspects.
 
     `facts` are as extracted, before `apply_verdicts`: with the rejected values gone, the sample would lose exactly
     its errors.
     """
-    log = entries(workspace)
-    verdicts = standing(log)
-    judged = list(zip(verdicts.values(), find_again(facts, [v.item.record for v in verdicts.values()]), strict=True))
-    by_meaning = [rule["rule_id"] for rule in rules.to_pylist() if rule["basis"] == "meaning"]
-    sample = draw_sample(facts, core_fields(fields), draw_number(workspace, redraw), judged, by_meaning)
-    times = {verdict.item.id: entry.at for entry in log for verdict in entry.verdicts}
+    in_force, renamer = entries(workspace), Renamer(fields)
+    stored = standing(in_force)
+    _warn_of_lost_fields(stored.values(), renamer)
+    verdicts = renamer.verdicts(stored.values())
+    judged = list(zip(verdicts, find_again(facts, [verdict.item.record for verdict in verdicts]), strict=True))
+    least_sure_first = rules.sort_by([("confidence", "ascending"), ("rule_id", "ascending")]).to_pylist()
+    by_meaning = [rule["rule_id"] for rule in least_sure_first if rule["basis"] == "meaning"]
+    sampled = [v.item.field or "" for entry in in_force for v in entry.verdicts if v.item.queue == "sample"]
+    drawn_as = {name: old for old in reversed(sampled) if (name := renamer.name(old))}
+    sample = draw_sample(facts, core_fields(fields), draw_number(workspace, redraw), judged, by_meaning, drawn_as)
+    times = {verdict.item.id: entry.at for entry in in_force for verdict in entry.verdicts}
     reviews = _reviews(facts, judged, times, set(sample["item_id"].to_pylist()))
     return {
         "review_sample": sample,
         "reviews": reviews,
-        "quality": quality(sample, verdicts),
+        "quality": quality(sample, stored),
         "suspects": find_suspects(facts, by_meaning, merged, fields, reviews),
     }
+
+
+def _warn_of_lost_fields(verdicts: Iterable[Verdict], renamer: Renamer) -> None:
+    lost = Counter(field for verdict in verdicts if (field := verdict.item.field) and not renamer.name(field))
+    for field, count in lost.items():
+        log.warning(
+            'The project has no field "%s", so the verdicts on it (%d) have no effect. '
+            "If you renamed the field, list its old name in its aliases.",
+            *(field, count),
+        )
 
 
 def _reviews(

@@ -5,11 +5,12 @@ random one within a stratum, yet stays the same from run to run wherever the fac
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
 
 from untemplate.schemas.review import REVIEW_FORMAT, REVIEW_SAMPLE, Item, Record, Verdict
+from untemplate.schemas.tables import FACTS
 from untemplate.warehouse.database import scratch
 from untemplate.warehouse.verdicts.log import read_stored
 from untemplate.warehouse.verdicts.records import Place, live_rules, snapshots
@@ -20,6 +21,7 @@ PER_STRATUM = 30
 DRAW_FILE = "reviews/draw.json"
 
 _SALTS = pa.schema([("site", pa.string()), ("field", pa.string()), ("salt", pa.string())])
+_RENAMED = pa.schema([("field", pa.string()), ("drawn_as", pa.string())])
 
 # A fact is known by its value and page, not its row, which shifts. The record's name parts equal values on a page.
 _QUERY = """
@@ -30,17 +32,17 @@ _QUERY = """
         SELECT facts.*, CASE WHEN count(*) OVER (PARTITION BY site, page, field, value) > 1 THEN name END AS twin
         FROM facts LEFT JOIN names USING (site, page, record) ANTI JOIN spent USING (site, page, record, field)
     ), numbered AS (
-        SELECT site, page, record, field, value, rule_id, md5_number_lower(concat_ws(
-            chr(31), $draw::VARCHAR, salt, site, page, field, value, twin,
-            row_number() OVER (PARTITION BY site, page, field, value, twin ORDER BY record, position)
+        SELECT site, page, record, field, child, value, rule_id, md5_number_lower(concat_ws(
+            chr(31), $draw::VARCHAR, salt, site, page, coalesce(drawn_as, field), value, twin,
+            row_number() OVER (PARTITION BY site, page, field, value, twin ORDER BY record, child, position)
         )) AS lot
-        FROM frame LEFT JOIN salts USING (site, field)
+        FROM frame LEFT JOIN salts USING (site, field) LEFT JOIN renamed USING (field)
     ), drawn AS (
         SELECT *, count(*) OVER (PARTITION BY site, field) AS population,
             row_number() OVER (PARTITION BY site, field ORDER BY lot) AS turn
         FROM numbered QUALIFY turn <= $size
     )
-    SELECT printf('s%016x', lot) AS item_id, site, page, record, field, value, rule_id, population FROM drawn
+    SELECT printf('s%016x', lot) AS item_id, site, page, record, field, child, value, rule_id, population FROM drawn
     ORDER BY turn, list_contains($first::VARCHAR[], rule_id) DESC NULLS LAST, population DESC, site, field
 """
 
@@ -68,7 +70,7 @@ def _after_mending(facts: pa.Table, judged: Sequence[tuple[Verdict, Record | Non
             return retired(item)
         field = item.field or ""
         page_changed = item.rule_id is not None and now.rules.get(field) == item.rule_id
-        return item.value not in now.values.get(field, ()) and not page_changed
+        return not page_changed and not any(name == field and item.value in texts for name, _, texts in now.cells())
 
     faults = {v.item.id: v.item for v, now in judged if v.answer == "wrong" and mended(v.item, now)}
     # The salt names the faulty rules, not the verdicts, so that it holds when a judged page later goes.
@@ -81,7 +83,7 @@ def _after_mending(facts: pa.Table, judged: Sequence[tuple[Verdict, Record | Non
         for item, now in ((verdict.item, now) for verdict, now in judged)
         if now and (item.id in faults or (retired(item) and item.rule_id in causes.get((now.site, item.field), ())))
     ]
-    return pa.Table.from_pylist(salts, _SALTS), pa.Table.from_pylist(spent, facts.schema)
+    return pa.Table.from_pylist(salts, _SALTS), pa.Table.from_pylist(spent, FACTS)
 
 
 def draw_sample(
@@ -90,16 +92,21 @@ def draw_sample(
     draw: int,
     judged: Sequence[tuple[Verdict, Record | None]] = (),
     first: Sequence[str] = (),
+    drawn_as: Mapping[str, str] = {},
 ) -> pa.Table:
-    """REVIEW_SAMPLE, taking the strata in turn. In each turn, facts of the rules in `first` lead."""
+    """REVIEW_SAMPLE, taking the strata in turn. In each turn, facts of the rules in `first` lead.
+
+    A field in `drawn_as` draws under that earlier name, so that renaming it keeps its sample and the verdicts on it.
+    """
+    renamed = pa.table([list(drawn_as), list(drawn_as.values())], schema=_RENAMED)
     salts, spent = _after_mending(facts, judged)
-    with scratch(facts=facts, salts=salts, spent=spent) as db:
+    with scratch(facts=facts, salts=salts, spent=spent, renamed=renamed) as db:
         settings = {"core": list(core), "draw": draw, "size": PER_STRATUM, "first": list(first)}
         rows = db.sql(_QUERY, params=settings).to_arrow_table().to_pylist()
     places = [Place(row["site"], row["page"], row["record"]) for row in rows]
     records = snapshots(facts, places, core)
     for position, (row, place) in enumerate(zip(rows, places, strict=True)):
-        fact = {name: row[name] for name in ("field", "value", "rule_id")}
+        fact = {name: row[name] for name in ("field", "child", "value", "rule_id")}
         item = Item(id=row["item_id"], queue="sample", record=records[place], **fact)
         row.update(position=position, item=item.model_dump_json(exclude_defaults=True))
     return pa.Table.from_pylist(rows, REVIEW_SAMPLE)

@@ -1,20 +1,17 @@
 """The queue of suspects: facts and merges that are most likely wrong. It is for mending, not for measuring."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import duckdb
 import pyarrow as pa
 
-from untemplate.schemas.fields import Fields, core_fields
+from untemplate.schemas.fields import Fields, core_fields, leaf_fields
 from untemplate.schemas.records import REVIEWS
 from untemplate.schemas.review import SUSPECTS, Item, Record
 from untemplate.warehouse.database import scratch
 from untemplate.warehouse.verdicts.records import Place, snapshots
-
-if TYPE_CHECKING:  # slow to import
-    from untemplate.engine.match import Merged
 
 # A few verdicts settle a rule, so a long run of one site and field would only bury the others.
 PER_RULE = 5
@@ -41,7 +38,7 @@ _BY_MEANING = f"""
         SELECT *, row_number() OVER (PARTITION BY rule_id ORDER BY md5(page || value), record) AS turn
         FROM facts WHERE list_contains($rules::VARCHAR[], rule_id) QUALIFY turn <= {PER_RULE}
     ) ANTI JOIN judged USING (site, page, record, field, value)
-    ORDER BY turn, site, field, rule_id
+    ORDER BY turn, list_position($rules::VARCHAR[], rule_id)
 """
 
 # Where a site mostly agrees with the others, a lost vote is a surprise. Where it seldom does, as with prices, less so.
@@ -62,7 +59,7 @@ _DISAGREEMENTS = f"""
 
 _OUTLIERS = f"""
     WITH measured AS (
-        SELECT {_FACT}, type, normalized, type IN ('number', 'money') AS numeric,
+        SELECT {_FACT}, type, normalized, type IN ('number', 'integer', 'money') AS numeric,
             ln(1 + CASE WHEN numeric THEN abs(try_cast(normalized AS DOUBLE)) ELSE length(value) END) AS size,
             CASE WHEN type IN ('id', 'phone') THEN
                 regexp_replace(regexp_replace(value, '\\pL+', 'a', 'g'), '\\d+', '9', 'g') END AS shape
@@ -116,27 +113,32 @@ def _places(row: Row) -> list[Place]:
 
 def _item(row: Row, records: Sequence[Record]) -> Item:
     identity = repr([row["field"], row["value"], [(r.site, r.page, sorted(r.values.items())) for r in records]])
+    children = records[0].children.get(row["field"], {})
     return Item(
         id="x" + hashlib.sha256(identity.encode()).hexdigest()[:16],
         queue="suspects",
         record=records[0],
         other=records[1] if records[1:] else None,
+        child=next((child for child, texts in children.items() if row["value"] in texts), None),
         exceptional=bool(row.get("exceptional")),
         **{name: row[name] for name in ("field", "value", "rule_id", "reason")},
     )
 
 
 def find_suspects(
-    facts: pa.Table, by_meaning: Sequence[str], merged: "Merged", fields: Fields, judged: pa.Table
+    facts: pa.Table, by_meaning: Sequence[str], merged: Mapping[str, pa.Table], fields: Fields, judged: pa.Table
 ) -> pa.Table:
     """SUSPECTS, without those that have a row in `judged`, the REVIEWS table."""
-    types = pa.table([list(fields), [field.type for field in fields.values()]], ["field", "type"])
-    tables = {"facts": facts, "voted": merged.values, "site_agreement": merged.site_agreement, "judged": judged}
-    with scratch(**tables, types=types.cast(pa.schema({"field": pa.string(), "type": pa.string()}))) as db:
+    leaves = leaf_fields(fields)
+    types = pa.table([list(leaves), [field.type for field in leaves.values()]], ["field", "type"])
+    tables = {"facts": facts, "voted": merged["entity_values"], "site_agreement": merged["site_agreement"]}
+    with scratch(
+        **tables, judged=judged, types=types.cast(pa.schema({"field": pa.string(), "type": pa.string()}))
+    ) as db:
         db.execute(_OPEN)
         rows = [
             *_rows(db, "meaning", _BY_MEANING, rules=list(by_meaning)),
-            *_merges(merged.doubtful, judged),
+            *_merges(merged["doubtful"], judged),
             *_rows(db, "outlier", _OUTLIERS),
             *_rows(db, "disagreement", _DISAGREEMENTS),
         ]

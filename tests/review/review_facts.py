@@ -14,14 +14,23 @@ from untemplate.warehouse.verdicts.records import Place, snapshots
 FIELDS = {"name": Field(), "city": Field(), "price": Field(type="money"), "tags": Field(many=True)}
 
 
+def cells_of(record):
+    for field, values in record.items():
+        if values and isinstance(values[0], dict):
+            yield from ((f"{field}.{name}", n, cell) for n, child in enumerate(values) for name, cell in child.items())
+        else:
+            yield field, None, values
+
+
 def facts_of(pages, site="shop", rules=None):
     """FACTS from {page: [record, ...]}. A field's rule is named after it unless `rules` says otherwise."""
     rows = [
-        {"site": site, "page": page, "record": number, "field": field, "value": value, "position": position}
+        {"site": site, "page": page, "record": number, "field": field, "child": child}
+        | {"value": value, "position": position}
         | {"rule_id": (rules or {}).get(field, f"{site}-{field}"), "stale": False}
         for page, records in pages.items()
         for number, record in enumerate(records)
-        for field, values in record.items()
+        for field, child, values in cells_of(record)
         for position, value in enumerate([values] if isinstance(values, str) else values)
     ]
     return pa.Table.from_pylist(rows, FACTS)
@@ -35,8 +44,8 @@ def shop(count, **changes):
 
 
 def assessed(workspace, facts, rules=(), doubtful=None, fields=FIELDS, **options):
-    merged = merge(apply_verdicts(workspace, facts), fields)
-    merged = merged if doubtful is None else merged._replace(doubtful=doubtful)
+    merged = merge(apply_verdicts(workspace, facts, fields), fields)
+    merged = merged._asdict() | {"entity_values": merged.values} | ({"doubtful": doubtful} if doubtful else {})
     return assess(workspace, facts, pa.Table.from_pylist(list(rules), RULES), merged, fields, **options)
 
 
@@ -49,11 +58,12 @@ def record_at(facts, page, number=0, site="shop"):
     return snapshots(facts, [Place(site, page, number)], ["name"])[site, page, number]
 
 
-def item_at(facts, page, field, number=0, position=0):
-    record = record_at(facts, page, number)
-    value = record.values[field][position]
-    name = f"x-{page}-{number}-{value}"
-    return Item(id=name, queue="suspects", record=record, field=field, value=value, rule_id=record.rules.get(field))
+def item_at(facts, page, field, number=0, position=0, child=None, digest=None):
+    """With position=None, the item is the cell and not one of its values."""
+    record = record_at(facts, page, number).model_copy(update={"digest": digest})
+    value = None if position is None else record.texts(field, child)[position]
+    fact = {"field": field, "child": child, "value": value, "rule_id": record.rules.get(field)}
+    return Item(id=f"x-{page}-{number}-{field}-{child}-{value}", queue="suspects", record=record, **fact)
 
 
 def judge(workspace, item, answer, *correction):

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from untemplate.schemas.errors import InputError
-from untemplate.schemas.review import REVIEW_FORMAT, Entry, Verdict
+from untemplate.schemas.review import REVIEW_FORMAT, Entry, Teaching, Verdict
 from untemplate.warehouse.workspace import Workspace
 
 FOLDER = "reviews/verdicts"
@@ -46,7 +46,8 @@ def stored_names(workspace: Workspace, folder: str) -> list[str]:
     return [name for name in workspace.names(folder) if name.endswith(".json")]
 
 
-def _all_entries(workspace: Workspace) -> list[Entry]:
+def whole_log(workspace: Workspace) -> list[Entry]:
+    """Every entry, oldest first, undone or not."""
     names = stored_names(workspace, FOLDER)
     known = _entries.setdefault(workspace.location, {})
     new = [name for name in names if name not in known]
@@ -55,11 +56,19 @@ def _all_entries(workspace: Workspace) -> list[Entry]:
     return [known[name] for name in names]
 
 
+def in_force(log: Sequence[Entry]) -> list[Entry]:
+    undone = {entry.undoes for entry in log}
+    return [entry for entry in log if not entry.undoes and entry.id not in undone]
+
+
 def entries(workspace: Workspace) -> list[Entry]:
     """The entries that have not been undone, oldest first."""
-    log = _all_entries(workspace)
-    undone = {entry.undoes for entry in log}
-    return [entry for entry in log if entry.verdicts and entry.id not in undone]
+    return in_force(whole_log(workspace))
+
+
+def teachings(log: Iterable[Entry]) -> list[Teaching]:
+    """The last teaching of each page, in the order in which the pages were first taught."""
+    return list({(each.site, each.page): each for entry in log if (each := entry.teaching)}.values())
 
 
 def standing(log: Iterable[Entry]) -> dict[str, Verdict]:
@@ -72,18 +81,22 @@ def standing(log: Iterable[Entry]) -> dict[str, Verdict]:
     return verdicts
 
 
-def _append(workspace: Workspace, verdicts: Sequence[Verdict] = (), undoes: str | None = None) -> Entry:
+def _append(workspace: Workspace, **content: Any) -> Entry:
     # Names give the order, so a new one must sort last even if this machine's clock is behind another's.
-    at = max([datetime.now(UTC), *(last.at + timedelta(microseconds=1) for last in _all_entries(workspace)[-1:])])
+    at = max([datetime.now(UTC), *(last.at + timedelta(microseconds=1) for last in whole_log(workspace)[-1:])])
     name = f"{at:%Y%m%dT%H%M%S%f}-{uuid.uuid4().hex[:8]}"
-    entry = Entry(format=REVIEW_FORMAT, id=name, at=at, verdicts=tuple(verdicts), undoes=undoes)
+    entry = Entry(format=REVIEW_FORMAT, id=name, at=at, **content)
     workspace.write_bytes(f"{FOLDER}/{name}.json", entry.model_dump_json(exclude_defaults=True).encode())
     return entry
 
 
-def record_verdicts(workspace: Workspace, verdicts: Sequence[Verdict]) -> Entry:
+def record_verdicts(workspace: Workspace, verdicts: Sequence[Verdict], sheet: str | None = None) -> Entry:
     """Store verdicts, all or none."""
-    return _append(workspace, verdicts)
+    return _append(workspace, verdicts=tuple(verdicts), sheet=sheet)
+
+
+def record_teaching(workspace: Workspace, teaching: Teaching) -> Entry:
+    return _append(workspace, teaching=teaching)
 
 
 def undo(workspace: Workspace, entry: Entry) -> None:

@@ -2,11 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import duckdb
 import pyarrow as pa
 
-from untemplate.schemas.review import Record
+from untemplate.schemas.records import Values
+from untemplate.schemas.review import Item, Record, parent_of
+from untemplate.schemas.tables import FACTS
 from untemplate.warehouse.database import scratch
 
 # A value in more of a page's rows than this says nothing about which row is meant.
@@ -21,29 +24,65 @@ class Place(NamedTuple):
     record: int
 
 
+_PLACES = pa.schema(map(FACTS.field, Place._fields))
+
+
 def place_of(record: Record) -> Place:
     return Place(record.site, record.page, record.record)
 
 
+def places_table(places: Iterable[Place]) -> pa.Table:
+    return pa.Table.from_pylist([place._asdict() for place in set(places)], _PLACES)
+
+
 def live_rules(facts: pa.Table) -> set[str]:
-    return set(facts["rule_id"].unique().drop_null().to_pylist())
+    with scratch(facts=facts) as db:
+        return {rule for (rule,) in db.sql("SELECT DISTINCT rule_id FROM facts WHERE rule_id IS NOT NULL").fetchall()}
 
 
 def snapshots(facts: pa.Table, places: Iterable[Place], core: Sequence[str] = ()) -> dict[Place, Record]:
     """The records at those places that hold one."""
-    wanted = pa.Table.from_pylist([place._asdict() for place in set(places)], facts.select(Place._fields).schema)
+    with scratch(facts=facts) as db:
+        return read_snapshots(db, places, core)
+
+
+def read_snapshots(db: duckdb.DuckDBPyConnection, places: Iterable[Place], core: Sequence[str]) -> dict[Place, Record]:
     query = """
-        SELECT site, page, record, field, list(value ORDER BY position, value), min(rule_id)
+        SELECT site, page, record, field, child, min(rule_id),
+            list(value ORDER BY position, value), list(sentence ORDER BY position, value)
         FROM facts SEMI JOIN wanted USING (site, page, record) GROUP BY ALL ORDER BY ALL
     """
-    values: dict[Place, dict[str, tuple[str, ...]]] = defaultdict(dict)
-    rules: dict[Place, dict[str, str]] = defaultdict(dict)
-    with scratch(facts=facts, wanted=wanted) as db:
-        for site, page, record, field, texts, rule in db.execute(query).fetchall():
-            values[Place(site, page, record)][field] = tuple(texts)
-            if rule:
-                rules[Place(site, page, record)][field] = rule
-    return {place: Record(**place._asdict(), values=values[place], rules=rules[place], core=core) for place in values}
+    db.register("wanted", places_table(places))
+    parts: dict[Place, dict[str, Any]] = defaultdict(lambda: defaultdict(dict))
+    for site, page, record, field, child, rule, texts, sentences in db.execute(query).fetchall():
+        part = parts[Place(site, page, record)]
+        if child is None:
+            part["values"][field] = texts
+        else:
+            part["children"].setdefault(field, {})[child] = texts
+        if rule:
+            part["rules"][field] = rule
+        part["sentences"] |= {text: sentence for text, sentence in zip(texts, sentences, strict=True) if sentence}
+    return {place: Record(**place._asdict(), **part, core=core) for place, part in parts.items()}
+
+
+def find_child(item: Item, now: Record) -> int | None:
+    """The number that an item's child has in the record as it is now; None if it has gone."""
+    assert item.child is not None and item.field is not None
+    parent = parent_of(item.field)
+    old, children = item.record.children_of(parent).get(item.child, {}), now.children_of(parent)
+    # A field whose rule was replaced says nothing about which child is meant.
+    lasting = {name for name in old if item.record.rules.get(name) == now.rules.get(name)}
+    counts = Counter(pair for values in children.values() for pair in value_pairs(values))
+    weights = {pair: 1 / max(counts[pair], 1) for pair in value_pairs(old) if counts[pair] or pair[0] in lasting}
+
+    def share(child: int) -> float:
+        if not weights:
+            return float(child == item.child)
+        return sum(weights.get(pair, 0) for pair in value_pairs(children[child])) / sum(weights.values())
+
+    best = max(children, key=lambda child: (share(child), -abs(child - (item.child or 0))), default=None)
+    return best if best is not None and share(best) >= 0.5 else None
 
 
 def find_again(facts: pa.Table, records: Sequence[Record]) -> list[Record | None]:
@@ -53,20 +92,20 @@ def find_again(facts: pa.Table, records: Sequence[Record]) -> list[Record | None
     known = [
         {"site": record.site, "page": record.page, "field": field, "value": value}
         for record in records
-        for field, value in _pairs(record)
+        for field, value in value_pairs(record.values)
     ]
     query = """
         SELECT site, page, field, value, count(*), min(record, $most)
         FROM facts SEMI JOIN known USING (site, page, field, value) GROUP BY ALL
     """
-    schema = facts.select(["site", "page", "field", "value"]).schema
+    schema = pa.schema(map(FACTS.field, ["site", "page", "field", "value"]))
     with scratch(facts=facts, known=pa.Table.from_pylist(known, schema)) as db:
         found = db.execute(query, {"most": TELLING_ROWS}).fetchall()
     counts = Counter({row[:4]: row[4] for row in found})
     rows = {row[:4]: row[5] for row in found if row[4] <= TELLING_ROWS}
 
     def places(old: Record) -> set[Place]:
-        numbers = {number for pair in _pairs(old) for number in rows.get((old.site, old.page, *pair), ())}
+        numbers = {number for pair in value_pairs(old.values) for number in rows.get((old.site, old.page, *pair), ())}
         return {Place(old.site, old.page, number) for number in numbers | {old.record}}
 
     now = snapshots(facts, (place for old in records for place in places(old)))
@@ -74,15 +113,15 @@ def find_again(facts: pa.Table, records: Sequence[Record]) -> list[Record | None
     return [_best_match(old, [now[place] for place in places(old) if place in now], counts, live) for old in records]
 
 
-def _pairs(record: Record) -> list[tuple[str, str]]:
-    return [(field, value) for field, values in record.values.items() for value in values]
+def value_pairs(values: Values) -> list[tuple[str, str]]:
+    return [(field, value) for field, texts in values.items() for value in texts]
 
 
 def _best_match(
     old: Record, candidates: list[Record], counts: Counter[tuple[str, ...]], live: set[str]
 ) -> Record | None:
     weights = {}
-    for field, value in _pairs(old):
+    for field, value in value_pairs(old.values):
         count = counts[old.site, old.page, field, value]
         # A value that went with its rule is no sign that the record went.
         if count or field not in old.rules or old.rules[field] in live:
@@ -91,7 +130,7 @@ def _best_match(
     def share(new: Record) -> float:
         if not weights:
             return float(new.record == old.record)
-        return sum(weights.get(pair, 0) for pair in _pairs(new)) / sum(weights.values())
+        return sum(weights.get(pair, 0) for pair in value_pairs(new.values)) / sum(weights.values())
 
     def named_alike(new: Record) -> bool:
         names = [field for field in old.core if field in old.values]

@@ -1,0 +1,79 @@
+"""The verdicts that stand, under the names that their fields have now."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import TypeVar
+
+from untemplate.engine.tables.values import name_key
+from untemplate.schemas.fields import Fields
+from untemplate.schemas.review import Record, Verdict
+from untemplate.warehouse.verdicts.log import entries, standing, teachings
+from untemplate.warehouse.workspace import Workspace
+
+T = TypeVar("T")
+
+
+class Renamer:
+    """A renamed field is found through its aliases. Without any fields, every name stays."""
+
+    def __init__(self, fields: Fields | None) -> None:
+        self._fields = fields or {}
+        self.name = cache(self._name)
+
+    def _name(self, old: str) -> str | None:
+        """None for a field that the project no longer has."""
+        if not self._fields:
+            return old
+        if name := _spelled(old, self._fields):
+            return name
+        outer, _, inner = old.partition(".")
+        parent = _spelled(outer, self._fields)
+        child = parent and _spelled(inner, self._fields[parent].fields)
+        return f"{parent}.{child}" if child else None
+
+    def keys(self, by_field: Mapping[str, T]) -> dict[str, T]:
+        return {name: value for old, value in by_field.items() if (name := self.name(old))}
+
+    def record(self, record: Record) -> Record:
+        renamed = {part: self.keys(getattr(record, part)) for part in ("values", "children", "rules")}
+        return record.model_copy(update=renamed | {"core": tuple(filter(None, map(self.name, record.core)))})
+
+    def verdicts(self, verdicts: Iterable[Verdict]) -> list[Verdict]:
+        """Without those on a field that has gone."""
+        kept = []
+        for verdict in verdicts:
+            item = verdict.item
+            field = item.field and self.name(item.field)
+            if field or not item.field:
+                records = {"record": self.record(item.record), "other": item.other and self.record(item.other)}
+                kept.append(verdict.model_copy(update={"item": item.model_copy(update=records | {"field": field})}))
+        return kept
+
+
+def _spelled(old: str, fields: Fields) -> str | None:
+    if old in fields:
+        return old
+    spellings = {name_key(alias): name for name, field in fields.items() for alias in field.aliases}
+    return (spellings | {name_key(name): name for name in fields}).get(name_key(old))
+
+
+def current_verdicts(workspace: Workspace, fields: Fields | None) -> list[Verdict]:
+    """The last verdict on each item, oldest first."""
+    return Renamer(fields).verdicts(standing(entries(workspace)).values())
+
+
+def judged_pages(workspace: Workspace) -> set[tuple[str, str]]:
+    """The site and page of each record that a verdict or a teaching names."""
+    log = entries(workspace)
+    records = [record for v in standing(log).values() for record in (v.item.record, v.item.other) if record]
+    return {(record.site, record.page) for record in records} | {(each.site, each.page) for each in teachings(log)}
+
+
+def last_words(verdicts: Iterable[Verdict]) -> list[Verdict]:
+    """Of the verdicts on one cell, the last on each value. A value can be asked about in several queues."""
+    last: dict[object, Verdict] = {}
+    for verdict in verdicts:
+        about = verdict.correction if verdict.item.value is None else verdict.item.value
+        last.pop(about, None)
+        last[about] = verdict
+    return list(last.values())
