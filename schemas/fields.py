@@ -3,9 +3,14 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator, model_validator
 
-FieldType = Literal["text", "id", "number", "money", "date", "phone", "url", "records"]
+FieldType = Literal[
+    "text", "id", "number", "integer", "money", "boolean", "date", "datetime", "duration", "phone", "url", "records"
+]
+
+# The columns that a child table has besides its fields.
+CHILD_TABLE_COLUMNS = ("entity_id", "position")
 
 
 class Strict(BaseModel):
@@ -23,13 +28,45 @@ class Field(Strict):
     fields: dict[str, "Field"] = {}  # of each child, in a records field
     prefer: tuple[str, ...] = ()  # sites whose value wins, best first
 
+    @field_validator("aliases", "prefer", mode="before")
+    @classmethod
+    def _one_or_more(cls, names: object) -> object:
+        return (names,) if isinstance(names, str) else names
+
+    @model_validator(mode="after")
+    def _keys_suit_the_type(self) -> "Field":
+        if self.type != "records":
+            if self.fields:
+                raise ValueError('has fields of its own, so it needs type = "records"')
+            return self
+        if not self.fields:
+            raise ValueError("does not say what a child holds. Add, for example, fields = { name = {}, role = {} }")
+        if self.core:
+            raise ValueError("cannot be core, since a record may have no children. Make one of its own values core")
+        if self.prose:
+            raise ValueError("cannot be prose, since it holds records. Remove prose = true")
+        seen = set()
+        for name, child in self.fields.items():
+            if child.type == "records":
+                raise ValueError(
+                    f'has the records field "{name}" inside it, but records nest only one level deep. '
+                    "Make that a field with many = true, or a records field of the entity"
+                )
+            if not name.strip() or name.casefold() in CHILD_TABLE_COLUMNS:
+                raise ValueError(f'cannot have a field named "{name}": its table needs that name. Give it another')
+            if name.casefold() in seen:
+                raise ValueError(f'uses the name "{name}" twice. Give each field its own name')
+            seen.add(name.casefold())
+        return self
+
 
 Fields = Mapping[str, Field]
 
 
 def core_fields(fields: Fields) -> list[str]:
-    """The fields that every record has: those marked core, or else the first."""
-    return [name for name, field in fields.items() if field.core] or list(fields)[:1]
+    """The fields that every record has: those marked core, or else the first that holds values."""
+    marked = [name for name, field in fields.items() if field.core]
+    return marked or [name for name, field in fields.items() if field.type != "records"][:1]
 
 
 def leaf_fields(fields: Fields) -> dict[str, Field]:

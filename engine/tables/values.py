@@ -8,11 +8,14 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from untemplate.engine.values.folding import key
+from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Fields
-from untemplate.schemas.records import Seed
+from untemplate.schemas.records import Seed, Values
 
 SEPARATOR = "|"
 _UNIT = re.compile(r"\s*[(（\[][^()（）]*[)）\]]\s*$")
+# Numbers stay as they are written.
+parse_json = json.JSONDecoder(parse_int=str, parse_float=lambda digits: digits.removesuffix(".0")).decode
 
 
 def is_list(value: object) -> bool:
@@ -71,15 +74,59 @@ def match_columns(header: Sequence[str], fields: Fields) -> dict[str, list[int]]
     return {name: matched[name] for name in fields if name in matched}
 
 
+def as_children(value: object, name: str, fields: Fields) -> list[Values]:
+    """The children in the cell of a records field: a list of dicts, or the same as JSON. Raises ValueError."""
+    example = json.dumps([dict.fromkeys(list(fields)[:2], "...")], ensure_ascii=False)
+    mend = f"Write it as a list of objects, such as {example}."
+    if not is_list(value) and not isinstance(value, Mapping):
+        if not (text := as_text(value)):
+            return []
+        try:
+            value = parse_json(text)
+        except (json.JSONDecodeError, RecursionError):
+            raise ValueError(f'"{name}" is not valid JSON: {text[:60]}. {mend}') from None
+    children = []
+    for child in value if isinstance(value, list | tuple) else [value]:
+        if not isinstance(child, Mapping):
+            raise ValueError(f'"{name}" holds {as_text(child)[:60] or "null"}, which is not an object. {mend}')
+        header, cells = list(map(str, child)), list(child.values())
+        columns = match_columns(header, fields)
+        if header and not columns:
+            raise ValueError(
+                f'a child of "{name}" has the keys {", ".join(header)[:100]}, and none is one of its fields. '
+                f"Use {', '.join(fields)}, or list these names in the fields' aliases."
+            )
+        values = {}
+        for field, (at, *_) in columns.items():
+            cell = cells[at]
+            if any(isinstance(item, Mapping | list) for item in (cell if isinstance(cell, list) else [cell])):
+                raise ValueError(f'"{name}.{field}" is nested, but records nest only one level deep. Give it as text.')
+            if texts := as_texts(cell, fields[field].many):
+                values[field] = texts
+        if values:
+            children.append(values)
+    return children
+
+
 def to_seeds(rows: Sequence[Mapping[str, object]], fields: Fields) -> list[Seed]:
     """A seed for each row that fills a field. Keys that name no field are passed over."""
     layouts: dict[tuple[str, ...], dict[str, list[int]]] = {}
     seeds = []
-    for row in rows:
+    for number, row in enumerate(rows, 1):
         header, cells = tuple(map(str, row)), list(row.values())
         if header not in layouts:
             layouts[header] = match_columns(header, fields)
-        values = {name: as_texts(cells[columns[0]], fields[name].many) for name, columns in layouts[header].items()}
-        if filled := {name: texts for name, texts in values.items() if texts}:
-            seeds.append(Seed(filled))
+        values, children = {}, {}
+        for name, (at, *_) in layouts[header].items():
+            if fields[name].type != "records":
+                if texts := as_texts(cells[at], fields[name].many):
+                    values[name] = texts
+                continue
+            try:
+                if found := as_children(cells[at], name, fields[name].fields):
+                    children[name] = tuple(found)
+            except ValueError as error:
+                raise InputError(f"Seed {number}: {error}") from None
+        if values or children:
+            seeds.append(Seed(values, children=children))
     return seeds

@@ -1,17 +1,42 @@
-"""One spelling for text that people would call the same, and its words."""
+"""One spelling for text that people would call the same, and its words. This is the only tokeniser."""
 
 import re
 import unicodedata
 from functools import cache
 
 import opencc
+import regex
 
 HAN = "\u3400-\u9fff\uf900-\ufaff"
 has_han = re.compile(f"[{HAN}]").search
-_ACCENTS = re.compile("[\u0300-\u036f]")
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
-# Digits part from letters, so that "SD1300IS" and "SD1300 IS" have the same words.
-_RUNS = re.compile(rf"[{HAN}]+|\d+|[^\W\d_{HAN}]+")
+VULGAR_FRACTIONS = "¼-¾⅐-⅞"
+
+# Marks that writers may leave out: accents (but й is a letter of its own), Hebrew and Arabic vowels, and variant
+# selectors. The vowel marks of Hindi or Thai are never left out, and tell words apart.
+_OPTIONAL_MARKS = re.compile(
+    "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u0652\ufe00-\ufe0f](?<![иИ]\u0306)"
+)
+_FRACTION_AFTER_DIGIT = re.compile(rf"[{VULGAR_FRACTIONS}](?<=\d.)")
+_OTHER_DIGIT = re.compile(r"[^\D0-9]")
+
+_NEEDS_RESPELLING = re.compile(r"[.,]\d|[-/] ?\d|-\D\d").search
+_DIGIT_CHAIN = re.compile(r"(?:\d+|(?<![^\s(]))(?:[.,]\d+)+")
+_COMMAS_GROUP = re.compile(r"[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}(?:\.\d+)?").fullmatch
+_POINTS_GROUP = re.compile(r"\d+(?:\.\d{3,}){2,}(?:,\d+)?|\d{1,3}\.\d{3},\d+").fullmatch
+_SIGNED_CURRENCY = re.compile(r"-[$€£¥₹](?=\d)")
+_SPACED_PAIR = re.compile(r"(?<=\d) ?([-/]) ?(?=\d)")
+
+
+def _token_pattern(letter: str) -> str:
+    # Digits part from letters, so that "SD1300IS" and "SD1300 IS" have the same words.
+    pair = r"(?<![\d./-])\d\d?[-/]\d\d?(?![-/.]?\d)"  # 1/2 and 1-2 are not 12; a longer chain is a date or a code
+    number = r"(?:(?<![^\s(:=])-)?\d+(?:\.\d+)*"
+    grade = r"\b(?:[a-z]#|(?:[a-d]{1,3}|o)-$)"  # C#, and the grade A-
+    return rf"{grade}|(?:{pair}|{number}|{letter}+)(?:\+\++|\+(?![a-z\d]))?"
+
+
+_ASCII_TOKENS = re.compile(_token_pattern("[a-z]")).findall
+_TOKENS = regex.compile(rf"[{HAN}]+|" + _token_pattern(rf"[[\p{{L}}\p{{M}}\p{{Nl}}]--[{HAN}]]"), regex.V1).findall
 
 
 @cache
@@ -23,21 +48,44 @@ def fold(text: str) -> str:
     """Lower case, without accents or full-width forms, in Simplified script."""
     if text.isascii():
         return text.lower()
-    text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text))).casefold()
+    text = unicodedata.normalize("NFKD", _FRACTION_AFTER_DIGIT.sub(r" \g<0>", text))
+    text = unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", text)).casefold()
+    text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
     return str(_simplifier().convert(text)) if has_han(text) else text
 
 
+def _respelt_chain(found: re.Match[str]) -> str:
+    """Digits joined by points and commas, with a point as the only decimal mark."""
+    chain = found[0]
+    if _COMMAS_GROUP(chain):
+        return chain.replace(",", "")
+    if _POINTS_GROUP(chain):
+        return chain.replace(".", " ").replace(",", ".")
+    if chain[0] == ".":
+        return "0" + chain
+    return chain.replace(",", "." if chain.count(",") == 1 and "." not in chain else " ")
+
+
+def _tokens(folded: str) -> list[str]:
+    if not folded.isascii():
+        folded = folded.replace("−", "-").replace("–", "-").replace("⁄", "/").replace("♯", "#")
+    if _NEEDS_RESPELLING(folded):
+        folded = _SPACED_PAIR.sub(r"\1", _SIGNED_CURRENCY.sub("-", _DIGIT_CHAIN.sub(_respelt_chain, folded)))
+    tokens: list[str] = _ASCII_TOKENS(folded) if folded.isascii() else _TOKENS(folded)
+    return tokens
+
+
 def key(text: str) -> str:
-    """The folded letters and digits alone: equal keys are equal values."""
-    return _NOT_ALPHANUMERIC.sub("", fold(text))
+    """The words run together: equal keys are equal values."""
+    return "".join(_tokens(fold(text)))
 
 
 def words(text: str) -> list[str]:
-    """The folded words and numbers, with Chinese segmented."""
+    """The folded words and numbers, with Chinese segmented. -5, 1.5, 1/2, C++ and C# are each one word."""
     folded = fold(text)
-    runs: list[str] = _RUNS.findall(folded)
+    tokens = _tokens(folded)
     if folded.isascii() or not has_han(folded):
-        return runs
+        return tokens
     import rjieba  # its dictionary takes a moment to load, and most projects never need it
 
-    return [word for run in runs for word in (rjieba.cut(run) if has_han(run) else [run])]
+    return [word for token in tokens for word in (rjieba.cut(token) if has_han(token) else [token])]

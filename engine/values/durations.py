@@ -1,0 +1,142 @@
+"""Lengths of time, in seconds: 1 hr 20 mins, PT80M, 1:20:00, 1小时20分钟."""
+
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from untemplate.engine.values import locales
+from untemplate.engine.values.folding import HAN, fold
+from untemplate.engine.values.notation import ALONE, Notation, Setting, Spans, plain
+from untemplate.engine.values.numbers import Number, is_range, number_notation, unsigned_numbers
+
+MINUTE, HOUR, DAY = 60, 3600, 86400
+SECONDS = dict(zip(locales.TIME_UNITS, (365 * DAY, 30 * DAY, 7 * DAY, DAY, HOUR, MINUTE, 1), strict=True))
+# "1994年" is a date, and a column of intervals has its limits too.
+LONGEST = 1000 * SECONDS["year"]
+
+_SPELLINGS = {
+    "year": "y yrs",
+    "month": "mo mos",
+    "week": "w wks 星期 个星期",
+    "day": "d",
+    "hour": "h hrs 个小时 钟头 个钟头 时",
+    "minute": "m mins mn 分 ' ′",
+    "second": 's secs 秒 " ″',
+}
+_ISO_PARTS = ["".join(rf"(?:(\d{{1,12}}(?:[.,]\d{{1,9}})?){unit})?" for unit in units) for units in ("YMWD", "HMS")]
+_ISO = re.compile(rf"\bP(?=T?\d){_ISO_PARTS[0]}(?:T{_ISO_PARTS[1]})?(?!\w)")
+_CLOCK = re.compile(r"(?<![\d:])(?:(\d{1,3}):(?=\d\d:))?(\d{1,3}):([0-5]\d(?:\.\d{1,6})?)(?![\d:]| ?[apAP]\.?[mM]\b)")
+_UNIT_AFTER = re.compile(rf"\+?[ -]?(个半|[{HAN}]{{1,3}}|(?:[^\W\d_{HAN}]|[\u0900-\u0e7f])+|['′\"″])").match
+_JOINS = re.compile(r"\.?[ ,]{0,3}(?:(?:and|und|et|y|e|en|и|&|\+|零|又) ?)?").fullmatch
+_HAN_DIGITS = {digit: value for value, digit in enumerate("一二三四五六七八九", 1)} | {"两": 2, "兩": 2}
+_IN_WORDS = re.compile(
+    r"(?i:\b(?:(?P<half>half an?)|an?|one)(?= (?:hour|minute|day|week|month|year)\b))"
+    r"|(?<![\d个個一二三四五六七八九十百])(?:半(?=[个個]?[小钟鐘天年月])"
+    r"|(?P<han>[二三四五六七八九]?十[一二三四五六七八九]?|[一二两兩三四五六七八九])(?=[个個小天年周]|分[钟鐘]))"
+)
+
+
+class _Length(NamedTuple):
+    start: int
+    end: int
+    seconds: Decimal
+
+
+@cache
+def _units(locale: str | None) -> dict[str, int]:
+    units = {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+    return {word: SECONDS[unit] for word, unit in (locales.time_units(locale) | units).items()}
+
+
+def _unit(text: str, at: int, locale: str | None) -> tuple[int, int, bool]:
+    """The seconds in the unit at a place (0 if there is none), where it ends, and whether it adds a half."""
+    if found := _UNIT_AFTER(text, at):
+        word = fold(found[1])
+        if word == "个半":
+            seconds, end, _ = _unit("个" + text[found.end() : found.end() + 2], 0, locale)
+            return seconds, found.end() + end - 1, True
+        # Chinese has no spaces, so the unit may be only the start of the run.
+        for length in range(len(word), 0, -1) if word[0] >= HAN[0] else [len(word)]:
+            if seconds := _units(locale).get(word[:length]):
+                end = found.end() - (len(word) - length)
+                return (seconds, end + 1, True) if text[end : end + 1] == "半" else (seconds, end, False)
+    return 0, at, False
+
+
+def _spelt_numbers(text: str) -> Iterator[Number]:
+    for found in _IN_WORDS.finditer(text):
+        if han := found["han"]:
+            tens, ten, ones = han.rpartition("十")
+            value = Decimal(10 * _HAN_DIGITS.get(tens, 1) * bool(ten) + _HAN_DIGITS.get(ones, 0))
+        else:
+            value = Decimal("0.5") if found["half"] or found[0] == "半" else Decimal(1)
+        yield Number(*found.span(), value)
+
+
+def _in_seconds(count: Decimal, unit: int) -> Decimal:
+    if unit == SECONDS["month"]:  # so that 12 months are a year
+        return count // 12 * SECONDS["year"] + count % 12 * unit
+    return count * unit
+
+
+def _with_units(text: str, notation: Notation) -> Iterator[_Length]:
+    counts = unsigned_numbers(text, notation._replace(letter_sizes=False)) + list(_spelt_numbers(text))
+    counts = sorted(
+        (count for count in counts if count.value is not None and count.value < LONGEST), key=lambda c: c.start
+    )
+    length, last_unit, at = None, 0, 0
+    while at < len(counts):
+        count = counts[at]
+        unit, end, adds_half = _unit(text, count.end, notation.locale)
+        at += 1
+        if not unit and at < len(counts) and is_range(text, count, counts[at]):  # 20-25 minutes gives its start
+            unit, end, adds_half = _unit(text, counts[at].end, notation.locale)
+            at += bool(unit)
+        if length and not unit and last_unit in (HOUR, MINUTE) and re.fullmatch(r" ?[0-5]\d", text[length.end : end]):
+            unit = last_unit // 60 if count.start == length.end or end == len(text) else 0  # 1h20
+        if not unit or count.value is None:
+            continue
+        seconds = _in_seconds(count.value + Decimal("0.5") * adds_half, unit)
+        if length and unit < last_unit and _JOINS(text, length.end, count.start):
+            length = _Length(length.start, end, length.seconds + seconds)
+        else:
+            yield from filter(None, [length])
+            length = _Length(count.start, end, seconds)
+        last_unit = unit
+    yield from filter(None, [length])
+
+
+def _lengths(text: str, notation: Notation) -> list[_Length]:
+    lengths = []
+    for found in _ISO.finditer(text):
+        counts = (Decimal((count or "0").replace(",", ".")) for count in found.groups())
+        lengths.append(_Length(*found.span(), sum(map(_in_seconds, counts, SECONDS.values()), Decimal(0))))
+    for found in _CLOCK.finditer(text):
+        seconds = int(found[1] or 0) * HOUR + int(found[2]) * MINUTE + Decimal(found[3])
+        unit, end, _ = _unit(text, found.end(), notation.locale)
+        lengths.append(_Length(found.start(), end, seconds * 60 if unit == HOUR and not found[1] else seconds))
+    rest = list(text)
+    for start, end, _ in lengths:
+        rest[start:end] = "|" * (end - start)
+    return sorted(length for length in (*lengths, *_with_units("".join(rest), notation)) if length.seconds < LONGEST)
+
+
+@lru_cache(maxsize=65536)
+def read_duration(text: str, notation: Notation = ALONE) -> Decimal | None:
+    """The seconds in the text's first length of time. A number without a unit is none."""
+    return next((round(length.seconds, 6) for length in _lengths(plain(text), notation)), None)
+
+
+def duration_spans(text: str) -> Spans:
+    return ((length.start, length.end) for length in _lengths(plain(text), ALONE))
+
+
+def duration_notation(texts: Sequence[str], setting: Setting) -> tuple[Notation, list[str]]:
+    notation, doubts = number_notation(texts, setting)
+    clocks = [found for text in texts if (found := _CLOCK.fullmatch(plain(text).strip()))]
+    # Hours and minutes are mostly round, as in 1:30 and 0:45. Minutes and seconds are not.
+    if clocks and all(not found[1] and found[3][1:] in ("0", "5") for found in clocks):
+        doubts.append(f"{clocks[0][0]} is read as minutes and seconds, but could be hours and minutes.")
+    return notation, doubts

@@ -1,0 +1,65 @@
+"""How one column writes its values, where a single value does not show it."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, TypeVar
+
+DateOrder = Literal["MDY", "DMY", "YMD"]
+Span = tuple[int, int]
+Spans = Iterator[Span]
+Choice = TypeVar("Choice")
+
+
+class Notation(NamedTuple):
+    """The defaults read a value that stands alone."""
+
+    locale: str | None = None  # gives the words for months, sizes, units and currencies
+    decimal_mark: str | None = None  # settles 1.275 and 1,275
+    letter_sizes: bool | None = None  # whether K, M and B are sizes, and not kelvins, metres and bytes
+    fractions: bool = True  # whether 3/4 is a fraction, and not a score
+    accounting: bool = False  # whether (45.00) is negative
+    is_yuan: bool = False  # whether ¥ is, where no locale says
+    date_order: DateOrder = "MDY"
+    last_year: int | None = None  # the latest that a two-digit year can be; by default, this year
+
+
+ALONE = Notation()
+
+
+class Setting(NamedTuple):
+    """What is known of a column besides its values."""
+
+    locale: str | None
+    is_declared: bool  # by the user, and not just by the page
+
+
+def proven(evidence: "Counter[Choice]", usual: Choice | None, setting: Setting) -> Choice | None:
+    """The convention that the values prove or, if they leave it open, the locale's. None is a doubt.
+
+    Values that agree outrank even a declared locale: a German site's embedded JSON still writes 12.50.
+    """
+    if len(evidence) == 1:
+        return next(iter(evidence))
+    return usual if setting.is_declared or not evidence else None
+
+
+class _PlainCharacters(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        if character.isdecimal():
+            plain = str(int(character))
+        elif character.isspace() or unicodedata.category(character) == "Cf":
+            plain = " "
+        else:
+            plain = unicodedata.normalize("NFKC", character) if 0xFE50 <= code <= 0xFFEE else character
+        self[code] = plain if len(plain) == 1 else character
+        return self[code]
+
+
+_PLAIN = _PlainCharacters(str.maketrans({"−": "-", "–": "-", "‑": "-", "’": "'", "٫": ".", "٬": ",", "〜": "~"}))
+
+
+def plain(text: str) -> str:
+    """The text with ASCII digits, signs and spaces. Each character keeps its place, so spans hold for both."""
+    return text if text.isascii() and text.isprintable() else text.translate(_PLAIN)

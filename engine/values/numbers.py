@@ -1,0 +1,251 @@
+"""Numbers: signs, either decimal mark, fractions, and sizes such as K, million and 万."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from functools import cache
+from math import gcd
+from typing import NamedTuple
+
+from untemplate.engine.values import locales
+from untemplate.engine.values.folding import VULGAR_FRACTIONS, fold
+from untemplate.engine.values.notation import ALONE, Notation, Setting, Spans, plain, proven
+
+LARGEST_INTEGER = 2**63 - 1
+# Longer runs of digits are codes, and a column of doubles could not hold them.
+MOST_DIGITS = 40
+# Measures are divided so. Any other n/m is a score, such as 4/5.
+DENOMINATORS = (2, 3, 4, 8, 16, 32, 64)
+
+_FRACTION = rf"[{VULGAR_FRACTIONS}]|\d\d?[/⁄](?:{'|'.join(map(str, DENOMINATORS))})(?![/.,]?\d)"
+_DIGITS = r"\d{1,3}(?:[ ']\d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+"
+_NUMERAL = re.compile(
+    rf"(?=[\d.{VULGAR_FRACTIONS}])(?:(?:(?P<whole>\d+)(?:[ -]|(?!\d)))?(?P<fraction>{_FRACTION})"
+    rf"|(?P<digits>{_DIGITS})(?P<exponent>[eE][-+]?\d\d?(?!\w))?)"
+)
+_SIMPLE = re.compile(r"(?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,2})?").fullmatch
+_WELL_FORMED = {
+    mark: re.compile(
+        rf"(?:\d*|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}})(?:{point}\d+)?"
+    ).fullmatch
+    for mark, point, group in ((".", r"\.", ","), (",", ",", r"\."))
+}
+# A dash after a word or a number joins or ranges; it is no sign.
+_SIGN = re.compile(r"(?:(?<![A-Za-z\d.%-])(?<![\d%] )-|负|負|零下)$").search
+_RANGE = re.compile(r" ?(?:[-~—至到]|to) ?[^\w\s]?").fullmatch
+_WORD_AFTER = re.compile(r" ?([十百千]?[万萬][亿億]?|[十百千]?[亿億]|千(?![克米瓦卡焦赫伏帕])|[^\s\d!-@[-`]+)").match
+_SIZES = {"千": 3, "万": 4, "十万": 5, "百万": 6, "千万": 7, "亿": 8, "十亿": 9, "百亿": 10, "千亿": 11, "万亿": 12}
+_SIZES |= {"thousand": 3, "lakh": 5, "lakhs": 5, "million": 6, "millions": 6, "crore": 7, "crores": 7, "billion": 9}
+_SIZES |= {"trillion": 12, "mio": 6, "mln": 6, "mrd": 9, "bn": 9}
+_LETTER_SIZES = {"k": 3, "m": 6, "mn": 6, "b": 9}
+
+
+class Number(NamedTuple):
+    start: int
+    end: int
+    value: Decimal | None  # None for digits that are no number, such as 1.2.3
+    power: int = 0  # of ten, which its size has put into the value
+
+
+def _marks(digits: str) -> list[str]:
+    """The decimal marks under which the digits are a number."""
+    return [mark for mark, fits in _WELL_FORMED.items() if fits(digits)]
+
+
+def _is_ambiguous(digits: str) -> bool:
+    return not digits.isdigit() and digits[-4:-3] in (".", ",") and len(_marks(digits)) == 2
+
+
+def _magnitude(found: re.Match[str], notation: Notation) -> tuple[Decimal | None, int]:
+    """A numeral's value, and where it ends."""
+    if found.end() - found.start() > MOST_DIGITS:
+        return None, found.end()
+    if fraction := found["fraction"]:
+        above, below = map(int, re.split("[/⁄]", unicodedata.normalize("NFKC", fraction)))
+        if len(fraction) > 1 and not (notation.fractions and _is_proper(above, below)):
+            score = found["whole"] or fraction.replace("⁄", "/").partition("/")[0]
+            return Decimal(score), found.start() + len(score)
+        return int(found["whole"] or 0) + round(Decimal(above) / below, 6), found.end()
+    digits = found["digits"]
+    if not digits.isdigit():
+        if not (marks := _marks(digits)):
+            return None, found.end()
+        mark = notation.decimal_mark if notation.decimal_mark in marks else marks[0]
+        digits = re.sub(rf"[^\d{mark}]", "", digits).replace(",", ".")
+    return Decimal(digits + (found["exponent"] or "")), found.end()
+
+
+def _is_proper(above: int, below: int) -> bool:
+    return above < below and gcd(above, below) == 1
+
+
+@cache
+def _size_words(locale: str | None) -> dict[str, int]:
+    return _SIZES | locales.size_words(locale) if locale else _SIZES
+
+
+def _size(text: str, end: int, value: Decimal, notation: Notation) -> tuple[int, int]:
+    """The power of ten that follows a numeral, and where it ends."""
+    if not (found := _WORD_AFTER(text, end)):
+        return 0, end
+    word = found[1].rstrip("€£¥₽，。")
+    if power := _size_words(notation.locale).get(fold(word)):
+        return power, found.start(1) + len(word)
+    is_size = notation.letter_sizes
+    if is_size is None:  # 644K and 3.1M, but not 3000K, 100m or 512B
+        is_size = (
+            found.start(1) == end and value < 1000 and (word in ("k", "K", "M") or (word == "B" and value % 1 > 0))
+        )
+    if is_size and (power := _LETTER_SIZES.get(word.lower())):
+        return power, found.start(1) + len(word)
+    return 0, end
+
+
+def sign_start(text: str, start: int) -> int:
+    """Where the minus sign before a place starts, or the place itself if it has none."""
+    found = _SIGN(text, max(start - 2, 0), start) if start else None
+    return found.start() if found else start
+
+
+def is_range(text: str, first: Number, second: Number) -> bool:
+    return bool(_RANGE(text, first.end, second.start))
+
+
+def unsigned_numbers(text: str, notation: Notation) -> list[Number]:
+    """The numbers in a plain text, with their sizes."""
+    numbers: list[Number] = []
+    for found in _NUMERAL.finditer(text):
+        value, end = _magnitude(found, notation)
+        power = 0
+        if value is not None:
+            power, end = _size(text, end, value, notation)
+        number = Number(found.start(), end, value and value.scaleb(power), power)
+        if numbers and value is not None and (before := numbers[-1]).value is not None:
+            if before.end == number.start and before.power > power and not text[before.end - 1].isascii():
+                # 3亿5000万 is one number, and 1万5 is short for 1万5千.
+                rest = value.scaleb(before.power - 1 if not power and end - number.start == 1 else power)
+                number = Number(numbers.pop().start, end, before.value + rest, power)
+            elif power and not before.power and before.value <= value and is_range(text, before, number):
+                # In 15-25K the size is the start's too; in 8000-1万 it is not.
+                numbers[-1] = before._replace(value=before.value.scaleb(power))
+        numbers.append(number)
+    return numbers
+
+
+def is_debit(text: str, start: int, end: int, notation: Notation) -> bool:
+    """Whether a value is negative as accounts write it: 45.00-, or (45.00) and - 45.00 beside unmarked values."""
+    before, after = text[:start].strip(), text[end:].strip()
+    if after == "-" and not before and not text[start:end].isdigit():
+        return True
+    return notation.accounting and (before + after in ("()", "(%)") or before == "-")
+
+
+def find_numbers(text: str, notation: Notation = ALONE) -> Iterator[Number]:
+    text = plain(text)
+    for number in unsigned_numbers(text, notation):
+        start = sign_start(text, number.start)
+        if number.value and (start < number.start or is_debit(text, start, number.end, notation)):
+            number = number._replace(start=start, value=-number.value)
+        yield number
+
+
+def read_number(text: str, notation: Notation = ALONE) -> Decimal | None:
+    """The first number in the text."""
+    if _SIMPLE(text):
+        return Decimal(text)
+    return next((number.value for number in find_numbers(text, notation)), None)
+
+
+def decimal_key(value: Decimal | None) -> str:
+    if value is None:
+        return ""
+    digits = f"{value:f}"
+    return digits.rstrip("0").rstrip(".") if "." in digits else digits
+
+
+def is_integer(value: Decimal | None) -> bool:
+    return value is not None and abs(value) <= LARGEST_INTEGER and value == int(value)
+
+
+def integer_key(text: str, notation: Notation) -> str:
+    """A whole number has no decimals, so 1.275 and 1,275 are both 1275."""
+    number = next(find_numbers(text, notation), None)
+    if number and notation.decimal_mark is None and not number.power and "." in text:
+        number = next(find_numbers(text, notation._replace(decimal_mark=",")))
+    return decimal_key(number.value) if number and is_integer(number.value) else ""
+
+
+def number_spans(text: str) -> Spans:
+    return ((number.start, number.end) for number in find_numbers(text) if number.value is not None)
+
+
+def integer_spans(text: str) -> Spans:
+    return ((start, end) for start, end in number_spans(text) if integer_key(text[start:end], ALONE))
+
+
+def number_notation(
+    texts: Sequence[str], setting: Setting, usual_mark: str | None = None
+) -> tuple[Notation, list[str]]:
+    """How a column writes its numbers, and what stays in doubt. `usual_mark` serves when there is no locale."""
+    texts = [plain(text).strip() for text in texts]
+    numerals = [found for text in texts if not text.isdigit() for found in _NUMERAL.finditer(text)]
+    scores = (re.search(r"([\d.]+)/(\d+)", text) for text in texts if "/" in text)
+    marked = sum(text.startswith(("(", "- ")) for text in texts)
+    mark, doubts = _decimal_mark(texts, numerals, setting, usual_mark)
+    notation = Notation(
+        setting.locale,
+        mark,
+        letter_sizes=_letters_are_sizes(numerals),
+        fractions=all(
+            found[1].isdigit() and _is_proper(int(found[1]), int(found[2]))
+            for found in scores
+            if found and len(found[0]) < MOST_DIGITS and int(found[2]) in DENOMINATORS
+        ),
+        accounting=0 < marked < len(texts),
+    )
+    return notation, doubts
+
+
+def integer_notation(texts: Sequence[str], setting: Setting) -> tuple[Notation, list[str]]:
+    return number_notation(texts, setting)[0]._replace(decimal_mark=None), []
+
+
+def _decimal_mark(
+    texts: Sequence[str], numerals: Sequence[re.Match[str]], setting: Setting, usual_mark: str | None
+) -> tuple[str | None, list[str]]:
+    spelt = [digits for found in numerals if (digits := found["digits"]) and not digits.isdigit()]
+    evidence = Counter(marks[0] for digits in spelt if len(marks := _marks(digits)) == 1)
+    mark = proven(evidence, locales.decimal_mark(setting.locale), setting)
+    unclear = [digits for digits in spelt if _is_ambiguous(digits)]
+    if not unclear or (mark and (evidence or setting.is_declared)):
+        return mark, []
+    separator = unclear[0][-4]
+    # Decimals would be on every value, or differ in length. So beside 950, 1.275 looks like thousands.
+    looks_grouped = any(re.fullmatch(r"\D*\d{1,3}\D*", text) for text in texts)
+    if evidence:
+        mark = max(".,", key=evidence.__getitem__)
+    elif mark := mark or usual_mark:
+        if mark != separator or not looks_grouped:
+            return mark, []
+    elif looks_grouped and separator == ",":
+        return ".", []
+    else:
+        mark = "," if looks_grouped else "."
+    read, other = (
+        decimal_key(read_number(unclear[0], Notation(decimal_mark=m))) for m in (mark, ".,".replace(mark, ""))
+    )
+    return mark, [
+        f"{unclear[0]} is read as {read}, but could be {other}. Set the site's locale, such as en-US or de-DE."
+    ]
+
+
+def _letters_are_sizes(numerals: Sequence[re.Match[str]]) -> bool | None:
+    """No unit goes from k to m or from m to b, as sizes do. No size follows four digits, as in 2700K."""
+    letters, follows_thousands = set(), False
+    for found in numerals:
+        if (after := _WORD_AFTER(found.string, found.end())) and after[1].lower() in _LETTER_SIZES:
+            letters.add(after[1][0].lower())
+            follows_thousands |= bool(re.match(r"\d{4}", found[0]))
+    return True if "m" in letters and len(letters) > 1 else False if follows_thousands else None

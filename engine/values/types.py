@@ -1,0 +1,117 @@
+"""What each type of field does with text: find values in it, and give each a key that is equal for equal values."""
+
+import datetime
+from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from untemplate.engine.values import booleans, codes, dates, datetimes, durations, money, numbers
+from untemplate.engine.values.folding import key
+from untemplate.engine.values.locales import known_locale
+from untemplate.engine.values.notation import ALONE, Notation, Setting, Spans
+from untemplate.engine.values.numbers import decimal_key
+from untemplate.schemas.fields import FieldType
+
+
+class _Type(NamedTuple):
+    key: Callable[[str, Notation], str]
+    spans: Callable[[str], Spans]
+    notation: Callable[[Sequence[str], Setting], tuple[Notation, list[str]]] | None = None
+    value: Callable[[str], Any] | None = None  # of a key
+    alternatives: tuple[Notation, ...] = ()  # other ways to read a value that stands alone
+
+
+def _whole_text(text: str) -> Spans:
+    if stripped := text.strip():
+        yield text.index(stripped), text.index(stripped) + len(stripped)
+
+
+def _money_key(text: str, notation: Notation) -> str:
+    found = money.read_money(text, notation)
+    return decimal_key(found.amount) if found else ""
+
+
+def _datetime_key(text: str, notation: Notation) -> str:
+    moment = datetimes.read_datetime(text, notation)
+    return moment.isoformat() if moment else ""
+
+
+_OTHER_NUMBERS = (Notation(decimal_mark="."), Notation(decimal_mark=",", letter_sizes=True, accounting=True))
+_OTHER_DATES = (Notation(date_order="DMY"), Notation(date_order="YMD"), Notation(last_year=2099))
+_TEXT = _Type(lambda text, _: key(text), _whole_text)
+_TYPES: dict[FieldType, _Type] = {
+    "text": _TEXT,
+    "records": _TEXT,
+    "id": _Type(lambda text, _: codes.id_key(text), codes.id_spans),
+    "phone": _Type(lambda text, _: codes.phone_key(text), codes.phone_spans),
+    "url": _Type(lambda text, _: codes.url_key(text), codes.url_spans),
+    "number": _Type(
+        lambda text, notation: decimal_key(numbers.read_number(text, notation)),
+        numbers.number_spans,
+        numbers.number_notation,
+        float,
+        _OTHER_NUMBERS,
+    ),
+    "integer": _Type(numbers.integer_key, numbers.integer_spans, numbers.integer_notation, int, _OTHER_NUMBERS),
+    "money": _Type(_money_key, money.money_spans, money.money_notation, float, _OTHER_NUMBERS),
+    "boolean": _Type(
+        lambda text, _: {True: "true", False: "false", None: ""}[booleans.read_boolean(text)],
+        booleans.boolean_spans,
+        value=lambda key: key == "true",
+    ),
+    "date": _Type(
+        lambda text, notation: str(dates.read_date(text, notation) or ""),
+        dates.date_spans,
+        dates.date_notation,
+        lambda key: datetime.date.fromisoformat(f"{key}-01-01"[:10]),
+        _OTHER_DATES,
+    ),
+    "datetime": _Type(
+        _datetime_key, datetimes.datetime_spans, dates.date_notation, datetime.datetime.fromisoformat, _OTHER_DATES
+    ),
+    "duration": _Type(
+        lambda text, notation: decimal_key(durations.read_duration(text, notation)),
+        durations.duration_spans,
+        durations.duration_notation,
+        lambda key: datetime.timedelta(microseconds=int(Decimal(key).scaleb(6))),
+    ),
+}
+
+
+def typed_key(text: str, type: FieldType, notation: Notation = ALONE) -> str:
+    """Equal for two spellings of one value; empty when the text holds no value of the type."""
+    return _TYPES[type].key(text, notation)
+
+
+def possible_keys(text: str, type: FieldType) -> set[str]:
+    """The keys that a text could have in some column: 1.275 is 1275 in a German one."""
+    kind = _TYPES[type]
+    return {kind.key(text, notation) for notation in (ALONE, *kind.alternatives)} - {""}
+
+
+def find_spans(text: str, type: FieldType) -> Spans:
+    """Where the values of a type stand in a text, in order. A span includes a sign, a currency, a size or a unit."""
+    return _TYPES[type].spans(text)
+
+
+def is_converted(type: FieldType) -> bool:
+    """Whether the type's column holds `value_of` its keys, and not the text as it stands."""
+    return _TYPES[type].value is not None
+
+
+def value_of(key: str, type: FieldType) -> Any:
+    """A key as a float, int, bool, date, datetime or timedelta; None for the empty key."""
+    return (_TYPES[type].value or str)(key) if key else None
+
+
+def column_notation(
+    texts: Iterable[str], type: FieldType, locale: str | None = None, language: str | None = None
+) -> tuple[Notation, list[str]]:
+    """How one rule or table column writes its values, and a sentence for each guess that nothing could settle.
+
+    `locale` is the site's setting, and `language` what its pages declare.
+    """
+    if (decide := _TYPES[type].notation) is None:
+        return ALONE, []
+    tag = locale or language
+    return decide(sorted(texts), Setting(known_locale(tag) if tag else None, bool(locale)))
