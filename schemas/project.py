@@ -65,6 +65,8 @@ class Project(Strict):
         for name, field in self.fields.items():
             if field.type == "records" and (table := f"{self.entity}_{name}").lower() in WAREHOUSE_TABLES:
                 raise ValueError(f'[fields] {name}: the warehouse has another table "{table}". Rename the field')
+            if twin := next((f"{name}.{inner}" for inner in field.fields if f"{name}.{inner}" in self.fields), None):
+                raise ValueError(f'[fields]: "{twin}" is both a field and a part of "{name}". Rename one')
         if not self.sites:
             raise ValueError("there is no site. Add a [[sites]] table with a name and a source")
         if any(name.casefold() == "entity_id" for name in self.fields):

@@ -1,10 +1,11 @@
-"""One Prefect server for the whole session, away from the user's own Prefect files."""
+"""The servers that tests share, away from the user's own, and what to do when a program is missing."""
 
 import os
 import shutil
 import signal
 import tempfile
 
+import database_servers
 import pytest
 
 from untemplate.flows.server import Server
@@ -15,6 +16,8 @@ os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
 os.environ["PREFECT_SERVER_EPHEMERAL_ENABLED"] = "false"
 # A suite started in the background ignores Ctrl-C, and so would the programs that it starts and interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+DEBIAN_PACKAGES = {"chromium": "chromium", "initdb": "postgresql", "mariadbd": "mariadb-server"}
 
 
 @pytest.fixture(scope="session")
@@ -33,6 +36,43 @@ def prefect_server():
         APILogWorker.drain_all()
     if server:
         server.stop()
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    skip_without("initdb")
+    with database_servers.postgresql("-c", "fsync=off") as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def mysql():
+    skip_without("mariadbd")
+    with database_servers.mariadb() as url:
+        yield url
+
+
+def skip_without(program):
+    if not database_servers.find_program(program):
+        pytest.skip(f"needs {program}, from Debian's package {DEBIAN_PACKAGES[program]}")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("needs"):
+        skip_without(*marker.args)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped, as CI does")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips") and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", report.longrepr[-1]
+    return report
 
 
 def pytest_unconfigure():
