@@ -11,11 +11,14 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from urllib.parse import urlsplit
 
+from untemplate.engine.web.proxies import bypass_proxy, tidy_proxy_variables
 from untemplate.schemas.errors import InputError
 
 STOP_SECONDS = 10
+LOOPBACK = ("127.0.0.1", "localhost")
 
 
 class Server:
@@ -42,6 +45,7 @@ class Server:
         if not self._url:
             self._log.seek(0)
             raise RuntimeError(f"Prefect's server did not start:\n{self._log.read().decode(errors='replace')[-2000:]}")
+        bypass_proxy(self._url)
         return self._url
 
     def stop(self) -> None:
@@ -86,6 +90,8 @@ def configured_api() -> str | None:
     from prefect.settings import get_current_settings
 
     if url := get_current_settings().api.url:
+        if urlsplit(url).hostname in LOOPBACK:
+            bypass_proxy(url)
         with get_client(sync_client=True) as client:
             if error := client.api_healthcheck():
                 raise InputError(
@@ -97,9 +103,12 @@ def configured_api() -> str | None:
 
 @contextmanager
 def prefect_api() -> Iterator[None]:
-    if _is_within_flow():
+    with tidy_proxy_variables(), nullcontext() if _is_within_flow() else _any_api():
         yield
-        return
+
+
+@contextmanager
+def _any_api() -> Iterator[None]:
     quieten()
     if not _temporary and not os.environ.get("PREFECT_API_URL") and "prefect" not in sys.modules:
         _temporary.append(Server())  # it ends at once if a profile names an API

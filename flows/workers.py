@@ -16,7 +16,8 @@ from typing import Any, TypeVar
 import loky
 
 from untemplate.schemas.errors import InputError
-from untemplate.schemas.project import Project, is_url
+from untemplate.schemas.project import Project, Site, is_url
+from untemplate.tasks.fetch import check_crawl
 from untemplate.tasks.job import code_version, open_workspace
 from untemplate.warehouse.workspace import Workspace
 
@@ -126,7 +127,7 @@ def _end_with(parent: int) -> None:
 
 
 def check_dask(address: str | None, project: Project, out: str | Path) -> None:
-    """Raises InputError unless there are workers, each with this code, the sources, the workspace and the API."""
+    """Raises InputError unless each worker has this code, the sources, their secrets, the workspace and the API."""
     if address is None:
         return
     if not find_spec("prefect_dask"):
@@ -134,8 +135,7 @@ def check_dask(address: str | None, project: Project, out: str | Path) -> None:
     from distributed import Client
     from prefect.settings import get_current_settings
 
-    sources = [source for site in project.sites for source in site.source if not is_url(source)]
-    needs = code_version(), sources, Workspace(out).location, get_current_settings().api.url
+    needs = code_version(), project.sites, Workspace(out).location, get_current_settings().api.url
     try:
         with Client(address, timeout=DASK_CONNECT_SECONDS, set_as_default=False) as client:  # type: ignore[no-untyped-call]
             client.wait_for_workers(1, timeout=DASK_CONNECT_SECONDS)
@@ -149,13 +149,19 @@ def check_dask(address: str | None, project: Project, out: str | Path) -> None:
             raise InputError(f"The Dask worker at {worker} {problem}")
 
 
-def _problem_of_worker(code: str, sources: Sequence[str], out: str, api: str) -> str | None:
+def _problem_of_worker(code: str, sites: Sequence[Site], out: str, api: str) -> str | None:
     import httpx
 
     if code_version() != code:
         return "has another version of untemplate. Install this one there, and restart it."
+    sources = [source for site in sites for source in site.source if not is_url(source)]
     if unseen := [source for source in sources if not Path(source).exists()]:
         return f"cannot see {unseen[0]}. Put the sources in a folder that has the same path on every machine."
+    try:
+        for site in sites:
+            check_crawl(site)
+    except InputError as error:
+        return f"cannot crawl with its own environment: {error}"
     try:
         open_workspace(out)
     except InputError as error:

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -30,6 +31,22 @@ def _engine() -> duckdb.DuckDBPyConnection:
     return duckdb.connect(config={"autoinstall_known_extensions": False})
 
 
+def _is_misread(path: Path) -> bool:
+    """DuckDB takes what follows a "?" for a query string, and any backslash for a separator. Links do not help."""
+    return any(sign in path.resolve().as_posix() for sign in "?\\")
+
+
+@contextmanager
+def _writable_as(draft: Path) -> Iterator[Path]:
+    """A path that DuckDB can write to. What it holds at the end of the block is in `draft`."""
+    if not _is_misread(draft):
+        yield draft
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        yield (elsewhere := Path(folder, draft.name))
+        shutil.move(elsewhere, draft)
+
+
 @contextmanager
 def _attached(path: Path, options: str) -> Iterator[duckdb.DuckDBPyConnection]:
     with _engine() as db, tempfile.TemporaryDirectory() as spill:
@@ -48,7 +65,7 @@ def connect(workspace: Workspace) -> Iterator[duckdb.DuckDBPyConnection]:
     with ExitStack() as stack:
         db = None
         # Someone who has the file open for writing locks readers out, and their log may belong to an older file.
-        if workspace.is_local and not workspace.exists(WRITE_LOG):
+        if workspace.is_local and not workspace.exists(WRITE_LOG) and not _is_misread(Path(workspace.root)):
             with suppress(duckdb.Error):
                 db = stack.enter_context(_attached(Path(workspace.path(WAREHOUSE_FILE)), "READ_ONLY"))
         yield db or stack.enter_context(_private_copy(workspace))
@@ -74,7 +91,10 @@ def building(workspace: Workspace) -> Iterator[duckdb.DuckDBPyConnection]:
     with workspace.drafting(WAREHOUSE_FILE) as draft:
         try:
             # The old storage format is for DuckDB 1.x clients. A draft is never recovered, so it needs no log.
-            with _attached(draft, "STORAGE_VERSION 'v1.0.0', RECOVERY_MODE 'no_wal_writes'") as db:
+            with (
+                _writable_as(draft) as path,
+                _attached(path, "STORAGE_VERSION 'v1.0.0', RECOVERY_MODE 'no_wal_writes'") as db,
+            ):
                 yield db
                 db.execute("CHECKPOINT warehouse")  # closing would do this too, but would hide a full disk
         except duckdb.Error as error:

@@ -5,6 +5,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from http import HTTPStatus
 
 import filelock
 
@@ -45,6 +46,13 @@ def _file_lock(workspace: Workspace, on_wait: Callable[[], None]) -> Iterator[No
         lock.release()
 
 
+def _says_taken(error: OSError) -> bool:
+    """s3fs knows a refused write only in the words of AWS. Other stores say no more than the HTTP status."""
+    reply = getattr(error.__cause__, "response", {})
+    status = reply.get("ResponseMetadata", {}).get("HTTPStatusCode") if isinstance(reply, dict) else None
+    return isinstance(error, FileExistsError) or status in (HTTPStatus.PRECONDITION_FAILED, HTTPStatus.CONFLICT)
+
+
 class _Lease:
     """The lock file holds its holder's name, and after it something that changes with each renewal."""
 
@@ -55,8 +63,11 @@ class _Lease:
         self.workspace.fs.pipe_file(self.workspace.path(LOCK_FILE), self.holder + uuid.uuid4().hex.encode(), mode=mode)
 
     def take(self) -> bool:
-        with suppress(FileExistsError):
+        try:
             self.write("create")
+        except OSError as error:
+            if not _says_taken(error):
+                raise
         return self.is_held()  # also if the store took the write, but its answer was lost
 
     def is_held(self) -> bool:

@@ -92,18 +92,17 @@ class PageStore:
 
     def sample(self, index: pa.Table, first: Iterable[str] = ()) -> Iterator[Page]:
         """Stored pages in a random but repeatable order, read only as far as the caller goes."""
-        index, named = index.filter(pc.is_valid(index["shard"])), set(first)
-        names, sizes = index["page"].to_pylist(), index["size"].to_pylist()
-        batch: list[int] = []
+        stored, named = entries_of(index.filter(pc.is_valid(index["shard"]))), set(first)
+        batch: list[Entry] = []
         size, most = 0, FIRST_BATCH_PAGES
-        for row in sorted(range(len(names)), key=lambda row: (names[row] not in named, sample_rank(names[row]))):
-            batch.append(row)
-            size += sizes[row]
+        # Not Arrow's `take`, which joins a column's chunks and so fails past 2 GB of names.
+        for entry in sorted(stored, key=lambda entry: (entry.page not in named, sample_rank(entry.page))):
+            batch.append(entry)
+            size += entry.size
             if len(batch) == most or size >= SHARD_BYTES:
-                yield from self.read(entries_of(index.take(batch)))
+                yield from self.read(batch)
                 batch, size, most = [], 0, most * 2
-        if batch:
-            yield from self.read(entries_of(index.take(batch)))
+        yield from self.read(batch)
 
     def prune(self) -> Pruned:
         """Drop every version that the index does not name. A kill at any point loses no current page."""

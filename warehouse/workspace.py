@@ -14,7 +14,7 @@ from pathlib import Path
 import fsspec
 import pyarrow as pa
 import pyarrow.parquet as pq
-from fsspec.implementations.local import LocalFileSystem
+from fsspec.implementations.local import LocalFileSystem, make_path_posix
 
 LOCK_FILE = ".lock"
 DIGEST_LENGTH = 24
@@ -51,7 +51,10 @@ def to_parquet(table: pa.Table, **options: object) -> bytes:
 
 class Workspace:
     def __init__(self, location: str | Path) -> None:
-        self.fs, self.root = fsspec.core.url_to_fs(str(location), use_listings_cache=False)
+        if "://" in str(location):
+            self.fs, self.root = fsspec.core.url_to_fs(str(location), use_listings_cache=False)
+        else:  # fsspec would read "::" in a folder's name as a chain of file systems
+            self.fs, self.root = LocalFileSystem(), make_path_posix(str(location)).rstrip("/") or "/"
         self.is_local = isinstance(self.fs, LocalFileSystem)
         self.location: str = self.root if self.is_local else str(location)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from untemplate.engine.web import urls
 from untemplate.engine.web.crawler import Crawler
 from untemplate.engine.web.credentials import Credentials
-from untemplate.engine.web.downloader import open_downloader
+from untemplate.engine.web.downloader import open_downloader, wait_for
 from untemplate.engine.web.exchange import Fetched, Journal
 from untemplate.engine.web.frontier import Frontier
 from untemplate.engine.web.outages import protect_from_outage, protect_lost_records, skip_duplicates
@@ -53,7 +53,10 @@ class Crawled:
 def crawl_site(
     plan: CrawlPlan, journal: Journal, scorer: PageScorer | None, progress: Callable[[int, int], None]
 ) -> Crawled:
-    """Without a scorer, the order is breadth-first. `progress` gets the numbers of pages fetched and waiting."""
+    """Without a scorer, the order is breadth-first.
+
+    `progress` gets the numbers of pages fetched and waiting, several times a second. It may raise to stop the crawl.
+    """
     options, previous, stored, sample = plan.options, plan.previous, set(plan.stored), plan.sample
     malformed = [url for url in (*plan.starts, *plan.listed) if not urls.normalise(url)]
     starts, listed = (list(filter(None, map(urls.normalise, each))) for each in (plan.starts, plan.listed))
@@ -70,7 +73,7 @@ def crawl_site(
         for url in starts:
             crawler.add_source(url, follow=True)
         for url in [url for url in starts if url == urls.origin(url) + "/" and options.max_depth is None]:
-            for sitemap in downloader.sitemaps(url):
+            for sitemap in wait_for(downloader.sitemaps(url), lambda: progress(0, frontier.waiting)):
                 crawler.add_source(sitemap, follow=True)
         for url in listed:
             crawler.add_source(url, follow=False)

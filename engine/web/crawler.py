@@ -14,7 +14,7 @@ from dataclasses import replace
 
 from untemplate.engine.page.document import BadPage, parse
 from untemplate.engine.web import urls
-from untemplate.engine.web.downloader import Downloader
+from untemplate.engine.web.downloader import Downloader, wait_for
 from untemplate.engine.web.exchange import Fetched, Journal, Request
 from untemplate.engine.web.frontier import CrawlUrl, Frontier
 from untemplate.engine.web.outline import Link, Outline, outline_page
@@ -68,6 +68,10 @@ class Crawler:
     ) -> None:
         window: deque[tuple[CrawlUrl, Future[Fetched]]] = deque()
         refills = self._refills(leftovers)
+
+        def report() -> None:
+            progress(self.fetched, self.frontier.waiting + len(window))
+
         try:
             while True:
                 width = min(WINDOW_PER_HOST * max(1, len(self._hosts)), WIDEST_WINDOW)
@@ -79,9 +83,9 @@ class Crawler:
                     self._hosts.add(urls.host_of(item.request.url))
                     window.append((item, downloader.start(item.request)))
                 if window:
-                    self._visit(window[0][0], window[0][1].result())
+                    self._visit(window[0][0], wait_for(window[0][1], report))
                     window.popleft()
-                    progress(self.fetched, self.frontier.waiting + len(window))
+                    report()
                 elif not next(refills, False) or (self.fetched >= budget and self.frontier.waiting):
                     return
         finally:
@@ -229,7 +233,7 @@ class Crawler:
                     pending += [(nearer, Outline.unpack(packed), not nearer.suspect)] if packed else []
 
     def _offer(self, parent: CrawlUrl, link: Link, depth: int, novel: bool) -> CrawlUrl | None:
-        """Returns a known item that this link brings nearer to the start, where depth matters."""
+        """Returns a known URL that this link brings nearer to the start, where depth matters."""
         limit = self._options.max_depth
         if known := self.frontier.find(link.url):
             self.frontier.add_link(known, link, parent)

@@ -1,9 +1,10 @@
 """The network, run in a thread of its own, with the journal in front of it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Sequence
-from concurrent.futures import Future
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from concurrent.futures import Future, wait
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from typing import TypeVar
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
@@ -15,6 +16,17 @@ from untemplate.schemas.crawl import CrawlOptions
 
 # A kill loses the answers of at most this many seconds.
 FLUSH_INTERVAL = 0.2
+# How long a crawl takes to notice that it should stop.
+REPORT_INTERVAL = 0.25
+
+T = TypeVar("T")
+
+
+def wait_for(future: Future[T], report: Callable[[], None]) -> T:
+    """Reports all the while, since a report that raises is how a crawl is stopped."""
+    while not wait([future], REPORT_INTERVAL).done:
+        report()
+    return future.result()
 
 
 class Downloader:
@@ -36,8 +48,8 @@ class Downloader:
         done.set_result(kept)
         return done
 
-    def sitemaps(self, url: str) -> list[str]:
-        return self._portal.call(self._fetcher.sitemaps, url)
+    def sitemaps(self, url: str) -> Future[list[str]]:
+        return self._portal.start_task_soon(self._fetcher.sitemaps, url)
 
     async def _download(self, request: Request) -> Fetched:
         if self._flushing and self._flushing.done():

@@ -1,5 +1,5 @@
 """Bring each site's pages into the page store."""
 
-from untemplate.tasks.fetch.sites import check_site, fetch_site, prune
+from untemplate.tasks.fetch.sites import check_crawl, check_site, fetch_site, prune
 
-__all__ = ["check_site", "fetch_site", "prune"]
+__all__ = ["check_crawl", "check_site", "fetch_site", "prune"]

@@ -15,10 +15,6 @@ SHORTEST_REDACTED = 8
 
 def resolve_credentials(site: Site, secret: Callable[[str], object] | None = None) -> Credentials:
     """Without `secret`, which reads a Prefect block, this checks all that can be checked before Prefect starts."""
-    if site.render:
-        from untemplate.engine.web.browser import find_chromium
-
-        find_chromium()
     found: list[str] = []
 
     def look_up(reference: re.Match[str]) -> str:

@@ -16,6 +16,7 @@ from untemplate.schemas.project import Site, is_url
 from untemplate.schemas.records import FetchedSite, RawPage
 from untemplate.schemas.runs import Progress
 from untemplate.tasks.fetch import sources
+from untemplate.tasks.fetch.credentials import resolve_credentials
 from untemplate.tasks.fetch.sources import SourceFile
 from untemplate.tasks.job import Job
 from untemplate.warehouse.locking import locked
@@ -37,10 +38,21 @@ def check_site(site: Site) -> None:
     for source in site.source:
         if not is_table(source):
             sources.check_source(source)
-    if any(map(_is_crawled, site.source)):
-        from untemplate.tasks.fetch.credentials import resolve_credentials
+    check_crawl(site)
 
-        resolve_credentials(site)
+
+def check_crawl(site: Site) -> None:
+    """Raises InputError unless this machine has the secrets, the browser and the proxy that the site's crawl needs."""
+    if not (crawled := list(filter(_is_crawled, site.source))):
+        return
+    from untemplate.engine.web import browser, proxies, urls
+
+    resolve_credentials(site)
+    if site.render:
+        browser.find_chromium()
+    starts = (url for source in crawled for url in ([source] if is_url(source) else sources.read_url_list(source)))
+    for origin in {urls.origin(url) for url in map(urls.normalise, starts) if url}:
+        proxies.proxy_for(origin)
 
 
 class IndexBuilder:

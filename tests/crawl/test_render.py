@@ -7,7 +7,7 @@ from crawl.servers import Reply, having, page, redirect, run
 from untemplate.engine.web.browser import Browser
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import Site
-from untemplate.tasks.fetch.credentials import resolve_credentials
+from untemplate.tasks.fetch import check_crawl
 
 SCRIPT = {"content-type": "text/javascript"}
 APP = """
@@ -97,4 +97,4 @@ def test_a_browser_that_does_not_start_is_bad_input(serve, workspace, monkeypatc
 def test_a_missing_browser_is_bad_input(monkeypatch, tmp_path):
     monkeypatch.setenv("UNTEMPLATE_CHROMIUM", str(tmp_path / "none"))
     with pytest.raises(InputError, match="UNTEMPLATE_CHROMIUM"):
-        resolve_credentials(Site(name="shop", source=("http://127.0.0.1/",), render=True))
+        check_crawl(Site(name="shop", source=("http://127.0.0.1/",), render=True))
