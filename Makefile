@@ -14,8 +14,9 @@ setup: .venv/ready
 demo: setup
 	$(BIN)/untemplate demo
 
+# A test that needs Chromium, PostgreSQL or MariaDB is skipped, by name, where that is not installed.
 test: setup
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(PYTEST_OPTIONS)
 
 # mypy and import-linter need the folders laid out as they install, which also checks the packaging.
 lint: setup

@@ -62,17 +62,24 @@ def main(rows: int) -> None:
             psql(f"\\copy {table} FROM '{file}' (FORMAT csv, HEADER)")
 
         psql(f"CREATE TABLE bare ({COLUMNS})", f"CREATE TABLE keyed ({COLUMNS}, PRIMARY KEY (entity_id))")
+
+        def deliver() -> None:
+            address.send(published_tables(db, "film", {}))
+
         steps = {
             "COPY into an empty table with the same key": lambda: copy("keyed"),
             "COPY into an empty table without a key": lambda: copy("bare"),
-            "untemplate, first delivery": lambda: address.send(published_tables(db, "film", {})),
-            "untemplate, refresh": lambda: address.send(published_tables(db, "film", {})),
+            "untemplate, first delivery": deliver,
         }
         costs = {}
         for name, work in steps.items():
             psql("CHECKPOINT")
             costs[name] = cost(work)
-        psql("SELECT count(*) AS rows_that_differ FROM (TABLE keyed EXCEPT TABLE film) AS differing")
+        for percent in (1, 100):
+            db.execute("UPDATE film SET price = price + 1 WHERE hash(entity_id) % 100 < ?", [percent])
+            psql("CHECKPOINT")
+            costs[f"untemplate, refresh with {percent}% of rows changed"] = cost(deliver)
+        psql("SELECT count(*) AS rows, sum(film.price - keyed.price) AS raised FROM keyed JOIN film USING (entity_id)")
     (keyed_wall, keyed_cpu), (bare_wall, bare_cpu), *_ = costs.values()
     print(f"{rows:,} rows; in brackets, times COPY with and without the key")
     for name, (wall, cpu) in costs.items():

@@ -39,6 +39,7 @@ class Change(NamedTuple):
     dropped: Sequence[str] = ()
     retyped: Sequence[str] = ()
     added: Sequence[str] = ()
+    emptied: Sequence[str] = ()  # no longer fields, but kept for a view
 
     @property
     def alters(self) -> bool:
@@ -81,10 +82,15 @@ class Database(ABC):
             table = change.table
             if change.is_new:
                 self.create(table.name, table)
+                self.load(self.table(table.name), table)
             else:
-                self.sql(f"DELETE FROM {self.table(table.name)}")  # TRUNCATE would show some readers an empty table
-                self.alter(table.name, change)
-            self.load(table.name, table)
+                self.refill(change)
+
+    def refill(self, change: Change) -> None:
+        name = change.table.name
+        self.sql(f"DELETE FROM {self.table(name)}")  # TRUNCATE would show some readers an empty table
+        self.alter(name, change)
+        self.load(self.table(name), change.table)
 
     def _plan(self, table: Table) -> Change:
         for name in (table.name, *table.columns):
@@ -98,10 +104,12 @@ class Database(ABC):
         self._guard(table, found)
         kept = {name: found[name].type for name in table.columns if name in found}
         removed = [name for name, column in found.items() if column.table_id and name not in kept]
+        emptied = [name for name in removed if self._is_in_use(table.name, name)]
         return Change(
             table,
             is_new=False,
-            dropped=[name for name in removed if not self._is_in_use(table.name, name)],
+            emptied=emptied,
+            dropped=[name for name in removed if name not in emptied],
             retyped=[name for name, was in kept.items() if was and was != self.column_type(table, name)],
             added=[name for name in table.columns if name not in found],
         )
@@ -182,11 +190,12 @@ class Database(ABC):
         for clause in clauses:
             self.sql(f"ALTER TABLE {self.table(name)} {clause}")
 
-    def load(self, name: str, table: Table) -> None:
+    def load(self, into: str, table: Table) -> None:
+        """`into` is a table's name in SQL."""
         place = "?" if self.connection.dialect.paramstyle == "qmark" else "%s"
         places = ", ".join([place] * len(table.columns))
         for rows in table.rows():
-            insert = f"INSERT INTO {self.table(name)} ({self.names(table.columns)}) VALUES ({places})"
+            insert = f"INSERT INTO {into} ({self.names(table.columns)}) VALUES ({places})"
             self.connection.exec_driver_sql(insert, rows)
 
     def check_name(self, name: str) -> None:  # noqa: B027 (most databases refuse a bad name themselves)

@@ -76,7 +76,7 @@ class MySQL(Database):
         else:
             self.sql(f"CREATE TABLE {self.table(draft)} LIKE {self.table(table.name)}")
             self.alter(draft, change)
-        self.load(draft, table)
+        self.load(self.table(draft), table)
         return [*([] if change.is_new else [(table.name, _spare(table, "old"))]), (draft, table.name)]
 
     def column_type(self, table: Table, column: str) -> str:

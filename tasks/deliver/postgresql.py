@@ -51,6 +51,7 @@ class PostgreSQL(Database):
         self.sql("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
         self.sql("SELECT pg_advisory_xact_lock(%s)", int(merged.id, 16))
         self.sql(f"SET LOCAL lock_timeout = '{LOCK_SECONDS}s'")
+        self.sql("SET LOCAL work_mem = '64MB'")  # with the default 4 MB, comparing old and new rows spills to disk
 
     def check_name(self, name: str) -> None:
         if len(name.encode()) > LONGEST_NAME_BYTES:
@@ -83,8 +84,27 @@ class PostgreSQL(Database):
             place = f"{self.table(table.name)}.{self.quoted(column)}"
             self.sql(f"COMMENT ON COLUMN {place} IS '{self.mark(table, column)}'")
 
-    def load(self, name: str, table: Table) -> None:
-        statement = f"COPY {self.table(name)} ({self.names(table.columns)}) FROM STDIN (FORMAT csv)"
+    def refill(self, change: Change) -> None:
+        """Writes only the rows that differ. Rewriting all costs twice as much, and doubles the table until a vacuum."""
+        may_stage = self.sql("SELECT has_database_privilege(current_database(), 'TEMP')").scalar()
+        if change.alters or change.emptied or not may_stage:
+            super().refill(change)
+            return
+        table = change.table
+        target, key, columns = self.table(table.name), self.names(table.key), self.names(table.columns)
+        old, new = (", ".join(f"{side}.{self.quoted(name)}" for name in table.columns) for side in ("was", "incoming"))
+        self.sql(f"CREATE TEMP TABLE incoming AS SELECT {columns} FROM {target} WITH NO DATA")
+        self.load("incoming", table)
+        self.sql(f"""
+            CREATE TEMP TABLE differing AS SELECT {key} FROM {target} AS was FULL JOIN incoming USING ({key})
+            WHERE ROW({old}) IS DISTINCT FROM ROW({new})""")
+        self.sql("ANALYZE differing")
+        self.sql(f"DELETE FROM {target} WHERE ({key}) IN (TABLE differing)")
+        self.sql(f"INSERT INTO {target} ({columns}) SELECT * FROM incoming WHERE ({key}) IN (TABLE differing)")
+        self.sql("DROP TABLE incoming, differing")
+
+    def load(self, into: str, table: Table) -> None:
+        statement = f"COPY {into} ({self.names(table.columns)}) FROM STDIN (FORMAT csv)"
         with self.connection.connection.cursor().copy(statement % ()) as copy:  # quoting doubled each %
             for batch in table.batches(_for_copy):
                 text = pa.BufferOutputStream()

@@ -8,6 +8,7 @@ from untemplate.cli import COMMANDS, app
 from untemplate.schemas.checks import Check
 from untemplate.schemas.fields import Field
 from untemplate.schemas.project import Project, Site
+from untemplate.schemas.targets import Target
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -27,13 +28,19 @@ def test_each_command_and_flag_is_documented(name):
 
 @pytest.mark.parametrize(
     ("model", "name"),
-    [(Project, "project-file.md"), (Field, "project-file.md"), (Site, "project-file.md"), (Check, "checks.md")],
+    [
+        (Project, "project-file.md"),
+        (Field, "project-file.md"),
+        (Site, "project-file.md"),
+        (Check, "checks.md"),
+        (Target, "delivery.md"),
+    ],
 )
 def test_each_project_key_is_documented(model, name):
     assert [key for key in model.model_fields if f"`{key}`" not in page(name)] == []
 
 
-@pytest.mark.parametrize("name", ["tutorial.md", "project-file.md", "checks.md"])
+@pytest.mark.parametrize("name", ["tutorial.md", "project-file.md", "checks.md", "delivery.md"])
 def test_each_example_is_valid(name):
     examples = re.findall(r"```toml\n(.*?)```", page(name), re.DOTALL)
     assert examples

@@ -85,6 +85,22 @@ def test_changed_fields_are_followed(target):
     assert (target.tables(), target.rows()) == (["film"], [])
 
 
+def test_a_refresh_adds_changes_and_removes_rows_and_undoes_edits(target):
+    def send(*rows):
+        target.send(f"FROM (VALUES {', '.join(rows)}) AS given(entity_id, title, tags)")
+
+    send("('a', 'same', ['x'])", "('b', 'case', NULL)", "('c', NULL, ['x'])", "('d', 'gone', [])", "('e', 'E', [])")
+    target.sql("UPDATE film SET title = 'edited' WHERE entity_id = 'e'")
+    send("('a', 'same', ['x'])", "('b', 'CASE', NULL)", "('c', NULL, [])", "('e', 'E', [])", "('f', NULL, NULL)")
+    assert [(row["entity_id"], row["title"], decoded(row["tags"])) for row in target.rows()] == [
+        ("a", "same", ["x"]),
+        ("b", "CASE", None),
+        ("c", None, []),
+        ("e", "E", []),
+        ("f", None, None),
+    ]
+
+
 def test_views_and_indexes_survive_even_when_their_field_goes(target):
     target.send(films("A", more=", 1 AS year, 'x' AS gone"), cast=cast("Ann"))
     target.sql("CREATE VIEW titles AS SELECT title, gone FROM film")
@@ -92,9 +108,11 @@ def test_views_and_indexes_survive_even_when_their_field_goes(target):
     target.sql("CREATE INDEX by_year ON film (year)")
     target.send(films("B", more=", 1 AS year, 'y' AS gone"), cast=cast("Bo"))
     assert target.sql("SELECT * FROM titles, people") == [("B", "y", "Bo")]
-    notes = target.send(films("C", more=", 1 AS year, 2 AS added"))
-    assert (target.sql("SELECT * FROM titles"), target.sql("SELECT * FROM people")) == ([("C", None)], [])
+    notes = target.send(films("B", more=", 1 AS year"))
+    assert (target.sql("SELECT * FROM titles"), target.sql("SELECT * FROM people")) == ([("B", None)], [])
     assert '"gone"' in notes[1] and "titles" in notes[1] and "film_cast" in notes[2]
+    target.send(films("C", more=", 1 AS year, 2 AS added"))
+    assert target.sql("SELECT * FROM titles") == [("C", None)]
     target.sql("DROP INDEX by_year" + (" ON film" if target.kind == "mysql" else ""))
     target.sql("DROP VIEW titles")
     target.send(films("D"))
