@@ -3,16 +3,19 @@
 import logging
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
+import pyarrow as pa
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from untemplate.engine.tables.formats import ITEM_END
 from untemplate.engine.tables.inference import infer_fields
 from untemplate.engine.tables.reading import is_table, read_cells, split_cells
-from untemplate.engine.tables.values import SEPARATOR, name_key, to_seeds
+from untemplate.engine.tables.values import SEPARATOR, holds_children, name_key, parse_json, to_seeds
+from untemplate.engine.values.locales import known_locale
 from untemplate.schemas.errors import InputError
-from untemplate.schemas.fields import Field, Fields, core_fields
+from untemplate.schemas.fields import Field, Fields, core_fields, leaf_fields
 from untemplate.schemas.messages import choose_from
 from untemplate.schemas.project import Project
 from untemplate.schemas.records import Seed
@@ -31,7 +34,7 @@ def load_inputs(project: Project) -> tuple[dict[str, Field], list[Seed]]:
     fields = dict(project.fields) or infer_table_fields(project.seeds or tables)
     seeds = [seed for path in project.seeds for seed in read_seeds(path, fields)]
     for path in tables:
-        read_cells(path, fields)
+        _check_core(path, read_cells(path, fields), fields)
     _check_sites(project, fields)
     if project.taxonomy:
         from untemplate.engine.values.taxonomy import Taxonomy
@@ -51,11 +54,22 @@ def infer_table_fields(paths: Sequence[Path]) -> dict[str, Field]:
             cells = table[name].to_pylist()
             many = _holds_lists([cell for cell in cells if cell])
             known = spelling.setdefault(name_key(name), name)
-            columns[name if known in columns else known] = split_cells(table[name], many).to_pylist() if many else cells
+            lists = _lists_of_children(cells) or (split_cells(table[name], many).to_pylist() if many else None)
+            columns[name if known in columns else known] = lists or cells
         rows += (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
     if paths and not rows:
         raise InputError(f"{paths[0]} has a header but no records. Add a row for each record that you know.")
     return infer_fields(rows)
+
+
+def _lists_of_children(cells: list[str | None]) -> list[object]:
+    """The cells as parsed JSON, if some hold a list of objects. The others are refused later, with their rows."""
+    parsed: list[object] = [None] * len(cells)
+    for at, cell in enumerate(cells):
+        if cell and cell.startswith("["):
+            with suppress(ValueError, RecursionError):
+                parsed[at] = parse_json(cell)
+    return parsed if any(map(holds_children, parsed)) else []
 
 
 def _holds_lists(cells: list[str]) -> bool:
@@ -67,7 +81,10 @@ def _holds_lists(cells: list[str]) -> bool:
 
 def read_seeds(path: Path, fields: Fields) -> list[Seed]:
     table = read_cells(path, fields)
-    columns = {name: split_cells(table[name], fields[name].many).to_pylist() for name in table.column_names}
+    columns = {
+        name: (table[name] if fields[name].fields else split_cells(table[name], fields[name].many)).to_pylist()
+        for name in table.column_names
+    }
     rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
     if not (seeds := to_seeds(rows, fields)):
         raise InputError(f"{path} has a header but no records. Add a row for each record that you know.")
@@ -79,9 +96,34 @@ def read_seeds(path: Path, fields: Fields) -> list[Seed]:
     return seeds
 
 
+def _check_core(path: Path, table: pa.Table, fields: Fields) -> None:
+    """A table source must say which record each row is: by a core value, or at least by an id."""
+    filled = [name for name in table.column_names if table[name].null_count < len(table)]
+    if not len(table):
+        log.warning("%s has a header but no records.", path)
+        return
+    core = core_fields(fields)
+    for name in core:
+        if name not in filled:
+            problem = f'{path} has no values for the core field "{name}"'
+            mend = "Add the column or, if it goes by another name, add that to the field's aliases."
+            if not any(other in core or fields[other].type == "id" for other in filled):
+                raise InputError(f"{problem}, so its rows would be nameless. {mend}")
+            log.warning("%s, so a row that matches no other record will lack it. %s", problem, mend)
+        elif nameless := table[name].null_count:
+            log.warning('%s: %d of %d rows have no value for the core field "%s".', path, nameless, len(table), name)
+
+
 def _check_sites(project: Project, fields: Fields) -> None:
+    sites = [site.name for site in project.sites]
+    for name, field in (dict(fields) | leaf_fields(fields)).items():
+        if unknown := next((site for site in field.prefer if site not in sites), None):
+            problem = f'[fields] {name} prefers "{unknown}", which is not a site'
+            raise InputError(f"{project.file}: {problem}.{choose_from(unknown, sites)}")
     for site in project.sites:
         where = f'{project.file}: site "{site.name}"'
+        if site.locale is not None and not known_locale(site.locale):
+            raise InputError(f'{where} has the unknown locale "{site.locale}". Write one such as "de-DE" or "zh-CN".')
         names = [Path(source).name for source in site.source if is_table(source)]
         if len(set(names)) < len(names):
             raise InputError(f"{where} has two tables of one file name. Rename one, or make it a site of its own.")

@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from untemplate.cli.output import DEFAULT_OUT, brief, count, say, show_table
-from untemplate.cli.query import opened
-from untemplate.cli.run import Switch
+from untemplate.cli.query import Switch, opened
 
 
 def evaluate(truth: Path, /, *, out: str = DEFAULT_OUT, mistakes: int = 5, json: Switch = False) -> None:

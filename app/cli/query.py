@@ -1,11 +1,14 @@
 """The commands that read rows out of the warehouse."""
 
 import io
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TextIO
+
+from cyclopts import Parameter
 
 from untemplate.cli.output import DEFAULT_OUT, DEFAULT_PROJECT, count, printable, say, show_table
 from untemplate.schemas.errors import InputError
@@ -15,6 +18,8 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
     from untemplate.warehouse import Workspace
+
+Switch = Annotated[bool, Parameter(negative=(), show_default=False)]
 
 ROWS_ON_SCREEN = 100
 _TABLES = """
@@ -65,8 +70,19 @@ def _answer(db: "DuckDBPyConnection", query: str) -> "pa.Table":
         raise InputError(f"{error}{hint}") from None
 
 
+def _use_utf8(stream: TextIO) -> None:
+    """A pipe or a file would otherwise get the system's code page, and on Windows other line ends."""
+    if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+        stream.reconfigure(encoding="utf-8", newline="")
+
+
 def sql(
-    query: str | None = None, /, *, out: str = DEFAULT_OUT, format: Literal["table", "csv", "jsonl"] | None = None
+    query: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    /,
+    *,
+    out: str = DEFAULT_OUT,
+    format: Literal["table", "csv", "jsonl"] | None = None,
+    raw: Switch = False,
 ) -> None:
     """Query the warehouse, or list its tables.
 
@@ -78,11 +94,21 @@ def sql(
         The workspace of a finished run.
     format
         The default is a table of the first 100 rows on a terminal, and CSV of all rows elsewhere.
+    raw
+        In CSV, do not put a ' before text that a spreadsheet would run as a formula.
     """
     from untemplate.engine.tables.writing import rows_of, write_json_lines, write_separated
 
+    if query == "-":
+        _use_utf8(sys.stdin)
+        try:
+            query = sys.stdin.read().removeprefix("\ufeff")
+        except UnicodeDecodeError:
+            raise InputError("The query on standard input is not UTF-8. Save it as UTF-8.") from None
+    elif query and re.fullmatch(r"--?[\w=-]+", query):
+        raise InputError(f"Unknown option: {query}. See `untemplate sql --help`.")
     with opened(out) as db:
-        table = _answer(db, _TABLES if query is None else sys.stdin.read() if query == "-" else query)
+        table = _answer(db, _TABLES if query is None else query)
     on_screen = sys.stdout.isatty()
     if format == "table" or (format is None and on_screen):
         shown = table if format else table.slice(0, ROWS_ON_SCREEN)
@@ -91,11 +117,17 @@ def sql(
         say(count(len(table), "row") + more, "dim")
         return
     text = io.StringIO(newline=None)
-    (write_json_lines if format == "jsonl" else write_separated)(text if on_screen else sys.stdout, table)
+    _use_utf8(sys.stdout)
+    if format == "jsonl":
+        write_json_lines(text if on_screen else sys.stdout, table)
+    else:
+        write_separated(text if on_screen else sys.stdout, table, raw=raw)
     sys.stdout.write(printable(text.getvalue()))
 
 
-def export(file: Path, /, *, out: str = DEFAULT_OUT, table: str | None = None, query: str | None = None) -> None:
+def export(
+    file: Path, /, *, out: str = DEFAULT_OUT, table: str | None = None, query: str | None = None, raw: Switch = False
+) -> None:
     """Write the merged table, another table or a query's result to a file.
 
     Parameters
@@ -108,6 +140,8 @@ def export(file: Path, /, *, out: str = DEFAULT_OUT, table: str | None = None, q
         A table other than the merged one, such as facts.
     query
         DuckDB SQL whose result to write.
+    raw
+        In CSV and TSV, write no byte-order mark, and no ' before text that a spreadsheet would run as a formula.
     """
     from untemplate.engine.tables import write_rows
     from untemplate.engine.tables.sql import entity_name, identifier
@@ -118,7 +152,7 @@ def export(file: Path, /, *, out: str = DEFAULT_OUT, table: str | None = None, q
         raise InputError(f"{file} is an input of {DEFAULT_PROJECT}, and would be lost. Export to another name.")
     with opened(out) as db:
         result = _answer(db, query or f"FROM {identifier(table or entity_name(db))}")
-    write_rows(file, result)
+    write_rows(file, result, raw)
     say(f"Wrote {count(len(result), 'row')} to {file}.")
 
 

@@ -1,36 +1,60 @@
 """A table of true values, long or wide, as records by page."""
 
+import dataclasses
 import logging
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from untemplate.engine.tables import read_table
-from untemplate.engine.tables.values import as_texts, match_columns
+from untemplate.engine.tables.values import as_children, as_texts, match_columns
 from untemplate.schemas.errors import InputError
-from untemplate.schemas.fields import Field, Fields, core_fields
+from untemplate.schemas.fields import Field, Fields, core_fields, leaf_fields
 from untemplate.schemas.messages import choose_from
 
 MERGED = "(merged)"
 """The site of labels that name no page. Their core value stands in for the page."""
 
-Record = dict[str, list[str]]
-Pages = dict[tuple[str, str], list[Record]]
-Cell = tuple[str, str, object, str, str | None]  # site, page, record, field, value
+Place = tuple[str, str]  # site and page
+Cell = tuple[str, str, object, object, str, str | None]  # site, page, record, child, field, value
 
 _PLACE = {"site": Field(), "page": Field(aliases=("url", "file")), "record": Field()}
-_LONG = _PLACE | {"field": Field(), "value": Field()}
+_LONG = _PLACE | {"child": Field(), "field": Field(), "value": Field()}
 
 log = logging.getLogger(__name__)
 
 
-def by_page(cells: Iterable[Cell]) -> Pages:
+@dataclasses.dataclass
+class Record:
+    values: dict[str, list[str]] = dataclasses.field(default_factory=dict)  # a child's are named like cast.name
+    children: dict[str, dict[object, "Record"]] = dataclasses.field(default_factory=dict)  # by records field
+
+
+Pages = dict[Place, list[Record]]
+
+
+def by_page(cells: Iterable[Cell], fields: Fields) -> Pages:
     """An empty value still puts its field in the record: it says that the page has none."""
-    pages: dict[tuple[str, str], dict[object, Record]] = defaultdict(dict)
-    for site, page, record, field, value in cells:
-        pages[site, page].setdefault(record, {}).setdefault(field, []).extend(filter(None, [value]))
+    parents = {f"{name}.{inner}": name for name, field in fields.items() for inner in field.fields}
+    pages: dict[Place, dict[object, Record]] = defaultdict(lambda: defaultdict(Record))
+    for site, page, number, child, name, value in cells:
+        record = pages[site, page][number]
+        if name in parents:
+            record = record.children.setdefault(parents[name], {}).setdefault(child, Record())
+        record.values.setdefault(name, []).extend(filter(None, [value]))
     return {place: list(records.values()) for place, records in pages.items()}
+
+
+def values_in(name: str, cell: object, field: Field) -> Iterator[tuple[int | None, str, str | None]]:
+    """The child, field and value of each text in a cell. An empty cell gives None."""
+    if not field.fields:
+        yield from ((None, name, text) for text in as_texts(cell, field.many) or [None])
+        return
+    children = as_children(cell, name, field.fields)
+    given = [inner for inner in field.fields if not children or any(inner in child for child in children)]
+    for number, child in enumerate(children or [{}]):
+        yield from ((number, f"{name}.{inner}", text) for inner in given for text in child.get(inner) or [None])
 
 
 def read_labels(path: Path, fields: Fields, sites: list[str]) -> Pages:
@@ -43,20 +67,30 @@ def read_labels(path: Path, fields: Fields, sites: list[str]) -> Pages:
     if not is_long and not rows[0].keys() & fields.keys():
         raise InputError(f"{path}: no column is one of the fields {', '.join(fields)}. Rename the columns.")
     if is_long:
-        names = sorted({row["field"] or "" for row in rows})
-        known = {name: field for name in names for field in match_columns([name], fields)}
-        for name in names:
-            if name not in known:
-                log.warning('%s: the run has no field "%s".%s', path, name, choose_from(name, list(fields)))
+        return by_page(_long_cells(path, rows, fields, sites), fields)
     cells: list[Cell] = []
     for number, row in enumerate(rows):
-        place = _place(f"{path}, label {number + 1}", row, fields, sites, is_long or "page" in row.keys() & places)
-        values = {known.get(row["field"], row["field"] or ""): row["value"]} if is_long else row
-        for name, text in values.items():
-            if is_long or name in fields:
-                texts = as_texts(text, name in fields and fields[name].many)
-                cells += [(*place, row.get("record") if is_long else number, name, each) for each in texts or [None]]
-    return by_page(cells)
+        place = _place(f"{path}, label {number + 1}", row, fields, sites, "page" in row.keys() & places)
+        for name in filter(fields.__contains__, row):
+            cells += [(*place, number, *value) for value in values_in(name, row[name], fields[name])]
+    return by_page(cells, fields)
+
+
+def _long_cells(path: Path, rows: list[dict[str, Any]], fields: Fields, sites: list[str]) -> Iterator[Cell]:
+    leaves = leaf_fields(fields)
+    names = sorted({row["field"] or "" for row in rows})
+    known = {name: field for name in names for field in match_columns([name], leaves)}
+    for name in names:
+        if name not in known:
+            log.warning('%s: the run has no field "%s".%s', path, name, choose_from(name, list(leaves)))
+    for number, row in enumerate(rows):
+        where = f"{path}, label {number + 1}"
+        name = known.get(row["field"], row["field"] or "")
+        if name in leaves and name not in fields and row["value"] and row.get("child") is None:
+            raise InputError(f'{where} is of "{name}", so it needs a number in a column "child", as `facts` has it.')
+        place = _place(where, row, fields, sites, has_page=True)
+        for _, _, text in values_in(name, row["value"], leaves.get(name, Field())):
+            yield *place, row.get("record"), row.get("child"), name, text
 
 
 def _place(where: str, row: dict[str, Any], fields: Fields, sites: list[str], has_page: bool) -> tuple[str, str]:

@@ -2,20 +2,17 @@
 
 import dataclasses
 import logging
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
 from pathlib import Path
 
 import duckdb
 
 from untemplate.engine.tables.sql import entity_name, identifier
-from untemplate.engine.tables.values import as_texts
-from untemplate.engine.values.folding import key
-from untemplate.engine.values.typed import typed_key
-from untemplate.evaluate.labels import MERGED, Pages, Record, by_page, read_labels
+from untemplate.engine.tables.writing import rows_of
+from untemplate.evaluate.comparing import Comparer, Value, key_of
+from untemplate.evaluate.labels import MERGED, Pages, by_page, read_labels, values_in
 from untemplate.schemas.errors import InputError
-from untemplate.schemas.fields import Field, Fields, core_fields
+from untemplate.schemas.fields import Field, Fields, core_fields, leaf_fields
 
 log = logging.getLogger(__name__)
 
@@ -47,45 +44,51 @@ class Score:
     def f1(self) -> float:
         return 2 * self.right / (self.found + self.wanted)
 
-    def add(self, page: str, wanted: list[str], found: list[str], field: Field) -> None:
-        true_keys, found_keys = _keys(wanted, field), _keys(found, field)
+    def add(self, page: str, wanted: list[Value], found: list[Value], many: bool) -> None:
+        true_keys, found_keys = ({value.keys for value in values} for values in (wanted, found))
         # Several labels for a single value are alternatives.
-        needed = len(true_keys) if field.many else min(len(true_keys), 1)
-        right = min(len(true_keys & found_keys), needed)
+        needed = len(true_keys) if many else min(len(true_keys), 1)
+        every_true_key = frozenset[str]().union(*true_keys)
+        right = min(sum(bool(keys & every_true_key) for keys in found_keys), needed)
         self.wanted += needed
         self.found += len(found_keys)
         self.right += right
         self.labelled += bool(wanted)
         self.answered += bool(wanted and found)
         if not right == needed == len(found_keys):
-            self.mistakes.append((page, wanted, found))
+            self.mistakes.append((page, [value.text for value in wanted], [value.text for value in found]))
 
 
 def evaluate(db: duckdb.DuckDBPyConnection, path: Path) -> list[Score]:
-    stored = db.sql("SELECT field, type, core, many FROM fields").fetchall()
-    fields = {name: Field(type=kind, core=core, many=many) for name, kind, core, many in stored}
+    fields = _stored_fields(db)
+    leaves = leaf_fields(fields)
     truth = read_labels(path, fields, [site for (site,) in db.sql("SELECT site FROM sites").fetchall()])
     is_merged = any(site == MERGED for site, _ in truth)
-    found = _merged(db, truth, fields) if is_merged else _extracted(db, truth, path)
+    found = _merged(db, truth, fields) if is_merged else _extracted(db, truth, path, fields)
+    comparer = Comparer(leaves, truth, is_merged)
     scores: dict[tuple[str, str], Score] = {}
     for (site, page), records in truth.items():
-        labelled = dict.fromkeys(name for record in records for name in record)
-        for true, got in _pairs(records, found.get((site, page), []), fields):
-            for name in true or labelled:
-                score = scores.setdefault((site, name), Score(site, name))
-                score.add(page, true.get(name, []), got.get(name, []), fields.get(name, Field()))
+        for name, wanted, got in comparer.compare(site, records, found.get((site, page), [])):
+            score = scores.setdefault((site, name), Score(site, name))
+            score.add(page, wanted, got, name in leaves and leaves[name].many)
     if not (scored := [score for score in scores.values() if score.wanted or score.found]):
         raise InputError(f"{path} holds no true value, and nothing was found on its pages. Fill in some values.")
     return sorted(scored, key=lambda score: score.site)
 
 
-def _keys(values: list[str], field: Field) -> set[str]:
-    keys = {typed_key(value, field.type) or key(value) or value for value in values}
-    # The merged table holds a month or a year as its first day.
-    return {re.sub("(-01)+$", "", each) for each in keys} if field.type == "date" else keys
+def _stored_fields(db: duckdb.DuckDBPyConnection) -> dict[str, Field]:
+    """The table `fields` has a row for a records field, and one for each of its own, named like cast.name."""
+    stored = db.sql("SELECT field, type, core, many FROM fields").fetchall()
+    leaves = {name: Field(type=kind, core=core, many=many) for name, kind, core, many in stored if kind != "records"}
+    fields = {}
+    for name, kind, _, _ in stored:
+        if kind == "records":
+            inner = [each for each in leaves if each.startswith(f"{name}.")]
+            fields[name] = Field(type=kind, fields={each.removeprefix(f"{name}."): leaves.pop(each) for each in inner})
+    return leaves | fields
 
 
-def _extracted(db: duckdb.DuckDBPyConnection, truth: Pages, path: Path) -> Pages:
+def _extracted(db: duckdb.DuckDBPyConnection, truth: Pages, path: Path, fields: Fields) -> Pages:
     labelled = "(SELECT unnest($1) AS site, unnest($2) AS page)"
     places = [list(column) for column in zip(*truth, strict=True)]
     absent = db.execute(f"FROM {labelled} ANTI JOIN pages USING (site, page) ORDER BY ALL", places).fetchall()
@@ -96,8 +99,10 @@ def _extracted(db: duckdb.DuckDBPyConnection, truth: Pages, path: Path) -> Pages
         log.warning(
             "%s: %d of its pages are not in the run and count as missed, such as %s.", path, len(absent), absent[0][1]
         )
-    query = f"SELECT site, page, record, field, value FROM facts SEMI JOIN {labelled} USING (site, page) ORDER BY ALL"
-    return by_page(db.execute(query, places).fetchall())
+    child = "child" if any(field.fields for field in fields.values()) else "NULL"  # an older warehouse lacks it
+    facts = f"SELECT site, page, record, {child}, field, value FROM facts"
+    query = f"{facts} SEMI JOIN {labelled} USING (site, page) ORDER BY ALL"
+    return by_page(db.execute(query, places).fetchall(), fields)
 
 
 def _merged(db: duckdb.DuckDBPyConnection, truth: Pages, fields: Fields) -> Pages:
@@ -107,32 +112,16 @@ def _merged(db: duckdb.DuckDBPyConnection, truth: Pages, fields: Fields) -> Page
     for entity, value in db.execute(
         "SELECT entity_id, value FROM entity_values WHERE field = ? ORDER BY ALL", [core]
     ).fetchall():
-        holders[_keys([value], fields[core]).pop()][entity] = None
-    wanted = {place: holders[_keys([place[1]], fields[core]).pop()] for place in truth}
+        holders[key_of(value, fields[core])][entity] = None
+    wanted = {place: holders[key_of(place[1], fields[core])] for place in truth}
     query = f"FROM {identifier(entity_name(db))} WHERE entity_id IN (SELECT unnest(?::VARCHAR[]))"
-    rows = db.sql(query, params=[[entity for ids in wanted.values() for entity in ids]]).to_arrow_table().to_pylist()
-    entities = {row["entity_id"]: {name: list(as_texts(row[name])) for name in fields} for row in rows}
-    return {place: [entities[entity] for entity in ids] for place, ids in wanted.items()}
-
-
-def _pairs(truth: list[Record], found: list[Record], fields: Fields) -> Iterator[tuple[Record, Record]]:
-    """Each true record with the found one that shares most values, best pairs first; the rest with nothing."""
-
-    def keyed(record: Record) -> list[tuple[str, str]]:
-        return [(name, each) for name, values in record.items() for each in _keys(values, fields.get(name, Field()))]
-
-    holders = defaultdict(list)
-    for at, record in enumerate(found):
-        for value in keyed(record):
-            holders[value].append(at)
-    shared = Counter((t, f) for t, record in enumerate(truth) for value in keyed(record) for f in holders[value])
-    free = dict(enumerate(found))
-    taken: dict[int, Record] = {}
-    for t, f in sorted(shared, key=lambda pair: (-shared[pair], pair)):
-        if t not in taken and f in free:
-            taken[t] = free.pop(f)
-    rest = iter(free.values())
-    for t, record in enumerate(truth):
-        yield record, taken[t] if t in taken else next(rest, {})
-    for record in rest:
-        yield {}, record
+    table = db.sql(query, params=[[entity for ids in wanted.values() for entity in ids]]).to_arrow_table()
+    rows = {row[0]: row[1:] for row in rows_of(table.select(["entity_id", *fields]))}
+    cells = (
+        (*place, entity, *value)
+        for place, ids in wanted.items()
+        for entity in ids
+        for (name, field), cell in zip(fields.items(), rows[entity], strict=True)
+        for value in values_in(name, cell, field)
+    )
+    return by_page(cells, fields)

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import logging
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from untemplate.engine.tables.values import as_text, as_texts, is_list
+from untemplate.engine.tables.values import as_json, as_text, as_texts, holds_children, is_list, parse_json
 from untemplate.schemas.errors import InputError
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".tab")
@@ -23,9 +24,19 @@ SEPARATORS = ",\t;|"
 MAX_CELL = 10_000_000
 # Ends each item of a cell that was a list in its file, where a | is just text.
 ITEM_END = "\x1f"
+# Ends a cell such as 1.275 that was a number in its file, so that no locale can make thousands of it.
+EXACT_END = "\x1e"
+
+_LOOKS_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}").fullmatch
+_FENCE = re.compile(r"^ {0,3}(?:```|~~~)[`~]*[\w-]* *$", re.MULTILINE)
+_MARKDOWN_RULE = re.compile(r"^(?=.*\|) *\|? *:?-+:? *(?:\| *:?-+:? *)*\|? *$", re.MULTILINE)
+# Markdown's rule and fence lie within this many characters of the start.
+HEAD_LENGTH = 5000
 
 Rows = Iterator[tuple[int, list[str]]]
 """Each row's number in the file, and its cells."""
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,7 @@ class Grid:
     rows: Callable[[], Rows]
     sheet: str | None = None
     keyed: bool = False  # the format names its columns, and they come as the first row
+    separator: str | None = None
 
 
 def grids(path: Path) -> list[Grid]:
@@ -47,7 +59,45 @@ def grids(path: Path) -> list[Grid]:
         raise InputError(f"{path} cannot be read: {error.strerror or error}. Name a table file.") from None
     if suffix in JSON_SUFFIXES:
         return [_keyed(_json_records(path, text))]
-    return [Grid(partial(_separated, path, text, separator)) for separator in SEPARATORS]
+    text = _unfenced(path, io.StringIO(text, newline=None).read())
+    if rule := _MARKDOWN_RULE.search(text, 0, HEAD_LENGTH):
+        above = text[: rule.start()].splitlines()
+        if above and "|" in above[-1] and '"' not in "".join(above[:-1]):  # and not within a quoted cell
+            return [Grid(partial(_markdown, path, text, len(above)), keyed=True)]
+    return [Grid(partial(_separated, path, text, separator), separator=separator) for separator in SEPARATORS]
+
+
+def _unfenced(path: Path, text: str) -> str:
+    """A table pasted with its Markdown code fence, without it. Rows keep their numbers."""
+    opening = _FENCE.search(text, 0, HEAD_LENGTH)
+    if not opening or '"' in text[: opening.start()] or not (closing := list(_FENCE.finditer(text, opening.end()))):
+        return text
+    if text[closing[-1].end() :].strip():
+        log.warning("%s: the text after the closing %s is not used.", path, closing[-1][0].strip())
+    return "\n" * text.count("\n", 0, opening.start()) + text[opening.end() : closing[-1].start()]
+
+
+def _markdown(path: Path, text: str, header_row: int) -> Rows:
+    for number, line in enumerate(text.split("\n"), 1):
+        if number < header_row or number == header_row + 1 or not line.strip():
+            continue
+        if "|" not in line:
+            log.warning("%s: row %d is not part of the Markdown table, and is not used.", path, number)
+            continue
+        cells = re.split(r"(?<!\\)\|", re.sub(r"^\||(?<!\\)\|$", "", line.strip()))
+        yield number, [cell.replace("\\|", "|") for cell in cells]
+
+
+def _cell(value: object) -> str:
+    """A typed value of a workbook, JSON or Parquet as text."""
+    if holds_children(value):
+        text = as_json(value)
+    elif is_list(value):
+        text = "".join(item + ITEM_END for item in as_texts(value))
+    else:
+        text = as_text(value)
+        text += EXACT_END if type(value) is not str and _LOOKS_GROUPED(text) else ""
+    return text if text.isascii() else text.encode(errors="replace").decode()  # JSON allows half a surrogate pair
 
 
 def _decode(path: Path) -> str:
@@ -64,7 +114,7 @@ def _decode(path: Path) -> str:
 
 def _separated(path: Path, text: str, separator: str) -> Rows:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
-    lines = (line.rstrip(" \n") + "\n" for line in io.StringIO(text, newline=None))
+    lines = (line.rstrip(" \n") + "\n" for line in io.StringIO(text))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = 1
     try:
@@ -83,7 +133,7 @@ def _sheets(path: Path) -> list[Grid]:
 
     def rows(sheet: CalamineSheet) -> Rows:
         for number, cells in enumerate(sheet.iter_rows() if sheet.height else [], 1):
-            yield number, [as_text(cell) for cell in cells]
+            yield number, [_cell(cell) for cell in cells]
 
     try:
         with CalamineWorkbook.from_path(path) as book:
@@ -95,20 +145,19 @@ def _sheets(path: Path) -> list[Grid]:
 
 def _json_records(path: Path, text: str) -> list[tuple[int, object]]:
     """JSON Lines, or one JSON array. Numbers stay as they are written."""
-    parse = json.JSONDecoder(parse_int=str, parse_float=lambda digits: digits.removesuffix(".0")).decode
     is_array = re.match(r"\s*\[", text)
     records: list[tuple[int, object]] = []
     for number, line in enumerate([text] if is_array else io.StringIO(text, newline=None), 1):
         try:
             if is_array:
-                records += enumerate(parse(line), 1)
+                records += enumerate(parse_json(line), 1)
             elif line.strip():
-                records.append((number, parse(line.strip())))
+                records.append((number, parse_json(line.strip())))
         except json.JSONDecodeError as error:
             place = f"{path}, row {number + error.lineno - 1}"
             raise InputError(f"{place}: not valid JSON ({error.msg}). Write one JSON object a line.") from None
         except RecursionError:
-            raise InputError(f"{path}, row {number}: nested too deeply. Write one flat JSON object a line.") from None
+            raise InputError(f"{path}, row {number}: nested too deeply. Write one JSON object a line.") from None
     for number, record in records:
         if not isinstance(record, dict):
             raise InputError(f'{path}, row {number}: not a JSON object. Write each record as {{"field": "value"}}.')
@@ -129,13 +178,9 @@ def _keyed(records: list[tuple[int, object]]) -> Grid:
     objects = [(number, record) for number, record in records if isinstance(record, dict)]
     header = list(dict.fromkeys(name for _, record in objects for name in record))
 
-    def cell(value: object) -> str:
-        text = "".join(item + ITEM_END for item in as_texts(value)) if is_list(value) else as_text(value)
-        return text if text.isascii() else text.encode(errors="replace").decode()  # JSON allows half a surrogate pair
-
     def rows() -> Rows:
         yield 0, header
         for number, record in objects:
-            yield number, [cell(record.get(name)) for name in header]
+            yield number, [_cell(record.get(name)) for name in header]
 
     return Grid(rows, keyed=True)

@@ -3,12 +3,12 @@
 import logging
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 
 from untemplate.engine.tables.formats import Grid, grids
 from untemplate.engine.tables.inference import infer_type
-from untemplate.engine.tables.values import match_columns
+from untemplate.engine.tables.values import SEPARATOR, match_columns
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Fields
 
@@ -59,10 +59,20 @@ def _layout(grid: Grid, fields: Fields) -> Layout | None:
     regular = widths.count(widths[0]) if widths[0] > 1 else 0
     divided = sum(width > 1 for width in widths)
     is_punctuation = divided * 2 <= len(widths) or (divided == 1 and any(map(any, head[:start])))
+    is_punctuation |= grid.separator == SEPARATOR and _is_column_of_lists(head)
     if is_punctuation and not named[start] and grid.sheet is None:
         # Most rows lack this separator, so under it the table has one column.
         start, regular = next(at for at, cells in enumerate(head) if any(cells)), 0
     return Layout(grid, start, head[start], named[start], regular)
+
+
+def _is_column_of_lists(head: list[list[str]]) -> bool:
+    """Whether a name stands right above cells such as A|B|C, of which the first is no header of typed columns."""
+    name, *rows = dropwhile(lambda cells: not any(cells), head)
+    if len(name) > 1 or not rows or not any(rows[0]):
+        return False
+    columns = zip(*(cells for cells in rows if len(cells) == len(rows[0])), strict=True)
+    return not any(infer_type("", [top]) == "text" != infer_type("", rest) for top, *rest in columns)
 
 
 def _below_title(head: list[list[str]]) -> int:

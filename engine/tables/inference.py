@@ -4,9 +4,10 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 
-from untemplate.engine.tables.values import as_texts, is_list
+from untemplate.engine.tables.values import as_texts, holds_children, is_list
 from untemplate.engine.values.folding import fold
-from untemplate.schemas.fields import Field, FieldType
+from untemplate.schemas.errors import InputError
+from untemplate.schemas.fields import CHILD_TABLE_COLUMNS, Field, FieldType
 
 # Room for a few cells such as "n/a" in a long column, and for none in a short one.
 AGREEMENT = 0.95
@@ -36,7 +37,7 @@ _TYPES: list[tuple[FieldType, str, str]] = [
     ("phone", rf"(?=\+\d+[ (-]|(?:\(\d{{3}}\) ?|\d{{3}}[-./])\d{{3}}[-.]\d{{4}}$){_DIALLED}", ""),
     ("id", r"\d{10,}|97[89](?:-?\d){10}|\d{9}x", ""),
     ("money", rf"{_CURRENCY}? ?{_AMOUNT}", r"\b(?:price|cost)\b|价"),
-    ("number", _AMOUNT, ""),
+    ("number", rf"{_AMOUNT}(?:e[-+]\d\d?)?", ""),
 ]
 
 
@@ -53,7 +54,10 @@ def infer_type(name: str, values: Sequence[str]) -> FieldType:
 
 
 def infer_fields(rows: Sequence[Mapping[str, object]]) -> dict[str, Field]:
-    """A field for each key that some row fills. It is many-valued if some row gives it a list."""
+    """A field for each key that some row fills. It is many-valued if some row gives it a list.
+
+    Lists of dicts give a records field.
+    """
     columns: dict[str, list[object]] = {}
     for row in rows:
         for name, value in row.items():
@@ -61,17 +65,39 @@ def infer_fields(rows: Sequence[Mapping[str, object]]) -> dict[str, Field]:
     filled = {name: texts for name, cells in columns.items() if (texts := list(filter(None, map(as_texts, cells))))}
     filled.pop("entity_id", None)  # an export, used as seeds
     fields = {
-        name: Field(
+        name: _records_field(name, columns[name])
+        if any(map(holds_children, columns[name]))
+        else Field(
             type=infer_type(name, [text for texts in cells for text in texts]), many=any(map(is_list, columns[name]))
         )
         for name, cells in filled.items()
     }
+    filled = {name: cells for name, cells in filled.items() if fields[name].type != "records"}
     # The first field is core by default, which suits neither a table's own row numbers nor a column with gaps.
     fullest = max(map(len, filled.values()), default=0)
     suited = [name for name, cells in filled.items() if len(cells) >= AGREEMENT * fullest and not _numbers_rows(name)]
-    if suited and suited[0] != next(iter(fields)):
+    if suited and suited[0] != next(iter(filled)):
         fields[suited[0]] = fields[suited[0]].model_copy(update={"core": True})
     return fields
+
+
+def _records_field(name: str, cells: list[object]) -> Field:
+    children = [
+        child for cell in cells if isinstance(cell, list | tuple) for child in cell if isinstance(child, Mapping)
+    ]
+    for child in children:
+        if inner := next((key for key, value in child.items() if holds_children(value)), None):
+            raise InputError(
+                f'"{name}.{inner}" holds records, but records nest only one level deep. '
+                "Give it as a list of texts, or declare the fields without it."
+            )
+    fields: dict[str, Field] = {}
+    for key, field in infer_fields(children).items():
+        if key.casefold() in CHILD_TABLE_COLUMNS:  # a footballer's position is not the child's place in its list
+            key, field = f"{name}_{key}", field.model_copy(update={"aliases": (key,)})
+        if key.strip() and key.casefold() not in map(str.casefold, fields):
+            fields[key] = field
+    return Field(type="records", fields=fields) if fields else Field(many=True)
 
 
 def _numbers_rows(name: str) -> bool:

@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 
 from untemplate.engine.tables.formats import ITEM_END, JSON_SUFFIXES, SHEET_SUFFIXES, TEXT_SUFFIXES
 from untemplate.engine.tables.header import Layout, find_layout
-from untemplate.engine.tables.repairs import repaired, without, without_total
-from untemplate.engine.tables.values import SEPARATOR, match_columns
+from untemplate.engine.tables.repairs import record_rows, repaired, without
+from untemplate.engine.tables.values import SEPARATOR, as_children, match_columns
 from untemplate.schemas.errors import InputError
-from untemplate.schemas.fields import Fields
+from untemplate.schemas.fields import Field, Fields
 from untemplate.schemas.messages import did_you_mean
 from untemplate.schemas.project import is_url
 from untemplate.schemas.tables import FACTS, conformed
@@ -41,7 +41,12 @@ def read_cells(path: Path, fields: Fields) -> pa.Table:
     """As read_table, but cells that were lists in the file keep their ITEM_END marks."""
     layout = find_layout(path, fields)
     chosen = _field_columns(path, layout.header, fields) if fields else _named_columns(path, layout.header)
-    columns = without_total(path, _read_columns(path, layout))
+    numbers, columns = _read_columns(path, layout)
+    kept = record_rows(path, layout.header, columns)
+    columns = [column.filter(kept) for column in columns]
+    for name, at in chosen.items():
+        if name in fields and fields[name].type == "records":
+            _check_children(path, name, fields[name].fields, numbers.filter(kept), columns[at])
     for at, name in enumerate(layout.header):
         if at not in chosen.values() and name != "entity_id" and columns[at].null_count < len(columns[at]):
             if not name:
@@ -49,6 +54,14 @@ def read_cells(path: Path, fields: Fields) -> pa.Table:
             elif hint := did_you_mean(name, fields.keys() - chosen.keys()):
                 log.warning('%s: the column "%s" names no field and is not used.%s', path, name, hint)
     return pa.table({name: repaired(path, name, columns[at], fields.get(name)) for name, at in chosen.items()})
+
+
+def _check_children(path: Path, name: str, fields: Fields, numbers: pa.Array, cells: pa.ChunkedArray) -> None:
+    for number, cell in zip(numbers.to_pylist(), cells.to_pylist(), strict=True):
+        try:
+            as_children(cell.split(ITEM_END)[:-1] if cell and cell.endswith(ITEM_END) else cell, name, fields)
+        except ValueError as error:
+            raise InputError(f"{path}, row {number}: {error}") from None
 
 
 def _field_columns(path: Path, header: list[str], fields: Fields) -> dict[str, int]:
@@ -75,7 +88,9 @@ def _named_columns(path: Path, header: list[str]) -> dict[str, int]:
     return {" ".join(header[at].split()): at for at in first.values()}
 
 
-def _read_columns(path: Path, layout: Layout) -> list[pa.ChunkedArray]:
+def _read_columns(path: Path, layout: Layout) -> tuple[pa.Array, list[pa.ChunkedArray]]:
+    """The rows that are not empty: their numbers in the file, and their cells by column."""
+    numbers: list[int] = []
     width = len(layout.header)
     rows = islice(layout.grid.rows(), layout.start + 1, None)
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
@@ -90,13 +105,14 @@ def _read_columns(path: Path, layout: Layout) -> list[pa.ChunkedArray]:
                     )
                 row = (row + [""] * width)[:width]
             cells += row
+            numbers.append(number)
         if not cells:
             break
         for at, chunk in enumerate(chunks):
             chunk.append(pc.utf8_trim(pa.array(cells[at::width], pa.string()), BLANKS))
     columns = [without(column, pc.equal(column, "")) for column in (pa.chunked_array(c, pa.string()) for c in chunks)]
-    filled = np.any([column.is_valid().to_numpy() for column in columns], axis=0)
-    return [column.filter(pa.array(filled, pa.bool_())) for column in columns]
+    filled = pa.array(np.any([column.is_valid().to_numpy() for column in columns], axis=0), pa.bool_())
+    return pa.array(numbers, pa.int64()).filter(filled), [column.filter(filled) for column in columns]
 
 
 def split_cells(column: pa.ChunkedArray, many: bool) -> pa.ListArray:
@@ -112,20 +128,34 @@ def table_facts(site: str, path: str | Path, fields: Fields) -> pa.Table:
     table = read_cells(Path(path), fields)
     parts = [FACTS.empty_table()]
     for name in table.column_names:
-        cells = split_cells(table[name], name in fields and fields[name].many)
-        values = pc.utf8_trim(cells.flatten(), BLANKS)
-        filled = pc.not_equal(values, "")
-        records = pc.list_parent_indices(cells).filter(filled).to_numpy()
-        count = len(records)
-        columns = {
-            "site": pa.repeat(site, count),
-            "page": pa.repeat(Path(path).name, count),
-            "record": records,
-            "field": pa.repeat(name, count),
-            "value": values.filter(filled),
-            "rule_id": pa.nulls(count, pa.string()),
-            "position": np.arange(count) - np.searchsorted(records, records),
-            "stale": pa.repeat(False, count),
-        }
-        parts.append(conformed(pa.table(columns), FACTS))
+        field = fields.get(name, Field())
+        values = _child_values(table[name], name, field) if field.fields else _own_values(table[name], name, field)
+        count = len(values["value"])
+        place = {"site": pa.repeat(site, count), "page": pa.repeat(Path(path).name, count)}
+        parts.append(conformed(pa.table(place | values | {"stale": pa.repeat(False, count)}), FACTS))
     return pa.concat_tables(parts)
+
+
+def _own_values(column: pa.ChunkedArray, name: str, field: Field) -> dict[str, pa.Array]:
+    cells = split_cells(column, field.many)
+    values = pc.utf8_trim(cells.flatten(), BLANKS)
+    filled = pc.not_equal(values, "")
+    records = pc.list_parent_indices(cells).filter(filled).to_numpy()
+    return {
+        "record": records,
+        "field": pa.repeat(name, len(records)),
+        "value": values.filter(filled),
+        "position": np.arange(len(records)) - np.searchsorted(records, records),
+    }
+
+
+def _child_values(column: pa.ChunkedArray, name: str, field: Field) -> dict[str, pa.Array]:
+    rows = [
+        (record, child, f"{name}.{inner}", position, text.encode(errors="replace").decode())
+        for record, cell in enumerate(column.to_pylist())
+        for child, values in enumerate(as_children(cell, name, field.fields))
+        for inner, texts in values.items()
+        for position, text in enumerate(texts)
+    ]
+    names = ("record", "child", "field", "position", "value")
+    return {name: pa.array([row[at] for row in rows], FACTS.field(name).type) for at, name in enumerate(names)}

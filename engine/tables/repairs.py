@@ -2,13 +2,17 @@
 
 import datetime
 import logging
+import re
 from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from untemplate.engine.tables.formats import EXACT_END
+from untemplate.engine.tables.values import as_text
 from untemplate.engine.values.folding import key
 from untemplate.schemas.fields import Field
 
@@ -16,9 +20,14 @@ _FORMULA_GUARD = r"""^(?:'('*[-=+@])|="([^"]*)"$)"""
 _ERROR_MARK = r"^#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)$"
 _EXPONENT = r"^-?\d([.,]\d+)?[eE][-+]?\d\d?$"
 _ROUNDED_CODE = r"^\d[.,]\d+E\+\d\d$"
-_DAY_NUMBER = r"^[1-7]\d{4}$"  # 1927 to 2119, counted from _DAY_ZERO
-_DAY_ZERO = datetime.date(1899, 12, 30)
+_DAY_NUMBER = r"^[1-7]\d{4}(\.\d+)?$"  # 1927 to 2119, counted from _DAY_ZERO
+_DAY_ZERO = datetime.datetime(1899, 12, 30)
+_NUMERIC = ("number", "integer", "money")
 _TOTALS = {"total", "totals", "grandtotal", "sum", "合计", "总计"}
+_IS_MEASURED = re.compile(r"\W{0,4}\d").match
+_NAMES_NOTHING = re.compile(r"[-–—/]+|[(\[（].*[)\]）]|units?:?|单位：?|text|string", re.IGNORECASE).fullmatch
+# Enough to see what a column holds.
+ROWS_BELOW_UNITS = 50
 
 log = logging.getLogger(__name__)
 
@@ -27,29 +36,55 @@ def without(column: pa.ChunkedArray, unwanted: pa.ChunkedArray) -> pa.ChunkedArr
     return pc.if_else(unwanted, pa.scalar(None, pa.string()), column)
 
 
-def without_total(path: Path, columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
-    """A last row that is called a total, and lacks what every other row has, is no record."""
-    if len(columns[0]) < 2:
-        return columns
+def record_rows(path: Path, header: list[str], columns: list[pa.ChunkedArray]) -> pa.Array:
+    """Whether each row is a record, and not a row of units, a repeated header or a total."""
+    kept = np.ones(len(columns[0]), bool)
+    if len(kept) > 1 and len(columns) > 1:
+        kept[0] = not _starts_with_units(path, columns)
+        kept[-1] = not _ends_with_total(path, columns)
+        same = [pc.equal(column.fill_null(""), name).to_numpy() for name, column in zip(header, columns, strict=True)]
+        kept &= ~np.all(same, axis=0)  # as where files were joined end to end
+    return pa.array(kept)
+
+
+def _starts_with_units(path: Path, columns: list[pa.ChunkedArray]) -> bool:
+    """A first row with words above columns of numbers, and nothing that could name a record."""
+    units = []
+    for column in columns:
+        first, *below = column[:ROWS_BELOW_UNITS].to_pylist()
+        if first and not _NAMES_NOTHING(first):
+            values = list(filter(None, below))
+            if _IS_MEASURED(first) or not values or sum(bool(_IS_MEASURED(v)) for v in values) * 2 <= len(values):
+                return False
+        units += [first] if first else []
+    if any(map(_IS_MEASURED, units)):
+        return False
+    log.warning('%s: the row below the header, "%s", is taken for units and is not used.', path, ", ".join(units))
+    return True
+
+
+def _ends_with_total(path: Path, columns: list[pa.ChunkedArray]) -> bool:
+    """A last row that is called a total, and lacks what every other row has."""
     last = [column[-1].as_py() for column in columns]
     has_gap = any(cell is None and column.null_count == 1 for cell, column in zip(last, columns, strict=True))
     if not has_gap or key(label := next(filter(None, last))) not in _TOTALS:
-        return columns
+        return False
     log.warning('%s: the last row, "%s", is taken for a total and is not used.', path, label)
-    return [column[:-1] for column in columns]
+    return True
 
 
 def repaired(path: Path, name: str, column: pa.ChunkedArray, field: Field | None) -> pa.ChunkedArray:
     column = pc.replace_substring(column, "\xa0", " ")
+    # A fourth decimal changes no number, and shows that the point is a decimal one.
+    column = pc.replace_substring(column, EXACT_END, "0" if field and field.type in _NUMERIC else "")
     if pc.any(pc.match_substring_regex(column, "^['=#]")).as_py():
         column = pc.replace_substring_regex(column, _FORMULA_GUARD, r"\1\2")
         column = without(column, pc.match_substring_regex(column, _ERROR_MARK))
     match field and field.type:
-        case "number" | "money":
+        case "number" | "integer" | "money":
             return _respelt(column, _EXPONENT, lambda text: f"{Decimal(text.replace(',', '.')).normalize():f}")
-        case "date":
-            _warn_if_ambiguous(path, name, column)
-            return _respelt(column, _DAY_NUMBER, lambda text: str(_DAY_ZERO + datetime.timedelta(int(text))))
+        case "date" | "datetime":
+            return _respelt(column, _DAY_NUMBER, _day_of_number)
         case "id" | "phone":
             rounded = pc.match_substring_regex(column, _ROUNDED_CODE)
             if lost := column.filter(rounded).to_pylist():
@@ -62,14 +97,9 @@ def repaired(path: Path, name: str, column: pa.ChunkedArray, field: Field | None
     return column
 
 
-def _warn_if_ambiguous(path: Path, name: str, dates: pa.ChunkedArray) -> None:
-    numeric = dates.filter(pc.match_substring_regex(dates, r"^\d\d?[-/.]\d\d?[-/.]\d{2,4}$"))
-    if pc.all(pc.match_substring_regex(numeric, r"^((0?\d|1[0-2])\D){2}")).as_py():
-        log.warning(
-            '%s: no date in "%s" shows whether the day or the month comes first, so %s is read as month first. '
-            "If that is wrong, write the dates as YYYY-MM-DD.",
-            *(path, name, numeric[0]),
-        )
+def _day_of_number(text: str) -> str:
+    seconds = round(datetime.timedelta(float(text)).total_seconds())
+    return as_text(_DAY_ZERO + datetime.timedelta(seconds=seconds))
 
 
 def _respelt(column: pa.ChunkedArray, pattern: str, respell: Callable[[str], str]) -> pa.ChunkedArray:

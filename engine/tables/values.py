@@ -13,9 +13,16 @@ from untemplate.schemas.fields import Fields
 from untemplate.schemas.records import Seed, Values
 
 SEPARATOR = "|"
-_UNIT = re.compile(r"\s*[(（\[][^()（）]*[)）\]]\s*$")
-# Numbers stay as they are written.
-parse_json = json.JSONDecoder(parse_int=str, parse_float=lambda digits: digits.removesuffix(".0")).decode
+_UNIT = re.compile(r"[(（\[][^()（）]{0,40}[)）\]]\s*$")
+
+
+class _WrittenNumber(str):
+    """A number of a JSON file, as it is written there."""
+
+
+parse_json = json.JSONDecoder(
+    parse_int=_WrittenNumber, parse_float=lambda digits: _WrittenNumber(digits.removesuffix(".0"))
+).decode
 
 
 def is_list(value: object) -> bool:
@@ -37,10 +44,22 @@ def as_text(value: object) -> str:
             return f"{Decimal(exact):f}" if math.isfinite(value) else ""
         case datetime.datetime():
             return value.isoformat(" ").removesuffix(" 00:00:00").replace("NaT", "")
+        case datetime.timedelta():
+            minutes, rest = divmod(abs(value), datetime.timedelta(minutes=1))
+            seconds = f"{rest.total_seconds():09.6f}".rstrip("0").rstrip(".")
+            return f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds}"
         case dict():
-            return json.dumps(value, ensure_ascii=False, default=str)
+            return as_json(value)
         case _:
             return str(value).strip()
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, default=as_text)
+
+
+def holds_children(value: object) -> bool:
+    return isinstance(value, list | tuple) and any(isinstance(item, Mapping) for item in value)
 
 
 def as_texts(value: object, many: bool = False) -> tuple[str, ...]:
@@ -76,8 +95,10 @@ def match_columns(header: Sequence[str], fields: Fields) -> dict[str, list[int]]
 
 def as_children(value: object, name: str, fields: Fields) -> list[Values]:
     """The children in the cell of a records field: a list of dicts, or the same as JSON. Raises ValueError."""
-    example = json.dumps([dict.fromkeys(list(fields)[:2], "...")], ensure_ascii=False)
+    example = as_json([dict.fromkeys(list(fields)[:2], "...")])
     mend = f"Write it as a list of objects, such as {example}."
+    if hasattr(value, "tolist"):  # pandas holds a list as an array
+        value = value.tolist()
     if not is_list(value) and not isinstance(value, Mapping):
         if not (text := as_text(value)):
             return []
@@ -85,12 +106,13 @@ def as_children(value: object, name: str, fields: Fields) -> list[Values]:
             value = parse_json(text)
         except (json.JSONDecodeError, RecursionError):
             raise ValueError(f'"{name}" is not valid JSON: {text[:60]}. {mend}') from None
-    children = []
+    children: list[Values] = []
     for child in value if isinstance(value, list | tuple) else [value]:
         if not isinstance(child, Mapping):
             raise ValueError(f'"{name}" holds {as_text(child)[:60] or "null"}, which is not an object. {mend}')
         header, cells = list(map(str, child)), list(child.values())
-        columns = match_columns(header, fields)
+        exact = {key: [at] for at, key in enumerate(header) if key in fields}
+        columns = exact if len(exact) == len(header) else match_columns(header, fields)
         if header and not columns:
             raise ValueError(
                 f'a child of "{name}" has the keys {", ".join(header)[:100]}, and none is one of its fields. '

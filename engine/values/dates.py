@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from untemplate.engine.values import locales
-from untemplate.engine.values.folding import HAN, fold
+from untemplate.engine.values.folding import LETTER, fold
 from untemplate.engine.values.notation import ALONE, DateOrder, Notation, Setting, Spans, plain, proven
 
 # Expiry dates and schedules reach about this far ahead. A two-digit year beyond it is of the last century.
@@ -19,8 +19,7 @@ LONGEST_ABBREVIATION = 4
 
 _ENGLISH = "january february march april may june july august september october november december"
 _ENGLISH_MONTHS = {name[:end]: n for n, name in enumerate(_ENGLISH.split(), 1) for end in (3, None)} | {"sept": 9}
-_LETTER = rf"(?:[^\W\d_{HAN}]|[\u0900-\u0dff])"  # with the vowel marks of Indic scripts
-_NAME = rf"(?P<name>{_LETTER}{{3,14}})\.?"
+_NAME = rf"(?P<name>{LETTER}{{2,14}})\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|º|\.)?(?: ?- ?\d\d?(?:st|nd|rd|th|\.)?(?= |,))?"  # a range gives its start
 _YEAR = r"(?P<year>[12]\d{3})"
 _CLOCK = r"\d\d?:\d\d(?::\d\d)? (?:[A-Z]{3,4} |[-+]\d{4} )?"
@@ -29,15 +28,16 @@ _SHAPES = [
     re.compile(rf"(?<!\d){shape}(?!\d)", re.IGNORECASE)
     for shape in (
         r"(?P<year>\d{4}) ?[-/.年년] ?(?P<month>\d\d?) ?[-/.月월] ?(?P<day>\d\d?)(?: ?[日号號일](?!\d))?",
-        r"(?P<first>\d\d?)(?P<mark>[-/]|\. ?)(?P<second>\d\d?)(?P=mark)(?P<third>\d{4}|\d\d(?![-/.]\d))",
+        r"(?P<first>\d\d?)(?P<mark>[-/]|\. ?)(?P<second>\d\d?)(?P=mark)"
+        r"(?P<third>\d{4}|(?:\d\d|(?<= )\d(?=\.))(?![-/.]\d))",
         r"(?P<year>\d\d)年(?P<month>\d\d?)月(?P<day>\d\d?)[日号號]",
         rf"{_DAY}[ /-]{{0,2}}(?:de |of |d')?{_NAME}[ ,/-]{{0,3}}(?:del? )?{_YEAR}",
-        rf"(?<!{_LETTER}){_NAME}[ /-]{{0,2}}{_DAY}[ ,/-]{{1,3}}(?:{_CLOCK})?{_YEAR}",
+        rf"(?<!{LETTER}){_NAME}[ /-]{{0,2}}{_DAY}[ ,/-]{{1,3}}(?:{_CLOCK})?{_YEAR}",
         rf"{_YEAR}\.?[ /-]{_NAME}[ /-](?P<day>\d\d?)",
         rf"(?P<day>\d\d?)[ /-]?{_NAME}[ /-]?'?(?P<year>\d\d)(?![:,]| \d{{4}})",
-        rf"(?<!{_LETTER}){_NAME} (?P<day>\d\d?), '?(?P<year>\d\d)(?!:)",
+        rf"(?<!{LETTER}){_NAME} (?P<day>\d\d?), '?(?P<year>\d\d)(?!:)",
         r"(?<![\w.-])(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)",
-        rf"(?<!{_LETTER}){_NAME}[ ,/-]{{1,3}}(?:del? )?{_YEAR}",
+        rf"(?<!{LETTER}){_NAME}[ ,/-]{{1,3}}(?:del? )?{_YEAR}",
         r"(?P<year>\d{4}) ?[-/.年년] ?(?P<month>\d\d?)(?: ?[月월])?",
         rf"(?<![-/.])(?P<month>\d\d?)[-/.]{_YEAR}",
     )
@@ -83,11 +83,11 @@ def _full_year(digits: str, notation: Notation) -> int:
 def _orders(found: re.Match[str], notation: Notation) -> dict[DateOrder, Date]:
     """The real dates that three numbers can be."""
     first, second, third = found["first"], found["second"], found["third"]
-    dates: dict[DateOrder, Date | None] = {
-        "MDY": _real(_full_year(third, notation), int(first), int(second)),
-        "DMY": _real(_full_year(third, notation), int(second), int(first)),
-    }
-    if len(first) == len(third):
+    dates: dict[DateOrder, Date | None] = {}
+    if len(third) > 1:
+        dates["MDY"] = _real(_full_year(third, notation), int(first), int(second))
+        dates["DMY"] = _real(_full_year(third, notation), int(second), int(first))
+    if len(first) == 2 >= len(third):
         dates["YMD"] = _real(_full_year(first, notation), int(second), int(third))
     return {order: date for order, date in dates.items() if date}
 
@@ -98,13 +98,13 @@ def _read_shape(found: re.Match[str], notation: Notation) -> FoundDate | None:
     if "third" in parts:
         dates = _orders(found, notation)
         date = dates.get(notation.date_order) or next(iter(dates.values()), None)
-        return FoundDate(*found.span(), date, len(parts["third"]) == 2)
+        return FoundDate(*found.span(), date, len(parts["third"]) <= 2)
     if "name" in parts:
         name = fold(parts["name"])
         month = None if notation.locale else _ENGLISH_MONTHS.get(name)
         is_sure = "day" in parts or len(name) > LONGEST_ABBREVIATION or found[0] == found.string.strip(" .")
         if not month and (is_sure or notation.locale or name in _ENGLISH_MONTHS):
-            month = locales.months(notation.locale).get(name)
+            month = locales.months(notation.locale).get(name.removeprefix("ב"))  # Hebrew joins "in" to the month
         if not month:
             return None
     else:

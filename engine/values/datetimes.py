@@ -19,7 +19,8 @@ _TIME = (
     r"|[时時点點](?P<thirty>半)?|(?= ?(?i:[ap]\.?m\b|uhr)))"
     rf"(?: ?{_HALF_DAY}| Uhr)?(?: ?(?P<zone>{'|'.join(_ZONES)})(?![A-Za-z]))?"
     # In 10:00-12:00 the dash gives a range, so a negative offset needs seconds, a zone, a T, or no colon.
-    r"(?: ?(?P<sign>\+|(?(second)-|(?(zone)-|(?(iso)-|-(?=\d{4})))))(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?(?![\d:]))?"
+    r"(?: ?(?P<sign>\+|(?(second)-|(?(zone)-|(?(iso)-|-(?=\d{4})))))"
+    r"(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?(?![\d:]))?"
 )
 # Between a day and its time stand at most a weekday and a word such as "at".
 _TIME_AFTER = re.compile(rf"\D{{0,16}}?{_TIME}").match

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from untemplate.engine.values import locales
-from untemplate.engine.values.folding import HAN, fold
+from untemplate.engine.values.folding import HAN, LETTER, fold
 from untemplate.engine.values.notation import ALONE, Notation, Setting, Spans, plain
 from untemplate.engine.values.numbers import Number, is_range, number_notation, unsigned_numbers
 
@@ -27,8 +27,8 @@ _SPELLINGS = {
 }
 _ISO_PARTS = ["".join(rf"(?:(\d{{1,12}}(?:[.,]\d{{1,9}})?){unit})?" for unit in units) for units in ("YMWD", "HMS")]
 _ISO = re.compile(rf"\bP(?=T?\d){_ISO_PARTS[0]}(?:T{_ISO_PARTS[1]})?(?!\w)")
-_CLOCK = re.compile(r"(?<![\d:])(?:(\d{1,3}):(?=\d\d:))?(\d{1,3}):([0-5]\d(?:\.\d{1,6})?)(?![\d:]| ?[apAP]\.?[mM]\b)")
-_UNIT_AFTER = re.compile(rf"\+?[ -]?(个半|[{HAN}]{{1,3}}|(?:[^\W\d_{HAN}]|[\u0900-\u0e7f])+|['′\"″])").match
+_CLOCK = re.compile(r"(?<![\d:])(?:(\d{1,7}):(?=\d\d:))?(\d{1,3}):([0-5]\d(?:\.\d{1,6})?)(?![\d:]| ?[apAP]\.?[mM]\b)")
+_UNIT_AFTER = re.compile(rf"\+?[ -]?(个半|[{HAN}]{{1,3}}|{LETTER}+|['′\"″])").match
 _JOINS = re.compile(r"\.?[ ,]{0,3}(?:(?:and|und|et|y|e|en|и|&|\+|零|又) ?)?").fullmatch
 _HAN_DIGITS = {digit: value for value, digit in enumerate("一二三四五六七八九", 1)} | {"两": 2, "兩": 2}
 _IN_WORDS = re.compile(
@@ -59,7 +59,7 @@ def _unit(text: str, at: int, locale: str | None) -> tuple[int, int, bool]:
             return seconds, found.end() + end - 1, True
         # Chinese has no spaces, so the unit may be only the start of the run.
         for length in range(len(word), 0, -1) if word[0] >= HAN[0] else [len(word)]:
-            if seconds := _units(locale).get(word[:length]):
+            if seconds := _units(locale).get(word[:length], 0):
                 end = found.end() - (len(word) - length)
                 return (seconds, end + 1, True) if text[end : end + 1] == "半" else (seconds, end, False)
     return 0, at, False

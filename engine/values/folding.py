@@ -9,6 +9,8 @@ import regex
 
 HAN = "\u3400-\u9fff\uf900-\ufaff"
 has_han = re.compile(f"[{HAN}]").search
+# Of a word in an alphabet, with the marks that Hebrew, Indic and Thai words hold.
+LETTER = rf"(?:[^\W\d_{HAN}]|[\u05f3\u0900-\u0963\u0970-\u0e4e])"
 VULGAR_FRACTIONS = "¼-¾⅐-⅞"
 
 # Marks that writers may leave out: accents (but й is a letter of its own), Hebrew and Arabic vowels, and variant
@@ -66,26 +68,27 @@ def _respelt_chain(found: re.Match[str]) -> str:
     return chain.replace(",", "." if chain.count(",") == 1 and "." not in chain else " ")
 
 
-def _tokens(folded: str) -> list[str]:
+def tokens(folded: str) -> list[str]:
+    """The words of a folded text, with each run of Chinese left whole."""
     if not folded.isascii():
         folded = folded.replace("−", "-").replace("–", "-").replace("⁄", "/").replace("♯", "#")
     if _NEEDS_RESPELLING(folded):
         folded = _SPACED_PAIR.sub(r"\1", _SIGNED_CURRENCY.sub("-", _DIGIT_CHAIN.sub(_respelt_chain, folded)))
-    tokens: list[str] = _ASCII_TOKENS(folded) if folded.isascii() else _TOKENS(folded)
-    return tokens
+    found: list[str] = _ASCII_TOKENS(folded) if folded.isascii() else _TOKENS(folded)
+    return found
 
 
 def key(text: str) -> str:
     """The words run together: equal keys are equal values."""
-    return "".join(_tokens(fold(text)))
+    return "".join(tokens(fold(text)))
 
 
 def words(text: str) -> list[str]:
     """The folded words and numbers, with Chinese segmented. -5, 1.5, 1/2, C++ and C# are each one word."""
     folded = fold(text)
-    tokens = _tokens(folded)
+    runs = tokens(folded)
     if folded.isascii() or not has_han(folded):
-        return tokens
+        return runs
     import rjieba  # its dictionary takes a moment to load, and most projects never need it
 
-    return [word for token in tokens for word in (rjieba.cut(token) if has_han(token) else [token])]
+    return [word for run in runs for word in (rjieba.cut(run) if has_han(run) else [run])]

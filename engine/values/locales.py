@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from untemplate.engine.values.folding import fold
-from untemplate.engine.values.notation import DateOrder
+from untemplate.engine.values.notation import DateOrder, plain
 
 if TYPE_CHECKING:
     from babel import Locale
@@ -67,14 +67,14 @@ def months(locale: str | None) -> dict[str, int]:
 
 @cache
 def time_units(locale: str | None) -> dict[str, str]:
-    """Which of TIME_UNITS each folded word names. Single Latin letters differ too much between languages."""
+    """Which of TIME_UNITS each folded word names. A single Latin letter counts only in its own language."""
     units = {}
     for data in _languages(locale):
         for unit in TIME_UNITS:
             widths = data._data["unit_patterns"].get(f"duration-{unit}", {})  # Babel has no accessor for these
             for pattern in (pattern for width in ("long", "short") for pattern in widths.get(width, {}).values()):
                 word = fold(pattern.replace("{0}", "")).strip(" .")
-                if "{0}" in pattern and (len(word) > 1 or not word.isascii()):
+                if "{0}" in pattern and (len(word) > 1 or not word.isascii() or str(data) == locale):
                     units[word] = unit
     return units
 
@@ -86,7 +86,7 @@ def size_words(locale: str) -> dict[str, int]:
     for by_plural in _data(locale).compact_decimal_formats.values():
         for patterns in by_plural.values():
             for magnitude, pattern in patterns.items():
-                if found := re.fullmatch(r"(0+)\s*([^\s0]+)", pattern.pattern):
+                if found := re.fullmatch(r"(0+)\s*([^\s0]+)", plain(pattern.pattern).strip()):
                     word = fold(found[2]).replace("'", "").rstrip(".")
                     if len(word) > 1 or not word.isascii():
                         sizes[word] = len(magnitude) - len(found[1])

@@ -92,7 +92,11 @@ def _size(text: str, end: int, value: Decimal, notation: Notation) -> tuple[int,
         return 0, end
     word = found[1].rstrip("€£¥₽，。")
     if power := _size_words(notation.locale).get(fold(word)):
-        return power, found.start(1) + len(word)
+        end = found.start(1) + len(word)
+        second = _WORD_AFTER(text, end)  # as in "mil millones"
+        if second and (more := _size_words(notation.locale).get(fold(second[1]), 0)) > power:
+            return power + more, second.end()
+        return power, end
     is_size = notation.letter_sizes
     if is_size is None:  # 644K and 3.1M, but not 3000K, 100m or 512B
         is_size = (

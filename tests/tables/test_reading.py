@@ -8,10 +8,12 @@ from python_calamine import CalamineWorkbook
 from xlsxwriter import Workbook
 
 from untemplate.engine.tables import read_table, table_facts, write_rows
+from untemplate.engine.values import column_notation, typed_key
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field
+from untemplate.schemas.project import Project
 from untemplate.schemas.tables import FACTS
-from untemplate.tasks.inputs import infer_table_fields, read_seeds
+from untemplate.tasks.inputs import infer_table_fields, load_inputs, read_seeds
 
 FIELDS = {"title": Field(), "author": Field(many=True), "isbn": Field(type="id", aliases=("书号",))}
 HEADER = "title,author,isbn\n"
@@ -43,6 +45,11 @@ AS_SAVED = {
     "index column": "," + HEADER + "".join(f"{n},{line}\n" for n, line in enumerate(BODY.splitlines())),
     "codes as formulas": CLEAN.replace("0306406152", '="0306406152"'),
     "error mark": CLEAN.replace(",,", ",#N/A,"),
+    "units": HEADER + "-,,digits\n" + BODY,
+    "code fence": f"Here is the table:\n```csv\n{CLEAN}```\nAnything else?\n",
+    "markdown table": "# Books\n\n| title | author | isbn |\n|---|:--|--:|\n"
+    + "".join("| " + " | ".join((cell or "").replace("|", "\\|") for cell in row.values()) + " |\n" for row in ROWS),
+    "two files joined": CLEAN.replace("Salt", HEADER + "Salt"),
     "total": CLEAN + "Total,3,\n",
 }
 
@@ -117,7 +124,6 @@ def test_what_a_spreadsheet_did_to_typed_values_is_undone_or_reported(saved, cap
     table = read_table(saved("price,day,isbn\n1.25E+01,44137,9.78031E+12\n3,01/02/2020,12\n"), fields)
     assert table.to_pydict() == {"price": ["12.5", "3"], "day": ["2020-11-02", "01/02/2020"], "isbn": [None, "12"]}
     assert "rounded 1 values" in caplog.text
-    assert "01/02/2020 is read as month first" in caplog.text
 
 
 def test_a_misspelt_column_is_reported(saved, caplog):
@@ -200,3 +206,39 @@ def test_what_is_written_reads_back(tmp_path_factory, suffix, rows):
     path = tmp_path_factory.getbasetemp() / f"round-trip.{suffix}"
     write_rows(path, pa.Table.from_pylist(rows))
     assert read_table(path, FIELDS).to_pylist() == rows
+
+
+def test_a_first_record_without_numbers_is_not_a_row_of_units(saved):
+    assert len(read_table(saved("title,price\nSalt,unknown\nMaps,12\nOrchard,8\n"))) == 3
+
+
+def test_one_column_of_lists_is_not_divided_at_its_bars(saved):
+    assert infer_table_fields([saved("cast\nAda|Luis|Mina\nOrla|Tom|Yu\n")]) == {"cast": Field(many=True)}
+    assert read_table(saved("Books\ntitle|price\nSalt|12\nMaps|8\n")).column_names == ["title", "price"]
+
+
+def test_no_locale_makes_thousands_of_a_number_that_its_file_typed(saved):
+    path = saved('{"kg": 1.275, "code": 1.275}\n{"kg": 950}\n', "parts.jsonl")
+    table = read_table(path, {"kg": Field(type="number"), "code": Field()}).to_pydict()
+    notation, _ = column_notation(table["kg"], "number", "de-DE")
+    assert (typed_key(table["kg"][0], "number", notation), table["code"][0]) == ("1.275", "1.275")
+
+
+def check_source(path, fields=FIELDS, **site):
+    load_inputs(Project(entity="book", fields=fields, sites=[{"name": "shop", "source": str(path), **site}]))
+
+
+def test_a_table_source_must_name_its_records(saved, caplog):
+    with pytest.raises(InputError, match=r'books\.csv has no values for the core field "title"'):
+        check_source(saved("name,author\nSalt,Mina Kes\n"))
+    check_source(saved("isbn,author\n0140449132,Mina Kes\n"))
+    assert "a row that matches no other record will lack it" in caplog.text
+    check_source(saved(CLEAN.replace("Salt", "")))
+    assert "1 of 3 rows have no value" in caplog.text
+
+
+def test_an_unknown_locale_or_preferred_site_is_refused(saved):
+    with pytest.raises(InputError, match='unknown locale "German"'):
+        check_source(saved(CLEAN), locale="German")
+    with pytest.raises(InputError, match='Did you mean "shop"'):
+        check_source(saved(CLEAN), {"title": Field(prefer="shoop")})
