@@ -8,12 +8,15 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
-from untemplate.engine.page.document import MAX_PAGE_BYTES, decode
-from untemplate.engine.web import urls
+from untemplate.engine.page.document import MAX_PAGE_BYTES
+from untemplate.engine.web import charsets, urls
+from untemplate.engine.web.cookies import ScriptCookie
 from untemplate.engine.web.exchange import Fetched, Request
 from untemplate.engine.web.fetcher import Fetcher
 from untemplate.engine.web.host import USER_AGENT
+from untemplate.engine.web.walls import BOT_WALL
 from untemplate.schemas.crawl import CrawlOptions
 from untemplate.schemas.errors import InputError
 
@@ -70,16 +73,38 @@ def find_chromium() -> str:
     raise InputError(f"render = true needs a browser, but {where}. Set UNTEMPLATE_CHROMIUM to the browser's path.")
 
 
+def _is_root() -> bool:
+    """Chromium refuses to run its sandbox as root."""
+    return hasattr(os, "geteuid") and os.geteuid() == 0
+
+
 @dataclass
 class _Tab:
     url: str
-    html: str
+    body: bytes
+    encoding: str
     deadline: asyncio.Timeout
     opened: bool = False
     requests: int = 0
     open_requests: int = 0
     failure: str | None = None
     destinations: list[str] = field(default_factory=list)  # where its scripts tried to go
+
+
+async def _give_cookies(context: "BrowserContext", url: str, cookies: list[ScriptCookie]) -> None:
+    from playwright.async_api import Error
+
+    host, secure = urlsplit(url).hostname or "", url.startswith("https:")
+    for name, value, path in cookies:
+        with suppress(Error):  # one that a browser would have refused from the site too
+            await context.add_cookies([{"name": name, "value": value, "domain": host, "path": path, "secure": secure}])
+
+
+def _is_outage(fetched: Fetched) -> bool:
+    """Whole pages often ask for something that is missing, or is only for those who are logged in."""
+    if fetched.status == "blocked":
+        return (fetched.reason or "").startswith(BOT_WALL)
+    return fetched.status == "failed" and (fetched.code == 408 or not 400 <= fetched.code < 429)
 
 
 class Browser:
@@ -95,11 +120,13 @@ class Browser:
         program = find_chromium()
         async with async_playwright() as playwright:
             try:
-                self._browser = await playwright.chromium.launch(executable_path=program, args=_FLAGS)
+                self._browser = await playwright.chromium.launch(
+                    executable_path=program, args=_FLAGS, chromium_sandbox=not _is_root()
+                )
             except Error as error:
                 raise InputError(
                     f"render = true, but {program} does not start ({error.message.splitlines()[0]}). "
-                    "Set UNTEMPLATE_CHROMIUM to the path of a working Chromium or Chrome."
+                    "Set UNTEMPLATE_CHROMIUM to the path of a Chromium or Chrome that works here with its sandbox."
                 ) from None
             try:
                 yield
@@ -109,6 +136,11 @@ class Browser:
     async def render(self, request: Request, fetched: Fetched) -> Fetched:
         from playwright.async_api import Error
 
+        url = fetched.page.partition("#")[0] if request.method == "POST" else fetched.page
+        cookies, encoding = (
+            self._fetcher.script_cookies(url),
+            charsets.of_page(fetched),
+        )  # before other pages renew them
         async with self._tabs:
             # A context for each page: what one page leaves in storage must not change another.
             context = await self._browser.new_context(
@@ -116,8 +148,8 @@ class Browser:
             )
             try:
                 async with asyncio.timeout(None) as deadline:
-                    url = fetched.page.partition("#")[0] if request.method == "POST" else fetched.page
-                    tab = _Tab(url, decode(fetched.body, fetched.content_type), deadline)
+                    await _give_cookies(context, url, cookies)
+                    tab = _Tab(url, fetched.body, encoding, deadline)
                     body = self._fetcher.redact(await self._load(context, tab)).encode(errors="replace")
             except TimeoutError:
                 waited = f" or never showed {self._options.wait_for}" if self._options.wait_for else ""
@@ -125,17 +157,18 @@ class Browser:
             except Error as error:
                 return Fetched(request.page, "failed", f"the browser failed: {error.message.splitlines()[0]}")
             finally:
-                await context.close()
+                with suppress(Error):  # the browser may be gone
+                    await context.close()
         if tab.failure or len(body) > MAX_PAGE_BYTES:
             return Fetched(request.page, "failed", tab.failure or "oversized once rendered")
-        headers = fetched.headers | {"content-type": "text/html; charset=utf-8"}
+        headers = fetched.headers | {"content-type": "text/html; charset=utf-8", charsets.SENT_AS: encoding}
         if tab.destinations:
             headers["refresh"] = f"0; url={tab.destinations[0]}"
         return replace(fetched, body=body, headers=headers)
 
     async def _load(self, context: "BrowserContext", tab: _Tab) -> str:
         context.set_default_timeout(0)
-        await context.route("**/*", lambda route: self._answer(route, tab))
+        await context.route("**/*", lambda route: self._answer(context, route, tab))
         await context.route_web_socket("**/*", lambda socket: socket.close())
         page = await context.new_page()
         self._extend(tab)
@@ -173,34 +206,35 @@ class Browser:
             restless += 0.0 if tab.open_requests else POLL_SECONDS
         return size
 
-    async def _answer(self, route: "Route", tab: _Tab) -> None:
+    async def _answer(self, context: "BrowserContext", route: "Route", tab: _Tab) -> None:
         from playwright.async_api import Error
 
         asked, url = route.request, urls.normalise(route.request.url)
         with suppress(Error):  # the page may close while its request waits
             if not tab.opened:
                 tab.opened = True
-                await route.fulfill(body=tab.html, content_type="text/html; charset=utf-8")
+                await route.fulfill(body=tab.body, content_type=f"text/html; charset={tab.encoding}")
             elif asked.is_navigation_request():
                 tab.destinations += [url] if url and asked.method == "GET" else []
                 await route.fulfill(status=204)  # leaves the page where it is, and submits no form
             elif not url or asked.resource_type not in _NEEDED or tab.requests > MOST_REQUESTS + self._options.scrolls:
                 await route.abort()
             else:
-                await self._relay(route, tab, url)
+                await self._relay(context, route, tab, url)
 
-    async def _relay(self, route: "Route", tab: _Tab, url: str) -> None:
+    async def _relay(self, context: "BrowserContext", route: "Route", tab: _Tab, url: str) -> None:
         asked = route.request
         if not self._fetcher.scope.allows_host(url):
             self._refused_hosts.update([] if asked.resource_type == "stylesheet" else [urls.host_of(url)])
             await route.abort()
             return
         headers = {name: value for name, value in asked.headers.items() if not name.startswith(_BROWSERS_OWN)}
-        request = Request(url, url, asked.method, asked.post_data_buffer, headers, expects="anything")
         tab.requests += 1
         tab.open_requests += 1
         self._extend(tab)
         try:
+            cookies = {each["name"]: each["value"] for each in await context.cookies(url) if not each["httpOnly"]}
+            request = Request(url, url, asked.method, asked.post_data_buffer, headers, "anything", cookies)
             if asked.resource_type in ("script", "stylesheet"):
                 if url not in self._assets:
                     self._assets[url] = asyncio.create_task(self._fetcher.fetch(request))
@@ -208,12 +242,12 @@ class Browser:
             else:
                 fetched = await self._fetcher.fetch(request)
             # Half a page must not replace a whole one.
-            if fetched.status == "failed" and asked.resource_type != "stylesheet" and not 400 <= fetched.code < 429:
+            if asked.resource_type != "stylesheet" and _is_outage(fetched):
                 tab.failure = f"its request to {url.partition('?')[0]} failed: {fetched.reason}"
                 self._assets.pop(url, None)
             if fetched.code:
-                content_type = {"content-type": fetched.content_type} if fetched.content_type else {}
-                await route.fulfill(status=fetched.code, headers=content_type, body=fetched.body)
+                set_cookie = {"set-cookie": "\n".join(fetched.set_cookies)} if fetched.set_cookies else {}
+                await route.fulfill(status=fetched.code, headers=fetched.headers | set_cookie, body=fetched.body)
             else:
                 await route.abort()
         finally:

@@ -5,8 +5,6 @@ next request go. So every choice, and the set of pages, is the same however fast
 """
 
 import hashlib
-import json
-import zlib
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
@@ -17,6 +15,7 @@ from untemplate.engine.web import urls
 from untemplate.engine.web.downloader import Downloader, wait_for
 from untemplate.engine.web.exchange import Fetched, Journal, Request
 from untemplate.engine.web.frontier import CrawlUrl, Frontier
+from untemplate.engine.web.novelty import record_phrase
 from untemplate.engine.web.outline import Link, Outline, outline_page
 from untemplate.engine.web.scoring import PageScorer
 from untemplate.engine.web.search import Search
@@ -164,15 +163,14 @@ class Crawler:
         return target.request.page
 
     def _read_sitemap(self, item: CrawlUrl, visit: Visit, fetched: Fetched) -> None:
-        entries, nested = read_sitemap(fetched.body)
-        visit.status, visit.reason = "skipped", f"a sitemap of {len(entries):,} URLs"
-        for url in filter(None, (urls.resolve(fetched.page, entry) for entry in entries)):
-            if nested:
-                self.frontier.add(
-                    CrawlUrl(Request(url, url, expects="page or sitemap"), Link(url, "", "index"), urgent=True)
-                )
-            else:
-                self._offer(item, Link(url, "", "sitemap"), item.depth, novel=True)
+        sitemap = read_sitemap(fetched.body, fetched.content_type)
+        visit.status = "failed" if sitemap.fault else "skipped"
+        visit.reason = sitemap.fault or f"a sitemap of {len(sitemap.pages) + len(sitemap.sitemaps):,} URLs"
+        for url in filter(None, (urls.resolve(fetched.page, entry) for entry in sitemap.sitemaps)):
+            request = Request(url, url, expects="page or sitemap")
+            self.frontier.add(CrawlUrl(request, Link(url, "", "index"), urgent=True))
+        for url in filter(None, (urls.resolve(fetched.page, entry) for entry in sitemap.pages)):
+            self._offer(item, Link(url, "", "sitemap"), item.depth, novel=True)
 
     def _read_page(self, item: CrawlUrl, visit: Visit, fetched: Fetched) -> None:
         tree = parse(fetched.body, fetched.content_type)
@@ -196,7 +194,7 @@ class Crawler:
             self._read_again()
 
     def _use(self, item: CrawlUrl, visit: Visit, outline: Outline) -> None:
-        phrases = {*outline.phrases, *(zlib.crc32(json.dumps(record).encode()) for record in outline.records)}
+        phrases = {*outline.phrases, *map(record_phrase, outline.records)}
         novel = not phrases <= self._phrases
         self._phrases |= phrases
         self.frontier.note_novelty(item, novel)

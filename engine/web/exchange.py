@@ -15,6 +15,7 @@ class Request:
     body: bytes | None = None
     headers: dict[str, str] = field(default_factory=dict)
     expects: Literal["page", "page or sitemap", "anything"] = "page"
+    script_cookies: dict[str, str] | None = field(default=None, repr=False)  # as the rendered page that asks has them
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Fetched:
     headers: dict[str, str] = field(default_factory=dict)
     fetched_at: datetime = field(default_factory=lambda: datetime.now(UTC))
     code: int = 0  # the HTTP status, when there was an answer
+    set_cookies: tuple[str, ...] = field(default=(), repr=False)  # for a rendered page's requests only; never stored
 
     @property
     def content_type(self) -> str | None:

@@ -1,22 +1,26 @@
 """Fetching one URL under the site's rules: its hosts, robots.txt and redirects."""
 
 import asyncio
+import codecs
 import re
+import string
 import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from urllib.parse import quote
 
 import httpx
 from protego import Protego
 
 from untemplate.engine.page.document import MAX_PAGE_BYTES
 from untemplate.engine.web import urls
+from untemplate.engine.web.cookies import Cookies, ScriptCookie, cookie_name
 from untemplate.engine.web.credentials import Credentials
 from untemplate.engine.web.exchange import Fetched, Request, Status
-from untemplate.engine.web.host import LONGEST_PAUSE, ROBOT_NAME, Answer, Host, Unanswered, new_client
+from untemplate.engine.web.host import LONGEST_PAUSE, ROBOT_NAME, Answer, Host, Unanswered
 from untemplate.engine.web.sitemaps import MAX_SITEMAP_BYTES, is_sitemap
-from untemplate.engine.web.walls import error_page_wall
+from untemplate.engine.web.walls import announces_challenge, error_page_wall
 from untemplate.schemas.crawl import CrawlOptions
 
 MAX_REDIRECTS = 10
@@ -27,8 +31,8 @@ ERROR_PAGE_BYTES = 256 * 1024
 # After this many failures in a row, a URL that worked is tried again to tell an outage from a run of broken pages.
 FAILURES_BEFORE_PROBE = 10
 
-_REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _KEPT_HEADERS = ("content-type", "content-language", "etag", "last-modified", "link", "refresh")
+_TRANSPORT_HEADERS = ("content-encoding", "content-length", "transfer-encoding", "connection", "set-cookie")
 _PAGE_TYPE = re.compile(r"html|^text/plain|^$", re.IGNORECASE)
 
 
@@ -48,15 +52,18 @@ class Fetcher:
         self._plain_hosts = {urls.host_of(url) for url in sources if url.startswith("http:")}
         self._origins: dict[str, _Origin] = {}
         self._reading_robots: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._jars = {True: httpx.Cookies(credentials.cookies), False: httpx.Cookies()}
+        self._own_cookies, self._other_cookies = Cookies(credentials.cookies), Cookies({})
 
     async def close(self) -> None:
         for origin in self._origins.values():
-            await origin.host.client.aclose()
+            await origin.host.close()
 
     async def sitemaps(self, url: str) -> list[str]:
         await self._read_robots(url)
         return [found for entry in self._origin(url).robots.sitemaps if (found := urls.resolve(url, entry))]
+
+    def script_cookies(self, url: str) -> list[ScriptCookie]:
+        return self._origin(url).host.cookies.for_scripts(url)
 
     async def fetch(self, request: Request) -> Fetched:
         """After a redirect, the result is named by the last URL."""
@@ -75,14 +82,14 @@ class Fetcher:
         if (name := urls.origin(url)) not in self._origins:
             # Secrets go to the site's own hosts only, and in the clear only where the user's own URL does.
             trusted = self.scope.owns(url) and (url.startswith("https:") or urls.host_of(url) in self._plain_hosts)
-            client = new_client(self._credentials.headers if trusted else {}, self._jars[trusted])
-            self._origins[name] = _Origin(
-                Host(urls.host_of(url), 1 / self._options.rate, self._options.timeout, client)
-            )
+            headers, cookies = (self._credentials.headers, self._own_cookies) if trusted else ({}, self._other_cookies)
+            host = Host(urls.host_of(url), 1 / self._options.rate, self._options.timeout, headers, cookies)
+            self._origins[name] = _Origin(host)
         return self._origins[name]
 
     async def _follow(self, request: Request) -> Fetched:
-        asked = request.page
+        asked, home = request.page, urls.origin(request.url)
+        set_cookies: tuple[str, ...] = ()
         # A URL may come twice in a chain that sets a cookie on the way, so only the length shows a loop.
         for _ in range(MAX_REDIRECTS + 1):
             if not self.scope.allows_host(request.url):
@@ -98,37 +105,37 @@ class Fetcher:
                 answer = await origin.host.ask(request, lambda reply: _body_limit(request, reply))  # noqa: B023
             except Unanswered as error:
                 return Fetched(asked, "failed", self.redact(str(error)))
+            if request.expects == "anything" and urls.origin(request.url) == home:
+                set_cookies += answer.set_cookies
             if not (target := _redirect_target(request.url, answer)):
-                return self._judge(asked, request, answer)
-            target = self.redact(target)
-            if answer.code in (307, 308) and request.method != "GET":
-                request = replace(request, url=target)
-            else:
-                request = Request(target, target, expects=request.expects)
+                return replace(self._judge(asked, request, answer), set_cookies=set_cookies)
+            request = _redirected(request, answer, self.redact(target))
         return Fetched(asked, "failed", f"redirect loop (more than {MAX_REDIRECTS} redirects)")
 
     def redact(self, text: str) -> str:
         return self._credentials.redact(text.encode()).decode()
 
     def _judge(self, asked: str, request: Request, answer: Answer) -> Fetched:
-        headers = {name: self.redact(answer.headers[name]) for name in _KEPT_HEADERS if name in answer.headers}
+        # A page's scripts may read any header, and what they are given is not stored.
+        kept = answer.headers.keys() - _TRANSPORT_HEADERS if request.expects == "anything" else _KEPT_HEADERS
+        headers = {name: self.redact(answer.headers[name]) for name in kept if name in answer.headers}
 
-        def verdict(status: Status, reason: str | None) -> Fetched:
+        def bodiless(status: Status, reason: str | None) -> Fetched:
             return Fetched(asked, status, reason, headers=headers, code=answer.code)
 
         if answer.code == 304 and request.headers:
-            return verdict("unchanged", None)
+            return bodiless("unchanged", None)
         if answer.code in (404, 410):
-            return verdict("gone", f"HTTP {answer.code}")
-        if not 200 <= answer.code < 300:
+            return bodiless("gone", f"HTTP {answer.code}")
+        if not 200 <= answer.code < 300 or announces_challenge(answer.headers):
             wall = error_page_wall(answer.code, answer.headers, answer.body)
-            return verdict("blocked", wall) if wall else verdict("failed", f"HTTP {answer.code}")
+            return bodiless("blocked", wall) if wall else bodiless("failed", f"HTTP {answer.code}")
         sitemap = request.expects == "page or sitemap" and is_sitemap(answer.body)
         content_type = headers.get("content-type", "")
         if not (sitemap or request.expects == "anything" or _PAGE_TYPE.search(content_type)):
-            return verdict("skipped", f"not a web page ({content_type})")
-        if not answer.whole:
-            return verdict("failed", f"oversized: more than {len(answer.body):,} bytes after decompression")
+            return bodiless("skipped", f"not a web page ({content_type})")
+        if answer.oversized:
+            return bodiless("failed", f"oversized: more than {len(answer.body):,} bytes after decompression")
         return Fetched(request.page, "ok", None, self._credentials.redact(answer.body), headers, code=answer.code)
 
     async def _read_robots(self, url: str) -> None:
@@ -156,12 +163,34 @@ class Fetcher:
             if not target or not self.scope.allows_host(target):
                 break
             url = target
-        return answer.body.decode("utf-8-sig", "replace") if answer.code < 300 else ""
+        if answer.code >= 300:
+            return ""
+        rules = answer.body.removeprefix(codecs.BOM_UTF8)
+        if answer.oversized:  # half of a rule may allow what the whole one does not
+            rules = rules[: max(rules.rfind(b"\n"), rules.rfind(b"\r")) + 1]
+        return quote(rules, safe=string.printable)  # rules are matched as bytes, whatever their encoding
 
 
 def _redirect_target(url: str, answer: Answer) -> str | None:
-    location = answer.headers.get("location")
-    return urls.resolve(url, location) if location and answer.code in _REDIRECTS else None
+    if not answer.location:
+        return None
+    _, hash_sign, route = url.partition("#")
+    return urls.resolve(url, answer.location if "#" in answer.location else answer.location + hash_sign + route)
+
+
+def _redirected(request: Request, answer: Answer, target: str) -> Request:
+    """The next request of a chain, as in the Fetch standard. Validators were for the page that has moved."""
+    at_home = urls.origin(target) == urls.origin(request.url)
+    repeats = request.method != "GET" and answer.code in (307, 308)
+    dropped = ("if-", *([] if repeats else ["content-"]), *([] if at_home else ["authorization"]))
+    headers = {name: value for name, value in request.headers.items() if not name.startswith(dropped)}
+    cookies = None
+    if at_home and request.script_cookies is not None:
+        renewed = set(map(cookie_name, answer.set_cookies))
+        cookies = {name: value for name, value in request.script_cookies.items() if name not in renewed}
+    if repeats:
+        return replace(request, url=target, headers=headers, script_cookies=cookies)
+    return Request(target, target, headers=headers, expects=request.expects, script_cookies=cookies)
 
 
 def _body_limit(request: Request, reply: httpx.Response) -> int:

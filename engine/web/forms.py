@@ -6,8 +6,9 @@ from urllib.parse import urlencode, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from untemplate.engine.web import urls
+from untemplate.engine.web import charsets, urls
 from untemplate.engine.web.exchange import Request
+from untemplate.engine.web.form_data import controls_by_form, encode_form, entries, kind_of
 from untemplate.engine.web.walls import LOGIN_WORDS
 
 NEXT_WORDS = re.compile(
@@ -26,7 +27,7 @@ _OTHER_PURPOSE = re.compile(
     r"|card[-_ ]?(n|hold)|\bcv[vc]|\bcc-|\biban\b|注册|订阅|支付|付款|购买|评论|留言|删除|密码",
     re.IGNORECASE,
 )
-_PRIVATE_CONTROLS = "textarea, " + ", ".join(f"input[type={kind} i]" for kind in ("password", "file", "email", "tel"))
+_PRIVATE_CONTROLS = ("textarea", "password", "file", "email", "tel")
 
 
 class Form(NamedTuple):
@@ -35,48 +36,75 @@ class Form(NamedTuple):
     encoding: str
     values: list[list[str]]  # the name and value of each control, as the page has set them
     query_field: str | None  # None for a button to the next page of results
+    enctype: str = ""
+    page: str = ""  # that it is on
 
     def request(self, keyword: str, page_number: int = 1) -> Request:
-        pairs = [(name, keyword if name == self.query_field else value) for name, value in self.values]
-        data = urlencode(pairs, encoding=self.encoding, errors="xmlcharrefreplace")
+        pairs = [(name, value) for name, value in self.values]
+        if (box := next((n for n, (name, _) in enumerate(pairs) if name == self.query_field), None)) is not None:
+            pairs[box] = (pairs[box][0], keyword)
         if self.method == "GET":
-            url = urls.normalise(f"{self.action.partition('?')[0]}?{data}") or self.action
+            query = encode_form(pairs, self.encoding)[1].decode()
+            url = urls.normalise(f"{self.action.partition('?')[0]}?{query}") or self.action
             return Request(url, url)
+        content_type, body = encode_form(pairs, self.encoding, self.enctype)
+        headers = {"content-type": content_type}
+        if self.page:  # checks against forged requests look for these
+            headers |= {"origin": urls.origin(self.page), "referer": self.page}
         # Hidden fields may hold a session's token, so they stay out of the name.
         page = f"{self.action}#{urlencode({'search': keyword, 'page': page_number})}"
-        return Request(page, self.action, "POST", data.encode(), {"content-type": "application/x-www-form-urlencoded"})
+        return Request(page, self.action, "POST", body, headers)
 
 
-def read_forms(tree: LexborHTMLParser, base: str, encoding: str) -> list[Form]:
-    forms = []
-    for node in tree.css("form"):
-        action = urls.resolve(base.partition("#")[0], node.attrs.get("action") or "", encoding)
-        if not action or node.css_first(_PRIVATE_CONTROLS):
+def read_forms(tree: LexborHTMLParser, page: str, base: str, encoding: str) -> list[Form]:
+    page, forms = page.partition("#")[0], []
+    for node, controls in controls_by_form(tree):
+        if any(kind_of(each) in _PRIVATE_CONTROLS for each in controls):
             continue
-        controls = [each for each in node.css("input, select, button") if "disabled" not in each.attributes]
-        boxes = [each for each in controls if _kind(each) in ("text", "search") and each.attrs.get("name")]
-        buttons = [each for each in controls if _kind(each) in ("submit", "image")]
-        purpose = " ".join([urlsplit(action).path, _words(node), *map(_words, boxes), *map(_words, buttons)])
-        if _OTHER_PURPOSE.search(purpose) or LOGIN_WORDS.search(purpose):
-            continue
-        method = "POST" if (node.attrs.get("method") or "").upper() == "POST" else "GET"
-        values = [pair for each in controls if (pair := _value(each))]
-        charset = "utf-8" if "utf" in (node.attrs.get("accept-charset") or "").lower() else encoding
+        boxes = [each for each in controls if kind_of(each) in ("text", "search") and each.attrs.get("name")]
+        buttons = [each for each in controls if kind_of(each) in ("submit", "image")]
         onward = [each for each in buttons if NEXT_WORDS.fullmatch(_label(each))]
-        if onward:
-            forms.append(Form(action, method, charset, values + _pressed(onward), None))
-        named = [box for box in boxes if _QUERY_NAME.fullmatch(box.attrs.get("name") or "")]
-        # A box named "q" says enough for a GET. A POST may change something, so the form must call itself a search.
-        if boxes and (_SEARCH_WORDS.search(purpose) or (named and method == "GET")):
-            box = (named or [box for box in boxes if _SEARCH_WORDS.search(_words(box))] or boxes)[0]
-            submit = [each for each in buttons if each not in onward]
-            forms.append(Form(action, method, charset, values + _pressed(submit), box.attrs.get("name")))
+        submit = [each for each in buttons if not NEXT_WORDS.fullmatch(_label(each))]
+        words = " ".join([_words(node), *map(_words, boxes), *map(_words, buttons)])
+        for button, is_query in [*((each, False) for each in onward[:1]), (next(iter(submit), None), True)]:
+            form = _submitted(node, controls, button, page, base, encoding)
+            purpose = f"{urlsplit(form.action).path} {words}" if form else ""
+            if not form or _OTHER_PURPOSE.search(purpose) or LOGIN_WORDS.search(purpose):
+                continue
+            if not is_query:
+                forms.append(form)
+            elif box := _query_box(boxes, purpose, form.method):
+                forms.append(form._replace(query_field=box.attrs.get("name")))
     return forms
 
 
-def _kind(control: LexborNode) -> str:
-    default = {"input": "text", "button": "submit"}.get(control.tag or "", "select")
-    return (control.attrs.get("type") or default).lower()
+def _query_box(boxes: list[LexborNode], purpose: str, method: str) -> LexborNode | None:
+    named = [box for box in boxes if _QUERY_NAME.fullmatch(box.attrs.get("name") or "")]
+    # A box named "q" says enough for a GET. A POST may change something, so the form must call itself a search.
+    if not boxes or not (_SEARCH_WORDS.search(purpose) or (named and method == "GET")):
+        return None
+    return (named or [box for box in boxes if _SEARCH_WORDS.search(_words(box))] or boxes)[0]
+
+
+def _submitted(
+    node: LexborNode, controls: list[LexborNode], button: LexborNode | None, page: str, base: str, encoding: str
+) -> Form | None:
+    """What pressing the button would send. A button may overrule its form's settings."""
+
+    def setting(name: str) -> str:
+        own = button.attributes if button else {}
+        return (own[f"form{name}"] if f"form{name}" in own else node.attrs.get(name)) or ""
+
+    action = urls.resolve(base, setting("action"), encoding) if setting("action") else page
+    if not action or (method := setting("method").upper()) == "DIALOG":
+        return None
+    accepted = map(charsets.output_codec, (node.attrs.get("accept-charset") or "").replace(",", " ").split())
+    codec = next(filter(None, accepted), encoding)
+    values = entries(controls, button, charsets.label_of(codec))
+    action = action.partition("#")[0]
+    if method == "POST":
+        return Form(action, "POST", codec, values, None, setting("enctype").lower(), page)
+    return Form(action.partition("?")[0], "GET", codec, values, None)
 
 
 def _label(button: LexborNode) -> str:
@@ -85,21 +113,5 @@ def _label(button: LexborNode) -> str:
 
 def _words(node: LexborNode) -> str:
     keys = ("type", "name", "id", "class", "role", "placeholder", "aria-label", "title", "autocomplete")
-    label = _label(node) if _kind(node) in ("submit", "image") else ""
+    label = _label(node) if kind_of(node) in ("submit", "image") else ""
     return " ".join([label, *(node.attrs.get(key) or "" for key in keys)]).replace("_", " ")
-
-
-def _value(control: LexborNode) -> list[str] | None:
-    name, kind = control.attrs.get("name"), _kind(control)
-    if not name or kind in ("submit", "image", "button", "reset"):
-        return None
-    if kind == "select":
-        option = control.css_first("option[selected]") or control.css_first("option")
-        return [name, option.attributes.get("value", option.text(strip=True)) or ""] if option else None
-    if kind in ("checkbox", "radio"):
-        return [name, control.attrs.get("value") or "on"] if "checked" in control.attributes else None
-    return [name, control.attrs.get("value") or ""]
-
-
-def _pressed(buttons: list[LexborNode]) -> list[list[str]]:
-    return [[name, button.attrs.get("value") or ""] for button in buttons[:1] if (name := button.attrs.get("name"))]

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
-from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding
 
-from untemplate.engine.web import urls
+from untemplate.engine.web import charsets, urls
 from untemplate.engine.web.exchange import Fetched
 from untemplate.engine.web.forms import NEXT_WORDS, Form, read_forms
+from untemplate.engine.web.novelty import text_phrases
+from untemplate.engine.web.replies import next_links, refresh_target
 from untemplate.engine.web.walls import BARE_CHARACTERS, page_wall
 
 # Enough to tell a menu from a list of results, and few enough to be the same from page to page.
@@ -21,16 +22,11 @@ ANCHOR_CHARACTERS = 120
 Record = dict[str, list[str]]
 
 _LINKS = "a[href], area[href], link[rel~=next i][href], frame[src], iframe[src], option[value*='/'], option[value^='?']"
-_ABSOLUTE = re.compile(r"(https?:)?//[^/?#]+")
+_ABSOLUTE = re.compile(r"(https?:)?//[^/?#\\\s]+(?![^/?#\\])")
 _OPTION_URL = re.compile(r"https?://|[/?]")
 _PAGE_NUMBER = re.compile(r"\W*(page\s*|第)?\d{1,5}\s*页?\W*", re.IGNORECASE)
-_HEADER_NEXT = re.compile(r"<([^<>]*)>[^,<]*rel=\"?next", re.IGNORECASE)
-_REFRESH = re.compile(r"url\s*=\s*['\"]?([^'\"]+)", re.IGNORECASE)
 _DIGITS = re.compile(r"\d+")
-# Clock times, years and tokens change without the page saying anything new.
-_VOLATILE = re.compile(
-    r"\d\d?:\d\d(?::\d\d)?|\d\.\d+ ?(?:ms|s|sec\w*)\b|(?<!\d)(?:1[89]|2[01])\d\d(?!\d)|\b[\da-f]{16,}\b"
-)
+_LANGUAGE = re.compile(r"[a-z]{2,3}\b")
 
 
 class Link(NamedTuple):
@@ -68,16 +64,15 @@ def outline_page(
     fetched: Fetched, tree: LexborHTMLParser, scope: urls.Scope, *, forms: bool
 ) -> tuple[Outline, list[str]]:
     """The outline, without records, and the visible runs of text. Strips the tree of its scripts."""
-    encoding = http_content_type_encoding(fetched.content_type) or html_body_declared_encoding(fetched.body) or "utf-8"
-    encoding = "utf-8" if encoding.startswith("utf") else encoding
+    encoding = charsets.of_urls(fetched)
     base = fetched.page
     if declared := tree.css_first("base[href]"):
-        base = urls.resolve(base, declared.attrs.get("href") or "") or base
+        base = urls.resolve(base, declared.attrs.get("href") or "", encoding) or base
     outline = Outline(*_links(fetched, tree, base, encoding, scope))
     if canonical := tree.css_first("link[rel~=canonical i][href]"):
         outline.canonical = urls.resolve(base, canonical.attrs.get("href") or "", encoding)
     if forms:
-        outline.forms = read_forms(tree, base, encoding)
+        outline.forms = read_forms(tree, fetched.page, base, encoding)
     title = node.text(strip=True) if (node := tree.css_first("title")) else ""
     outline.headline = node.text(separator=" ", strip=True) if (node := tree.css_first("h1")) else title
 
@@ -86,26 +81,27 @@ def outline_page(
     runs = [run for run in tree.body.text(separator="\0", strip=True).split("\0") if run] if tree.body else []
     text = "\0".join(runs)
     outline.text_checksum = zlib.crc32(text.encode())
-    outline.phrases = _phrases(text, fetched.page, outline.links)
+    pager = (link.anchor for link in outline.links if link.paging)
+    place = " ".join([fetched.page.removeprefix(urls.origin(fetched.page)), *pager])
+    outline.phrases = text_phrases(runs, place, _language(tree))
     outline.wall = page_wall(tree, fetched.page, title, " ".join(runs))
     outline.shell = scripted and len(text) < BARE_CHARACTERS and len(runs) <= 2 and not outline.links
     return outline, runs
 
 
-def _phrases(text: str, url: str, links: list[Link]) -> list[int]:
-    place = " ".join([url.removeprefix(urls.origin(url)), *(link.anchor for link in links if link.paging)])
-    own = {number.lstrip("0") for number in _DIGITS.findall(place)}
-    text = _DIGITS.sub(lambda number: "" if number[0].lstrip("0") in own else number[0], _VOLATILE.sub("", text))
-    return sorted({zlib.crc32(run) for run in text.encode().split(b"\0")})
+def _language(tree: LexborHTMLParser) -> str:
+    declared = _LANGUAGE.match((tree.root.attrs.get("lang") or "").lower()) if tree.root else None
+    return declared[0] if declared else ""
 
 
 def _links(
     fetched: Fetched, tree: LexborHTMLParser, base: str, encoding: str, scope: urls.Scope
 ) -> tuple[list[Link], list[str]]:
-    found = [Link(href, "", "header", True) for href in _HEADER_NEXT.findall(fetched.headers.get("link", ""))]
-    refresh = tree.css_first("meta[http-equiv=refresh i]")
-    moved = (refresh.attrs.get("content") or "") if refresh else fetched.headers.get("refresh", "")
-    found += [Link(href, "", "refresh") for href in _REFRESH.findall(moved)]
+    onward = (urls.resolve(fetched.page, href) for href in next_links(fetched.headers.get("link", "")))
+    found = [Link(url, "", "header", True) for url in onward if url]
+    refreshes = [node.attrs.get("content") or "" for node in tree.css("meta[http-equiv=refresh i]")]
+    moves = map(refresh_target, [fetched.headers.get("refresh", ""), *refreshes])
+    found += [Link(href, "", "refresh") for href in moves if href]
     steps: dict[int, tuple[str, ...]] = {}
     other_hosts: set[str] = set()
     for node in tree.css(_LINKS):
@@ -120,7 +116,9 @@ def _links(
             continue
         anchor = node.text(separator=" ", strip=True)[:ANCHOR_CHARACTERS].strip() or attributes.get("title") or ""
         paging = (
-            "next" in (attributes.get("rel") or "") or NEXT_WORDS.fullmatch(anchor) or _PAGE_NUMBER.fullmatch(anchor)
+            "next" in (attributes.get("rel") or "").lower()
+            or NEXT_WORDS.fullmatch(anchor)
+            or _PAGE_NUMBER.fullmatch(anchor)
         )
         found.append(Link(href, anchor, ">".join(_steps(node, steps, POSITION_DEPTH)), bool(paging)))
     links: dict[str, Link] = {}

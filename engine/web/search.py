@@ -50,7 +50,8 @@ class Search:
             return []
         self._returned |= dict.fromkeys([page, *(link.url for link in outline.links if not link.paging)])
         number = item.page_number + 1
-        onward = [form for form in forms if not form.query_field and form.action == item.request.url.partition("?")[0]]
+        here = item.request.url.partition("?")[0]
+        onward = [form for form in forms if not form.query_field and form.action.partition("?")[0] == here]
         return [_query(form, item.keyword, number, item) for form in onward[:1]]
 
     def read(self, item: CrawlUrl, page: str, outline: Outline, has_wrapper: bool) -> None:

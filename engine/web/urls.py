@@ -4,16 +4,15 @@ import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import quote, unquote
 
-from w3lib.url import safe_url_string
+from ada_url import URL, idna_to_ascii
 
 from untemplate.schemas.crawl import CrawlOptions
 
 # Browsers and servers refuse longer ones, and only traps make them.
 LONGEST_URL = 2000
 
-_DEFAULT_PORTS = {"http": 80, "https": 443}
 _VISITOR_PARAMETER = re.compile(r"(utm_\w+|gclid|fbclid|msclkid|phpsessid|jsessionid|aspsessionid\w*)=", re.IGNORECASE)
 _SESSION_IN_PATH = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
 _ASSET = re.compile(
@@ -25,47 +24,64 @@ _ACTION = re.compile(
     r"[/?&=](log[-_]?(out|off)|sign[-_]?(out|off)|add[-_]?to[-_]?(cart|basket)|cart/add|unsubscribe|delete)([/?&=.]|$)",
     re.IGNORECASE,
 )
-_PERCENT = re.compile(r"%[0-9a-fA-F]{2}")
-_UNRESERVED = re.compile(r"[\w.~-]", re.ASCII)
+_PERCENT = re.compile(r"%(?:[0-9a-fA-F]{2})?")
+_NO_DELIMITER = re.compile(r"[\w.~\[\]|^`{}'\\-]", re.ASCII)
+_QUERY = re.compile(r"\A([^?#]*\?)([^#]*)")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_SAFE_IN_QUERY = "!$%&()*+,/:;=?@[\\]^`{|}"
 
 
 def resolve(base: str, href: str, encoding: str = "utf-8") -> str | None:
-    """The http(s) URL that a link names, without its fragment and tracking parameters."""
-    href = href.strip()
+    """The http(s) URL that a link on a page of this encoding names, without its fragment and tracking parameters."""
     if href.startswith(("/", "http://", "https://")):
         base = origin(base)  # the rest of the base does not matter, so menus hit the cache
     return _resolve(base, href, encoding)
 
 
 def normalise(url: str) -> str | None:
-    return _resolve("", url.strip(), "utf-8")
+    return _resolve(None, url.strip(), "utf-8")
 
 
 @lru_cache(maxsize=65536)
-def _resolve(base: str, href: str, encoding: str) -> str | None:
+def _resolve(base: str | None, href: str, encoding: str) -> str | None:
     try:
-        parts = urlsplit(safe_url_string(urljoin(base, href), encoding))
-        host, port = parts.hostname, parts.port
-    except (ValueError, LookupError):
+        if encoding != "utf-8" and not href.isascii():
+            href = _QUERY.sub(lambda found: found[1] + _encode_query(found[2], encoding), href)
+        url = URL(href, base)
+    except ValueError:
         return None
-    if parts.scheme not in _DEFAULT_PORTS or not host:
+    if url.protocol not in ("http:", "https:"):
         return None
-    host = f"[{host}]" if ":" in host else host
-    host += "" if port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{port}"
-    path = _SESSION_IN_PATH.sub("", parts.path) or "/"
-    if "/." in path:
-        path = urlsplit(urljoin("http://host", path)).path
-    query = "&".join(part for part in parts.query.split("&") if part and not _VISITOR_PARAMETER.match(part))
-    route = f"#{parts.fragment}" if parts.fragment.startswith(("/", "!")) else ""  # a script's own address for a page
-    return f"{parts.scheme}://{host}{path}{'?' if query else ''}{query}{route}"
+    path = _SESSION_IN_PATH.sub("", url.pathname)
+    query = "&".join(part for part in url.search[1:].split("&") if part and not _VISITOR_PARAMETER.match(part))
+    route = url.hash if url.hash.startswith(("#/", "#!")) else ""  # a script's own address for a page
+    return f"{url.origin}{path}{'?' if query else ''}{query}{route}"
+
+
+def _encode_query(query: str, encoding: str) -> str:
+    """The parser knows UTF-8 only, but a query is sent in its page's encoding."""
+
+    def encoded(text: str) -> str:
+        try:
+            return quote(text, safe=_SAFE_IN_QUERY, encoding=encoding)
+        except UnicodeEncodeError:
+            return "".join(map(encoded, text)) if len(text) > 1 else f"%26%23{ord(text)}%3B"
+
+    return _NOT_ASCII.sub(lambda found: encoded(found[0]), query)
 
 
 def identity(url: str) -> str:
     """Equal for URLs that differ only in the order of parameters or in needless escapes."""
     if "%" in url:
-        url = _PERCENT.sub(lambda escape: c if _UNRESERVED.match(c := unquote(escape[0])) else escape[0].upper(), url)
+        url = _PERCENT.sub(lambda escape: _plainest(escape[0]), url)
     path, _, query = url.partition("?")
     return f"{path}?{'&'.join(sorted(query.split('&')))}" if "&" in query else url
+
+
+def _plainest(escape: str) -> str:
+    if escape == "%":
+        return "%25"
+    return character if _NO_DELIMITER.match(character := unquote(escape)) else escape.upper()
 
 
 def origin(url: str) -> str:
@@ -94,7 +110,7 @@ def shape(url: str) -> str:
 class Scope:
     def __init__(self, options: CrawlOptions, sources: Iterable[str]) -> None:
         self._own = {host_of(url).removeprefix("www.") for url in sources}
-        self._allowed = [host.encode("idna").decode() for host in options.allow_hosts]
+        self._allowed = [host if host.isascii() else idna_to_ascii(host).decode() for host in options.allow_hosts]
         self._include = [re.compile(pattern) for pattern in options.include]
         self._exclude = [re.compile(pattern) for pattern in options.exclude]
 

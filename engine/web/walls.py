@@ -27,9 +27,14 @@ _CHALLENGE_TITLE = re.compile(
 )
 
 
+def announces_challenge(headers: Mapping[str, str]) -> bool:
+    """Cloudflare and AWS say so in a header, the latter with a status of 202."""
+    return "cf-mitigated" in headers or "x-amzn-waf-action" in headers
+
+
 def error_page_wall(code: int, headers: Mapping[str, str], body: bytes) -> str | None:
     text = body.decode("utf-8", "replace")
-    if "cf-mitigated" in headers or _CHALLENGE.search(text) or (code in (403, 429) and "captcha" in text.lower()):
+    if announces_challenge(headers) or _CHALLENGE.search(text) or (code in (403, 429) and "captcha" in text.lower()):
         return f"{BOT_WALL} (HTTP {code})"
     return {401: f"{LOGIN_PAGE} (HTTP 401)", 403: "access refused: a bot wall or a login (HTTP 403)"}.get(code)
 

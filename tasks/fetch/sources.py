@@ -9,17 +9,16 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from untemplate.engine.page.document import MAX_PAGE_BYTES
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import is_url
 from untemplate.schemas.records import RawPage
+from untemplate.tasks.fetch.bodies import ASSET_TYPES, DamagedFile, read_bounded, sized_page
 from untemplate.warehouse.workspace import digest
 
 TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
@@ -27,14 +26,8 @@ WARC_SUFFIXES = (".warc", ".warc.gz")
 PARQUET_SUFFIXES = (".parquet", ".pq")
 NAME_COLUMNS = ("page", "url", "uri", "path", "name", "filename", "file", "id")
 BODY_COLUMNS = ("body", "html", "content", "raw", "text")
-# Pages are saved under any suffix, so only what is surely something else is passed over unread.
-ASSET_TYPES = ("image/", "audio/", "video/", "font/", "text/css", "text/javascript", "application/pdf")
 # Parquet rows are pages, and a page may be large.
 PARQUET_BATCH_ROWS = 64
-
-
-class DamagedFile(Exception):
-    """A file that is not what its name says."""
 
 
 READ_ERRORS = (
@@ -116,7 +109,9 @@ def read_file(file: SourceFile) -> Iterator[RawPage]:
     elif name.endswith(TAR_SUFFIXES):
         yield from _read_tar(file.path, prefix)
     elif name.endswith(WARC_SUFFIXES):
-        yield from _read_warc(file.path)
+        from untemplate.tasks.fetch.warc import read_warc  # slow to import
+
+        yield from read_warc(file.path)
     elif name.endswith(PARQUET_SUFFIXES):
         yield from _read_parquet(file.path, file.name)
     else:
@@ -142,12 +137,6 @@ def check_source(source: str) -> None:
             raise InputError(f"{source} cannot be read: {error}. Mend it, or name another source.") from error
 
 
-def _page(name: str, body: bytes, **more: Any) -> RawPage:
-    if len(body) > MAX_PAGE_BYTES:
-        return RawPage(name, status="skipped", reason=f"oversized: more than {MAX_PAGE_BYTES:,} bytes")
-    return RawPage(name, body, **more)
-
-
 def _saved_page(name: str, opener: Callable[[], IO[bytes] | None]) -> RawPage:
     base = name.rpartition("/")[2]
     if base.startswith("."):
@@ -158,16 +147,7 @@ def _saved_page(name: str, opener: Callable[[], IO[bytes] | None]) -> RawPage:
     if (stream := opener()) is None:
         return RawPage(name, status="skipped", reason="a link or a device, not a file")
     with stream:
-        return _page(name, _read_bounded(gzip.GzipFile(fileobj=stream) if suffix == ".gz" else stream))
-
-
-def _read_bounded(stream: Any) -> bytes:
-    """Up to just past the limit. Asking for that much at once would allocate it for every page."""
-    chunks, size = [], 0
-    while size <= MAX_PAGE_BYTES and (chunk := stream.read(1 << 17)):
-        chunks.append(chunk)
-        size += len(chunk)
-    return b"".join(chunks)
+        return sized_page(name, read_bounded(gzip.GzipFile(fileobj=stream) if suffix == ".gz" else stream))
 
 
 def _read_zip(path: str, prefix: str) -> Iterator[RawPage]:
@@ -189,45 +169,6 @@ def _read_tar(path: str, prefix: str) -> Iterator[RawPage]:
                 yield _saved_page(name, lambda: archive.extractfile(member) if member.isfile() else None)  # noqa: B023
 
 
-def _read_warc(path: str) -> Iterator[RawPage]:
-    from warcio.archiveiterator import ArchiveIterator
-    from warcio.exceptions import ArchiveLoadFailed
-
-    with Path(path).open("rb") as raw:
-        # warcio refuses a file that was compressed as a whole rather than record by record; gzip reads both.
-        stream = gzip.GzipFile(fileobj=raw) if path.lower().endswith(".gz") else raw
-        try:
-            for record in ArchiveIterator(stream):
-                if record.rec_type in ("response", "resource", "revisit"):
-                    yield _warc_page(record)
-        except ArchiveLoadFailed as error:
-            raise DamagedFile("it is not in the WARC format") from error
-        if stream is raw and raw.tell() >= 4:  # gzip notices a cut by itself; warcio does not
-            raw.seek(-4, os.SEEK_END)
-            if not raw.read().endswith((b"\r\n\r\n", b"\n\n")):
-                raise DamagedFile("it ends within a record")
-
-
-def _warc_page(record: Any) -> RawPage:
-    url = record.rec_headers.get_header("WARC-Target-URI") or record.rec_headers.get_header("WARC-Record-ID")
-    http = record.http_headers
-    content_type = (http or record.rec_headers).get_header("Content-Type")
-    if record.rec_type == "revisit":
-        return RawPage(url, status="skipped", reason="a revisit record, which has no body")
-    if http and not http.get_statuscode().startswith("2"):
-        return RawPage(url, status="skipped", reason=f"HTTP {http.statusline}")
-    if (content_type or "").lower().startswith(ASSET_TYPES):
-        return RawPage(url, status="skipped", reason=f"not a page: {content_type}")
-    body = _read_bounded(record.content_stream())
-    if len(body) <= MAX_PAGE_BYTES and not record.raw_stream.read() and record.raw_stream.limit:
-        return RawPage(url, status="failed", reason="truncated: the WARC file ends within this record")
-    try:
-        moment = datetime.fromisoformat(record.rec_headers.get_header("WARC-Date", "")).astimezone(UTC)
-    except ValueError:
-        moment = None
-    return _page(url, body, content_type=content_type, headers=dict(http.headers) if http else {}, fetched_at=moment)
-
-
 def _read_parquet(path: str, file_name: str) -> Iterator[RawPage]:
     with pq.ParquetFile(path) as file:
         columns = {name.lower(): name for name in file.schema_arrow.names}
@@ -244,7 +185,7 @@ def _read_parquet(path: str, file_name: str) -> Iterator[RawPage]:
             if not isinstance(body, bytes):  # already decoded, whatever its own <meta> says
                 body, content_type = str(body or "").encode(), "text/html; charset=utf-8"
             name = f"{file_name}#{number}" if name is None else str(name)
-            yield _page(name, body, content_type=content_type, headers=headers)
+            yield sized_page(name, body, content_type=content_type, headers=headers)
 
 
 def _headers(cell: Any) -> dict[str, str]:

@@ -1,4 +1,5 @@
 import json
+import os
 from types import SimpleNamespace
 
 import pytest
@@ -30,6 +31,7 @@ def api(asked):
     return Reply(json.dumps([f"书 {number}"] if number < 3 else []), headers={"content-type": "application/json"})
 
 
+@pytest.mark.needs("chromium")
 def test_scrolling_waiting_and_load_more(serve, workspace):
     late = "<p>Wait</p><script>setTimeout(() => document.body.innerHTML = '<p id=list>Late</p>', 1000)</script>"
     routes = {
@@ -47,6 +49,7 @@ def test_scrolling_waiting_and_load_more(serve, workspace):
     assert server.paths.count("/app.js") == 1
 
 
+@pytest.mark.needs("chromium")
 def test_a_page_is_held_to_the_rules_of_the_crawl(serve, workspace):
     other = serve({"*": page("elsewhere")})
     home = f"""<link rel="preconnect" href="{other.url}"><link rel="prefetch" href="{other.url}/p"><p>Home</p>
@@ -66,6 +69,7 @@ def test_a_page_is_held_to_the_rules_of_the_crawl(serve, workspace):
     assert other.host in crawled.notes[-1]
 
 
+@pytest.mark.needs("chromium")
 def test_a_page_that_hangs_or_lacks_its_data_fails_alone(serve, workspace, monkeypatch):
     extend = Browser._extend
 
@@ -88,13 +92,41 @@ def test_a_page_that_hangs_or_lacks_its_data_fails_alone(serve, workspace, monke
     assert "/api failed: HTTP 500" in pages["/half"].reason
 
 
-def test_a_browser_that_does_not_start_is_bad_input(serve, workspace, monkeypatch):
-    monkeypatch.setenv("UNTEMPLATE_CHROMIUM", "false")
-    with pytest.raises(InputError, match="does not start"):
-        run(serve({}), workspace, render=True)
-
-
 def test_a_missing_browser_is_bad_input(monkeypatch, tmp_path):
     monkeypatch.setenv("UNTEMPLATE_CHROMIUM", str(tmp_path / "none"))
     with pytest.raises(InputError, match="UNTEMPLATE_CHROMIUM"):
         check_crawl(Site(name="shop", source=("http://127.0.0.1/",), render=True))
+
+
+@pytest.mark.needs("chromium")
+def test_scripts_see_their_cookies_and_the_pages_encoding(serve, workspace):
+    script = """(async () => {
+      document.cookie = 'made=here';
+      await fetch('/token');
+      await fetch('/api?city=北京', {headers: {seen: document.cookie}});
+      document.body.innerHTML = '<a href="/list?city=北京">北京</a>';
+    })()"""
+    home = '<meta charset="gbk"><p>…</p><script src="/app.js"></script>'.encode("gbk")
+    routes = {
+        "/": Reply(home, headers={"content-type": "text/html", "set-cookie": "csrf=one"}),
+        "/app.js": Reply(script.encode("gbk"), headers=SCRIPT | {"set-cookie": "session=kept; httponly"}),
+        "/token": Reply(headers={"set-cookie": "csrf=two"}),
+    }
+    server = serve(routes)
+    _, pages = run(server, workspace, render=True, scrolls=0, cookies={"lang": "zh"})
+    [asked] = [asked for asked in server.log if asked.path.startswith("/api")]
+    assert set(asked.headers["seen"].split("; ")) == {"csrf=two", "lang=zh", "made=here"}
+    assert set(asked.headers["cookie"].split("; ")) == {"csrf=two", "lang=zh", "made=here", "session=kept"}
+    assert "北京</a>" in pages["/"].body.decode()
+    assert server.paths[-1] == "/list?city=%B1%B1%BE%A9"
+
+
+@pytest.mark.parametrize(("user", "is_sandboxed"), [(0, False), (1000, True)])
+def test_chromium_keeps_its_sandbox_unless_it_runs_as_root(serve, workspace, monkeypatch, tmp_path, user, is_sandboxed):
+    (program := tmp_path / "chromium").write_text('#!/bin/sh\necho "$@" > "$0.flags"\nexit 1\n')
+    program.chmod(0o755)
+    monkeypatch.setenv("UNTEMPLATE_CHROMIUM", str(program))
+    monkeypatch.setattr(os, "geteuid", lambda: user)
+    with pytest.raises(InputError, match="does not start"):
+        run(serve({}), workspace, render=True)
+    assert ("--no-sandbox" not in (tmp_path / "chromium.flags").read_text()) == is_sandboxed
