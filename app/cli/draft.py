@@ -3,33 +3,36 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from heapq import nsmallest
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from untemplate.cli.output import DEFAULT_OUT, brief, printable
+from untemplate.cli.site_grouping import group_sources
 from untemplate.engine.tables import is_table, read_table
 from untemplate.engine.tables.values import SEPARATOR
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, core_fields
 from untemplate.schemas.project import WAREHOUSE_TABLES, is_url, locate_source
 from untemplate.schemas.records import Page
-from untemplate.tasks.fetch.sources import READ_ERRORS, check_source, is_url_list, list_files, read_file
+from untemplate.tasks.fetch.sample import sample_pages
+from untemplate.tasks.fetch.sources import check_source, is_url_list
 from untemplate.tasks.inputs import infer_table_fields
 from untemplate.warehouse.pages import sample_rank
 
 DEFAULT_ENTITY = "item"
 LONGEST_EXAMPLE = 50
-# Of each source: a few seconds of reading, and more pages than discovery looks at.
-PAGES_SCANNED, PAGES_KEPT = 5000, 400
+# Of each site: more pages than discovery looks at.
+PAGES_KEPT = 400
 
 _FIELDS_HELP = """
-# type: text, id, number, money, date, phone or url.   core: every record has it.
-# many: a list, with | between values in a table cell.   aliases: other names of its column.
+# type: text, id, number, integer, money, boolean, date, datetime, duration, phone or url;
+#   or records, a list of parts that have fields of their own.
+# core: every record has it.   many: a list, with | between values in a table cell.
+# aliases: other names of its column.   prose: the value stands in running text.
 [fields]"""
 _CRAWL_HELP = """rate = 1  # requests a second
 # include = ["/products/"]  # follow only addresses that match
@@ -45,27 +48,30 @@ class Draft(NamedTuple):
     text: str
     fields: dict[str, Field]
     examples: dict[str, str]
+    sites: int
 
 
 def draft_project(file: Path, sources: Sequence[str], seeds: Sequence[Path], entity: str | None) -> Draft:
     if entity is not None and (not entity.strip() or entity.strip().lower() in WAREHOUSE_TABLES):
         raise InputError(f'--entity "{entity}" is empty or names another table in the warehouse. Choose another.')
-    located = [locate_source(source, Path.cwd(), "source") for source in sources]
+    sites = group_sources(sources, file)
+    located = list(chain.from_iterable(sites.values()))
     known = [Path(locate_source(str(path), Path.cwd(), "--seeds")) for path in seeds]
     for source in located:
         if not is_table(source):
             check_source(source)
     tables = known or [Path(source) for source in located if is_table(source)]
-    sites = dict(zip(_site_names(located), located, strict=True))
     fields, examples = _from_tables(tables) if tables else _from_pages(sites)
 
     def near(source: str | Path) -> str:
         return _string(str(source) if is_url(str(source)) else Path(os.path.relpath(source, file.parent)).as_posix())
 
+    def one_or_more(paths: Sequence[str | Path]) -> str:
+        return near(paths[0]) if len(paths) == 1 else f"[{', '.join(map(near, paths))}]"
+
     lines = [f"entity = {_string(entity or DEFAULT_ENTITY)}  # what one record is; it names the merged table"]
     if known:
-        paths = near(known[0]) if len(known) == 1 else f"[{', '.join(map(near, known))}]"
-        lines.append(f"seeds = {paths}  # records that you know; paths are relative to this file")
+        lines.append(f"seeds = {one_or_more(known)}  # records that you know; paths are relative to this file")
     else:
         lines.append('# seeds = "seeds.csv"  # records that you know, if you have any')
     lines.append(_FIELDS_HELP)
@@ -74,15 +80,15 @@ def draft_project(file: Path, sources: Sequence[str], seeds: Sequence[Path], ent
     ]
     if not fields:
         lines.append("# While this is empty, a run discovers the fields.")
-    first = next(iter(fields), "title")
-    for name, source in sites.items():
-        lines += ["", "[[sites]]", f"name = {_string(name)}", f"source = {near(source)}"]
-        if is_url(source):
+    first = next(iter(core_fields(fields)), "title")
+    for name, members in sites.items():
+        lines += ["", "[[sites]]", f"name = {_string(name)}", f"source = {one_or_more(members)}"]
+        if is_url(members[0]):
             lines.append(_CRAWL_HELP)
-        if not is_table(source):
+        if not is_table(members[0]):
             lines.append(f'# pin.{_key(first)} = "h1"  # a CSS selector, to overrule what is learned')
     lines.append(_CHECKS_HELP.format(field=_string(first)))
-    return Draft("\n".join(lines) + "\n", fields, examples)
+    return Draft("\n".join(lines) + "\n", fields, examples, len(sites))
 
 
 def _from_tables(paths: Sequence[Path]) -> tuple[dict[str, Field], dict[str, str]]:
@@ -91,50 +97,45 @@ def _from_tables(paths: Sequence[Path]) -> tuple[dict[str, Field], dict[str, str
     return fields, {name: value.as_py() for name in table.column_names for value in table[name].drop_null()[:1]}
 
 
-def _from_pages(sites: Mapping[str, str]) -> tuple[dict[str, Field], dict[str, str]]:
+def _from_pages(sites: Mapping[str, Sequence[str]]) -> tuple[dict[str, Field], dict[str, str]]:
     """Fields proposed from saved pages. Sites on the web wait for the run."""
     from untemplate.engine.induce.discover import discover_fields
 
-    saved = {name: source for name, source in sites.items() if not is_url(source) and not is_url_list(source)}
-    found = discover_fields({name: _sample(source) for name, source in saved.items()}, declared={})
+    saved = {name: sources for name, sources in sites.items() if not is_url(sources[0]) and not is_url_list(sources[0])}
+    found = discover_fields({name: _sample(sources) for name, sources in saved.items()}, {}, ())
     examples: dict[str, str] = {}
     for seed in chain.from_iterable(found.seeds.values()):
-        examples = {name: SEPARATOR.join(values) for name, values in seed.values.items()} | examples
+        shown = {name: SEPARATOR.join(values) for name, values in seed.values.items()}
+        shown |= {
+            name: json.dumps(children[:1], ensure_ascii=False) for name, children in seed.children.items() if children
+        }
+        examples = shown | examples
     return found.fields, examples
 
 
-def _sample(source: str) -> list[Page]:
+def _sample(sources: Sequence[str]) -> list[Page]:
     """In the order in which a run reads them, so that it finds the same fields."""
-
-    def pages() -> Iterator[Page]:
-        for file in list_files(source, exclude=DEFAULT_OUT):
-            with suppress(*READ_ERRORS):  # the run lists a damaged file
-                yield from (Page(raw.name, raw.body, raw.content_type) for raw in read_file(file) if not raw.status)
-
-    return nsmallest(PAGES_KEPT, islice(pages(), PAGES_SCANNED), key=lambda page: sample_rank(page.name))
+    pages: list[Page] = []
+    for source in nsmallest(PAGES_KEPT, sources, key=lambda source: sample_rank(Path(source).name)):
+        with suppress(InputError):  # it gives no page, and the run says why
+            pages += sample_pages(source, PAGES_KEPT, DEFAULT_OUT)
+    return pages
 
 
 def _field_line(name: str, field: Field, is_core: bool, example: str | None) -> str:
+    comment = f"  # {printable(brief(example))[:LONGEST_EXAMPLE]}" if example else ""
+    return _declaration(name, field, is_core) + comment
+
+
+def _declaration(name: str, field: Field, is_core: bool) -> str:
     settings = f'type = "{field.type}"' + ", core = true" * is_core + ", many = true" * field.many
+    settings += ", prose = true" * field.prose
     if field.aliases:
         settings += f", aliases = [{', '.join(map(_string, field.aliases))}]"
-    return f"{_key(name)} = {{ {settings} }}" + (
-        f"  # {printable(brief(example))[:LONGEST_EXAMPLE]}" if example else ""
-    )
-
-
-def _site_names(sources: Sequence[str]) -> list[str]:
-    names: dict[str, str] = {}
-    for source in sources:
-        if is_url(source):
-            base = (urlsplit(source).hostname or "").removeprefix("www.")
-        else:
-            base = Path(source).name if Path(source).is_dir() else re.sub(r"\.(tar|warc)$", "", Path(source).stem)
-        name, number = base or "site", 1
-        while name.casefold() in names:
-            name = f"{base}-{(number := number + 1)}"
-        names[name.casefold()] = name
-    return list(names.values())
+    if field.fields:
+        children = (_declaration(inner, child, child.core) for inner, child in field.fields.items())
+        settings += f", fields = {{ {', '.join(children)} }}"
+    return f"{_key(name)} = {{ {settings} }}"
 
 
 def _string(text: str) -> str:

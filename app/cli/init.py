@@ -20,6 +20,7 @@ def init(
     ----------
     sources
         One for each site: a folder or archive of pages, a start URL, a text file of URLs, or a table of records.
+        Pages that are named one by one, as with pages/*.html, make one site for each folder.
     seeds
         A table of known records; repeat it for several. Without one, fields are proposed from the pages.
     entity
@@ -55,6 +56,6 @@ def init(
             for name, field in draft.fields.items()
         )
         show_table(["field", "type", "example"], cells)
-    say(f"\nWrote {project} with {count(len(sources), 'site')} and {count(len(draft.fields), 'field')}. Look it over.")
+    say(f"\nWrote {project} with {count(draft.sites, 'site')} and {count(len(draft.fields), 'field')}. Look it over.")
     run = ["run", *([] if project == DEFAULT_PROJECT else [str(project)])]
     suggest([command(*run, "--sample", "100")] * any(map(is_url, sources)) + [command(*run)])

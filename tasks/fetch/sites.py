@@ -1,7 +1,7 @@
 """One site's sources, compared with what the store already holds."""
 
 import heapq
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import count
@@ -137,13 +137,13 @@ def _update(
 ) -> "ResumableCrawl | None":
     saved = [source for source in site.source if not is_table(source) and not _is_crawled(source)]
     labels = [Path(source).name for source in saved]
-    crawled = None
+    uses, crawled = Counter(labels), None
     with ShardWriter(store) as writer:
         builder = IndexBuilder(
             entries_of(store.index()), writer, lambda done: report(Progress("fetch", done, 0, site.name))
         )
         for number, (source, label) in enumerate(zip(saved, labels, strict=True), 1):
-            label = label if labels.count(label) == 1 else f"{label} ({number})"
+            label = label if uses[label] == 1 else f"{label} ({number})"
             _add_saved(job, builder, source, label)
         if urls := list(filter(_is_crawled, site.source)):
             crawled = _add_crawled(job, builder, site, urls, secret, report)

@@ -137,17 +137,22 @@ def check_source(source: str) -> None:
             raise InputError(f"{source} cannot be read: {error}. Mend it, or name another source.") from error
 
 
-def _saved_page(name: str, opener: Callable[[], IO[bytes] | None]) -> RawPage:
+def why_no_page(name: str) -> str | None:
+    """For a file that its name alone shows to be something else."""
     base = name.rpartition("/")[2]
     if base.startswith("."):
-        return RawPage(name, status="skipped", reason="a hidden file")
-    suffix = base[base.rfind(".") :].lower()
-    if (kind := mimetypes.types_map.get(suffix, "")).startswith(ASSET_TYPES):
-        return RawPage(name, status="skipped", reason=f"not a page: {kind}")
+        return "a hidden file"
+    kind = mimetypes.types_map.get(base[base.rfind(".") :].lower(), "")
+    return f"not a page: {kind}" if kind.startswith(ASSET_TYPES) else None
+
+
+def _saved_page(name: str, opener: Callable[[], IO[bytes] | None]) -> RawPage:
+    if reason := why_no_page(name):
+        return RawPage(name, status="skipped", reason=reason)
     if (stream := opener()) is None:
         return RawPage(name, status="skipped", reason="a link or a device, not a file")
     with stream:
-        return sized_page(name, read_bounded(gzip.GzipFile(fileobj=stream) if suffix == ".gz" else stream))
+        return sized_page(name, read_bounded(gzip.GzipFile(fileobj=stream) if name.lower().endswith(".gz") else stream))
 
 
 def _read_zip(path: str, prefix: str) -> Iterator[RawPage]:
