@@ -26,13 +26,16 @@ def run(
     relearn: bool = False,
     redraw: bool = False,
     dask: str | None = None,
+    fetch: bool = True,
+    accept: bool = False,
+    dry_run: bool = False,
     progress: "Callable[[Progress], None] | None" = None,
 ) -> "RunSummary":
     """Run the flow, as a subflow if called within one. Bad input raises InputError, and changes nothing."""
     from untemplate.flows.context import CHECKED, REPORT, setting
     from untemplate.flows.server import prefect_api
     from untemplate.schemas.runs import Progress
-    from untemplate.tasks.job import check_inputs
+    from untemplate.tasks.preflight import check_inputs
 
     inputs = check_inputs(project_path, out, sample)
     report = progress or (lambda _: None)
@@ -40,4 +43,4 @@ def run(
     with prefect_api(), setting(REPORT, report), setting(CHECKED, inputs):
         from untemplate.flows.pipeline import refresh
 
-        return refresh(str(project_path), str(out), sample=sample, relearn=relearn, redraw=redraw, dask=dask)
+        return refresh(str(project_path), str(out), sample, relearn, redraw, fetch, dask, accept, dry_run)

@@ -7,11 +7,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from uuid import UUID
 
+from untemplate.engine.web.proxies import tidy_proxy_variables
 from untemplate.flows.context import synchronous
 from untemplate.flows.server import Server, configured_api
 from untemplate.flows.workers import check_dask
 from untemplate.schemas.errors import InputError
-from untemplate.tasks.job import check_inputs
+from untemplate.tasks.preflight import check_inputs
 from untemplate.warehouse.workspace import Workspace, digest
 
 
@@ -44,6 +45,7 @@ def schedule(
     parameters = {"project": str(Path(project_path).absolute()), "out": location, "dask": dask}
     plans = {"refresh": (cron, {}), "review-sample": (review_cron, {"redraw": True, "fetch": False})}
     with ExitStack() as stack:
+        stack.enter_context(tidy_proxy_variables())
         if not (url := configured_api()):
             _check_port(port)
             server = Server(port)

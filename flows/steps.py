@@ -1,22 +1,25 @@
 """The stages as Prefect tasks. Every one can be retried: its output appears whole, under a name made from its input."""
 
-from collections.abc import Callable, Mapping
-from typing import ParamSpec, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ParamSpec, TypeVar
 
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
 
 from untemplate.flows.context import reporter, synchronous
+from untemplate.flows.stopping import stoppable
 from untemplate.flows.workers import POOL, compute
-from untemplate.schemas.records import FetchedSite
+from untemplate.schemas.records import FetchedSite, ParallelMap
 from untemplate.schemas.runs import Discovered, RunSummary, SiteResult
+from untemplate.tasks import deliver as delivering
 from untemplate.tasks import publish as publishing
 from untemplate.tasks.assess import assess_sites
 from untemplate.tasks.extract import documents, results, shards
 from untemplate.tasks.fetch import fetch_site
+from untemplate.tasks.guard import guard_site
 from untemplate.tasks.job import Job
-from untemplate.tasks.learn import discovery, learning
-from untemplate.tasks.learn.lessons import Lesson
+from untemplate.tasks.learn import discovery, learning, seed_pool
+from untemplate.tasks.learn.attempts import Attempt
 from untemplate.tasks.merge import merge_sites
 from untemplate.tasks.readings import ShardReader
 from untemplate.tasks.stage import Stage
@@ -39,9 +42,29 @@ def _secret(name: str) -> str:
     return str(synchronous(Secret.load)(name).get())
 
 
+class Batch:
+    """Calls of one step that share a task. A plain class, so that Prefect does not search it for futures."""
+
+    def __init__(self, step: Task[..., Any], calls: Sequence[Mapping[str, Any]]) -> None:
+        self.name, self.function, self.calls = step.name, step.fn, calls
+
+    def __str__(self) -> str:
+        return f"{self.name} x {len(self.calls)}"
+
+
+@step(task_run_name="{calls}")
+def batch(calls: Batch) -> list[Any]:
+    return [calls.function(**call) for call in calls.calls]
+
+
+@step()
+def part(function: Callable[[Any], Any], item: Any) -> Any:
+    return function(item)
+
+
 @step(task_run_name="fetch {site}")
 def fetch(job: Job, site: str) -> FetchedSite:
-    return fetch_site(job, site, _secret, reporter())
+    return fetch_site(job, site, _secret, stoppable(reporter()))
 
 
 @step()
@@ -49,12 +72,22 @@ def discover(job: Job, sites: list[FetchedSite]) -> Discovered:
     return discovery.discover(job, sites)
 
 
-@step(task_run_name="{lesson.kind} {lesson.site}")
-def learn(job: Job, lesson: Lesson, pooled: bool, alone: bool) -> ShardReader | None:
+@step()
+def gather_pool(job: Job, sites: list[SiteResult]) -> seed_pool.Pool:
+    return seed_pool.gather_pool(job, sites)
+
+
+@step(task_run_name="offer seeds to {attempt.site}")
+def offer(job: Job, attempt: Attempt, pool: seed_pool.Pool) -> tuple[Attempt, bool]:
+    return compute(False, seed_pool.make_offer, job, attempt, pool)
+
+
+@step(task_run_name="{attempt.kind} {attempt.site}")
+def learn(job: Job, attempt: Attempt, pooled: bool, alone: bool) -> ShardReader | None:
     """Several sites take a worker each. A lone one is learned here, and the workers search its pages for seeds."""
     if pooled and alone:
-        return learning.learn_site(job, lesson, POOL.map)
-    return compute(pooled and lesson.kind != "reuse", learning.learn_site, job, lesson)
+        return learning.learn_site(job, attempt, POOL.map)
+    return compute(pooled and attempt.kind != "reuse", learning.learn_site, job, attempt)
 
 
 @step(task_run_name="extract {reader.site} {shard:.8}")
@@ -62,19 +95,24 @@ def extract(reader: ShardReader, shard: str, pooled: bool) -> int:
     return compute(pooled, shards.read_shard, reader, shard)
 
 
-@step(task_run_name="learn leftovers of {lesson.site}")
-def learn_leftovers(job: Job, lesson: Lesson, reader: ShardReader) -> ShardReader:
-    return compute(False, learning.learn_leftovers, job, lesson, reader)
+@step(task_run_name="learn leftovers of {attempt.site}")
+def learn_leftovers(job: Job, attempt: Attempt, reader: ShardReader) -> ShardReader:
+    return compute(False, learning.learn_leftovers, job, attempt, reader)
 
 
-@step(task_run_name="collect {lesson.site}")
-def collect(job: Job, lesson: Lesson, reader: ShardReader) -> SiteResult:
-    return compute(False, results.collect, job, lesson, reader)
+@step(task_run_name="collect {fetched.site}")
+def collect(job: Job, fetched: FetchedSite, reader: ShardReader) -> SiteResult:
+    return compute(False, results.collect, job, fetched, reader)
 
 
-@step(task_run_name="find boilerplate of {stored.site}")
-def find_boilerplate(job: Job, stored: FetchedSite) -> ShardReader:
-    return compute(False, documents.find_boilerplate, job, stored)
+@step(task_run_name="guard {result.summary.name}")
+def guard(job: Job, result: SiteResult, healing: bool) -> SiteResult:
+    return compute(False, guard_site, job, result, healing)
+
+
+@step(task_run_name="find boilerplate of {fetched.site}")
+def find_boilerplate(job: Job, fetched: FetchedSite) -> ShardReader:
+    return compute(False, documents.find_boilerplate, job, fetched)
 
 
 @step(task_run_name="read documents of {reader.site} {shard:.8}")
@@ -88,7 +126,7 @@ def gather_documents(job: Job, readers: list[ShardReader]) -> Stage:
 
 
 @step()
-def merge(job: Job, sites: list[SiteResult]) -> Stage:
+def merge(job: Job, sites: list[SiteResult], parallel_map: ParallelMap) -> Stage:
     return merge_sites(job, sites)
 
 
@@ -100,3 +138,13 @@ def assess(job: Job, sites: list[SiteResult], merged: Stage, redraw: bool) -> St
 @step(retries=0)
 def publish(job: Job, sites: list[SiteResult], stages: list[Stage], parsed: Mapping[str, int]) -> RunSummary:
     return publishing.publish(job, sites, stages, parsed)
+
+
+@step(retries=0)  # a target that is down is tried again by the next run
+def deliver(job: Job) -> delivering.Delivered:
+    return delivering.deliver(job, _secret)
+
+
+@step(retries=0)
+def record_delivery(job: Job, summary: RunSummary, delivered: delivering.Delivered) -> RunSummary:
+    return publishing.record_delivery(job, summary, *delivered)

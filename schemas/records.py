@@ -33,8 +33,9 @@ class Seed:
     children: Mapping[str, tuple[Values, ...]] = field(default_factory=dict)  # by records field; maybe only some
 
 
-Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+ParallelMap = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 """Like `map`, and as lazy, but it may use other processes."""
+Spread = ParallelMap
 
 
 class RawPage(NamedTuple):

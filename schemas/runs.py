@@ -18,16 +18,16 @@ class Progress(NamedTuple):
     site: str | None = None
 
 
-class Record(BaseModel):
+class RunData(BaseModel):
     """Plain data. Unknown keys are ignored, so that adding one needs no new workspace format."""
 
     model_config = ConfigDict(frozen=True)
 
 
-class Alert(Record):
+class Alert(RunData):
     key: str  # an alert is raised once for each key
-    name: str  # of the check, or "site changed"
-    kind: str  # of the check, or "stale" or "drift"
+    name: str  # of the check, or such as "site changed"
+    kind: str  # of the check, or such as "stale"
     message: str
     site: str | None = None
     page: str | None = None
@@ -36,7 +36,39 @@ class Alert(Record):
     evidence: str = "{}"  # a JSON object
 
 
-class SiteSummary(Record):
+class Example(RunData):
+    """One value before and after. `old` is None if it was added, and `new` if it was removed."""
+
+    page: str
+    old: str | None = None
+    new: str | None = None
+
+
+class Symptom(RunData):
+    """A way in which a site's values differ from its last good ones, by more than the guard lets through."""
+
+    kind: Literal["lost", "empty", "changed", "moved", "misshapen", "shifted", "unread", "varied", "corrected"]
+    field: str | None = None  # None when whole records are concerned
+    template: str | None = None  # None when the whole site is
+    count: int
+    of: int
+    message: str
+    holds: bool = True  # the last good values stay; otherwise it is only a doubt
+    examples: tuple[Example, ...] = ()
+
+
+class FieldChange(RunData):
+    """How a run changes the values that one site gives for one field."""
+
+    site: str
+    field: str
+    added: int = 0
+    changed: int = 0
+    removed: int = 0
+    examples: tuple[Example, ...] = ()
+
+
+class SiteSummary(RunData):
     name: str
     kind: Literal["pages", "table"] = "pages"
     pages: int = 0
@@ -54,9 +86,10 @@ class SiteSummary(Record):
     notes: tuple[str, ...] = ()  # from the crawler
     waiting: int = 0  # URLs that the crawler knows and has not fetched
     worth_full_run: bool | None = None  # the verdict of a sample run
+    held: tuple[Symptom, ...] = ()  # why the guard keeps last good values
 
 
-class RunSummary(Record):
+class RunSummary(RunData):
     run_id: int
     entity: str
     out: str
@@ -71,21 +104,23 @@ class RunSummary(Record):
     alerts: tuple[Alert, ...] = ()  # those raised in this run
     notes: tuple[str, ...] = ()
     seconds: float
+    dry_run: bool = False
+    entities_before: int = 0
+    preview: tuple[FieldChange, ...] = ()  # of a dry run
 
 
-class Symptom(Record):
-    """A sign that a site no longer is what its wrapper was learned on."""
+class Offer(RunData):
+    """What the other sites have to teach one site."""
 
-    kind: Literal["lost", "empty", "moved", "shifted", "misshapen", "changed", "unread"]
-    field: str | None = None  # None when whole pages are concerned
-    count: int
-    of: int
-    message: str
+    seeds: str  # a file of their records: those that seem to be on the site, and a few more
+    pages: tuple[str, ...] = ()  # where they seem to be
+    wrappers: tuple[str, ...] = ()  # files, for the labels that they know
 
 
-class SiteResult(Record):
+class SiteResult(RunData):
     """One site, read. Tables and wrappers are named by their files in the workspace."""
 
+    # From extraction.
     summary: SiteSummary
     facts: str
     pages: str
@@ -93,16 +128,24 @@ class SiteResult(Record):
     wrapper: str
     version: str = ""  # of the pages and tables that were read
     code: str = ""  # the version that read them
+    # From the guard.
+    symptoms: tuple[Symptom, ...] = ()
+    stale_since: int | None = None  # the run since which values are held
+    # From learning.
     settings: str = ""  # digest of the fields, pins and seeds
     verdicts: str = ""  # digest of the verdicts that dispute a value
-    tried: tuple[str, ...] = ()  # keys of lessons already given
+    tried: tuple[str, ...] = ()  # keys of the attempts at learning that were made
     round: int = 0  # of bootstrapping, in which the wrapper was learned
+    offer: Offer | None = None  # that it was learned with
     trusted: tuple[str, ...] = ()  # fields whose values may be seeds for other sites
-    symptoms: tuple[Symptom, ...] = ()
-    stale_since: int | None = None  # a run id
+    redefined: tuple[str, ...] = ()  # fields that the user moved to another place, and that the guard holds
+
+    @property
+    def is_broken(self) -> bool:
+        return any(symptom.holds for symptom in self.symptoms)
 
 
-class Discovered(Record):
+class Discovered(RunData):
     """What stands in for the fields and seeds of a project that has no seeds."""
 
     declared: str  # digest of the fields in the project file
@@ -110,16 +153,20 @@ class Discovered(Record):
     seeds: dict[str, str] = {}  # site -> file of some of its own records
 
 
-class State(Record):
+class State(RunData):
     """`workspace.json`: the last published run. Replacing this file is what commits a run."""
 
     format: int = WORKSPACE_FORMAT
     run_id: int = 0
+    project: str | None = None  # the path of the project file
+    entity: str = ""
+    fields: dict[str, Field] = {}
     sites: dict[str, SiteResult] = {}
     discovered: Discovered | None = None
     stages: dict[str, str] = {}  # stage -> digest of the input that its tables came from
     tables: dict[str, dict[str, str]] = {}  # stage -> table -> file
     history: dict[str, list[str]] = {}  # table -> files, oldest first
+    troubles: dict[str, int] = {}  # digest of something that is wrong with a site -> the run since which it is
 
 
 RUNS = pa.schema(
@@ -135,6 +182,7 @@ RUNS = pa.schema(
         ("changes", pa.int64()),
         ("alerts", pa.int64()),
         ("exit_status", pa.int64()),
+        ("taxonomy", pa.list_(pa.string())),
     ]
 )
 
@@ -185,7 +233,16 @@ CHAIN = pa.schema(
     [("site", pa.string()), ("learned_from", pa.string()), ("seeds_matched", pa.int64()), ("round", pa.int64())]
 )
 
-FIELDS = pa.schema([("field", pa.string()), ("type", pa.string()), ("core", pa.bool_()), ("many", pa.bool_())])
+FIELDS = pa.schema(
+    [
+        ("field", pa.string()),
+        ("type", pa.string()),
+        ("core", pa.bool_()),
+        ("many", pa.bool_()),
+        ("parent", pa.string()),
+        ("aliases", pa.list_(pa.string())),
+    ]
+)
 
 SUGGESTED_FIELDS = pa.schema(
     [

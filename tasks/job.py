@@ -1,23 +1,22 @@
-"""Everything that one run is given, checked before anything starts."""
+"""Everything that one run is given."""
 
 import hashlib
-import json
 import os
-from collections.abc import Iterable
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 from untemplate.engine.tables import is_table
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field
-from untemplate.schemas.project import Project, load_project
+from untemplate.schemas.project import Project
 from untemplate.schemas.records import DISCOVERY, USER_SEEDS, Seed
-from untemplate.schemas.runs import Discovered
-from untemplate.tasks.inputs import load_inputs
-from untemplate.warehouse.state import load_state, load_wrapper
+from untemplate.schemas.runs import Discovered, SiteResult
+from untemplate.tasks.seed_files import read_seeds_json, seeds_json
+from untemplate.warehouse.state import load_state
+from untemplate.warehouse.verdicts import pointed_fields, taught_fields
 from untemplate.warehouse.workspace import Workspace, digest
 
 SAMPLE_FOLDER = "sample"
@@ -52,69 +51,48 @@ def open_workspace(out: str | Path) -> Workspace:
     return workspace
 
 
-def check_inputs(project_path: str | Path, out: str | Path, sample: int | None = None) -> "Inputs":
-    """Raises InputError for anything that would stop the run, and changes nothing."""
-    from untemplate.tasks.fetch import check_site
-    from untemplate.tasks.publish.checks import validate_checks
-    from untemplate.warehouse.verdicts.log import entries
-
-    if sample is not None and sample < 1:
-        raise InputError(f"--sample is {sample}. Give the number of pages to try on each site, such as 200.")
-    project = load_project(project_path)
-    fields, seeds = load_inputs(project)
-    validate_checks(project, fields)
-    workspace = open_workspace(out)
-    entries(workspace)
-    for site in project.sites:
-        check_site(site)
-        load_wrapper(workspace, site.name)
-    return project, fields, seeds
-
-
 Inputs = tuple[Project, dict[str, Field], list[Seed]]
 
 
-def seeds_json(seeds: Iterable[Seed]) -> str:
-    """Each seed as pairs of a field and its values. A records field's values are objects."""
-    rows = [sorted({**seed.values, **seed.children}.items()) for seed in seeds]
-    return json.dumps(sorted(rows, key=lambda row: [(name, list(map(str, values))) for name, values in row]))
-
-
-def _seed(row: list[tuple[str, list[Any]]], origin: str) -> Seed:
-    values = {name: tuple(found) for name, found in row if not any(isinstance(one, dict) for one in found)}
-    children = {
-        name: tuple({inner: tuple(texts) for inner, texts in child.items()} for child in found)
-        for name, found in row
-        if name not in values
-    }
-    return Seed(values, origin, children=children)
+def is_seedless(project: Project, seeds: list[Seed]) -> bool:
+    return not seeds and not any(is_table(source) for site in project.sites for source in site.source)
 
 
 class Job:
     """Travels to every task, so it is small: the seeds are a file. Make one only while holding the workspace."""
 
     def __init__(
-        self, inputs: Inputs, out: str, *, sample: int | None = None, relearn: bool = False, fetch: bool = True
+        self,
+        inputs: Inputs,
+        out: str,
+        *,
+        sample: int | None = None,
+        relearn: bool = False,
+        fetch: bool = True,
+        accept: bool = False,
+        dry_run: bool = False,
     ) -> None:
         self.project, self.fields, seeds = inputs
+        self.project_file = str(Path(self.project.file).absolute())
         self.sites = {site.name: site for site in self.project.sites}
         self.out = Workspace(out).location
         self.location = f"{self.out.rstrip('/')}/{SAMPLE_FOLDER}" if sample else self.out
-        self.sample, self.fetch = sample, fetch
+        self.sample, self.fetch, self.accept, self.dry_run = sample, fetch, accept, dry_run
         self.started_at = datetime.now(UTC)
         self.previous = load_state(self.workspace)
         self.relearn = relearn or sample is not None
         self.run_id = self.previous.run_id + 1
         self.code = code_version()
         self.discovered: Discovered | None = None
-        self.is_seedless = not seeds and not any(is_table(source) for s in self.project.sites for source in s.source)
+        self.is_seedless = is_seedless(self.project, seeds)
         rows = seeds_json(seeds)
         self.seeds_file = f"cache/{digest(rows)}.json"
         if not self.workspace.exists(self.seeds_file):
             self.workspace.write_bytes(self.seeds_file, rows.encode())
 
     def adopt(self, discovered: Discovered) -> None:
-        self.discovered, self.fields = discovered, discovered.fields
+        self.discovered = discovered
+        self.fields = taught_fields(self.main_workspace, discovered.fields, discovered=not self.project.fields)
 
     @property
     def fields_digest(self) -> str:
@@ -135,9 +113,24 @@ class Job:
         return self.discovered.seeds.get(site, self.seeds_file) if self.discovered else self.seeds_file
 
     def seeds(self, site: str) -> list[Seed]:
-        rows = json.loads(self.workspace.read_bytes(self.seeds_file_of(site)))
-        origin = DISCOVERY if self.discovered else USER_SEEDS
-        return [_seed(row, origin) for row in rows]
+        rows = self.workspace.read_bytes(self.seeds_file_of(site))
+        if not self.discovered:
+            return read_seeds_json(rows, USER_SEEDS)
+        # What the user pointed at wins over what was discovered.
+        kept = self.fields.keys() - pointed_fields(self.main_workspace, site, self.fields)
+        seeds = (
+            replace(
+                seed,
+                values={name: found for name, found in seed.values.items() if name in kept},
+                children={name: found for name, found in seed.children.items() if name in kept},
+            )
+            for seed in read_seeds_json(rows, DISCOVERY)
+        )
+        return [seed for seed in seeds if seed.values or seed.children]
+
+    def last_result(self, site: str) -> SiteResult | None:
+        """What the site gave in the last run, unless that is to be forgotten."""
+        return None if self.relearn else self.previous.sites.get(site)
 
     @property
     def main_workspace(self) -> Workspace:

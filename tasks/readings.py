@@ -40,9 +40,9 @@ class ShardReader(NamedTuple):
 
     def unread_shards(self) -> dict[str, int]:
         """The shards without readings, and the size of their pages."""
-        done = set(Workspace(self.location).names("cache"))
+        workspace = Workspace(self.location)
         sizes = {shard: pc.sum(rows["size"]).as_py() for shard, rows in _rows_by_shard(self._index())}
-        return {shard: size for shard, size in sizes.items() if self.output(shard) not in done}
+        return {shard: size for shard, size in sizes.items() if not workspace.exists(self.output(shard))}
 
     def readings(self, wanted: Iterable[pa.Field], index_columns: Sequence[str] = PAGE_INDEX.names) -> pa.Table:
         """The index, by page, with what was read from each page; nulls for a page without a stored copy."""

@@ -11,6 +11,8 @@ from untemplate.tasks.job import Job
 
 ENTITIES = "entities"
 """The merged table's name among a stage's tables. The warehouse calls it after the project's entity."""
+NOTES = "notes"
+"""A table of sentences for the run's summary. It is not published."""
 
 
 class Stage(NamedTuple):

@@ -4,8 +4,10 @@ import errno
 import os
 import shutil
 import tempfile
+import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -19,6 +21,10 @@ from untemplate.warehouse.workspace import Workspace
 
 WAREHOUSE_FILE = "warehouse.duckdb"
 WRITE_LOG = f"{WAREHOUSE_FILE}.wal"
+# Few enough that a batch of long texts stays within the 2 GB of an Arrow string column.
+BATCH_ROWS = 1 << 16
+# Past this DuckDB spills to disk. By itself it would take most of the machine.
+MEMORY_LIMIT = "1GB"
 STORAGE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 
 
@@ -95,6 +101,7 @@ def building(workspace: Workspace) -> Iterator[duckdb.DuckDBPyConnection]:
                 _writable_as(draft) as path,
                 _attached(path, "STORAGE_VERSION 'v1.0.0', RECOVERY_MODE 'no_wal_writes'") as db,
             ):
+                db.execute(f"SET memory_limit = '{MEMORY_LIMIT}'")
                 yield db
                 db.execute("CHECKPOINT warehouse")  # closing would do this too, but would hide a full disk
         except duckdb.Error as error:
@@ -107,11 +114,7 @@ def building(workspace: Workspace) -> Iterator[duckdb.DuckDBPyConnection]:
             workspace.remove(WRITE_LOG)
 
 
-def add_file(db: duckdb.DuckDBPyConnection, name: str, workspace: Workspace, file: str) -> None:
-    add_rows(db, name, workspace.read_table(file))
-
-
-def add_rows(db: duckdb.DuckDBPyConnection, name: str, rows: pa.Table) -> None:
+def add_rows(db: duckdb.DuckDBPyConnection, name: str, rows: pa.Table | pa.RecordBatchReader) -> None:
     """Append to a table, which the first rows create."""
     table = "warehouse.main." + _quoted(name, '"')
     db.register("incoming", rows)
@@ -120,16 +123,41 @@ def add_rows(db: duckdb.DuckDBPyConnection, name: str, rows: pa.Table) -> None:
     db.unregister("incoming")
 
 
+@cache
+def _shared_engine(process: int) -> duckdb.DuckDBPyConnection:
+    """Starting an instance costs more than most queries do. A forked process needs its own."""
+    return _engine()
+
+
 @contextmanager
 def scratch(**tables: pa.Table) -> Iterator[duckdb.DuckDBPyConnection]:
-    """A database in memory, with Arrow tables as its views."""
-    with _engine() as db:
+    """A database in memory, with Arrow tables as its views. Global settings are shared, so change none."""
+    with _shared_engine(os.getpid()).cursor() as db:
+        own = f"scratch_{uuid.uuid4().hex}"
+        db.execute(f"ATTACH ':memory:' AS {own}; USE {own}")
+        try:
+            for name, table in tables.items():
+                db.register(name, table)
+            yield db
+        finally:
+            db.execute(f"USE memory; DETACH {own}")
+
+
+@contextmanager
+def spilling(**tables: pa.Table | pa.RecordBatchReader) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Like `scratch`, for a query that may not fit in memory."""
+    with tempfile.TemporaryDirectory() as spill, _engine() as db:
+        db.execute("SET temp_directory = ?", [spill])
+        db.execute(f"SET memory_limit = '{MEMORY_LIMIT}'")
         for name, table in tables.items():
             db.register(name, table)
         yield db
 
 
+def statement(name: str) -> str:
+    return (files("untemplate.warehouse") / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+
+
 def query(db: duckdb.DuckDBPyConnection, name: str, values: Mapping[str, object] | None = None) -> pa.Table:
     """The result of one of the statements under sql/."""
-    statement = (files("untemplate.warehouse") / "sql" / f"{name}.sql").read_text(encoding="utf-8")
-    return db.sql(statement, params=values).to_arrow_table()
+    return db.sql(statement(name), params=values).to_arrow_table(BATCH_ROWS)

@@ -10,17 +10,17 @@ from untemplate.warehouse.workspace import Workspace, site_folder
 STATE_FILE = "workspace.json"
 
 
-def load_state(workspace: Workspace) -> State:
+def load_state(workspace: Workspace, file: str = STATE_FILE) -> State:
     """The state of a new workspace is empty. One of a newer format is refused."""
-    if not workspace.exists(STATE_FILE):
+    if not workspace.exists(file):
         return State()
     try:
-        stored = json.loads(workspace.read_bytes(STATE_FILE))
+        stored = json.loads(workspace.read_bytes(file))
         if stored["format"] <= WORKSPACE_FORMAT:
             return State.model_validate(stored)
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(
-            f"{workspace.location}/{STATE_FILE} is damaged or is not untemplate's. "
+            f"{workspace.location}/{file} is damaged or is not untemplate's. "
             "Restore it from a backup, or choose another folder with --out."
         ) from error
     raise InputError(
@@ -29,8 +29,8 @@ def load_state(workspace: Workspace) -> State:
     )
 
 
-def save_state(workspace: Workspace, state: State) -> None:
-    workspace.write_bytes(STATE_FILE, state.model_dump_json(indent=2).encode())
+def save_state(workspace: Workspace, state: State, file: str = STATE_FILE) -> None:
+    workspace.write_bytes(file, state.model_dump_json(indent=2).encode())
 
 
 def wrapper_file(site: str) -> str:

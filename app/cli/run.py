@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from untemplate.cli.output import DEFAULT_OUT, DEFAULT_PROJECT, count, say
+from untemplate.cli.output import DEFAULT_OUT, DEFAULT_PROJECT, command, count, say
 from untemplate.cli.query import workspace_at
 
 Switch = Annotated[bool, Parameter(negative=(), show_default=False)]
@@ -18,6 +18,9 @@ def run(
     *,
     out: str = DEFAULT_OUT,
     sample: int | None = None,
+    dry_run: Switch = False,
+    accept: Switch = False,
+    no_fetch: Switch = False,
     relearn: Switch = False,
     redraw: Switch = False,
     dask: str | None = None,
@@ -33,6 +36,12 @@ def run(
         The workspace: a folder, or an s3:// address.
     sample
         Try this many pages of each site, in OUT/sample, and say whether a full run is worthwhile.
+    dry_run
+        Show what would be added, changed and removed, and publish nothing.
+    accept
+        Publish the losses and changes that the guard would hold back.
+    no_fetch
+        Use the stored pages, and read no source of pages.
     relearn
         Learn every site anew, and keep no stale values.
     redraw
@@ -43,16 +52,47 @@ def run(
         Print the summary as JSON.
     """
     from untemplate import flows
-    from untemplate.cli.summary import next_steps, show_summary, showing_progress
+    from untemplate.cli.progress import showing_progress
+    from untemplate.cli.summary import next_steps, show_summary
 
     with showing_progress() as report:
-        summary = flows.run(project, out, sample=sample, relearn=relearn, redraw=redraw, dask=dask, progress=report)
+        summary = flows.run(
+            project,
+            out,
+            sample=sample,
+            relearn=relearn,
+            redraw=redraw,
+            dask=dask,
+            fetch=not no_fetch,
+            accept=accept,
+            dry_run=dry_run,
+            progress=report,
+        )
     if json:
         print(summary.model_dump_json(indent=2, ensure_ascii=True))
     else:
         show_summary(summary)
-        next_steps(summary, project, out)
+        next_steps(summary, project, out, accept)
     return summary.exit_status
+
+
+def rollback(run: int | None = None, /, *, out: str = DEFAULT_OUT) -> None:
+    """Return the warehouse, the wrappers and the history to an earlier run. All verdicts are kept.
+
+    Parameters
+    ----------
+    run
+        A run_id from the `runs` table. The default is the run before the last.
+    out
+        The workspace.
+    """
+    from untemplate.tasks import publish
+
+    done = publish.rollback(workspace_at(out), run)
+    say(f'Back at run {done.run_id}, with {count(done.entities, "row")} of "{done.entity}".', "bold")
+    say("The next run reads the sources again, applies all verdicts, and brings any targets up to date.")
+    if done.left != done.run_id:
+        say(f"Until then, `{command('rollback', str(done.left), out=out)}` undoes this.")
 
 
 def schedule(

@@ -1,77 +1,28 @@
-"""What a run shows while it works, and afterwards."""
+"""What a run shows when it has ended."""
 
 import os
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 import duckdb
-from rich.progress import Progress as Display
-from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
 
-from untemplate.cli.output import DEFAULT_PROJECT, command, console, count, printable, say, show_table, suggest
+from untemplate.cli.output import DEFAULT_PROJECT, command, count, say, show_table, suggest
+from untemplate.cli.progress import showing_progress
+from untemplate.cli.site_summary import by_need, show_sites
 from untemplate.engine.tables.sql import identifier
-from untemplate.schemas.records import DISCOVERY, MEANING, REVIEWS, USER_SEEDS, WAREHOUSE
-from untemplate.schemas.runs import Progress, RunSummary, SiteSummary
+from untemplate.schemas.runs import FieldChange, RunSummary
 from untemplate.warehouse import Workspace, load_wrapper
 
-ALERTS_SHOWN = 10
+__all__ = ["next_steps", "show_coverage", "show_sites", "show_summary", "showing_progress", "sql_name"]
+
+ALERTS_SHOWN = 5
+NOTES_SHOWN = 4
 SUGGESTIONS_SHOWN = 8
-_STAGES = {"start": "starting Prefect", "wait": "waiting for another run on this workspace"}
-
-
-@contextmanager
-def showing_progress() -> Iterator[Callable[[Progress], None]]:
-    """One live line on a terminal; a line for each stage in a log."""
-    screen = console(stderr=True)
-    columns = SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
-    with Display(*columns, console=screen, transient=True, disable=not screen.is_terminal) as display:
-        line, begun = display.add_task("checking the input"), set()
-
-        def report(step: Progress) -> None:
-            stage = _STAGES.get(step.stage, step.stage) + (f" {step.site}" if step.site else "")
-            counted = f": {step.done:,} of {step.total:,}" if step.total > 1 else ""
-            display.update(line, description=printable(stage + counted))
-            if not screen.is_terminal and step.stage not in begun:
-                begun.add(step.stage)
-                screen.print(f"{_STAGES.get(step.stage, step.stage)} ...")
-
-        yield report
-
-
-def show_sites(summary: RunSummary) -> None:
-    def row(site: SiteSummary) -> list[object]:
-        learned = [site.pages, site.templates, site.seeds_matched] if site.kind == "pages" else ["table", None, None]
-        return [site.name, *learned, site.records, ", ".join(site.fields) or "none"]
-
-    show_table(["site", "pages", "templates", "seeds matched", "records", "fields learned"], map(row, summary.sites))
-    for site in summary.sites:
-        for note, style in _site_notes(site):
-            say(f"{site.name}: {note}", style)
-
-
-def _site_notes(site: SiteSummary) -> Iterator[tuple[str, str]]:
-    # The crawler's notes come first, as they may name the cause of the rest: a wall, a script shell or a search form.
-    for note in (*site.notes, *filter(None, [site.reason])):
-        yield note, "yellow"
-    if site.stale:
-        yield f"values from an earlier run are kept for {count(site.stale, 'page')}.", "yellow"
-    if site.healed:
-        yield "the site changed, and was learned again from the records already known.", ""
-    if site.skipped:
-        yield f"{count(site.skipped, 'page')} skipped, failed or gone; `explain` gives the reasons.", ""
-    if site.records and site.missing:
-        yield f"no rule for {', '.join(site.missing)}.", "dim"
-    if USER_SEEDS not in site.learned_from and (
-        teachers := sorted(site.learned_from.keys() - {REVIEWS, DISCOVERY, MEANING, WAREHOUSE})
-    ):
-        yield f"learned through the records of {', '.join(teachers)}.", "dim"
-    if MEANING in site.learned_from:
-        yield "no known record is on it, so its fields were matched by meaning. Check them with `review`.", "yellow"
-    if site.worth_full_run is not None:
-        waiting = f" At least {count(site.waiting, 'more page')} to fetch." if site.waiting else ""
-        yield ("worth a full run." if site.worth_full_run else "the sample gave no records.") + waiting, ""
+CHANGES_SHOWN = 20
+LONGEST_EXAMPLE = 40
+# The lines on the sites have told of these.
+_SITE_ALERTS = ("stale", "empty")
 
 
 def show_coverage(summary: RunSummary) -> None:
@@ -93,23 +44,54 @@ def show_summary(summary: RunSummary) -> None:
     show_sites(summary)
     records = count(sum(site.records for site in summary.sites), "record")
     say(f'\n{records} merged into {count(summary.entities, "row")} of "{summary.entity}"', "bold")
-    say(f"Published to {_near(summary.warehouse)} in {summary.seconds:.1f} s.", indent=2)
-    if summary.run_id > 1 and not summary.sample:
+    published = (
+        "A dry run: nothing was published. It took"
+        if summary.dry_run
+        else f"Published to {_near(summary.warehouse)} in"
+    )
+    say(f"{published} {summary.seconds:.1f} s.", indent=2)
+    if summary.dry_run or (summary.run_id > 1 and not summary.sample):
         changes = ", ".join(f"{what}: {number:,}" for what, number in summary.changes.items())
-        say(f"Since the last run: {changes or 'no change'}.", indent=2)
-    for note in summary.notes:
+        say(f"{'Against' if summary.dry_run else 'Since'} the last run: {changes or 'no change'}.", indent=2)
+    for note in summary.notes[:NOTES_SHOWN]:
         say(note, "yellow", indent=2)
+    if len(summary.notes) > NOTES_SHOWN:
+        say(f"and {count(len(summary.notes) - NOTES_SHOWN, 'more note')}, which --json lists.", "yellow", indent=2)
     _show_suggestions(summary)
     show_coverage(summary)
     for row in summary.quality:
         if row["site"] is None and row["field"] is None and row["error_rate"] is not None:
             say(f"Error rate: {row['error_rate']:.1%} (95% interval {row['lower']:.1%} to {row['upper']:.1%})", "bold")
+    if summary.preview:
+        _show_preview(summary.preview)
     if summary.alerts:
-        say(f"\n{count(len(summary.alerts), 'new alert')}", "bold red")
-        for alert in summary.alerts[:ALERTS_SHOWN]:
-            say(f"{alert.name}: {alert.message}", indent=2)
-        if len(summary.alerts) > ALERTS_SHOWN:
-            say(f"and {len(summary.alerts) - ALERTS_SHOWN:,} more", indent=2)
+        _show_alerts(summary)
+
+
+def _show_alerts(summary: RunSummary) -> None:
+    alerts = [alert for alert in summary.alerts if alert.kind not in _SITE_ALERTS]
+    told = f" ({len(summary.alerts) - len(alerts):,} on the sites above)" * (len(alerts) < len(summary.alerts))
+    say(f"\n{count(len(summary.alerts), 'new alert')}{' would be raised' * summary.dry_run}{told}", "bold red")
+    for alert in alerts[:ALERTS_SHOWN]:
+        say(f"{alert.name}: {alert.message}", indent=2)
+    if len(alerts) > ALERTS_SHOWN:
+        say(f"and {len(alerts) - ALERTS_SHOWN:,} more", indent=2)
+
+
+def _show_preview(changes: Sequence[FieldChange]) -> None:
+    def text(value: str | None) -> str:
+        return "(none)" if value is None else value[:LONGEST_EXAMPLE] + "…" * (len(value) > LONGEST_EXAMPLE)
+
+    def row(change: FieldChange) -> list[object]:
+        [example, *_] = change.examples
+        counts = change.added, change.changed, change.removed
+        return [change.site, change.field, *counts, f"{text(example.old)} -> {text(example.new)}"]
+
+    gravest = sorted(changes, key=lambda change: (-change.changed - change.removed, -change.added))
+    say()
+    show_table(["site", "field", "added", "changed", "removed", "for example"], map(row, gravest[:CHANGES_SHOWN]))
+    if len(changes) > CHANGES_SHOWN:
+        say(f"and {len(changes) - CHANGES_SHOWN:,} more, which --json lists.")
 
 
 def _show_suggestions(summary: RunSummary) -> None:
@@ -130,18 +112,24 @@ def sql_name(name: str) -> str:
     return name if re.fullmatch(r"\w+", name) and not is_keyword else identifier(name)
 
 
-def next_steps(summary: RunSummary, project: Path, out: str) -> None:
+def next_steps(summary: RunSummary, project: Path, out: str, accept: bool = False) -> None:
+    run = ["run", *([] if project == DEFAULT_PROJECT else [str(project)])]
+    is_held = any(site.held for site in summary.sites)
+    preview = [command(*run, "--dry-run", "--accept", out=out)] * is_held
+    if summary.dry_run:
+        suggest([*preview, command(*run, *["--accept"] * accept, out=out)])
+        return
     published = _near(summary.out) if summary.sample else out
-    steps = []
+    steps = preview
     if summary.alerts:
         steps.append(command("sql", f"FROM alerts WHERE run_id = {summary.run_id}", out=published))
     if summary.entities:
         steps.append(command("sql", f"FROM {sql_name(summary.entity)} LIMIT 10", out=published))
-    neediest = min(summary.sites, key=lambda site: (site.records > 0, site.kind == "table", -len(site.missing)))
-    if neediest.kind == "pages":
+    neediest = next((site for site in by_need(summary.sites) if site.kind == "pages"), None)
+    if neediest:
         steps.append(command("explain", neediest.name, out=published))
     if summary.sample:
-        steps.append(command("run", *([] if project == DEFAULT_PROJECT else [str(project)]), out=out))
+        steps.append(command(*run, out=out))
     elif summary.entities:
         steps += [command("review", out=out), command("export", re.sub(r"\W+", "_", summary.entity) + ".xlsx", out=out)]
     suggest(steps)

@@ -17,13 +17,13 @@ from untemplate.warehouse.pages import PageStore
 from untemplate.warehouse.workspace import Workspace, digest
 
 
-def find_boilerplate(job: Job, stored: FetchedSite) -> ShardReader:
-    workspace, file = job.workspace, f"cache/{digest('boilerplate', job.code, stored.site, stored.version)}.json"
+def find_boilerplate(job: Job, fetched: FetchedSite) -> ShardReader:
+    workspace, file = job.workspace, f"cache/{digest('boilerplate', job.code, fetched.site, fetched.version)}.json"
     if not workspace.exists(file):
-        store = PageStore(workspace, stored.site)
+        store = PageStore(workspace, fetched.site)
         found = Boilerplate.of(store.sample(store.index()))
         workspace.write_bytes(file, json.dumps(list(map(sorted, found))).encode())
-    return ShardReader(job.location, stored.site, file, digest(job.code, stored.site, workspace.read_bytes(file)))
+    return ShardReader(job.location, fetched.site, file, digest(job.code, fetched.site, workspace.read_bytes(file)))
 
 
 def read_documents(reader: ShardReader, shard: str) -> None:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from untemplate.schemas.records import FetchedSite
 from untemplate.schemas.runs import Discovered
-from untemplate.tasks.job import Job, seeds_json
-from untemplate.tasks.learn.lessons import last_result
+from untemplate.tasks.job import Job
+from untemplate.tasks.seed_files import seeds_json
 from untemplate.warehouse.pages import PageStore
 
 
@@ -30,5 +30,5 @@ def discover(job: Job, sites: Sequence[FetchedSite]) -> Discovered:
 
 
 def _has_news(job: Job, site: FetchedSite, known: Discovered) -> bool:
-    last = last_result(job, site.site)
+    last = job.last_result(site.site)
     return known is not job.previous.discovered or last is None or (last.version, last.code) != (site.version, job.code)

@@ -1,28 +1,65 @@
-"""What changed in the merged table between two runs."""
+"""What changed between two runs: in the merged table, and in each site's values."""
+
+import json
+from collections.abc import Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from untemplate.schemas.runs import CHANGES
-from untemplate.warehouse.database import query, scratch
+from untemplate.schemas.runs import CHANGES, FieldChange
+from untemplate.schemas.tables import FACTS
+from untemplate.tasks.facts import renamings
+from untemplate.tasks.job import Job
+from untemplate.tasks.stage import ENTITIES
+from untemplate.warehouse.database import BATCH_ROWS, query, spilling, statement
+from untemplate.warehouse.streams import batches, stream_files, stream_of, write_stream
+from untemplate.warehouse.workspace import digest
 
+EXAMPLES = 3
 _CELLS = pa.schema([("entity_id", pa.string()), ("field", pa.string()), ("value", pa.string())])
 
 
-def _cells(entities: pa.Table | None) -> pa.Table:
-    """A row for each entity, with an empty field name, and one for each of its values, as text."""
-    if entities is None:
-        return _CELLS.empty_table()
-    ids, count = entities["entity_id"], len(entities)
-    parts = [pa.table([ids, pa.repeat("", count), pa.nulls(count, pa.string())], schema=_CELLS)]
-    for name in entities.column_names[1:]:
-        column = entities[name]
-        is_list = pa.types.is_list(column.type)
-        text = pc.binary_join(column.cast(pa.list_(pa.string())), "|") if is_list else column.cast(pa.string())
-        parts.append(pa.table([ids, pa.repeat(name, count), text], schema=_CELLS).filter(pc.field("value") != ""))
-    return pa.concat_tables(parts)
+def _as_text(column: pa.Array) -> pa.Array:
+    """Text that DuckDB can cast back to the column's type. A list's values are joined by |."""
+    kind = column.type
+    if pa.types.is_list(kind) and pa.types.is_struct(kind.value_type):
+        texts = [json.dumps(one, ensure_ascii=False, default=str) if one else None for one in column.to_pylist()]
+        return pa.array(texts, pa.string())
+    if pa.types.is_list(kind):
+        return pc.binary_join(pa.ListArray.from_arrays(column.offsets, _as_text(column.values)), "|")
+    if pa.types.is_duration(kind):
+        seconds = pc.divide(column.cast(pa.duration("us")).cast(pa.int64()).cast(pa.float64(), safe=False), 1e6)
+        return pc.binary_join_element_wise(seconds.cast(pa.string()), "seconds", " ")
+    text = column.cast(pa.string())
+    return pc.replace_substring_regex(text, r"\.0+$", "") if pa.types.is_timestamp(kind) else text
 
 
-def find_changes(old: pa.Table | None, new: pa.Table, run_id: int) -> pa.Table:
-    with scratch(old=_cells(old), new=_cells(new)) as db:
-        return query(db, "changes", {"run_id": run_id}).cast(CHANGES)
+def _cells(job: Job, file: str | None) -> Iterator[pa.Table]:
+    """A row for each entity, with an empty field name, and one for each of its values."""
+    for entities in batches(job.workspace, file) if file else ():
+        ids, count, renamed = entities["entity_id"], len(entities), renamings(entities.column_names, job.fields)
+        yield pa.table([ids, pa.repeat("", count), pa.nulls(count, pa.string())], schema=_CELLS)
+        for name in entities.column_names[1:]:
+            columns = [ids, pa.repeat(renamed.get(name, name), count), _as_text(entities[name].combine_chunks())]
+            yield pa.table(columns, schema=_CELLS).filter(pc.field("value") != "")
+
+
+def write_changes(job: Job, entities: str) -> list[str]:
+    """The file of this run's rows of `changes`, if the merged table is not the last one."""
+    before = job.previous.tables.get("merge", {}).get(ENTITIES)
+    if entities == before:
+        return []
+    name = f"history/{digest('changes', job.run_id, before, entities)}.parquet"
+    with spilling(old=stream_of(_cells(job, before), _CELLS), new=stream_of(_cells(job, entities), _CELLS)) as db:
+        rows = db.sql(statement("changes"), params={"run_id": job.run_id}).to_arrow_reader(BATCH_ROWS)
+        write_stream(job.workspace, name, rows.cast(CHANGES))
+    return [name]
+
+
+def value_changes(job: Job, facts: str) -> list[FieldChange]:
+    before = job.previous.tables.get("merge", {}).get("facts")
+    if facts == before:
+        return []
+    old, new = (stream_files(job.workspace, [file] if file else [], FACTS) for file in (before, facts))
+    with spilling(old=old, new=new) as db:
+        return list(map(FieldChange.model_validate, query(db, "value_changes", {"most": EXAMPLES}).to_pylist()))

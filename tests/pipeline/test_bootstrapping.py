@@ -1,6 +1,6 @@
 import pyarrow as pa
 import pytest
-from pipeline.shops import FIELDS, Shops, bare, classed, labelled, product, truth, without, write_table
+from pipeline.shops import FIELDS, DirectShops, bare, classed, labelled, product, truth, without, write_table
 
 from untemplate.engine.induce import discover
 from untemplate.schemas.fields import Field
@@ -11,10 +11,15 @@ from untemplate.tasks.learn.seeds import as_seeds, trusted_facts
 CHAIN = {"a": (range(30), classed), "b": (range(15, 50), labelled), "c": (range(35, 70), bare)}
 
 
-def test_sites_without_seeds_are_reached_through_others_in_any_order(tmp_path, prefect_server):
+@pytest.fixture
+def shops(direct_shops):
+    return direct_shops
+
+
+def test_sites_without_seeds_are_reached_through_others_in_any_order(tmp_path):
     results = []
     for order in ("abc", "cba"):
-        shops = Shops(tmp_path / order)
+        shops = DirectShops(tmp_path / order)
         for site in order:
             shops.put(site, *CHAIN[site])
         assert shops.run().exit_status == 0

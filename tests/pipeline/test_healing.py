@@ -19,6 +19,11 @@ REDESIGNS = {
 }
 
 
+@pytest.fixture
+def shops(direct_shops):
+    return direct_shops
+
+
 def dearer(record):
     return record | {"price": f"{float(record['price']) * 1.5:.2f}"}
 
@@ -103,9 +108,9 @@ def test_a_field_that_vanishes_is_stale_alone_until_the_user_accepts_it(shops):
     shops.put("shop", ALL)
     shops.run()
     shops.put("shop", ALL, change=lambda record: without("weight")(record) | {"price": record["price"]})
-    assert "--relearn" in shops.run().alerts[0].message
+    assert "--accept" in shops.run().alerts[0].message
     assert shops.sql("SELECT field, count(*) FROM facts WHERE stale GROUP BY 1") == [("weight", 40)]
-    assert shops.run(relearn=True).exit_status == 0
+    assert shops.run(accept=True).exit_status == 0
     assert shops.records("shop") == truth(ALL, without("weight"))
 
 
@@ -125,10 +130,11 @@ def test_every_price_may_change_overnight(shops):
     assert shops.records("shop") == truth(KEPT, dearer)
 
 
-def test_text_that_changes_everywhere_is_not_published_silently(shops):
+def test_text_that_changes_everywhere_is_held(shops):
     launch(shops, bare)
     shops.put("shop", KEPT, bare, lambda record: record | {"maker": product(record["code"])["maker"]})
-    assert [alert.kind for alert in shops.run().alerts] == ["drift"]
+    assert [alert.kind for alert in shops.run().alerts] == ["stale"]
+    assert shops.records("shop") == truth(KEPT)
 
 
 def test_a_swap_is_seen_though_one_of_the_columns_changed_too(shops):

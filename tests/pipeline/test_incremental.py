@@ -13,6 +13,11 @@ from untemplate.warehouse.pages import read_page
 from untemplate.warehouse.verdicts.log import record_verdicts
 
 
+@pytest.fixture
+def shops(direct_shops):
+    return direct_shops
+
+
 def forbid(monkeypatch, module, name):
     monkeypatch.setattr(module, name, lambda *_, **__: pytest.fail(f"{name} was called"))
 
@@ -87,7 +92,7 @@ def test_the_cache_and_the_warehouse_can_be_rebuilt(shops):
     assert (shops.sql("FROM product ORDER BY ALL"), shops.sql("FROM changes ORDER BY ALL")) == before
 
 
-def test_a_new_review_sample_is_drawn_without_fetching(shops):
+def test_a_new_review_sample_is_drawn_without_fetching(shops, prefect_server):
     shops.put("shop", range(150))
     shops.run()
     sample = shops.sql("SELECT page, field FROM review_sample ORDER BY ALL")
@@ -109,6 +114,6 @@ def test_verdicts_mend_a_wrong_rule_on_unreviewed_pages_too(shops):
         right = product(int(page.removesuffix(".html")))["maker"]
         verdicts.append(Verdict(item=Item.model_validate_json(item), answer="wrong", correction=(right,)))
     record_verdicts(Workspace(shops.out), verdicts)
-    assert shops.run().exit_status == 0
+    assert [alert.kind for alert in shops.run().alerts] == ["drift"]
     assert shops.records("shop") == truth(range(60))
     assert shops.sql("SELECT count(*) FROM reviews") == [(5,)]

@@ -1,4 +1,4 @@
--- A fair and repeatable sample of up to $most records of `facts`, one row a field.
+-- A fair and repeatable sample of up to $most records of `facts`, with a row for each field, and for each child's.
 WITH chosen AS (
     SELECT page, record, row_number() OVER (ORDER BY rank, page, record) AS number
     FROM (
@@ -8,8 +8,8 @@ WITH chosen AS (
         LIMIT $most
     )
 )
-SELECT number, field, list(value ORDER BY position, value) AS "values"
+SELECT number, field, child, list(value ORDER BY position, value) AS "values"
 FROM facts JOIN chosen USING (page, record)
 WHERE list_contains($fields::VARCHAR[], field)
 GROUP BY ALL
-ORDER BY number, field
+ORDER BY number, child NULLS FIRST, field

@@ -18,6 +18,8 @@ QUOTED = 160
 # So that a price that halves exactly has fallen by 0.5, whatever binary fractions make of it.
 ROUNDING = 1e-9
 
+NUMERIC_TYPES = ("number", "money", "integer", "duration")
+
 Row = dict[str, Any]
 
 
@@ -79,7 +81,7 @@ class _Checker:
 
     def names(self) -> dict[str, str]:
         """What to call each entity in a message."""
-        if not (core := next(self.rows("SELECT field FROM fields WHERE core"), None)):
+        if not (core := next(self.rows("SELECT field FROM fields WHERE core AND parent IS NULL"), None)):
             return {}
         rows = self.rows(f"SELECT entity_id, {identifier(core['field'])} AS name FROM {identifier(self.entity)}")
         return {row["entity_id"]: _short(row["name"]) or row["entity_id"] for row in rows}
@@ -114,7 +116,7 @@ class _Checker:
             yield Finding((row["entity_id"], self.run_id), message, row)
 
     def disagree(self, check: Check) -> Iterator[Finding]:
-        is_numeric = self.field(check.disagree)["type"] in ("number", "money")
+        is_numeric = self.field(check.disagree)["type"] in NUMERIC_TYPES
         names = self.names()
         sql = """
             SELECT entity_id, field, list_sort(list(DISTINCT normalized)) AS versions,
@@ -150,7 +152,12 @@ class _Checker:
                     yield Finding((*place, row["entity_id"]), message, row | {"claim": claim.text, "text": sentence})
 
     def texts(self, check: Check) -> Iterator[Row]:
-        fields = [self.field(name) for name in check.fields] or self.rows("FROM fields WHERE type = 'text'")
+        named = [self.field(name)["field"] for name in check.fields]
+        fields = [
+            field
+            for field in self.rows("FROM fields")
+            if field["field"] in named or (field["type"] == "text" and (not named or field["parent"] in named))
+        ]
         sql = """
             SELECT entity_id, site, page, field, value FROM entity_values
             WHERE list_contains(?::VARCHAR[], field) ORDER BY site, page, record, field, value"""
@@ -162,7 +169,7 @@ class _Checker:
 
 def _moved_enough(check: Check, old: str, new: str) -> bool:
     try:
-        before, after = float(old), float(new)
+        before, after = (float(text.removesuffix(" seconds")) for text in (old, new))
     except ValueError:  # the field was of another type in the earlier run
         return False
     share = check.falls if after < before else check.rises

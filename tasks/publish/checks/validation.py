@@ -7,11 +7,11 @@ from untemplate.engine.values.folding import key
 from untemplate.schemas import coverage, merge, runs, tables
 from untemplate.schemas.checks import Check
 from untemplate.schemas.errors import InputError
-from untemplate.schemas.fields import Fields
+from untemplate.schemas.fields import Fields, leaf_fields
 from untemplate.schemas.messages import choose_from
 from untemplate.schemas.pages import DOCUMENTS, PAGES
 from untemplate.schemas.project import WAREHOUSE_TABLES, Project
-from untemplate.tasks.publish.checks.running import is_one_query, statement
+from untemplate.tasks.publish.checks.running import NUMERIC_TYPES, is_one_query, statement
 from untemplate.warehouse.database import scratch
 
 _SCHEMAS: dict[str, pa.Schema] = coverage.TABLES | {
@@ -42,21 +42,25 @@ def validate_checks(project: Project, fields: Fields) -> None:
 def _in_keys(check: Check, fields: Fields) -> str | None:
     if wordless := [claim for claim in check.banned if not key(claim)]:
         return f'the claim "{wordless[0]}" has no words. Write it as a page might.'
-    for name in filter(None, [check.change, check.disagree, *check.fields] if fields else []):
-        if name not in fields:
-            return f'there is no field "{name}".{choose_from(name, list(fields))}'
-        needs_number = check.falls or check.rises or check.tolerance
-        if needs_number and (fields[name].type not in ("number", "money") or fields[name].many):
-            return f'falls, rises and tolerance need a single number. Give "{name}" the type number or money.'
+    leaves = leaf_fields(fields)
+    # `changes` has the merged table's columns, and the sites' values are those of the leaves.
+    for names, known in [([check.change], fields), ([check.disagree], leaves), (check.fields, {**fields, **leaves})]:
+        for name in filter(None, names if fields else []):
+            if name not in known:
+                return f'there is no field "{name}".{choose_from(name, list(known))}'
+            needs_number = check.falls or check.rises or check.tolerance
+            if needs_number and (known[name].type not in NUMERIC_TYPES or known[name].many):
+                return f'falls, rises and tolerance need a single number. Give "{name}" the type number or money.'
     return None
 
 
 def _in_sql(check: Check, project: Project, fields: Fields) -> str | None:
     entity = project.entity
     schemas = _SCHEMAS | ({entity: merge.entity_schema(fields)} if fields else {})
+    children = {f"{entity}_{name}" for name, field in fields.items() if field.fields}
     schemas |= {"documents": DOCUMENTS} if project.documents else {}
     # A table whose columns are not known yet can only be checked in the run.
-    unknown = (WAREHOUSE_TABLES | {entity}) - {*schemas, "documents"}
+    unknown = (WAREHOUSE_TABLES | {entity} | children) - {*schemas, "documents"}
     sql = statement(check, entity)
     with scratch() as db:
         for name, schema in schemas.items():

@@ -1,0 +1,141 @@
+"""Which sites learn in each round, and why.
+
+A round looks only at the results of the round before it, so the order of sites cannot matter.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from untemplate.schemas.records import FetchedSite
+from untemplate.schemas.runs import Offer, SiteResult
+from untemplate.tasks.facts import fields_of
+from untemplate.tasks.job import Job
+from untemplate.warehouse.state import wrapper_file
+from untemplate.warehouse.verdicts import disputes
+from untemplate.warehouse.workspace import digest
+
+Kind = Literal[
+    "reuse",  # keep the last run's wrapper
+    "learn",  # a new site, or the user changed its seeds, fields or pins
+    "revise",  # a reviewer disputed values
+    "gain",  # fields are missing or unsure, and there are more pages, or more records on other sites, than last time
+    "repair",  # the guard found symptoms
+]
+
+
+class Attempt(NamedTuple):
+    """One try at a wrapper for one site."""
+
+    fetched: FetchedSite
+    kind: Kind
+    settings: str
+    verdicts: str
+    keys: tuple[str, ...] = ()  # remembered, so that an attempt that taught nothing is not made again every night
+    round: int = 0
+    offer: Offer | None = None
+    forget: tuple[str, ...] = ()  # fields whose last values are no guide
+    current: SiteResult | None = None  # the site's best result so far in this run
+
+    @property
+    def site(self) -> str:
+        return self.fetched.site
+
+
+def first_attempts(job: Job, sites: Sequence[FetchedSite]) -> list[Attempt]:
+    fields, taxonomy = job.fields_digest, digest(*(path.read_bytes() for path in job.project.taxonomy))
+    attempts = []
+    for fetched in sites:
+        site, last = fetched.site, job.last_result(fetched.site)
+        settings = digest(fields, sorted(job.sites[site].pin.items()), job.seeds_file_of(site), taxonomy)
+        verdicts = disputes(job.main_workspace, site, job.fields)
+        attempt = Attempt(fetched, "learn", settings, verdicts.key)
+        is_disputed = last is not None and last.verdicts != verdicts.key
+        disputed = fields_of(verdicts.fields, job.fields) if is_disputed else []
+        has_wrapper = job.workspace.exists(wrapper_file(site)) or (last is not None and last.summary.kind == "table")
+        if last and last.settings == settings and has_wrapper:
+            kind: Kind = "revise" if is_disputed else "reuse"
+            attempt = attempt._replace(kind=kind, round=last.round, offer=last.offer, forget=last.redefined)
+        keys = () if attempt.kind == "reuse" else gain_keys(job, attempt, None)
+        attempts.append(attempt._replace(keys=keys, forget=(*attempt.forget, *disputed)))
+    return attempts
+
+
+def unchanged_result(job: Job, attempt: Attempt) -> SiteResult | None:
+    """The last run's result, if reading the site again would give the same."""
+    last, fetched, workspace = job.last_result(attempt.site), attempt.fetched, job.workspace
+    if (
+        attempt.kind != "reuse"
+        or not last
+        or last.stale_since
+        or (last.version, last.code) != (fetched.version, job.code)
+    ):
+        return None
+    editable = wrapper_file(attempt.site)
+    if workspace.exists(editable) and workspace.read_bytes(editable) != workspace.read_bytes(last.wrapper):
+        return None
+    summary = last.summary.model_copy(update={"healed": False, "notes": fetched.notes, "waiting": fetched.waiting})
+    return last.model_copy(update={"summary": summary, "symptoms": ()})
+
+
+def gain_keys(job: Job, attempt: Attempt, news: object) -> tuple[str, str]:
+    """For a site without rules, which tries again on any change, and for one with some, which waits to double."""
+    common = job.code, attempt.settings, attempt.verdicts, news
+    return digest(*common, attempt.fetched.version), digest(*common, attempt.fetched.pages.bit_length())
+
+
+def is_untried(keys: tuple[str, str], result: SiteResult) -> bool:
+    has_rules = bool(result.summary.fields) and not result.is_broken
+    return keys[has_rules] not in result.tried
+
+
+def donors_among(results: Iterable[SiteResult]) -> list[SiteResult]:
+    """The sites whose records may teach others."""
+    return sorted((one for one in results if one.trusted and not one.is_broken), key=lambda one: one.summary.name)
+
+
+def lacking_fields(job: Job, result: SiteResult) -> set[str]:
+    return job.fields.keys() - (() if result.is_broken else result.trusted)
+
+
+def next_attempts(job: Job, first: Sequence[Attempt], results: Mapping[str, SiteResult]) -> list[Attempt]:
+    """For each site that has symptoms or lacks fields, something that it has not tried yet."""
+    donors = donors_among(results.values())
+    on_offer = {name for donor in donors for name in donor.trusted}
+    # A site that is sure of some fields looks again only when a donor has doubled, and any other when one has grown.
+    exact = digest([(donor.summary.name, donor.trusted, donor.summary.records) for donor in donors])
+    rough = digest([(donor.summary.name, donor.trusted, donor.summary.records.bit_length()) for donor in donors])
+    attempts = []
+    for attempt in first:
+        result = results[attempt.site]
+        if not attempt.fetched.pages:
+            continue
+        forget = (*attempt.forget, *result.redefined)
+        attempt = attempt._replace(current=result, round=result.round, offer=result.offer, forget=forget)
+        news = (rough if result.trusted else exact) if on_offer & lacking_fields(job, result) else None
+        options = [_repair(job, attempt, result), _gain(job, attempt, result, news)]
+        if not result.summary.seeds_matched:  # it was never taught, rather than broken, if another site can teach it
+            options.reverse()
+        attempts += list(filter(None, options))[:1]
+    return attempts
+
+
+def _repair(job: Job, attempt: Attempt, result: SiteResult) -> Attempt | None:
+    if all(
+        _is_intended(job, symptom.field, attempt.forget) or symptom.kind == "corrected" for symptom in result.symptoms
+    ):
+        return None
+    since = result.stale_since or job.run_id
+    key = digest("repair", job.code, attempt.settings, attempt.verdicts, attempt.fetched.version, since)
+    return None if key in result.tried else attempt._replace(kind="repair", keys=(key,))
+
+
+def _is_intended(job: Job, leaf: str | None, redefined: Collection[str]) -> bool:
+    """A repair would undo what the user asked for."""
+    return any(name in redefined for name in fields_of({leaf}, job.fields))
+
+
+def _gain(job: Job, attempt: Attempt, result: SiteResult, news: str | None) -> Attempt | None:
+    keys = gain_keys(job, attempt, news)
+    if result.redefined or not lacking_fields(job, result) or not is_untried(keys, result):
+        return None
+    return attempt._replace(kind="gain", keys=keys)

@@ -1,0 +1,89 @@
+"""What comes of an attempt at learning: the new result, or the old one if that was as good."""
+
+from collections.abc import Collection
+
+import pyarrow.compute as pc
+
+from untemplate.schemas.fields import core_fields
+from untemplate.schemas.runs import SiteResult
+from untemplate.tasks.facts import fields_of
+from untemplate.tasks.job import Job
+from untemplate.tasks.learn.attempts import Attempt
+from untemplate.tasks.learn.seeds import filled_fields, is_certain, trusted_facts
+from untemplate.warehouse.state import read_wrapper
+
+REMEMBERED_KEYS = 64
+# A wrapper from fewer matches than this gives way to one from more.
+AMPLE_SEEDS = 10
+
+
+def merit(trusted: Collection[str], fields: Collection[str], seeds_matched: int) -> tuple[int, int, int]:
+    return len(trusted), len(fields), min(seeds_matched, AMPLE_SEEDS)
+
+
+def outcome(job: Job, attempt: Attempt, new: SiteResult | None) -> SiteResult:
+    """The site's result after an attempt. `new` is None if the attempt gave no wrapper worth reading with."""
+    old, new = attempt.current, new and _with_origins(job, attempt, new)
+    earlier = old or (job.last_result(attempt.site) if attempt.kind == "reuse" else None)
+    tried = tuple(dict.fromkeys([*(earlier.tried if earlier else ()), *attempt.keys]))[-REMEMBERED_KEYS:]
+    is_better = old and new and _worth(job, attempt, new) > _worth(job, attempt, old)
+    best = _as_healed(job, old, new) if old and new and is_better else old or new
+    assert best is not None
+    return best.model_copy(update={"tried": tried})
+
+
+def _with_origins(job: Job, attempt: Attempt, result: SiteResult) -> SiteResult:
+    workspace = job.workspace
+    facts = workspace.read_table(result.facts, ["field", "rule_id"])
+    trusted = filled_fields(trusted_facts(facts, workspace.read_table(result.rules), job.fields), job.fields)
+    # New seeds, pins or verdicts that give a sure rule for another place were meant to.
+    meant = {*attempt.forget, *(_certain_fields(job, result) if attempt.kind == "learn" else ())}
+    differing = {symptom.field for symptom in result.symptoms if symptom.holds and symptom.kind != "empty"}
+    is_taught = bool(job.sites.keys() & result.summary.learned_from.keys())
+    origins = {
+        "settings": attempt.settings,
+        "verdicts": attempt.verdicts,
+        "round": attempt.round if is_taught else 0,
+        "offer": attempt.offer,
+        "trusted": tuple(sorted(trusted)),
+        "redefined": tuple(name for name in fields_of(differing, job.fields) if name in meant),
+        "summary": result.summary.model_copy(update={"healed": _changed_template(job, attempt, result)}),
+    }
+    return result.model_copy(update=origins)
+
+
+def _certain_fields(job: Job, result: SiteResult) -> list[str]:
+    rules = read_wrapper(job.workspace, result.wrapper).rules
+    return fields_of({rule.field for _, rule in rules if is_certain(rule.basis, rule.confidence)}, job.fields)
+
+
+def _changed_template(job: Job, attempt: Attempt, result: SiteResult) -> bool:
+    """Whether a page that gave records still does, through a template that was added to a wrapper in use."""
+    last = job.last_result(attempt.site)
+    if attempt.kind != "reuse" or last is None or last.wrapper == result.wrapper or result.is_broken:
+        return False
+    old, new = (
+        job.workspace.read_table(file).filter(pc.field("records") > 0).select(["page", "template_id"])
+        for file in (last.pages, result.pages)
+    )
+    both = old.join(new, "page", join_type="inner", right_suffix="_now")
+    return bool(len(both.filter(pc.field("template_id") != pc.field("template_id_now"))))
+
+
+def _worth(job: Job, attempt: Attempt, result: SiteResult) -> tuple[int, ...]:
+    held = {symptom.field for symptom in result.symptoms if symptom.holds}
+    broken = set(fields_of(held, job.fields))
+    is_whole = None in held or bool(broken.intersection(core_fields(job.fields)))
+    health = -len(job.fields if is_whole else broken), -len(result.symptoms)
+    learned = merit(result.trusted, result.summary.fields, result.summary.seeds_matched)
+    return (*health, *learned) if attempt.kind == "gain" else health
+
+
+def _as_healed(job: Job, old: SiteResult, new: SiteResult) -> SiteResult:
+    last = job.last_result(new.summary.name)
+    has_changed = last is not None and (last.version != new.version or last.stale_since is not None)
+    healed = old.summary.healed or (has_changed and bool(old.symptoms) and not new.is_broken)
+    # Old prices found in a new place may be "was" prices, so the user is told.
+    doubts = () if old.is_broken else tuple(symptom for symptom in old.symptoms if symptom.kind == "varied")
+    summary = new.summary.model_copy(update={"healed": healed})
+    return new.model_copy(update={"summary": summary, "symptoms": tuple(dict.fromkeys(new.symptoms + doubts))})

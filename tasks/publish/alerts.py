@@ -1,0 +1,79 @@
+"""The alerts that need no check: a site in trouble, and a merged table that shrank."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import duckdb
+
+from untemplate.schemas.guard import fewest_to_tell
+from untemplate.schemas.runs import Alert, SiteResult
+from untemplate.tasks.job import Job
+from untemplate.tasks.stage import in_order
+from untemplate.warehouse.database import query
+from untemplate.warehouse.workspace import digest
+
+
+class Trouble(NamedTuple):
+    """It is alerted once, and again only if it has ended in between or has become another."""
+
+    name: str
+    kind: str
+    identity: object
+    message: str
+    evidence: dict[str, object]
+
+
+def site_alerts(
+    job: Job, db: duckdb.DuckDBPyConnection, results: list[SiteResult]
+) -> tuple[list[Alert], dict[str, int]]:
+    """The alerts, and since which run each trouble lasts."""
+    failures = {row["site"]: row for row in query(db, "failed_pages").to_pylist()}
+    alerts, since = [], {}
+    for result in in_order(results):
+        site = result.summary.name
+        for name, kind, identity, message, evidence in _troubles(job, result, failures.get(site)):
+            trouble = digest(name, kind, site, identity)
+            since[trouble] = job.previous.troubles.get(trouble, job.run_id)
+            told = {"message": f"{site}: {message}", "evidence": json.dumps(evidence, ensure_ascii=False)}
+            alerts.append(Alert(key=digest(trouble, since[trouble]), name=name, kind=kind, site=site, **told))
+    return alerts, since
+
+
+def _troubles(job: Job, result: SiteResult, failure: dict[str, Any] | None) -> Iterator[Trouble]:
+    site = result.summary
+    symptoms: dict[str, object] = {"symptoms": [symptom.model_dump(mode="json") for symptom in result.symptoms]}
+    doubts = [symptom for symptom in result.symptoms if site.healed or symptom.kind != "varied"]
+    if result.stale_since:
+        held = sorted({symptom.field or "" for symptom in site.held if symptom.holds})
+        yield Trouble("site changed", "stale", held, site.reason or "", symptoms)
+    elif doubts and not job.accept:
+        message = f"{'; '.join(doubt.message for doubt in doubts)}. The values are published; check a few of them."
+        yield Trouble("site changed", "drift", job.run_id, message, symptoms)
+    if failure and (failure["stale"] or not site.records):
+        kept = f"{failure['stale']:,} keep the values of their last copy, marked stale." if failure["stale"] else ""
+        message = f"{failure['failed']:,} of {site.pages:,} pages could not be fetched ({failure['reason']}). {kept}"
+        is_outage = failure["failed"] > job.project.guard.allowed(site.name) * site.pages
+        yield Trouble("pages failed", "stale" if kept else "empty", is_outage, message.strip(), failure)
+    elif not site.records:
+        message = " ".join([*site.notes, site.reason or "It gave no record."])
+        yield Trouble("site gave nothing", "empty", None, message, {"pages": site.pages, "skipped": site.skipped})
+
+
+def table_alerts(job: Job, db: duckdb.DuckDBPyConnection) -> list[Alert]:
+    """What the guard cannot hold, as no site lost it: a site or field left the project, or merging went another way."""
+    if job.accept or job.relearn:
+        return []
+    guard, losses = job.project.guard, []
+    for row in query(db, "table_losses", {"run_id": job.run_id}).to_pylist():
+        field, lost, had = row["field"], row["lost"], row["had"]
+        allowed = max(guard.allowed(site, field) for site in job.sites)
+        if lost >= fewest_to_tell(had) and lost > allowed * had:
+            losses.append(f'"{field}" in {lost:,} of {had:,} rows' if field else f"{lost:,} of {had:,} rows")
+    if not losses:
+        return []
+    message = (
+        f'The table "{job.project.entity}" lost {" and ".join(losses)}, though no site did. '
+        "Was a site or field removed from the project? `untemplate rollback` takes the run back."
+    )
+    return [Alert(key=digest("table shrank", job.run_id), name="table shrank", kind="drift", message=message)]
