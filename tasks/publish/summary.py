@@ -6,7 +6,6 @@ from typing import Any
 
 import duckdb
 
-from untemplate.schemas.fields import leaf_fields
 from untemplate.schemas.runs import Alert, RunSummary, SiteResult, SiteSummary
 from untemplate.tasks.job import Job
 from untemplate.warehouse.database import WAREHOUSE_FILE, query
@@ -29,7 +28,7 @@ def summarize(
     changes = query(db, "change_counts", {"run_id": job.run_id}).to_pylist()
     unparsed = rows("SELECT field, sum(unparsed)::BIGINT AS n FROM site_agreement GROUP BY 1 HAVING n > 0 ORDER BY 1")
     notes = [
-        f'Values of "{row["field"]}" that cannot be read as type {leaf_fields(job.fields)[row["field"]].type}: {row["n"]:,}. '
+        f'Values of "{row["field"]}" that cannot be read as type {job.fields[row["field"]].type}: {row["n"]:,}. '
         "They are in entity_values, where normalized is null."
         for row in unparsed
     ]
