@@ -16,11 +16,23 @@ from untemplate.cli.init import init
 from untemplate.cli.output import complain, printable, showing_warnings
 from untemplate.cli.query import export, sql
 from untemplate.cli.review import review
-from untemplate.cli.run import prune, run, schedule
+from untemplate.cli.run import prune, rollback, run, schedule
 from untemplate.schemas.errors import InputError
 
 OUR_FAULT, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
-COMMANDS: list[Callable[..., object]] = [demo, init, run, sql, export, explain, evaluate, review, schedule, prune]
+COMMANDS: list[Callable[..., object]] = [
+    demo,
+    init,
+    run,
+    sql,
+    export,
+    explain,
+    evaluate,
+    review,
+    schedule,
+    rollback,
+    prune,
+]
 
 app = App(
     name="untemplate",
