@@ -1,12 +1,14 @@
 """Arrow schemas of the merge stage."""
 
+from collections.abc import Container
+
 import pyarrow as pa
 
-from untemplate.schemas.fields import Fields
+from untemplate.schemas.fields import Field, Fields
 from untemplate.schemas.tables import MEMBERS
 
 HASHED_MEMBERS = pa.schema([*MEMBERS, ("content_hash", pa.int64()), ("key_hash", pa.int64())])
-"""MEMBERS with hashes of all of a record's values and of its ids or core fields. By these the next run knows it."""
+"""MEMBERS with hashes of all of a record's values and of its ids or core fields."""
 
 VALUES = pa.schema(
     [
@@ -19,6 +21,8 @@ VALUES = pa.schema(
         ("page", pa.string()),
         ("record", pa.int64()),
         ("rule_id", pa.string()),
+        ("child", pa.int32()),  # the position of the merged child that it is of
+        ("currency", pa.string()),  # of an amount, as an ISO code
     ]
 )
 
@@ -50,12 +54,36 @@ DOUBTFUL = pa.schema(
     ]
 )
 
-_COLUMN_TYPES = {"number": pa.float64(), "money": pa.float64(), "date": pa.date32()}
+NOTES = pa.schema([("site", pa.string()), ("field", pa.string()), ("note", pa.string())])
+"""Sentences for the user, on values whose notation was in doubt or that could not be read."""
+
+_VALUE_TYPES = {
+    "number": pa.float64(),
+    "money": pa.float64(),
+    "integer": pa.int64(),
+    "boolean": pa.bool_(),
+    "date": pa.date32(),
+    "datetime": pa.timestamp("us"),
+    "duration": pa.duration("us"),
+}
 
 
-def entity_schema(fields: Fields) -> pa.Schema:
-    columns = [("entity_id", pa.string())]
+def value_type(field: Field) -> pa.DataType:
+    return _VALUE_TYPES.get(field.type, pa.string())
+
+
+def currency_column(name: str) -> str:
+    return f"{name}_currency"
+
+
+def entity_schema(fields: Fields, mixed: Container[str] = ()) -> pa.Schema:
+    """The merged table. The leaves in `mixed` have amounts in several currencies, and get a column for those."""
+    return pa.schema([("entity_id", pa.string()), *_columns(fields, mixed)])
+
+
+def _columns(fields: Fields, mixed: Container[str], prefix: str = "") -> list[tuple[str, pa.DataType]]:
+    columns = []
     for name, field in fields.items():
-        item = _COLUMN_TYPES.get(field.type, pa.string())
-        columns.append((name, pa.list_(item) if field.many else item))
-    return pa.schema(columns)
+        item = pa.struct(_columns(field.fields, mixed, f"{name}.")) if field.fields else value_type(field)
+        columns.append((name, pa.list_(item) if field.many or field.fields else item))
+    return columns + [(currency_column(name), pa.string()) for name in fields if prefix + name in mixed]

@@ -1,17 +1,21 @@
-"""Merging records into entities: match them, name the entities, and choose their values."""
+"""Merging records into entities: match them, name the entities, and choose their values.
+
+`merge` works in memory. For more records, give `read_facts` and `merge_reading` a `Store` of files.
+"""
 
 from typing import NamedTuple
 
 import pyarrow as pa
 
-from untemplate.engine.match.doubts import doubtful_pairs, member_probabilities
-from untemplate.engine.match.fusion import fuse
-from untemplate.engine.match.identity import hashed_places, name_entities
-from untemplate.engine.match.links import read_links
-from untemplate.engine.match.matching import match
-from untemplate.engine.match.records import read_records
+from untemplate.engine.match.identity import Earlier
+from untemplate.engine.match.merging import Tables, merge_reading
+from untemplate.engine.match.output import Pieces
+from untemplate.engine.match.reading import Facts, Reading, read_facts
+from untemplate.engine.match.store import Store
 from untemplate.schemas.fields import Fields
-from untemplate.schemas.merge import HASHED_MEMBERS
+from untemplate.schemas.tables import FACTS, conformed
+
+__all__ = ["Earlier", "Facts", "Merged", "Pieces", "Reading", "Store", "Tables", "merge", "merge_reading", "read_facts"]
 
 
 class Merged(NamedTuple):
@@ -20,21 +24,23 @@ class Merged(NamedTuple):
     values: pa.Table
     site_agreement: pa.Table
     doubtful: pa.Table
+    notes: pa.Table
+    children: dict[str, pa.Table]  # by records field
 
 
 def merge(
-    facts: pa.Table, fields: Fields, *, previous: pa.Table | None = None, links: pa.Table | None = None
+    facts: pa.Table,
+    fields: Fields,
+    *,
+    previous: tuple[pa.Table, pa.Table] | None = None,
+    links: pa.Table | None = None,
+    rules: pa.Table | None = None,
 ) -> Merged:
-    """Merge FACTS. `previous` is the last run's `members`, whose ids are kept; `links` are a reviewer's LINKS."""
-    records = read_records(facts, fields)
-    reviewed = read_links(records, links)
-    matching = match(records, reviewed)
-    places = hashed_places(records)
-    ids = name_entities(places, matching.entity, previous)
-    members = (
-        places.append_column("entity_id", ids.take(matching.entity))
-        .append_column("probability", member_probabilities(matching, reviewed))
-        .select(HASHED_MEMBERS.names)
-    )
-    doubtful = doubtful_pairs(matching, reviewed, members)
-    return Merged(members, *fuse(records, matching.entity, ids), doubtful)
+    """Merge FACTS. `previous` is the last run's facts and members, whose ids are kept."""
+    store, earlier = Store(dict[str, bytes]()), None
+    if previous:
+        earlier = Earlier(read_facts(store, Facts.of(conformed(previous[0], FACTS)), fields), [previous[1]])
+    reading = read_facts(store, Facts.of(conformed(facts, FACTS)), fields, links)
+    tables = merge_reading(store, reading, fields, earlier=earlier, links=links, rules=rules)
+    whole = {name: getattr(tables, name).whole() for name in Merged._fields if name != "children"}
+    return Merged(**whole, children={name: pieces.whole() for name, pieces in tables.children.items()})

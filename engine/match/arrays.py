@@ -6,16 +6,32 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
 
-def encode(strings: pa.Array | pa.ChunkedArray) -> tuple[Array, pa.Array]:
-    """Each string's place among the sorted distinct strings, and those strings."""
-    kinds = pc.unique(strings).sort()
-    return np.asarray(pc.index_in(strings, kinds), dtype=np.int64), kinds
+def compact(strings: pa.Array | pa.ChunkedArray) -> tuple[Array, pa.Array]:
+    """Each string's place among the distinct strings, in any order, and those strings. A null counts as one."""
+    if isinstance(strings, pa.ChunkedArray):
+        if pa.types.is_string(strings.type):
+            strings = strings.cast(pa.large_string())  # a string array holds only 2 GB
+        strings = strings.combine_chunks()
+    if not pa.types.is_dictionary(strings.type):
+        strings = strings.dictionary_encode()
+    index = np.asarray(strings.indices.fill_null(len(strings.dictionary)))
+    used = np.bincount(index, minlength=len(strings.dictionary) + 1) > 0
+    places = np.flatnonzero(used)
+    kinds = strings.dictionary.take(pa.array(places, mask=places == len(strings.dictionary)))
+    return (np.cumsum(used) - 1)[index], kinds.cast(pa.large_string())
+
+
+def find(keys: Array, wanted: Array) -> Array:
+    """The place of each wanted number among sorted keys, or -1."""
+    if not len(keys):
+        return np.full(len(wanted), -1)
+    places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+    return np.where(keys[places] == wanted, places, -1)
 
 
 def number(*columns: Array) -> Array:
@@ -24,6 +40,11 @@ def number(*columns: Array) -> Array:
     places = np.empty(len(order), np.int64)
     places[order] = np.cumsum(run_starts(*(column[order] for column in columns))) - 1
     return places
+
+
+def label(hashes: Array) -> Array:
+    """A number for each distinct hash, counted in the order of first appearance. Faster than `number`."""
+    return np.asarray(pa.array(hashes).dictionary_encode().indices, np.int64)
 
 
 def run_starts(*columns: Array) -> Array:
@@ -35,6 +56,10 @@ def run_starts(*columns: Array) -> Array:
 
 def best(groups: Array, *merits: Array) -> Array:
     """The row of each group, in group order, with the highest merits. Earlier merits, then earlier rows, go first."""
+    if not merits:
+        firsts = np.full(int(groups.max(initial=-1)) + 1, len(groups))
+        np.minimum.at(firsts, groups, np.arange(len(groups)))
+        return np.asarray(firsts[firsts < len(groups)])
     order = np.lexsort((*(-merit.astype(float) for merit in merits[::-1]), groups))
     return np.asarray(order[run_starts(groups[order])])
 
@@ -46,15 +71,11 @@ def group_sums(groups: Array, weights: Array | None = None) -> Array:
 
 def occurrences(values: Array) -> Array:
     """For each row, how many earlier rows have its value."""
-    order = np.argsort(values, kind="stable")
-    counts = np.empty(len(values), np.int64)
-    counts[order] = np.arange(len(values)) - np.searchsorted(values[order], values[order])
+    counts, ordered = np.zeros(len(values), np.int64), np.sort(values)
+    rows = np.flatnonzero(find(ordered[1:][ordered[1:] == ordered[:-1]], values) >= 0)  # most values do not repeat
+    order = rows[np.argsort(values[rows], kind="stable")]
+    counts[order] = np.arange(len(order)) - np.searchsorted(values[order], values[order])
     return counts
-
-
-def ranges(starts: Array, lengths: Array) -> Array:
-    """The ranges with these starts and lengths, end to end."""
-    return np.asarray(np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum()))
 
 
 def distinct(numbers: Array) -> Array:
@@ -78,6 +99,20 @@ def logistic(log_odds: Array) -> Array:
 
 def hash_texts(texts: Iterable[str]) -> Array:
     return np.frombuffer(b"".join([blake2b(text.encode(), digest_size=8).digest() for text in texts]), "<u8")
+
+
+def hash_strings(strings: pa.Array | pa.ChunkedArray) -> Array:
+    """As `hash_texts`, hashing each distinct string once. A null has the hash of an empty string."""
+    index, kinds = compact(strings)
+    return np.asarray(hash_texts(kinds.fill_null("").to_pylist())[index])
+
+
+def combine(*columns: Array) -> Array:
+    """A hash of each row of numbers."""
+    mixed = np.zeros(len(columns[0]), np.uint64)
+    for column in columns:
+        mixed = scramble(mixed + column.astype(np.uint64) + 0x9E3779B97F4A7C15)
+    return mixed
 
 
 def scramble(numbers: Array) -> Array:

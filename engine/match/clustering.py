@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from untemplate.engine.match.arrays import Array, best, distinct, group_sums, number, occurrences, pack
-from untemplate.engine.match.comparison import Comparer
 from untemplate.engine.match.links import Links
 from untemplate.engine.match.pairs import Pairs, components
+from untemplate.engine.match.profiles import Profiles
 
 # Linked records are all compared with each other up to twice this many; beyond that, each with a sample.
 CHECKS = 6
@@ -28,14 +28,14 @@ def pairs_to_check(component: Array) -> Array:
 @dataclass(slots=True)
 class _Group:
     members: list[int]
-    ids: list[set[int]]  # for each id field
+    ids: list[set[str]]  # for each id field
     apart: set[int]  # records that a reviewer keeps out
     ties: dict[int, tuple[float, int]] = field(default_factory=dict)  # other group -> total probability, pairs
 
 
-def cluster(size: int, pairs: Pairs, probability: Array, ids: list[Comparer], links: Links) -> Array:
-    """A label for each of `size` records. Pairs come best first."""
-    left, right, (same, different) = pairs.left, pairs.right, links
+def cluster(profiles: Profiles, pairs: Pairs, probability: Array, links: Links) -> Array:
+    """A label for each profile. Pairs come best first."""
+    size, left, right, (same, different) = len(profiles), pairs.left, pairs.right, links
     probability = probability * ~pairs.ids_differ
     linked = probability > 0.5
     label = components(size, np.append(left[linked], same[:, 0]), np.append(right[linked], same[:, 1]))
@@ -43,16 +43,17 @@ def cluster(size: int, pairs: Pairs, probability: Array, ids: list[Comparer], li
     troubled = np.zeros(size, bool)
     troubled[label[left[inside & ~linked]]] = True
     troubled[label[different[:, 0]]] = True
-    for comparer in ids:
-        holders = np.flatnonzero(comparer.value >= 0)
-        variants = label[holders[best(number(label[holders], comparer.value[holders]))]]
+    for cell in profiles.id_cells():
+        holders = np.flatnonzero((cell != 0) & (group_sums(label) > 1))
+        variants = label[holders[best(number(label[holders], cell[holders]))]]
         troubled[variants[group_sums(variants) > 1]] = True
 
     # Components in which every pair agrees are entities already. The rest are built again, link by link.
     records = np.flatnonzero(troubled[label])
     rows = np.flatnonzero(inside & troubled[label[left]])
     groups = {
-        record: _Group([record], [_ids_of(record, comparer) for comparer in ids], set()) for record in records.tolist()
+        record: _Group([record], ids, set())
+        for record, *ids in zip(records.tolist(), *profiles.ids(records), strict=True)
     }
     home = {record: record for record in groups}
     for a, b in different.tolist():
@@ -70,11 +71,6 @@ def cluster(size: int, pairs: Pairs, probability: Array, ids: list[Comparer], li
             _join(groups, home, home[a], home[b])
     label[records] = size + np.array(list(home.values()), np.int64)
     return label
-
-
-def _ids_of(record: int, comparer: Comparer) -> set[int]:
-    value, tokens = comparer.value[record], comparer.tokens
-    return set(tokens.indices[tokens.indptr[value] : tokens.indptr[value + 1]].tolist()) if value >= 0 else set()
 
 
 def _kept_apart(group: _Group, other: int, home: dict[int, int]) -> bool:

@@ -1,4 +1,4 @@
-"""How two records compare on one field, as a level, and how often a value is shared by chance."""
+"""How two records compare on one field, as a level."""
 
 from enum import IntEnum
 
@@ -8,10 +8,12 @@ import pyarrow.compute as pc
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
-from untemplate.engine.match.arrays import Array, best, encode, number, pack, ranges, unpack
-from untemplate.engine.match.records import Column, Records
-from untemplate.engine.match.tokens import gram_rows, rarest_numbers, rarity_of_tokens, token_rows
-from untemplate.engine.values.folding import HAN, fold
+from untemplate.engine.match.arrays import Array, best, compact, pack, unpack
+from untemplate.engine.match.records import read_cells
+from untemplate.engine.match.store import Parts, Store
+from untemplate.engine.match.tokens import Vocabulary, tokenise
+from untemplate.engine.values.folding import HAN
+from untemplate.schemas.fields import Field
 
 
 class Level(IntEnum):
@@ -37,75 +39,51 @@ SLIP_LENGTHS = (6, 16)  # from these lengths on, one and two edits are typing sl
 # Two sites often date one event a few weeks apart, and price one thing within a tenth or a quarter.
 CLOSE_DAYS = 35
 CLOSE_RATIO, SIMILAR_RATIO = 0.9, 0.75
-LOCAL_PHONE_DIGITS = 7
-# The start of a long text identifies it as well as the whole.
-LONGEST_TEXT = 200
-PAIRS_AT_ONCE = 20_000
-# How readily different entities are taken to share a value, by type, until the data says more. Other types have 1.
-SHARING = {"id": 0.001, "url": 0.1, "phone": 0.1}
-CORE_SHARING = 0.1
-LEAST_NAMESAKES = 0.02
+PAIRS_AT_ONCE = 100_000
+_AMOUNTS = ("number", "integer", "money", "duration")
 
 
-class Comparer:
-    """One field of the records in `rows`, which are numbered from 0 here."""
+def compare_cells(store: Store, field: Field, files: list[str], counted: Parts, pairs: str) -> dict[str, pa.Table]:
+    """The level and the similarity, from 0 to 1, of each pair of records."""
+    records, sides = np.unique(np.stack(store.arrays([pairs], "left", "right")), return_inverse=True)
+    cells = read_cells(store, files, records)
+    value, words = compact(cells["words"])
+    numbers = cells["numbers"].take(best(value)).combine_chunks()
+    (ours, theirs), (a, b) = cells["cell"].to_numpy()[sides], value[sides]
+    level = np.where((ours == 0) | (theirs == 0), Level.MISSING, Level.EQUAL).astype(np.int8)
+    similarity = level.astype(np.float32)
+    # Equal amounts may still be in different currencies.
+    unequal = np.flatnonzero((level == Level.EQUAL) & (a != b if field.type == "money" else ours != theirs))
+    distinct, pair = np.unique(pack(a[unequal], b[unequal]), return_inverse=True)
+    vocabulary, results = Vocabulary(store, counted), []
+    for start in range(0, len(distinct), PAIRS_AT_ONCE):
+        used, sides = np.unique(np.stack(unpack(distinct[start : start + PAIRS_AT_ONCE])), return_inverse=True)
+        results.append(_levels(field, words.take(used), numbers.take(used), vocabulary, *sides))
+    if results:
+        level[unequal], similarity[unequal] = (np.concatenate(column)[pair] for column in zip(*results, strict=True))
+    return {"levels": pa.table({"level": level, "similarity": similarity})}
 
-    def __init__(self, records: Records, column: Column, rows: Array, source: Array) -> None:
-        self.field, self.is_core = column.field, column.name in records.core
-        # Up to this level two values are one value, sloppily written. Beyond it they contradict each other.
-        self.tolerated = Level.EXTENDED if self.field.type != "text" else Level.CLOSE if self.is_core else Level.SIMILAR
-        cell = column.cell[rows]
-        filled = np.flatnonzero(cell)
-        self.value = np.full(len(rows), -1)  # each record's place among the distinct cells
-        self.value[filled] = number(cell[filled])
-        self.filled = len(filled) + 1
-        self.namesakes = np.ones(len(rows))
-        sharing = SHARING.get(self.field.type, CORE_SHARING if self.is_core else 1)
-        self.namesakes[filled] = _namesakes(source[filled], self.value[filled], sharing)
-        self.code_namesakes = np.zeros(len(rows), np.float32)
 
-        facts = np.flatnonzero(column.in_cell)
-        examples = rows[filled[best(self.value[filled])]]
-        starts, ends = (np.searchsorted(column.record[facts], examples, side) for side in ("left", "right"))
-        facts, sizes = facts[ranges(starts, ends - starts)], ends - starts
-        if self.field.type == "text":
-            spellings = pa.array(
-                [fold(text[:LONGEST_TEXT]) for text in records.facts["value"].take(column.row[facts]).to_pylist()]
-            )
-            lists = pa.ListArray.from_arrays(np.cumsum([0, *sizes], dtype=np.int32), spellings)
-            self.texts = pc.utf8_slice_codeunits(pc.binary_join(lists, " "), 0, LONGEST_TEXT)
-            self.lengths = np.asarray(pc.utf8_length(pc.replace_substring_regex(self.texts, f"[{HAN}]+", "")))
-            self.tokens = gram_rows(self.texts)
-            self.numbers, self.has_code = rarest_numbers(self.texts)
-            self.code_namesakes[filled] = _namesakes(source[filled], self.numbers[self.value[filled], 0], 1)
-        else:
-            keys = pa.array(column.keys).take(column.key[facts])
-            self.texts = keys.take(np.cumsum(sizes) - sizes)
-            token, distinct = encode(_coarsen(keys, self.field.type))
-            self.tokens = token_rows(np.repeat(np.arange(len(sizes)), sizes), token, (len(sizes), len(distinct)))
-        self.sizes = np.diff(self.tokens.indptr)
-        self.rarity = rarity_of_tokens(self.tokens)
-        self.mass = self.tokens @ self.rarity**2
+def _levels(
+    field: Field, words: pa.Array, numbers: pa.Array, vocabulary: Vocabulary, a: Array, b: Array
+) -> tuple[Array, Array]:
+    if not field.many and field.type in (*_AMOUNTS, "date", "datetime"):
+        level = (_amount_levels if field.type in _AMOUNTS else _date_levels)(words, a, b)
+        return level, (level != Level.MISSING) * (1 - level / Level.DIFFERENT)
+    return _Texts(field, words, numbers, vocabulary).compare(a, b)
 
-    def compare(self, left: Array, right: Array) -> tuple[Array, Array]:
-        """The level and the similarity, from 0 to 1, of each pair of records."""
-        a, b = self.value[left], self.value[right]
-        level = np.where((a < 0) | (b < 0), Level.MISSING, Level.EQUAL).astype(np.int8)
-        similarity = level.astype(np.float32)
-        unequal = np.flatnonzero((level == Level.EQUAL) & (a != b))
-        pairs, pair = np.unique(pack(a[unequal], b[unequal]), return_inverse=True)
-        if len(pairs):
-            chunks = np.split(pairs, range(PAIRS_AT_ONCE, len(pairs), PAIRS_AT_ONCE))
-            levels, similarities = zip(*(self._unequal(*unpack(chunk)) for chunk in chunks), strict=True)
-            level[unequal], similarity[unequal] = np.concatenate(levels)[pair], np.concatenate(similarities)[pair]
-        return level, similarity
 
-    def _unequal(self, a: Array, b: Array) -> tuple[Array, Array]:
-        if not self.field.many and self.field.type in ("date", "number", "money"):
-            level = (_date_levels if self.field.type == "date" else _amount_levels)(
-                self.texts.take(a), self.texts.take(b)
-            )
-            return level, 1 - level / Level.DIFFERENT
+class _Texts:
+    """Unequal cells, compared by their tokens."""
+
+    def __init__(self, field: Field, words: pa.Array, numbers: pa.Array, vocabulary: Vocabulary) -> None:
+        tokens = tokenise(field, words)
+        self.field, self.texts, self.tokens, self.rarity = field, words, tokens.rows, vocabulary.rarity_of(tokens)
+        self.sizes, self.mass = np.diff(self.tokens.indptr), self.tokens @ self.rarity**2
+        self.numbers, self.has_code = vocabulary.rarest_numbers(numbers)
+        self.lengths = np.asarray(pc.utf8_length(pc.replace_substring_regex(words, f"[{HAN}]+", "")))
+
+    def compare(self, a: Array, b: Array) -> tuple[Array, Array]:
         common = self.tokens[a].multiply(self.tokens[b])
         shared = common @ self.rarity**2
         cosine = shared / np.sqrt(self.mass[a] * self.mass[b]).clip(1e-9)
@@ -138,36 +116,27 @@ class Comparer:
         return np.select(list(cases.values()), list(cases), level)
 
 
-def _namesakes(source: Array, value: Array, sharing: float) -> Array:
-    """For each record, how many other entities have its value. Only repeats within a source are evidence."""
-    listing = number(value, source)
-    counts = np.bincount(listing)
-    repeats = np.bincount(value[best(listing)], counts - 1)
-    # Good-Turing: values seen twice show how often one that was seen once will come again.
-    unseen = (2 * np.sum(counts == 2) + sharing) / (np.sum(counts == 1) + 1)
-    return np.asarray(repeats[value] + np.clip(unseen, LEAST_NAMESAKES * sharing, 1))
-
-
-def _coarsen(keys: pa.Array, type: str) -> pa.Array:
-    """The part of a value that every site gives."""
-    if type == "phone":
-        return pc.utf8_slice_codeunits(keys, -LOCAL_PHONE_DIGITS)
-    return pc.utf8_slice_codeunits(keys, 0, 4) if type == "date" else keys
-
-
-def _amount_levels(left: pa.Array, right: pa.Array) -> Array:
-    a, b = (np.asarray(side.cast(pa.float64())) for side in (left, right))
-    ratio = 1 - np.abs(a - b) / np.maximum(np.abs(a), np.abs(b))
-    return np.select([ratio >= CLOSE_RATIO, ratio >= SIMILAR_RATIO], [Level.CLOSE, Level.SIMILAR], Level.DIFFERENT)
-
-
-def _date_levels(left: pa.Array, right: pa.Array) -> Array:
-    a, b = (np.asarray(side).astype("datetime64[D]") for side in (left, right))
-    shortest = np.minimum(np.asarray(pc.utf8_length(left)), np.asarray(pc.utf8_length(right)))
-    same_year, same_month = (a.astype(unit) == b.astype(unit) for unit in ("datetime64[Y]", "datetime64[M]"))
+def _amount_levels(words: pa.Array, a: Array, b: Array) -> Array:
+    parts = pc.extract_regex(words, "(?P<amount>[^ ]*) ?(?P<currency>.*)")
+    amount, currency = np.asarray(parts.field("amount").cast(pa.float64())), compact(parts.field("currency"))[0]
+    is_named = np.asarray(pc.not_equal(parts.field("currency"), ""))
+    ratio = 1 - np.abs(amount[a] - amount[b]) / np.maximum(np.abs(amount[a]), np.abs(amount[b])).clip(1e-300)
     cases = {
-        Level.RESPELLED: same_month & (shortest == len("2010-01")),
-        Level.EXTENDED: same_year & (shortest == len("2010")),
-        Level.CLOSE: np.abs(a - b).astype(int) <= CLOSE_DAYS,
+        Level.MISSING: is_named[a] & is_named[b] & (currency[a] != currency[b]),
+        Level.EQUAL: amount[a] == amount[b],
+        Level.CLOSE: ratio >= CLOSE_RATIO,
+        Level.SIMILAR: ratio >= SIMILAR_RATIO,
+    }
+    return np.select(list(cases.values()), list(cases), Level.DIFFERENT)
+
+
+def _date_levels(words: pa.Array, a: Array, b: Array) -> Array:
+    day = np.asarray(pc.utf8_slice_codeunits(words, 0, len("2010-01-27"))).astype("datetime64[D]")
+    year, month, length = day.astype("datetime64[Y]"), day.astype("datetime64[M]"), np.asarray(pc.utf8_length(words))
+    shortest = np.minimum(length[a], length[b])
+    cases = {
+        Level.RESPELLED: (month[a] == month[b]) & (shortest == len("2010-01")),
+        Level.EXTENDED: (year[a] == year[b]) & (shortest == len("2010")),
+        Level.CLOSE: np.abs(day[a] - day[b]).astype(int) <= CLOSE_DAYS,
     }
     return np.select(list(cases.values()), list(cases), Level.DIFFERENT)

@@ -3,31 +3,30 @@
 import numpy as np
 import pyarrow as pa
 
-from untemplate.engine.match.arrays import best, group_sums, number, pack
+from untemplate.engine.match.arrays import Array, best, group_sums, number, pack
 from untemplate.engine.match.comparison import Level
 from untemplate.engine.match.links import Links
 from untemplate.engine.match.matching import Matching
 from untemplate.engine.match.pairs import components
-from untemplate.schemas.merge import DOUBTFUL
 
 SURE = 0.9
 
 
-def member_probabilities(matching: Matching, links: Links) -> pa.Array:
-    """The probability of each record's best link into its entity; null for a record that is alone."""
+def member_probabilities(matching: Matching, links: Links) -> Array:
+    """The probability of each record's best link into its entity."""
     entity, original, pairs, probability = matching
     merged = entity[pairs.left] == entity[pairs.right]
     surest = np.zeros(len(entity))
     for records in (pairs.left, pairs.right):
         np.maximum.at(surest, records[merged], probability[merged])
     surest = surest[original]
-    surest[group_sums(number(entity, original)) > 1] = 1
+    surest[group_sums(number(entity << 32 | original)) > 1] = 1
     surest[links.same.ravel()] = 1
-    return pa.array(surest.round(4), mask=group_sums(entity) == 1)
+    return np.asarray(surest.round(4))
 
 
-def doubtful_pairs(matching: Matching, links: Links, members: pa.Table) -> pa.Table:
-    """At most one pair for each entity and for each two entities, the most doubtful first."""
+def doubtful_pairs(matching: Matching, links: Links, surest: Array) -> pa.Table:
+    """Pairs of records: at most one for each entity and for each two entities, the most doubtful first."""
     entity, original, pairs, probability = matching
     split = np.flatnonzero(entity != entity[original])
     left, right = np.append(pairs.left, original[split]), np.append(pairs.right, split)
@@ -38,7 +37,6 @@ def doubtful_pairs(matching: Matching, links: Links, members: pa.Table) -> pa.Ta
         for flags in (pairs.ids_differ, (pairs.levels > Level.RESPELLED).any(0))
     )
     merged = entity[left] == entity[right]
-    surest = members["probability"].fill_null(0).to_numpy()
     reasons = {
         "equal records under a recurring name": in_series,
         "merged on weak evidence": merged & (probability > 0.5) & (np.minimum(surest[left], surest[right]) < SURE),
@@ -55,7 +53,5 @@ def doubtful_pairs(matching: Matching, links: Links, members: pa.Table) -> pa.Ta
     rows = np.flatnonzero((reason >= 0) & ~judged)
     rows = rows[best(number(entities[rows]), np.where(merged, -probability, probability)[rows])]
     rows = rows[np.argsort(np.abs(probability[rows] - 0.5), kind="stable")]
-    places = members.select(["entity_id", "site", "page", "record"])
-    columns = [*places.take(left[rows]).columns, *places.take(right[rows]).columns]
-    columns += [probability[rows].round(4), merged[rows], pa.array(list(reasons)).take(reason[rows])]
-    return pa.table(columns, schema=DOUBTFUL)
+    columns = {"left": left[rows], "right": right[rows], "probability": probability[rows].round(4)}
+    return pa.table(columns | {"merged": merged[rows], "reason": pa.array(list(reasons)).take(reason[rows])})

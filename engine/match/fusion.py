@@ -1,141 +1,208 @@
-"""One value for each entity and field, by a vote in which a site counts as far as it agrees with the others."""
+"""One shard of entities: the value of each field, the merged children, and what became of each fact."""
 
-from datetime import date
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from untemplate.engine.match.arrays import Array, best, encode, group_sums, number
-from untemplate.engine.match.records import Column, Records
-from untemplate.schemas.merge import SITE_AGREEMENT, VALUES, entity_schema
+from untemplate.engine.match.arrays import Array, best, combine, compact, hash_strings, label, run_starts
+from untemplate.engine.match.children import Child, match_children
+from untemplate.engine.match.identity import id_texts
+from untemplate.engine.match.origins import Origin, rows_of, sites_of
+from untemplate.engine.match.store import Store
+from untemplate.engine.match.voting import Claims, count_agreement, elect, estimate_agreement
+from untemplate.engine.values import is_converted, value_of
+from untemplate.schemas.fields import Field, leaf_fields
+from untemplate.schemas.merge import currency_column, value_type
+from untemplate.schemas.records import REVIEWS
 
-# A site that is wrong picks one of about this many wrong values, so two wrong sites seldom agree.
-WRONG_VALUES = 10
-# Every site starts as if it had agreed 4 times in 5, so that a few comparisons cannot make or break it.
-PRIOR_AGREED, PRIOR_COMPARED = 4, 5
-LEAST_WEIGHT = 0.01
-ROUNDS = 10
-# The lengths of "2010", "2010-01" and "2010-01-27".
-DATE_PRECISIONS = (4, 7, 10)
-
-
-class Fused(NamedTuple):
-    entities: pa.Table
-    values: pa.Table
-    site_agreement: pa.Table
+GUESSED = ("meaning", "discovered")
 
 
-def fuse(records: Records, entity: Array, ids: pa.Array) -> Fused:
-    """`entity` holds each record's place in `ids`."""
-    fullness = sum((column.cell != 0 for column in records.columns), np.zeros(len(records), int))
-    typed, values, agreement = [ids], [VALUES.empty_table()], [SITE_AGREEMENT.empty_table()]
-    for column in records.columns:
-        ballots = _ballots(column)
-        weight, measured = _weigh_sites(records, column, entity, ballots[0])
-        winner, agrees = _elect(records, column, entity, ballots, weight, fullness)
-        taken = column.in_cell & np.isin(column.record, winner)
-        claim = entity[column.record] * len(column.keys) + column.key
-        chosen = np.isin(claim, claim[taken]) | (column.in_cell & agrees[column.record])
-        typed.append(_typed_column(records, column, entity, taken, len(ids)))
-        values.append(_values(records, column, ids.take(entity[column.record]), chosen))
-        agreement.append(measured)
-    schema = entity_schema({column.name: column.field for column in records.columns})
-    return Fused(pa.table(typed, schema=schema), pa.concat_tables(values), pa.concat_tables(agreement))
+class Rule(NamedTuple):
+    """A table's column and a reviewer's correction count as the default."""
+
+    basis: str = "pinned"
+    confidence: float = 1.0
 
 
-def _ballots(column: Column) -> list[Array]:
-    """What each record votes for, round by round; 0 abstains. Dates elect a year, then a month, then a day."""
-    if column.field.type != "date" or column.field.many:
-        return [column.cell]
-    key = np.zeros(len(column.cell), int)
-    key[column.record[column.in_cell]] = column.key[column.in_cell]
-    cuts = ([text[:length] if len(text) >= length else "" for text in column.keys] for length in DATE_PRECISIONS)
-    return [encode(pa.array(cut))[0][key] for cut in cuts]
+class Electorate(NamedTuple):
+    fields: dict[str, Field]
+    origins: list[Origin]
+    rules: list[Rule]  # for each origin
 
 
-def _vote_weight(agreement: Array) -> Array:
-    # Rounded, so that sites which differ only by floating-point error tie.
-    return np.asarray(np.maximum(np.log(WRONG_VALUES * agreement / (1 - agreement)), LEAST_WEIGHT).round(6))
+class _Shard:
+    def __init__(self, facts: pa.Table, electorate: Electorate) -> None:
+        self.fields, self.origins, rules = electorate
+        # The sort is stable, so a record's facts keep their order.
+        self.facts = facts.sort_by([(name, "ascending") for name in ("entity", "page", "record")]).combine_chunks()
+        self.sites, site = sites_of(self.origins)
+        origin, starts = self["origin"], run_starts(self["entity"])
+        self.ids, self.entity, self.site = self["entity"][starts], np.cumsum(starts) - 1, site[origin]
+        self.place = np.cumsum(run_starts(self["page"], self["record"])) - 1
+        self.is_corrected = np.array([one.rule_id == REVIEWS for one in self.origins], bool)[origin]
+        self.is_confirmed = np.array([rule.basis not in GUESSED for rule in rules], bool)[origin]
+        self.confidence = np.array([rule.confidence for rule in rules])[origin] * self["confidence"]
+        self.position = np.full(len(facts), -1)  # of a fact's child among its entity's
+        self.subject = self.entity.copy()  # the entity, or the merged child among all of its field's
+        self.counts = {name: self._merge_children(name, field) for name, field in self.fields.items() if field.fields}
+
+    def __getitem__(self, column: str) -> Array:
+        return np.asarray(self.facts[column])
+
+    def preference(self, prefer: Sequence[str]) -> Array:
+        """For each site: higher is better, and 0 is no preference."""
+        return np.array([len(prefer) - prefer.index(site) if site in prefer else 0 for site in self.sites], np.int64)
+
+    def claims(self) -> Iterator[tuple[str, Field, Claims, Array, Array]]:
+        """Each leaf with its claims, the facts in their cells, and the claim of each of those."""
+        for name, field in leaf_fields(self.fields).items():
+            rows = rows_of(self.origins, self["origin"], name)
+            rows = rows[self["in_cell"][rows] & (self.subject[rows] >= 0)]
+            starts = run_starts(self.place[rows], self["child"][rows])
+            claim, first = np.cumsum(starts) - 1, rows[starts]
+            cell = np.zeros(len(first), np.uint64)
+            np.add.at(cell, claim, self["hash"][rows])
+            parent = next((one for inner, one in self.fields.items() if name in leaf_fields({inner: one})), field)
+            claims = Claims(
+                subject=self.subject[first],
+                site=self.site[first],
+                cell=cell,
+                texts=self.facts.select(["value", "key", "currency"]).take(first),
+                size=np.bincount(claim, np.asarray(pc.utf8_length(self.facts["key"].take(rows)))),
+                is_corrected=np.bincount(claim, self.is_corrected[rows]) > 0,
+                preference=self.preference(field.prefer or parent.prefer)[self.site[first]],
+                is_fresh=~self["stale"][first],
+                is_confirmed=self.is_confirmed[first],
+                is_row=self["is_row"][first],
+                confidence=self.confidence[first],
+            )
+            yield name, field, claims, rows, claim
+
+    def _merge_children(self, name: str, field: Field) -> Array:
+        """Place the facts of a records field, and give the number of children of each entity."""
+        inner = {f"{name}.{leaf}": leaf for leaf in field.fields}
+        own = np.flatnonzero(np.array([one.field in inner for one in self.origins], bool)[self["origin"]])
+        rows = own[self["in_cell"][own]]
+        starts = run_starts(self.place[rows], self["child"][rows])
+        child, first = np.cumsum(starts) - 1, rows[starts]
+        holder = np.cumsum(run_starts(self.place[first])) - 1
+        position = np.arange(len(first)) - best(holder)[holder]
+        entity = self.entity[first]
+        is_shared = (np.bincount(entity, position == 0) > 1)[entity]
+
+        children: dict[int, Child] = {number: {} for number in np.flatnonzero(is_shared).tolist()}
+        shared = self.facts.select(["origin", "key", "value"]).take(rows[is_shared[child]]).to_pydict().values()
+        for number, origin, key, text in zip(child[is_shared[child]].tolist(), *shared, strict=True):
+            children[number].setdefault(inner[self.origins[origin].field], {})[key] = text
+        preference = self.preference(field.prefer)[self.site[first]]
+        merits = (preference, ~self["stale"][first], self.is_confirmed[first], ~self["is_row"][first])
+        merit, site = np.stack(merits, axis=1).tolist(), self.site[first].tolist()
+        for _, numbers in groupby(children, entity.__getitem__):
+            lists = [list(some) for _, some in groupby(numbers, holder.__getitem__)]
+            lists.sort(key=lambda some: (merit[some[0]], len(some), -site[some[0]]), reverse=True)
+            # A list of lower standing only fills gaps in the children that the best ones have.
+            may_add = [
+                merit[some[0]][:3] == merit[lists[0][0]][:3] and _is_sites_best(some, lists, merit, site)
+                for some in lists
+            ]
+            found = match_children([[children[number] for number in some] for some in lists], field.fields, may_add)
+            for some, positions in zip(lists, found, strict=True):
+                position[some] = positions
+
+        counts = np.zeros(len(self.ids), np.int64)
+        np.maximum.at(counts, entity, position + 1)
+        holds = label(combine(self.place[np.append(first, own)], self["child"][np.append(first, own)]))[len(first) :]
+        self.position[own] = np.append(position, -1)[np.minimum(holds, len(first))]
+        self.subject[own] = np.where(
+            self.position[own] < 0, -1, (np.cumsum(counts) - counts)[self.entity[own]] + self.position[own]
+        )
+        return counts
 
 
-def _weigh_sites(records: Records, column: Column, entity: Array, ballot: Array) -> tuple[Array, pa.Table]:
-    """Measure sites against the consensus and the consensus by the sites' weights, in turn."""
-    sites = len(records.sites)
-    voters = np.flatnonzero(ballot)
-    share = 1 / group_sums(number(entity[voters], records.site[voters]))  # a site has one vote for each entity
-    contested = group_sums(entity[voters], share) > 1.5
-    voters, share = voters[contested], share[contested]
-    site, option = records.site[voters], number(entity[voters], ballot[voters])
-    entity_of_option = entity[voters[best(option)]]
-    compared = np.bincount(site, share, sites)
-    agreement = np.full(sites, PRIOR_AGREED / PRIOR_COMPARED)
-    for _ in range(ROUNDS):
-        votes = np.bincount(option, share * _vote_weight(agreement)[site])
-        most = np.zeros(len(records))
-        np.maximum.at(most, entity_of_option, votes)
-        odds = np.exp(votes - most[entity_of_option])
-        belief = odds / group_sums(entity_of_option, odds)
-        agreement = (np.bincount(site, share * belief[option], sites) + PRIOR_AGREED) / (compared + PRIOR_COMPARED)
+def _is_sites_best(some: list[int], lists: list[list[int]], merit: list[list[int]], site: list[int]) -> bool:
+    return merit[some[0]] == next(merit[other[0]] for other in lists if site[other[0]] == site[some[0]])
 
-    seconded = group_sums(option) > group_sums(number(option, site))
-    site_of_fact = records.site[column.record]
-    weight = _vote_weight(agreement)
-    table = {
-        "site": records.sites,
-        "field": [column.name] * sites,
-        "compared": compared.round().astype(int),
-        "agreed": np.bincount(site, share * seconded, sites).round().astype(int),
-        "agreement": pa.array(agreement, mask=compared == 0),
-        "weight": weight,
-        "unparsed": np.bincount(site_of_fact[column.key == 0], minlength=sites),
+
+def weigh_sites(store: Store, sample: str, electorate: Electorate) -> dict[str, pa.Table]:
+    """For each leaf, each site's agreement with the consensus."""
+    shard = _Shard(store.get(sample), electorate)
+    found = {name: estimate_agreement(claims, field, len(shard.sites)) for name, field, claims, *_ in shard.claims()}
+    return {"agreement": pa.table(found)}
+
+
+def fuse_shard(
+    store: Store, file: str, electorate: Electorate, weights: Mapping[str, list[float]], mixed: list[str]
+) -> dict[str, pa.Table]:
+    """`weights` go by leaf and site. The leaves in `mixed` have amounts in several currencies."""
+    shard = _Shard(store.get(file), electorate)
+    sizes = {
+        leaf: int(shard.counts[name].sum()) for name in shard.counts for leaf in leaf_fields({name: shard.fields[name]})
     }
-    return weight, pa.table(table, schema=SITE_AGREEMENT).take(np.unique(site_of_fact))
+    chosen, columns, tallies = np.zeros(len(shard.facts), bool), {}, {}
+    for name, field, claims, rows, claim in shard.claims():
+        winners, agrees = elect(claims, field, np.array(weights[name]))
+        taken, size = rows[np.isin(claim, winners, kind="table")], sizes.get(name, len(shard.ids))
+        chosen[rows[agrees[claim]]] = True
+        _choose_equal(shard, rows_of(shard.origins, shard["origin"], name), taken, chosen)
+        columns[name] = _typed_column(shard, field, taken, size)
+        if name in mixed:
+            named = rows[agrees[claim] & np.asarray(pc.not_equal(shard.facts["currency"].take(rows), ""))]
+            named = named[best(shard.subject[named])]
+            columns[currency_column(name)] = _spread(shard.facts["currency"].take(named), shard.subject[named], size)
+        tallies[f"compared {name}"], tallies[f"agreed {name}"] = count_agreement(claims, field, len(shard.sites))
+
+    entities = {"entity_id": id_texts(shard.ids)}
+    for name, field in shard.fields.items():
+        entities[name] = _children_column(name, field, columns, shard.counts[name]) if field.fields else columns[name]
+    entities |= {currency_column(name): columns[currency_column(name)] for name in mixed if name in shard.fields}
+    values = shard.facts.select(["entity", "origin", "page", "record", "value", "key", "currency"])
+    values = values.append_column("chosen", [chosen]).append_column("child", [shard.position.astype(np.int32)])
+    return {"entities": pa.table(entities), "values": values, "tallies": pa.table(tallies)}
 
 
-def _elect(
-    records: Records, column: Column, entity: Array, ballots: list[Array], weight: Array, fullness: Array
-) -> tuple[Array, Array]:
-    """The record whose cell each entity takes, and whether each record's cell agrees with that one."""
-    size = np.bincount(column.record, np.array([len(key) for key in column.keys])[column.key], len(records))
-    fresh = np.ones(len(records), bool)
-    fresh[column.record] = ~np.asarray(records.facts["stale"].take(column.row).fill_null(False))
-    agrees = column.cell != 0
-    winner = np.full(len(records), -1)
-    for ballot in ballots:
-        voters = np.flatnonzero(agrees & (ballot != 0))
-        group, site = entity[voters], records.site[voters]
-        option = number(group, ballot[voters])
-        votes = group_sums(option, weight[site] / group_sums(number(group, site))).round(6)
-        current = group_sums(option, fresh[voters]) > 0
-        elected = voters[best(group, current, votes, weight[site], size[voters], fullness[voters])]
-        winner[entity[elected]] = elected
-        agrees[voters] = ballot[voters] == ballot[winner[group]]
-    return winner[winner >= 0], agrees
+def _choose_equal(shard: _Shard, rows: Array, taken: Array, chosen: Array) -> None:
+    """A fact of a losing cell, or outside its cell, is chosen too if the entity has that very value."""
+    others = rows[~chosen[rows]]
+    ours, theirs = (
+        combine(shard.subject[some], shard["hash"][some], hash_strings(shard.facts["currency"].take(some)))
+        for some in (others, taken)
+    )
+    chosen[others] = np.isin(ours, theirs)
 
 
-def _typed_column(records: Records, column: Column, entity: Array, taken: Array, count: int) -> pa.Array:
-    facts = np.flatnonzero(taken)
-    facts = facts[np.argsort(entity[column.record[facts]], kind="stable")]
-    match column.field.type:
-        case "number" | "money":
-            items = pa.array([float(key or 0) for key in column.keys]).take(column.key[facts])
-        case "date":
-            days = [date.fromisoformat(f"{key}-01-01"[:10]) if key else None for key in column.keys]
-            items = pa.array(days, pa.date32()).take(column.key[facts])
-        case _:
-            items = records.facts["value"].take(column.row[facts]).combine_chunks()
-    lengths = np.bincount(entity[column.record[facts]], minlength=count)
+def _typed_column(shard: _Shard, field: Field, taken: Array, size: int) -> pa.Array:
+    taken = taken[np.argsort(shard.subject[taken], kind="stable")]
+    if is_converted(field.type):
+        index, keys = compact(shard.facts["key"].take(taken))
+        items = pa.array([value_of(key, field.type) for key in keys.to_pylist()], value_type(field)).take(index)
+    else:
+        items = shard.facts["value"].take(taken).combine_chunks().cast(pa.string())
+    return (
+        _lists(items, np.bincount(shard.subject[taken], minlength=size))
+        if field.many
+        else _spread(items, shard.subject[taken], size)
+    )
+
+
+def _spread(items: pa.Array | pa.ChunkedArray, subjects: Array, size: int) -> pa.Array:
+    """A column with each item in the row of its subject."""
+    row = np.full(size, -1)
+    row[subjects] = np.arange(len(subjects))
+    column = items.take(pa.array(row, mask=row < 0))
+    return column.combine_chunks().cast(pa.string()) if isinstance(column, pa.ChunkedArray) else column
+
+
+def _lists(items: pa.Array, lengths: Array) -> pa.Array:
     offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
-    if column.field.many:
-        return pa.ListArray.from_arrays(offsets, items, mask=pa.array(lengths == 0))
-    return items.take(pa.array(offsets[:-1], mask=lengths == 0))
+    return pa.ListArray.from_arrays(offsets, items, mask=pa.array(lengths == 0))
 
 
-def _values(records: Records, column: Column, ids: pa.Array, chosen: Array) -> pa.Table:
-    facts = records.facts.select(["field", "value", "site", "page", "record", "rule_id"]).take(column.row)
-    keys = pa.array(column.keys)
-    normalized = pc.if_else(pc.equal(keys, ""), None, keys).take(column.key)
-    made = {"entity_id": ids, "normalized": normalized, "chosen": chosen}
-    return pa.table({**made, **dict(zip(facts.column_names, facts.columns, strict=True))}, schema=VALUES)
+def _children_column(name: str, field: Field, columns: dict[str, pa.Array], counts: Array) -> pa.Array:
+    inner = [*field.fields, *(currency_column(leaf) for leaf in field.fields)]
+    found = {leaf: columns[f"{name}.{leaf}"] for leaf in inner if f"{name}.{leaf}" in columns}
+    return _lists(pa.StructArray.from_arrays(list(found.values()), list(found)), counts)

@@ -4,20 +4,38 @@ from typing import NamedTuple
 
 import numpy as np
 
-from untemplate.engine.match.arrays import Array, best, group_sums, logistic, number, occurrences
-from untemplate.engine.match.blocking import candidate_pairs
+from untemplate.engine.match.arrays import (
+    Array,
+    best,
+    combine,
+    distinct,
+    find,
+    logistic,
+    number,
+    occurrences,
+    pack,
+    unpack,
+)
+from untemplate.engine.match.blocking import LIKENESS_STEPS, Candidates
 from untemplate.engine.match.clustering import cluster, pairs_to_check
-from untemplate.engine.match.comparison import Comparer, Level
+from untemplate.engine.match.comparison import Level
 from untemplate.engine.match.links import Links
-from untemplate.engine.match.model import Model
-from untemplate.engine.match.pairs import Pairs, compare, components
-from untemplate.engine.match.records import Column, Records
+from untemplate.engine.match.model import Model, Sample
+from untemplate.engine.match.pairs import Pairs, components
+from untemplate.engine.match.profiles import Profiles
+from untemplate.engine.match.reading import Reading
+from untemplate.engine.match.records import Records
 from untemplate.engine.match.rivalry import merit
+from untemplate.engine.match.store import Store
+from untemplate.schemas.fields import Fields
 
-# More fields add time, and mostly repeat what the most telling ones say.
-MOST_FIELDS = 10
 # A pair below these log odds is neither a link, a rival nor a doubt.
 HOPELESS = -4
+# The model is fitted on up to this many candidates, and on this many other pairs.
+SAMPLED_CANDIDATES, RANDOM_PAIRS = 200_000, 20_000
+# The other candidates are compared from the likeness at which the sample has nearly all its hopeful pairs. It goes in
+# steps, so that it seldom changes, and stops at a half, because a sample can miss all of a few matches.
+HOPEFUL_LOST, LIKENESS_STEP, SURE_LIKENESS = 0.0005, 16, LIKENESS_STEPS // 2
 # How many more of a source's recurring names must repeat than its other repeats explain, for them to be series.
 LEAST_SERIES = 5
 
@@ -29,56 +47,66 @@ class Matching(NamedTuple):
     probability: Array  # for each pair
 
 
-def match(records: Records, links: Links) -> Matching:
-    # A site's list pages and its detail pages each name an entity once, and each in their own words.
-    source = number(records.site, group_sums(number(records.page)) > 1)
-    name = records.name_hashes()
-    singled_out = name == 0
+def match(store: Store, reading: Reading, fields: Fields, records: Records, links: Links) -> Matching:
+    singled_out = records.name == 0
     singled_out[links.different.ravel()] = True
-    # Exact repeats are compared once, as a profile.
-    profile = number(source, records.hash_of(records.columns), np.where(singled_out, np.arange(len(records)), -1))
-    rows = best(profile)
-
-    comparers = [Comparer(records, column, rows, source[rows]) for column in _telling_columns(records)]
-    pairs, log_odds = _score(comparers, source[rows])
+    profiles = Profiles(store, reading, fields, records, singled_out)
+    profile, rows = profiles.of_record, profiles.rows
+    pairs, log_odds = _score(profiles)
     # Records with too little in common to tell, and nothing against them, have no say.
     heard = np.flatnonzero((log_odds > 0) | (pairs.levels > Level.RESPELLED).any(0))
     heard = heard[np.argsort(-merit(pairs, log_odds)[heard], kind="stable")]
-    ids = [comparer for comparer in comparers if comparer.field.type == "id"]
     reviewed = Links(profile[links.same], profile[links.different])
-    entity = number(cluster(len(rows), pairs[heard], logistic(log_odds[heard]), ids, reviewed))[profile]
+    entity = number(cluster(profiles, pairs[heard], logistic(log_odds[heard]), reviewed))[profile]
 
-    settled = np.append(np.flatnonzero(records.id_hashes()), links.same)
-    in_series = _in_series(source[rows], name[rows], entity[rows], np.bincount(profile) > 1)
-    split = np.isin(entity, np.setdiff1d(entity[rows[in_series]], entity[settled]))
-    entity = number(entity, occurrences(profile) * split)
+    settled = np.append(np.flatnonzero(records.ids), links.same)
+    in_series = _in_series(profiles.source, records.name[rows], entity[rows], np.bincount(profile) > 1)
+    if in_series.any():
+        split = np.isin(entity, np.setdiff1d(entity[rows[in_series]], entity[settled]))
+        entity = number(entity, occurrences(profile) * split)
     of_records = Pairs(rows[pairs.left], rows[pairs.right], pairs.levels, pairs.similarity, pairs.ids_differ)
     return Matching(entity, rows[profile], of_records, logistic(log_odds))
 
 
-def _telling_columns(records: Records) -> list[Column]:
-    """All ids and core fields, then the fields with the most distinct values."""
-    needed: list[Column] = []
-    others: list[Column] = []
-    for column in records.columns:
-        if column.cell.any():
-            (needed if column.field.type == "id" or column.name in records.core else others).append(column)
-    others.sort(key=lambda column: -len(column.keys))
-    return needed + others[: max(MOST_FIELDS - len(needed), 0)]
-
-
-def _score(comparers: list[Comparer], source: Array) -> tuple[Pairs, Array]:
+def _score(profiles: Profiles) -> tuple[Pairs, Array]:
     """The pairs that matter, and their log odds."""
-    if not comparers:
-        return compare(comparers, np.zeros(0, np.int64)), np.zeros(0)
-    pairs = compare(comparers, candidate_pairs(comparers, source))
-    model = Model(comparers, source, pairs)
-    log_odds = model.log_odds(pairs)
-    linked = merit(pairs, log_odds) > 0
-    component = components(len(source), pairs.left[linked], pairs.right[linked])
-    pairs = pairs[(log_odds > HOPELESS) | (component[pairs.left] == component[pairs.right])]
-    pairs += compare(comparers, np.setdiff1d(pairs_to_check(component), pairs.packed, assume_unique=True))
+    if not profiles.columns:
+        return next(profiles.compare(*np.zeros((2, 0), np.int64))), np.zeros(0)
+    model, pairs = _hopeful_pairs(profiles)
+    linked = merit(pairs, model.log_odds(pairs)) > 0
+    component = components(len(profiles), pairs.left[linked], pairs.right[linked])
+    unchecked = np.setdiff1d(pairs_to_check(component), pairs.packed, assume_unique=True)
+    pairs = Pairs.joined([pairs, *profiles.compare(*unpack(unchecked))])
     return pairs, model.log_odds(pairs)
+
+
+def _hopeful_pairs(profiles: Profiles) -> tuple[Model, Pairs]:
+    candidates = profiles.candidates()
+    stride = len(candidates.left) // SAMPLED_CANDIDATES + 1
+    is_sampled = np.zeros(len(candidates.left), bool)
+    is_sampled[::stride] = True  # profiles are in the order of a hash, so this is as good as random
+    left, right, likeness = (column[is_sampled] for column in candidates)
+    other_left, other_right = _passed_over(candidates, len(profiles))
+    compared = Pairs.joined(profiles.compare(np.append(left, other_left), np.append(right, other_right)))
+    sample = Sample(compared[: len(left)], stride, compared[len(left) :])
+    model = Model(profiles.commonness(), profiles.source, sample)
+
+    is_hopeful = model.at_best(sample.candidates) > HOPELESS
+    least = np.quantile(np.append(likeness[is_hopeful], SURE_LIKENESS), HOPEFUL_LOST) // LIKENESS_STEP * LIKENESS_STEP
+    wanted = ~is_sampled & (candidates.likeness >= min(least, SURE_LIKENESS))
+    left, right = candidates.left[wanted], candidates.right[wanted]
+    del candidates
+    others = (pairs[model.at_best(pairs) > HOPELESS] for pairs in profiles.compare(left, right)) if len(left) else ()
+    return model, Pairs.joined([sample.candidates[is_hopeful], *others])
+
+
+def _passed_over(candidates: Candidates, size: int) -> tuple[Array, Array]:
+    """Random pairs that are not candidates."""
+    drawn = distinct(pack(*np.random.default_rng(0).integers(size, size=(2, RANDOM_PAIRS))))
+    left, right = unpack(drawn)
+    near = np.isin(candidates.left, left, kind="table")
+    kept = (left != right) & (find(pack(candidates.left[near], candidates.right[near]), drawn) < 0)
+    return left[kept], right[kept]
 
 
 def _in_series(source: Array, name: Array, entity: Array, repeated: Array) -> Array:
@@ -86,8 +114,8 @@ def _in_series(source: Array, name: Array, entity: Array, repeated: Array) -> Ar
 
     That shows in a source which seldom repeats a record, except under names that it also gives to other entities.
     """
-    title = number(source, name)
-    recurs = np.bincount(title[best(number(title, entity))])[title] > 1
+    title = number(combine(source, name))
+    recurs = np.bincount(title[best(number(combine(title, entity)))])[title] > 1
     usual = np.bincount(source, repeated & ~recurs) / np.maximum(np.bincount(source, ~recurs), 1)
     has_series = np.bincount(source, repeated & recurs) >= 2 * usual * np.bincount(source, recurs) + LEAST_SERIES
     return np.asarray(recurs & repeated & has_series[source])

@@ -5,11 +5,14 @@ A tidy source seldom contradicts itself about one entity, so its own pairs show 
 there are. Across sources, only likeness beyond that counts towards a match.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from untemplate.engine.match.arrays import Array, distinct, logistic, pack, unpack
-from untemplate.engine.match.comparison import Comparer, Level
-from untemplate.engine.match.pairs import Pairs, compare
+from untemplate.engine.match.arrays import Array, logistic
+from untemplate.engine.match.comparison import Level
+from untemplate.engine.match.pairs import Pairs
+from untemplate.engine.match.profiles import Commonness
 from untemplate.engine.match.rivalry import Rivalry
 
 # How often each level is expected before any data is seen: in a match, in a match's core field, and in strangers.
@@ -39,45 +42,59 @@ RENAMED_ACROSS = 0.3
 MOST_LIKENESS_ACROSS = 2  # how much more often strangers' names may be alike across sources than within one
 MOST_OVERLAP = 0.9
 SIBLING_KINDS = 6
-RANDOM_PAIRS = TRAINING_PAIRS = 20_000
+TRAINING_PAIRS = 20_000
 ROUNDS = 25
 SETTLED = 1e-4  # the share of the matches that a round may still move
 PAIRS_AT_ONCE = 50_000
 
 
+class Sample(NamedTuple):
+    candidates: Pairs
+    weight: int  # how many candidates each stands for
+    passed_over: Pairs  # random pairs that are not candidates
+
+
 class Model:
     """`match` and `stranger` give the share of each level, by field and by whether a pair is within a source."""
 
-    def __init__(self, comparers: list[Comparer], source: Array, candidates: Pairs) -> None:
-        self.comparers, self.source = comparers, source
+    def __init__(self, columns: list[Commonness], source: Array, sample: Sample) -> None:
+        self.columns, self.source = columns, source
         self.sizes = np.bincount(source).astype(float)
         self.possible = np.outer(self.sizes, self.sizes)  # pairs, for each two sources
         np.fill_diagonal(self.possible, np.maximum(self.sizes * (self.sizes - 1) / 2, 1))
-        self.is_core = np.array([comparer.is_core for comparer in comparers])[:, None, None]
-        self.match = self._match_levels(np.zeros((len(comparers), 2, len(Level))))
+        self.is_core = np.array([column.is_core for column in columns])[:, None, None]
+        self.match = self._match_levels(np.zeros((len(columns), 2, len(Level))))
         # To begin with, half of the smaller source is in the other, and a tenth of a source is repeated in it.
         self.matches = np.minimum.outer(self.sizes, self.sizes) * np.where(np.eye(len(self.sizes)), 0.1, 0.5)
         self.overlap = np.zeros_like(self.possible)
         # Siblings of kind k differ in field k.
-        kinds = min(len(comparers), SIBLING_KINDS)
-        self.sibling = _sibling_levels(np.zeros((kinds, len(comparers), len(Level))))
+        kinds = min(len(columns), SIBLING_KINDS)
+        self.sibling = _sibling_levels(np.zeros((kinds, len(columns), len(Level))))
         self.sibling_rate = np.tile(0.01 / self.sizes, (kinds, 1))
-        self._fit(candidates)
+        self._fit(sample)
 
     def log_odds(self, pairs: Pairs) -> Array:
         """Of a match, for pairs that include each other's rivals. Differing ids count as any other difference."""
-        chunks = [pairs[start : start + PAIRS_AT_ONCE] for start in range(0, len(pairs) or 1, PAIRS_AT_ONCE)]
-        alone = np.concatenate([self._weigh(chunk)[0] for chunk in chunks])
+        alone = self._alone(pairs)
         return self._among_rivals(pairs, alone, Rivalry(pairs, self.source).best_rival(alone))
 
-    def _fit(self, candidates: Pairs) -> None:
-        random = np.random.default_rng(0)
-        background = self._passed_over(candidates, random)
-        self.stranger = self._stranger_levels(background + self._count(candidates, np.ones(len(candidates))))
-        pairs, weight = self._training_sample(candidates, random)
+    def at_best(self, pairs: Pairs) -> Array:
+        """The log odds of each pair if it has no rival."""
+        return self._among_rivals(pairs, self._alone(pairs), np.full(len(pairs), -np.inf))
+
+    def _alone(self, pairs: Pairs) -> Array:
+        chunks = [pairs[start : start + PAIRS_AT_ONCE] for start in range(0, len(pairs) or 1, PAIRS_AT_ONCE)]
+        return np.concatenate([self._weigh(chunk)[0] for chunk in chunks])
+
+    def _fit(self, sample: Sample) -> None:
+        candidates, background = sample.candidates, self._passed_over(sample)
+        counted = self._count(candidates, np.full(len(candidates), sample.weight))
+        self.stranger = self._stranger_levels(background + counted)
+        pairs, weight = self._training_sample(candidates, np.random.default_rng(0))
+        weight *= sample.weight
         rivalry = Rivalry(pairs, self.source)
         own, source = rivalry.within, self.source[pairs.left]
-        careless = own & (pairs.levels > np.array([[comparer.tolerated] for comparer in self.comparers])).any(0)
+        careless = own & (pairs.levels > np.array([[column.tolerated] for column in self.columns])).any(0)
         tidiness, before = None, np.full(len(pairs), np.inf)
         for _ in range(ROUNDS):
             alone, sibling_shares = self._weigh(pairs)
@@ -102,14 +119,11 @@ class Model:
                 break
             before = matched
 
-    def _passed_over(self, candidates: Pairs, random: np.random.Generator) -> Array:
+    def _passed_over(self, sample: Sample) -> Array:
         """The levels of all pairs that blocking passed over, counted on random ones."""
-        drawn = distinct(pack(*random.integers(len(self.source), size=(2, RANDOM_PAIRS))))
-        pairs = compare(
-            self.comparers, drawn[np.not_equal(*unpack(drawn)) & ~np.isin(drawn, candidates.packed, assume_unique=True)]
-        )
+        pairs = sample.passed_over
         totals = np.array([np.triu(self.possible, 1).sum(), np.trace(self.possible)])
-        unseen = totals - np.bincount(self._within(candidates), minlength=2)
+        unseen = totals - sample.weight * np.bincount(self._within(sample.candidates), minlength=2)
         within = self._within(pairs)
         return self._count(pairs, unseen[within] / np.bincount(within)[within])
 
@@ -172,18 +186,16 @@ class Model:
 
     def _by_chance(self, pairs: Pairs, field: int, offset: Array) -> Array:
         """How likely strangers are to compare as these pairs do. Sharing a common value is no surprise."""
-        comparer, level = self.comparers[field], pairs.levels[field]
+        column, level = self.columns[field], pairs.levels[field]
         equal = level == Level.EQUAL
         own_repeat = equal & (offset > 0)  # the pair itself is one of the value's repeats
-        common = (
-            np.minimum(comparer.namesakes[pairs.left], comparer.namesakes[pairs.right]) - own_repeat
-        ) / comparer.filled
+        common = (np.minimum(column.namesakes[pairs.left], column.namesakes[pairs.right]) - own_repeat) / column.filled
         usual = np.where(equal, 0, self.stranger[field].ravel()[offset + level])
-        if comparer.is_core:
+        if column.is_core:
             # Counted on pairs, the matches would pass for chance where a name is all there is.
             coded = np.flatnonzero((level == Level.SAME_CODE) & (offset == 0))
-            holders = np.maximum(*(comparer.code_namesakes[side[coded]] for side in (pairs.left, pairs.right)))
-            usual[coded] = holders / comparer.filled
+            holders = np.maximum(*(column.code_namesakes[side[coded]] for side in (pairs.left, pairs.right)))
+            usual[coded] = holders / column.filled
         return np.where(level == Level.MISSING, 1, np.maximum(usual, common)).astype(np.float32)
 
     def _within(self, pairs: Pairs) -> Array:

@@ -1,13 +1,13 @@
 """Pairs of records, with how they compare on each field."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from untemplate.engine.match.arrays import Array, pack, unpack
-from untemplate.engine.match.comparison import Comparer, Level
+from untemplate.engine.match.arrays import Array, pack
 
 
 @dataclass(frozen=True)
@@ -24,25 +24,14 @@ class Pairs:
     def __getitem__(self, rows: Array | slice) -> "Pairs":
         return Pairs(*(array[..., rows] for array in vars(self).values()))
 
-    def __add__(self, other: "Pairs") -> "Pairs":
-        both = zip(vars(self).values(), vars(other).values(), strict=True)
-        return Pairs(*(np.concatenate(arrays, axis=-1) for arrays in both))
+    @classmethod
+    def joined(cls, pieces: Iterable["Pairs"]) -> "Pairs":
+        columns = zip(*(vars(piece).values() for piece in pieces), strict=True)
+        return cls(*(np.concatenate(arrays, axis=-1) for arrays in columns))
 
     @property
     def packed(self) -> Array:
         return pack(self.left, self.right)
-
-
-def compare(comparers: list[Comparer], packed: Array) -> Pairs:
-    left, right = unpack(packed)
-    levels = np.zeros((len(comparers), len(packed)), np.int8)
-    similarity, ids_differ = np.zeros(len(packed), np.float32), np.zeros(len(packed), bool)
-    for field, comparer in enumerate(comparers):
-        levels[field], alike = comparer.compare(left, right)
-        similarity += alike
-        if comparer.field.type == "id":
-            ids_differ |= (levels[field] != Level.MISSING) & (alike == 0)
-    return Pairs(left, right, levels, similarity, ids_differ)
 
 
 def components(size: int, left: Array, right: Array) -> Array:

@@ -43,22 +43,63 @@ def slipped(number):
     return shop(number, name=name[:3] + name[4:], street=shop(number)["street"].replace("Street", "St."))
 
 
+def rows_of(record, /, **place):
+    """A dict in a list is a child."""
+    for name, values in record.items():
+        for position, value in enumerate(values if isinstance(values, list) else [values]):
+            if isinstance(value, dict):
+                yield from rows_of({f"{name}.{inner}": one for inner, one in value.items()}, **place, child=position)
+            else:
+                yield place | {"field": name, "value": value, "position": position}
+
+
 def facts_of(sites):
-    """Each site is one table, so a record's place is its site and its index."""
+    """Each site is one table, so a record's place is its site and its index. Its rule has the site's name."""
     rows = [
-        {"site": site, "page": "table", "record": index, "field": name, "value": value, "position": position}
+        row
         for site, records in sites.items()
         for index, record in enumerate(records)
-        for name, values in record.items()
-        for position, value in enumerate(values if isinstance(values, list) else [values])
+        for row in rows_of(record, site=site, page="table", record=index, rule_id=site)
     ]
     return pa.Table.from_pylist(rows, FACTS)
 
 
-def merged(sites, fields=FIELDS, previous=None, same=(), different=()):
+def page_facts(pages, site="a"):
+    """Each page is one record, or a list of rows, each of which may have a `link`."""
+    rows = [
+        row
+        for page, records in pages.items()
+        for index, record in enumerate(records if isinstance(records, list) else [records])
+        for row in rows_of(
+            {name: value for name, value in record.items() if name != "link"},
+            site=site,
+            page=page,
+            record=index,
+            rule_id=site,
+            link=record.get("link"),
+        )
+    ]
+    return pa.Table.from_pylist(rows, FACTS)
+
+
+def rows(table):
+    return sorted(table.drop_columns("entity_id").to_pylist(), key=str)
+
+
+def facts_again(result):
+    return result.values.select(["site", "page", "record", "field", "value", "rule_id", "child"])
+
+
+def merged(sites, fields=FIELDS, previous=None, same=(), different=(), rules=None):
     verdicts = [(a[0], "table", a[1], b[0], "table", b[1], (a, b) in same) for a, b in (*same, *different)]
     links = pa.Table.from_pylist([dict(zip(LINKS.names, row, strict=True)) for row in verdicts], LINKS)
-    return merge(facts_of(sites), fields, previous=previous and previous.members, links=links)
+    return merge(
+        facts_of(sites),
+        fields,
+        previous=previous and (facts_again(previous), previous.members),
+        links=links,
+        rules=rules,
+    )
 
 
 def ids(result):

@@ -1,6 +1,10 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from merge.merge_records import ids, merged, shop, shops, slipped
+from merge.merge_records import FIELDS, ids, merged, page_facts, shop, shops, slipped
+
+from untemplate.engine.match import merge
+from untemplate.schemas.fields import Field
 
 numbers = st.lists(st.integers(0, 20), unique=True, min_size=1, max_size=12)
 
@@ -34,3 +38,42 @@ def test_joined_entities_keep_the_id_of_the_larger():
     before = merged(sites)
     after = merged(sites, previous=before, same=[(("a", 0), ("b", 0))])
     assert set(ids(after).values()) == {ids(before)["b", 0]}
+
+
+def keeps_id(was, now, fields=FIELDS):
+    """Whether a page keeps its entity's id when its record changes."""
+    others = {str(n): shop(n, tag="open") for n in range(1, 8)}
+    facts = page_facts(others | {"0": was})
+    before = merge(facts, FIELDS).members
+    after = merge(page_facts(others | {"0": now}), fields, previous=(facts, before)).members
+    return before["entity_id"][0] == after["entity_id"][0]
+
+
+@pytest.mark.parametrize(
+    ("was", "now"),
+    [
+        (shop(0, price="5"), shop(0, name="Under New Management", price="9")),
+        ({"name": "Harbour Lights Cafe"}, {"name": "Harbor Lights Cafe & Bar"}),
+        (shop(0, code="1"), shop(0, code="2")),
+    ],
+)
+def test_a_page_whose_record_was_edited_keeps_its_id(was, now):
+    assert keeps_id(was, now)
+
+
+@pytest.mark.parametrize(
+    ("was", "now"),
+    [
+        (shop(0, tag="open"), shop(50, tag="open")),
+        ({"name": "Harbour Lights Cafe", "price": "5"}, {"name": "Old Mill", "price": "6"}),
+        (shop(0, code="1"), shop(0, name="Old Mill", code="2")),
+    ],
+)
+def test_a_page_that_shows_another_thing_gets_a_new_id(was, now):
+    assert not keeps_id(was, now)
+
+
+def test_rows_keep_their_ids_when_their_field_is_renamed_with_an_alias():
+    before = merged({"a": [{"name": shop(n)["name"]} for n in range(5)]})
+    renamed = {"a": [{"title": shop(n)["name"]} for n in range(5)]}
+    assert ids(merged(renamed, {"title": Field(aliases=("name",))}, previous=before)) == ids(before)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from merge.merge_records import FIELDS, facts_of, groups, ids, merged, shop, shops, slipped
 
-from untemplate.engine.match import blocking, matching, merge
+from untemplate.engine.match import blocking, merge, profiles
 from untemplate.schemas.fields import Field
 
 
@@ -120,10 +120,10 @@ def test_generated_books_match_without_comparing_all_pairs(monkeypatch):
         candidates.append(blocking.candidate_pairs(*arguments))
         return candidates[-1]
 
-    monkeypatch.setattr(matching, "candidate_pairs", spy)
+    monkeypatch.setattr(profiles, "candidate_pairs", spy)
     members = merge(benchmark["generate"](3000, 3), benchmark["FIELDS"]).members
     assert benchmark["pair_f1"](members["page"], members["entity_id"]) > 0.99
-    assert len(candidates[0]) <= 10 * len(members)
+    assert len(candidates[0].left) <= 10 * len(members)
 
 
 # Few values, so that records collide in every way.
