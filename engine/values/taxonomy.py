@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from os.path import commonprefix
 from pathlib import Path
 
@@ -20,6 +21,9 @@ Sense = tuple[str, ...]
 A_PATH, B_DEPTH = 0.5, 1.0
 # A word outside the taxonomy matches only itself, and weighs like a middling sense.
 UNKNOWN_DEPTH = 2
+# A shorter word ends other words by chance.
+SHORTEST_PART, LONGEST_WORD = 4, 20
+REMEMBERED_LABELS = 100_000
 
 _BUILT_IN = Path(__file__).with_name("taxonomy.toml")
 _WORDS = re.compile(rf"[{HAN}]+|\d+|[^\W\d_{HAN}]+")
@@ -39,6 +43,7 @@ def _read(path: Path) -> _File:
         raise InputError(f"{path} is not a taxonomy. It should be UTF-8 TOML: {example}. {error}") from error
 
 
+@lru_cache(maxsize=1 << 16)
 def sense_similarity(one: Sense, other: Sense) -> float:
     if not (shared := len(commonprefix([one, other]))):
         return 0.0
@@ -48,6 +53,7 @@ def sense_similarity(one: Sense, other: Sense) -> float:
 class Taxonomy:
     def __init__(self, extensions: Sequence[Path] = ()) -> None:
         self._senses: dict[str, list[Sense]] = defaultdict(list)
+        self._labels: dict[str, list[Sense]] = {}
         for file in map(_read, (_BUILT_IN, *extensions)):
             if file.replace:
                 self._senses.clear()
@@ -61,16 +67,33 @@ class Taxonomy:
         """A label's words. Chinese is divided at the longest words that the taxonomy knows."""
         for word in _WORDS.findall(fold(_WORD_START.sub(" ", label))):
             if not has_han(word):
-                yield word if word in self._senses or word[:-1] not in self._senses else word.removesuffix("s")
+                yield from self._known_parts(word)
             else:
                 yield from filter(None, self._chinese.split(word))
 
-    def _sememes(self, label: str) -> list[Sense]:
-        return [s for term in self.terms(label) for s in self._senses.get(term) or [(f"?{term}",) * UNKNOWN_DEPTH]]
+    def _known_parts(self, word: str) -> list[str]:
+        """Markup runs words together, as in itemprice, and so does German."""
+        singular = word.removesuffix("s")
+        if word in self._senses or singular in self._senses:
+            return [word if word in self._senses else singular]
+        for size in range(min(len(singular) - SHORTEST_PART + 1, LONGEST_WORD), SHORTEST_PART - 1, -1):
+            if singular[-size:] in self._senses:
+                return [singular[:-size], singular[-size:]]
+            if singular[:size] in self._senses and singular[size:] in self._senses:
+                return [singular[:size], singular[size:]]
+        return [singular if len(word) > SHORTEST_PART else word]
+
+    def senses(self, label: str) -> list[Sense]:
+        if (found := self._labels.get(label)) is None:
+            terms = self.terms(label)
+            found = [s for term in terms for s in self._senses.get(term) or [(f"?{term}",) * UNKNOWN_DEPTH]]
+            if len(self._labels) < REMEMBERED_LABELS:
+                self._labels[label] = found
+        return found
 
     def similarity(self, one: str, other: str) -> float:
         """Each sense's best partner in the other label. Deep senses are specific, so they count most."""
-        ours, theirs = self._sememes(one), self._sememes(other)
+        ours, theirs = self.senses(one), self.senses(other)
         if not ours or not theirs:
             return 0.0
         best = [
