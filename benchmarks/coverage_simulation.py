@@ -33,6 +33,10 @@ POPULARITY: dict[str, Chances] = {
     "Zipf": lambda _, size, reach: in_proportion(np.arange(1, size + 1) ** -0.8, reach),
     "exponential": lambda random, size, reach: in_proportion(random.exponential(1, size), reach),
     "two classes": lambda random, size, reach: np.outer(np.where(random.random(size) < 0.2, 0.6, 0.1), reach),
+    "three classes": lambda random, size, reach: in_proportion(
+        random.choice([1, 4, 16], size, p=[0.6, 0.3, 0.1]), reach
+    ),
+    "uniform": lambda random, size, reach: np.outer(random.uniform(0.02, 0.55, size), reach),
 }
 
 
@@ -40,6 +44,7 @@ class Outcome(NamedTuple):
     held: float  # the share of intervals that hold the truth
     error: float  # mean absolute, as a share of the truth
     plain_error: float
+    width: float  # the median of upper over lower
 
 
 def equal_probability_estimate(listed: NDArray[np.bool_]) -> float:
@@ -56,10 +61,11 @@ def simulate(popularity: str, size: int, sites: int, trials: int) -> Outcome:
         entity, site = (pa.array(numbers).cast(pa.string()) for numbers in np.nonzero(listed))
         members = pa.table({"entity_id": entity, "site": site})
         [row] = estimate_coverage(members, VALUES.empty_table())["coverage"].to_pylist()
-        if row["estimated"] is not None:
-            errors = np.abs(np.array([row["estimated"], equal_probability_estimate(listed)]) / size - 1)
-            outcomes.append([row["lower"] <= size <= row["upper"], *errors])
-    return Outcome(*np.mean(outcomes, axis=0).tolist())
+        lower, upper = row["lower"], row["upper"] or np.inf
+        errors = np.abs(np.array([row["estimated"] or lower, equal_probability_estimate(listed)]) / size - 1)
+        outcomes.append([lower <= size <= upper, *errors, upper / lower])
+    *means, widths = np.transpose(outcomes)
+    return Outcome(*np.mean(means, axis=1).tolist(), width=float(np.median(widths)))
 
 
 def main() -> None:
@@ -68,11 +74,11 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=2000)
     parser.add_argument("--sites", type=int, nargs="+", default=[3, 5, 10])
     args = parser.parse_args()
-    print("Interval holds the truth; error, against that of the equal-probability estimator")
+    print("Interval holds the truth; upper over lower end; error, against that of the equal-probability estimator")
     print("| Popularity |", " | ".join(f"{sites} sites" for sites in args.sites), "|")
     for popularity in POPULARITY:
         outcomes = (simulate(popularity, args.size, sites, args.trials) for sites in args.sites)
-        cells = (f"{held:.0%}; {error:.0%} against {plain:.0%}" for held, error, plain in outcomes)
+        cells = (f"{held:.0%}; {width:.2f}; {error:.0%} against {plain:.0%}" for held, error, plain, width in outcomes)
         print(f"| {popularity} |", " | ".join(cells), "|", flush=True)
 
 

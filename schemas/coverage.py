@@ -5,7 +5,7 @@ import pyarrow as pa
 COVERAGE = pa.schema(
     [
         ("observed", pa.int64()),
-        ("estimated", pa.int64()),  # null, like the next four, when no estimate can be given
+        ("estimated", pa.int64()),  # null when the data cannot bound the total, as are upper and the two after it
         ("lower", pa.int64()),
         ("upper", pa.int64()),
         ("coverage", pa.float64()),

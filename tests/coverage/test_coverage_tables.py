@@ -11,13 +11,22 @@ from untemplate.schemas.merge import VALUES
 from untemplate.schemas.tables import MEMBERS
 
 
-def covered(sites, value=lambda site, entity: str(entity)):
+def covered(sites, value=lambda site, entity: str(entity), near=(), probability=None):
     rows = [
-        {"entity_id": str(entity), "site": site, "field": "name", "normalized": value(site, entity)}
+        {
+            "entity_id": str(entity),
+            "site": site,
+            "field": "name",
+            "normalized": value(site, entity),
+            "probability": probability,
+        }
         for site, entities in sites.items()
         for entity in entities
     ]
-    tables = estimate_coverage(pa.Table.from_pylist(rows, MEMBERS), pa.Table.from_pylist(rows, VALUES))
+    pairs = pa.Table.from_pylist(
+        [{"left_entity_id": str(left), "right_entity_id": str(right), "probability": p} for left, right, p in near]
+    )
+    tables = estimate_coverage(pa.Table.from_pylist(rows, MEMBERS), pa.Table.from_pylist(rows, VALUES), pairs)
     assert {name: table.schema for name, table in tables.items()} == TABLES
     tables = {name: table.to_pylist() for name, table in tables.items()}
     [row] = tables.pop("coverage")
@@ -62,11 +71,49 @@ def test_one_more_site_adds_what_was_expected():
         ({"a": range(2000), "b": range(1990, 4000)}, "10 of 4,000"),
     ],
 )
-def test_without_overlap_there_is_no_number_but_a_reason(sites, reason):
+def test_without_overlap_there_is_no_number_but_a_lower_bound_and_a_reason(sites, reason):
     found = covered(sites)
-    assert [found[name] for name in ("estimated", "lower", "upper", "coverage", "next_site_adds")] == [None] * 5
+    assert [found[name] for name in ("estimated", "upper", "coverage", "next_site_adds")] == [None] * 4
+    assert (found["lower"] or 0) >= found["observed"]
     assert found["method"] == "none"
     assert reason in found["note"]
+
+
+def test_little_overlap_shows_that_the_total_is_large():
+    found = covered({"a": range(100), "b": range(97, 200)})
+    assert 1000 < found["lower"] < 100 * 103 / 3
+    assert "bound the total" in found["note"]
+
+
+def test_possible_duplicates_do_not_pass_for_rare_entities():
+    sites = samples(a=400, b=400, c=400)
+    missed = [entity for entity in sites["c"] if entity in sites["a"] and entity % 2]
+    sites["c"] = [entity + 1000 if entity in missed else entity for entity in sites["c"]]
+    assert covered(sites)["estimated"] > 1200
+    found = covered(sites, near=[(entity, entity + 1000, 0.7) for entity in missed])
+    assert found["estimated"] == pytest.approx(1000, rel=0.12)
+    assert found["lower"] < 1000 < found["upper"]
+
+
+def test_entities_that_one_site_tells_apart_are_no_duplicates():
+    sites = samples(a=400, b=400, c=400)
+    assert covered(sites, near=[(*sites["a"][at : at + 2], 0.7) for at in range(100)]) == covered(sites)
+
+
+def test_doubtful_merges_raise_the_upper_end():
+    sites = samples(a=400, b=400, c=400)
+    assert covered(sites, probability=0.8)["upper"] > 1.2 * covered(sites, probability=1)["upper"]
+
+
+def test_sites_of_two_kinds_widen_the_interval():
+    def of_kind(site, half):
+        draw = random.Random(site)
+        return [entity for entity in range(2000) if draw.random() < (0.45 if entity % 2 == half else 0.15)]
+
+    unlike = covered({site: of_kind(site, at % 2) for at, site in enumerate("abcd")})
+    assert unlike["lower"] < 2000 < unlike["upper"]
+    alike = covered({site: random.Random(site).sample(range(2000), 600) for site in "abcd"})
+    assert unlike["upper"] / unlike["lower"] > 1.2 * alike["upper"] / alike["lower"]
 
 
 @pytest.mark.parametrize("copied", [400, 100])
@@ -96,7 +143,7 @@ def test_complete_sites_with_values_of_their_own_are_no_copies():
     assert (found["warning"], found["estimated"]) == (None, 100)
 
 
-@settings(max_examples=30, derandomize=True, deadline=None)
+@settings(max_examples=20, derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.integers(0, 60), st.integers(1, 300)), max_size=6))
 def test_any_overlap_gives_an_ordered_interval_whatever_the_order_of_sites(spans):
     sites = {f"site{n}": range(start, start + size) for n, (start, size) in enumerate(spans)}

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pyarrow as pa
 
+from untemplate.engine.estimate.coverage.captures import MatchDoubts
 from untemplate.engine.estimate.coverage.copies import find_originals
 from untemplate.engine.estimate.coverage.listings import Listings, Row, curve_rows, overlap_rows, site_rows
 from untemplate.schemas.coverage import TABLES
@@ -12,19 +13,26 @@ from untemplate.schemas.coverage import TABLES
 # Below about seven recaptures an estimate is badly biased, and below one in a hundred false matches could be all.
 LEAST_SHARED, LEAST_SHARED_SHARE = 7, 0.01
 
-_ASSUMED = "Assumes that the sites list entities independently of each other and that records were matched correctly."
+# An interval whose ends are further apart than this factor says only that the total is large.
+WIDEST_INTERVAL = 10
+
 _METHODS = {
-    "petersen": f"{_ASSUMED} Two sites cannot show whether some entities are more popular; if so, more are missing.",
-    "rasch": f"{_ASSUMED} Site size and entity popularity may vary. What no site would list is left out.",
+    "petersen": "Assumes that the sites list entities independently of each other. The interval allows for doubtful "
+    "matches. Two sites cannot show whether some entities are more popular; if so, more are missing.",
+    "rasch": "Assumes that the sites list entities independently on the whole. The interval allows for doubtful "
+    "matches, and for sites and entities that differ. What no site would list is left out.",
 }
 
 
-def estimate_coverage(members: pa.Table, values: pa.Table) -> dict[str, pa.Table]:
-    """All of TABLES, from the merge's MEMBERS and VALUES."""
+def estimate_coverage(members: pa.Table, values: pa.Table, near: pa.Table | None = None) -> dict[str, pa.Table]:
+    """All of TABLES, from the merge's MEMBERS and VALUES.
+
+    `near` has the pairs of entities that may be one: left_entity_id, right_entity_id and probability.
+    """
     listings = Listings.of(members)
     originals = find_originals(listings, values)
     row: Row = {"observed": len(listings.times), "sites": len(listings.sites), "warning": _warning(originals)}
-    row |= _estimate(listings.joined(originals) if originals else listings)
+    row |= _estimate(listings.joined(originals) if originals else listings, members, near)
     rows = {
         "coverage": [row],
         "site_coverage": site_rows(listings, row.get("estimated"), originals),
@@ -34,43 +42,46 @@ def estimate_coverage(members: pa.Table, values: pa.Table) -> dict[str, pa.Table
     return {name: pa.Table.from_pylist(rows[name], schema) for name, schema in TABLES.items()}
 
 
-def _estimate(listings: Listings) -> Row:
-    if reason := _why_none(listings):
-        return {"method": "none", "note": reason}
+def _estimate(listings: Listings, members: pa.Table, near: pa.Table | None) -> Row:
+    observed, shared = len(listings.times), int(np.sum(listings.times > 1))
+    if not observed:
+        return {"method": "none", "note": "No site gave a record."}
+    if len(listings.sites) == 1:
+        note = (
+            "One site cannot show what it lacks. Add a second, independent site that lists some of the same entities."
+        )
+        return {"method": "none", "lower": observed, "note": note}
+    needed = max(LEAST_SHARED, math.ceil(LEAST_SHARED_SHARE * observed))
+    little_overlap = (
+        f"The sites overlap too little to bound the total: {shared:,} of {observed:,} entities are on more than one, "
+        f"and an estimate needs {needed:,}. The population is much larger than what was found, or the sites list "
+        "different things."
+    )
+    if not shared:
+        return {"method": "none", "lower": observed, "note": little_overlap}
     # SciPy's optimiser is slow to import, and a project of one site never needs it.
-    from untemplate.engine.estimate.coverage.population import SITES_FOR_POPULARITY, estimate_unseen
+    from untemplate.engine.estimate.coverage.population import SITES_FOR_POPULARITY
+    from untemplate.engine.estimate.coverage.total import estimate_total
 
-    observed, sites = len(listings.times), len(listings.sites)
-    counts = (listings.sizes, listings.only_here, np.bincount(listings.times, minlength=sites + 1))
-    unseen = estimate_unseen(*(count.astype(float) for count in counts))
-    estimated = observed + round(unseen.estimated)
-    method = "rasch" if sites >= SITES_FOR_POPULARITY else "petersen"
+    total = estimate_total(MatchDoubts(listings, members, near))
+    lower, estimated, upper = (
+        max(observed, each) for each in (math.floor(total.lower), round(total.estimated), math.ceil(total.upper))
+    )
+    if shared < needed:
+        return {"method": "none", "lower": lower, "note": little_overlap}
+    if upper > WIDEST_INTERVAL * lower:
+        note = f"These sites cannot bound the total: it is at least {lower:,}, and may be many times that. Add a site."
+        return {"method": "none", "lower": lower, "note": note}
+    method = "rasch" if len(listings.sites) >= SITES_FOR_POPULARITY else "petersen"
     return {
         "estimated": estimated,
-        "lower": observed + math.floor(unseen.lower),
-        "upper": observed + math.ceil(unseen.upper),
+        "lower": lower,
+        "upper": upper,
         "coverage": observed / estimated,
-        "next_site_adds": round(unseen.next_site_finds, 1),
+        "next_site_adds": round(min(total.next_site_finds, estimated - observed), 1),
         "method": method,
         "note": _METHODS[method],
     }
-
-
-def _why_none(listings: Listings) -> str | None:
-    observed, shared = len(listings.times), int(np.sum(listings.times > 1))
-    if not observed:
-        return "No site gave a record."
-    if len(listings.sites) == 1:
-        return (
-            "One site cannot show what it lacks. Add a second, independent site that lists some of the same entities."
-        )
-    needed = max(LEAST_SHARED, math.ceil(LEAST_SHARED_SHARE * observed))
-    if shared < needed:
-        return (
-            f"The sites overlap too little: {shared:,} of {observed:,} entities are on more than one, and an estimate "
-            f"needs {needed:,}. The population is much larger than what was found, or the sites list different things."
-        )
-    return None
 
 
 def _warning(originals: dict[str, str]) -> str | None:

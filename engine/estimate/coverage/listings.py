@@ -16,17 +16,18 @@ Row = dict[str, Any]
 @dataclass(frozen=True)
 class Listings:
     sites: list[str]  # sorted
+    entities: pa.Array  # their ids
     listed: csr_array  # 1 where a site, by row, lists an entity, by column
 
     @classmethod
     def of(cls, members: pa.Table) -> "Listings":
-        sites, entities = pc.unique(members["site"]).sort(), pc.unique(members["entity_id"])
+        sites, entities = pc.unique(members["site"]).cast(pa.string()).sort(), pc.unique(members["entity_id"])
         places = (
             np.asarray(pc.index_in(members["site"], sites)),
             np.asarray(pc.index_in(members["entity_id"], entities)),
         )
         records = csr_array((np.ones(len(members), np.int64), places), shape=(len(sites), len(entities)))
-        return cls(sites.to_pylist(), records.sign())
+        return cls(sites.to_pylist(), entities, records.sign())
 
     @cached_property
     def times(self) -> NDArray[np.int64]:
@@ -52,7 +53,7 @@ class Listings:
         kept = sorted(set(names))
         places = ([kept.index(name) for name in names], range(len(names)))
         belongs = csr_array((np.ones(len(names), np.int64), places), shape=(len(kept), len(names)))
-        return Listings(kept, (belongs @ self.listed).sign())
+        return Listings(kept, self.entities, (belongs @ self.listed).sign())
 
 
 def site_rows(listings: Listings, estimated: int | None, originals: dict[str, str]) -> list[Row]:
