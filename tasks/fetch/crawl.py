@@ -12,7 +12,6 @@ from untemplate.schemas.records import Seed
 from untemplate.schemas.wrapper import WrapperSpec
 from untemplate.tasks.fetch.credentials import resolve_credentials
 from untemplate.tasks.fetch.record_finder import RecordFinder
-from untemplate.tasks.page_classes import page_classes as page_classes
 from untemplate.warehouse.journal import WorkspaceJournal
 from untemplate.warehouse.visits import CRAWL_FORMAT, crawl_folder, load_visits, save_visits
 from untemplate.warehouse.workspace import Workspace, digest

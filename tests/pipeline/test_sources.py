@@ -17,7 +17,8 @@ from warcio.warcwriter import WARCWriter
 from untemplate.engine.page.document import MAX_PAGE_BYTES
 from untemplate.schemas.errors import InputError
 from untemplate.tasks.fetch import fetch_site, sources
-from untemplate.tasks.job import Job, check_inputs
+from untemplate.tasks.job import Job
+from untemplate.tasks.preflight import check_inputs
 from untemplate.warehouse import Workspace
 from untemplate.warehouse import pages as store
 from untemplate.warehouse.pages import read_page
