@@ -11,6 +11,7 @@ from typing import NamedTuple
 from untemplate.engine.values import locales
 from untemplate.engine.values.folding import LETTER, fold
 from untemplate.engine.values.notation import ALONE, DateOrder, Notation, Setting, Spans, plain, proven
+from untemplate.engine.values.numbers import han_number
 
 # Expiry dates and schedules reach about this far ahead. A two-digit year beyond it is of the last century.
 YEARS_AHEAD = 15
@@ -21,6 +22,7 @@ _ENGLISH = "january february march april may june july august september october 
 _ENGLISH_MONTHS = {name[:end]: n for n, name in enumerate(_ENGLISH.split(), 1) for end in (3, None)} | {"sept": 9}
 _NAME = rf"(?P<name>{LETTER}{{2,14}})\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|º|\.)?(?: ?- ?\d\d?(?:st|nd|rd|th|\.)?(?= |,))?"  # a range gives its start
+_UNTIL, _LAST_NAME = r" ?(?:-|—|to|bis) ?", _NAME.replace("<name>", "<last_name>")
 _YEAR = r"(?P<year>[12]\d{3})"
 _CLOCK = r"\d\d?:\d\d(?::\d\d)? (?:[A-Z]{3,4} |[-+]\d{4} )?"
 # The more precise come first, and a later one cannot overlap an earlier one's text.
@@ -31,6 +33,8 @@ _SHAPES = [
         r"(?P<first>\d\d?)(?P<mark>[-/]|\. ?)(?P<second>\d\d?)(?P=mark)"
         r"(?P<third>\d{4}|(?:\d\d|(?<= )\d(?=\.))(?![-/.]\d))",
         r"(?P<year>\d\d)年(?P<month>\d\d?)月(?P<day>\d\d?)[日号號]",
+        rf"{_DAY} {_NAME}{_UNTIL}\d\d?(?:st|nd|rd|th|\.)? {_LAST_NAME},? {_YEAR}",
+        rf"(?<!{LETTER}){_NAME} {_DAY}{_UNTIL}{_LAST_NAME} \d\d?(?:st|nd|rd|th)?,? {_YEAR}",
         rf"{_DAY}[ /-]{{0,2}}(?:de |of |d')?{_NAME}[ ,/-]{{0,3}}(?:del? )?{_YEAR}",
         rf"(?<!{LETTER}){_NAME}[ /-]{{0,2}}{_DAY}[ ,/-]{{1,3}}(?:{_CLOCK})?{_YEAR}",
         rf"{_YEAR}\.?[ /-]{_NAME}[ /-](?P<day>\d\d?)",
@@ -39,13 +43,17 @@ _SHAPES = [
         r"(?<![\w.-])(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)",
         rf"(?<!{LETTER}){_NAME}[ ,/-]{{1,3}}(?:del? )?{_YEAR}",
         r"(?P<year>\d{4}) ?[-/.年년] ?(?P<month>\d\d?)(?: ?[月월])?",
+        rf"^{_YEAR} {_NAME}$",
         rf"(?<![-/.])(?P<month>\d\d?)[-/.]{_YEAR}",
     )
 ]
 _NUMERIC = _SHAPES[1]
 _HAS_YEAR = re.compile(r"\d\d").search
 _BARE_YEAR = re.compile(r"(?<!\d)([12]\d{3})(?!\d)(?: ?[年년])?")
-_YEAR_ALONE = re.compile(rf"\W*(?:(?:ca?|circa)\.? ?)?{_BARE_YEAR.pattern}\W*").fullmatch
+_YEAR_ALONE = re.compile(rf"\W*(?:(?:ca?|circa)\.? ?)?{_BARE_YEAR.pattern}(?:\W*| ?\([^()]*\))").fullmatch
+_HAN_DATE = re.compile(
+    r"[一二][〇零一二三四五六七八九]{3}(?=年)|(?<=[年月])(?:[二三]?十[一二三四五六七八九]?|[一二三四五六七八九])(?=[月日号])"
+)
 _ISO = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})").fullmatch
 
 
@@ -109,7 +117,10 @@ def _read_shape(found: re.Match[str], notation: Notation) -> FoundDate | None:
             return None
     else:
         month = int(parts["month"])
-    date = _real(_full_year(parts["year"], notation), month, int(parts["day"]) if "day" in parts else None)
+    year = _full_year(parts["year"], notation)
+    if "last_name" in parts:  # 28 December - 3 January 2021 starts in 2020
+        year -= month > locales.months(notation.locale).get(fold(parts["last_name"]), month)
+    date = _real(year, month, int(parts["day"]) if "day" in parts else None)
     return FoundDate(*found.span(), date, len(parts["year"]) == 2) if date or "day" in parts else None
 
 
@@ -133,8 +144,9 @@ def find_dates(text: str, notation: Notation = ALONE) -> list[FoundDate]:
 def read_date(text: str, notation: Notation = ALONE) -> Date | None:
     """The first date in the text. A year counts only if it stands alone."""
     if found := _ISO(text):
-        return _real(*map(int, found.groups()))
-    text = plain(text)
+        year, month, day = map(int, found.groups())  # databases write an unknown part as 00
+        return Date(year) if year and not month and not day else _real(year, month, day or None)
+    text = _HAN_DATE.sub(lambda numeral: str(han_number(numeral[0])), plain(text))
     if found := _YEAR_ALONE(text):
         return Date(int(found[1]))
     return next((found.date for found in find_dates(text, notation)), None)

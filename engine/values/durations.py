@@ -9,7 +9,8 @@ from typing import NamedTuple
 from untemplate.engine.values import locales
 from untemplate.engine.values.folding import HAN, LETTER, fold
 from untemplate.engine.values.notation import ALONE, Notation, Setting, Spans, plain
-from untemplate.engine.values.numbers import Number, is_range, number_notation, unsigned_numbers
+from untemplate.engine.values.number_columns import amount_notation
+from untemplate.engine.values.numbers import Number, han_number, is_range, unsigned_numbers
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 SECONDS = dict(zip(locales.TIME_UNITS, (365 * DAY, 30 * DAY, 7 * DAY, DAY, HOUR, MINUTE, 1), strict=True))
@@ -30,7 +31,6 @@ _ISO = re.compile(rf"\bP(?=T?\d){_ISO_PARTS[0]}(?:T{_ISO_PARTS[1]})?(?!\w)")
 _CLOCK = re.compile(r"(?<![\d:])(?:(\d{1,7}):(?=\d\d:))?(\d{1,3}):([0-5]\d(?:\.\d{1,6})?)(?![\d:]| ?[apAP]\.?[mM]\b)")
 _UNIT_AFTER = re.compile(rf"\+?[ -]?(个半|[{HAN}]{{1,3}}|{LETTER}+|['′\"″])").match
 _JOINS = re.compile(r"\.?[ ,]{0,3}(?:(?:and|und|et|y|e|en|и|&|\+|零|又) ?)?").fullmatch
-_HAN_DIGITS = {digit: value for value, digit in enumerate("一二三四五六七八九", 1)} | {"两": 2, "兩": 2}
 _IN_WORDS = re.compile(
     r"(?i:\b(?:(?P<half>half an?)|an?|one)(?= (?:hour|minute|day|week|month|year)\b))"
     r"|(?<![\d个個一二三四五六七八九十百])(?:半(?=[个個]?[小钟鐘天年月])"
@@ -68,8 +68,7 @@ def _unit(text: str, at: int, locale: str | None) -> tuple[int, int, bool]:
 def _spelt_numbers(text: str) -> Iterator[Number]:
     for found in _IN_WORDS.finditer(text):
         if han := found["han"]:
-            tens, ten, ones = han.rpartition("十")
-            value = Decimal(10 * _HAN_DIGITS.get(tens, 1) * bool(ten) + _HAN_DIGITS.get(ones, 0))
+            value = Decimal(han_number(han))
         else:
             value = Decimal("0.5") if found["half"] or found[0] == "半" else Decimal(1)
         yield Number(*found.span(), value)
@@ -134,7 +133,7 @@ def duration_spans(text: str) -> Spans:
 
 
 def duration_notation(texts: Sequence[str], setting: Setting) -> tuple[Notation, list[str]]:
-    notation, doubts = number_notation(texts, setting)
+    notation, doubts = amount_notation(texts, setting)
     clocks = [found for text in texts if (found := _CLOCK.fullmatch(plain(text).strip()))]
     # Hours and minutes are mostly round, as in 1:30 and 0:45. Minutes and seconds are not.
     if clocks and all(not found[1] and found[3][1:] in ("0", "5") for found in clocks):

@@ -22,7 +22,7 @@ _FRACTION_AFTER_DIGIT = re.compile(rf"[{VULGAR_FRACTIONS}](?<=\d.)")
 _OTHER_DIGIT = re.compile(r"[^\D0-9]")
 
 _NEEDS_RESPELLING = re.compile(r"[.,]\d|[-/] ?\d|-\D\d").search
-_DIGIT_CHAIN = re.compile(r"(?:\d+|(?<![^\s(]))(?:[.,]\d+)+")
+_DIGIT_CHAIN = re.compile(r"(?:(?<!\d)\d+|(?<![^\s(]))(?:[.,]\d+)+")
 _COMMAS_GROUP = re.compile(r"[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}(?:\.\d+)?").fullmatch
 _POINTS_GROUP = re.compile(r"\d+(?:\.\d{3,}){2,}(?:,\d+)?|\d{1,3}\.\d{3},\d+").fullmatch
 _SIGNED_CURRENCY = re.compile(r"-[$€£¥₹](?=\d)")

@@ -7,9 +7,10 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from untemplate.engine.values import locales
-from untemplate.engine.values.folding import HAN
+from untemplate.engine.values.folding import HAN, fold
 from untemplate.engine.values.notation import ALONE, Notation, Setting, Spans, plain
-from untemplate.engine.values.numbers import is_debit, is_range, number_notation, sign_start, unsigned_numbers
+from untemplate.engine.values.number_columns import amount_notation
+from untemplate.engine.values.numbers import is_debit, is_range, sign_start, unsigned_numbers
 
 # Spellings that the locale data lacks, or has only for the currency's own country.
 _SPELLINGS = {
@@ -45,6 +46,15 @@ LONGEST_SYMBOL = 12
 _SIMPLE = re.compile(r"([$€£]?)((?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,2})?)").fullmatch
 _SIMPLE_CURRENCIES = {"$": "USD", "€": "EUR", "£": "GBP", "": None}
 _COUNTS_ITEMS = re.compile(r" ?(?:%|(?:for|für|pour|por|[x×@])(?![^\W\d])|[件个個折])", re.IGNORECASE).match
+# Shops raise the cents or put the symbol before them, and small amounts have a unit of their own.
+_RESPELLINGS: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
+    (re.compile(r"(?<![\d.,])(\d+) ?€(\d\d)(?![\d.,])"), r"\1,\2 €"),
+    (re.compile(r"^([$£] ?[\d,]+) (\d\d)$"), r"\1.\2"),
+    (re.compile(r"(?<=\d)\.?([⁰¹²³⁴-⁹]{2})"), lambda found: "." + fold(found[1])),
+    (re.compile(r"(?<![\d.,])(\d+)[元块](\d)[角毛]?(?!\w)"), r"\1.\2元"),
+    (re.compile(r"^[^\d$]*?(\d*\.?\d{1,9}) ?¢\D*$"), r"$\1e-2"),
+    (re.compile(r"^[^\d£]*?(\d*\.?\d{1,9})p\b\D*$"), r"£\1e-2"),
+]
 _DIGIT = re.compile(r"\d")
 _HAS_CENTS = re.compile(r"[.,]\d\d$").search
 
@@ -80,7 +90,7 @@ def _symbols(locale: str | None) -> _Symbols:
     symbol = "|".join(map(re.escape, sorted(codes, key=lambda spelling: (-len(spelling), spelling))))
     letter = rf"[^\W\d{HAN}]"
     before = re.compile(rf"(?:(?<!{letter})|(?!\w))({symbol})\.? {{0,3}}(-? ?)$")
-    after = re.compile(rf"(?:[.,]-)? {{0,3}}({symbol})(?:(?<!{letter})|(?!{letter}))")
+    after = re.compile(rf"(?:[.,]-|(?<=[a-zа-я])\.)? {{0,3}}({symbol})(?:(?<!{letter})|(?!{letter}))")
     return _Symbols(codes, before.search, after.match)
 
 
@@ -116,7 +126,10 @@ def read_money(text: str, notation: Notation = ALONE) -> Money | None:
     """The first amount with a currency or else with cents, so that "2 for 42.25" is 42.25."""
     if (simple := _SIMPLE(text)) and not (notation.locale and simple[1]):
         return Money(Decimal(simple[2]), _SIMPLE_CURRENCIES[simple[1]], simple[1])
-    best = max(_amounts(plain(text), notation), key=lambda amount: amount.likelihood, default=None)
+    text = plain(text)
+    for pattern, spelling in _RESPELLINGS:
+        text = pattern.sub(spelling, text)
+    best = max(_amounts(text, notation), key=lambda amount: amount.likelihood, default=None)
     if best and notation.decimal_mark is None and best.money.currency in _COMMA_CURRENCIES:
         return read_money(text, notation._replace(decimal_mark=","))
     return best.money if best else None
@@ -140,7 +153,7 @@ def money_notation(texts: Sequence[str], setting: Setting) -> tuple[Notation, li
     currencies = {money.currency for money in amounts if money.currency}
     # The euro is written both ways, so it settles no doubt.
     usual = currencies.pop() if len(currencies) == 1 and "EUR" not in currencies else None
-    notation, doubts = number_notation(texts, setting, usual and ("," if usual in _COMMA_CURRENCIES else "."))
+    notation, doubts = amount_notation(texts, setting, usual and ("," if usual in _COMMA_CURRENCIES else "."))
     # The yen has no decimals, so ¥39.50 is in yuan.
     is_yuan = any(money.symbol == "¥" and money.amount.as_tuple().exponent in (-1, -2) for money in amounts)
     unnamed = {money.symbol for money in amounts if money.symbol and not money.currency} - ({"¥"} if is_yuan else set())

@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from decimal import Decimal
 from functools import cache
 from math import gcd
@@ -11,17 +10,18 @@ from typing import NamedTuple
 
 from untemplate.engine.values import locales
 from untemplate.engine.values.folding import VULGAR_FRACTIONS, fold
-from untemplate.engine.values.notation import ALONE, Notation, Setting, Spans, plain, proven
+from untemplate.engine.values.notation import ALONE, Notation, Spans, plain
 
 LARGEST_INTEGER = 2**63 - 1
 # Longer runs of digits are codes, and a column of doubles could not hold them.
 MOST_DIGITS = 40
+LONGEST_DEBIT_MARKS = len("( % )")
 # Measures are divided so. Any other n/m is a score, such as 4/5.
 DENOMINATORS = (2, 3, 4, 8, 16, 32, 64)
 
 _FRACTION = rf"[{VULGAR_FRACTIONS}]|\d\d?[/⁄](?:{'|'.join(map(str, DENOMINATORS))})(?![/.,]?\d)"
 _DIGITS = r"\d{1,3}(?:[ ']\d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+"
-_NUMERAL = re.compile(
+NUMERAL = re.compile(
     rf"(?=[\d.{VULGAR_FRACTIONS}])(?:(?:(?P<whole>\d+)(?:[ -]|(?!\d)))?(?P<fraction>{_FRACTION})"
     rf"|(?P<digits>{_DIGITS})(?P<exponent>[eE][-+]?\d\d?(?!\w))?)"
 )
@@ -35,11 +35,12 @@ _WELL_FORMED = {
 # A dash after a word or a number joins or ranges; it is no sign.
 _SIGN = re.compile(r"(?:(?<![A-Za-z\d.%-])(?<![\d%] )-|负|負|零下)$").search
 _RANGE = re.compile(r" ?(?:[-~—至到]|to) ?[^\w\s]?").fullmatch
-_WORD_AFTER = re.compile(r" ?([十百千]?[万萬][亿億]?|[十百千]?[亿億]|千(?![克米瓦卡焦赫伏帕])|[^\s\d!-@[-`]+)").match
+WORD_AFTER = re.compile(r" ?([十百千]?[万萬][亿億]?|[十百千]?[亿億]|千(?![克米瓦卡焦赫伏帕])|[^\s\d!-@[-`]+)").match
 _SIZES = {"千": 3, "万": 4, "十万": 5, "百万": 6, "千万": 7, "亿": 8, "十亿": 9, "百亿": 10, "千亿": 11, "万亿": 12}
 _SIZES |= {"thousand": 3, "lakh": 5, "lakhs": 5, "million": 6, "millions": 6, "crore": 7, "crores": 7, "billion": 9}
 _SIZES |= {"trillion": 12, "mio": 6, "mln": 6, "mrd": 9, "bn": 9}
-_LETTER_SIZES = {"k": 3, "m": 6, "mn": 6, "b": 9}
+LETTER_SIZES = {"k": 3, "m": 6, "mn": 6, "b": 9}
+_HAN_DIGITS = str.maketrans("〇零一二三四五六七八九两兩", "0012345678922")
 
 
 class Number(NamedTuple):
@@ -49,13 +50,15 @@ class Number(NamedTuple):
     power: int = 0  # of ten, which its size has put into the value
 
 
-def _marks(digits: str) -> list[str]:
+def han_number(text: str) -> int:
+    """Chinese numerals, digit by digit as in 二〇二〇, or below a hundred as in 二十五."""
+    tens, ten, ones = text.translate(_HAN_DIGITS).rpartition("十")
+    return 10 * int(tens or 1) + int(ones or 0) if ten else int(ones)
+
+
+def possible_marks(digits: str) -> list[str]:
     """The decimal marks under which the digits are a number."""
     return [mark for mark, fits in _WELL_FORMED.items() if fits(digits)]
-
-
-def _is_ambiguous(digits: str) -> bool:
-    return not digits.isdigit() and digits[-4:-3] in (".", ",") and len(_marks(digits)) == 2
 
 
 def _magnitude(found: re.Match[str], notation: Notation) -> tuple[Decimal | None, int]:
@@ -64,20 +67,20 @@ def _magnitude(found: re.Match[str], notation: Notation) -> tuple[Decimal | None
         return None, found.end()
     if fraction := found["fraction"]:
         above, below = map(int, re.split("[/⁄]", unicodedata.normalize("NFKC", fraction)))
-        if len(fraction) > 1 and not (notation.fractions and _is_proper(above, below)):
+        if len(fraction) > 1 and not (notation.fractions and is_proper(above, below)):
             score = found["whole"] or fraction.replace("⁄", "/").partition("/")[0]
             return Decimal(score), found.start() + len(score)
         return int(found["whole"] or 0) + round(Decimal(above) / below, 6), found.end()
     digits = found["digits"]
     if not digits.isdigit():
-        if not (marks := _marks(digits)):
+        if not (marks := possible_marks(digits)):
             return None, found.end()
         mark = notation.decimal_mark if notation.decimal_mark in marks else marks[0]
         digits = re.sub(rf"[^\d{mark}]", "", digits).replace(",", ".")
     return Decimal(digits + (found["exponent"] or "")), found.end()
 
 
-def _is_proper(above: int, below: int) -> bool:
+def is_proper(above: int, below: int) -> bool:
     return above < below and gcd(above, below) == 1
 
 
@@ -88,12 +91,12 @@ def _size_words(locale: str | None) -> dict[str, int]:
 
 def _size(text: str, end: int, value: Decimal, notation: Notation) -> tuple[int, int]:
     """The power of ten that follows a numeral, and where it ends."""
-    if not (found := _WORD_AFTER(text, end)):
+    if not (found := WORD_AFTER(text, end)):
         return 0, end
     word = found[1].rstrip("€£¥₽，。")
     if power := _size_words(notation.locale).get(fold(word)):
         end = found.start(1) + len(word)
-        second = _WORD_AFTER(text, end)  # as in "mil millones"
+        second = WORD_AFTER(text, end)  # as in "mil millones"
         if second and (more := _size_words(notation.locale).get(fold(second[1]), 0)) > power:
             return power + more, second.end()
         return power, end
@@ -102,7 +105,7 @@ def _size(text: str, end: int, value: Decimal, notation: Notation) -> tuple[int,
         is_size = (
             found.start(1) == end and value < 1000 and (word in ("k", "K", "M") or (word == "B" and value % 1 > 0))
         )
-    if is_size and (power := _LETTER_SIZES.get(word.lower())):
+    if is_size and (power := LETTER_SIZES.get(word.lower())):
         return power, found.start(1) + len(word)
     return 0, end
 
@@ -120,7 +123,7 @@ def is_range(text: str, first: Number, second: Number) -> bool:
 def unsigned_numbers(text: str, notation: Notation) -> list[Number]:
     """The numbers in a plain text, with their sizes."""
     numbers: list[Number] = []
-    for found in _NUMERAL.finditer(text):
+    for found in NUMERAL.finditer(text):
         value, end = _magnitude(found, notation)
         power = 0
         if value is not None:
@@ -140,6 +143,8 @@ def unsigned_numbers(text: str, notation: Notation) -> list[Number]:
 
 def is_debit(text: str, start: int, end: int, notation: Notation) -> bool:
     """Whether a value is negative as accounts write it: 45.00-, or (45.00) and - 45.00 beside unmarked values."""
+    if len(text) > end - start + LONGEST_DEBIT_MARKS:
+        return False
     before, after = text[:start].strip(), text[end:].strip()
     if after == "-" and not before and not text[start:end].isdigit():
         return True
@@ -187,69 +192,3 @@ def number_spans(text: str) -> Spans:
 
 def integer_spans(text: str) -> Spans:
     return ((start, end) for start, end in number_spans(text) if integer_key(text[start:end], ALONE))
-
-
-def number_notation(
-    texts: Sequence[str], setting: Setting, usual_mark: str | None = None
-) -> tuple[Notation, list[str]]:
-    """How a column writes its numbers, and what stays in doubt. `usual_mark` serves when there is no locale."""
-    texts = [plain(text).strip() for text in texts]
-    numerals = [found for text in texts if not text.isdigit() for found in _NUMERAL.finditer(text)]
-    scores = (re.search(r"([\d.]+)/(\d+)", text) for text in texts if "/" in text)
-    marked = sum(text.startswith(("(", "- ")) for text in texts)
-    mark, doubts = _decimal_mark(texts, numerals, setting, usual_mark)
-    notation = Notation(
-        setting.locale,
-        mark,
-        letter_sizes=_letters_are_sizes(numerals),
-        fractions=all(
-            found[1].isdigit() and _is_proper(int(found[1]), int(found[2]))
-            for found in scores
-            if found and len(found[0]) < MOST_DIGITS and int(found[2]) in DENOMINATORS
-        ),
-        accounting=0 < marked < len(texts),
-    )
-    return notation, doubts
-
-
-def integer_notation(texts: Sequence[str], setting: Setting) -> tuple[Notation, list[str]]:
-    return number_notation(texts, setting)[0]._replace(decimal_mark=None), []
-
-
-def _decimal_mark(
-    texts: Sequence[str], numerals: Sequence[re.Match[str]], setting: Setting, usual_mark: str | None
-) -> tuple[str | None, list[str]]:
-    spelt = [digits for found in numerals if (digits := found["digits"]) and not digits.isdigit()]
-    evidence = Counter(marks[0] for digits in spelt if len(marks := _marks(digits)) == 1)
-    mark = proven(evidence, locales.decimal_mark(setting.locale), setting)
-    unclear = [digits for digits in spelt if _is_ambiguous(digits)]
-    if not unclear or (mark and (evidence or setting.is_declared)):
-        return mark, []
-    separator = unclear[0][-4]
-    # Decimals would be on every value, or differ in length. So beside 950, 1.275 looks like thousands.
-    looks_grouped = any(re.fullmatch(r"\D*\d{1,3}\D*", text) for text in texts)
-    if evidence:
-        mark = max(".,", key=evidence.__getitem__)
-    elif mark := mark or usual_mark:
-        if mark != separator or not looks_grouped:
-            return mark, []
-    elif looks_grouped and separator == ",":
-        return ".", []
-    else:
-        mark = "," if looks_grouped else "."
-    read, other = (
-        decimal_key(read_number(unclear[0], Notation(decimal_mark=m))) for m in (mark, ".,".replace(mark, ""))
-    )
-    return mark, [
-        f"{unclear[0]} is read as {read}, but could be {other}. Set the site's locale, such as en-US or de-DE."
-    ]
-
-
-def _letters_are_sizes(numerals: Sequence[re.Match[str]]) -> bool | None:
-    """No unit goes from k to m or from m to b, as sizes do. No size follows four digits, as in 2700K."""
-    letters, follows_thousands = set(), False
-    for found in numerals:
-        if (after := _WORD_AFTER(found.string, found.end())) and after[1].lower() in _LETTER_SIZES:
-            letters.add(after[1][0].lower())
-            follows_thousands |= bool(re.match(r"\d{4}", found[0]))
-    return True if "m" in letters and len(letters) > 1 else False if follows_thousands else None

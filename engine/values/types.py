@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from untemplate.engine.values import booleans, codes, dates, datetimes, durations, money, numbers
+from untemplate.engine.values import booleans, codes, dates, datetimes, durations, money, number_columns, numbers
 from untemplate.engine.values.folding import key
 from untemplate.engine.values.locales import known_locale
 from untemplate.engine.values.notation import ALONE, Notation, Setting, Spans
@@ -48,11 +48,11 @@ _TYPES: dict[FieldType, _Type] = {
     "number": _Type(
         lambda text, notation: decimal_key(numbers.read_number(text, notation)),
         numbers.number_spans,
-        numbers.number_notation,
+        number_columns.number_notation,
         float,
         _OTHER_NUMBERS,
     ),
-    "integer": _Type(numbers.integer_key, numbers.integer_spans, numbers.integer_notation, int, _OTHER_NUMBERS),
+    "integer": _Type(numbers.integer_key, numbers.integer_spans, number_columns.integer_notation, int, _OTHER_NUMBERS),
     "money": _Type(_money_key, money.money_spans, money.money_notation, float, _OTHER_NUMBERS),
     "boolean": _Type(
         lambda text, _: {True: "true", False: "false", None: ""}[booleans.read_boolean(text)],

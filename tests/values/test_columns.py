@@ -66,6 +66,12 @@ def test_what_stays_ambiguous_names_the_setting_that_settles_it(texts, type, set
     assert not read(texts, type, locale="zh-CN" if "¥300" in texts else "de-DE")[1]
 
 
+def test_mixed_units_are_reported():
+    assert "different units" in read(["500 g", "1.2 kg"], "number")[1]
+    assert "different units" in read(["1.2w", "950"], "number")[1]
+    assert not read(["1 lb", "2 lbs", "3", "4 servings"], "number")[1]
+
+
 def test_a_two_digit_year_is_in_the_future_only_among_recent_years():
     year = datetime.date.today().year
 
