@@ -17,7 +17,7 @@ def review(
     export: Path | None = None,
     import_: Annotated[Path | None, Parameter(name="--import")] = None,
 ) -> int:
-    """Check sampled values against their pages, mend errors, and see coverage and error rates.
+    """Check values against their pages, search and mend the table, and teach a site by pointing.
 
     Parameters
     ----------
@@ -44,8 +44,12 @@ def review(
         rows = export_sheet(desk.workspace, queues, export)
         print(f"Wrote {rows:,} rows to {export}. Fill in `verdict` and `correction` from the top, then use --import.")
     elif import_:
-        entry, unchanged = import_sheet(desk.workspace, queues, import_)
+        entry, unchanged, conflicts = import_sheet(desk.workspace, queues, import_)
         print(f"Verdicts in {import_}: {len(entry.verdicts) if entry else 0:,} new, {unchanged:,} unchanged.")
+        for conflict in conflicts:
+            print(conflict)
+        if conflicts:
+            print("To overrule a newer verdict, export a fresh sheet and change it there.")
         if entry:
             print("The next `untemplate run` applies them.")
     else:

@@ -1,4 +1,4 @@
-"""A saved page made safe to show, with a record's values marked."""
+"""A saved page made safe to show: with a record's values marked, or with its elements numbered for pointing."""
 
 import html
 import re
@@ -10,12 +10,14 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from untemplate.engine.page.document import BadPage, parse
 from untemplate.engine.page.text import TEXT, UNSEEN
 from untemplate.engine.page.tree import lineage
-from untemplate.engine.wrapper import Extractor
+from untemplate.review.learner import Located, located
 from untemplate.schemas.records import Page
-from untemplate.schemas.review import Record
+from untemplate.schemas.review import Item
 from untemplate.schemas.wrapper import WrapperSpec
 
 MARK = "data-untemplate"  # "value" on the value in question, "other" on the rest of its record
+SENTENCE = "data-untemplate-sentence"
+NUMBER = "data-untemplate-element"
 
 _HIDDEN = (UNSEEN - {"style", "-comment", "-doctype"}) | {"title", "svg", "iframe", "object", "video", "audio"}
 _LAYOUT = {"style", "main", "section", "font", "label", "address", "big", "tfoot", "fieldset", "legend"}
@@ -25,13 +27,21 @@ _ATTRIBUTES = {"id", "class", "style", "lang", "dir", "title", "alt", "value", "
 _CLEANER = nh3.Cleaner(
     tags=nh3.ALLOWED_TAGS | _LAYOUT | _CONTROLS,
     clean_content_tags=set(_HIDDEN),
-    attributes={"*": _ATTRIBUTES | {"width", "height", "border", "bgcolor", "color", MARK}},
+    attributes={"*": _ATTRIBUTES | {"width", "height", "border", "bgcolor", "color", MARK, SENTENCE, NUMBER}},
     link_rel=None,
 )
 _STYLE = f"""
     :where(body) {{ font: 15px/1.5 system-ui, sans-serif; margin: 16px 24px; background: white; color: #1b1f27 }}
-    :where(a) {{ color: #2456b3 }} :where(td, th) {{ padding: 2px 8px }} img:not([{MARK}]) {{ display: none }}
-    mark[{MARK}] {{ all: unset }}
+    :where(a) {{ color: #2456b3 }} :where(td, th) {{ padding: 2px 8px }}
+    img:not([{MARK}], [{NUMBER}]) {{ display: none }}
+    img[{NUMBER}] {{ display: inline-block; min-width: 24px; min-height: 24px; background: #dde1e8 }}
+    mark[{MARK}], mark[{SENTENCE}] {{ all: unset }}
+    mark[{SENTENCE}] {{ background: #fff3c4 !important; color: #1b1f27 !important }}
+    [{NUMBER}]:hover:not(:has(:hover)) {{ outline: 2px dashed #2456b3; cursor: pointer }}
+    ::highlight(learned) {{ background: #cfe0ff; color: #1b1f27 }}
+    ::highlight(pointed) {{ background: #ffe066; color: #000 }}
+    [data-untemplate-all] [{NUMBER}]:not(style) {{ display: revert !important; visibility: visible !important }}
+    ::highlight(picked) {{ background: #2456b3; color: #fff }}
     [{MARK}=other] {{ background: #e3edff !important; color: #1b1f27 !important; border-radius: 2px }}
     [{MARK}=value] {{ background: #ffe066 !important; color: #000 !important; border-radius: 2px;
         outline: 3px solid #e08a00 !important; outline-offset: 1px }}
@@ -46,6 +56,9 @@ def notice(note: str, body: str = "") -> str:
     return f'<!doctype html><meta charset="utf-8"><title>Saved page</title><style>{_STYLE}</style>{note}{body}'
 
 
+GONE = notice("This page is no longer in the workspace.")
+
+
 def _is_seen(node: LexborNode) -> bool:
     return not any(around.tag in _HIDDEN or around.tag in ("head", "meta", "link", "style") for around in lineage(node))
 
@@ -56,61 +69,116 @@ def _texts(scope: LexborNode) -> Iterator[LexborNode]:
             yield node
 
 
+def _wrap(tree: LexborHTMLParser, node: LexborNode, start: int, end: int, attribute: str, kind: str) -> LexborNode:
+    text = node.text_content or ""
+    mark = tree.create_node("mark")
+    mark.attrs[attribute] = kind
+    mark.insert_child(text[start:end])
+    node.insert_before(text[:start])
+    node.insert_before(mark)
+    inserted = node.prev or mark  # the tree holds a copy
+    node.insert_before(text[end:])
+    node.remove()
+    return inserted
+
+
 def _mark_text(tree: LexborHTMLParser, scope: LexborNode, value: str, kind: str) -> bool:
     """Wrap the value, if it stands within one run of text."""
     pattern = re.compile(r"(?<![0-9A-Za-z])" + r"\s+".join(map(re.escape, value.split())) + r"(?![0-9A-Za-z])")
     for node in _texts(scope):
-        text = node.text_content or ""
-        if (found := pattern.search(text)) and _is_seen(node):
-            mark = tree.create_node("mark")
-            mark.attrs[MARK] = kind
-            mark.insert_child(found[0])
-            for piece in (text[: found.start()], mark, text[found.end() :]):
-                node.insert_before(piece)
-            node.remove()
+        if (found := pattern.search(node.text_content or "")) and _is_seen(node):
+            _wrap(tree, node, *found.span(), MARK, kind)
             return True
     return False
 
 
-def _places(tree: LexborHTMLParser, wrapper: WrapperSpec | None, record: Record) -> dict[tuple[str, str], LexborNode]:
-    """The element behind each of the record's values. A run may have changed the page since, so rows are compared."""
-    extractor = Extractor(wrapper or WrapperSpec(), record.site)
-    rows = [
-        {
-            (field, fact.value): node
-            for field, facts in read.items()
-            for fact, node in zip(facts, located[field], strict=True)
-            if fact.value in record.values.get(field, ())
-        }
-        for read, located in zip(extractor.read(tree).records, extractor.locate(tree), strict=True)
+def _mark_sentence(tree: LexborHTMLParser, scope: LexborNode, sentence: str) -> list[LexborNode]:
+    """Wrap each run of text that is part of the sentence, and return the wrappers. White space is not compared."""
+    nodes = [node for node in _texts(scope) if _is_seen(node)]
+    letters = [
+        (n, at, c) for n, node in enumerate(nodes) for at, c in enumerate(node.text_content or "") if not c.isspace()
     ]
-    best = max(range(len(rows)), key=lambda row: (len(rows[row]), row == record.record), default=None)
-    return {} if best is None else rows[best]
+    content, wanted = "".join(c for *_, c in letters), "".join(sentence.split())
+    # The sentence was read without the page's footnote marks.
+    if not wanted or not (found := re.search(r"(?:\[[^\]]{1,20}\])*".join(map(re.escape, wanted)), content)):
+        return []
+    (first, start, _), (last, end, _) = letters[found.start()], letters[found.end() - 1]
+    marks = []
+    for n in range(first, last + 1):
+        text = nodes[n].text_content or ""
+        marks.append(
+            _wrap(tree, nodes[n], start if n == first else 0, end + 1 if n == last else len(text), SENTENCE, "")
+        )
+    return marks
 
 
-def render(page: Page, wrapper: WrapperSpec | None, record: Record, field: str | None, value: str | None) -> str:
+def _record_on_page(tree: LexborHTMLParser, wrapper: WrapperSpec | None, item: Item) -> list[Located]:
+    """Where the record's values stand. A run may have changed the page since, so rows are compared."""
+    known = {(field, text) for field, _, texts in item.record.cells() for text in texts}
+    rows = [
+        [found for found in row if (found.field, found.value) in known]
+        for row in located(tree, wrapper or WrapperSpec())
+    ]
+    best = max(range(len(rows)), key=lambda row: (len(rows[row]), row == item.record.record), default=None)
+    return [] if best is None else rows[best]
+
+
+def _mark_value(tree: LexborHTMLParser, node: LexborNode | None, value: str, sentence: str | None) -> str:
+    """Returns a note for a value that the page does not show."""
+    if sentence and tree.body is not None:
+        pieces = (node is not None and _mark_sentence(tree, node, sentence)) or _mark_sentence(
+            tree, tree.body, sentence
+        )
+        if any(_mark_text(tree, piece, value, "value") for piece in pieces):
+            return ""
+    if node is not None and _is_seen(node):
+        if not _mark_text(tree, node, value, "value"):
+            node.attrs[MARK] = "value"
+        return ""
+    if tree.body is not None and _mark_text(tree, tree.body, value, "value"):
+        return ""
+    shown = f'<mark {MARK}="value">{html.escape(value)}</mark>'
+    if node is None:
+        return f"The saved page does not show {shown}. It is a correction, or the page has changed since it was read."
+    return f"Read from the page’s <code>{html.escape(f'<{node.tag}>')}</code>, not its text: {shown}"
+
+
+def _remove_forged_marks(tree: LexborHTMLParser) -> None:
+    for name in (MARK, SENTENCE, NUMBER):
+        for forged in tree.css(f"[{name}]"):
+            del forged.attrs[name]
+
+
+def _unreadable(error: BadPage) -> str:
+    return notice(html.escape(f"The saved page cannot be shown ({error})."))
+
+
+def render(page: Page, wrapper: WrapperSpec | None, item: Item) -> str:
     try:
         tree = parse(page.body, page.content_type)
     except BadPage as error:
-        return notice(html.escape(f"The saved page cannot be shown ({error})."))
-    places = _places(tree, wrapper, record)
-    for forged in tree.css(f"[{MARK}]"):
-        del forged.attrs[MARK]
-
+        return _unreadable(error)
+    places = _record_on_page(tree, wrapper, item)
+    _remove_forged_marks(tree)
     note = ""
-    if field is not None and value is not None:
-        node = places.pop((field, value), None)
-        if node is not None and _is_seen(node):
-            if not _mark_text(tree, node, value, "value"):
-                node.attrs[MARK] = "value"
-        elif tree.body is None or not _mark_text(tree, tree.body, value, "value"):
-            shown = f'<mark {MARK}="value">{html.escape(value)}</mark>'
-            if node is None:
-                note = f"The saved page does not show {shown}. It may have changed since it was read."
-            else:
-                note = f"Read from the page’s <code>{html.escape(f'<{node.tag}>')}</code>, not its text: {shown}"
-    for (name, text), node in places.items():
-        kind = "value" if field is None and name in record.core else "other"
+    if item.value is not None:
+        equal = [found for found in places if (found.field, found.value) == (item.field, item.value)]
+        asked = max(equal, key=lambda found: found.child == item.child, default=None)
+        places = [found for found in places if found is not asked]
+        note = _mark_value(tree, asked.node if asked else None, item.value, item.record.sentences.get(item.value))
+    for field, _, text, node in places:
+        kind = "value" if item.value is None and field in item.record.core else "other"
         if not _mark_text(tree, node, text, kind) and MARK not in node.attributes and node.tag not in ("html", "body"):
             node.attrs[MARK] = kind
     return notice(note, _CLEANER.clean(tree.html or ""))
+
+
+def render_for_pointing(page: Page) -> str:
+    try:
+        tree = parse(page.body, page.content_type)
+    except BadPage as error:
+        return _unreadable(error)
+    _remove_forged_marks(tree)
+    for number, node in enumerate(tree.css("*")):
+        node.attrs[NUMBER] = str(number)
+    return notice("", _CLEANER.clean(tree.html or ""))

@@ -1,21 +1,18 @@
 """The review server. It answers only its own page, on loopback."""
 
 import socket
-import tempfile
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Annotated, Literal
 
 import uvicorn
-from fastapi import Body, FastAPI, Request, Response
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from untemplate.review.desk import Desk, Json
+from untemplate.review.desk import Desk
+from untemplate.review.preview import Previews
+from untemplate.review.routes import preview_routes, queue_routes, table_routes, teaching_routes
 from untemplate.schemas.errors import InputError
-from untemplate.schemas.fields import Strict
-from untemplate.schemas.review import Answer
-from untemplate.warehouse.verdicts.sheets import export_sheet, import_sheet
 
 LOOPBACK = "127.0.0.1"
 # A sheet of every item of a large project is a few megabytes.
@@ -23,10 +20,6 @@ MAX_BODY_BYTES = 20_000_000
 
 _OWN_HOSTS = (LOOPBACK, "localhost")
 _OWN_POLICY = "default-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-_SAVED_PAGE_POLICY = (
-    "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'; "
-    "sandbox allow-same-origin"  # without allow-scripts; the same origin lets the review page scroll the frame
-)
 _HEADERS = {
     "Content-Security-Policy": _OWN_POLICY,
     "X-Content-Type-Options": "nosniff",
@@ -34,16 +27,6 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-
-
-class Judgement(Strict):
-    item: str
-    answer: Answer
-    correction: str = ""
-
-
-class Undo(Strict):
-    entry: str
 
 
 def _error(status: int, message: str) -> JSONResponse:
@@ -78,46 +61,8 @@ def create_app(desk: Desk) -> FastAPI:
     app.add_exception_handler(InputError, lambda _, error: _error(400, str(error)))
     app.add_exception_handler(OSError, lambda _, error: _error(507, f"The workspace cannot be used: {error}"))
 
-    @app.get("/api/run")
-    def run() -> Response:
-        return JSONResponse(desk.run())
-
-    @app.get("/api/progress")
-    def progress() -> Json:
-        return desk.progress()
-
-    @app.post("/api/verdicts")
-    def judge(judgement: Judgement) -> Json:
-        return {"entry": desk.judge(judgement.item, judgement.answer, judgement.correction)} | desk.progress()
-
-    @app.post("/api/undo")
-    def undo(request: Undo) -> Json:
-        return {"items": desk.undo(request.entry)} | desk.progress()
-
-    @app.get("/api/sheet.{suffix}")
-    def download(suffix: Literal["csv", "xlsx"]) -> Response:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, f"verdicts.{suffix}")
-            export_sheet(desk.workspace, desk.published().queues, path)
-            headers = {"Content-Disposition": f'attachment; filename="{path.name}"'}
-            return Response(path.read_bytes(), media_type="application/octet-stream", headers=headers)
-
-    @app.post("/api/sheet.{suffix}")
-    def upload(suffix: Literal["csv", "tsv", "xlsx"], content: Annotated[bytes, Body()] = b"") -> Json:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, f"verdicts.{suffix}")
-            path.write_bytes(content)
-            try:
-                entry, unchanged = import_sheet(desk.workspace, desk.published().queues, path)
-            except InputError as error:
-                raise InputError(str(error).replace(str(path), "The sheet")) from None
-        counts = {"imported": len(entry.verdicts) if entry else 0, "unchanged": unchanged}
-        return {"entry": entry and entry.id} | counts | desk.progress()
-
-    @app.get("/saved/{item}")
-    def saved(item: str, other: bool = False) -> Response:
-        return HTMLResponse(desk.page(item, other), headers={"Content-Security-Policy": _SAVED_PAGE_POLICY})
-
+    for routes in (queue_routes(desk), table_routes(desk), teaching_routes(desk), preview_routes(Previews(desk))):
+        app.include_router(routes)
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True, follow_symlink=True))
     return app
 

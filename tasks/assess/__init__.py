@@ -3,10 +3,11 @@
 import pyarrow as pa
 
 from untemplate.schemas.runs import SiteResult
-from untemplate.schemas.tables import RULES
+from untemplate.schemas.tables import FACTS, RULES
 from untemplate.tasks.assess.assessment import assess
 from untemplate.tasks.job import Job
-from untemplate.tasks.stage import Stage, extracted_facts, in_order, unless_done
+from untemplate.tasks.stage import Stage, in_order, unless_done
+from untemplate.warehouse.database import spilling
 from untemplate.warehouse.workspace import digest
 
 MERGE_TABLES = ("entity_values", "site_agreement", "doubtful")
@@ -16,10 +17,17 @@ def assess_sites(job: Job, results: list[SiteResult], merged: Stage, redraw: boo
     """The review sample, error rates and suspects."""
 
     def make() -> dict[str, pa.Table]:
+        import pyarrow.dataset as ds  # slow to import
+
         workspace = job.workspace
-        tables = {name: workspace.read_table(merged.tables[name]) for name in MERGE_TABLES}
         rules = workspace.read_tables((result.rules for result in in_order(results)), RULES)
-        return assess(workspace, extracted_facts(job, results), rules, tables, job.fields, redraw=redraw)
+
+        def on_disk(names: list[str], schema: pa.Schema | None = None) -> ds.Dataset:
+            return ds.dataset(list(map(workspace.path, names)), schema, filesystem=workspace.fs)
+
+        facts = on_disk([result.facts for result in in_order(results)], FACTS)
+        with spilling(facts=facts, **{name: on_disk([merged.tables[name]]) for name in MERGE_TABLES}) as db:
+            return assess(workspace, db, rules, job.fields, redraw=redraw)
 
     key = digest(merged.key, [result.rules for result in in_order(results)])
     return unless_done(job, "assess", key, make, force=redraw)

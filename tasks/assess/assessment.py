@@ -2,9 +2,10 @@
 
 import logging
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Sequence
 from datetime import datetime
 
+import duckdb
 import pyarrow as pa
 
 from untemplate.engine.estimate.quality import quality
@@ -22,14 +23,13 @@ log = logging.getLogger(__name__)
 
 def assess(
     workspace: Workspace,
-    facts: pa.Table,
+    db: duckdb.DuckDBPyConnection,
     rules: pa.Table,
-    merged: Mapping[str, pa.Table],
     fields: Fields,
     *,
     redraw: bool = False,
 ) -> dict[str, pa.Table]:
-    """review_sample, reviews, quality and suspects.
+    """review_sample, reviews, quality and suspects, from the database's `facts` and the merge stage's tables.
 
     `facts` are as extracted, before `apply_verdicts`: with the rejected values gone, the sample would lose exactly
     its errors.
@@ -38,19 +38,19 @@ def assess(
     stored = standing(in_force)
     _warn_of_lost_fields(stored.values(), renamer)
     verdicts = renamer.verdicts(stored.values())
-    judged = list(zip(verdicts, find_again(facts, [verdict.item.record for verdict in verdicts]), strict=True))
+    judged = list(zip(verdicts, find_again(db, [verdict.item.record for verdict in verdicts]), strict=True))
     least_sure_first = rules.sort_by([("confidence", "ascending"), ("rule_id", "ascending")]).to_pylist()
     by_meaning = [rule["rule_id"] for rule in least_sure_first if rule["basis"] == "meaning"]
     sampled = [v.item.field or "" for entry in in_force for v in entry.verdicts if v.item.queue == "sample"]
     drawn_as = {name: old for old in reversed(sampled) if (name := renamer.name(old))}
-    sample = draw_sample(facts, core_fields(fields), draw_number(workspace, redraw), judged, by_meaning, drawn_as)
+    sample = draw_sample(db, core_fields(fields), draw_number(workspace, redraw), judged, by_meaning, drawn_as)
     times = {verdict.item.id: entry.at for entry in in_force for verdict in entry.verdicts}
-    reviews = _reviews(facts, judged, times, set(sample["item_id"].to_pylist()))
+    reviews = _reviews(db, judged, times, set(sample["item_id"].to_pylist()))
     return {
         "review_sample": sample,
         "reviews": reviews,
         "quality": quality(sample, stored),
-        "suspects": find_suspects(facts, by_meaning, merged, fields, reviews),
+        "suspects": find_suspects(db, by_meaning, fields, reviews),
     }
 
 
@@ -65,12 +65,12 @@ def _warn_of_lost_fields(verdicts: Iterable[Verdict], renamer: Renamer) -> None:
 
 
 def _reviews(
-    facts: pa.Table,
+    db: duckdb.DuckDBPyConnection,
     judged: Sequence[tuple[Verdict, Record | None]],
     times: dict[str, datetime],
     sampled: Container[str],
 ) -> pa.Table:
-    others = iter(find_again(facts, [verdict.item.other for verdict, _ in judged if verdict.item.other]))
+    others = iter(find_again(db, [verdict.item.other for verdict, _ in judged if verdict.item.other]))
     rows = []
     for verdict, now in judged:
         item = verdict.item

@@ -7,11 +7,11 @@ random one within a stratum, yet stays the same from run to run wherever the fac
 import json
 from collections.abc import Mapping, Sequence
 
+import duckdb
 import pyarrow as pa
 
 from untemplate.schemas.review import REVIEW_FORMAT, REVIEW_SAMPLE, Item, Record, Verdict
 from untemplate.schemas.tables import FACTS
-from untemplate.warehouse.database import scratch
 from untemplate.warehouse.verdicts.log import read_stored
 from untemplate.warehouse.verdicts.records import Place, live_rules, snapshots
 from untemplate.warehouse.workspace import Workspace
@@ -55,12 +55,11 @@ def draw_number(workspace: Workspace, redraw: bool) -> int:
     return number
 
 
-def _after_mending(facts: pa.Table, judged: Sequence[tuple[Verdict, Record | None]]) -> tuple[pa.Table, pa.Table]:
+def _after_mending(live: set[str], judged: Sequence[tuple[Verdict, Record | None]]) -> tuple[pa.Table, pa.Table]:
     """New random numbers for each stratum that feedback has mended, and the facts that did the mending.
 
     Those facts are right by construction, so they would flatter the new rule.
     """
-    live = live_rules(facts)
 
     def retired(item: Item) -> bool:
         return item.rule_id is not None and item.rule_id not in live
@@ -87,24 +86,25 @@ def _after_mending(facts: pa.Table, judged: Sequence[tuple[Verdict, Record | Non
 
 
 def draw_sample(
-    facts: pa.Table,
+    db: duckdb.DuckDBPyConnection,
     core: Sequence[str],
     draw: int,
     judged: Sequence[tuple[Verdict, Record | None]] = (),
     first: Sequence[str] = (),
     drawn_as: Mapping[str, str] = {},
 ) -> pa.Table:
-    """REVIEW_SAMPLE, taking the strata in turn. In each turn, facts of the rules in `first` lead.
+    """REVIEW_SAMPLE of `facts`, taking the strata in turn. In each turn, facts of the rules in `first` lead.
 
     A field in `drawn_as` draws under that earlier name, so that renaming it keeps its sample and the verdicts on it.
     """
     renamed = pa.table([list(drawn_as), list(drawn_as.values())], schema=_RENAMED)
-    salts, spent = _after_mending(facts, judged)
-    with scratch(facts=facts, salts=salts, spent=spent, renamed=renamed) as db:
-        settings = {"core": list(core), "draw": draw, "size": PER_STRATUM, "first": list(first)}
-        rows = db.sql(_QUERY, params=settings).to_arrow_table().to_pylist()
+    salts, spent = _after_mending(live_rules(db) if judged else set(), judged)
+    for name, table in {"salts": salts, "spent": spent, "renamed": renamed}.items():
+        db.register(name, table)
+    settings = {"core": list(core), "draw": draw, "size": PER_STRATUM, "first": list(first)}
+    rows = db.sql(_QUERY, params=settings).to_arrow_table().to_pylist()
     places = [Place(row["site"], row["page"], row["record"]) for row in rows]
-    records = snapshots(facts, places, core)
+    records = snapshots(db, places, core)
     for position, (row, place) in enumerate(zip(rows, places, strict=True)):
         fact = {name: row[name] for name in ("field", "child", "value", "rule_id")}
         item = Item(id=row["item_id"], queue="sample", record=records[place], **fact)

@@ -1,7 +1,7 @@
 """The queue of suspects: facts and merges that are most likely wrong. It is for mending, not for measuring."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import duckdb
@@ -10,7 +10,6 @@ import pyarrow as pa
 from untemplate.schemas.fields import Fields, core_fields, leaf_fields
 from untemplate.schemas.records import REVIEWS
 from untemplate.schemas.review import SUSPECTS, Item, Record
-from untemplate.warehouse.database import scratch
 from untemplate.warehouse.verdicts.records import Place, snapshots
 
 # A few verdicts settle a rule, so a long run of one site and field would only bury the others.
@@ -28,8 +27,9 @@ USUAL_SHAPE = 0.9
 
 Row = dict[str, Any]
 
+_TYPES = pa.schema({"field": pa.string(), "type": pa.string()})
 _FACT = "site, page, record, field, value, rule_id"
-_OPEN = "CREATE VIEW open AS FROM voted ANTI JOIN judged USING (site, page, record, field, value)"
+_OPEN = "CREATE TEMP VIEW open AS FROM entity_values ANTI JOIN judged USING (site, page, record, field, value)"
 
 # Judged facts keep their turn here, so that a rule's questions come to an end.
 _BY_MEANING = f"""
@@ -51,7 +51,7 @@ _DISAGREEMENTS = f"""
         QUALIFY turn <= {PER_STRATUM}
     ), won AS (
         SELECT entity_id, field, min((site, value)) AS winner
-        FROM voted SEMI JOIN lost USING (entity_id, field) WHERE chosen GROUP BY ALL
+        FROM entity_values SEMI JOIN lost USING (entity_id, field) WHERE chosen GROUP BY ALL
     )
     SELECT {_FACT}, format('{{}} has “{{}}” instead.', winner[1], winner[2]) AS reason, exceptional
     FROM lost JOIN won USING (entity_id, field) ORDER BY turn, agreement DESC NULLS LAST, site, field
@@ -81,7 +81,7 @@ _OUTLIERS = f"""
             WHEN shape <> usual THEN format('Most values on this site look like “{{}}”.', example)
         END AS reason, 2 * count(*) OVER (PARTITION BY site, field) < total AS exceptional
         FROM measured LEFT JOIN norms USING (site, field) LEFT JOIN shapes USING (site, field)
-        JOIN (SELECT site, field, count(*) AS total FROM voted GROUP BY ALL) USING (site, field)
+        JOIN (SELECT site, field, count(*) AS total FROM entity_values GROUP BY ALL) USING (site, field)
         WHERE reason IS NOT NULL QUALIFY row_number() OVER (PARTITION BY site, field, value ORDER BY page, record) = 1
     )
     SELECT {_FACT}, reason, exceptional, row_number() OVER (
@@ -95,9 +95,9 @@ def _rows(db: duckdb.DuckDBPyConnection, kind: str, query: str, **settings: obje
     return [row | {"kind": kind} for row in db.sql(query, params=settings).to_arrow_table().to_pylist()]
 
 
-def _merges(doubtful: pa.Table, judged: pa.Table) -> Iterator[Row]:
+def _merges(db: duckdb.DuckDBPyConnection, judged: pa.Table) -> Iterator[Row]:
     settled = {frozenset(_places(row)) for row in judged.to_pylist() if row["other_site"] is not None}
-    for pair in doubtful.slice(0, MOST_MERGES + len(settled)).to_pylist():
+    for pair in db.table("doubtful").limit(MOST_MERGES + len(settled)).to_arrow_table().to_pylist():
         reason = f"{'Merged' if pair['merged'] else 'Kept apart'} for now: {pair['reason']}"
         row = {"kind": "merge", "reason": reason, "field": None, "value": None, "rule_id": None}
         for part in Place._fields:
@@ -126,23 +126,20 @@ def _item(row: Row, records: Sequence[Record]) -> Item:
 
 
 def find_suspects(
-    facts: pa.Table, by_meaning: Sequence[str], merged: Mapping[str, pa.Table], fields: Fields, judged: pa.Table
+    db: duckdb.DuckDBPyConnection, by_meaning: Sequence[str], fields: Fields, judged: pa.Table
 ) -> pa.Table:
-    """SUSPECTS, without those that have a row in `judged`, the REVIEWS table."""
+    """SUSPECTS among `facts` and the merge stage's tables, without those in `judged`, the REVIEWS table."""
     leaves = leaf_fields(fields)
-    types = pa.table([list(leaves), [field.type for field in leaves.values()]], ["field", "type"])
-    tables = {"facts": facts, "voted": merged["entity_values"], "site_agreement": merged["site_agreement"]}
-    with scratch(
-        **tables, judged=judged, types=types.cast(pa.schema({"field": pa.string(), "type": pa.string()}))
-    ) as db:
-        db.execute(_OPEN)
-        rows = [
-            *_rows(db, "meaning", _BY_MEANING, rules=list(by_meaning)),
-            *_merges(merged["doubtful"], judged),
-            *_rows(db, "outlier", _OUTLIERS),
-            *_rows(db, "disagreement", _DISAGREEMENTS),
-        ]
-    records = snapshots(facts, (place for row in rows for place in _places(row)), core_fields(fields))
+    db.register("types", pa.table([list(leaves), [field.type for field in leaves.values()]], schema=_TYPES))
+    db.register("judged", judged)
+    db.execute(_OPEN)
+    rows = [
+        *_rows(db, "meaning", _BY_MEANING, rules=list(by_meaning)),
+        *_merges(db, judged),
+        *_rows(db, "outlier", _OUTLIERS),
+        *_rows(db, "disagreement", _DISAGREEMENTS),
+    ]
+    records = snapshots(db, (place for row in rows for place in _places(row)), core_fields(fields))
     suspects: dict[str, Row] = {}
     for row in rows:
         item = _item(row, [records[place] for place in _places(row)])

@@ -6,13 +6,15 @@ import threading
 
 import duckdb
 import pytest
-from review.review_sites import write_project
+from playwright.sync_api import expect, sync_playwright
+from review.review_sites import run_directly, write_project
 
-from untemplate.flows import run
 from untemplate.review.desk import Desk
 from untemplate.review.server import create_server, listen
 from untemplate.schemas.review import Item
 from untemplate.warehouse import WAREHOUSE_FILE, Workspace
+
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="session")
@@ -32,9 +34,9 @@ def outside():
 
 
 @pytest.fixture(scope="session")
-def project(tmp_path_factory, outside, prefect_server):
+def project(tmp_path_factory, outside):
     project = write_project(tmp_path_factory.mktemp("review"), outside.address)
-    run(project, project.with_name("out"))
+    run_directly(project, project.with_name("out"))
     return project
 
 
@@ -66,3 +68,22 @@ def address(desk):
         yield "http://{}:{}".format(*listener.getsockname())
         server.should_exit = True
         thread.join()
+
+
+@pytest.fixture(scope="module")  # Playwright keeps an event loop running, which would trouble other tests
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def page(browser, address):
+    errors = []
+    with browser.new_context(base_url=address) as context:
+        context.set_default_timeout(60_000)
+        page = context.new_page()
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+    assert not errors

@@ -1,5 +1,6 @@
 """Facts and verdicts for the tests that need no run."""
 
+import duckdb
 import pyarrow as pa
 
 from untemplate.engine.match import merge
@@ -11,6 +12,7 @@ from untemplate.warehouse.verdicts import apply_verdicts
 from untemplate.warehouse.verdicts.log import record_verdicts
 from untemplate.warehouse.verdicts.records import Place, snapshots
 
+_INSTANCE = duckdb.connect()
 FIELDS = {"name": Field(), "city": Field(), "price": Field(type="money"), "tags": Field(many=True)}
 
 
@@ -45,8 +47,17 @@ def shop(count, **changes):
 
 def assessed(workspace, facts, rules=(), doubtful=None, fields=FIELDS, **options):
     merged = merge(apply_verdicts(workspace, facts, fields), fields)
-    merged = merged._asdict() | {"entity_values": merged.values} | ({"doubtful": doubtful} if doubtful else {})
-    return assess(workspace, facts, pa.Table.from_pylist(list(rules), RULES), merged, fields, **options)
+    tables = {"entity_values": merged.values, "site_agreement": merged.site_agreement}
+    db = database(facts, doubtful=doubtful or merged.doubtful, **tables)
+    return assess(workspace, db, pa.Table.from_pylist(list(rules), RULES), fields, **options)
+
+
+def database(facts, **tables):
+    """A connection with views of its own."""
+    db = _INSTANCE.cursor()
+    for name, table in {"facts": facts, **tables}.items():
+        db.register(name, table)
+    return db
 
 
 def items_of(table, **where):
@@ -55,7 +66,7 @@ def items_of(table, **where):
 
 
 def record_at(facts, page, number=0, site="shop"):
-    return snapshots(facts, [Place(site, page, number)], ["name"])[site, page, number]
+    return snapshots(database(facts), [Place(site, page, number)], ["name"])[site, page, number]
 
 
 def item_at(facts, page, field, number=0, position=0, child=None, digest=None):

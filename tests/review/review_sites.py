@@ -2,7 +2,14 @@
 
 import csv
 import html
+import itertools
 import random
+
+from pipeline.shops import DirectRunner
+
+from untemplate.flows.stages import run_stages
+from untemplate.tasks.job import Job
+from untemplate.tasks.preflight import check_inputs
 
 ATTACKS = """
 <script>parent.document.title = "owned"; fetch("{outside}/fetch")</script><script src="{outside}/script.js"></script>
@@ -30,6 +37,7 @@ seeds = "seeds.csv"
 sites = [
     { name = "guide", source = "guide" },
     { name = "点评", source = "lists" },
+    { name = "hostels", source = "hostels" },
     { name = "register", source = "register.csv" },
 ]
 [fields]
@@ -37,6 +45,14 @@ name = {}
 street = {}
 phone = { type = "phone" }
 """
+# No seed is on this site, and nothing on it says what its values are.
+HOSTEL = """<!doctype html><html><head><title>Beds</title></head><body><div class="a"><a href="/">Beds</a></div>
+<div class="b"><div class="c">{name}</div><div class="d">Where: {street}</div><div class="e">{beds} beds</div></div>
+</body></html>"""
+HOSTELS = [
+    {"name": f"{first} {second}", "street": f"{3 + 7 * n} {second} Lane", "beds": str(11 + 3 * n)}
+    for n, (first, second) in enumerate(itertools.product(["Amber", "Quiet", "Northern"], ["Heron", "Mill", "Anchor"]))
+]
 MARKUP = "<img src=x onerror=alert(1)>"
 FORMULA = "=1+1"
 
@@ -64,7 +80,7 @@ def write_table(path, rows):
 
 def write_project(folder, outside):
     inns = generate_inns()
-    for name in ("guide", "lists"):
+    for name in ("guide", "lists", "hostels"):
         (folder / name).mkdir()
     for n, inn in enumerate(inns[:40]):
         page = DETAIL.format(attacks=ATTACKS.format(outside=outside), **inn)
@@ -72,7 +88,15 @@ def write_project(folder, outside):
     for n in range(20, 60, 8):
         rows = "".join(ROW.format(**{k: html.escape(v) for k, v in inn.items()}) for inn in inns[n : n + 8])
         (folder / "lists" / f"{n}.html").write_bytes(LIST.format(rows=rows).encode("gbk"))
-    write_table(folder / "register.csv", [*inns[::4], {"name": MARKUP, "street": FORMULA, "phone": "0012345678"}])
+    for n, hostel in enumerate(HOSTELS):
+        (folder / "hostels" / f"{n}.html").write_text(HOSTEL.format(**hostel), encoding="utf-8")
+    odd = [(MARKUP, FORMULA, "0012345678"), ("No Phone Inn", "1 Quiet Street", "")]
+    write_table(folder / "register.csv", [*inns[::4], *(dict(zip(inns[0], row, strict=True)) for row in odd)])
     write_table(folder / "seeds.csv", inns[15:40])
     (folder / "project.toml").write_text(PROJECT, encoding="utf-8")
     return folder / "project.toml"
+
+
+def run_directly(project, out, **options):
+    """The stages without Prefect, which takes most of a small run's time."""
+    return run_stages(Job(check_inputs(project, out), str(out), **options), DirectRunner())

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pyarrow as pa
 import pytest
-from review.review_facts import assessed, facts_of, items_of, judge, shop
+from review.review_facts import assessed, database, facts_of, items_of, judge, shop
 
 from untemplate.schemas.merge import DOUBTFUL
 from untemplate.schemas.tables import FACTS
@@ -31,10 +31,10 @@ def test_no_facts_give_empty_tables_and_no_rate(workspace):
 
 def test_the_sample_takes_every_stratum_in_turn():
     facts = pa.concat_tables([facts_of(shop(200)), facts_of(shop(4), site="小店")])
-    rows = draw_sample(facts, ["name"], 0).to_pylist()
+    rows = draw_sample(database(facts), ["name"], 0).to_pylist()
     assert Counter((row["site"], row["population"]) for row in rows) == {("shop", 200): 2 * PER_STRATUM, ("小店", 4): 8}
     assert len({(row["site"], row["field"]) for row in rows[:4]}) == 4
-    assert draw_sample(facts.take(list(range(len(facts)))[::-1]), ["name"], 0).to_pylist() == rows
+    assert draw_sample(database(facts.take(list(range(len(facts)))[::-1])), ["name"], 0).to_pylist() == rows
 
 
 def test_every_fact_is_as_likely_to_be_drawn():
@@ -42,7 +42,7 @@ def test_every_fact_is_as_likely_to_be_drawn():
 
     # Equal values on one page are the hard case for a sample that is drawn by hashing.
     facts = facts_of({"list": [{"city": "Bath" if n < 40 else f"Town {n}"} for n in range(60)]})
-    times = Counter(n for draw in range(25) for n in draw_sample(facts, ["city"], draw)["record"].to_pylist())
+    times = Counter(n for draw in range(25) for n in draw_sample(database(facts), ["city"], draw)["record"].to_pylist())
     assert len(times) == 60
     assert chisquare(list(times.values())).pvalue > 0.05
 
@@ -58,7 +58,9 @@ def test_the_sample_holds_still_until_it_is_redrawn(workspace):
 
 def test_the_sample_follows_rows_that_shift():
     rows = [{"name": f"Inn {n}", "city": "Bath"} for n in range(100)]
-    before, after = (items_of(draw_sample(facts_of({"list": each}), ["name"], 0)) for each in (rows, rows[::-1]))
+    before, after = (
+        items_of(draw_sample(database(facts_of({"list": each})), ["name"], 0)) for each in (rows, rows[::-1])
+    )
     assert [(item.id, item.record.values) for item in before] == [(item.id, item.record.values) for item in after]
 
 

@@ -1,4 +1,4 @@
-"""A wrong rule on 500 pages, mended by ten verdicts, through the real flow."""
+"""A wrong rule on 500 pages, mended by ten verdicts, through whole runs."""
 
 import csv
 import random
@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 from review.review_facts import assessed, facts_of, items_of, judge
+from review.review_sites import run_directly
 
-from untemplate.engine.induce.seeded import learn_wrapper
-from untemplate.flows import run
 from untemplate.review.desk import Desk
+from untemplate.review.learner import learn
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import Page, Seed
 from untemplate.warehouse import Workspace, connect
@@ -75,14 +75,14 @@ def published(workspace, site):
 
 
 @pytest.fixture(scope="module")
-def story(tmp_path_factory, prefect_server):
+def story(tmp_path_factory):
     """What each site published in three runs. Verdicts follow the first and the second."""
     folder = tmp_path_factory.mktemp("feedback")
     sites = {site: generate_inns(site) for site in SHARED_LINES}
     project, workspace = write_project(folder, sites), Workspace(folder / "out")
     desk, runs = Desk(workspace), []
     for last in (False, False, True):
-        run(project, workspace.location, relearn=last)
+        run_directly(project, workspace.location, relearn=last)
         runs.append({site: published(workspace, site) for site in sites})
         items = desk.published().queues.items.values()
         for site, inns in sites.items():
@@ -137,5 +137,5 @@ def test_rejected_outliers_do_not_retire_a_good_rule(tmp_path):
         judge(workspace, item, "wrong")
     seeds = [Seed({name: (inn[name],) for name in fields}) for inn in list(inns.values())[:SEEDS]]
     pages = [Page(page, PAGE.format(**inn)) for page, inn in reversed(inns.items())]
-    wrapper = learn_wrapper(pages, seeds + verdict_seeds(workspace, "shop"), fields)
+    wrapper = learn(pages, seeds + verdict_seeds(workspace, "shop", fields), fields)
     assert {rule.field for _, rule in wrapper.rules} == {"name", "phone"}

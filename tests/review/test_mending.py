@@ -3,7 +3,18 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from review.review_facts import FIELDS, assessed, facts_of, item_at, items_of, judge, record_at, shop, values_of
+from review.review_facts import (
+    FIELDS,
+    assessed,
+    database,
+    facts_of,
+    item_at,
+    items_of,
+    judge,
+    record_at,
+    shop,
+    values_of,
+)
 
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import REVIEWS, Seed
@@ -90,7 +101,7 @@ def test_verdicts_follow_children_wherever_they_move(tmp_path_factory, order):
 
 
 def test_each_child_is_sampled_with_its_number():
-    sample = draw_sample(facts_of({"p": [{"name": "Film", "cast": CAST}]}), ["name"], 0)
+    sample = draw_sample(database(facts_of({"p": [{"name": "Film", "cast": CAST}]})), ["name"], 0)
     assert sorted((item.child, item.value) for item in items_of(sample, field="cast.role")) == [
         (0, "Self"),
         (1, "Self"),

@@ -1,18 +1,24 @@
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from untemplate.review.saved_page import render
+from untemplate.engine.page.document import parse
+from untemplate.review.clicks import choices
+from untemplate.review.saved_page import NUMBER, SENTENCE, render, render_for_pointing
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import Page
-from untemplate.schemas.review import Record
+from untemplate.schemas.review import Item, Record
 from untemplate.schemas.wrapper import Locator, Mark, Rows, Rule, Template, WrapperSpec
 
 
-def shown(body, value, locator=None, rows=None, number=0):
+def shown(body, value, locator=None, rows=None, number=0, sentence=None):
     template = Template(id="t", pages=1, rows=rows, rules=[Rule(field="f", locator=locator)] if locator else [])
     wrapper = WrapperSpec(fields={"f": Field()}, templates=[template])
-    record = Record(site="s", page="p", record=number, values={"f": [value]})
-    return LexborHTMLParser(render(Page("p", body), wrapper, record, "f", value))
+    record = Record(
+        site="s", page="p", record=number, values={"f": [value]}, sentences={value: sentence} if sentence else {}
+    )
+    return LexborHTMLParser(
+        render(Page("p", body), wrapper, Item(id="", queue="table", record=record, field="f", value=value))
+    )
 
 
 @pytest.mark.parametrize(
@@ -45,3 +51,25 @@ def test_text_around_the_value_stays_text():
 
 def test_an_unreadable_page_gives_its_reason():
     assert "binary" in shown(b"%PDF-1.7", "Inn").body.text()
+
+
+def test_a_value_in_prose_is_marked_within_its_sentence():
+    body = "<p>She loved Bath. She was <i>born</i> in <a>Bath</a>,<sup>[1]</sup> in 1950. She left.</p>"
+    tree = shown(body, "Bath", sentence="She was born in Bath, in 1950.")
+    assert "".join(mark.text() for mark in tree.css(f"[{SENTENCE}]")) == "She was born in Bath,[1] in 1950."
+    assert len(tree.css("[data-untemplate]")) == len(tree.css("a [data-untemplate=value]")) == 1
+
+
+@pytest.mark.parametrize(
+    ("body", "clicked", "first"),
+    [
+        ("<p id=x>Old <b>Mill</b> Inn</p>", "Old ", "Old Mill Inn"),
+        ("<p id=x><span>语言:</span> 英语<br><span>片长:</span> 142分钟</p>", " 英语", "英语"),
+        ("<p id=x>Where: 4 Mill Lane</p>", "Where: 4 Mill Lane", "4 Mill Lane"),
+        ("<p id=x>Alien: Covenant</p>", "Alien: Covenant", "Alien: Covenant"),
+        ("<a href=/inn><img id=x src=/inn.jpg></a>", "", "/inn.jpg"),
+    ],
+)
+def test_a_click_gives_the_likeliest_value_first(body, clicked, first):
+    number = LexborHTMLParser(render_for_pointing(Page("p", body))).css_first("#x").attrs[NUMBER]
+    assert choices(parse(body), int(number), clicked, "Where: 9 High Street")[0] == first

@@ -9,6 +9,7 @@ import pytest
 from untemplate.cli.review import review
 from untemplate.review.desk import Desk
 from untemplate.review.server import MAX_BODY_BYTES, listen
+from untemplate.review.table import search
 from untemplate.schemas.errors import InputError
 from untemplate.warehouse import Workspace
 from untemplate.warehouse.verdicts import verdict_seeds
@@ -86,9 +87,10 @@ def test_review_works_on_an_object_store(desk, monkeypatch):
         remote.workspace.fs.put(desk.workspace.root, "review/out", recursive=True)
         published = remote.published()
         item = next(item for item in published.queues.items.values() if item.record.site == "guide")
-        assert item.value in remote.page(item.id, other=False)
+        assert item.value in remote.page(item)
+        assert search(remote, item.value)["total"] == 1
         remote.judge(item.id, "wrong", "mended")
-        remote.undo(remote.judge(item.id, "right", ""))
+        remote.undo(remote.judge(item.id, "right", "").id)
         assert [seed.values[item.field] for seed in verdict_seeds(Workspace("s3://review/out"), "guide")] == [
             ("mended",)
         ]

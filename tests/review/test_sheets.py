@@ -1,4 +1,5 @@
 import csv
+import re
 import zipfile
 from dataclasses import replace
 
@@ -29,7 +30,7 @@ def send_back(desk, path, rows):
 
 @pytest.mark.parametrize("name", ["sheet.csv", "sheet.xlsx"])
 def test_verdicts_go_out_and_come_back_once(desk, pair, tmp_path, name, capsys):
-    rows = exported(desk, tmp_path / name)
+    rows = [row for row in exported(desk, tmp_path / name) if row["field"] != "phone"]
     rows[0]["verdict"], rows[1]["verdict"], rows[2]["correction"] = " Right ", "错", "=0012 老店"
     next(row for row in rows if row["item"] == pair.id)["verdict"] = "no"
     send_back(desk, tmp_path / name, rows)
@@ -57,11 +58,12 @@ def test_no_cell_is_a_formula(desk, tmp_path):
 
 @pytest.mark.parametrize(("encoding", "separator"), [("gbk", ","), ("utf-16", "\t"), ("utf-8", ";")])
 def test_a_sheet_as_excel_saves_it(desk, tmp_path, encoding, separator):
-    zeros, code, new = list(desk.published().queues.items)[:3]
+    zeros, code, new = [name for name, item in desk.published().queues.items.items() if item.field == "name"][:3]
     desk.judge(zeros, "wrong", "0012")
     desk.judge(code, "wrong", "9780000000002")
-    rows = exported(desk, tmp_path / "sheet.csv")
+    rows = [row for row in exported(desk, tmp_path / "sheet.csv") if row["field"] == "name"]
     rows[0]["correction"], rows[1]["correction"], rows[2]["correction"] = "12", "9.78E+12", "金玉满堂"
+    rows[0]["exported_correction"], rows[1]["exported_correction"] = "12", "9.78E+12"
     with (tmp_path / "sheet.csv").open("w", encoding=encoding, newline="") as file:
         body = [[*row.values(), "a note"] for row in reversed(rows)]
         csv.writer(file, delimiter=separator).writerows(
@@ -75,13 +77,14 @@ def test_a_sheet_as_excel_saves_it(desk, tmp_path, encoding, separator):
     ("change", "message"),
     [
         ({"verdict": "maybe"}, "Write right or wrong"),
-        ({"verdict": "right", "correction": "other"}, "needs the verdict wrong"),
+        ({"correction": "banana"}, "not a phone number"),
+        ({"verdict": "right", "correction": "010-12345678"}, "needs the verdict wrong"),
         ({"correction": "9.78E+12"}, "rounded"),
         ({"verdict": "right", "item": "s0"}, "no such item"),
     ],
 )
 def test_one_bad_row_refuses_the_sheet(desk, tmp_path, change, message):
-    rows = exported(desk, tmp_path / "sheet.csv")
+    rows = [row for row in exported(desk, tmp_path / "sheet.csv") if row["field"] == "phone"]
     with pytest.raises(InputError, match=f"sheet.csv, item .*{message}"):
         send_back(desk, tmp_path / "sheet.csv", [rows[0] | {"verdict": "right"}, rows[1] | change])
     assert not stored(desk)
@@ -94,3 +97,54 @@ def test_a_sheet_comes_back_after_its_items_left_the_queues(desk, tmp_path):
     path.write_text(f"item,verdict\n{first.id},wrong\n")
     (verdict,) = import_sheet(desk.workspace, replace(queues, items={}), path).entry.verdicts
     assert verdict.item == first
+
+
+def test_only_changed_rows_count_and_a_conflict_is_named(desk, tmp_path, capsys):
+    names = [name for name, item in desk.published().queues.items.items() if item.field == "street"]
+    untouched, undone, retyped, was_right, disputed = names[:5]
+    desk.judge(untouched, "right", "")
+    entry = desk.judge(undone, "wrong", "")
+    desk.judge(retyped, "wrong", "0012")
+    desk.judge(was_right, "right", "")
+    rows = {row["item"]: row for row in exported(desk, tmp_path / "sheet.csv")}
+    desk.judge(untouched, "wrong", "newer")
+    desk.undo(entry.id)
+    desk.judge(disputed, "wrong", "on the page")
+    rows[retyped]["correction"], rows[was_right]["correction"], rows[disputed]["correction"] = "12", "a, b", "in a cell"
+    send_back(desk, tmp_path / "sheet.csv", list(rows.values()))
+    wanted = {untouched: "newer", retyped: "12", was_right: "a, b", disputed: "on the page"}
+    assert stored(desk) == {name: ("wrong", text) for name, text in wanted.items()}
+    assert re.search(f"2 new, 2 unchanged.*\n.*{disputed}.*“in a cell”.*stays.*“on the page”", capsys.readouterr().out)
+
+    # The same sheet comes back again: mended in one row, and overtaken in another.
+    rows[retyped]["correction"] = "13"
+    desk.judge(was_right, "wrong", "newest")
+    send_back(desk, tmp_path / "sheet.csv", list(rows.values()))
+    wanted |= {retyped: "13", was_right: "newest"}
+    assert stored(desk) == {name: ("wrong", text) for name, text in wanted.items()}
+
+
+def test_a_sheet_without_the_export_column_does_not_bring_an_overruled_verdict_back(desk, tmp_path, capsys):
+    name = next(iter(desk.published().queues.items))
+    desk.judge(name, "right", "")
+    desk.judge(name, "wrong", "")
+    send_back(desk, tmp_path / "sheet.csv", [{"item": name, "verdict": "right"}])
+    assert stored(desk) == {name: ("wrong",)}
+    assert "Conflict" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("own_column", ["", ",notes"])
+def test_an_unquoted_comma_does_not_cut_a_correction_short(desk, tmp_path, own_column):
+    exported(desk, tmp_path / "sheet.csv")
+    header, *lines = (tmp_path / "sheet.csv").read_text("utf-8-sig").splitlines()
+    line = next(line for line in lines if ",name," in line).replace(",,,", ",wrong,Rowe, Warren,", 1)
+    (tmp_path / "sheet.csv").write_text(f"{header}{own_column}\n{line}\n", "utf-8")
+    with pytest.raises(InputError, match="quotes around"):
+        review(out=desk.workspace.location, import_=tmp_path / "sheet.csv")
+    assert not stored(desk)
+
+
+def test_a_correction_of_another_type_is_stored_on_request(desk, tmp_path):
+    row = next(row for row in exported(desk, tmp_path / "sheet.csv") if row["field"] == "phone")
+    send_back(desk, tmp_path / "sheet.csv", [row | {"verdict": "keep", "correction": "unlisted"}])
+    assert stored(desk) == {row["item"]: ("wrong", "unlisted")}

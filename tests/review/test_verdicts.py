@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from review.review_facts import facts_of, item_at, judge, record_at, shop, values_of
+from review.review_facts import database, facts_of, item_at, judge, record_at, shop, values_of
 
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.records import REVIEWS, Seed
@@ -61,7 +61,7 @@ def test_a_verdict_follows_its_row_and_leaves_with_it(workspace):
 def test_a_row_is_found_after_its_name_rule_is_relearned():
     old = record_at(facts_of({"list": [{"name": "Book now", "price": f"${n}"} for n in range(4)]}), "list", 2)
     rows = [{"name": f"Inn {n}", "price": f"${n}"} for n in (9, 8, 0, 1, 2, 3)]
-    (found,) = find_again(facts_of({"list": rows}, rules={"name": "relearned"}), [old])
+    (found,) = find_again(database(facts_of({"list": rows}, rules={"name": "relearned"})), [old])
     assert found.values["name"] == ("Inn 2",)
 
 
@@ -71,7 +71,9 @@ def test_records_are_found_wherever_rows_move(order, kept):
     rows = [{"name": f"Inn {n}", "city": "Bath", "price": f"${n % 4}"} for n in range(30)]
     before = facts_of({"list": rows})
     now = order[:kept]
-    found = find_again(facts_of({"list": [rows[n] for n in now]}), [record_at(before, "list", n) for n in (0, 7, 29)])
+    found = find_again(
+        database(facts_of({"list": [rows[n] for n in now]})), [record_at(before, "list", n) for n in (0, 7, 29)]
+    )
     assert [record and record.record for record in found] == [now.index(n) if n in now else None for n in (0, 7, 29)]
 
 

@@ -56,13 +56,12 @@ def apply_verdicts(workspace: Workspace, facts: pa.Table, fields: Fields | None 
     facts = conformed(facts, FACTS)
     records: dict[Place, Record] = {}
     by_place: dict[Place, list[Verdict]] = defaultdict(list)
-    for verdict, now in zip(verdicts, find_again(facts, [v.item.record for v in verdicts]), strict=True):
-        if now:
-            records[place_of(now)] = now
-            by_place[place_of(now)].append(verdict)
-
-    numbered = facts.select(Place._fields).append_column("n", pa.array(np.arange(len(facts))))
-    with scratch(numbered=numbered, judged=places_table(by_place)) as db:
+    with scratch(facts=facts, numbered=facts.append_column("n", pa.array(np.arange(len(facts))))) as db:
+        for verdict, now in zip(verdicts, find_again(db, [v.item.record for v in verdicts]), strict=True):
+            if now:
+                records[place_of(now)] = now
+                by_place[place_of(now)].append(verdict)
+        db.register("judged", places_table(by_place))
         query = "SELECT n FROM numbered SEMI JOIN judged USING (site, page, record) ORDER BY n"
         numbers = db.sql(query).fetchnumpy()["n"]
     rows: dict[Place, list[Row]] = defaultdict(list)
@@ -126,7 +125,10 @@ def _renumbered(rows: list[Row]) -> list[Row]:
 def merge_links(workspace: Workspace, facts: pa.Table, fields: Fields | None = None) -> pa.Table:
     """The pairs called the same or different, at the rows where they stand in `facts`."""
     judged = [(verdict, verdict.item.other) for verdict in current_verdicts(workspace, fields) if verdict.item.other]
-    now = find_again(facts, [record for verdict, other in judged for record in (verdict.item.record, other)])
+    if not judged:
+        return LINKS.empty_table()
+    with scratch(facts=conformed(facts, FACTS)) as db:
+        now = find_again(db, [record for verdict, other in judged for record in (verdict.item.record, other)])
     links = {
         tuple(sorted([place_of(left), place_of(right)])): verdict.answer == "same"
         for (verdict, _), left, right in zip(judged, now[::2], now[1::2], strict=True)

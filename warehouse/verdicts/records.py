@@ -10,7 +10,6 @@ import pyarrow as pa
 from untemplate.schemas.records import Values
 from untemplate.schemas.review import Item, Record, parent_of
 from untemplate.schemas.tables import FACTS
-from untemplate.warehouse.database import scratch
 
 # A value in more of a page's rows than this says nothing about which row is meant.
 TELLING_ROWS = 20
@@ -35,18 +34,12 @@ def places_table(places: Iterable[Place]) -> pa.Table:
     return pa.Table.from_pylist([place._asdict() for place in set(places)], _PLACES)
 
 
-def live_rules(facts: pa.Table) -> set[str]:
-    with scratch(facts=facts) as db:
-        return {rule for (rule,) in db.sql("SELECT DISTINCT rule_id FROM facts WHERE rule_id IS NOT NULL").fetchall()}
+def live_rules(db: duckdb.DuckDBPyConnection) -> set[str]:
+    return {rule for (rule,) in db.sql("SELECT DISTINCT rule_id FROM facts WHERE rule_id IS NOT NULL").fetchall()}
 
 
-def snapshots(facts: pa.Table, places: Iterable[Place], core: Sequence[str] = ()) -> dict[Place, Record]:
-    """The records at those places that hold one."""
-    with scratch(facts=facts) as db:
-        return read_snapshots(db, places, core)
-
-
-def read_snapshots(db: duckdb.DuckDBPyConnection, places: Iterable[Place], core: Sequence[str]) -> dict[Place, Record]:
+def snapshots(db: duckdb.DuckDBPyConnection, places: Iterable[Place], core: Sequence[str] = ()) -> dict[Place, Record]:
+    """The records of `facts` at those places that hold one."""
     query = """
         SELECT site, page, record, field, child, min(rule_id),
             list(value ORDER BY position, value), list(sentence ORDER BY position, value)
@@ -85,8 +78,8 @@ def find_child(item: Item, now: Record) -> int | None:
     return best if best is not None and share(best) >= 0.5 else None
 
 
-def find_again(facts: pa.Table, records: Sequence[Record]) -> list[Record | None]:
-    """Each record as it is now, wherever on its page it has moved; None if it has gone."""
+def find_again(db: duckdb.DuckDBPyConnection, records: Sequence[Record]) -> list[Record | None]:
+    """Each record as it is now in `facts`, wherever on its page it has moved; None if it has gone."""
     if not records:
         return []
     known = [
@@ -98,9 +91,8 @@ def find_again(facts: pa.Table, records: Sequence[Record]) -> list[Record | None
         SELECT site, page, field, value, count(*), min(record, $most)
         FROM facts SEMI JOIN known USING (site, page, field, value) GROUP BY ALL
     """
-    schema = pa.schema(map(FACTS.field, ["site", "page", "field", "value"]))
-    with scratch(facts=facts, known=pa.Table.from_pylist(known, schema)) as db:
-        found = db.execute(query, {"most": TELLING_ROWS}).fetchall()
+    db.register("known", pa.Table.from_pylist(known, pa.schema(map(FACTS.field, ["site", "page", "field", "value"]))))
+    found = db.execute(query, {"most": TELLING_ROWS}).fetchall()
     counts = Counter({row[:4]: row[4] for row in found})
     rows = {row[:4]: row[5] for row in found if row[4] <= TELLING_ROWS}
 
@@ -108,8 +100,8 @@ def find_again(facts: pa.Table, records: Sequence[Record]) -> list[Record | None
         numbers = {number for pair in value_pairs(old.values) for number in rows.get((old.site, old.page, *pair), ())}
         return {Place(old.site, old.page, number) for number in numbers | {old.record}}
 
-    now = snapshots(facts, (place for old in records for place in places(old)))
-    live = live_rules(facts)
+    now = snapshots(db, (place for old in records for place in places(old)))
+    live = live_rules(db)
     return [_best_match(old, [now[place] for place in places(old) if place in now], counts, live) for old in records]
 
 

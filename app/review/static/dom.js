@@ -39,3 +39,36 @@ export function percent(share) {
 }
 
 export const interval = (rate) => `${percent(rate.lower)} to ${percent(rate.upper)}`;
+
+export const plural = (number, one, several = `${one}s`) => `${count(number)} ${number === 1 ? one : several}`;
+
+export const link = (href, ...children) => html("a", { href }, children);
+
+// The second click of a double click is ignored: by then the button may stand for something else.
+export function button(label, act, attributes = {}) {
+  const element = html("button", { type: "button", ...attributes }, label);
+  element.addEventListener("click", (event) => event.detail < 2 && act());
+  return element;
+}
+
+// Fill a select, whose first option stands for none of the names, and keep its choice if that is still there.
+export function offer(select, none, names) {
+  const chosen = select.value;
+  show(select, none && html("option", { value: "" }, none), names.map((name) => html("option", { value: name }, name)));
+  if (names.includes(chosen)) select.value = chosen;
+}
+
+export function pager(start, size, total, turn) {
+  const step = (label, to) => button(label, () => turn(to), { class: "quiet", ...(to < 0 || to >= total ? { disabled: "" } : {}) });
+  const range = `${count(start + 1)} to ${count(Math.min(start + size, total))} of ${count(total)}`;
+  return total > size && html("div", { class: "pager" }, step("← Previous", start - size), hint(range), step("Next →", start + size));
+}
+
+// The first few of some elements, made on demand, and a button for the rest. `wrap` puts them in their list or table.
+export function firstOf(items, most, make, wrap) {
+  const holder = html("div", { class: "first" });
+  const fill = (shown) => show(holder, wrap(items.slice(0, shown).map(make)),
+    shown < items.length && button(`Show all ${count(items.length)}`, () => fill(items.length), { class: "quiet more" }));
+  fill(most);
+  return holder;
+}

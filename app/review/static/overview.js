@@ -1,6 +1,12 @@
-// The overview: headline figures and four charts.
+// The overview: what went wrong, headline figures, charts, and the spreadsheet.
 
-import { byId, count, empty, hint, html, interval, percent, row, show, svg, table } from "./dom.js";
+import { byId, count, empty, firstOf, hint, html, interval, percent, row, show, svg, table } from "./dom.js";
+import { complain, inTurn, record, say, session } from "./session.js";
+import { shaded, siteTable, troubleList } from "./sites.js";
+
+// More sites than this make a matrix that nobody can read.
+const MATRIX_SITES = 6;
+const FIRST_ROWS = 8;
 
 const figure = (label, value, note) =>
   html("section", { class: "figure" }, html("h2", {}, label), html("strong", {}, value), hint(note));
@@ -53,10 +59,22 @@ function curve({ curve: points, coverage: [coverage] }) {
   ];
 }
 
-const shaded = (share, text, title = "") => html("td", { class: "shaded", "--share": share, title }, text);
+function closestSites(sites, pairs) {
+  const closest = new Map();
+  for (const pair of pairs) {
+    if (pair.site !== pair.other_site && pair.shared > (closest.get(pair.site)?.shared ?? 0)) closest.set(pair.site, pair);
+  }
+  const line = (own) => {
+    const pair = closest.get(own.site);
+    const shares = html("td", {}, pair ? `${pair.other_site} (${percent(pair.share)})` : "none");
+    return row(own.site, [html("td", {}, count(own.entities)), html("td", {}, count(own.only_here)), shares]);
+  };
+  return firstOf(sites, FIRST_ROWS, line, (rows) => table({ class: "grid" }, ["", "Entities", "Only here", "Shares most with"], rows));
+}
 
 function overlap({ site_coverage: sites, overlap: pairs }) {
   if (sites.length < 2) return empty("Nothing to compare", "Overlap needs two sites with records.");
+  if (sites.length > MATRIX_SITES) return closestSites(sites, pairs);
   const cell = (own, other) => {
     if (own === other) return html("td", { class: "own" }, count(own.entities));
     const { share = 0, shared = 0 } = pairs.find((pair) => pair.site === own.site && pair.other_site === other.site) ?? {};
@@ -72,42 +90,34 @@ function overlap({ site_coverage: sites, overlap: pairs }) {
 
 function errorRates([overall, ...parts]) {
   if (!overall.reviewed) return empty("Not measured yet", "Review some of the sample, and the rates appear here.");
-  const line = (name, rate) => row(name, rate.reviewed ? [
+  const line = (name, rate) => row(name, [
     html("td", { class: "whisker", "--lower": rate.lower, "--upper": rate.upper, "--rate": rate.error_rate }, html("div")),
     html("td", {}, html("b", {}, percent(rate.error_rate))),
     html("td", { class: "hint" }, interval(rate)),
     html("td", { class: "hint" }, `${rate.wrong} of ${rate.reviewed}`),
-  ] : html("td", { colspan: 4, class: "hint unseen" }, "not reviewed"));
+  ]);
   const group = (title, rates, name) => rates.length > 0 && [
     html("tr", {}, html("th", { colspan: 5, class: "group" }, title)),
     rates.map((rate) => line(name(rate), rate)),
   ];
+  const worstFirst = (rates) => rates.filter((rate) => rate.reviewed).sort((a, b) => b.error_rate - a.error_rate).slice(0, FIRST_ROWS);
   const faulty = parts.filter((rate) => rate.site !== null && rate.field !== null && rate.wrong);
   return [
     table({ class: "rates" }, ["", "0 to 100%", "Rate", "95% interval", "Wrong"], [
       line("All", overall),
-      group("Where errors were found", faulty.sort((a, b) => b.error_rate - a.error_rate), (r) => `${r.site} · ${r.field}`),
-      group("By site", parts.filter((rate) => rate.field === null), (rate) => rate.site),
-      group("By field", parts.filter((rate) => rate.site === null), (rate) => rate.field),
+      group("Where errors were found", worstFirst(faulty), (r) => `${r.site} · ${r.field}`),
+      group("By site", worstFirst(parts.filter((rate) => rate.field === null)), (rate) => rate.site),
+      group("By field", worstFirst(parts.filter((rate) => rate.site === null)), (rate) => rate.field),
     ]),
-    hint("From the random sample alone, weighted by the number of values of each site and field."),
+    hint(`From the random sample alone, weighted by the number of values of each site and field. Each group shows its ${FIRST_ROWS} worst.`),
   ];
 }
 
-function fill({ fill: shares, fields, site_coverage: sites }) {
-  if (!shares.length) return empty("No values yet", "No site gave a record.");
-  const cell = (site, field) => {
-    const share = shares.find((each) => each.site === site && each.field === field.name)?.fill;
-    return share ? shaded(share, percent(share)) : html("td", { class: "hint" }, "none");
-  };
-  const names = sites.map((site) => site.site);
-  const rows = fields.map((field) => row(field.name, [null, ...names].map((site) => cell(site, field))));
-  return [table({ class: "grid" }, ["", "Merged", ...names], rows), hint("The share of records that have the field.")];
-}
-
-export function showOverview(run, quality) {
+function showOverview() {
+  const { run, progress: { quality } } = session;
   const [coverage] = run.coverage;
   const [overall] = quality;
+  show(byId("troubles"), troubleList(run));
   show(byId("figures"),
     figure("Entities found", count(coverage.observed), `on ${run.site_coverage.length} of ${run.sites.length} sites`),
     coverage.estimated === null ? figure("Coverage", "–", "no estimate")
@@ -116,8 +126,24 @@ export function showOverview(run, quality) {
       : figure("Error rate", "–", "not measured yet"),
     figure("Sample reviewed", count(overall.reviewed), `of ${count(overall.sampled)}, drawn from ${count(overall.facts)} values`));
   show(byId("charts"),
+    run.fill.length > 0 && chart("fill", "Sites", siteTable(run, quality)),
     chart("curve", "Entities found as sites are added", curve(run)),
     chart("overlap", "Overlap between sites", overlap(run)),
-    chart("errors", "Error rates", errorRates(quality)),
-    chart("fill", "Fill by field", fill(run)));
+    chart("errors", "Error rates", errorRates(quality)));
 }
+
+async function upload(file) {
+  const suffix = /\.(csv|tsv|xlsx|ods)$/i.exec(file.name)?.[1].toLowerCase();
+  if (!suffix) throw new Error(`${file.name} is not a CSV, xlsx or ods file.`);
+  complain();
+  const { imported, unchanged, conflicts } = await record(`sheet.${suffix}`, file);
+  say(`${file.name}: ${count(imported)} new, ${count(unchanged)} unchanged`);
+  if (conflicts.length) throw new Error(conflicts.join("\n"));
+}
+
+byId("sheet").addEventListener("change", ({ target }) => {
+  const [file] = target.files;
+  if (file) inTurn(() => upload(file).finally(() => (target.value = "")));
+});
+
+export const overview = { element: "overview", open: showOverview, update: showOverview };

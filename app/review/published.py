@@ -1,0 +1,96 @@
+"""The newest warehouse, as the review page reads it."""
+
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import duckdb
+
+from untemplate.schemas.tables import FACTS
+from untemplate.warehouse import WAREHOUSE_FILE, Workspace, connect
+from untemplate.warehouse.verdicts.queues import Queues, read_queues
+
+Json = dict[str, Any]
+
+_FILL = """
+    SELECT site, field, filled / records AS fill
+    FROM (SELECT site, field, count(DISTINCT (page, record)) AS filled FROM facts GROUP BY ALL)
+    JOIN (SELECT site, count(*) AS records FROM members GROUP BY ALL) USING (site)
+    UNION ALL
+    SELECT NULL, field, count(DISTINCT entity_id) / (SELECT count(DISTINCT entity_id) FROM members)
+    FROM entity_values WHERE chosen GROUP BY field
+"""
+# An alert is raised once, so one from a night or two ago may still be unread.
+_ALERTS = """
+    SELECT run_id, name, kind, site, entity_id, message, count(*) OVER () AS total FROM alerts
+    WHERE run_id > (SELECT max(run_id) FROM runs) - 7 ORDER BY run_id DESC, site NULLS LAST, message LIMIT 200
+"""
+_SHOWN = {
+    "runs": "SELECT run_id, entity, entities FROM runs ORDER BY run_id DESC LIMIT 1",
+    "sites": "SELECT site AS name, kind, pages, skipped, records, stale, reason FROM sites",
+    "alerts": _ALERTS,
+    "rules": "SELECT rule_id, basis, description, site, field FROM rules",
+    "coverage": "FROM coverage",
+    "curve": "FROM coverage_curve ORDER BY sites",
+    "site_coverage": "FROM site_coverage ORDER BY entities DESC, site",
+    "overlap": "FROM site_overlap",
+    "fill": _FILL,
+}
+
+
+@dataclass(frozen=True)
+class Published:
+    stamp: str
+    started_at: datetime  # of its run: later verdicts are still pending
+    queues: Queues
+    tables: dict[str, list[Json]]
+
+    @property
+    def entity(self) -> str:
+        return str(self.tables["runs"][0]["entity"])
+
+
+def rows(db: duckdb.DuckDBPyConnection, query: str, /, **values: object) -> list[Json]:
+    return list(db.sql(query, params=values).to_arrow_table().to_pylist())
+
+
+class Newest:
+    """The warehouse is open only while a request reads it, so neither a run nor an analyst waits for the page."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._lock = threading.Lock()
+        self._published: Published | None = None
+        self._nearby = workspace
+        self._download: tempfile.TemporaryDirectory[str] | None = None
+
+    def published(self) -> Published:
+        with self._lock:
+            workspace = self.workspace
+            found = workspace.exists(WAREHOUSE_FILE)
+            stamp = workspace.fs.ukey(workspace.path(WAREHOUSE_FILE)) if found else ""
+            if self._published is None or self._published.stamp != stamp:
+                if found and not workspace.is_local:  # once for each run, not for each search
+                    self._download = self._download or tempfile.TemporaryDirectory()
+                    self._nearby = Workspace(self._download.name)
+                    with self._nearby.drafting(WAREHOUSE_FILE) as draft:
+                        workspace.fs.get_file(workspace.path(WAREHOUSE_FILE), str(draft))
+                with connect(self._nearby) as db:
+                    tables = {table: rows(db, query) for table, query in _SHOWN.items()}
+                    (run,) = rows(db, "SELECT started_at FROM runs ORDER BY run_id DESC LIMIT 1")
+                    self._published = Published(stamp, run["started_at"].replace(tzinfo=UTC), read_queues(db), tables)
+            return self._published
+
+    @contextmanager
+    def connect(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        self.published()
+        with connect(self._nearby) as db:
+            # A warehouse from an earlier version lacks some columns.
+            if set(FACTS.names) - set(db.table("facts").columns):
+                db.register("no_facts", FACTS.empty_table())
+                db.execute("CREATE TEMP VIEW facts AS FROM warehouse.facts UNION ALL BY NAME FROM no_facts")
+            yield db

@@ -1,0 +1,184 @@
+"""The review server's routes."""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Body, Query, Response
+from fastapi.responses import HTMLResponse, JSONResponse
+
+from untemplate.review import table
+from untemplate.review.desk import Desk
+from untemplate.review.edits import Edit, Target, item_at, record_edit
+from untemplate.review.pointing import Pointing, Tutor
+from untemplate.review.preview import Previews, Step
+from untemplate.review.published import Json
+from untemplate.schemas.errors import InputError
+from untemplate.schemas.fields import Strict
+from untemplate.schemas.review import Answer, Entry
+from untemplate.warehouse.verdicts.sheets import export_sheet, import_sheet
+from untemplate.warehouse.verdicts.wording import entry_in_words
+
+_SAVED_PAGE_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'; "
+    "sandbox allow-same-origin"  # without allow-scripts; the same origin lets the review page scroll the frame
+)
+
+Start = Annotated[int, Query(ge=0, le=10**12)]
+
+
+class Judgement(Strict):
+    item: str
+    answer: Answer
+    correction: str = ""
+
+
+class Typed(Strict):
+    field: str
+    text: str
+
+
+class Undo(Strict):
+    entry: str
+
+
+class Click(Strict):
+    site: str
+    page: str
+    element: int
+    text: str = ""
+
+
+def _inert(page: str) -> Response:
+    return HTMLResponse(page, headers={"Content-Security-Policy": _SAVED_PAGE_POLICY})
+
+
+def _logged(desk: Desk, entry: Entry) -> Json:
+    return {"entry": entry.id, "words": entry_in_words(entry)} | desk.progress()
+
+
+def queue_routes(desk: Desk) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/api/run")
+    def run() -> Response:
+        return JSONResponse(desk.run())
+
+    @routes.get("/api/progress")
+    def progress() -> Json:
+        return desk.progress()
+
+    @routes.post("/api/correction")
+    def correction(typed: Typed) -> Json:
+        return desk.published().queues.correction(typed.field, typed.text)._asdict()
+
+    @routes.post("/api/verdicts")
+    def judge(judgement: Judgement) -> Json:
+        entry = desk.judge(judgement.item, judgement.answer, judgement.correction)
+        doubt = desk.published().queues.correction(entry.verdicts[0].item.field or "", judgement.correction).doubt
+        return {"doubt": doubt} | _logged(desk, entry)
+
+    @routes.post("/api/undo")
+    def undo(request: Undo) -> Json:
+        entry = desk.undo(request.entry)
+        return {"items": [v.item.id for v in entry.verdicts], "words": entry_in_words(entry)} | desk.progress()
+
+    @routes.get("/api/history")
+    def history(words: str = "", start: Start = 0) -> Json:
+        return desk.history(words, start)
+
+    @routes.get("/api/sheet.{suffix}")
+    def download(suffix: Literal["csv", "xlsx"]) -> Response:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, f"verdicts.{suffix}")
+            export_sheet(desk.workspace, desk.published().queues, path)
+            headers = {"Content-Disposition": f'attachment; filename="{path.name}"'}
+            return Response(path.read_bytes(), media_type="application/octet-stream", headers=headers)
+
+    @routes.post("/api/sheet.{suffix}")
+    def upload(suffix: Literal["csv", "tsv", "xlsx", "ods"], content: Annotated[bytes, Body()] = b"") -> Json:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, f"verdicts.{suffix}")
+            path.write_bytes(content)
+            try:
+                entry, unchanged, conflicts = import_sheet(desk.workspace, desk.published().queues, path)
+            except InputError as error:
+                raise InputError(str(error).replace(str(path), "The sheet")) from None
+        counts = {"imported": len(entry.verdicts) if entry else 0, "unchanged": unchanged, "conflicts": conflicts}
+        return {"entry": entry and entry.id} | counts | desk.progress()
+
+    @routes.get("/saved/{name}")
+    def saved(name: str, other: bool = False) -> Response:
+        item = desk.item(name)
+        return _inert(desk.page(item.model_copy(update={"record": item.other}) if other and item.other else item))
+
+    return routes
+
+
+def table_routes(desk: Desk) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/api/table")
+    def search(query: str = "", site: str = "", lacking: str = "", start: Start = 0) -> Json:
+        return table.search(desk, query, site, lacking, start)
+
+    @routes.get("/api/entity")
+    def entity(id: str) -> Json:
+        return table.entity(desk, id)
+
+    @routes.post("/api/edits")
+    def edit(edit: Edit) -> Json:
+        return _logged(desk, record_edit(desk, edit))
+
+    @routes.get("/source")
+    def source(target: Annotated[Target, Query()]) -> Response:
+        with desk.newest.connect() as db:
+            (record,) = table.records_at(desk, db, [target.place])
+        return _inert(desk.page(item_at(record, target)))
+
+    return routes
+
+
+def teaching_routes(desk: Desk) -> APIRouter:
+    routes, tutor = APIRouter(), Tutor(desk)
+
+    @routes.get("/api/teaching")
+    def state(site: str, page: str = "") -> Json:
+        return tutor.state(site, page)
+
+    @routes.post("/api/teaching")
+    def teach(pointing: Pointing) -> Json:
+        return _logged(desk, tutor.teach(pointing))
+
+    @routes.get("/api/teaching/pages")
+    def pages(site: str, part: str = "") -> list[str]:
+        return tutor.page_names(site, part)
+
+    @routes.post("/api/teaching/choices")
+    def choices(click: Click) -> list[str]:
+        return tutor.choices(click.site, click.page, click.element, click.text)
+
+    @routes.get("/api/teaching/trial")
+    def trial(site: str, page: str) -> Json:
+        return tutor.tried(site, page)
+
+    @routes.get("/pointable")
+    def pointable(site: str, page: str) -> Response:
+        return _inert(tutor.show(site, page))
+
+    return routes
+
+
+def preview_routes(previews: Previews) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/api/preview")
+    def state() -> Json:
+        return previews.state()
+
+    @routes.post("/api/preview")
+    def start(step: Step) -> Json:
+        previews.start(step)
+        return previews.state()
+
+    return routes

@@ -1,0 +1,148 @@
+"""The merged table: searching it, and the sources of one entity."""
+
+import duckdb
+
+from untemplate.engine.tables.values import as_text
+from untemplate.engine.values import find_spans, typed_key
+from untemplate.engine.values.folding import key
+from untemplate.review.desk import Desk
+from untemplate.review.published import Json, rows
+from untemplate.schemas.errors import InputError
+from untemplate.schemas.fields import Fields, core_fields
+from untemplate.schemas.review import Record
+from untemplate.warehouse.verdicts import log
+from untemplate.warehouse.verdicts.queues import with_digests
+from untemplate.warehouse.verdicts.records import Place, snapshots
+
+PAGE_ROWS = 50
+# Each word is one more test on every value of the table. A longer query is found by its first words.
+MOST_WORDS = 8
+LONGEST_CELL = 200
+# An entity with more records than this is a merge gone wild, and the page shows only the first.
+MOST_SOURCES = 500
+
+# `normalized` is folded, so it finds Traditional Chinese by Simplified. A typed value's words are only in `value`.
+_HAS_WORD = """(
+    (contains(normalized, $key{n}) AND $key{n} <> '')
+    OR ((normalized IS NULL OR $key{n} = '' OR list_contains($typed, field)) AND contains(lower(value), $word{n}))
+)"""
+_MATCHES = """
+    SELECT entity_id, bool_or(equal)::INT + bool_or(contains(normalized, $phrase))::INT AS closeness FROM (
+        SELECT entity_id, normalized, {tests}, entity_id = $query OR (
+            list_contains($equal_keys, normalized) AND list_contains($equal_pairs, field || chr(31) || normalized)
+        ) AS equal FROM entity_values
+    ) WHERE equal OR {any} GROUP BY entity_id HAVING bool_or(equal) OR ({all})
+"""
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _matches(query: str, fields: Fields) -> tuple[str, Json]:
+    """SQL for the entities that have every word of the query in some value, or the whole query as a typed value."""
+    words = query.lower().split()[:MOST_WORDS]
+    whole = {name: f.type for name, f in fields.items() if (0, len(query)) in find_spans(query, f.type)}
+    keys = {name: found for name, type in whole.items() if (found := typed_key(query, type))}
+    values: Json = {"query": query, "phrase": key(query), "equal_keys": ["", *keys.values()]}
+    values["equal_pairs"] = ["", *(f"{name}\x1f{found}" for name, found in keys.items())]
+    values["typed"] = ["", *(name for name, field in fields.items() if field.type != "text")]
+    for n, word in enumerate(words):
+        values |= {f"key{n}": key(word), f"word{n}": word}
+    names = [f"has{n}" for n in range(len(words))]
+    tests = ", ".join(f"{_HAS_WORD.format(n=n)} AS {name}" for n, name in enumerate(names))
+    return _MATCHES.format(
+        tests=tests, any=" OR ".join(names), all=" AND ".join(f"bool_or({n})" for n in names)
+    ), values
+
+
+def _shown(value: object) -> list[str]:
+    """A cell's values. A child is known by its first field."""
+    values = value if isinstance(value, list) else [value]
+    firsts = (next(filter(None, each.values()), None) if isinstance(each, dict) else each for each in values)
+    return [text for each in firsts if (text := as_text(each))]
+
+
+def search(desk: Desk, query: str = "", site: str = "", lacking: str = "", start: int = 0) -> Json:
+    """A page of the merged table: the entities that match, are on a site, and have no value for a field."""
+    published = desk.published()
+    table = f"warehouse.{_quoted(published.entity)}"
+    with desk.newest.connect() as db:
+        columns = [name for name in db.sql(f"FROM {table}").columns if name != "entity_id"]
+        found, values = f"SELECT entity_id, 0 AS closeness FROM {table}", Json()
+        if query := query.strip():
+            found, values = _matches(query, published.queues.fields)
+        if site:
+            found = f"FROM ({found}) SEMI JOIN (FROM members WHERE site = $site) USING (entity_id)"
+            values["site"] = site
+        if lacking:
+            if lacking not in columns:
+                raise InputError(f'The table has no field "{lacking}".')
+            found = f"FROM ({found}) SEMI JOIN (FROM {table} WHERE {_quoted(lacking)} IS NULL) USING (entity_id)"
+        page = f"""
+            WITH found AS MATERIALIZED ({found}) SELECT entity_id, (SELECT count(*) FROM found) AS total FROM found
+            ORDER BY closeness DESC NULLS LAST, entity_id LIMIT {PAGE_ROWS} OFFSET $start
+        """
+        hits = rows(db, page, start=start, **values)
+        ids = [hit["entity_id"] for hit in hits]
+        wanted = "entity_id IN (SELECT unnest($ids::VARCHAR[]))"
+        cells = {row.pop("entity_id"): row for row in rows(db, f"FROM {table} WHERE {wanted}", ids=ids)}
+        by_entity = f"SELECT entity_id, list(DISTINCT site ORDER BY site) FROM members WHERE {wanted} GROUP BY ALL"
+        sites = dict(db.execute(by_entity, {"ids": ids}).fetchall())
+    entities = [
+        {"id": id, "sites": sites[id], "cells": [", ".join(_shown(cell))[:LONGEST_CELL] for cell in cells[id].values()]}
+        for id in ids
+    ]
+    return {"columns": columns, "total": hits[0]["total"] if hits else 0, "size": PAGE_ROWS, "entities": entities}
+
+
+def records_at(desk: Desk, db: duckdb.DuckDBPyConnection, places: list[Place]) -> list[Record]:
+    """The published records, with the verdicts of the last run applied."""
+    found = snapshots(db, places, core_fields(desk.published().queues.fields))
+    if not found.keys() >= set(places):
+        raise InputError("That record is no longer in the table. Search for it again.")
+    return with_digests(db, [found[place] for place in places])
+
+
+def members_of(db: duckdb.DuckDBPyConnection, entity_id: str) -> list[Place]:
+    query = "SELECT site, page, record FROM members WHERE entity_id = ? ORDER BY ALL"
+    if not (places := [Place(*row) for row in db.execute(query, [entity_id]).fetchall()]):
+        raise InputError("That entity is no longer in the table. Search for it again.")
+    return places
+
+
+def _is_same_record(then: Record, now: Record) -> bool:
+    if (then.site, then.page) != (now.site, now.page):
+        return False
+    named_alike = any(then.texts(field) and then.texts(field) == now.texts(field) for field in then.core)
+    return then.record == now.record if then.digest == now.digest else named_alike
+
+
+def entity(desk: Desk, entity_id: str) -> Json:
+    """An entity's merged values, its records, and the verdicts on them."""
+    published = desk.published()
+    with desk.newest.connect() as db:
+        members = members_of(db, entity_id)
+        records = records_at(desk, db, members[:MOST_SOURCES])
+        (merged,) = rows(db, f"FROM warehouse.{_quoted(published.entity)} WHERE entity_id = $id", id=entity_id)
+        votes = "SELECT DISTINCT site, field, value, normalized, chosen FROM entity_values WHERE entity_id = $id"
+        values = rows(db, votes, id=entity_id)
+    pages = {(record.site, record.page) for record in records}
+    entries = [
+        entry
+        for entry in log.entries(desk.workspace)
+        if any(
+            then and (then.site, then.page) in pages and any(_is_same_record(then, now) for now in records)
+            for verdict in entry.verdicts
+            for then in (verdict.item.record, verdict.item.other)
+        )
+    ]
+    return {
+        "id": merged.pop("entity_id"),
+        "stamp": published.stamp,
+        "merged": {name: _shown(value) for name, value in merged.items()},
+        "records": [record.model_dump() for record in records],
+        "members": len(members),
+        "values": values,
+        "entries": desk.described(reversed(entries)),
+    }
