@@ -10,8 +10,8 @@ from untemplate.engine.values.folding import HAN, fold
 CAPITALISED, UPPER, LOWER, NUMBER, YEAR = "Aa", "AA", "a", "9", "9999"
 
 _LETTER = rf"[[\p{{L}}\p{{M}}]--[{HAN}]]"
-# An initial keeps its full stop, so that "Ph.D." and "St." end where they should.
-_TOKEN = regex.compile(rf"([{HAN}]+)|[A-Z][a-z]?\.|\d+(?:[.,]\d+)*|{_LETTER}+|\S", regex.V1)
+# An initial keeps its full stop, so that "St." and "Litt.D." end where they should.
+_TOKEN = regex.compile(rf"([{HAN}]+)|[A-Z][a-z]?\.|[A-Z][a-z]+\.(?=[A-Z]\.)|\d+(?:[.,]\d+)*|{_LETTER}+|\S", regex.V1)
 _JOINERS = frozenset("-'’")
 
 

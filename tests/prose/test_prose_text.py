@@ -46,3 +46,11 @@ def test_text_past_the_limit_is_left_with_a_warning(caplog):
         text = tokenised(["Supercalifragilistic expialidocious words."] * 100_000)
     assert LONGEST_TEXT - 50 < sum(len(sentence.text) for sentence in text) <= LONGEST_TEXT
     assert "first 50000 characters" in caplog.text
+
+
+def test_an_abbreviation_is_one_word():
+    assert [(token.text, token.joined) for token in tokens("a Litt.D.")] == [
+        ("a", False),
+        ("litt.", False),
+        ("d.", True),
+    ]
