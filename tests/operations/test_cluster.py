@@ -1,6 +1,7 @@
 """Dask and S3, against a local run."""
 
 import threading
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from operations.processes import PATIENCE, Program, die_before_naming, free_port
 from pipeline.shops import eventually
 
 from untemplate.cli import main
-from untemplate.flows import workers
+from untemplate.flows import stopping, workers
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import Project, load_project
 from untemplate.warehouse import Workspace, locking
@@ -93,6 +94,29 @@ def test_a_worker_that_cannot_see_the_pages_is_refused(nights, dask, monkeypatch
         workers.check_dask(dask.scheduler.address, project, nights.out)
 
 
+def test_a_worker_that_lacks_a_secret_is_named(nights, dask, monkeypatch):
+    monkeypatch.setenv("ONLY_HERE", "hush")
+    site = {"name": "a", "source": "http://127.0.0.1:1/", "headers": {"X-Key": "${ONLY_HERE}"}}
+    with pytest.raises(InputError, match=r"Dask worker at tcp://.* variable ONLY_HERE"):
+        workers.check_dask(dask.scheduler.address, Project(entity="product", sites=[site]), nights.out)
+
+
+def test_a_task_on_a_worker_stops_when_its_run_is_gone(dask, tmp_path):
+    def crawl():
+        report = stopping.stoppable(lambda _: (tmp_path / "started").touch())
+        try:
+            for _ in range(PATIENCE * 20):
+                report("waiting")
+                time.sleep(0.05)
+        except stopping.RunEnded:
+            (tmp_path / "stopped").touch()
+
+    future = dask.submit(crawl)
+    eventually((tmp_path / "started").exists, PATIENCE)
+    future.release()
+    eventually((tmp_path / "stopped").exists, PATIENCE)
+
+
 def test_a_worker_that_cannot_reach_prefect_is_refused(nights, dask):
     from prefect.settings import PREFECT_API_URL, temporary_settings
 
@@ -139,6 +163,22 @@ def test_writers_on_s3_take_turns(bucket):
         events.append("first is done")
     thread.join(PATIENCE)
     assert events == ["second waits", "first is done", "second writes"]
+
+
+@pytest.mark.parametrize(("code", "status"), [("PreconditionFailed", 412), ("ConditionalRequestConflict", 409)])
+def test_any_store_may_say_that_the_lock_is_taken(bucket, monkeypatch, code, status):
+    from botocore.exceptions import ClientError
+    from s3fs.errors import translate_boto_error
+
+    def refuse(*_, **__):
+        monkeypatch.undo()
+        reply = {"Error": {"Code": code}, "ResponseMetadata": {"HTTPStatusCode": status}}
+        raise translate_boto_error(ClientError(reply, "PutObject"))
+
+    workspace, waits = Workspace(bucket), []
+    monkeypatch.setattr(workspace.fs, "pipe_file", refuse)
+    with locking.locked(workspace, on_wait=lambda: waits.append(code)):
+        assert waits == [code]
 
 
 def test_a_lease_is_renewed(bucket, monkeypatch):
