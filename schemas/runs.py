@@ -132,7 +132,8 @@ class SiteResult(RunData):
     symptoms: tuple[Symptom, ...] = ()
     stale_since: int | None = None  # the run since which values are held
     # From learning.
-    settings: str = ""  # digest of the fields, pins and seeds
+    declared: str = ""  # digest of the fields and pins
+    settings: str = ""  # of those and the seeds
     verdicts: str = ""  # digest of the verdicts that dispute a value
     tried: tuple[str, ...] = ()  # keys of the attempts at learning that were made
     round: int = 0  # of bootstrapping, in which the wrapper was learned

@@ -28,7 +28,8 @@ class Attempt(NamedTuple):
 
     fetched: FetchedSite
     kind: Kind
-    settings: str
+    declared: str  # a digest of the fields and pins
+    settings: str  # of those and the seeds
     verdicts: str
     keys: tuple[str, ...] = ()  # remembered, so that an attempt that taught nothing is not made again every night
     round: int = 0
@@ -46,9 +47,10 @@ def first_attempts(job: Job, sites: Sequence[FetchedSite]) -> list[Attempt]:
     attempts = []
     for fetched in sites:
         site, last = fetched.site, job.last_result(fetched.site)
-        settings = digest(fields, sorted(job.sites[site].pin.items()), job.seeds_file_of(site), taxonomy)
+        pins = sorted(job.sites[site].pin.items())
+        settings = digest(fields, pins, job.seeds_file_of(site), taxonomy)
         verdicts = disputes(job.main_workspace, site, job.fields)
-        attempt = Attempt(fetched, "learn", settings, verdicts.key)
+        attempt = Attempt(fetched, "learn", digest(fields, pins), settings, verdicts.key)
         is_disputed = last is not None and last.verdicts != verdicts.key
         disputed = fields_of(verdicts.fields, job.fields) if is_disputed else []
         has_wrapper = job.workspace.exists(wrapper_file(site)) or (last is not None and last.summary.kind == "table")
@@ -115,8 +117,18 @@ def next_attempts(job: Job, first: Sequence[Attempt], results: Mapping[str, Site
         options = [_repair(job, attempt, result), _gain(job, attempt, result, news)]
         if not result.summary.seeds_matched:  # it was never taught, rather than broken, if another site can teach it
             options.reverse()
-        attempts += list(filter(None, options))[:1]
+        attempts += list(filter(None, [_go_back(job, attempt, result), *options]))[:1]
     return attempts
+
+
+def _go_back(job: Job, attempt: Attempt, result: SiteResult) -> Attempt | None:
+    """The last wrapper may still work where new seeds cannot teach one, as when their records have left the site."""
+    last, key = job.last_result(attempt.site), digest("back", job.run_id)
+    if attempt.kind == "reuse" or not last or last.declared != attempt.declared or key in result.tried:
+        return None
+    if not result.is_broken or any(_is_intended(job, symptom.field, attempt.forget) for symptom in result.symptoms):
+        return None
+    return attempt._replace(kind="reuse", keys=(key,), round=last.round, offer=last.offer)
 
 
 def _repair(job: Job, attempt: Attempt, result: SiteResult) -> Attempt | None:

@@ -41,6 +41,7 @@ def _with_origins(job: Job, attempt: Attempt, result: SiteResult) -> SiteResult:
     differing = {symptom.field for symptom in result.symptoms if symptom.holds and symptom.kind != "empty"}
     is_taught = bool(job.sites.keys() & result.summary.learned_from.keys())
     origins = {
+        "declared": attempt.declared,
         "settings": attempt.settings,
         "verdicts": attempt.verdicts,
         "round": attempt.round if is_taught else 0,

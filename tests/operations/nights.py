@@ -1,8 +1,5 @@
 """Two nights of a project: the first is published and reviewed, and the second waits to be run."""
 
-import copy
-import shutil
-
 from pipeline.shops import Shops, labelled, product
 
 from untemplate.schemas.review import Item, Verdict
@@ -47,15 +44,6 @@ class Nights(Shops):
         assert len(undisturbed.sql("FROM reviews")) == 3
         shops.second = undisturbed.everything()
         return shops
-
-    def copy(self, folder):
-        other = copy.deepcopy(self)
-        other.folder, other.out, other.project = (
-            shutil.copytree(self.folder, folder),
-            folder / "out",
-            folder / "project.toml",
-        )
-        return other
 
     def everything(self, out=None):
         return self.result(out) + self.answers(HISTORY, out)

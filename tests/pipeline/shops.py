@@ -1,8 +1,10 @@
 """Generated shops whose true records are known, and a project over them."""
 
+import copy
 import csv
 import json
 import random
+import shutil
 import time
 from html import escape
 
@@ -89,6 +91,15 @@ class Shops:
         self.sources, self.settings, self.more = {}, "", ""
         folder.mkdir(parents=True, exist_ok=True)
         write_table(folder / "seeds.csv", [product(number) for number in seeds])
+
+    def copy(self, folder):
+        other = copy.deepcopy(self)
+        other.folder, other.out, other.project = (
+            shutil.copytree(self.folder, folder),
+            folder / "out",
+            folder / "project.toml",
+        )
+        return other
 
     def put(self, site, numbers, render=classed, change=dict, name="{}.html"):
         folder = self.folder / self.sources.setdefault(site, f"site{len(self.sources)}")

@@ -134,7 +134,9 @@ def test_crawled_pages_outlast_an_outage_but_not_their_removal(shops):
         assert shops.records("shop") == truth(range(12))
         down.add("/10.html")
         (folder / "11.html").unlink()
-        assert shops.run().sites[0].parsed == 0
+        summary = shops.run()
+        assert (summary.sites[0].parsed, summary.exit_status) == (0, 3)
+        assert [(alert.name, alert.kind) for alert in summary.alerts] == [("pages failed", "stale")]
         assert shops.records("shop") == truth(range(11))
         troubled = shops.sql("SELECT page, status FROM pages WHERE status <> 'extracted' ORDER BY page")
         assert troubled == [(f"{base}/10.html", "failed"), (f"{base}/11.html", "gone")]

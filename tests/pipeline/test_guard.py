@@ -1,0 +1,189 @@
+"""The guard on made-up facts, so that each case is exact and no learner is involved."""
+
+from types import SimpleNamespace
+
+import pyarrow as pa
+import pytest
+from pipeline.shops import FIELDS, product
+
+from untemplate.schemas.fields import Field
+from untemplate.schemas.guard import Guard
+from untemplate.schemas.pages import PAGES
+from untemplate.schemas.runs import SiteResult, SiteSummary
+from untemplate.schemas.tables import FACTS, RULES
+from untemplate.tasks.guard import guard_site
+from untemplate.warehouse import Workspace
+from untemplate.warehouse.workspace import digest
+
+CAST = Field(type="records", fields={"name": Field(core=True), "fee": Field(type="money")})
+
+
+class Site:
+    """Pages are {name: records}. A page's template is the first letter of its name."""
+
+    def __init__(self, folder):
+        self.workspace, self.last, self.run_id = Workspace(folder), None, 0
+        self.fields = {name: Field(type=kind) for name, kind in FIELDS.items()} | {"cast": CAST}
+
+    def night(self, pages, moved=None, gone=(), same_bytes=False, accept=False, **settings):
+        facts, rows, rules = [], [], {}
+        for page, records in pages.items():
+            status = "extracted" if records else "gone" if page in gone else "no records"
+            row = {"page": page, "template_id": page[0], "status": status, "records": len(records)}
+            rows.append(row | {"digest": digest(page, same_bytes or records)})
+            for number, record in enumerate(records):
+                cells = [(name, None, value) for name, value in record.items() if name not in ("cast", "link")]
+                cells += [(f"cast.{n}", at, v) for at, one in enumerate(record.get("cast", ())) for n, v in one.items()]
+                for name, child, value in cells:
+                    rule = f"{page[0]} {name} {name == moved}"
+                    rules[rule] = {"rule_id": rule, "template_id": page[0], "field": name, "description": rule}
+                    fact = {"page": page, "record": number, "field": name, "value": value, "rule_id": rule}
+                    facts.append(fact | {"child": child, "position": 0, "stale": False, "link": record.get("link")})
+        tables = {"facts": (facts, FACTS), "pages": (rows, PAGES), "rules": (list(rules.values()), RULES)}
+        files = {name: self.workspace.keep(pa.Table.from_pylist(*table)) for name, table in tables.items()}
+        summary = SiteSummary(name="shop", records=sum(map(len, pages.values())))
+        self.run_id += 1
+        job = SimpleNamespace(**vars(self), main_workspace=self.workspace, accept=accept)
+        job.project, job.last_result = SimpleNamespace(guard=Guard(**settings)), lambda _: self.last
+        self.last = guard_site(job, SiteResult(summary=summary, wrapper="", **files), healing=False)
+        return [(symptom.kind, symptom.field) for symptom in self.last.summary.held]
+
+    def values(self, field, stale=None):
+        facts = self.workspace.read_table(self.last.facts).to_pylist()
+        assert len({(f["page"], f["record"], f["field"], f["child"]) for f in facts}) == len(facts)
+        return sorted(f["value"] for f in facts if f["field"] == field and stale in (None, f["stale"]))
+
+
+@pytest.fixture
+def site(tmp_path):
+    return Site(tmp_path)
+
+
+def details(numbers, change=dict, template="d"):
+    return {f"{template}{number}": [change(product(number))] for number in numbers}
+
+
+def lists(numbers, change=dict):
+    rows = [change(product(number)) for number in numbers]
+    return {f"l{at}": rows[at : at + 10] for at in range(0, len(rows), 10)}
+
+
+def other(field):
+    return lambda record: record | {field: product(record["code"])[field]}
+
+
+def of(field, numbers, change=dict):
+    return sorted(change(product(number))[field] for number in numbers)
+
+
+def test_a_quarter_may_leave_and_no_more(site):
+    site.night(details(range(40)))
+    assert site.night(details(range(10, 40))) == []
+    assert site.values("title") == of("title", range(10, 40))
+    assert site.night(details(range(18, 40))) == [("lost", None)]
+    assert site.values("title", stale=True) == of("title", range(10, 18))
+    assert site.night(details(range(18, 40)), accept=True) == []
+    assert site.values("title") == of("title", range(18, 40))
+
+
+def test_fewer_may_vanish_from_pages_that_are_still_there_unless_the_server_says_they_are_gone(site):
+    blank = details(range(6, 40)) | {f"d{number}": [] for number in range(6)}
+    site.night(details(range(40)))
+    assert site.night(blank) == [("lost", None)]
+    assert site.night(blank, gone=blank) == []
+
+
+def test_rows_may_shift_between_pages_while_every_price_changes(site):
+    site.night(lists(range(40)))
+    assert site.night(lists([*range(50, 55), *range(39, 3, -1)], other("price"))) == []
+    assert site.last.symptoms[0].kind == "varied"
+
+
+def test_rows_lost_from_cut_pages_follow_those_that_are_left_night_after_night(site):
+    site.night(lists(range(40)))
+    cut = {page: rows[5:] for page, rows in lists(range(40)).items()}
+    for _ in range(2):
+        assert site.night(cut) == [("lost", None)]
+        assert site.values("title") == of("title", range(40))
+        assert (site.last.summary.records, site.last.stale_since) == (40, 2)
+    assert site.night(lists(range(40))) == []
+    assert site.values("title", stale=False) == of("title", range(40))
+
+
+def test_arrivals_are_published_during_a_hold_and_do_not_end_it(site):
+    site.night(details(range(40)))
+    for _ in range(2):
+        assert site.night(details(range(12, 80))) == [("lost", None)]
+        assert site.values("title", stale=False) == of("title", range(12, 80))
+
+
+def test_a_small_template_is_guarded_by_itself(site):
+    site.night(details(range(100)) | details(range(100, 112), template="e"))
+    assert site.night(details(range(100))) == [("lost", None)]
+    assert site.last.symptoms[0].template == "e"
+
+
+def test_a_list_of_the_latest_may_turn_over_while_its_records_stay(site):
+    def latest(numbers):
+        return {"l": [{"title": product(number)["title"], "link": f"d{number}"} for number in numbers]}
+
+    site.night(details(range(100)) | latest(range(15)))
+    assert site.night(details(range(100)) | latest(range(15, 30))) == []
+
+
+def test_only_the_field_and_the_records_that_changed_are_held(site):
+    site.night(details(range(40)))
+    assert site.night(details(range(40)) | details([*range(15), 50], other("maker"))) == [("changed", "maker")]
+    assert site.values("maker") == of("maker", range(40))
+    assert site.values("maker", stale=True) == of("maker", range(15))
+    assert site.values("title", stale=False) == of("title", [*range(40), 50])
+
+
+def test_losses_and_changes_add_up(site):
+    site.night(details(range(40)))
+    assert site.night(details(range(8, 40)) | details(range(8, 16), other("maker"))) == [("changed", "maker")]
+
+
+@pytest.mark.parametrize("cause", [{"moved": "price"}, {"same_bytes": True}])
+def test_prices_are_held_if_it_is_the_reading_that_changed(site, cause):
+    site.night(details(range(20)), same_bytes="same_bytes" in cause)
+    for _ in range(2):
+        assert site.night(details(range(20), other("price")), **cause) == [("changed", "price")]
+        assert site.values("price") == of("price", range(20))
+
+
+def test_prices_that_all_drop_to_nothing_are_held(site):
+    site.night(details(range(20)))
+    assert site.night(details(range(20), lambda record: record | {"price": "$0.00"})) == [("changed", "price")]
+
+
+@pytest.mark.parametrize("settings", [{"share": 1.0}, {"sites": {"shop": 1.0}}, {"fields": {"maker": 1.0}}])
+def test_the_share_is_a_setting(site, settings):
+    site.night(details(range(20)))
+    assert site.night(details(range(20), other("maker")), **settings) == []
+    assert site.night(details(range(20)) | details(range(17), other("maker")), share=0.1) == [("changed", "maker")]
+
+
+def test_a_renamed_field_is_still_guarded(site):
+    site.night(details(range(20)))
+    site.fields["brand"] = site.fields.pop("maker").model_copy(update={"aliases": ("maker",)})
+    blank = details(range(20), lambda record: {name: value for name, value in record.items() if name != "maker"})
+    assert site.night(blank) == [("empty", "brand")]
+    assert site.values("brand", stale=True) == of("maker", range(20))
+
+
+def test_children_are_held_together_when_most_vanish_but_their_fees_may_change(site):
+    def cast(count, fee):
+        return lambda r: r | {"cast": [{"name": product(f"{r['code']}{n}")["maker"], "fee": fee} for n in range(count)]}
+
+    site.night(details(range(12), cast(4, "$1")))
+    assert site.night(details(range(12), cast(4, "$2"))) == []
+    assert site.night(details(range(12), cast(1, "$2"))) == [("changed", "cast.name")]
+    assert len(site.values("cast.name", stale=True)) == len(site.values("cast.fee", stale=True)) == 48
+    assert site.values("title", stale=True) == []
+
+
+def test_a_site_of_three_records_may_lose_one_but_not_two(site):
+    site.night(details(range(3)))
+    assert site.night(details([0])) == [("lost", None)]
+    assert site.night(details([0, 1])) == []
