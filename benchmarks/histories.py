@@ -1,6 +1,6 @@
 """Drives a generated shop through random histories, and counts those in which the guard kept its promises.
 
-The events are edits, outages, emptied and cut pages, redesigns, changes of seeds, pins and fields, verdicts and rollbacks.
+The events are edits, outages, emptied and cut pages, redesigns, new seeds, pins and fields, verdicts and rollbacks.
 """
 
 import argparse

@@ -127,7 +127,7 @@ def gather_documents(job: Job, readers: list[ShardReader]) -> Stage:
 
 @step()
 def merge(job: Job, sites: list[SiteResult], parallel_map: ParallelMap) -> Stage:
-    return merge_sites(job, sites)
+    return merge_sites(job, sites, parallel_map)
 
 
 @step(retries=0)  # a second try would draw a second sample

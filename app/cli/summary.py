@@ -28,7 +28,8 @@ _SITE_ALERTS = ("stale", "empty")
 def show_coverage(summary: RunSummary) -> None:
     row = summary.coverage
     if row.get("estimated") is None:
-        say("Coverage: no estimate", "bold")
+        is_bounded = (row.get("lower") or 0) > row.get("observed", 0)
+        say("Coverage: no estimate" + (f"; the total is at least {row['lower']:,}" if is_bounded else ""), "bold")
     else:
         interval = f" (95% interval {row['lower']:,} to {row['upper']:,})" if row["lower"] and row["upper"] else ""
         found = f"{row['observed']:,} of an estimated {row['estimated']:,}{interval}"

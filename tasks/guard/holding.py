@@ -74,7 +74,7 @@ def _hold(comparison: Comparison, held: Sequence[Symptom], fields: Fields) -> Si
     with scratch(pages=now.pages, facts=facts, extracted=now.facts, last_pages=last.pages) as db:
         pages = query(db, "page_statuses", {"reason": f"{held[0].message}."}).cast(PAGES)
     rule = pc.field("rule_id")
-    retired = last.rules.filter(rule.isin(pc.unique(facts["rule_id"])) & ~rule.isin(now.rules["rule_id"]))
+    retired = last.rules.filter(rule.isin(pc.unique(facts["rule_id"])) & ~rule.isin(pc.unique(now.rules["rule_id"])))
     return SiteTables(pages, facts, pa.concat_tables([now.rules, retired]))
 
 

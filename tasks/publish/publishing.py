@@ -46,7 +46,7 @@ def publish(job: Job, results: list[SiteResult], stages: Sequence[Stage], parsed
         alerts, troubles = site_alerts(job, db, results)
         alerts += table_alerts(job, db)
         alerts += [Alert(name=hit.check, **asdict(hit)) for hit in run_checks(db, job.project, job.run_id)]
-        summary = summarize(job, db, results, parsed, _not_yet_raised(db, alerts), tables["merge"].get(NOTES))
+        summary = summarize(job, db, results, parsed, _not_yet_raised(db, alerts), tables["merge"][NOTES])
         for name, rows in _own_rows(job, summary).items():
             add_rows(db, name, rows)
             history[name].append(job.workspace.keep(rows))

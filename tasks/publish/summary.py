@@ -19,21 +19,14 @@ def summarize(
     results: Sequence[SiteResult],
     parsed: Mapping[str, int],
     alerts: Sequence[Alert],
-    notes_file: str | None,
+    notes_file: str,
 ) -> RunSummary:
     def rows(sql: str, *values: object) -> list[dict[str, Any]]:
         return list(db.sql(sql, params=values).to_arrow_table().to_pylist())
 
     sites = [_site_summary(job, result, parsed.get(result.summary.name, 0)) for result in results]
     changes = query(db, "change_counts", {"run_id": job.run_id}).to_pylist()
-    unparsed = rows("SELECT field, sum(unparsed)::BIGINT AS n FROM site_agreement GROUP BY 1 HAVING n > 0 ORDER BY 1")
-    notes = [
-        f'Values of "{row["field"]}" that cannot be read as type {job.fields[row["field"]].type}: {row["n"]:,}. '
-        "They are in entity_values, where normalized is null."
-        for row in unparsed
-    ]
-    if notes_file:
-        notes = job.workspace.read_table(notes_file)["note"].to_pylist()
+    notes = job.workspace.read_table(notes_file)["note"].to_pylist()
     needs_a_look = alerts or any(site.stale or site.held or not site.records for site in sites)
     return RunSummary(
         run_id=job.run_id,

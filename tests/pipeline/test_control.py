@@ -96,7 +96,7 @@ def test_a_rollback_restores_tables_wrappers_and_history_and_keeps_the_verdicts(
     [alert] = shops.run().alerts
     assert (alert.name, "8 of 20 rows" in alert.message) == ("table shrank", True)
     assert shops.sql("SELECT min(price), (SELECT list(run_id) FROM runs) FROM product") == [(0.5, [1, 2])]
-    with pytest.raises(InputError, match="has no run 1. It keeps no other run"):
+    with pytest.raises(InputError, match=r"has no run 1\. It keeps no other run"):
         rollback(Workspace(shops.out))
 
 

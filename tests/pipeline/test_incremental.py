@@ -3,11 +3,11 @@ import shutil
 import pytest
 from pipeline.shops import labelled, off_topic, product, truth, without, write_table
 
-from untemplate.engine import match as merge
 from untemplate.engine.induce import discover
 from untemplate.flows.pipeline import refresh
 from untemplate.schemas.review import Item, Verdict
 from untemplate.tasks.fetch import prune
+from untemplate.tasks.merge import merging
 from untemplate.warehouse import Workspace
 from untemplate.warehouse.pages import read_page
 from untemplate.warehouse.verdicts.log import record_verdicts
@@ -29,7 +29,7 @@ def test_an_unchanged_run_parses_learns_and_merges_nothing(shops, monkeypatch):
     shops.run()
     before = shops.result()
     forbid(monkeypatch, discover, "learn_and_suggest")
-    forbid(monkeypatch, merge, "merge")
+    forbid(monkeypatch, merging, "merge_results")
     assert shops.run().changes == {}
     assert shops.result() == before
     assert shops.sql("SELECT run_id, pages_parsed > 0, entities FROM runs") == [(1, True, 50), (2, False, 50)]
