@@ -26,8 +26,10 @@ def outcome(job: Job, attempt: Attempt, new: SiteResult | None) -> SiteResult:
     old, new = attempt.current, new and _with_origins(job, attempt, new)
     earlier = old or (job.last_result(attempt.site) if attempt.kind == "reuse" else None)
     tried = tuple(dict.fromkeys([*(earlier.tried if earlier else ()), *attempt.keys]))[-REMEMBERED_KEYS:]
-    is_better = old and new and _worth(job, attempt, new) > _worth(job, attempt, old)
-    best = _as_healed(job, old, new) if old and new and is_better else old or new
+    best = old or new
+    if old and new and _worth(job, attempt, new) > _worth(job, attempt, old):
+        is_sale = attempt.kind == "repair" and all(symptom.kind == "varied" for symptom in old.symptoms)
+        best = _with_doubts(old, new) if is_sale else _as_healed(job, attempt, old, new)
     assert best is not None
     return best.model_copy(update={"tried": tried})
 
@@ -80,11 +82,21 @@ def _worth(job: Job, attempt: Attempt, result: SiteResult) -> tuple[int, ...]:
     return (*health, *learned) if attempt.kind == "gain" else health
 
 
-def _as_healed(job: Job, old: SiteResult, new: SiteResult) -> SiteResult:
-    last = job.last_result(new.summary.name)
+def _with_doubts(old: SiteResult, repaired: SiteResult) -> SiteResult:
+    """Old prices in a new place are more often "was" prices than a sign of a redesign, so the rules stay."""
+    found_again = {symptom.field for symptom in old.symptoms} - {symptom.field for symptom in repaired.symptoms}
+    symptoms = (
+        one.model_copy(update={"kind": "shifted", "message": f"{one.message}, and the old values now stand elsewhere"})
+        if one.field in found_again
+        else one
+        for one in old.symptoms
+    )
+    return old.model_copy(update={"symptoms": tuple(symptoms)})
+
+
+def _as_healed(job: Job, attempt: Attempt, old: SiteResult, new: SiteResult) -> SiteResult:
+    last = job.last_result(attempt.site)
     has_changed = last is not None and (last.version != new.version or last.stale_since is not None)
-    healed = old.summary.healed or (has_changed and bool(old.symptoms) and not new.is_broken)
-    # Old prices found in a new place may be "was" prices, so the user is told.
-    doubts = () if old.is_broken else tuple(symptom for symptom in old.symptoms if symptom.kind == "varied")
-    summary = new.summary.model_copy(update={"healed": healed})
-    return new.model_copy(update={"summary": summary, "symptoms": tuple(dict.fromkeys(new.symptoms + doubts))})
+    is_mended = attempt.kind != "reuse" and bool(old.symptoms) and not new.is_broken
+    healed = old.summary.healed or (has_changed and is_mended)
+    return new.model_copy(update={"summary": new.summary.model_copy(update={"healed": healed})})

@@ -130,6 +130,17 @@ def test_every_price_may_change_overnight(shops):
     assert shops.records("shop") == truth(KEPT, dearer)
 
 
+def test_a_sale_that_shows_the_old_prices_too_gives_the_new_ones_and_a_doubt(shops):
+    def on_sale(record):
+        return classed(dearer(record)).replace("</div>", f"<del>{record['price']}</del></div>")
+
+    shops.put("shop", range(12))
+    shops.run()
+    shops.put("shop", range(12), on_sale)
+    assert [alert.kind for alert in shops.run().alerts] == ["drift"]
+    assert shops.records("shop") == truth(range(12), dearer)
+
+
 def test_text_that_changes_everywhere_is_held(shops):
     launch(shops, bare)
     shops.put("shop", KEPT, bare, lambda record: record | {"maker": product(record["code"])["maker"]})
