@@ -9,6 +9,7 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
+from untemplate.cli.ask import ask
 from untemplate.cli.demo import demo
 from untemplate.cli.evaluate import evaluate
 from untemplate.cli.explain import explain
@@ -25,6 +26,7 @@ COMMANDS: list[Callable[..., object]] = [
     init,
     run,
     sql,
+    ask,
     export,
     explain,
     evaluate,
