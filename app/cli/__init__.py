@@ -18,6 +18,7 @@ from untemplate.cli.output import complain, printable, showing_warnings
 from untemplate.cli.query import export, sql
 from untemplate.cli.review import review
 from untemplate.cli.run import prune, rollback, run, schedule
+from untemplate.cli.sources import sources
 from untemplate.schemas.errors import InputError
 
 OUR_FAULT, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
@@ -31,6 +32,7 @@ COMMANDS: list[Callable[..., object]] = [
     explain,
     evaluate,
     review,
+    sources,
     schedule,
     rollback,
     prune,
