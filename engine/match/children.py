@@ -7,8 +7,7 @@ from functools import lru_cache
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
-from untemplate.engine.match.comparison import SLIP_LENGTHS
-from untemplate.engine.match.names import numbers_in
+from untemplate.engine.match.names import SLIP_LENGTHS, is_dense, numbers_in
 from untemplate.engine.values.folding import fold, has_han, tokens
 from untemplate.schemas.fields import Field, Fields, core_fields
 
@@ -132,5 +131,5 @@ def _is_respelling(ours: str, theirs: str) -> bool:
         )
     if len(lacked) < len(few) and all(len(word) == 1 and any(other[0] == word for other in extra) for word in lacked):
         return not has_han(short)
-    slips = 0 if has_han(short) else sum(len("".join(few)) >= length for length in SLIP_LENGTHS)
+    slips = 0 if is_dense(short) else sum(len("".join(few)) >= length for length in SLIP_LENGTHS)
     return bool(OSA.distance("".join(few), "".join(many)) <= slips)

@@ -36,7 +36,7 @@ class _Group:
 def cluster(profiles: Profiles, pairs: Pairs, probability: Array, links: Links) -> Array:
     """A label for each profile. Pairs come best first."""
     size, left, right, (same, different) = len(profiles), pairs.left, pairs.right, links
-    probability = probability * ~pairs.ids_differ
+    probability = probability * ~pairs.barred
     linked = probability > 0.5
     label = components(size, np.append(left[linked], same[:, 0]), np.append(right[linked], same[:, 1]))
     inside = label[left] == label[right]

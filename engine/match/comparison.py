@@ -9,10 +9,10 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
 from untemplate.engine.match.arrays import Array, best, compact, pack, unpack
+from untemplate.engine.match.names import DENSE, SLIP_LENGTHS, has_own_word, has_year, without_numbers
 from untemplate.engine.match.records import read_cells
 from untemplate.engine.match.store import Parts, Store
 from untemplate.engine.match.tokens import Vocabulary, tokenise
-from untemplate.engine.values.folding import HAN
 from untemplate.schemas.fields import Field
 
 
@@ -27,15 +27,16 @@ class Level(IntEnum):
     LOOSE = 7
     FAINT = 8
     SAME_CODE = 9  # worded differently, with the same rare number
-    RENUMBERED = 10  # alike, but each has a number that the other lacks
-    DIFFERENT = 11
+    RENUMBERED = 10  # alike, but each has a number that the other lacks; a name with a number added
+    VARIANT = 11  # names that are equal but for their numbers
+    SWAPPED = 12  # names that are alike, but each has a word that the other lacks, as in a series
+    DIFFERENT = 13
 
 
 # The least cosine of each level, from CLOSE to FAINT.
 COSINES = (0.8, 0.6, 0.4, 0.2)
 HOLDS = 0.9  # the share of the shorter value's weight that the longer one must have
 MOST_LOST_TOKENS = 1  # the end of a word that was cut short; any more could be a colour or a size
-SLIP_LENGTHS = (6, 16)  # from these lengths on, one and two edits are typing slips; a Chinese character is no slip
 # Two sites often date one event a few weeks apart, and price one thing within a tenth or a quarter.
 CLOSE_DAYS = 35
 CLOSE_RATIO, SIMILAR_RATIO = 0.9, 0.75
@@ -81,7 +82,7 @@ class _Texts:
         self.field, self.texts, self.tokens, self.rarity = field, words, tokens.rows, vocabulary.rarity_of(tokens)
         self.sizes, self.mass = np.diff(self.tokens.indptr), self.tokens @ self.rarity**2
         self.numbers, self.has_code = vocabulary.rarest_numbers(numbers)
-        self.lengths = np.asarray(pc.utf8_length(pc.replace_substring_regex(words, f"[{HAN}]+", "")))
+        self.lengths = np.asarray(pc.utf8_length(pc.replace_substring_regex(words, f"[{DENSE}]+", "")))
 
     def compare(self, a: Array, b: Array) -> tuple[Array, Array]:
         common = self.tokens[a].multiply(self.tokens[b])
@@ -113,7 +114,25 @@ class _Texts:
             Level.RENUMBERED: only_ours & only_theirs & (level < Level.DIFFERENT),
             Level.RESPELLED: (edits <= slips) & ~only_ours & ~only_theirs,
         }
-        return np.select(list(cases.values()), list(cases), level)
+        level = np.select(list(cases.values()), list(cases), level)
+        if self.field.core:
+            numbered = only_ours.astype(int) + only_theirs
+            is_series = np.isin(level, (Level.CLOSE, Level.SIMILAR, Level.LOOSE))
+            for row in np.flatnonzero(is_series | (numbered > 0)).tolist():
+                level[row] = _name_level(left[row], right[row], level[row], numbered[row])
+        return level
+
+
+def _name_level(ours: str, theirs: str, level: int, numbered: int) -> int:
+    """`numbered` is how many of the two names have a number that the other lacks."""
+    if numbered and ours != theirs and without_numbers(ours) == without_numbers(theirs):
+        if numbered == 2:
+            return Level.VARIANT
+        if bool(has_year(ours)) == bool(has_year(theirs)):  # Rocky II is not Rocky, but Rocky (1976) is
+            return Level.RENUMBERED
+    if Level.CLOSE <= level <= Level.LOOSE and has_own_word(ours, theirs) and has_own_word(theirs, ours):
+        return Level.SWAPPED
+    return level
 
 
 def _amount_levels(words: pa.Array, a: Array, b: Array) -> Array:

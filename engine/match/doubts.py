@@ -10,6 +10,7 @@ from untemplate.engine.match.matching import Matching
 from untemplate.engine.match.pairs import components
 
 SURE = 0.9
+LEAST_NEAR = 0.02
 
 
 def member_probabilities(matching: Matching, links: Links) -> Array:
@@ -25,6 +26,14 @@ def member_probabilities(matching: Matching, links: Links) -> Array:
     return np.asarray(surest.round(4))
 
 
+def near_pairs(matching: Matching) -> tuple[Array, Array, Array]:
+    """Two entities that may be one, and the probability, for each pair of records that was not merged."""
+    entity, _, pairs, probability = matching
+    left, right = entity[pairs.left], entity[pairs.right]
+    near = (left != right) & ~pairs.barred & (probability > LEAST_NEAR)
+    return left[near], right[near], probability[near]
+
+
 def doubtful_pairs(matching: Matching, links: Links, surest: Array) -> pa.Table:
     """Pairs of records: at most one for each entity and for each two entities, the most doubtful first."""
     entity, original, pairs, probability = matching
@@ -32,18 +41,19 @@ def doubtful_pairs(matching: Matching, links: Links, surest: Array) -> pa.Table:
     left, right = np.append(pairs.left, original[split]), np.append(pairs.right, split)
     in_series = np.arange(len(left)) >= len(pairs)
     probability = np.append(probability, np.full(len(split), 0.5))
-    ids_differ, differ = (
+    barred, is_variant, differ = (
         np.append(flags, np.zeros(len(split), bool))
-        for flags in (pairs.ids_differ, (pairs.levels > Level.RESPELLED).any(0))
+        for flags in (pairs.barred, (pairs.levels == Level.VARIANT).any(0), (pairs.levels > Level.RESPELLED).any(0))
     )
     merged = entity[left] == entity[right]
     reasons = {
         "equal records under a recurring name": in_series,
         "merged on weak evidence": merged & (probability > 0.5) & (np.minimum(surest[left], surest[right]) < SURE),
         "merged through other records": merged & differ & (probability < 1 - SURE),
-        "alike, but their ids differ": ~merged & ids_differ & (probability > 0.5),
+        "alike, but their names have different numbers": ~merged & barred & is_variant & (probability > 0.5),
+        "alike, but their ids differ": ~merged & barred & (probability > 0.5),
         "alike, but other records disagree": ~merged & (probability > 0.5),
-        "nearly merged": ~merged & ~ids_differ & (probability > 1 - SURE),
+        "nearly merged": ~merged & ~barred & (probability > 1 - SURE),
     }
     reason = np.select(list(reasons.values()), np.arange(len(reasons)), -1)
 

@@ -64,7 +64,7 @@ def match(store: Store, reading: Reading, fields: Fields, records: Records, link
     if in_series.any():
         split = np.isin(entity, np.setdiff1d(entity[rows[in_series]], entity[settled]))
         entity = number(entity, occurrences(profile) * split)
-    of_records = Pairs(rows[pairs.left], rows[pairs.right], pairs.levels, pairs.similarity, pairs.ids_differ)
+    of_records = Pairs(rows[pairs.left], rows[pairs.right], pairs.levels, pairs.similarity, pairs.barred)
     return Matching(entity, rows[profile], of_records, logistic(log_odds))
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from untemplate.engine.match import output
 from untemplate.engine.match.arrays import Array, best, distinct, group_sums, number, occurrences
-from untemplate.engine.match.doubts import doubtful_pairs, member_probabilities
+from untemplate.engine.match.doubts import doubtful_pairs, member_probabilities, near_pairs
 from untemplate.engine.match.fusion import Electorate, Rule, fuse_shard, weigh_sites
 from untemplate.engine.match.identity import Earlier, Run, name_entities
 from untemplate.engine.match.links import read_links
@@ -34,7 +34,8 @@ class Tables(NamedTuple):
     doubtful: Pieces
     notes: Pieces
     children: dict[str, Pieces]  # by records field
-    listings: pa.Table  # the site and entity of each member, in little memory
+    listings: pa.Table  # the site, entity and probability of each member, with ids as numbers
+    near: pa.Table  # pairs of such ids that may be one entity
     shared_values: Pieces  # the `values` of a sample of the entities that several sites have
 
 
@@ -48,7 +49,7 @@ def merge_reading(
     rules: pa.Table | None = None,
 ) -> Tables:
     """`links` are a reviewer's LINKS, and `rules` the RULES that read the facts."""
-    run, surest, doubts = _match(store, reading, fields, links)
+    run, surest, doubts, (left, right, probability) = _match(store, reading, fields, links)
     ids = name_entities(store, fields, run, earlier)
 
     origins, sites = reading.origins, sites_of(reading.origins)[0]
@@ -86,13 +87,16 @@ def merge_reading(
         doubtful=Pieces(DOUBTFUL, output.doubtful(run, ids, doubts, pages)),
         notes=Pieces.of(output.notes(found, origins, fields)),
         children={name: children(name) for name, field in fields.items() if field.fields},
-        listings=pa.table({"site": pa.array(sites, pa.string()).take(run.places.site), "entity_id": ids[run.entity]}),
+        listings=output.listings(run, ids, surest),
+        near=pa.table({"left_entity_id": ids[left], "right_entity_id": ids[right], "probability": probability}),
         shared_values=Pieces(VALUES, shared_values()),
     )
 
 
-def _match(store: Store, reading: Reading, fields: Fields, links: pa.Table | None) -> tuple[Run, Array, pa.Table]:
-    """The entities, how sure each record's place is, and the doubtful pairs."""
+def _match(
+    store: Store, reading: Reading, fields: Fields, links: pa.Table | None
+) -> tuple[Run, Array, pa.Table, tuple[Array, ...]]:
+    """The entities, how sure each record's place is, the doubtful pairs, and the near ones."""
     records = Records.of(store, reading)
     reviewed = read_links(Places.of(store, reading), links)
     matching = match(store, reading, fields, records, reviewed)
@@ -101,6 +105,7 @@ def _match(store: Store, reading: Reading, fields: Fields, links: pa.Table | Non
         Run(reading, places, records, matching.entity[places.owner]),
         surest,
         doubtful_pairs(matching, reviewed, surest),
+        near_pairs(matching),
     )
 
 

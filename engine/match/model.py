@@ -28,6 +28,8 @@ _PRIORS = {
     Level.FAINT: (0.01, 0.01, 0.05),
     Level.SAME_CODE: (0.01, 0.01, 0.002),
     Level.RENUMBERED: (0.005, 0.005, 0.01),
+    Level.VARIANT: (0.001, 0.001, 0.002),
+    Level.SWAPPED: (0.005, 0.02, 0.005),
     Level.DIFFERENT: (0.055, 0.005, 0.9125),
 }
 MATCH_PRIOR, CORE_PRIOR, STRANGER_PRIOR = (np.array([_PRIORS[level][n] for level in Level]) for n in range(3))
@@ -35,8 +37,8 @@ PRIOR_PAIRS, SIBLING_PRIOR_PAIRS = 20, 2  # how many pairs of data the priors ar
 LEVELS = np.arange(len(Level))
 # In a source of careless duplicates, at least one in three still contradicts itself in no field.
 CARELESS_PER_CLEAN = 2
-# A source of up to about this many records is too small to be called tidy for having no clean duplicate.
-SMALL_SOURCE = 50
+# Among up to about this many records, a source may have a fraction of a clean duplicate although none is seen.
+SMALL_PROJECT, UNSEEN_CLEAN = 50, 0.2
 # Names differ on purpose within a source. Across sources the same difference is more often mere wording.
 RENAMED_ACROSS = 0.3
 MOST_LIKENESS_ACROSS = 2  # how much more often strangers' names may be alike across sources than within one
@@ -95,22 +97,22 @@ class Model:
         rivalry = Rivalry(pairs, self.source)
         own, source = rivalry.within, self.source[pairs.left]
         careless = own & (pairs.levels > np.array([[column.tolerated] for column in self.columns])).any(0)
+        benefit = UNSEEN_CLEAN * SMALL_PROJECT / (SMALL_PROJECT + self.sizes.sum())
         tidiness, before = None, np.full(len(pairs), np.inf)
         for _ in range(ROUNDS):
             alone, sibling_shares = self._weigh(pairs)
             rival = rivalry.best_rival(alone)
-            matched = weight * logistic(self._among_rivals(pairs, alone, rival)) * ~pairs.ids_differ
+            matched = weight * logistic(self._among_rivals(pairs, alone, rival)) * ~pairs.barred
             # Likelihood cannot tell siblings from careless duplicates. Only clean ones show that a source has any.
             clean = np.bincount(source, matched * (own & ~careless), len(self.sizes))
-            clean = clean + SMALL_SOURCE / (SMALL_SOURCE + self.sizes)
             suspected = np.bincount(source, matched * careless, len(self.sizes)) + 1e-9
             if tidiness is None:
                 tidiness = np.maximum(1 - CARELESS_PER_CLEAN * clean / suspected, 0.01)
-            matched[careless] *= np.minimum(clean / suspected, 1)[source[careless]]
+            matched[careless] *= np.minimum((clean + benefit) / suspected, 1)[source[careless]]
             siblings = sibling_shares * (weight - matched)
 
             self.match = self._match_levels(self._count(pairs, matched))
-            self.matches = self._by_sources(pairs, matched) + 0.5
+            self.matches = _expected_matches(self._by_sources(pairs, matched))
             first_choices = self._by_sources(pairs, matched * np.isinf(rival))
             self.overlap = np.minimum(first_choices / (self.sizes[:, None] + 2), MOST_OVERLAP)
             self.stranger = self._stranger_levels(background + self._count(pairs, weight - matched - siblings.sum(0)))
@@ -152,7 +154,10 @@ class Model:
     def _learn_siblings(self, pairs: Pairs, siblings: Array, tidiness: Array) -> None:
         self.sibling = _sibling_levels(np.array([self._count(pairs, kind)[:, 1] for kind in siblings]))
         found = np.array([np.bincount(self.source[pairs.left], kind, len(self.sizes)) for kind in siblings])
-        self.sibling_rate = (found * tidiness + 0.01) / np.maximum(np.diag(self.possible), self.sizes.sum())
+        found, possible, total = found * tidiness, np.diag(self.possible), self.sizes.sum()
+        # A small source shows too few of its siblings, so it is taken to have as many as the others.
+        usual = (found.sum(1, keepdims=True) + 0.01) / (possible.sum() + total)
+        self.sibling_rate = (found + usual * total) / (possible + total)
 
     def _weigh(self, pairs: Pairs) -> tuple[Array, Array]:
         """The log odds of a match, rivals aside, and given no match the probability of each kind of sibling."""
@@ -210,6 +215,16 @@ class Model:
         upper = np.zeros_like(self.possible)
         np.add.at(upper, (self.source[pairs.left], self.source[pairs.right]), weight)
         return np.asarray(upper + np.triu(upper, 1).T)
+
+
+def _expected_matches(found: Array) -> Array:
+    """For each two sources, the matches that a pair of their records may count on, besides itself.
+
+    That can be next to none: where few sources share a record, one alike pair is more likely a coincidence.
+    """
+    kinds = (np.diag(found), found[np.triu_indices(len(found), 1)])
+    within, across = ((np.minimum(kind, 1).sum() + 0.5) / max(len(kind), 1) for kind in kinds)
+    return np.asarray(np.maximum(found - 1, 0) + np.where(np.eye(len(found)), within, across))
 
 
 def _sibling_levels(counts: Array) -> Array:

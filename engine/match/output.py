@@ -78,14 +78,23 @@ def _places(run: Run, ids: Array, pages: Pages, rows: Array) -> dict[str, pa.Arr
     }
 
 
-def members(run: Run, ids: Array, surest: Array, pages: Pages) -> Iterator[pa.Table]:
+def _probabilities(run: Run, surest: Array) -> pa.Array:
     """`surest` goes by record. The places of one record are joined by a link, which is certain."""
-    owner, key = run.places.owner, run.records.key
-    is_alone, is_joined = group_sums(run.entity) == 1, group_sums(owner) > 1
+    owner = run.places.owner
+    return pa.array(np.where(group_sums(owner) > 1, 1, surest[owner]), mask=group_sums(run.entity) == 1)
+
+
+def listings(run: Run, ids: Array, surest: Array) -> pa.Table:
+    site = pa.array(sites_of(run.reading.origins)[0], pa.large_string()).take(run.places.site)
+    return pa.table({"site": site, "entity_id": ids[run.entity], "probability": _probabilities(run, surest)})
+
+
+def members(run: Run, ids: Array, surest: Array, pages: Pages) -> Iterator[pa.Table]:
+    owner, key, probability = run.places.owner, run.records.key, _probabilities(run, surest)
     order = np.lexsort((run.places.record, pages.rank(run.places.page)))
     for rows in np.array_split(order, len(order) // PIECE_ROWS + 1):
         columns = _places(run, ids, pages, rows) | {
-            "probability": pa.array(np.where(is_joined[rows], 1, surest[owner[rows]]), mask=is_alone[rows]),
+            "probability": probability.take(rows),
             "content_hash": run.records.content[owner[rows]].view(np.int64),
             "key_hash": key[owner[rows]].view(np.int64),
         }

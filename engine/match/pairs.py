@@ -16,7 +16,7 @@ class Pairs:
     right: Array
     levels: Array  # by field, then pair
     similarity: Array  # summed over fields
-    ids_differ: Array
+    barred: Array  # their ids differ or, with no id to say otherwise, their names do in just a number
 
     def __len__(self) -> int:
         return len(self.left)

@@ -87,13 +87,16 @@ class Profiles:
         for shard in shards:
             size = len(left[shard])
             levels = np.zeros((len(self.columns), size), np.int8)
-            similarity, ids_differ = np.zeros(size, np.float32), np.zeros(size, bool)
+            similarity, (ids_differ, ids_agree) = np.zeros(size, np.float32), np.zeros((2, size), bool)
             for place, column in enumerate(self.columns):
                 levels[place], alike = self.store.arrays([next(results)["levels"]], "level", "similarity")
                 similarity += alike
                 if column.field.type == "id":
                     ids_differ |= (levels[place] != Level.MISSING) & (alike == 0)
-            yield Pairs(left[shard].astype(np.int64), right[shard].astype(np.int64), levels, similarity, ids_differ)
+                    ids_agree |= alike > 0
+            name = [place for place, column in enumerate(self.columns) if column.is_core][:1]
+            barred = ids_differ | ((levels[name] == Level.VARIANT).any(0) & ~ids_agree)
+            yield Pairs(left[shard].astype(np.int64), right[shard].astype(np.int64), levels, similarity, barred)
 
     def id_cells(self) -> Iterator[Array]:
         """For each id field, the hash of each profile's cell."""
@@ -116,7 +119,8 @@ def _telling_columns(store: Store, reading: Reading, fields: Fields) -> list[Col
     needed = [name for name in fields if variety[name] and (fields[name].type == "id" or name in core)]
     others = sorted((name for name in fields if variety[name] and name not in needed), key=lambda name: -variety[name])
     compared = {
-        name: compared_field(name, fields[name])[1] for name in needed + others[: max(MOST_FIELDS - len(needed), 0)]
+        name: compared_field(name, fields[name])[1].model_copy(update={"core": name in core})
+        for name in needed + others[: max(MOST_FIELDS - len(needed), 0)]
     }
     counted = dict(
         zip(compared, store.each(count_vocabulary, [(compared[n], cells[n]) for n in compared]), strict=True)

@@ -10,7 +10,7 @@ TIE_BREAK = 0.01
 
 
 def merit(pairs: Pairs, log_odds: Array) -> Array:
-    return np.asarray(np.where(pairs.ids_differ, -np.inf, log_odds + TIE_BREAK * pairs.similarity))
+    return np.asarray(np.where(pairs.barred, -np.inf, log_odds + TIE_BREAK * pairs.similarity))
 
 
 class Rivalry:

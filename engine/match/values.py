@@ -19,7 +19,7 @@ from untemplate.engine.match.arrays import (
     run_starts,
     scramble,
 )
-from untemplate.engine.match.names import numbers_in
+from untemplate.engine.match.names import numbers_in, telling_words
 from untemplate.engine.match.origins import Origin, rows_of, sites_of
 from untemplate.engine.match.store import Hint, Store
 from untemplate.engine.values import Notation, currency_of, typed_key
@@ -122,7 +122,12 @@ def _forms(text: str, type: FieldType, notation: Notation) -> tuple[str, str, st
     words = tokens(folded := fold(text))
     # Text such as "★★★" has no letters or digits, and is a value all the same.
     key = "".join(words) or text.strip()
-    return key, "", " ".join(words)[:LONGEST_TEXT], " ".join(numbers_in(words[: LONGEST_TEXT // 4], folded))
+    return (
+        key,
+        "",
+        " ".join(telling_words(words))[:LONGEST_TEXT],
+        " ".join(numbers_in(words[: LONGEST_TEXT // 4], folded)),
+    )
 
 
 def _cells(facts: pa.Table, place: Array, keys: Array, origins: list[Origin], fields: Fields) -> tuple[Array, Array]:

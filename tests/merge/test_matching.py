@@ -42,6 +42,56 @@ def test_names_that_differ_by_a_number_are_different_things(name):
     assert groups(result) == [[("a", 20 + n), ("b", n)] for n in range(10)]
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Velorin 1.5 mg Tablets", "Velorin 15 mg Tablets"),
+        ("Learning C++ in a Week", "Learning C# in a Week"),
+        ("Winter War, Part II: The Siege", "Winter War, Part Three: The Siege"),
+        ("北京市第十二中学", "北京市第二十中学"),
+    ],
+)
+def test_names_equal_but_for_a_number_stay_apart_although_all_else_agrees(names):
+    a, b = ([shop(0, name=name), *shops(range(1, 10))] for name in names)
+    assert groups(merged({"a": a, "b": b})) == [[("a", n), ("b", n)] for n in range(1, 10)]
+
+
+def test_numerals_and_linking_words_are_spellings_and_a_shared_id_outweighs_a_number():
+    pairs = [("Wolf Tales X", "Wolf Tales 10"), ("The University of Texas at Tyler", "University of Texas, Tyler")]
+    a, b = ([{"name": pair[side]} for pair in pairs] + [{"name": f"Lens {50 + side}", "code": "7"}] for side in (0, 1))
+    assert groups(merged({"a": a, "b": b})) == [[("a", n), ("b", n)] for n in range(3)]
+
+
+def test_a_sequel_or_another_vowel_mark_is_another_name():
+    pairs = [("Harbour Lights", "Harbour Lights II"), ("नया मिल बाज़ार", "नया मेल बाज़ार"), ("ร้านข้าวมันไก่", "ร้านข่าวมันไก่")]
+    records = [{"name": name} for pair in pairs for name in pair]
+    assert groups(merged({"a": records, "b": records})) == [[("a", n), ("b", n)] for n in range(6)]
+
+
+def test_volumes_of_a_series_stay_apart():
+    lands = ["Germany", "Ireland", "Portugal", "Norway", "Greece", "Turkey"]
+    guides = [shop(0, name=f"Rambling Rick's Complete Walking Guide to {land} with Maps") for land in lands]
+    found = groups(merged({"a": [*guides[:4], *shops(range(1, 30))], "b": [*guides[2:], *shops(range(1, 30))]}))
+    assert found[:2] == [[("a", 2), ("b", 0)], [("a", 3), ("b", 1)]]
+    assert len(found) == 31
+
+
+def test_one_street_in_two_towns_is_two_places():
+    branches = [shop(n // 2, phone=None, tag=town) for n, town in enumerate(["Aston", "Bexley", "Crewe", "Derby"])]
+    records = [*branches, *(shop(n, phone=None, tag="Aston") for n in range(2, 8))]
+    assert groups(merged({"a": records, "b": records})) == [[("a", n), ("b", n)] for n in range(10)]
+
+
+def test_unrelated_sites_give_no_merges_although_their_fields_agree_by_chance():
+    rng = random.Random(0)
+
+    def record(number):
+        landlord = shop(rng.randrange(150))
+        return shop(number, street=landlord["street"], phone=landlord["phone"], price=str(rng.randint(1, 20)))
+
+    assert groups(merged({f"s{site}": [record(1000 + site * 10 + n) for n in range(10)] for site in range(36)})) == []
+
+
 def test_a_rare_agreement_counts_for_more_than_a_common_one():
     def site(numbers, street):
         branches = [shop(n, name="Burger Barn") for n in numbers]
