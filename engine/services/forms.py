@@ -52,4 +52,6 @@ def _label(control: LexborNode, labels: Mapping[str, str]) -> str:
     around = next((node for node in lineage(control) if node.tag == "label"), None)
     if around is not None and control.tag != "select":
         return tidy(text_of(around))
+    if attributes.get("type") in ("checkbox", "radio"):  # the text before one belongs to the control before it
+        return ""
     return attributes.get("placeholder") or label_of(control)
