@@ -1,8 +1,8 @@
 """Choose the pages and sentences that a prose rule is learned from, so that learning takes seconds on any site."""
 
 import zlib
+from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 from untemplate.engine.prose.cases import ProseExample
@@ -27,6 +27,8 @@ MOST_SPANS = 50_000
 FEWEST_PAGES = 30
 # Past this many tokens of a page, only the sentences that state a known value are learned from.
 PAGE_TOKENS = 1_500
+# A sentence of the template has taught what it can after this many pages.
+MOST_REPEATS = 10
 
 
 class Sample(NamedTuple):
@@ -56,18 +58,28 @@ def sampled(examples: Sequence[ProseExample], field: Field, unlabelled: Sequence
         )
     pages: list[DescribedPage] = []
     spans = 0
+    repeats: Counter[str] = Counter()
     for at, example in enumerate([*told, *untold]):
         if spans > MOST_SPANS and at >= FEWEST_PAGES:
             break
         text, known = (texts[at], keys[at]) if at < len(told) else (tokenised(example.passages), set())
-        pages.append(describe_page(_trimmed(text, known, field.type, outline), example.name, field.type, outline))
+        repeats.update({sentence.text for sentence in text} if outline else ())  # typed values have few spans
+        text = _trimmed(text, repeats, known, field.type, outline)
+        pages.append(describe_page(text, example.name, field.type, outline))
         spans += len(pages[-1].candidates)
     return Sample(told[: len(pages)], outline, pages)
 
 
-def _trimmed(text: list[Sentence], known: Collection[str], type: FieldType, outline: Outline | None) -> list[Sentence]:
-    return [
-        sentence
-        for sentence, so_far in zip(text, accumulate(len(sentence.tokens) for sentence in text), strict=True)
-        if so_far <= PAGE_TOKENS or (known and any(span.key in known for span in spans_of(sentence, type, outline)))
-    ]
+def _trimmed(
+    text: list[Sentence], repeats: Counter[str], known: Collection[str], type: FieldType, outline: Outline | None
+) -> list[Sentence]:
+    """A sentence that is left out loses its tokens and keeps its place, since places are features."""
+    kept, room = [], PAGE_TOKENS
+    for sentence in text:
+        wanted = room > 0 and repeats[sentence.text] <= MOST_REPEATS
+        if wanted or (known and any(span.key in known for span in spans_of(sentence, type, outline))):
+            kept.append(sentence)
+            room -= len(sentence.tokens)
+        else:
+            kept.append(sentence._replace(tokens=[]))
+    return kept

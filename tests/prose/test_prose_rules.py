@@ -138,3 +138,10 @@ def test_a_fact_far_down_a_long_page_is_learned():
     filler = "it rained a lot and then it did not. " * 200
     seeds = [page._replace(passages=[filler, *page.passages]) for page in lives(8)]
     assert learn_prose(seeds, TEXT).support == 8
+
+
+def test_the_templates_own_sentences_crowd_out_no_seed():
+    template = [f"Visit Our New {town} Shop Today For Many Great Spring Deals" for town in "ABCDEFGHIJKLMNOPQRST"]
+    rule = learn_prose([page._replace(passages=[*template, *page.passages]) for page in lives(100)], TEXT)
+    assert rule.support == 100
+    assert values(rule, ". ".join([*template, "She was born in Truro in 1931."])) == ["Truro"]
