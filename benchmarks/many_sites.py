@@ -1,6 +1,6 @@
 """The CPU time that a site adds to a cold run, among few generated sites and among many. It should be about the same.
 
-Each site has three pages. Most share a record with the seeds, every other one lacks a field, and every tenth is off topic.
+Each has three pages. Most share a record with the seeds, every other one lacks a field, and every tenth is off topic.
 """
 
 import argparse

@@ -53,9 +53,22 @@ def gather_pool(job: Job, results: Sequence[SiteResult]) -> Pool:
         facts = trusted_facts(facts, workspace.read_table(donor.rules), job.fields).filter(~pc.field("stale"))
         # What the small sites leave of their share goes to the large ones.
         seeds += as_seeds(facts, donor.summary.name, job.fields, (MOST_SEEDS - len(seeds)) // (len(donors) - done))
+    if donors and not job.discovered:
+        seeds = _unknown(seeds, job.seeds(donors[0].summary.name), core_fields(job.fields))
     fields = frozenset(name for donor in donors for name in donor.trusted)
     about = {donor.summary.name: (donor.round, donor.wrapper) for donor in donors}
     return Pool(workspace.keep(mixed_seeds_json(seeds)), fields, about)
+
+
+def _unknown(seeds: Sequence[Seed], known: Sequence[Seed], core: Sequence[str]) -> list[Seed]:
+    """Every site has been shown the user's seeds, so a record that says no more than one of them teaches nothing."""
+    by_name = {tuple(map(seed.values.get, core)): seed for seed in known}
+    twins = (by_name.get(tuple(map(seed.values.get, core))) for seed in seeds)
+    return [
+        seed
+        for seed, twin in zip(seeds, twins, strict=True)
+        if not twin or seed.children or not seed.values.items() <= twin.values.items()
+    ]
 
 
 class PoolIndex:
@@ -109,7 +122,7 @@ def make_offer(job: Job, attempt: Attempt, pool: Pool) -> tuple[Attempt, bool]:
         index = _index(job.location, pool.seeds, naming)
         found, pages = _search(index, _values(job, current) if is_sure else _texts(job, attempt.site), attempt.site)
         counts = Counter(name for seed in found for name in (*seed.values, *seed.children))
-        if not is_sure or lacking.intersection(counts):
+        if lacking.intersection(counts) if is_sure else index.seeds:
             news = (
                 sorted((name, n.bit_length()) for name, n in counts.items()),
                 is_sure or len(index.seeds).bit_length(),
