@@ -30,7 +30,7 @@ def describe_tests(tests: Sequence[Test], is_time: bool = False) -> str:
 
 def _listed(values: Sequence[str]) -> str:
     more = f" or {len(values) - NAMED_VALUES:,} more" if len(values) > NAMED_VALUES else ""
-    return " or ".join(f'"{value}"' for value in values[:NAMED_VALUES]) + more
+    return ", ".join(f'"{value}"' for value in values[:NAMED_VALUES]) + more
 
 
 class ConditionReader:
@@ -81,10 +81,14 @@ class ConditionReader:
         elif column == self.catalogue.title and sentence.after(mention, "entity", over=()) and match.others:
             match = match._replace(fit=Fit.WORDS, values=(*match.values, *match.others), others=())  # vampire books
         self._note_alternatives(mention, match, [] if column in named else rivals)
-        if match.fit != Fit.WORDS or len(match.values) <= NAMED_VALUES:
-            return Condition(column, [("IN", match.values)], f"is {_listed(match.values)}")
-        text = mention.text.lower()
-        is_plain = {value for value in self.indexes[column].rows if text in value.lower()} == set(match.values)
+        if match.fit != Fit.WORDS:
+            words = f"is {'one of ' * (len(match.values) > 1)}{_listed(match.values)}"
+            return Condition(column, [("IN", match.values)], words)
+        if column not in named and not cue:
+            self.query.notes.append(f'"{mention.text}" was looked for within {column.field}.')
+        text, values = mention.text.lower(), set(match.values)
+        is_short = len(values) <= NAMED_VALUES
+        is_plain = not is_short and values == {value for value in self.indexes[column].rows if text in value.lower()}
         return Condition(column, [("contains", text) if is_plain else ("IN", match.values)], f'has "{mention.text}"')
 
     def _rank(self, match: Match, named: set[Column]) -> tuple[object, ...]:
@@ -258,7 +262,7 @@ class ConditionReader:
 
 
 def _are_choices(one: Condition, other: Condition) -> bool:
-    are_values = all(c.tests[0][0] in ("IN", "=") or c.words.startswith("has") for c in (one, other))
+    are_values = all(c.tests[0][0] in ("IN", "contains", "=") for c in (one, other))
     is_period = one.column.type in MOMENTS and len(one.tests) == len(other.tests) == 2
     return one.column == other.column and not other.is_negated and (are_values or is_period)
 

@@ -15,12 +15,18 @@ from untemplate.engine.questions.catalogue import Catalogue, Column
 from untemplate.engine.questions.vocabulary import singulars
 from untemplate.engine.tables.sql import identifier
 from untemplate.engine.values import typed_key
-from untemplate.engine.values.folding import HAN, key, words
+from untemplate.engine.values.folding import HAN, has_han, key, words
 
 # One wrong letter in a shorter word makes another word.
 LETTERS_FOR_ONE_TYPO, LETTERS_FOR_TWO_TYPOS = 6, 12
-# "千与千寻 Spirited Away" and "Dune: A Novel" each have two parts, and people say only one.
-_PARTS = re.compile(rf"[:：()（）\[\]/|;；]| [-–—] |(?<=[{HAN}])\s|(?<=[{HAN}]\d)\s|\s(?=[{HAN}])").split
+# "千与千寻 Spirited Away" and "Dune: Messiah" each have two parts, and people say only one.
+_PARTS = re.compile(rf"[:：]|(?<=[{HAN}])\s|(?<=[{HAN}]\d)\s|\s(?=[{HAN}])").split
+# What follows a dash or a bracket describes, as in "(Black)", and is no name.
+_ADDITION = re.compile(r"(?: [-–—] |[(（\[]).*").sub
+# Words that begin a few titles and stand within many more, such as a brand, mean them all.
+MOST_OTHERS_FOR_A_PART = 3
+# The segmenter keeps long Chinese names whole, and so many characters do not match within a word by chance.
+CHARACTERS_OF_A_NAME = 3
 _PHONE = re.compile(r"\d[\d\s().-]{5,}").fullmatch
 
 
@@ -77,6 +83,8 @@ class ValueIndex:
             return None
         best = min(fits.values())
         others = tuple(sorted(value for value, fit in fits.items() if fit != best))
+        if best == Fit.PART and len(others) > MOST_OTHERS_FOR_A_PART * (len(fits) - len(others)):
+            return self._match(Fit.WORDS, fits)
         return self._match(best, fits.keys() - others)._replace(others=others)
 
     def find_typo(self, text: str) -> Match | None:
@@ -108,9 +116,11 @@ class ValueIndex:
 
 def _fit_within(wanted: str, spelling: str) -> Fit | None:
     whole, bounds = _word_bounds(spelling)
-    if not any(whole.startswith(wanted, start) and start + len(wanted) in bounds for start in bounds):
+    ends = range(len(whole) + 1) if len(wanted) >= CHARACTERS_OF_A_NAME and has_han(wanted[-1]) else bounds
+    if not any(whole.startswith(wanted, start) and start + len(wanted) in ends for start in bounds):
         return None
-    return Fit.PART if wanted in map(key, _PARTS(spelling)) else Fit.WORDS
+    name = _ADDITION("", spelling)
+    return Fit.PART if wanted in map(key, (name, *_PARTS(name))) else Fit.WORDS
 
 
 @lru_cache(maxsize=4096)

@@ -20,7 +20,7 @@ LONGEST_NAME = 6
 # The cheapest way to cover the question wins. So one long mention beats two short ones, a field's name beats a
 # value that is spelt alike, and a loose match is a last resort.
 LIKELY_COST, KNOWN_COST, QUANTITY_COST, UNKNOWN_COST = 90, 100, 115, 10_000
-VALUE_COSTS = {Fit.WHOLE: 110, Fit.PART: 120, Fit.WORDS: 160, Fit.TYPO: 180}
+VALUE_COSTS = {Fit.WHOLE: 110, Fit.PART: 120, Fit.WORDS: 160, Fit.TYPO: 1000}
 
 _ATOM = regex.compile(
     rf"[{HAN}]|\d+(?:[.,]\d+)*|[\p{{L}}--[{HAN}]][[\p{{L}}\p{{M}}\d]--[{HAN}]]*[+#]*|[<>!]?=|[<>≤≥]|(?<=\d)\+|\p{{So}}",
@@ -28,7 +28,6 @@ _ATOM = regex.compile(
 )
 _QUOTED = re.compile(r"\"([^\"]+)\"|“([^”]+)”|《([^》]+)》|「([^」]+)」|(?<!\w)['‘](.+?)['’](?!\w)")
 _BEFORE_A_NUMBER = ("compare", "between", "to", "top", "in")
-_BEFORE_A_VALUE = ("in", "by", "of", "verb", "field", "contains", "or")
 
 
 @dataclass(eq=False)
@@ -143,8 +142,9 @@ class _Cutter:
                 continue
             text = self._text(*span)
             matches = [match for index in self.indexes if (match := index.find(text))]
-            if is_plain or not self._may_be_loose(*span):
-                matches = [match for match in matches if match.fit <= (Fit.WHOLE if is_plain else Fit.PART)]
+            if is_plain:
+                matches = [match for match in matches if match.fit == Fit.WHOLE]
+            matches = [match for match in matches if match.fit <= Fit.PART or self._may_be_loose(*span, match.column)]
             if not matches and not is_plain:
                 matches = [match for index in self.indexes if (match := index.find_typo(text))]
                 # A word too many is no typo: that would drop the "a" or the 不 before a value.
@@ -154,7 +154,7 @@ class _Cutter:
                 mention.matches = matches
                 yield _Option(*span, LIKELY_COST if is_plain else VALUE_COSTS[min(m.fit for m in matches)], mention)
 
-    def _may_be_loose(self, first: int, stop: int) -> bool:
+    def _may_be_loose(self, first: int, stop: int, column: Column) -> bool:
         """Whether some words may be taken for a piece of a value. Any word is in some long title, by chance."""
         text = self._text(first, stop)
         if (first, stop) in self.quoted:
@@ -163,7 +163,12 @@ class _Cutter:
             return False
         if stop - first > 1 or self._is_capitalised(first, stop) or re.search(r"\d", text):
             return True
-        return bool(self._before(first) & set(_BEFORE_A_VALUE) or self._after(stop) & {"entity", "field", "in"})
+        beside = [option.mention for option in self.known if first == option.stop or stop == option.first]
+        if any(column in mention.columns for mention in beside) or (first and self._text(first - 1, first) == "of"):
+            return True
+        openers = {"contains", "or"} | (set() if column == self.vocabulary.catalogue.title else {"in", "by"})
+        is_before_a_name = stop < len(self.atoms) and self._is_capitalised(stop, stop + 1)  # a pink Sony
+        return bool(self._before(first) & openers or self._after(stop) & {"entity", "in"} or is_before_a_name)
 
     def _has_grammar_at_edge(self, first: int, stop: int, beyond: Match | None = None) -> bool:
         """A word that the value `beyond` has too does not count."""

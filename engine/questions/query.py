@@ -32,6 +32,7 @@ class Query:
     shown: list[Column] = field(default_factory=list)
     measure: Measure | None = None  # what is computed, or ordered by
     group: Column | None = None
+    period: str = ""  # year or month, if the group is of dates
     having: list[Test] = field(default_factory=list)  # on each group's measure
     order: str = ""  # ASC or DESC
     limit: int | None = None  # ties for the last place are kept

@@ -1,8 +1,9 @@
 """From a question's mentions to a query: what is counted, ranked and shown."""
 
+import re
 from collections.abc import Mapping, Sequence
 
-from untemplate.engine.questions.catalogue import NUMBERS, Column, NotUnderstood
+from untemplate.engine.questions.catalogue import MOMENTS, NUMBERS, Column, NotUnderstood
 from untemplate.engine.questions.conditions import ConditionReader, only_one
 from untemplate.engine.questions.lookup import ValueIndex
 from untemplate.engine.questions.mentions import Mention
@@ -14,6 +15,7 @@ from untemplate.engine.values.folding import has_han
 # For "the top restaurants", with no number.
 USUAL_TOP = 10
 _NOUNS = ("entity", "field")
+_PERIODS = {"month": re.compile("(?i)month|月").search, "year": re.compile("(?i)year|年").search}
 
 
 def read_question(mentions: Sequence[Mention], vocabulary: Vocabulary, indexes: Mapping[Column, ValueIndex]) -> Query:
@@ -54,8 +56,6 @@ class _RequestReader:
         self._read_sorting()
         if not query.is_aggregate:
             self._choose_shown()
-        elif self.sentence.unused("field") and not query.group:
-            raise NotUnderstood(f'It is not clear how "{sentence.unused("field")[0].text}" belongs in the question.')
         self._read_yes_or_no()
         self._join()
 
@@ -166,6 +166,8 @@ class _RequestReader:
 
     def _subject(self, noun: Mention) -> Column:
         column = only_one(noun.columns, noun.text) if noun.columns else self.title
+        if column.type in MOMENTS:
+            self.query.period = next((period for period, word in _PERIODS.items() if word(noun.text)), "")
         return self.catalogue.columns_of(column.name)[0] if column.type == "records" else column
 
     def _read_sorting(self) -> None:
@@ -195,7 +197,8 @@ class _RequestReader:
         if self.names_entity and not asked:
             asked = [column for verb in sentence.unused("verb") for column in verb.columns]
         measured = [query.group, query.measure and query.measure.column]
-        tested = [c.column for c in query.conditions if not c.column.children or self.names_entity]
+        shows_children = self.names_entity or sentence.unused("who")
+        tested = [c.column for c in query.conditions if not c.column.children or shows_children]
         shown = [column for column in (*asked, *measured, *tested) if column and column != self.title]
         if not shown and self.names_entity:
             shown = self.catalogue.columns_of(None)
@@ -226,6 +229,8 @@ class _RequestReader:
         if len(nested) > 1:
             raise NotUnderstood(f"{' and '.join(nested)} are separate lists. Ask about one at a time.")
         query.joined = nested[0] if nested else None
+        for mention in self.sentence.unused("field"):
+            mention.is_used = all(column.field == query.joined for column in mention.columns)
         if query.asked and query.joined:
             query.shown, query.joined = [column for column in query.shown if not column.parent], None
 

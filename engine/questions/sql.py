@@ -9,6 +9,7 @@ from untemplate.engine.questions.quantities import Test
 from untemplate.engine.questions.query import Clause, Condition, Measure, Query
 from untemplate.engine.tables.sql import identifier
 
+_PERIODS = {"": "{}", "year": "year({})", "month": "strftime({}, '%Y-%m')"}
 _FUNCTIONS = {"count": "number", "avg": "average", "median": "median", "sum": "total"}
 
 
@@ -95,11 +96,12 @@ class SqlWriter:
         return f"count(DISTINCT {value})" if function == "count" else f"{function}({value})" if function else value
 
     def _named(self, column: Column) -> str:
-        is_renamed = column.parent or column in self.unnested
+        is_renamed = column.parent or column in self.unnested or (column == self.query.group and self.query.period)
         return self._value(column) + (f" AS {identifier(column.field)}" if is_renamed else "")
 
     def _value(self, column: Column) -> str:
-        return f"{self.unnested[column]}.value" if column in self.unnested else self._stored(column)
+        value = f"{self.unnested[column]}.value" if column in self.unnested else self._stored(column)
+        return _PERIODS[self.query.period].format(value) if column == self.query.group else value
 
     def _stored(self, column: Column, suffix: str = "") -> str:
         table = f"{self.catalogue.table(column.parent)}." if self.is_qualified or column.parent else ""
@@ -162,7 +164,9 @@ def in_words(query: Query, entity: str) -> str:
         is_distinct = function == "count" and column and column.type != "records"
         measure = f"the {_FUNCTIONS[function]} of {'different ' * bool(is_distinct)}{what}" if function else what
     if query.is_aggregate:
-        text = measure + (f", for each {query.group.field}" if query.group else "")
+        text = measure + (
+            f", for each {query.period and query.period + ' of '}{query.group.field}" if query.group else ""
+        )
     else:
         text = f"{', '.join(column.field for column in query.shown)} of each {entity}"
     if query.clauses:

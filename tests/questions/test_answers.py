@@ -44,6 +44,7 @@ LISTS = {
     "Sichuan restaurants sorted by price, highest first": [PEPPER, RED, EXPRESS],
     "Which city has the most restaurants?": ["Oakham"],
     "cities with at least 2 restaurants": ["Oakham", "Port Elwin"],
+    "Which year has the most restaurants?": [2009],
     "Which cities have seafood?": ["Oakham", "Port Elwin"],
     "Which restaurant has the most dishes?": [PEPPER],
     "Which restaurants serve Mapo Tofu as a starter?": [EXPRESS],
@@ -88,6 +89,7 @@ FACTS = {
 # The question, and what the refusal must name.
 DECLINED = {
     "Which Sichuan restaurants have a terrace?": "terrace",
+    "the price express of Oakham": "express",
     "restaurants in Atlantis": "Atlantis",
     "good restaurants in Oakham": "good",
     "Which restaurant is the heaviest?": "heaviest",
