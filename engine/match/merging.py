@@ -36,7 +36,7 @@ class Tables(NamedTuple):
     children: dict[str, Pieces]  # by records field
     listings: pa.Table  # the site, entity and probability of each member, with ids as numbers
     near: pa.Table  # pairs of such ids that may be one entity
-    shared_values: Pieces  # the `values` of a sample of the entities that several sites have
+    shared_values: pa.Table  # the normalised values of a sample of the entities that several sites have
 
 
 def merge_reading(
@@ -74,10 +74,6 @@ def merge_reading(
             output.child_rows(schema.empty_table(), name).schema, (output.child_rows(t, name) for t in entities())
         )
 
-    def shared_values() -> Iterator[pa.Table]:
-        [parts] = store.each(fuse_shard, [(sample, electorate, weights, mixed)])
-        yield from output.values(store.get(parts["values"]), origins, pages)
-
     values = (piece for parts in fused for piece in output.values(store.get(parts["values"]), origins, pages))
     return Tables(
         members=Pieces(HASHED_MEMBERS, output.members(run, ids, surest, pages)),
@@ -89,7 +85,7 @@ def merge_reading(
         children={name: children(name) for name, field in fields.items() if field.fields},
         listings=output.listings(run, ids, surest),
         near=pa.table({"left_entity_id": ids[left], "right_entity_id": ids[right], "probability": probability}),
-        shared_values=Pieces(VALUES, shared_values()),
+        shared_values=output.normalised(store.get(sample), origins),
     )
 
 

@@ -125,6 +125,14 @@ def values(fused: pa.Table, origins: list[Origin], pages: Pages) -> Iterator[pa.
     return plain(pa.table(columns), VALUES)
 
 
+def normalised(facts: pa.Table, origins: list[Origin]) -> pa.Table:
+    """The site, entity, field and key of each fact that has a value."""
+    facts = facts.filter(pc.not_equal(facts["key"], ""))
+    columns = {name: pa.array([getattr(one, name) for one in origins], pa.string()) for name in ("site", "field")}
+    named = {name: column.take(facts["origin"]) for name, column in columns.items()}
+    return pa.table(named | {"entity_id": facts["entity"], "normalized": facts["key"]})
+
+
 def child_rows(entities: pa.Table, name: str) -> pa.Table:
     """A records column as a table of its own."""
     lists = entities[name].combine_chunks()

@@ -7,7 +7,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from untemplate.engine.match.arrays import Array, best, combine, compact, group_sums, hash_strings, label
-from untemplate.engine.values.folding import fold, tokens
 from untemplate.schemas.fields import Field
 
 # A site that is wrong picks one of about this many wrong values, so two wrong sites seldom agree.
@@ -135,17 +134,15 @@ def _unclipped(claims: Claims, field: Field) -> tuple[Array, Array]:
     may_be = (claims.subject[short] == claims.subject[long]) & (claims.size[long] > claims.size[short])
     may_be &= trails_off[short] | (claims.size[short] >= LEAST_CLIPPED)
     short, long = short[may_be][::-1], long[may_be][::-1]
-    pairs = (
-        claims.texts[name].take(rows).to_pylist() for name, rows in (("key", short), ("key", long), ("value", long))
-    )
-    for row, other, start, key, text in zip(short.tolist(), long.tolist(), *pairs, strict=True):
-        if key.startswith(start) and (trails_off[row] or _ends_within_word(start, text)):
+    texts = (claims.texts[name].take(rows).to_pylist() for name in ("key", "value") for rows in (short, long))
+    for row, other, start, key, cut, text in zip(short.tolist(), long.tolist(), *texts, strict=True):
+        if key.startswith(start) and (trails_off[row] or _ends_within_word(cut, text)):
             cell[row], is_whole[row] = cell[other], False
     return cell, is_whole & ~trails_off
 
 
-def _ends_within_word(start: str, text: str) -> bool:
-    return len(start) not in np.cumsum([len(word) for word in tokens(fold(text))])
+def _ends_within_word(cut: str, text: str) -> bool:
+    return text.casefold().startswith(cut.casefold()) and text[len(cut) - 1 : len(cut) + 1].isalpha()
 
 
 def _contests(claims: Claims, field: Field) -> tuple[Array, Array, Array, Array]:

@@ -57,7 +57,7 @@ def keep_pieces(workspace: Workspace, pieces: Pieces) -> str:
     """As `Workspace.keep`, for a table that may not fit in memory."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.parquet")
-        with pq.ParquetWriter(path, pieces.schema, compression="zstd") as writer:
+        with pq.ParquetWriter(path, pieces.schema, compression="zstd", write_statistics=False) as writer:
             for table in pieces.tables:
                 writer.write_table(table)
         with path.open("rb") as file:

@@ -58,7 +58,7 @@ def merge_results(job: Job, results: list[SiteResult], parallel_map: ParallelMap
         NOTES: merged.notes,
     }
     files = {"facts": file} | {name: keep_pieces(workspace, pieces) for name, pieces in tables.items()}
-    coverage = estimate_coverage(merged.listings, merged.shared_values.whole(), merged.near)
+    coverage = estimate_coverage(merged.listings, merged.shared_values, merged.near)
     files |= {name: workspace.keep(table) for name, table in coverage.items()}
     return files, sorted(f"cache/{name}" for name in store.kept if is_cached)
 
