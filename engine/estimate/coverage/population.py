@@ -1,9 +1,9 @@
 """How many entities no site lists: capture-recapture under the Rasch model, with a profile-likelihood interval.
 
 The log odds that a site lists an entity are the site's reach plus the entity's popularity. A few sites cannot show how
-popularity is distributed, and shapes that fit equally well give different totals. So two shapes are fitted. The
-lower end is the least total that either allows. The upper end has to rest on a shape, since a class of entities that
-is hardly ever listed could be of any size, and it comes from the likelier one.
+popularity is distributed, and shapes that fit equally well give different totals. So three shapes are fitted. The
+lower end is the least total that any allows. The upper end has to rest on a shape, since a class of entities that
+is hardly ever listed could be of any size. It is the likeliest shape's, or the bell's if that is higher.
 """
 
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq, minimize
-from scipy.special import digamma, expit, exprel, gammaln, rel_entr
+from scipy.special import digamma, expit, exprel, gammaln, log_ndtr, rel_entr
 
 from untemplate.engine.estimate.coverage.captures import Captures, Floats
 
@@ -23,8 +23,10 @@ BEYOND_CHAO_PRIOR = (0.4, 0.9)  # the log of the unseen entities over Chao's low
 STARTING_SPREAD = 0.5
 REACHES, SPREADS, SIZES = (-40, 40), (0, 6), (0, 40)
 NORMAL_95 = 1.96
+RULED_OUT = 0.05  # a shape with odds below this against the likeliest
 _NORMAL = np.linspace(-5, 5, 64)
 _LOG_DENSITY = -(_NORMAL**2) / 2 - np.log(np.exp(-(_NORMAL**2) / 2).sum())
+_EXPONENTIAL = -log_ndtr(-_NORMAL)
 _STEP = 1e-5
 
 
@@ -38,12 +40,13 @@ class Shape(NamedTuple):
     share: float  # of populations, before any data is seen
 
 
-SHAPES = (
-    # A bell with a longer or shorter upper tail: 0 is normal, and Zipf's law is about 0.6.
-    Shape(lambda tail: np.asarray(_NORMAL * exprel(tail * _NORMAL)), (0, 3), (0.1, 0.22), (-0.5, 1), 0.8),
-    # Two classes, the well known and the rest, divided at some point of the normal variable.
-    Shape(lambda cut: np.asarray(2 * expit(8 * (_NORMAL - cut))), (0, 1), (1, 0.5), (0.3, 3), 0.2),
-)
+# A bell with a longer or shorter upper tail; at 0 it is normal.
+BELL = Shape(lambda tail: np.asarray(_NORMAL * exprel(tail * _NORMAL)), (0, 3), (0.1, 0.22), (-0.5, 1), 0.7)
+# Most entities are near the least popularity, and a few are famous; at 1 this is Zipf's law.
+POWER_LAW = Shape(lambda power: np.asarray(_EXPONENTIAL**power), (0, 2), (1.1, 0.15), (0.7, 1.6), 0.1)
+# The well known and the rest, divided at some point of the normal variable.
+TWO_CLASSES = Shape(lambda cut: np.asarray(2 * expit(8 * (_NORMAL - cut))), (0, 1), (1, 0.5), (0.3, 3), 0.2)
+SHAPES = (BELL, POWER_LAW, TWO_CLASSES)
 
 
 class Unseen(NamedTuple):
@@ -71,8 +74,13 @@ def estimate_unseen(captures: Captures) -> Unseen:
         for model, height, fitted in fits
         if _root_deviance(heights.max(), height) < NORMAL_95
     )
-    model, height, fitted = fits[int(weights.argmax())]
-    upper = model.bound(fitted, height, height, SIZES[1])
+    likeliest = int(weights.argmax())
+    upper = max(
+        model.bound(fitted, height, height, SIZES[1])
+        for at, (model, height, fitted) in enumerate(fits)
+        if at == likeliest or (model.shape is BELL and weights[at] > RULED_OUT * weights[likeliest])
+    )
+    model, _, fitted = fits[likeliest]
     estimated, lower, upper = np.expm1([np.clip(size, lower, upper), lower, upper]).tolist()
     return Unseen(estimated, lower, upper, estimated * float(chance), model.dependence(fitted))
 
