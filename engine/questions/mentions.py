@@ -145,6 +145,8 @@ class _Cutter:
             if is_plain:
                 matches = [match for match in matches if match.fit == Fit.WHOLE]
             matches = [match for match in matches if match.fit <= Fit.PART or self._may_be_loose(*span, match.column)]
+            if not matches and span in self.quoted and "contains" in self._before(span[0]):  # even within a word
+                matches = [match for index in self.indexes if (match := index.containing(text)).values]
             if not matches and not is_plain:
                 matches = [match for index in self.indexes if (match := index.find_typo(text))]
                 # A word too many is no typo: that would drop the "a" or the 不 before a value.

@@ -40,7 +40,7 @@ def test_each_project_key_is_documented(model, name):
     assert [key for key in model.model_fields if f"`{key}`" not in page(name)] == []
 
 
-@pytest.mark.parametrize("name", ["tutorial.md", "project-file.md", "checks.md", "delivery.md"])
+@pytest.mark.parametrize("name", ["tutorial.md", "project-file.md", "checks.md", "delivery.md", "questions.md"])
 def test_each_example_is_valid(name):
     examples = re.findall(r"```toml\n(.*?)```", page(name), re.DOTALL)
     assert examples

@@ -1,14 +1,13 @@
 """Delivery as part of a run."""
 
 import json
-import os
-import subprocess
-import sys
 
 import httpx
 import pytest
 from database_servers import PASSWORD, free_port
+from prefect.logging.handlers import APILogWorker
 
+from untemplate.cli import main
 from untemplate.warehouse import Workspace, connect
 
 FILMS = [
@@ -33,29 +32,32 @@ url = "sqlite:///films.db"
 
 
 @pytest.mark.parametrize("target", ["postgresql"], indirect=True)
-def test_a_target_that_is_down_loses_nothing_and_shows_no_password(target, tmp_path, prefect_server):
+def test_a_target_that_is_down_loses_nothing_and_shows_no_password(
+    target, tmp_path, prefect_server, monkeypatch, capfd
+):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "films.jsonl").write_text("".join(json.dumps(film) + "\n" for film in FILMS))
     (tmp_path / "project.toml").write_text(PROJECT)
 
-    def run(port):
-        settings = {"DB_PASSWORD": PASSWORD, "DB_PORT": str(port), "DB_NAME": target.url.database}
-        command = [sys.executable, "-P", "-m", "untemplate", "run"]
-        return subprocess.run(command, cwd=tmp_path, env=os.environ | settings, capture_output=True, text=True)
+    def run(port, status):
+        for name, value in {"DB_PASSWORD": PASSWORD, "DB_PORT": str(port), "DB_NAME": target.url.database}.items():
+            monkeypatch.setenv(name, value)
+        assert main(["run"]) == status
+        return "".join(capfd.readouterr())
 
-    down = run(free_port())
-    assert down.returncode == 3, down.stderr
-    assert "Nothing was delivered to postgresql://127.0.0.1" in down.stdout
-    assert "Delivered film, film_cast to sqlite:///" in down.stdout
+    down = run(free_port(), status=3)
+    assert "Nothing was delivered to postgresql://127.0.0.1" in down
+    assert "Delivered film, film_cast to sqlite:///" in down
     with connect(Workspace(tmp_path / "out")) as db:
         published = db.sql("SELECT (SELECT count(*) FROM film), name, exit_status FROM alerts JOIN runs USING (run_id)")
         assert published.fetchall() == [(2, "delivery failed", 3)]
 
-    up = run(target.url.port)
-    assert up.returncode == 0, up.stdout + up.stderr
+    up = run(target.url.port, status=0)
     joined = "SELECT title, year, length::text, name, roles FROM film JOIN film_cast USING (entity_id)"
     assert target.sql(joined) == [("霸王别姬 🎬", 1993, "02:51:00", "张国荣", ["程蝶衣"])]
 
-    seen = [down.stdout, down.stderr, up.stdout, up.stderr]
+    APILogWorker.drain_all()
+    seen = [down, up]
     for kind, newest in {"logs": "TIMESTAMP", "artifacts": "CREATED", "flow_runs": "START_TIME"}.items():
         seen.append(
             httpx.post(f"{prefect_server}/{kind}/filter", json={"sort": f"{newest}_DESC"}).raise_for_status().text

@@ -59,6 +59,8 @@ LISTS = {
     "最贵的两家餐厅": [LAST, PEPPER],
     "哪个城市的餐厅最多": ["Oakham"],
     "哪家有宫保鸡丁": [SHU],
+    "2009年以后的餐厅": [EXPRESS, LAST, SHU],
+    '名字包含"蜀香"的餐厅': [SHU],
     "没有电话的餐厅": [HARA],
 }
 # The question, and some of its answer's only row.
@@ -83,6 +85,7 @@ FACTS = {
     "Which city has the lowest average rating?": {"city": "成都"},
     "蜀香园的電話是多少？": {"phone": "028 555 0105"},
     "红灯笼在哪个城市": {"name": RED, "city": "Oakham"},
+    "成都的平均价格": {"average": 60},
     "蜀香园在成都吗？": {"answer": True},
     "价格高于100的餐厅有多少": {"number": 2},
 }
