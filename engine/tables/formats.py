@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from untemplate.engine.tables.values import as_json, as_text, as_texts, holds_children, is_list, parse_json
+from untemplate.engine.tables.values import as_json, holds_children, marked_exact, parse_json
 from untemplate.schemas.errors import InputError
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".tab")
@@ -27,7 +27,6 @@ ITEM_END = "\x1f"
 # Ends a cell such as 1.275 that was a number in its file, so that no locale can make thousands of it.
 EXACT_END = "\x1e"
 
-_LOOKS_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}").fullmatch
 _FENCE = re.compile(r"^ {0,3}(?:```|~~~)[`~]*[\w-]* *$", re.MULTILINE)
 _MARKDOWN_RULE = re.compile(r"^(?=.*\|) *\|? *:?-+:? *(?:\| *:?-+:? *)*\|? *$", re.MULTILINE)
 # Markdown's rule and fence lie within this many characters of the start.
@@ -92,11 +91,11 @@ def _cell(value: object) -> str:
     """A typed value of a workbook, JSON or Parquet as text."""
     if holds_children(value):
         text = as_json(value)
-    elif is_list(value):
-        text = "".join(item + ITEM_END for item in as_texts(value))
+    elif isinstance(value, list):
+        items = dict.fromkeys(marked_exact(item, EXACT_END) for item in value)
+        text = "".join(item + ITEM_END for item in items if item)
     else:
-        text = as_text(value)
-        text += EXACT_END if type(value) is not str and _LOOKS_GROUPED(text) else ""
+        text = marked_exact(value, EXACT_END)
     return text if text.isascii() else text.encode(errors="replace").decode()  # JSON allows half a surrogate pair
 
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from untemplate.engine.tables.formats import EXACT_END
-from untemplate.engine.tables.values import as_text
+from untemplate.engine.tables.values import NUMERIC_TYPES, as_text
 from untemplate.engine.values.folding import key
 from untemplate.schemas.fields import Field
 
@@ -22,7 +22,6 @@ _EXPONENT = r"^-?\d([.,]\d+)?[eE][-+]?\d\d?$"
 _ROUNDED_CODE = r"^\d[.,]\d+E\+\d\d$"
 _DAY_NUMBER = r"^[1-7]\d{4}(\.\d+)?$"  # 1927 to 2119, counted from _DAY_ZERO
 _DAY_ZERO = datetime.datetime(1899, 12, 30)
-_NUMERIC = ("number", "integer", "money")
 _TOTALS = {"total", "totals", "grandtotal", "sum", "合计", "总计"}
 _IS_MEASURED = re.compile(r"\W{0,4}\d").match
 _NAMES_NOTHING = re.compile(r"[-–—/]+|[(\[（].*[)\]）]|units?:?|单位：?|text|string", re.IGNORECASE).fullmatch
@@ -76,7 +75,7 @@ def _ends_with_total(path: Path, columns: list[pa.ChunkedArray]) -> bool:
 def repaired(path: Path, name: str, column: pa.ChunkedArray, field: Field | None) -> pa.ChunkedArray:
     column = pc.replace_substring(column, "\xa0", " ")
     # A fourth decimal changes no number, and shows that the point is a decimal one.
-    column = pc.replace_substring(column, EXACT_END, "0" if field and field.type in _NUMERIC else "")
+    column = pc.replace_substring(column, EXACT_END, "0" if field and field.type in NUMERIC_TYPES else "")
     if pc.any(pc.match_substring_regex(column, "^['=#]")).as_py():
         column = pc.replace_substring_regex(column, _FORMULA_GUARD, r"\1\2")
         column = without(column, pc.match_substring_regex(column, _ERROR_MARK))

@@ -14,15 +14,31 @@ from untemplate.schemas.records import Seed, Values
 
 SEPARATOR = "|"
 _UNIT = re.compile(r"[(（\[][^()（）]{0,40}[)）\]]\s*$")
+_LOOKS_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}").fullmatch
+NUMERIC_TYPES = ("number", "integer", "money")
 
 
-class _WrittenNumber(str):
-    """A number of a JSON file, as it is written there."""
+class _WrittenFloat(float):
+    """A number of a JSON file that keeps its digits as they are written."""
+
+    text: str
 
 
-parse_json = json.JSONDecoder(
-    parse_int=_WrittenNumber, parse_float=lambda digits: _WrittenNumber(digits.removesuffix(".0"))
-).decode
+def _json_float(digits: str) -> str | float:
+    if not _LOOKS_GROUPED(digits):
+        return digits.removesuffix(".0")
+    number = _WrittenFloat(digits)
+    number.text = digits
+    return number
+
+
+parse_json = json.JSONDecoder(parse_int=str, parse_float=_json_float).decode
+
+
+def marked_exact(value: object, mark: str) -> str:
+    """As text, with a mark after a true number such as 1.275, which as text could be read as thousands."""
+    text = as_text(value)
+    return text + mark if isinstance(value, float | Decimal) and _LOOKS_GROUPED(text) else text
 
 
 def is_list(value: object) -> bool:
@@ -38,6 +54,8 @@ def as_text(value: object) -> str:
             return ""
         case bool():
             return str(value).lower()
+        case _WrittenFloat():
+            return value.text
         case float():
             # A double holds 15 decimal digits; the rest is the noise of binary arithmetic.
             exact = str(int(value)) if value.is_integer() else f"{value:.15g}"
@@ -121,8 +139,11 @@ def as_children(value: object, name: str, fields: Fields) -> list[Values]:
         values = {}
         for field, (at, *_) in columns.items():
             cell = cells[at]
-            if any(isinstance(item, Mapping | list) for item in (cell if isinstance(cell, list) else [cell])):
+            items = cell if isinstance(cell, list) else [cell]
+            if any(isinstance(item, Mapping | list) for item in items):
                 raise ValueError(f'"{name}.{field}" is nested, but records nest only one level deep. Give it as text.')
+            if fields[field].type in NUMERIC_TYPES and any(isinstance(item, float) for item in items):
+                cell = [marked_exact(item, "0") for item in items]  # a fourth decimal changes no number
             if texts := as_texts(cell, fields[field].many):
                 values[field] = texts
         if values:

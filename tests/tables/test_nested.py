@@ -141,3 +141,12 @@ def test_long_labels_number_their_children(db, tmp_path):
 def test_labels_that_give_no_children_count_the_found_ones_as_wrong(db, tmp_path):
     (tmp_path / "labels.csv").write_text("page,title,cast\n1.html,Salt,\n")
     assert {each.field: each.precision for each in evaluate(db, tmp_path / "labels.csv")}["cast.name"] == 0
+
+
+def test_no_locale_makes_thousands_of_a_number_in_a_list_or_a_child(tmp_path):
+    fields = {
+        "kg": Field(type="number", many=True),
+        "parts": Field(type="records", fields={"kg": Field(type="number")}),
+    }
+    (path := tmp_path / "parts.jsonl").write_text('{"kg": [1.275], "parts": [{"kg": 1.275}, {"kg": "1.275"}]}')
+    assert table_facts("a", path, fields)["value"].to_pylist() == ["1.2750", "1.2750", "1.275"]
