@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from untemplate.engine.page.document import BadPage, parse
 from untemplate.engine.wrapper import Extractor
+from untemplate.engine.wrapper.records import as_dict
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import Page
@@ -23,22 +24,15 @@ class Wrapper:
     def __init__(self, spec: WrapperSpec) -> None:
         self._spec = spec
         self._extractor = Extractor(spec)
-        self._many = {name for name, field in spec.fields.items() if field.many}
 
     def extract(self, html: str | bytes) -> list[dict[str, Any]]:
-        """The page's records. A field that the page lacks is left out; a many-valued one is a list."""
+        """The page's records. A field that the page lacks is left out; many values, and children, are a list."""
         try:
             tree = parse(html)
         except BadPage as reason:
             warnings.warn(f"page skipped: {reason}", stacklevel=2)
             return []
-        return [
-            {
-                name: [item.text for item in items] if name in self._many else items[0].text
-                for name, (_, items) in record.items()
-            }
-            for record in self._extractor.find(tree)[1]
-        ]
+        return [as_dict(record, self._spec.fields) for record in self._extractor.records(tree)]
 
     @property
     def reason(self) -> str | None:
@@ -66,10 +60,7 @@ def learn(
 
     With no seeds at all, the fields are discovered.
     """
-    from untemplate.engine.induce.discover import (  # extraction needs neither SciPy nor Arrow
-        discover_fields,
-        learn_and_suggest,
-    )
+    from untemplate.engine.induce import discover_fields, learn_wrapper  # extraction needs neither SciPy nor Arrow
     from untemplate.engine.tables import infer_fields, to_seeds
 
     if isinstance(pages, str | bytes | PathLike) or isinstance(seeds, Mapping | str | PathLike):
@@ -88,5 +79,5 @@ def learn(
     sample = [Page(*page) for page in sorted(named.items())]
     if seeds is None:
         found = discover_fields({"": sample}, declared)
-        return Wrapper(learn_and_suggest(sample, found.seeds[""], found.fields))
-    return Wrapper(learn_and_suggest(sample, to_seeds(rows, declared), declared))
+        return Wrapper(learn_wrapper(sample, found.seeds[""], found.fields))
+    return Wrapper(learn_wrapper(sample, to_seeds(rows, declared), declared))

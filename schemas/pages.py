@@ -37,6 +37,9 @@ PAGE_FACT = pa.struct(
         ("value", pa.string()),
         ("rule_id", pa.string()),
         ("position", pa.int32()),
+        ("child", pa.int32()),
+        ("confidence", pa.float64()),
+        ("sentence", pa.string()),
     ]
 )
 
@@ -49,6 +52,8 @@ READINGS = pa.schema(
         ("fault", pa.string()),  # why the page could not be read
         ("records", pa.int64()),
         ("facts", pa.list_(PAGE_FACT)),
+        ("links", pa.list_(pa.list_(pa.string()))),  # of each row of a list
+        ("addresses", pa.list_(pa.string())),  # that a detail page goes by
     ]
 )
 """What a wrapper read from one shard, row for row."""

@@ -1,7 +1,133 @@
-"""The keys of a site that set a field's rule by hand."""
+"""The keys of a site that set its rules by hand."""
 
+import re
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, ValidationError, model_validator
+
+from untemplate.schemas.checks import OneOrMore
 from untemplate.schemas.fields import Strict
+from untemplate.schemas.messages import choose_from
+from untemplate.schemas.wrapper import Locator, Rows
+
+_ATTRIBUTE = re.compile(r"(.*?)::attr\(\s*([^()\s]+)\s*\)\s*", re.DOTALL).fullmatch
+_PATH = re.compile(r"(?:\.\.)?[^.\[\]]+(?:\[(?:\d+|\*)\])?(?:\.\.?[^.\[\]]+(?:\[(?:\d+|\*)\])?)*").fullmatch
+_READ = re.compile(r"text|own|line|@\S+").fullmatch
 
 
-class PinOptions(Strict):
-    pin: dict[str, str] = {}  # field -> CSS selector, optionally ending in ::attr(name)
+def _check_regex(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise ValueError(f"{pattern!r} is not a regular expression ({error}). Write .* for any text") from None
+    return pattern
+
+
+def _check_css(css: str) -> None:
+    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+    try:
+        LexborHTMLParser("<p>").css(css)
+    except (SelectolaxError, ValueError):
+        raise ValueError(
+            f'{css!r} is not a CSS selector. Write one such as "h1.title", or "a.site::attr(href)" for an attribute'
+        ) from None
+
+
+def _spelt_out(model: type[Locator | Rows], given: Any) -> Any:
+    """A pin as the keys of a rule. A bare text is a CSS selector, and `json` is a path that may start anywhere."""
+    if isinstance(given, model):
+        return given
+    if not isinstance(given, str | dict):
+        raise ValueError('should be a CSS selector in quotes, or a table such as { json = "offers.price" }')
+    keys = {"css": given} if isinstance(given, str) else dict(given)
+    if isinstance(css := keys.get("css"), str) and (found := _ATTRIBUTE(css)):
+        keys |= {"css": found[1], "read": f"@{found[2]}"}
+    if isinstance(path := keys.pop("json", None), str):
+        keys = {"css": "script"} | keys
+        keys["path"] = (
+            path[2:].replace(".", "..", path.startswith("$..")) if path.startswith("$.") else ".." + path.lstrip(".")
+        )
+    if isinstance(keys.get("split"), str):
+        keys["split"] = [keys["split"]]
+    keys |= {side: {"text": keys[side]} for side in ("after", "before") if isinstance(keys.get(side), str)}
+    if "css" not in keys:
+        raise ValueError(
+            'names no place. Give it css = "h1" or json = "offers.price". Put quotes around a name like "cast.name"'
+        )
+    try:
+        return model.model_validate(keys)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key, known = ".".join(map(str, problem["loc"])), ["json", *model.model_fields]
+        unknown = f'has the unknown key "{key}".{choose_from(key, known)}'
+        raise ValueError(
+            unknown if problem["type"] == "extra_forbidden" else f"has a bad {key}: {problem['msg']}"
+        ) from None
+
+
+def _checked(place: Locator | Rows) -> Any:
+    for css in (place.css, place.under.css if place.under else "*", getattr(place, "until", None) or "*"):
+        _check_css(css)
+    if place.path is not None and not _PATH(place.path):
+        raise ValueError(
+            f"{place.path.lstrip('.')!r} is not a JSON path. Write one such as offers.price or items[0].name"
+        )
+    if isinstance(place, Locator):
+        _check_regex(place.regex or "")
+        if not _READ(place.read):
+            raise ValueError(f'cannot read "{place.read}". Write text, own, line, or an attribute such as @href')
+        if "" in place.split or any(mark and not (mark.text and mark.nth) for mark in (place.after, place.before)):
+            raise ValueError("has an empty separator or mark. Give it some text")
+    return place
+
+
+Pattern = Annotated[str, AfterValidator(_check_regex)]
+Pin = Annotated[Locator, BeforeValidator(partial(_spelt_out, Locator)), AfterValidator(_checked)]
+RowsPin = Annotated[Rows, BeforeValidator(partial(_spelt_out, Rows)), AfterValidator(_checked)]
+
+
+class Pins(Strict):
+    pin: dict[str, OneOrMore[Pin]] = {}  # by field; the later ones are for pages where the first finds nothing
+    rows: RowsPin | None = None
+    children: dict[str, RowsPin] = {}  # by records field
+
+    def over(self, general: "Pins") -> "Pins":
+        return Pins.model_construct(
+            pin=general.pin | self.pin, rows=self.rows or general.rows, children=general.children | self.children
+        )
+
+
+class PartPins(Pins):
+    """Pins for some of a site's pages."""
+
+    pages: Pattern | None = None
+    template: str | None = None
+
+    @model_validator(mode="after")
+    def _names_its_pages(self) -> "PartPins":
+        if (self.pages is None) == (self.template is None):
+            raise ValueError('needs one of pages = "a regular expression" and template = "an id that explain shows"')
+        return self
+
+
+class PinOptions(Pins):
+    parts: tuple[PartPins, ...] = ()
+    ignore: OneOrMore[str] = ()  # fields that this site is not to give
+    ignore_pages: OneOrMore[Pattern] = ()
+
+    def settings(self) -> list[Any]:
+        """All that learning depends on. Plain selectors are spelt as in format 1, so an upgrade relearns nothing."""
+        given = self.model_dump(mode="json", include=set(PinOptions.model_fields), exclude_defaults=True)
+        pins = [
+            (name, _as_typed(pins[0]) if len(pins) == 1 else pins)
+            for name, pins in sorted(given.pop("pin", {}).items())
+        ]
+        return [*pins, *sorted(given.items())]
+
+
+def _as_typed(pin: dict[str, Any]) -> object:
+    if pin.keys() == {"css"} or (pin.keys() == {"css", "read"} and pin["read"].startswith("@")):
+        return pin["css"] + (f"::attr({pin['read'][1:]})" if "read" in pin else "")
+    return pin

@@ -35,7 +35,6 @@ class Seed:
 
 ParallelMap = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 """Like `map`, and as lazy, but it may use other processes."""
-Spread = ParallelMap
 
 
 class RawPage(NamedTuple):

@@ -8,9 +8,11 @@ from pydantic import ValidationError
 
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, FieldType, Strict
+from untemplate.schemas.prose import ProseRule
 from untemplate.schemas.records import DISCOVERY, MEANING
 
-WRAPPER_FORMAT = 1
+# Format 2 only adds keys, and their defaults mean what format 1 did.
+WRAPPER_FORMAT = 2
 
 Basis = Literal["seeds", "pinned", "meaning", "discovered"]
 
@@ -23,11 +25,18 @@ class Mark(Strict):
     kept: bool = False  # the value starts with it, rather than after it
 
 
+class Heading(Strict):
+    """The nearest earlier element that `css` selects has this text."""
+
+    css: str
+    text: str
+
+
 class Locator(Strict):
     """Where a value stands, and how to cut it out."""
 
     css: str
-    read: str = "text"  # text, own (each direct text node), line (each run between breaks), @attribute, or json:path
+    read: str = "text"  # text, own (each direct text node), line (each run between breaks) or @attribute
     label: str | None = None  # the text just before the value
     nth: int = 1  # which match within the record; -1 is the last, 0 is all of them
     after: Mark | None = None
@@ -35,25 +44,45 @@ class Locator(Strict):
     split: tuple[str, ...] = ()  # the separators of a many-valued field
     digits: bool = False  # a text without a digit, such as a column's heading, is no value
     shared: bool = False  # on a list page, it stands outside the rows and holds for all of them
+    above: bool = False  # it is the last match before the row, such as a group's heading
+    path: str | None = None  # to the value in the JSON of the scripts that `css` selects
+    visible: bool = False  # hidden text is left out
+    under: Heading | None = None
+    column: str | None = None  # the header over its table cell
+    find: FieldType | None = None  # the first value of this type in the text
+    regex: str | None = None  # its first group, or else all that it matches
+    base: str | None = None  # it is a link, to be made whole; this is the base for a page without an address
+
+    @property
+    def reading(self) -> tuple[str | None, str]:
+        """The path and how to read. Format 1 wrote a path as the way to read."""
+        return (self.read[5:], "text") if self.read.startswith("json:") else (self.path, self.read)
 
 
 class Rule(Strict):
-    field: str
+    field: str  # a child's is like cast.name
     locator: Locator
     basis: Basis = "seeds"
     support: int = 0  # known records that the rule reproduces
-    confidence: float = 0.0
+    confidence: float = 0.0  # the predicted share of right values
     fill: float = 0.0  # share of the sample's records that it gave a value for
     examples: tuple[str, ...] = ()
     runner_up: Locator | None = None
     runner_up_support: int = 0
+    evidence: tuple[str, ...] = ()  # the kinds of evidence that raised its score most
+    doubts: tuple[str, ...] = ()  # and those that lowered it
+    prose: ProseRule | None = None  # it reads running text, and has no use for its locator
 
 
 class Rows(Strict):
-    """How a list page divides into records."""
+    """How a list page divides into records, or a record into children."""
 
     css: str
     siblings: bool = False  # a record runs on through its next siblings, up to the next record
+    until: str | None = None  # or up to a sibling that this selects
+    path: str | None = None  # to objects in the JSON of the scripts that `css` selects
+    under: Heading | None = None
+    visible: bool = False  # hidden rows are left out
 
 
 class Template(Strict):
@@ -65,6 +94,8 @@ class Template(Strict):
     rules: tuple[Rule, ...] = ()  # a field's later rules are fallbacks
     seeds_matched: int = 0
     reason: str | None = None  # why it has no rules
+    children: dict[str, Rows] = {}  # for each records field, its rows within a record
+    only: str | None = None  # a regular expression for the names of the pages that it is for
 
 
 class Suggestion(Strict):
@@ -88,10 +119,17 @@ class WrapperSpec(Strict):
     suggestions: tuple[Suggestion, ...] = ()
     missing: dict[str, str] = {}  # for each field without a rule, why
     reason: str | None = None  # why nothing was learned, and what would help
+    notes: tuple[str, ...] = ()  # about pins that had no effect
+    ignored: tuple[str, ...] = ()  # regular expressions for the names of pages that give no records
 
     @property
     def rules(self) -> list[tuple[Template, Rule]]:
         return [(template, rule) for template in self.templates for rule in template.rules]
+
+    @property
+    def joins_by_link(self) -> bool:
+        """Whether it reads both lists and detail pages, so that a row and a page may be one record."""
+        return len({template.rows is None for template in self.templates if template.rules}) == 2
 
     @property
     def seeds_matched(self) -> int:

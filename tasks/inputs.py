@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 
 import pyarrow as pa
-from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from untemplate.engine.tables.formats import ITEM_END
 from untemplate.engine.tables.inference import infer_fields
@@ -17,7 +16,7 @@ from untemplate.engine.values.locales import known_locale
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, Fields, core_fields, leaf_fields
 from untemplate.schemas.messages import choose_from
-from untemplate.schemas.project import Project
+from untemplate.schemas.project import Project, Site
 from untemplate.schemas.records import Seed
 
 # Of each table; more rows would not change a type.
@@ -127,13 +126,23 @@ def _check_sites(project: Project, fields: Fields) -> None:
         names = [Path(source).name for source in site.source if is_table(source)]
         if len(set(names)) < len(names):
             raise InputError(f"{where} has two tables of one file name. Rename one, or make it a site of its own.")
-        for name, pin in site.pin.items():
-            if fields and name not in fields:
-                raise InputError(f'{where} pins "{name}", which is not a field.{choose_from(name, list(fields))}')
-            try:
-                LexborHTMLParser("").css(re.sub(r"::attr\([^()\s]+\)\s*$", "", pin))
-            except (SelectolaxError, ValueError):
-                raise InputError(
-                    f'{where}: the pin for "{name}", {pin!r}, is not a CSS selector. '
-                    'Write one such as "h1.title", or "a.site::attr(href)" for an attribute.'
-                ) from None
+        _check_pins(site, fields, where)
+
+
+def _check_pins(site: Site, fields: Fields, where: str) -> None:
+    leaves, lists = list(leaf_fields(fields)), [name for name, field in fields.items() if field.fields]
+    named = [("pins", name, leaves) for pins in (site, *site.parts) for name in pins.pin]
+    named += [("pins the children of", name, lists) for pins in (site, *site.parts) for name in pins.children]
+    for verb, name, known in (
+        [*named, *(("ignores", name, [*leaves, *lists]) for name in site.ignore)] if fields else ()
+    ):
+        if verb == "pins" and name in lists:
+            mend = f'Pin its rows with children.{name}, and a value with pin."{name}.{next(iter(fields[name].fields))}"'
+            raise InputError(f'{where} pins the records field "{name}". {mend}.')
+        if name not in known:
+            kind = "records field" if known is lists else "field"
+            raise InputError(f'{where} {verb} "{name}", which is not a {kind}.{choose_from(name, known)}')
+    if core := set(site.ignore).intersection(core_fields(fields)):
+        raise InputError(
+            f'{where} ignores the core field "{min(core)}", without which there is no record. Remove the site instead.'
+        )

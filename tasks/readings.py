@@ -13,7 +13,7 @@ from untemplate.warehouse.state import read_wrapper
 from untemplate.warehouse.workspace import Workspace, digest
 
 # What a wrapper says about how it was learned. More of it is no reason to parse pages again.
-_RULE_EVIDENCE = {"support", "confidence", "fill", "examples", "runner_up", "runner_up_support"}
+_RULE_EVIDENCE = {"support", "confidence", "fill", "examples", "runner_up", "runner_up_support", "evidence", "doubts"}
 _TEMPLATE_EVIDENCE = {"pages": True, "seeds_matched": True, "reason": True, "rules": {"__all__": _RULE_EVIDENCE}}
 EVIDENCE: Any = {"learned_from": True, "missing": True, "reason": True, "templates": {"__all__": _TEMPLATE_EVIDENCE}}
 

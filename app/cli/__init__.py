@@ -19,11 +19,13 @@ from untemplate.cli.query import export, sql
 from untemplate.cli.review import review
 from untemplate.cli.run import prune, rollback, run, schedule
 from untemplate.cli.sources import sources
+from untemplate.cli.trial import try_
 from untemplate.schemas.errors import InputError
 
 OUR_FAULT, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 COMMANDS: list[Callable[..., object]] = [
     demo,
+    try_,
     init,
     run,
     sql,

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from heapq import nsmallest
@@ -10,10 +9,12 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from untemplate.cli.field_list import named_fields
 from untemplate.cli.output import DEFAULT_OUT, brief, printable
 from untemplate.cli.site_grouping import group_sources
 from untemplate.engine.tables import is_table, read_table
 from untemplate.engine.tables.values import SEPARATOR
+from untemplate.engine.wrapper.describe import toml, toml_key
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, core_fields
 from untemplate.schemas.project import WAREHOUSE_TABLES, is_url, locate_source
@@ -51,7 +52,9 @@ class Draft(NamedTuple):
     sites: int
 
 
-def draft_project(file: Path, sources: Sequence[str], seeds: Sequence[Path], entity: str | None) -> Draft:
+def draft_project(
+    file: Path, sources: Sequence[str], seeds: Sequence[Path], entity: str | None, names: str | None = None
+) -> Draft:
     if entity is not None and (not entity.strip() or entity.strip().lower() in WAREHOUSE_TABLES):
         raise InputError(f'--entity "{entity}" is empty or names another table in the warehouse. Choose another.')
     sites = group_sources(sources, file)
@@ -61,15 +64,16 @@ def draft_project(file: Path, sources: Sequence[str], seeds: Sequence[Path], ent
         if not is_table(source):
             check_source(source)
     tables = known or [Path(source) for source in located if is_table(source)]
-    fields, examples = _from_tables(tables) if tables else _from_pages(sites)
+    fields, examples = _from_tables(tables) if tables else ({}, {}) if names else _from_pages(sites)
+    fields = named_fields(names, fields)
 
     def near(source: str | Path) -> str:
-        return _string(str(source) if is_url(str(source)) else Path(os.path.relpath(source, file.parent)).as_posix())
+        return toml(str(source) if is_url(str(source)) else Path(os.path.relpath(source, file.parent)).as_posix())
 
     def one_or_more(paths: Sequence[str | Path]) -> str:
         return near(paths[0]) if len(paths) == 1 else f"[{', '.join(map(near, paths))}]"
 
-    lines = [f"entity = {_string(entity or DEFAULT_ENTITY)}  # what one record is; it names the merged table"]
+    lines = [f"entity = {toml(entity or DEFAULT_ENTITY)}  # what one record is; it names the merged table"]
     if known:
         lines.append(f"seeds = {one_or_more(known)}  # records that you know; paths are relative to this file")
     else:
@@ -82,12 +86,12 @@ def draft_project(file: Path, sources: Sequence[str], seeds: Sequence[Path], ent
         lines.append("# While this is empty, a run discovers the fields.")
     first = next(iter(core_fields(fields)), "title")
     for name, members in sites.items():
-        lines += ["", "[[sites]]", f"name = {_string(name)}", f"source = {one_or_more(members)}"]
+        lines += ["", "[[sites]]", f"name = {toml(name)}", f"source = {one_or_more(members)}"]
         if is_url(members[0]):
             lines.append(_CRAWL_HELP)
         if not is_table(members[0]):
-            lines.append(f'# pin.{_key(first)} = "h1"  # a CSS selector, to overrule what is learned')
-    lines.append(_CHECKS_HELP.format(field=_string(first)))
+            lines.append(f'# pin.{toml_key(first)} = "h1"  # a CSS selector, to overrule what is learned')
+    lines.append(_CHECKS_HELP.format(field=toml(first)))
     return Draft("\n".join(lines) + "\n", fields, examples, len(sites))
 
 
@@ -99,7 +103,7 @@ def _from_tables(paths: Sequence[Path]) -> tuple[dict[str, Field], dict[str, str
 
 def _from_pages(sites: Mapping[str, Sequence[str]]) -> tuple[dict[str, Field], dict[str, str]]:
     """Fields proposed from saved pages. Sites on the web wait for the run."""
-    from untemplate.engine.induce.discover import discover_fields
+    from untemplate.engine.induce import discover_fields
 
     saved = {name: sources for name, sources in sites.items() if not is_url(sources[0]) and not is_url_list(sources[0])}
     found = discover_fields({name: _sample(sources) for name, sources in saved.items()}, {}, ())
@@ -131,16 +135,8 @@ def _declaration(name: str, field: Field, is_core: bool) -> str:
     settings = f'type = "{field.type}"' + ", core = true" * is_core + ", many = true" * field.many
     settings += ", prose = true" * field.prose
     if field.aliases:
-        settings += f", aliases = [{', '.join(map(_string, field.aliases))}]"
+        settings += f", aliases = [{', '.join(map(toml, field.aliases))}]"
     if field.fields:
         children = (_declaration(inner, child, child.core) for inner, child in field.fields.items())
         settings += f", fields = {{ {', '.join(children)} }}"
-    return f"{_key(name)} = {{ {settings} }}"
-
-
-def _string(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
-
-
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _string(name)
+    return f"{toml_key(name)} = {{ {settings} }}"

@@ -1,7 +1,6 @@
 """The explain command."""
 
-import json
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from untemplate.cli.output import DEFAULT_OUT, brief, command, count, say, show_table, suggest
 from untemplate.cli.query import opened, rows
@@ -13,7 +12,11 @@ if TYPE_CHECKING:
     from untemplate.schemas.wrapper import Rule, WrapperSpec
 
 REASONS_SHOWN = 10
-_BASES = {"pinned": "pinned by you", "meaning": "matched by meaning, so less certain", "discovered": "discovered"}
+_BASES = {
+    "pinned": "pinned by you",
+    "meaning": "matched by meaning: no known record confirms it",
+    "discovered": "discovered",
+}
 
 
 def explain(site: str, page: str | None = None, /, *, out: str = DEFAULT_OUT) -> None:
@@ -51,8 +54,11 @@ def explain(site: str, page: str | None = None, /, *, out: str = DEFAULT_OUT) ->
 
 
 def _explain_wrapper(db: "DuckDBPyConnection", site: str, spec: "WrapperSpec") -> None:
+    from untemplate.engine.wrapper.describe import as_pin, describe_rows, toml_key
+    from untemplate.schemas.fields import leaf_fields
     from untemplate.schemas.records import DISCOVERY, MEANING, REVIEWS, USER_SEEDS
 
+    many = {name for name, field in leaf_fields(spec.fields).items() if field.many}
     if known := {origin: n for origin, n in spec.learned_from.items() if origin not in (DISCOVERY, MEANING)}:
         names = {USER_SEEDS: "your seeds", REVIEWS: "your verdicts"}
         origins = ", ".join(f"{names.get(origin, origin)} ({n:,})" for origin, n in known.items())
@@ -63,25 +69,33 @@ def _explain_wrapper(db: "DuckDBPyConnection", site: str, spec: "WrapperSpec") -
         used = usage.get(template.id)
         where = f": {count(used['pages'], 'page')}, such as {used['example']}" if used else ""
         say(f"\nTemplate {template.id}{where}", "bold")
+        if template.only:
+            say(f"For the pages that match `{template.only}`.", indent=2)
         if template.rows:
-            siblings = " with the siblings that follow it" if template.rows.siblings else ""
-            say(f"A list: each `{template.rows.css}`{siblings} is a record.", indent=2)
+            say(f"A list: {describe_rows(template.rows)} is a record.", indent=2)
+            say(f"rows = {as_pin(template.rows)}", "dim", indent=6)
         if not template.rules:
             say(f"No rules: {template.reason or 'no known record was found on its pages'}", indent=2)
-        seen = set()
-        for rule in template.rules:
-            _explain_rule(rule, is_fallback=rule.field in seen)
-            seen.add(rule.field)
+        for name, children in template.children.items():
+            say(f"{name}: {describe_rows(children)} is a child.", "cyan", indent=2)
+            say(f"children.{toml_key(name)} = {as_pin(children)}", "dim", indent=6)
+        for name in dict.fromkeys(rule.field for rule in template.rules):
+            own = [rule for rule in template.rules if rule.field == name]
+            for rule in own:
+                _explain_rule(rule, is_fallback=rule is not own[0])
+            if pins := [as_pin(rule.locator, name in many) for rule in own if rule.prose is None]:
+                say(
+                    f"pin.{toml_key(name)} = {pins[0] if len(pins) == 1 else '[' + ', '.join(pins) + ']'}",
+                    "dim",
+                    indent=6,
+                )
     if spec.missing and spec.rules:
         say("\nFields without a rule", "bold")
         for field, why in spec.missing.items():
             say(f"{field}: {why}", indent=2)
     if spec.missing:
-        field = next(iter(spec.missing))
-        name = field if field.isascii() and field.isidentifier() else json.dumps(field, ensure_ascii=False)
-        say(
-            f'\nIf the pages do show a missing field, add to this site in the project file: pin.{name} = "CSS selector"'
-        )
+        pin = f'pin.{toml_key(next(iter(spec.missing)))} = "CSS selector"'
+        say(f"\nIf the pages do show a missing field, add to this site in the project file: {pin}")
 
 
 def _explain_suggestions(spec: "WrapperSpec") -> None:
@@ -95,13 +109,16 @@ def _explain_suggestions(spec: "WrapperSpec") -> None:
 
 
 def _explain_rule(rule: "Rule", is_fallback: bool) -> None:
-    from untemplate.engine.wrapper.describe import describe
+    from untemplate.engine.wrapper.describe import describe, describe_rule, reasons
 
-    say(f"{rule.field}{' (otherwise)' if is_fallback else ''}: {describe(rule.locator)}", "cyan", indent=2)
+    say(f"{rule.field}{' (otherwise)' if is_fallback else ''}: {describe_rule(rule)}", "cyan", indent=2)
     # Other rules were not learned from known records, so nothing supports them but their own values.
     support = f"support {rule.support:,}" if rule.basis in ("seeds", "pinned") else None
     facts = [_BASES.get(rule.basis), support, f"confidence {rule.confidence:.2f}"]
-    say(", ".join(filter(None, [*facts, f"fills {rule.fill:.0%} of records"])), indent=6)
+    say(", ".join(filter(None, [*facts, None if rule.prose else f"fills {rule.fill:.0%} of records"])), indent=6)
+    for start, some in zip(("chosen because", "in doubt because"), reasons(rule), strict=True):
+        if some:
+            say(f"{start} {'; '.join(some)}", indent=6)
     if rule.examples:
         say("examples: " + "; ".join(map(brief, rule.examples)), indent=6)
     if rule.runner_up:
@@ -137,7 +154,7 @@ def _find_page(db: "DuckDBPyConnection", site: str, page: str) -> str:
 
 
 def _explain_page(db: "DuckDBPyConnection", site: str, page: str, spec: "WrapperSpec | None") -> None:
-    from untemplate.engine.wrapper.describe import describe
+    from untemplate.engine.wrapper.describe import describe_rule
 
     [row] = rows(db, "FROM pages WHERE site = ? AND page = ?", site, page)
     say(f"{page}: {row['status']}" + (f", template {row['template_id']}" if row["template_id"] else ""), "bold")
@@ -145,14 +162,21 @@ def _explain_page(db: "DuckDBPyConnection", site: str, page: str, spec: "Wrapper
     for reason in dict.fromkeys(filter(None, [row["reason"], template.reason if template else None])):
         say(reason, "yellow", indent=2)
     query = """
-        SELECT record, facts.field, list(value ORDER BY position) AS value, coalesce(description, rule_id) AS rule
-        FROM facts LEFT JOIN rules USING (rule_id)
-        WHERE facts.site = ? AND page = ? GROUP BY ALL"""
+        SELECT record, child, facts.field, list(value ORDER BY position) AS value,
+            coalesce(max(sentence), any_value(description), rule_id) AS "rule or sentence"
+        FROM (FROM facts UNION ALL BY NAME SELECT NULL AS child, NULL AS sentence WHERE false) AS facts
+        LEFT JOIN rules USING (rule_id)
+        WHERE facts.site = ? AND page = ? GROUP BY record, child, facts.field, rule_id"""
     order = {name: at for at, name in enumerate(spec.fields if spec else ())}
-    facts = sorted(rows(db, query, site, page), key=lambda fact: (fact["record"], order.get(fact["field"], 0)))
-    if facts:
-        show_table(list(facts[0]), (list(fact.values()) for fact in facts))
+
+    def place(fact: dict[str, Any]) -> tuple[int, int, int, str]:
+        name = fact["field"] if fact["child"] is None else fact["field"].partition(".")[0]
+        return fact["record"], order.get(name, 0), fact["child"] or 0, fact["field"]
+
+    if facts := sorted(rows(db, query, site, page), key=place):
+        columns = [name for name in facts[0] if any(fact[name] is not None for fact in facts)]
+        show_table(columns, ([fact[name] for name in columns] for fact in facts))
     filled = {fact["field"] for fact in facts}
     for rule in template.rules if template else ():
         if rule.field not in filled:
-            say(f"{rule.field}: no value from {describe(rule.locator)}", "dim")
+            say(f"{rule.field}: no value from {describe_rule(rule)}", "dim")

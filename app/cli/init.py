@@ -10,6 +10,7 @@ from untemplate.schemas.errors import InputError
 def init(
     *sources: str,
     seeds: list[Path] | None = None,
+    fields: str | None = None,
     entity: str | None = None,
     project: Path = DEFAULT_PROJECT,
     force: Switch = False,
@@ -23,6 +24,8 @@ def init(
         Pages that are named one by one, as with pages/*.html, make one site for each folder.
     seeds
         A table of known records; repeat it for several. Without one, fields are proposed from the pages.
+    fields
+        The columns that you want, such as name,price:money,tags:many.
     entity
         What one record is, such as book. It names the merged table.
     project
@@ -44,7 +47,7 @@ def init(
     if not seeds and is_table(sources[0]) and not all(map(is_table, sources)):
         seeds, sources = [Path(sources[0])], sources[1:]
         say(f"Taking {seeds[0]} as the seeds.")
-    draft = draft_project(project, sources, seeds or [], entity)
+    draft = draft_project(project, sources, seeds or [], entity, fields)
     try:
         project.parent.mkdir(parents=True, exist_ok=True)
         project.write_text(draft.text, encoding="utf-8")

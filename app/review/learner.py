@@ -6,6 +6,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from untemplate.engine.wrapper import Extractor
+from untemplate.engine.wrapper.extractor import shown_at
 from untemplate.schemas.fields import Fields
 from untemplate.schemas.records import Page, Seed
 from untemplate.schemas.wrapper import WrapperSpec
@@ -19,21 +20,16 @@ class Located(NamedTuple):
 
 
 def learn(pages: Sequence[Page], seeds: Sequence[Seed], fields: Fields) -> WrapperSpec:
-    from untemplate.engine.induce.seeded import learn_wrapper  # slow to import
+    from untemplate.engine.induce import learn_wrapper  # slow to import
 
     return learn_wrapper(pages, seeds, fields)
 
 
 def located(tree: LexborHTMLParser, wrapper: WrapperSpec) -> list[list[Located]]:
     """What a wrapper reads on a page, record by record."""
-    extractor = Extractor(wrapper)
     return [
-        [
-            Located(field, None, fact.value, node)
-            for field, facts in read.items()
-            for fact, node in zip(facts, nodes[field], strict=True)
-        ]
-        for read, nodes in zip(extractor.read(tree).records, extractor.locate(tree), strict=True)
+        [Located(field, one.child, one.text, shown_at(one, tree)) for field, values in record.items() for one in values]
+        for record in Extractor(wrapper).records(tree)
     ]
 
 

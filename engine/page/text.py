@@ -1,7 +1,7 @@
 """The text that a reader sees in a node, and the label before it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from selectolax.lexbor import LexborNode
 
@@ -20,15 +20,30 @@ LONGEST_LABEL = 40
 has_word = re.compile(r"[^\W_]").search
 _SEPARATORS = " :：|,，;；、·•\u200b\u200e\u200f\ufeff"
 _ASIDES = ("del", "sup")
+_PLAIN = INLINE | {"dd", "div", "h1", "h2", "h3", "li", "p", "td", "th"}
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE).search
+# "hidden" beside other names is often undone for wider screens.
+_HIDING_CLASS = re.compile(r"^(?:hidden|hide|d-none)$|\b(?:sr-only|screen-reader-text|visually-?hidden)\b").search
+_TWO_DIGITS = re.compile(r"\d\d").fullmatch
+_CURRENCY_SIGN = re.compile(r"[$€£¥￥₹₽元]|zł|Kč|\bkr\b|руб").search
 _DASHES = ("- ", "– ", "— ", "/ ")
 
 
 def tidy(text: str) -> str:
     """Single spaces, and none of the punctuation that a template puts between values."""
     text = " ".join(text.split()).strip(_SEPARATORS)
-    if text.startswith(_DASHES):
+    if text[:2] in _DASHES:
         text = text[2:]
     return text[:-2] if text[:-3:-1] in _DASHES else text
+
+
+def is_hidden(node: LexborNode) -> bool:
+    """Whether the element's own markup hides it. Style sheets are not read."""
+    attributes = node.attributes
+    if not attributes:
+        return False
+    style, names = attributes.get("style"), attributes.get("class")
+    return "hidden" in attributes or bool(style and _HIDING_STYLE(style)) or bool(names and _HIDING_CLASS(names))
 
 
 def _is_aside(node: LexborNode) -> bool:
@@ -36,23 +51,43 @@ def _is_aside(node: LexborNode) -> bool:
     return node.tag == "del" or node.text(strip=True).startswith("[")
 
 
-def raw_text(node: LexborNode) -> str:
-    pieces: list[str] = []
+def _is_cents(node: LexborNode, before: str) -> bool:
+    price = node.parent.parent or node.parent if node.parent is not None else node
+    return before[-1:].isdigit() and bool(_TWO_DIGITS(node.text(strip=True)) and _CURRENCY_SIGN(price.text()))
+
+
+def raw_text(node: LexborNode, visible: bool = True, known: Mapping[int, str] = {}) -> str:
+    """A node's text. `visible` leaves out its hidden parts, and `known` has the text of some nodes within it."""
+    first = node.first_child
+    if first is not None and first.next is None and first.tag == TEXT and node.tag in _PLAIN:
+        return first.text_content or ""
+    pieces: list[str] = [""]
     pending: list[LexborNode | None] = [node]  # None stands for the gap after a block
     while pending:
         current = pending.pop()
         if current is None:
             pieces.append(" ")
-        elif (tag := current.tag) == TEXT:
+            continue
+        if (tag := current.tag) == TEXT:
             pieces.append(current.text_content or "")
-        elif tag not in UNSEEN and not (tag in _ASIDES and current is not node and _is_aside(current)):
-            if tag not in INLINE:
-                pieces.append(" ")
-                pending.append(None)
-            child = current.last_child
-            while child is not None:
-                pending.append(child)
-                child = child.prev
+            continue
+        if tag in UNSEEN:
+            continue
+        if current is not node:
+            if (tag in _ASIDES and _is_aside(current)) or (visible and (tag == "svg" or is_hidden(current))):
+                continue
+            if visible and tag == "sup" and _is_cents(current, pieces[-1]):
+                pieces.append(".")
+            if known and (text := known.get(current.mem_id)) is not None:
+                pieces.append(text if tag in INLINE else f" {text} ")
+                continue
+        if tag not in INLINE:
+            pieces.append(" ")
+            pending.append(None)
+        child = current.last_child
+        while child is not None:
+            pending.append(child)
+            child = child.prev
     return "".join(pieces)
 
 
@@ -60,14 +95,15 @@ def text_of(node: LexborNode) -> str:
     return " ".join(raw_text(node).split())
 
 
-def lines_of(node: LexborNode) -> Iterator[tuple[str, LexborNode]]:
+def lines_of(node: LexborNode, visible: bool = True) -> Iterator[tuple[str, LexborNode]]:
     """Each run of inline children between breaks and blocks, with its first node."""
     run: list[LexborNode] = []
     for child in (*node.iter(include_text=True), None):
         if child is not None and (child.tag in INLINE or child.tag in UNSEEN or child.tag == "img"):
-            run.append(child)
+            if not (visible and child.is_element_node and is_hidden(child)):
+                run.append(child)
         elif run:
-            yield "".join(map(raw_text, run)), run[0]
+            yield "".join(raw_text(part, visible) for part in run), run[0]
             run = []
 
 
@@ -87,6 +123,10 @@ def text_before(node: LexborNode) -> LexborNode | None:
     return None
 
 
+def as_label(text: str) -> str:
+    return tidy(text)[-LONGEST_LABEL:].lstrip()
+
+
 def label_of(node: LexborNode) -> str:
     before = text_before(node)
-    return "" if before is None else tidy(before.text_content or "")[-LONGEST_LABEL:].lstrip()
+    return "" if before is None else as_label(before.text_content or "")

@@ -1,29 +1,82 @@
-"""A rule in words."""
+"""A rule in words, and as a pin."""
 
-from untemplate.schemas.wrapper import Locator, Mark
+import json
+import re
+
+from untemplate.schemas.wrapper import Locator, Mark, Rows, Rule
 
 _READS = {"text": "the text of", "own": "the own text of", "line": "a line of"}
+# For each kind of evidence, what it means when it speaks for a rule and when against it.
+_EVIDENCE = {
+    "seeds": ("it gives the values of known records", "it gives the known records' values only in part"),
+    "name": ("its label or markup names the field", "nothing around it names the field"),
+    "likeness": ("its values look like the field's", "its values look unlike the field's"),
+    "agreement": ("other places on the page give the same value", "no other place on the page gives the same value"),
+    "template": ("it reads the same slot on every page", "its slot is often empty, constant or unsteady"),
+    "setting": ("it stands where a page's own values do", "it stands where other things than the record do"),
+    "nearness": ("it stands with the record's other fields", "it stands apart from the record's other fields"),
+    "topic": ("the site's other fields are like the seeds' too", "the site's other fields are unlike the seeds'"),
+    "path": ("its selector is likely to hold on other pages", "its selector may not hold on other pages"),
+    "cut": ("its text needs little cutting", "it has to be cut out of a longer text"),
+}
+
+
+def describe_rule(rule: Rule) -> str:
+    if rule.prose is None:
+        return describe(rule.locator)
+    from untemplate.engine.prose.reading import describe_prose
+
+    return describe_prose(rule.prose)
 
 
 def describe(locator: Locator) -> str:
-    read = locator.read
-    if read.startswith("json:"):
-        parts = [f"{read.removeprefix('json:')} in the embedded JSON-LD"]
+    path, read = locator.reading
+    if path is not None:
+        parts = [f"{'a line of ' * (read == 'line')}{_in_json(locator.css, path)}"]
     else:
         parts = [f"{_READS.get(read) or f'the {read[1:]} attribute of'} `{locator.css}`"]
     if locator.label is not None:
         parts.append(f'labelled "{locator.label}"')
+    if locator.under:
+        parts.append(f'under the heading "{locator.under.text}"')
+    if locator.column is not None:
+        parts.append(
+            f"in column {locator.column[1:]}" if locator.column[:1] == "#" else f'in the column "{locator.column}"'
+        )
     if locator.nth != 1:
         parts.append("every match" if locator.nth == 0 else f"{_ordinal(locator.nth)} match")
     if locator.after:
         parts.append(f"{'from' if locator.after.kept else 'after'} {_mark(locator.after)}")
     if locator.before:
         parts.append(f"up to {_mark(locator.before)}")
+    if locator.find:
+        parts.append(f"the first value of type {locator.find} in it")
+    if locator.regex is not None:
+        parts.append(f"what `{locator.regex}` matches")
     if locator.split:
         parts.append("split at " + " or ".join(f'"{separator}"' for separator in locator.split))
-    if locator.shared:
-        parts.append("for all rows of the page")
+    if locator.shared or locator.above:
+        parts.append("for all rows of the page" if locator.shared else "the last one above the row")
     return ", ".join(parts)
+
+
+def describe_rows(rows: Rows) -> str:
+    own = f"`{rows.css}`" if rows.path is None else _in_json(rows.css, rows.path)
+    heading = f' under the heading "{rows.under.text}"' if rows.under else ""
+    return f"each {own}{' with the siblings that follow it' * rows.siblings}{heading}"
+
+
+def reasons(rule: Rule) -> tuple[list[str], list[str]]:
+    """What spoke for a rule and what against it, the weightiest first."""
+    return (
+        [_EVIDENCE[kind][0] for kind in rule.evidence if kind in _EVIDENCE],
+        [_EVIDENCE[kind][1] for kind in rule.doubts if kind in _EVIDENCE],
+    )
+
+
+def _in_json(scripts: str, path: str) -> str:
+    is_linked_data = "ld+json" in scripts and ":not" not in scripts
+    return f"{path.lstrip('.')} in the {'embedded JSON-LD' if is_linked_data else 'JSON of its scripts'}"
 
 
 def _mark(mark: Mark) -> str:
@@ -34,3 +87,31 @@ def _mark(mark: Mark) -> str:
 def _ordinal(nth: int) -> str:
     word = {1: "first", 2: "second", 3: "third"}.get(abs(nth), f"no. {abs(nth)}")
     return f"the {word}" if nth > 0 else "the last" if nth == -1 else f"the {word} from last"
+
+
+def as_pin(place: Locator | Rows, many: bool = False) -> str:
+    """The TOML that pins just this. A many-valued field's pin takes every match unless it says otherwise."""
+    keys = place.model_dump(exclude_defaults=True)
+    if isinstance(place, Locator):
+        path, read = place.reading
+        keys |= {
+            "path": path,
+            "read": read if read != "text" else None,
+            "nth": place.nth if place.nth != 1 - many else None,
+        }
+    keys = {key: value for key, value in keys.items() if value is not None}
+    return toml(keys["css"] if keys.keys() == {"css"} else keys)
+
+
+def toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{toml_key(key)} = {toml(inner)}" for key, inner in value.items()) + " }"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(toml, value))}]"
+    if isinstance(value, str) and '"' in value and "'" not in value and value.isprintable():
+        return f"'{value}'"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def toml_key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else toml(name)

@@ -1,12 +1,17 @@
 """A site's tables, gathered from its shards' readings and its table sources."""
 
+import re
+from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from untemplate.engine.tables import is_table, table_facts
-from untemplate.schemas.pages import PAGES, READINGS
+from untemplate.engine.wrapper.links import LinkTargets
+from untemplate.schemas.pages import PAGE_FACT, PAGES, READINGS
 from untemplate.schemas.records import FetchedSite
 from untemplate.schemas.runs import SiteResult, SiteSummary
 from untemplate.schemas.tables import FACTS, RULES, conformed
@@ -16,6 +21,10 @@ from untemplate.tasks.job import Job
 from untemplate.tasks.page_classes import page_classes
 from untemplate.tasks.readings import ShardReader
 from untemplate.warehouse.state import read_wrapper
+from untemplate.warehouse.visits import load_visits
+
+# Each fact repeats its page's name, and one piece of an Arrow string column holds only 2 GB.
+PIECE_BYTES = 128 << 20
 
 
 def collect(job: Job, fetched: FetchedSite, reader: ShardReader) -> SiteResult:
@@ -36,23 +45,24 @@ def collect(job: Job, fetched: FetchedSite, reader: ShardReader) -> SiteResult:
 
 
 def _rules(site: str, spec: WrapperSpec) -> pa.Table:
-    from untemplate.engine.wrapper.describe import describe
+    from untemplate.engine.wrapper.describe import describe_rule
 
     rows = {}
     for template, rule in spec.rules:
         identity = {"rule_id": rule_id(site, template, rule), "site": site, "template_id": template.id}
-        rows[identity["rule_id"]] = dict(rule) | identity | {"description": describe(rule.locator)}
+        rows[identity["rule_id"]] = dict(rule) | identity | {"description": describe_rule(rule)}
     return pa.Table.from_pylist(list(rows.values()), RULES)
 
 
 def _page_sources(job: Job, reader: ShardReader, spec: WrapperSpec) -> tuple[pa.Table, pa.Table]:
     """Rows of `pages` and of `facts`."""
     read = reader.readings(READINGS)
-    found, page_of = pc.list_flatten(read["facts"]), pc.list_parent_indices(read["facts"])
-    failed = pc.fill_null(pc.equal(read["status"], "failed"), False)
-    columns = {name: pc.struct_field(found, name) for name in ("record", "field", "value", "rule_id", "position")}
-    columns |= {"site": pa.repeat(reader.site, len(found)), "page": read["page"].take(page_of)}
-    facts = conformed(pa.table(columns | {"stale": failed.take(page_of)}), FACTS)
+    links = _linked_pages(job, reader.site, read) if spec.joins_by_link else None
+    repeated = pc.multiply(pc.binary_length(read["page"]).cast(pa.int64()), pc.list_value_length(read["facts"]))
+    pieces = pc.fill_null(repeated, 0).to_numpy().cumsum() // PIECE_BYTES
+    bounds = pairwise([0, *np.flatnonzero(np.diff(pieces)) + 1, len(read)])
+    slices = (_facts(reader.site, read[start:end], links and links[start:end]) for start, end in bounds)
+    facts = pa.concat_tables([FACTS.empty_table(), *slices])
 
     names, templates, signatures = (read[name].to_pylist() for name in ("page", "template_id", "signature"))
     if unfit := [row for row, signature in enumerate(signatures) if signature]:
@@ -66,7 +76,12 @@ def _page_sources(job: Job, reader: ShardReader, spec: WrapperSpec) -> tuple[pa.
     for row, (status, fault) in enumerate(zip(statuses, read["fault"].to_pylist(), strict=True)):
         statuses[row] = status or ("skipped" if fault else "extracted" if records[row] else "no records")
         if statuses[row] == "no records" and not reasons[row]:
-            reasons[row] = why.get(templates[row]) or spec.reason or "It fits no template that has rules."
+            is_ignored = any(re.search(pattern, names[row]) for pattern in spec.ignored)
+            reasons[row] = (
+                "Its name matches ignore_pages."
+                if is_ignored
+                else why.get(templates[row]) or spec.reason or "It fits no template that has rules."
+            )
     classes = page_classes(job.main_workspace, reader.site, zip(names, templates, records, strict=True))
     columns = {name: read[name] for name in ("page", "relevance", "language", "digest", "fetched_at")}
     columns |= {"site": [reader.site] * len(read), "template_id": templates, "status": statuses, "reason": reasons}
@@ -75,6 +90,32 @@ def _page_sources(job: Job, reader: ShardReader, spec: WrapperSpec) -> tuple[pa.
         "class": [classes.get(n) if t else None for n, t in zip(names, templates, strict=True)],
     }
     return pa.table(columns, schema=PAGES), facts
+
+
+def _facts(site: str, read: pa.Table, links: list[list[str | None]] | None) -> pa.Table:
+    found, page_of = pc.list_flatten(read["facts"]), pc.list_parent_indices(read["facts"])
+    failed = pc.fill_null(pc.equal(read["status"], "failed"), False)
+    columns = {name: pc.struct_field(found, name) for name in PAGE_FACT.names}
+    columns |= {"site": pa.repeat(site, len(found)), "page": read["page"].take(page_of), "stale": failed.take(page_of)}
+    if links:
+        places = zip(page_of.to_pylist(), columns["record"].to_pylist(), strict=True)
+        columns["link"] = pa.array(
+            (links[page][record] if links[page] else None for page, record in places), pa.string()
+        )
+    return conformed(pa.table(columns), FACTS)
+
+
+def _linked_pages(job: Job, site: str, read: pa.Table) -> list[list[str | None]]:
+    """For each page that is a list, the detail page that each of its rows leads to."""
+    names, links = read["page"].to_pylist(), read["links"].to_pylist()
+    redirected = defaultdict(list)
+    for url, visit in load_visits(job.main_workspace, site)[0].items():
+        redirected[visit.redirect].append(url)
+    rows = zip(names, read["records"].to_pylist(), links, read["addresses"].to_pylist(), strict=True)
+    targets = LinkTargets(
+        (name, [*urls, *redirected[name]]) for name, records, own, urls in rows if records == 1 and not own
+    )
+    return [[targets.find(name, row) for row in own or ()] for name, own in zip(names, links, strict=True)]
 
 
 def _table_source(job: Job, site: str, source: str) -> tuple[pa.Table, pa.Table]:
@@ -107,6 +148,10 @@ def _summary(
         learned_from=spec.learned_from,
         stale=pc.count_distinct(facts.filter(pc.field("stale"))["page"]).as_py(),
         reason=None if records else reason,
-        notes=(*fetched.notes, *(f"The pin for {name} selects nothing. Check its CSS." for name in idle_pins)),
+        notes=(
+            *fetched.notes,
+            *(f"The pin for {name} selects nothing. Check its CSS." for name in idle_pins),
+            *spec.notes,
+        ),
         waiting=fetched.waiting,
     )

@@ -1,5 +1,7 @@
 """Applying a wrapper to stored pages, one shard at a time."""
 
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import pyarrow as pa
@@ -12,6 +14,8 @@ from untemplate.tasks.readings import ShardReader
 from untemplate.warehouse.pages import PageStore
 from untemplate.warehouse.state import read_wrapper
 from untemplate.warehouse.workspace import Workspace
+
+_child = attrgetter("child")
 
 
 def read_shard(reader: ShardReader, shard: str) -> int:
@@ -43,14 +47,15 @@ def fault_of(error: Exception) -> str:
 def _read(extractor: Extractor, page: Page) -> dict[str, Any]:
     try:
         tree = parse(page.body, page.content_type)
-        reading = extractor.read(tree)
+        reading = extractor.read(tree, page.name)
     except Exception as error:
         return {"fault": fault_of(error), "records": 0}
     facts = [
-        {"record": number, "field": field, "value": fact.value, "rule_id": fact.rule_id, "position": position}
+        {"record": number, "field": field, "position": position, **fact._asdict()}
         for number, record in enumerate(reading.records)
         for field, found in record.items()
-        for position, fact in enumerate(found)
+        for _, values in groupby(found, key=_child)
+        for position, fact in enumerate(values)
     ]
     return {
         "template_id": reading.template_id,
@@ -59,4 +64,6 @@ def _read(extractor: Extractor, page: Page) -> dict[str, Any]:
         "language": (tree.root and tree.root.attrs.sget("lang").strip()) or None,
         "records": len(reading.records),
         "facts": facts,
+        "links": reading.links,
+        "addresses": reading.addresses,
     }

@@ -27,7 +27,7 @@ OTHER_PAGES = 100
 
 class RecordFinder(PageScorer):
     def __init__(self, seeds: Sequence[Seed], fields: Fields, site: Site, wrapper: WrapperSpec | None) -> None:
-        self._seeds, self._fields, self._pins = seeds, fields, site.pin
+        self._seeds, self._fields, self._pins = seeds, fields, site
         self._extractor: Extractor | None = None
         self._fields_learned = 1
         if wrapper:
@@ -59,8 +59,8 @@ class RecordFinder(PageScorer):
         return min(1.0, max(map(len, outline.records), default=0) / self._fields_learned) ** 2
 
     def read(self, tree: LexborHTMLParser) -> list[Record]:
-        records = self._extractor.find(tree)[1] if self._extractor else []
-        return [{name: [item.text for item in items] for name, (_, items) in record.items()} for record in records]
+        records = self._extractor.records(tree) if self._extractor else []
+        return [{name: [value.text for value in values] for name, values in record.items()} for record in records]
 
     def learn(self, page: str, outline: Outline, runs: Sequence[str], read_page: Callable[[str], Page]) -> bool:
         self._look_for_seeds(page, set(runs).difference(link.anchor for link in outline.links), bool(outline.records))
@@ -79,14 +79,14 @@ class RecordFinder(PageScorer):
     def _learn_if_due(self, read_page: Callable[[str], Page]) -> bool:
         """Whether there is a new wrapper."""
         blind = not self._extractor and len(self._pages) in BLIND_ATTEMPTS
-        if not (self._seeds or self._pins) or not (blind or self._unexplained >= self._next_attempt):
+        if not (self._seeds or self._pins.pin) or not (blind or self._unexplained >= self._next_attempt):
             return False
-        from untemplate.engine.induce.seeded import learn_wrapper  # slow to import
+        from untemplate.engine.induce import Options, learn_wrapper  # slow to import
 
         self._next_attempt = max(self._next_attempt, 3 * self._unexplained)
         others = self._pages if blind else self._pages[:: 1 + len(self._pages) // OTHER_PAGES]
         pages = map(read_page, dict.fromkeys(chain(self._sightings, others)))
-        return self._adopt(learn_wrapper(pages, self._seeds, self._fields, pins=self._pins))
+        return self._adopt(learn_wrapper(pages, self._seeds, self._fields, Options(self._pins, by_meaning=False)))
 
     def _adopt(self, wrapper: WrapperSpec) -> bool:
         if wrapper.rules:

@@ -47,7 +47,7 @@ def first_attempts(job: Job, sites: Sequence[FetchedSite]) -> list[Attempt]:
     attempts = []
     for fetched in sites:
         site, last = fetched.site, job.last_result(fetched.site)
-        pins = sorted(job.sites[site].pin.items())
+        pins = job.sites[site].settings()
         settings = digest(fields, pins, job.seeds_file_of(site), taxonomy)
         verdicts = disputes(job.main_workspace, site, job.fields)
         attempt = Attempt(fetched, "learn", digest(fields, pins), settings, verdicts.key)

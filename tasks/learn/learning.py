@@ -1,10 +1,12 @@
 """Making an attempt: gathering its seeds and pages for the learner."""
 
+from collections import defaultdict
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from untemplate.schemas.pages import READINGS
-from untemplate.schemas.records import MEANING, WAREHOUSE, ParallelMap, Seed
+from untemplate.schemas.records import WAREHOUSE, ParallelMap, Seed
 from untemplate.schemas.runs import SiteResult
 from untemplate.schemas.wrapper import WrapperSpec
 from untemplate.tasks.facts import fields_of, last_facts, touched_pages
@@ -66,35 +68,40 @@ def learn_leftovers(job: Job, attempt: Attempt, reader: ShardReader) -> ShardRea
             update={"templates": tuple(t for t in spec.templates if t.id not in retried.to_pylist())}
         )
         memory = _memory(job, attempt, news["page"]) if len(news) else []
-    if (
-        not len(leftovers)
-        or not (more := _learn(job, attempt, leftovers, memory)).rules
-        or MEANING in more.learned_from
-    ):
+    if not len(leftovers) or not (more := _learn(job, attempt, leftovers, memory, by_meaning=False)).rules:
         return reader
-    from untemplate.engine.induce.seeded import combine  # slow to import
+    from untemplate.engine.induce import combine  # slow to import
 
-    return ShardReader.of(job, attempt.site, workspace.keep(combine(spec, more).to_json()), base=reader.key)
+    both = combine(spec, more)
+    # Pages that were read without their links have to be read again.
+    base = reader.key if both.joins_by_link == spec.joins_by_link else None
+    return ShardReader.of(job, attempt.site, workspace.keep(both.to_json()), base=base)
 
 
-def _learn(job: Job, attempt: Attempt, index: pa.Table, memory: list[Seed], spread: ParallelMap = map) -> WrapperSpec:
-    from untemplate.engine.induce import discover  # slow to import, and an unchanged run never learns
+def _learn(
+    job: Job, attempt: Attempt, index: pa.Table, memory: list[Seed], spread: ParallelMap = map, by_meaning: bool = True
+) -> WrapperSpec:
+    from untemplate.engine import induce  # slow to import, and an unchanged run never learns
 
     workspace, site, offer = job.workspace, attempt.site, attempt.offer
     judged = verdict_seeds(job.main_workspace, site, job.fields)
     seeds = [*job.seeds(site), *memory, *(read_mixed_seeds_json(workspace.read_bytes(offer.seeds)) if offer else ())]
-    others = [read_wrapper(workspace, file) for file in offer.wrappers] if offer else []
+    labels = defaultdict(list)
+    for file in offer.wrappers if offer else ():
+        for name, label in read_wrapper(workspace, file).labels.items():
+            labels[name].append(label)
+    options = induce.Options(
+        pins=job.sites[site],
+        labels=labels,
+        taxonomy=job.project.taxonomy,
+        # A site that known records confirmed is not mended by a guess.
+        by_meaning=by_meaning and not memory,
+        is_on_topic=job.is_seedless,
+        suggest=True,
+        spread=spread,
+    )
     first = [*(seed.page for seed in judged if seed.page), *(offer.pages if offer else ())]
-    store, pins, taxonomy = PageStore(workspace, site), job.sites[site].pin, job.project.taxonomy
-    spec = discover.learn_and_suggest(
-        store.sample(index, first), [*judged, *seeds], job.fields, pins=pins, taxonomy=taxonomy, spread=spread
-    )
-    if spec.rules or memory or (job.is_seedless and not offer):
-        return spec
-    guess = discover.guess_wrapper(
-        store.sample(index, first), seeds, job.fields, judged, pins=pins, taxonomy=taxonomy, wrappers=others
-    )
-    return guess if guess.rules else spec
+    return induce.learn_wrapper(PageStore(workspace, site).sample(index, first), [*judged, *seeds], job.fields, options)
 
 
 def _memory(job: Job, attempt: Attempt, pages: pa.ChunkedArray | None = None) -> list[Seed]:

@@ -17,7 +17,7 @@ def page(name):
     return (DOCS / name).read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("name", [command.__name__ for command in COMMANDS])
+@pytest.mark.parametrize("name", [command.__name__.rstrip("_") for command in COMMANDS])
 def test_each_command_and_flag_is_documented(name):
     section = page("cli.md").partition(f"\n## {name}\n")[2].partition("\n## ")[0]
     assert f"untemplate {name}" in section

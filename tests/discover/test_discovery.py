@@ -4,7 +4,7 @@ import pytest
 from catalogue import CITIES, books, detail, page, without
 
 import untemplate
-from untemplate.engine.induce.discover import discover_fields, learn_and_suggest
+from untemplate.engine.induce import Options, discover_fields, learn_wrapper
 from untemplate.engine.tables import to_seeds
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import Page
@@ -84,12 +84,12 @@ def test_extra_columns_are_suggested_and_adopted_by_name():
     fields = {"title": Field(), "author": Field()}
     seeds = to_seeds([{"title": b["title"], "author": b["author"]} for b in BOOKS[:5]], fields)
     site = pages(map(detail, BOOKS))
-    suggested = {one.name: one for one in learn_and_suggest(site, seeds, fields).suggestions}
+    suggested = {one.name: one for one in learn_wrapper(site, seeds, fields, Options(suggest=True)).suggestions}
     assert set(suggested) == {"isbn", "publisher", "price"}
     assert suggested["isbn"].fill == 1
     assert set(suggested["isbn"].examples) <= {book["isbn"] for book in BOOKS}
 
-    spec = learn_and_suggest(site, seeds, fields | {"isbn": Field(type="id")})
+    spec = learn_wrapper(site, seeds, fields | {"isbn": Field(type="id")}, Options(suggest=True))
     assert untemplate.Wrapper(spec).extract(detail(BOOKS[20])) == [without(BOOKS[20], "publisher", "price")]
     assert {one.name for one in spec.suggestions} == {"publisher", "price"}
 

@@ -7,12 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import untemplate
-from untemplate.engine.induce.discover import guess_wrapper
+from untemplate.engine.induce import Options, learn_wrapper
 from untemplate.engine.tables import to_seeds
 from untemplate.engine.values.taxonomy import A_PATH, B_DEPTH, Taxonomy, sense_similarity
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import Page
-from untemplate.schemas.wrapper import WrapperSpec
 from untemplate.tasks.learn.seeds import is_certain
 
 TAXONOMY = Taxonomy()
@@ -57,9 +56,9 @@ def render(record, labels):
     return page(title, f"<h1>{title}</h1><dl>{rows}</dl>")
 
 
-def guess(records, labels, **options):
-    site = [Page(str(n), render(record, labels)) for n, record in enumerate(records)]
-    return guess_wrapper(site, to_seeds(KNOWN, FIELDS), FIELDS, **options)
+def guess(records, shown, **options):
+    site = [Page(str(n), render(record, shown)) for n, record in enumerate(records)]
+    return learn_wrapper(site, to_seeds(KNOWN, FIELDS), FIELDS, Options(**options))
 
 
 def test_a_site_with_no_known_record_gets_less_certain_rules():
@@ -72,10 +71,13 @@ def test_a_site_with_no_known_record_gets_less_certain_rules():
 
 
 def test_labels_learned_on_other_sites_stand_in_for_the_taxonomy():
-    labels = ["Verfasser", "Kennung", "Verlag"]
-    elsewhere = WrapperSpec(labels=dict(zip(["author", "isbn", "publisher"], labels, strict=True)))
-    assert not guess(UNKNOWN, labels).rules
-    assert {rule.field for _, rule in guess(UNKNOWN, labels, wrappers=[elsewhere]).rules} == set(FIELDS)
+    labels = ["Kirjoittaja", "Tunnus", "Kustantaja"]
+    elsewhere = {name: [label] for name, label in zip(["author", "isbn", "publisher"], labels, strict=True)}
+    alone, helped = (
+        {r.field: r.confidence for _, r in guess(UNKNOWN, labels, labels=known).rules} for known in ({}, elsewhere)
+    )
+    assert helped.keys() == FIELDS.keys()
+    assert helped["author"] > alone.get("author", 0)
 
 
 def test_a_site_about_something_else_gets_no_rules():

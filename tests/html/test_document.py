@@ -3,8 +3,8 @@ import gzip
 import pytest
 
 from untemplate.engine.page.document import MAX_DEPTH, MAX_PAGE_BYTES, BadPage, parse
-from untemplate.engine.page.embedded import json_values
 from untemplate.engine.page.text import text_of
+from untemplate.engine.page.view import PageView
 
 BAD = {
     "empty": b" \n",
@@ -46,4 +46,5 @@ def test_text_is_what_a_reader_sees():
 
 @pytest.mark.parametrize("source", ["{", "[" * 100_000, "[" * 50 + '"deep"' + "]" * 50], ids=len)
 def test_broken_or_endless_json_has_no_values(source):
-    assert json_values(source) == []
+    view = PageView(parse(f"<script type=application/json>{source}</script>"))
+    assert view.data("script").body.text() == ""

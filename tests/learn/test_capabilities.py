@@ -8,10 +8,11 @@ import pytest
 from catalogue import CITIES, books, detail, page, without
 
 import untemplate
-from untemplate.engine.induce.seeded import learn_wrapper
+from untemplate.engine.induce import Options, learn_wrapper
 from untemplate.engine.page.document import parse
 from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.fields import Field
+from untemplate.schemas.pins import PinOptions
 from untemplate.schemas.records import Page, Seed
 
 BOOKS = books(40)
@@ -211,7 +212,9 @@ def test_pin_overrides_what_the_seeds_say(seeded):
     fields = {"title": Field(), "author": Field()}
     seeds = [Seed({name: (book[name],) for name in fields}) for book in BOOKS[:seeded]]
     pages = [Page(str(n), detail(book)) for n, book in enumerate(BOOKS[:8])]
-    spec = learn_wrapper(pages, seeds, fields, pins={"title": "h1", "author": "p.byline a::attr(href)"})
+    spec = learn_wrapper(
+        pages, seeds, fields, Options(PinOptions(pin={"title": "h1", "author": "p.byline a::attr(href)"}))
+    )
     [record] = Extractor(spec).read(parse(detail(BOOKS[9]))).records
     assert [facts[0].value for facts in record.values()] == [BOOKS[9]["title"], "#"]
     assert {rule.basis for _, rule in spec.rules} == {"pinned"}

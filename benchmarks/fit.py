@@ -1,0 +1,126 @@
+"""Fit the learner's model on labelled folders and generated sites, and cross-validate it.
+
+A folder holds examples.json, or else project.toml, seeds and truth.csv. FOLDER=SUBJECT names its subject, so that
+folders about the same things are weighed and held out together. docs/method.md describes the steps.
+"""
+
+import argparse
+import gc
+import json
+import multiprocessing
+import pickle
+import random
+import sys
+import zlib
+from pathlib import Path
+
+from fitting import report, trees
+from fitting.episodes import Episode, from_examples, from_project, off_topic
+from fitting.generated import generate
+from fitting.teacher import Teacher
+from fitting.trees import Decision
+
+from untemplate.engine.induce.model import MODEL_FILE
+
+# A folder with fewer sites than this has none to spare.
+SITES_TO_SPARE = 8
+OFF_TOPIC_SHARE = 0.12
+
+episodes: list[Episode] = []  # workers inherit it
+
+
+def read_episodes(options: argparse.Namespace) -> list[Episode]:
+    folders = []
+    for named in options.folders:
+        path, _, subject = named.partition("=")
+        read = from_examples if Path(path, "examples.json").exists() else from_project
+        folders.append(list(read(Path(path), subject or Path(path).name)))
+    sites = [list(dict.fromkeys(episode.site for episode in folder)) for folder in folders]
+    held_out = {
+        site for own in sites if len(own) >= SITES_TO_SPARE and options.hold_out for site in own[:: options.hold_out]
+    }
+    found = []
+    for number, (folder, own) in enumerate(zip(folders, sites, strict=True)):
+        free = [site for site in own if site not in held_out]
+        kept = set(random.Random(number).sample(free, min(len(free), options.most_sites)))
+        found += [episode for episode in folder if episode.site in kept]
+    made = list(map(generate, range(options.generated)))
+    # Generated subjects resemble some real ones, so each sort is off topic only among its own.
+    strays = [
+        one for some in (found, made) for one in off_topic(some, round(OFF_TOPIC_SHARE * len(some)), random.Random(0))
+    ]
+    return [*found, *made, *strays]
+
+
+def record(number: int) -> list[Decision]:
+    episode = episodes[number]
+    choices = Teacher(episode).run()
+    return [
+        Decision(number, episode.subject, episode.site, episode.setting, episode.case, choice) for choice in choices
+    ]
+
+
+def record_all(processes: int) -> list[Decision]:
+    gc.freeze()
+    gc.set_threshold(200_000)
+    decisions = []
+    with multiprocessing.get_context("fork").Pool(processes) as pool:
+        for done, found in enumerate(pool.imap(record, range(len(episodes)), chunksize=4), 1):
+            decisions += found
+            print(f"\r{done:,} of {len(episodes):,} episodes", end="", file=sys.stderr)
+    print(file=sys.stderr)
+    return decisions
+
+
+def cross_validate(decisions: list[Decision], groups: list[int]) -> list:
+    """Each decision's scores, from trees that saw nothing of its group."""
+    scores = [None] * len(decisions)
+    for group in sorted(set(groups)):
+        forests = trees.fit_both([one for one, own in zip(decisions, groups, strict=True) if own != group])
+        for at, one in enumerate(decisions):
+            if groups[at] == group:
+                scores[at] = forests[one.choice.what].predict(one.choice)
+    return scores
+
+
+def subject_folds(decisions: list[Decision], folds: int) -> list[int]:
+    """A generated subject goes with the real one of its name."""
+    subjects = sorted({one.subject.removeprefix("generated ") for one in decisions})
+    return [subjects.index(one.subject.removeprefix("generated ")) % folds for one in decisions]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folders", nargs="*", metavar="FOLDER[=SUBJECT]")
+    parser.add_argument("--generated", type=int, default=700, help="how many sites to generate")
+    parser.add_argument(
+        "--hold-out", type=int, default=4, metavar="N", help="keep every Nth site out of the fit; 0 for none"
+    )
+    parser.add_argument("--most-sites", type=int, default=70, help="of one folder, which bounds the time")
+    parser.add_argument("--folds", type=int, default=3)
+    parser.add_argument("--processes", type=int, default=None)
+    parser.add_argument("--features", type=Path, help="a file to keep the recorded features in, and to take them from")
+    parser.add_argument("--model", type=Path, default=MODEL_FILE)
+    options = parser.parse_args()
+    if options.features and options.features.exists():
+        decisions = pickle.loads(options.features.read_bytes())
+    else:
+        episodes.extend(read_episodes(options))
+        decisions = record_all(options.processes)
+        if options.features:
+            options.features.write_bytes(pickle.dumps(decisions))
+    by_site = cross_validate(decisions, [zlib.crc32(one.site.encode()) % options.folds for one in decisions])
+    model = {what: forest.as_numbers() for what, forest in trees.fit_both(decisions).items()}
+    model["calibration"] = report.calibration(decisions, by_site)
+    options.model.write_text(json.dumps(model, separators=(",", ":")) + "\n")
+    report.show(
+        decisions,
+        {
+            "sites held out": by_site,
+            "subjects held out": cross_validate(decisions, subject_folds(decisions, options.folds)),
+        },
+    )
+
+
+if __name__ == "__main__":
+    main()

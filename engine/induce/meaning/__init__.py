@@ -1,1 +1,0 @@
-"""Decide which columns are one field, when no shared record says so."""

@@ -1,0 +1,78 @@
+"""The fitted score: boosted trees, stored as numbers and evaluated with NumPy. benchmarks/fit.py makes them."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Features = dict[str, float]
+
+MODEL_FILE = Path(__file__).with_name("model.json")
+# What a feature that cannot be known counts as: below any real value, so that trees can tell it apart.
+UNKNOWN = -99.0
+
+
+def mean(values: Iterable[float]) -> float:
+    """Not a number if there are none, as for any feature that cannot be known."""
+    values = list(values)
+    return sum(values) / len(values) if values else math.nan
+
+
+def as_matrix(described: Sequence[Features], names: Sequence[str]) -> NDArray[np.float32]:
+    table = np.array([[one.get(name, UNKNOWN) for name in names] for one in described], dtype=np.float32)
+    return np.nan_to_num(table.reshape(-1, len(names)), nan=UNKNOWN).clip(UNKNOWN, -UNKNOWN)
+
+
+class Forest:
+    """Each tree lists its nodes' features (-1 in a leaf), thresholds, left children and values. Right follows left."""
+
+    def __init__(self, stored: Mapping[str, Any]) -> None:
+        self.names: list[str] = stored["features"]
+        trees = stored["trees"]
+        self._roots = np.cumsum([0, *(len(tree[0]) for tree in trees[:-1])])
+        self._feature, self._threshold, left, self._value = (
+            np.concatenate([tree[at] for tree in trees]) for at in range(4)
+        )
+        self._left = left + np.repeat(self._roots, [len(tree[0]) for tree in trees])
+
+    def predict(self, described: Sequence[Features]) -> list[float]:
+        table = as_matrix(described, self.names)
+        nodes = np.tile(self._roots, (len(table), 1))
+        rows = np.arange(len(table))[:, None]
+        while (inner := (feature := self._feature[nodes]) >= 0).any():
+            nodes = np.where(inner, self._left[nodes] + (table[rows, feature] > self._threshold[nodes]), nodes)
+        return [float(score) for score in 1 / (1 + np.exp(-self._value[nodes].sum(axis=1)))]
+
+    def contributions(self, features: Features) -> dict[str, float]:
+        """How far each kind of evidence moved the log-odds of one prediction."""
+        row, nodes = as_matrix([features], self.names)[0], self._roots
+        moved: dict[str, float] = defaultdict(float)
+        while len(nodes := nodes[self._feature[nodes] >= 0]):
+            feature = self._feature[nodes]
+            after = self._left[nodes] + (row[feature] > self._threshold[nodes])
+            for at, change in enumerate(np.bincount(feature, self._value[after] - self._value[nodes])):
+                moved[self.names[at].partition(":")[0]] += change if row[at] != UNKNOWN else 0.0
+            nodes = after
+        return moved
+
+
+class Model:
+    def __init__(self, stored: Mapping[str, Any]) -> None:
+        self.scopes, self.rules = Forest(stored["scopes"]), Forest(stored["rules"])
+        self._calibration: dict[str, list[list[float]]] = stored["calibration"]
+
+    def confidence(self, score: float, is_confirmed: bool) -> float:
+        """The share of right values that rules of this score had on sites outside the fit."""
+        scores, shares = self._calibration["confirmed" if is_confirmed else "unconfirmed"]
+        return round(float(np.interp(score, scores, shares)), 3)
+
+
+@cache
+def load_model(path: Path = MODEL_FILE) -> Model:
+    return Model(json.loads(path.read_bytes()))

@@ -1,0 +1,272 @@
+"""How alike a page's text and a seed's value are.
+
+Weak similarity compares one pair, by the overlap of its words with rare ones counting most. Strong similarity
+compares a whole column of pairs, and ignores the ways in which the two sides differ again and again.
+"""
+
+import math
+import re
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+from rapidfuzz.distance import Indel
+
+from untemplate.engine.values import find_spans, parse_date, parse_number, typed_key
+from untemplate.engine.values.folding import HAN, fold, has_han, words
+from untemplate.schemas.fields import Field, FieldType
+
+# The ladder of agreement. Only the same characters score 1.
+SAME_LETTERS = 0.985
+SAME_VALUE = 0.95
+MERELY_CLOSE = 0.8
+SAME_YEAR = 0.6
+# At this level and above, two texts count as one value.
+EXACT = 0.9
+# Two shops' prices for one thing seldom differ by more than this share.
+CLOSE_NUMBERS = 0.4
+# Keys this alike are one word with a slip in it.
+TYPO = 0.86
+# Below this, a pair is two different values and teaches nothing about spelling.
+RELATED = 0.3
+# A difference is a pattern when this share of pairs shows it, and it hardly ever matches the other side.
+PATTERN_SHARE, PATTERN_PURITY = 0.25, 0.8
+# A value of this many letters is unlikely to turn up by chance. A Chinese character is worth several.
+TELLING_LENGTH, HAN_WORTH = 8, 2.5
+# In words. Only in a name does a lone letter stand for a word.
+LONGEST_NAME = 4
+# A number or date amid more text than this is part of a sentence.
+LONGEST_TYPED = 100
+
+_BRACKETED = re.compile(r"[(\[（【][^()\[\]（）【】]*[)\]）】]")
+_HAN_CHARACTER = re.compile(f"[{HAN}]")
+_BILINGUAL = re.compile(rf"([{HAN}]\S+)\s+([^{HAN}]{{4,}})|([^{HAN}]{{4,}})\s([{HAN}]\S+)")
+
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+NUMERIC = ("number", "money", "integer")
+
+
+@lru_cache(maxsize=1 << 17)
+def letters(text: str) -> str:
+    """The folded letters and digits alone, by which a value is found however a page punctuates it."""
+    return _NOT_ALPHANUMERIC.sub("", fold(text))
+
+
+@lru_cache(maxsize=1 << 16)
+def typed_spans(text: str, type: FieldType) -> tuple[tuple[int, int], ...]:
+    return tuple(find_spans(text, type)) if len(text) <= LONGEST_TYPED else ()
+
+
+@lru_cache(maxsize=1 << 16)
+def bag(text: str) -> frozenset[str]:
+    return frozenset(words(text))
+
+
+@lru_cache(maxsize=1 << 14)
+def halves(text: str) -> tuple[str, ...]:
+    """The keys of a bilingual name's two parts, such as 变脸 Face/Off; none for any other text."""
+    found = None if text.isascii() else _BILINGUAL.fullmatch(text)
+    return tuple(letters(half) for half in found.groups() if half) if found else ()
+
+
+@lru_cache(maxsize=1 << 16)
+def number_of(text: str) -> float | None:
+    amount = parse_number(text)
+    return None if amount is None else float(amount)
+
+
+class Similarity:
+    """Similarity for one field, weighted by how often each word occurs in its known values."""
+
+    def __init__(self, field: Field, known: Sequence[str]) -> None:
+        self.field = field
+        self.known = known
+        self.numeric = field.type in NUMERIC
+        self._counts = Counter(known)
+        frequency = Counter(word for value in known for word in words(value)) if field.type == "text" else Counter()
+        self._rarest = math.log(len(known) + 2)
+        self._weights = {word: math.log((len(known) + 1) / n + 1) for word, n in frequency.items()}
+        self._totals: dict[frozenset[str], float] = {}
+        self._scores: dict[tuple[str, str], float] = {}
+        self._rows: dict[tuple[str, tuple[str, ...]], list[float]] = {}
+
+    def weight(self, some: frozenset[str]) -> float:
+        if (total := self._totals.get(some)) is None:
+            total = self._totals[some] = math.fsum(self._weights.get(word, self._rarest) for word in some)
+        return total
+
+    def rarity(self, value: str) -> float:
+        """How much finding this value says about which record it is, from 0 to 1."""
+        length = sum(map(str.isalnum, value)) + (HAN_WORTH - 1) * len(_HAN_CHARACTER.findall(value))
+        scarce = math.log((len(self.known) + 1) / max(self._counts[value], 1) + 1) / self._rarest
+        return scarce * min(1.0, length / TELLING_LENGTH)
+
+    def weak(self, text: str, value: str) -> float:
+        if (score := self._scores.get((text, value))) is None:
+            score = self._scores[text, value] = 1.0 if text == value else self._compare(text, value)
+        return score
+
+    def _compare(self, text: str, value: str) -> float:
+        same_letters = letters(text) == letters(value) != ""
+        if self.numeric and number_of(value) is not None:
+            return SAME_LETTERS if same_letters and number_of(text) == number_of(value) else self._numbers(text, value)
+        if same_letters:
+            return SAME_LETTERS
+        match self.field.type:
+            case "date" | "datetime":
+                return self._dates(text, value)
+            case "url":
+                return self._links(text, value)
+            case "id":
+                return 0.0
+            case "phone" | "duration" | "boolean":
+                is_same = len(text) <= LONGEST_TYPED and typed_key(text, self.field.type) == typed_key(
+                    value, self.field.type
+                )
+                return SAME_VALUE * _bareness(text, value) if is_same and typed_key(value, self.field.type) else 0.0
+        if letters(text) in halves(value) or letters(value) in halves(text):
+            return MERELY_CLOSE
+        ours, theirs = bag(text), bag(value)
+        overlap = self._cosine(ours, theirs)
+        if len(ours) > LONGEST_NAME < len(theirs):
+            return SAME_VALUE * overlap
+        if overlap and len(ours) <= LONGEST_NAME >= len(theirs):
+            overlap = max(overlap, EXACT * self._cosine(_abbreviated(ours, theirs), _abbreviated(theirs, ours)))
+        spelling = Indel.normalized_similarity(letters(text), letters(value), score_cutoff=TYPO)
+        return max(SAME_VALUE * overlap, MERELY_CLOSE * spelling if letters(value) else 0.0)
+
+    def _cosine(self, one: frozenset[str], other: frozenset[str]) -> float:
+        shared = one & other
+        return self.weight(shared) / math.sqrt(self.weight(one) * self.weight(other)) if shared else 0.0
+
+    @cached_property
+    def _spread(self) -> float:
+        numbers = [n for value in self.known[:1000] if (n := number_of(value)) is not None]
+        return statistics.pstdev(numbers) if numbers else 0.0
+
+    def reach(self, value: str) -> tuple[float, float] | None:
+        """The range of numbers that could be this one, as another site has it."""
+        if (wanted := number_of(value)) is None:
+            return None
+        room = min(CLOSE_NUMBERS * abs(wanted), self._spread) / 2
+        return wanted - room, math.nextafter(wanted + room, math.inf)
+
+    def _numbers(self, text: str, value: str) -> float:
+        found, wanted = number_of(text) if len(text) <= LONGEST_TYPED else None, number_of(value)
+        if found is None or wanted is None:
+            return 0.0
+        reach = min(CLOSE_NUMBERS * abs(wanted), self._spread)
+        closeness = MERELY_CLOSE * max(0.0, 1 - abs(found - wanted) / reach) if reach else 0.0
+        extra_numbers = len(typed_spans(text, "number")) > len(typed_spans(value, "number"))
+        return (SAME_VALUE if found == wanted else closeness) * _bareness(text, value) / (1 + extra_numbers)
+
+    def _links(self, text: str, value: str) -> float:
+        ours, theirs = typed_key(text, "url"), typed_key(value, "url")
+        if not ours or " " in text:
+            return 0.0
+        if ours == theirs:
+            return SAME_VALUE
+        is_relative = "//" not in text[:8] and len(letters(text)) > 3 and letters(value).endswith(letters(text))
+        return MERELY_CLOSE if is_relative else SAME_YEAR * self._cosine(bag(text), bag(value)) ** 2
+
+    def _dates(self, text: str, value: str) -> float:
+        wanted = _date_in(value)
+        if not (years := _readings(wanted)) or str(years[0].year)[2:] not in text or not (found := _date_in(text)):
+            return 0.0
+        fits = [(a, b) for a in _readings(found) for b in years if a.agrees(b)]
+        if not fits:
+            return 0.0
+        level = SAME_VALUE if any(a == b for a, b in fits) else EXACT if fits[0][0].month else SAME_YEAR
+        return level * (1 + len(letters(found)) / len(letters(text))) / 2
+
+    def both_ways(self, found: Sequence[str], wanted: tuple[str, ...]) -> float:
+        """Weak similarity of two lists of values: each value's best partner, from both sides."""
+        return _harmonic(self.grid(found, wanted), self.field.many)
+
+    def grid(self, found: Sequence[str], wanted: tuple[str, ...]) -> list[list[float]]:
+        for text in found:
+            if (text, wanted) not in self._rows:
+                self._rows[text, wanted] = [self.weak(text, value) for value in wanted]
+        return [self._rows[text, wanted] for text in found]
+
+    def strong(self, pairs: Sequence[tuple[Sequence[str], tuple[str, ...]]]) -> list[float]:
+        """For each pair of found and wanted values, their similarity once the column's habits are set aside."""
+        if self.field.type != "text" or len(pairs) < 2:
+            return [self.both_ways(found, wanted) for found, wanted in pairs]
+        related = [
+            (text, value)
+            for found, wanted in pairs
+            for value in wanted
+            if found and self.weak(text := max(found, key=lambda t: self.weak(t, value)), value) >= RELATED
+        ]
+        page_habits, seed_habits = _habits(related), _habits([(value, text) for text, value in related])
+
+        def compare(text: str, value: str) -> float:
+            weak = self.weak(text, value)
+            if not RELATED <= weak < SAME_VALUE:
+                return weak
+            shared = bag(text) & bag(value)
+            plain = self._cosine(_without(text, page_habits) | shared, _without(value, seed_habits) | shared)
+            return max(weak, SAME_VALUE * plain)
+
+        return [_harmonic([[compare(t, v) for v in wanted] for t in found], self.field.many) for found, wanted in pairs]
+
+
+def _harmonic(grid: list[list[float]], many: bool) -> float:
+    if not grid or not grid[0]:
+        return 0.0
+    if not many:
+        return max(grid[0])
+    precision, recall = statistics.fmean(map(max, grid)), statistics.fmean(map(max, zip(*grid, strict=True)))
+    # Recall counts for more: a seed often lists only some of the values.
+    return 5 * precision * recall / (4 * precision + recall) if precision else 0.0
+
+
+def _abbreviated(name: frozenset[str], other: frozenset[str]) -> frozenset[str]:
+    """The name, with an initial for each word that the other gives as one."""
+    return frozenset(word[0] if word not in other and word[0] in other and word.isalpha() else word for word in name)
+
+
+def _date_in(text: str) -> str:
+    return next((text[start:end] for start, end in typed_spans(text, "date")), "")
+
+
+def _readings(date: str) -> list[Any]:
+    orders = (False,) if any(map(str.isalpha, date)) else (False, True)
+    return [found for day_first in orders if date and (found := parse_date(date, day_first))]
+
+
+def _bareness(text: str, value: str) -> float:
+    """1 for a number alone, and less with each word around it that the seed lacks."""
+    extra = sum(not word.isdigit() for word in bag(text) - bag(value))
+    return max(0.5, 1 - 0.07 * extra)
+
+
+@lru_cache(maxsize=1 << 14)
+def _parts(text: str) -> dict[str, frozenset[str]]:
+    """The parts that a site might habitually add: any one word, what is in brackets, or one of two scripts."""
+    every = bag(text)
+    parts = {word: frozenset({word}) for word in every}
+    if bracketed := every - bag(_BRACKETED.sub(" ", text)):
+        parts["(bracketed)"] = bracketed
+    if (chinese := frozenset(filter(has_han, every))) and chinese != every:
+        parts |= {"(chinese)": chinese, "(other script)": every - chinese}
+    return parts
+
+
+def _habits(pairs: Sequence[tuple[str, str]]) -> set[str]:
+    """The parts that the first side keeps having and the second keeps lacking."""
+    present: Counter[str] = Counter()
+    unmatched: Counter[str] = Counter()
+    for one, other in pairs:
+        for name, part in _parts(one).items():
+            present[name] += 1
+            unmatched[name] += part.isdisjoint(bag(other))
+    often = max(2, PATTERN_SHARE * len(pairs))
+    return {name for name, n in unmatched.items() if n >= often and n >= PATTERN_PURITY * present[name]}
+
+
+def _without(text: str, habits: set[str]) -> frozenset[str]:
+    return bag(text).difference(*(part for name, part in _parts(text).items() if name in habits))

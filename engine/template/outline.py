@@ -1,0 +1,233 @@
+"""A page walked once, for learning: its elements, and each piece of text that a rule could read."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
+from typing import TypeVar
+
+from selectolax.lexbor import LexborNode
+
+from untemplate.engine.page.embedded import LINKED_DATA, SCRIPT_STATE
+from untemplate.engine.page.text import INLINE, TEXT, UNSEEN, as_label, has_word, is_hidden, raw_text, tidy
+from untemplate.engine.page.view import PageView
+from untemplate.engine.template.markup import class_names
+from untemplate.engine.template.roles import Role, roles
+
+# Bounds on the work for one page. A rule still reads whatever lies beyond them.
+LONGEST_VALUE, MOST_ELEMENTS, MOST_JSON_ELEMENTS = 20_000, 30_000, 6_000
+HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+# A place is named by this many of its ancestors, so that one more wrapper further out changes nothing.
+PLACE_DEPTH = 4
+
+_VALUE_ATTRIBUTES = re.compile(r"alt|content|datetime|href|src|srcset|title|value|aria-label|data-[a-z0-9-]+").fullmatch
+_LONGEST_ATTRIBUTE = 2_000
+_INHERITED = Role.FRAME | Role.OTHERS | Role.REMARKS | Role.MAIN | Role.CONTROL
+_order = attrgetter("order")
+
+
+class Element:
+    __slots__ = (
+        *("node", "tag", "attributes", "classes", "name", "scripts", "parent", "children", "depth", "order", "last"),
+        *("nth", "steps", "hidden", "unseen", "text", "length", "linked", "own_roles", "roles", "heading", "before"),
+    )
+
+    def __init__(self, node: LexborNode, tag: str, parent: "Element | None", order: int, scripts: str | None) -> None:
+        self.node, self.tag, self.parent, self.scripts = node, tag, parent, scripts
+        self.attributes = attributes = node.attributes
+        self.classes, self.name = class_names(attributes.get("class") or "")
+        if scripts:
+            self.name = self.classes[min(1, len(self.classes) - 1)] if self.classes else ""  # its type, or else its key
+        self.children: list[Element] = []
+        self.depth: int = parent.depth + 1 if parent else 0
+        self.order = self.last = order  # `last` is the order of its last descendant
+        self.nth = 1  # among its siblings of the same tag
+        self.steps: tuple[str, ...] = (tag, *parent.steps[: PLACE_DEPTH - 1]) if parent else (tag,)
+        hides = bool(attributes) and tag not in ("html", "body") and is_hidden(node)
+        self.hidden: bool = hides or bool(parent and parent.hidden)
+        self.unseen: bool = tag in UNSEEN or tag == "svg" or bool(parent and parent.unseen)
+        self.text = ""
+        self.length = self.linked = 0  # characters of visible text, and of those within links
+        names = (attributes.get(name) for name in (("k", "t") if scripts else ("class", "id", "role")))
+        self.own_roles = self.roles = roles(" ".join(filter(None, names)), tag)
+        self.heading: Element | None = None  # the last one before it
+        self.before: Words | None = None  # the last text before it
+
+    def holds(self, other: "Element") -> bool:
+        return self.order <= other.order <= self.last
+
+    def lineage(self) -> Iterator["Element"]:
+        element: Element | None = self
+        while element is not None:
+            yield element
+            element = element.parent
+
+    def meet(self, other: "Element") -> "Element | None":
+        """The nearest common ancestor. Markup and JSON have none."""
+        return next((above for above in self.lineage() if above.order <= other.order <= above.last), None)
+
+
+@dataclass(slots=True, eq=False)
+class Words:
+    """A text node that holds a word."""
+
+    text: str
+    element: Element
+    colon: bool  # it ends in one, or the next text starts with one
+
+
+@dataclass(slots=True, eq=False)
+class Piece:
+    text: str
+    element: Element
+    node: LexborNode  # where the text starts
+    read: str
+    before: Words | None
+    place: tuple[object, ...]  # the same for this piece on the template's other pages and rows
+    order: int
+
+    @property
+    def is_seen(self) -> bool:
+        return self.read[0] != "@" and self.element.scripts is None and self.element.tag != "title"
+
+    @property
+    def is_one_text(self) -> bool:
+        """A block of several texts has smaller pieces, from which a value is better cut."""
+        return self.read != "text" or not any(child.text and child.tag not in INLINE for child in self.element.children)
+
+
+Ordered = TypeVar("Ordered", Element, Piece)
+
+
+def within(ordered: Sequence[Ordered], first: int, last: int) -> Sequence[Ordered]:
+    return ordered[bisect_left(ordered, first, key=_order) : bisect_right(ordered, last, key=_order)]
+
+
+class Outline:
+    def __init__(self, view: PageView, cluster: str = "") -> None:
+        self.view, self.cluster = view, cluster
+        self.elements: list[Element] = []
+        self.pieces: list[Piece] = []
+        self._elements: dict[int, Element] = {}
+        self._before: dict[int, Words | None] = {}
+        self._texts: dict[int, list[LexborNode]] = defaultdict(list)
+        self._walk(view.tree.root, None, MOST_ELEMENTS)
+        self.markup = len(self.elements)  # how many of the elements are not JSON
+        for scripts in (LINKED_DATA, SCRIPT_STATE):
+            if view.select(scripts):
+                self._walk(view.data(scripts).body, scripts, MOST_JSON_ELEMENTS)
+        self._measure()
+        self.length = self.elements[0].length
+        for element in self.elements:
+            self._add_roles(element)
+            self._add_pieces(element)
+
+    def _walk(self, root: LexborNode | None, scripts: str | None, most: int) -> None:
+        elements, known, most = self.elements, self._elements, most + len(self.elements)
+        heading: Element | None = None
+        before: Words | None = None
+        counts: dict[tuple[int, str], int] = defaultdict(int)
+        for node in root.traverse(include_text=True, skip_empty=True) if root else ():
+            tag, above = node.tag or "", node.parent
+            parent = known.get(above.mem_id) if above is not None else None
+            if tag == TEXT:
+                if parent is not None and not parent.unseen and (text := (node.text_content or "").strip()):
+                    self._texts[parent.order].append(node)
+                    self._before[node.mem_id] = before
+                    if before is not None and text[0] in ":：":
+                        before.colon = True
+                    if has_word(text):
+                        before = Words(text, parent, text[-1] in ":：")
+            elif tag[:1] != "-":
+                element = known[node.mem_id] = Element(node, tag, parent, len(elements), scripts)
+                elements.append(element)
+                element.heading, element.before = heading, before
+                if parent is not None:
+                    parent.children.append(element)
+                    element.nth = counts[parent.order, tag] = counts[parent.order, tag] + 1
+                if tag in HEADINGS:
+                    heading = element
+                if len(elements) >= most:
+                    return
+
+    def _measure(self) -> None:
+        """Inner elements come first, so that each one's text is made from its children's."""
+        view, texts = self.view, self.view.texts
+        for element in reversed(self.elements):
+            node, parent = element.node, element.parent
+            view.hidden[node.mem_id] = element.hidden
+            if parent is not None:
+                parent.last = max(parent.last, element.last)
+            if element.unseen or (element.scripts and element.order not in self._texts):
+                continue
+            raw = raw_text(node, True, texts) if node.first_child is not None else ""
+            texts[node.mem_id] = raw
+            text = tidy(raw) if len(raw) <= 2 * LONGEST_VALUE else ""
+            element.text = text if len(text) <= LONGEST_VALUE else ""
+            element.length = len(text) or (len(raw) // 2 if len(raw) > LONGEST_VALUE else 0)
+            element.linked = element.length if element.tag == "a" else min(element.linked, element.length)
+            if parent is not None and not element.hidden:
+                parent.linked += element.linked
+
+    def _add_roles(self, element: Element) -> None:
+        # A wrapper of most of the page is no sidebar, whatever it is called.
+        if 2 * element.length > self.length and not element.scripts and element.tag not in ("aside", "nav", "footer"):
+            element.roles &= Role.MAIN
+        if element.parent is not None:
+            element.roles |= element.parent.roles & _INHERITED
+
+    def _add_pieces(self, element: Element) -> None:
+        node, parent, add = element.node, element.parent, self.pieces.append
+        column = element.nth if element.tag == "td" else parent.nth if parent and parent.tag == "td" else 0
+        place = element.steps, element.name, parent.name if parent else "", column, element.attributes.get("itemprop")
+        own = self._texts.get(element.order, ())
+        worded = [child for child in element.children if child.text]
+        if element.text and element.depth > 1 - bool(element.scripts) and (own or len(worded) != 1):
+            add(Piece(element.text, element, node, "text", element.before, (*place, "text"), element.order))
+        if own and (worded or len(own) > 1):
+            broken = any(child.tag not in INLINE for child in element.children)
+            singles = {element.text, *(child.text for child in worded)}
+            for read in ("line",) if element.scripts else ("own", "line")[: 1 + broken]:
+                for text, start in self.view.items(node, read, not element.hidden and not element.scripts):
+                    if read == "own" or text not in singles:
+                        singles.add(text)
+                        add(Piece(text, element, start, read, self.before(start), (*place, read), element.order))
+        if element.scripts or element.tag in ("script", "style", "svg") or (parent and parent.tag == "svg"):
+            return
+        for name, value in element.attributes.items():
+            if value and len(value) <= _LONGEST_ATTRIBUTE and _VALUE_ATTRIBUTES(name) and (text := tidy(value)):
+                kind = next(filter(None, map(element.attributes.get, ("itemprop", "property", "name", "rel"))), "")
+                add(Piece(text, element, node, f"@{name}", element.before, (*place, kind, name), element.order))
+
+    def element_at(self, node: LexborNode) -> Element:
+        """The node's element or, beyond the walk's limit, the nearest one around it."""
+        current: LexborNode | None = node
+        while current is not None and current.mem_id not in self._elements:
+            current = current.parent
+        return self.elements[0] if current is None else self._elements[current.mem_id]
+
+    def before(self, node: LexborNode) -> Words | None:
+        return self._before[node.mem_id] if node.mem_id in self._before else self.element_at(node).before
+
+    def label(self, node: LexborNode) -> str:
+        before = self.before(node)
+        return as_label(before.text) if before else ""
+
+    @cached_property
+    def title(self) -> str:
+        return next((element.text for element in self.elements[: self.markup] if element.tag == "title"), "")
+
+    @cached_property
+    def main_heading(self) -> Element | None:
+        """The heading that the page's title repeats, or else its highest one."""
+        headings = [e for e in self.elements[: self.markup] if e.tag in HEADINGS and e.text and not e.hidden]
+        title = self.title.lower()
+
+        def rank(heading: Element) -> tuple[bool, bool, str, int]:
+            is_titled = len(heading.text) > 1 and title[:20].startswith(heading.text.lower()[:20])
+            return not is_titled, bool(heading.roles & Role.FRAME), heading.tag, heading.linked == heading.length
+
+        return min(headings, key=rank, default=None)

@@ -1,0 +1,67 @@
+"""A page's repeats, found with no seed: runs of alike blocks that hold its data."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from untemplate.engine.template.outline import HEADINGS, Element, Outline, within
+from untemplate.engine.template.roles import Role
+from untemplate.engine.template.slots import Slots
+
+MOST_REPEATS = 4
+# Menus are long, and would otherwise crowd out the lists that hold records.
+IN_FRAME = 0.1
+
+
+class Repeat(NamedTuple):
+    outline: Outline
+    rows: list[tuple[Element, Element | None]]  # each one's start and, if it runs on, its last sibling
+    weight: float  # the length of the text that is not the template's
+
+
+def find_repeats(outlines: Sequence[Outline], slots: Slots) -> list[Repeat]:
+    best: dict[object, Repeat] = {}
+    for outline in outlines:
+        for kind, starts in _families(outline).items():
+            for rows in ([(start, None) for start in starts], _runs(starts)):
+                weights = [_weight(outline, slots, start, last or start) for start, last in rows]
+                filled = [row for row, weight in zip(rows, weights, strict=True) if weight]
+                repeat, name = Repeat(outline, filled, sum(weights)), (kind, not rows or rows[0][1] is None)
+                if len(filled) > 1 and (name not in best or best[name].weight < repeat.weight):
+                    best[name] = repeat
+    return sorted(best.values(), key=lambda repeat: -repeat.weight)[:MOST_REPEATS]
+
+
+def _families(outline: Outline) -> dict[object, list[Element]]:
+    """Elements of one kind, of which some are siblings."""
+    families = defaultdict(list)
+    for element in outline.elements:
+        if element.parent and not element.hidden and not element.unseen and element.tag not in ("td", "option", "br"):
+            families[element.steps, element.depth, element.name, element.parent.name].append(element)
+    return {kind: alike for kind, alike in families.items() if len(alike) > len({one.parent for one in alike})}
+
+
+def _runs(starts: Sequence[Element]) -> list[tuple[Element, Element | None]]:
+    """Headings and terms, each with the siblings that follow it."""
+    runs: list[tuple[Element, Element | None]] = []
+    for start in starts if starts[0].tag in HEADINGS or starts[0].tag == "dt" else ():
+        siblings = start.parent.children if start.parent else []
+        last = start
+        for sibling in siblings[siblings.index(start) + 1 :]:
+            if sibling.tag == start.tag:
+                break
+            last = sibling
+        runs += [(start, last)] * (last is not start)
+    return runs
+
+
+def _weight(outline: Outline, slots: Slots, start: Element, last: Element) -> float:
+    """Nothing for a block with one value: a record has several."""
+    inside = within(outline.pieces, start.order, last.last)[:60]
+    leaves = [
+        p for p in inside if p.read == "own" or (p.read == "text" and not any(c.text for c in p.element.children))
+    ]
+    if len(leaves) < 2:
+        return 0.0
+    data = sum(min(len(piece.text), 100) for piece in leaves if not slots.is_constant(piece.text))
+    return data * (IN_FRAME if start.roles & Role.FRAME or start.scripts else 1)

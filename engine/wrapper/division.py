@@ -1,0 +1,108 @@
+"""A page divided into records, and the nodes that a locator selects in each."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from selectolax.lexbor import LexborNode
+
+from untemplate.engine.page.text import TEXT
+from untemplate.engine.page.view import Item, PageView
+from untemplate.engine.wrapper import reader
+from untemplate.schemas.wrapper import Heading, Locator, Rows
+
+_NOT_LETTERS = re.compile(r"[\W\d_]+")
+
+
+def _letters(heading: str) -> str:
+    """A heading is the same one when it counts its items, or turns plural."""
+    return reader.stem(_NOT_LETTERS.sub("", heading))
+
+
+def under(view: PageView, nodes: list[LexborNode], heading: Heading | None) -> list[LexborNode]:
+    if heading is None:
+        return nodes
+    wanted = _letters(heading.text)
+    named = {
+        node.mem_id
+        for node in view.select(heading.css)
+        if any(wanted in _letters(item.text) for item in view.items(node, "text", visible=False))
+    }
+    return [node for node in nodes if named and (last := view.preceding(heading.css, node)) and last.mem_id in named]
+
+
+class Division:
+    """A page's rows, or else the whole page as its one row."""
+
+    def __init__(self, view: PageView, rows: Rows | None) -> None:
+        self.view, self.rows = view, rows
+        self.starts = under(view, view.select(rows.css, rows.path), rows.under) if rows else []
+        if rows and rows.visible:
+            self.starts = [start for start in self.starts if not view.is_hidden(start)]
+        self.count = len(self.starts) if rows else 1
+        self.ends = list(self.starts)  # each row's last node
+        self._grouped: dict[tuple[object, ...], Sequence[list[LexborNode]]] = {}
+        self._row_of: dict[int, int | None] = {node.mem_id: row for row, node in enumerate(self.starts)}
+        if rows and rows.siblings:
+            others = [*view.select(rows.css, rows.path), *(view.select(rows.until) if rows.until else ())]
+            self._take_in_siblings({node.mem_id for node in others})
+
+    def _take_in_siblings(self, stops: set[int]) -> None:
+        for row, start in enumerate(self.starts):
+            node = start.next
+            while node is not None and node.mem_id not in stops:
+                self._row_of[node.mem_id] = row
+                if node.is_element_node:
+                    self.ends[row] = node
+                node = node.next
+
+    def elements(self, row: int) -> Iterator[LexborNode]:
+        """The row's start, and the siblings that it runs on through."""
+        node: LexborNode | None = self.starts[row]
+        while node is not None:
+            if node.is_element_node:
+                yield node
+            node = None if node.mem_id == self.ends[row].mem_id else node.next
+
+    def row_of(self, node: LexborNode) -> int | None:
+        if self.rows is None:
+            return 0
+        climbed = []
+        current: LexborNode | None = node
+        while current is not None and current.mem_id not in self._row_of:
+            climbed.append(current.mem_id)
+            current = current.parent
+        row = None if current is None else self._row_of[current.mem_id]
+        self._row_of.update(dict.fromkeys(climbed, row))
+        return row
+
+    def nodes(self, locator: Locator, row: int) -> list[LexborNode]:
+        path, read = locator.reading
+        if (self.rows is None or locator.shared) and locator.under is None and locator.column is None:
+            return self.view.select(locator.css, path)
+        asked = locator.css, path, read == "own", locator.under, locator.column, locator.shared, locator.above
+        if (grouped := self._grouped.get(asked)) is None:
+            grouped = self._grouped[asked] = self._group(locator, path, read)
+        return grouped[row]
+
+    def _group(self, locator: Locator, path: str | None, read: str) -> Sequence[list[LexborNode]]:
+        view = self.view
+        if locator.above:
+            return [[last] if (last := view.preceding(locator.css, start)) else [] for start in self.starts]
+        nodes = under(view, view.select(locator.css, path), locator.under)
+        if locator.column is not None:
+            nodes = [node for node in nodes if (cell := view.cell(node)) and cell.headers[0] == locator.column]
+        if self.rows is None or locator.shared:
+            return [nodes] * self.count
+        if read == "own":  # bare text between siblings is in a row that its element is not in
+            nodes = [child for node in nodes for child in node.iter(include_text=True) if child.tag == TEXT]
+        grouped: list[list[LexborNode]] = [[] for _ in self.starts]
+        for node in nodes:
+            cell = None if locator.column is None else view.cell(node)
+            for row in {self.row_of(place) for place in (node, *(cell.rows[1:] if cell else ()))}:
+                if row is not None:
+                    grouped[row].append(node)
+        return grouped
+
+    def values(self, locator: Locator, row: int) -> list[Item]:
+        nodes = self.nodes(locator, row)
+        return reader.values(self.view, nodes, locator) if nodes else []

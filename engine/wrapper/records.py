@@ -1,0 +1,117 @@
+"""The records that one template gives on a page."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from untemplate.engine.page.text import text_of
+from untemplate.engine.page.view import PageView
+from untemplate.engine.wrapper.division import Division
+from untemplate.schemas.fields import Fields, core_fields
+from untemplate.schemas.wrapper import Rule, Template
+
+_PAGER = re.compile(
+    r"[\W\d]*+(?:(?:next|prev(?:ious)?|more results|page \d+ of|[上下]一页)(?: page)?[\W\d]*+)+", re.IGNORECASE
+).fullmatch
+
+
+class Value(NamedTuple):
+    text: str
+    node: LexborNode
+    rule: Rule
+    child: int | None = None
+    confidence: float | None = None  # of a value in prose
+    sentence: str | None = None
+
+
+Record = dict[str, list[Value]]
+"""By field. A child's fields are named like cast.name."""
+
+
+def as_dict(record: Record, fields: Fields) -> dict[str, Any]:
+    """The record as users get it: a text or a list for each field, and a list of dicts for a records field."""
+    given: dict[str, Any] = {}
+    for name, field in fields.items():
+        children: dict[int | None, Record] = defaultdict(dict)
+        for inner in field.fields:
+            for value in record.get(f"{name}.{inner}", ()):
+                children[value.child].setdefault(inner, []).append(value)
+        if children:
+            given[name] = [as_dict(children[child], field.fields) for child in sorted(children, key=lambda n: n or 0)]
+        elif name in record:
+            given[name] = [value.text for value in record[name]] if field.many else record[name][0].text
+    return given
+
+
+def read_row(division: Division, rules: Iterable[Rule], row: int, child: int | None = None) -> Record:
+    """Each field's values, from the first of its rules that finds any."""
+    record: Record = {}
+    for rule in rules:
+        if rule.field not in record and (items := division.values(rule.locator, row)):
+            record[rule.field] = [Value(item.text, item.node, rule, child) for item in items]
+    return record
+
+
+def _is_pager(record: Record) -> bool:
+    """A list's last row may hold its pager. Then that is all that the rules find."""
+    return all(_PAGER(values[0].text) for values in record.values())
+
+
+class TemplateReader:
+    def __init__(self, template: Template, fields: Fields) -> None:
+        self.template = template
+        parent_of = {f"{name}.{inner}": name for name, field in fields.items() for inner in field.fields}
+        self._rules: dict[str | None, list[Rule]] = defaultdict(list)
+        for rule in template.rules:
+            if rule.prose is None:
+                self._rules[parent_of.get(rule.field)].append(rule)
+        self._prose = [(rule, fields[rule.field]) for rule in template.rules if rule.prose and rule.field in fields]
+        self.fields = {rule.field for rule in self._rules[None]}
+        ruled = {rule.field for rule in template.rules if rule.prose is None}
+        self.core = ruled.intersection(core_fields(fields))
+        self._child_core = {
+            name: ruled.intersection(f"{name}.{inner}" for inner in core_fields(fields[name].fields))
+            for name in template.children
+            if name in fields
+        }
+
+    def rows(self, view: PageView) -> tuple[Division, dict[int, Record]]:
+        """The page's division, and the record of each row that has one."""
+        division = Division(view, self.template.rows)
+        found = _complete(division, self._rules[None], self.core)
+        for name, core in self._child_core.items() if found else ():
+            children = Division(view, self.template.children[name])
+            counts: dict[int, int] = defaultdict(int)
+            for row, child in _complete(children, self._rules[name], core).items():
+                if (parent := division.row_of(children.starts[row])) is not None and parent in found:
+                    for field, values in child.items():
+                        found[parent].setdefault(field, []).extend(v._replace(child=counts[parent]) for v in values)
+                    counts[parent] += 1
+        return division, found
+
+    def add_prose(self, division: Division, rows: dict[int, Record]) -> None:
+        """This is slow, so it waits until the page is known to be of the template."""
+        for row, record in rows.items() if self._prose else ():
+            from untemplate.engine.prose.reading import read_prose
+
+            name = next((record[field][0].text for field in sorted(self.core)), "")
+            text, node = passages_of(division, row), division.starts[row] if division.rows else division.view.tree.body
+            for rule, field in self._prose:
+                if rule.prose and node and (mentions := read_prose(rule.prose, text, name, field)):
+                    record[rule.field] = [
+                        Value(one.value, node, rule, None, one.confidence, one.sentence) for one in mentions
+                    ]
+
+
+def passages_of(division: Division, row: int) -> list[str]:
+    from untemplate.engine.prose.text import passages
+
+    return passages(division.view.tree) if division.rows is None else [" ".join(map(text_of, division.elements(row)))]
+
+
+def _complete(division: Division, rules: Sequence[Rule], core: set[str]) -> dict[int, Record]:
+    read = ((row, read_row(division, rules, row)) for row in range(division.count))
+    return {row: record for row, record in read if record and core <= record.keys() and not _is_pager(record)}
