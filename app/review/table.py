@@ -6,7 +6,7 @@ from untemplate.engine.tables.values import as_text
 from untemplate.engine.values import find_spans, typed_key
 from untemplate.engine.values.folding import key
 from untemplate.review.desk import Desk
-from untemplate.review.published import Json, rows
+from untemplate.review.published import Json, quoted, rows
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Fields, core_fields
 from untemplate.schemas.review import Record
@@ -21,39 +21,38 @@ LONGEST_CELL = 200
 # An entity with more records than this is a merge gone wild, and the page shows only the first.
 MOST_SOURCES = 500
 
-# `normalized` is folded, so it finds Traditional Chinese by Simplified. A typed value's words are only in `value`.
-_HAS_WORD = """(
-    (contains(normalized, $key{n}) AND $key{n} <> '')
-    OR ((normalized IS NULL OR $key{n} = '' OR list_contains($typed, field)) AND contains(lower(value), $word{n}))
-)"""
 _MATCHES = """
-    SELECT entity_id, bool_or(equal)::INT + bool_or(contains(normalized, $phrase))::INT AS closeness FROM (
-        SELECT entity_id, normalized, {tests}, entity_id = $query OR (
-            list_contains($equal_keys, normalized) AND list_contains($equal_pairs, field || chr(31) || normalized)
-        ) AS equal FROM entity_values
-    ) WHERE equal OR {any} GROUP BY entity_id HAVING bool_or(equal) OR ({all})
+    SELECT entity_id, bool_or({equal})::INT + bool_or(contains(normalized, $phrase))::INT AS closeness
+    FROM entity_values WHERE {equal} OR {any} GROUP BY entity_id HAVING bool_or({equal}) OR ({all})
+    UNION ALL SELECT entity_id, 2 FROM {table} WHERE entity_id = $query
 """
 
 
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def _matches(query: str, fields: Fields) -> tuple[str, Json]:
+def _matches(query: str, fields: Fields, table: str) -> tuple[str, Json]:
     """SQL for the entities that have every word of the query in some value, or the whole query as a typed value."""
-    words = query.lower().split()[:MOST_WORDS]
-    whole = {name: f.type for name, f in fields.items() if (0, len(query)) in find_spans(query, f.type)}
-    keys = {name: found for name, type in whole.items() if (found := typed_key(query, type))}
-    values: Json = {"query": query, "phrase": key(query), "equal_keys": ["", *keys.values()]}
-    values["equal_pairs"] = ["", *(f"{name}\x1f{found}" for name, found in keys.items())]
-    values["typed"] = ["", *(name for name, field in fields.items() if field.type != "text")]
-    for n, word in enumerate(words):
-        values |= {f"key{n}": key(word), f"word{n}": word}
-    names = [f"has{n}" for n in range(len(words))]
-    tests = ", ".join(f"{_HAS_WORD.format(n=n)} AS {name}" for n, name in enumerate(names))
-    return _MATCHES.format(
-        tests=tests, any=" OR ".join(names), all=" AND ".join(f"bool_or({n})" for n in names)
-    ), values
+    values: Json = {"query": query, "phrase": key(query)}
+
+    def bound(text: str) -> str:
+        values[name := f"text{len(values)}"] = text
+        return f"${name}"
+
+    def has(word: str) -> str:
+        written = f"contains({'value' if word == word.upper() else 'lower(value)'}, {bound(word)})"
+        if not key(word):
+            return written
+        # `normalized` is folded, so it finds Traditional Chinese by Simplified. A typed value's words are not in it.
+        typed = ", ".join(bound(name) for name, field in fields.items() if field.type != "text")
+        folded = f"contains(normalized, {bound(key(word))})"
+        return f"({folded} OR (field IN ({typed}) AND {written}))" if typed else folded
+
+    tests = [has(word) for word in query.lower().split()[:MOST_WORDS]]
+    equal = [
+        f"(normalized = {bound(found)} AND field = {bound(name)})"
+        for name, field in fields.items()
+        if (0, len(query)) in find_spans(query, field.type) and (found := typed_key(query, field.type))
+    ]
+    parts = {"any": " OR ".join(tests), "all": " AND ".join(f"bool_or({test})" for test in tests)}
+    return _MATCHES.format(equal=" OR ".join(equal) or "false", table=table, **parts), values
 
 
 def _shown(value: object) -> list[str]:
@@ -66,19 +65,19 @@ def _shown(value: object) -> list[str]:
 def search(desk: Desk, query: str = "", site: str = "", lacking: str = "", start: int = 0) -> Json:
     """A page of the merged table: the entities that match, are on a site, and have no value for a field."""
     published = desk.published()
-    table = f"warehouse.{_quoted(published.entity)}"
+    table = published.table
     with desk.newest.connect() as db:
         columns = [name for name in db.sql(f"FROM {table}").columns if name != "entity_id"]
         found, values = f"SELECT entity_id, 0 AS closeness FROM {table}", Json()
         if query := query.strip():
-            found, values = _matches(query, published.queues.fields)
+            found, values = _matches(query, published.queues.fields, table)
         if site:
             found = f"FROM ({found}) SEMI JOIN (FROM members WHERE site = $site) USING (entity_id)"
             values["site"] = site
         if lacking:
             if lacking not in columns:
                 raise InputError(f'The table has no field "{lacking}".')
-            found = f"FROM ({found}) SEMI JOIN (FROM {table} WHERE {_quoted(lacking)} IS NULL) USING (entity_id)"
+            found = f"FROM ({found}) SEMI JOIN (FROM {table} WHERE {quoted(lacking)} IS NULL) USING (entity_id)"
         page = f"""
             WITH found AS MATERIALIZED ({found}) SELECT entity_id, (SELECT count(*) FROM found) AS total FROM found
             ORDER BY closeness DESC NULLS LAST, entity_id LIMIT {PAGE_ROWS} OFFSET $start
@@ -124,7 +123,7 @@ def entity(desk: Desk, entity_id: str) -> Json:
     with desk.newest.connect() as db:
         members = members_of(db, entity_id)
         records = records_at(desk, db, members[:MOST_SOURCES])
-        (merged,) = rows(db, f"FROM warehouse.{_quoted(published.entity)} WHERE entity_id = $id", id=entity_id)
+        (merged,) = rows(db, f"FROM {published.table} WHERE entity_id = $id", id=entity_id)
         votes = "SELECT DISTINCT site, field, value, normalized, chosen FROM entity_values WHERE entity_id = $id"
         values = rows(db, votes, id=entity_id)
     pages = {(record.site, record.page) for record in records}

@@ -18,6 +18,8 @@ from untemplate.warehouse.workspace import Workspace
 
 # Thirty right values in a row bound a stratum's error rate at about 10%; reviewers may stop sooner.
 PER_STRATUM = 30
+# Numbering millions of facts takes minutes, so a huge stratum is first thinned to a random share of its records.
+HUGE_STRATUM, THINNED_STRATUM = 250_000, 10_000
 DRAW_FILE = "reviews/draw.json"
 
 _SALTS = pa.schema([("site", pa.string()), ("field", pa.string()), ("salt", pa.string())])
@@ -25,21 +27,28 @@ _RENAMED = pa.schema([("field", pa.string()), ("drawn_as", pa.string())])
 
 # A fact is known by its value and page, not its row, which shifts. The record's name parts equal values on a page.
 _QUERY = """
-    WITH names AS (
+    WITH unspent AS NOT MATERIALIZED (FROM facts ANTI JOIN spent USING (site, page, record, field)), strata AS (
+        SELECT site, field, count(*) AS population,
+            CASE WHEN population > $huge THEN 2 ** floor(log2(population / $thinned)) ELSE 1 END::UBIGINT AS one_in
+        FROM unspent GROUP BY site, field
+    ), candidates AS MATERIALIZED (
+        SELECT site, page, record, field, child, position, value, rule_id, population
+        FROM unspent JOIN strata USING (site, field) WHERE hash($draw, site, page, record) % one_in = 0
+    ), names AS (
         SELECT site, page, record, bit_xor(md5_number_lower(value)) AS name
-        FROM facts WHERE list_contains($core::VARCHAR[], field) GROUP BY ALL
+        FROM facts SEMI JOIN candidates USING (site, page, record)
+        WHERE list_contains($core::VARCHAR[], field) GROUP BY ALL
     ), frame AS (
-        SELECT facts.*, CASE WHEN count(*) OVER (PARTITION BY site, page, field, value) > 1 THEN name END AS twin
-        FROM facts LEFT JOIN names USING (site, page, record) ANTI JOIN spent USING (site, page, record, field)
+        SELECT candidates.*, CASE WHEN count(*) OVER (PARTITION BY site, page, field, value) > 1 THEN name END AS twin
+        FROM candidates LEFT JOIN names USING (site, page, record)
     ), numbered AS (
-        SELECT site, page, record, field, child, value, rule_id, md5_number_lower(concat_ws(
+        SELECT site, page, record, field, child, value, rule_id, population, md5_number_lower(concat_ws(
             chr(31), $draw::VARCHAR, salt, site, page, coalesce(drawn_as, field), value, twin,
             row_number() OVER (PARTITION BY site, page, field, value, twin ORDER BY record, child, position)
         )) AS lot
         FROM frame LEFT JOIN salts USING (site, field) LEFT JOIN renamed USING (field)
     ), drawn AS (
-        SELECT *, count(*) OVER (PARTITION BY site, field) AS population,
-            row_number() OVER (PARTITION BY site, field ORDER BY lot) AS turn
+        SELECT *, row_number() OVER (PARTITION BY site, field ORDER BY lot) AS turn
         FROM numbered QUALIFY turn <= $size
     )
     SELECT printf('s%016x', lot) AS item_id, site, page, record, field, child, value, rule_id, population FROM drawn
@@ -102,6 +111,7 @@ def draw_sample(
     for name, table in {"salts": salts, "spent": spent, "renamed": renamed}.items():
         db.register(name, table)
     settings = {"core": list(core), "draw": draw, "size": PER_STRATUM, "first": list(first)}
+    settings |= {"huge": HUGE_STRATUM, "thinned": THINNED_STRATUM}
     rows = db.sql(_QUERY, params=settings).to_arrow_table().to_pylist()
     places = [Place(row["site"], row["page"], row["record"]) for row in rows]
     records = snapshots(db, places, core)

@@ -35,30 +35,31 @@ _OPEN = "CREATE TEMP VIEW open AS FROM entity_values ANTI JOIN judged USING (sit
 _BY_MEANING = f"""
     SELECT {_FACT}, 'No known record confirms this rule: it was matched to the field by meaning.' AS reason
     FROM (
-        SELECT *, row_number() OVER (PARTITION BY rule_id ORDER BY md5(page || value), record) AS turn
+        SELECT {_FACT}, row_number() OVER (PARTITION BY rule_id ORDER BY md5(page || value), record) AS turn
         FROM facts WHERE list_contains($rules::VARCHAR[], rule_id) QUALIFY turn <= {PER_RULE}
     ) ANTI JOIN judged USING (site, page, record, field, value)
     ORDER BY turn, list_position($rules::VARCHAR[], rule_id)
 """
 
 # Where a site mostly agrees with the others, a lost vote is a surprise. Where it seldom does, as with prices, less so.
+# An amount in another currency is no disagreement.
 _DISAGREEMENTS = f"""
-    WITH lost AS (
-        SELECT open.*, agreement, 2 * agreed > compared AS exceptional,
-            row_number() OVER (PARTITION BY site, field ORDER BY md5(page || value), record) AS turn
-        FROM open LEFT JOIN site_agreement USING (site, field)
-        WHERE NOT chosen AND normalized IS NOT NULL AND rule_id IS DISTINCT FROM '{REVIEWS}'
-        QUALIFY turn <= {PER_STRATUM}
+    WITH lost AS MATERIALIZED (
+        FROM open WHERE NOT chosen AND normalized IS NOT NULL AND rule_id IS DISTINCT FROM '{REVIEWS}'
     ), won AS (
-        SELECT entity_id, field, min((site, value)) AS winner
+        SELECT entity_id, field, child AS won_child, min((site, value)) AS winner, min(currency) AS won_currency
         FROM entity_values SEMI JOIN lost USING (entity_id, field) WHERE chosen GROUP BY ALL
     )
-    SELECT {_FACT}, format('{{}} has “{{}}” instead.', winner[1], winner[2]) AS reason, exceptional
-    FROM lost JOIN won USING (entity_id, field) ORDER BY turn, agreement DESC NULLS LAST, site, field
+    SELECT {_FACT}, format('{{}} has “{{}}” instead.', winner[1], winner[2]) AS reason,
+        2 * agreed > compared AS exceptional,
+        row_number() OVER (PARTITION BY site, field ORDER BY md5(page || value), record) AS turn
+    FROM lost JOIN won USING (entity_id, field) LEFT JOIN site_agreement USING (site, field)
+    WHERE child IS NOT DISTINCT FROM won_child AND coalesce(currency = won_currency, true)
+    QUALIFY turn <= {PER_STRATUM} ORDER BY turn, agreement DESC NULLS LAST, site, field
 """
 
 _OUTLIERS = f"""
-    WITH measured AS (
+    WITH measured AS NOT MATERIALIZED (
         SELECT {_FACT}, type, normalized, type IN ('number', 'integer', 'money') AS numeric,
             ln(1 + CASE WHEN numeric THEN abs(try_cast(normalized AS DOUBLE)) ELSE length(value) END) AS size,
             CASE WHEN type IN ('id', 'phone') THEN
@@ -68,7 +69,7 @@ _OUTLIERS = f"""
         SELECT site, field, median(size) AS middle, greatest(1.4826 * mad(size), {LEAST_SPREAD}) AS spread
         FROM measured WHERE isfinite(size) GROUP BY ALL HAVING count(*) >= {FEWEST_VALUES}
     ), shapes AS (
-        SELECT site, field, shape AS usual, min(value) AS example FROM measured WHERE shape IS NOT NULL
+        SELECT site, field, shape AS usual, min(value) AS example FROM measured WHERE type IN ('id', 'phone')
         GROUP BY site, field, shape
         QUALIFY count(*) >= greatest({FEWEST_VALUES}, {USUAL_SHAPE} * sum(count(*)) OVER (PARTITION BY site, field))
     ), flagged AS (
@@ -134,7 +135,7 @@ def find_suspects(
     db.register("judged", judged)
     db.execute(_OPEN)
     rows = [
-        *_rows(db, "meaning", _BY_MEANING, rules=list(by_meaning)),
+        *(_rows(db, "meaning", _BY_MEANING, rules=list(by_meaning)) if by_meaning else ()),
         *_merges(db, judged),
         *_rows(db, "outlier", _OUTLIERS),
         *_rows(db, "disagreement", _DISAGREEMENTS),

@@ -124,3 +124,13 @@ def test_suspects_come_in_order_and_never_enter_the_estimate(workspace):
     assert not later["suspects"]
     assert rate(later)["reviewed"] == 0
     assert later["reviews"]["in_estimate"].to_pylist() == [False] * len(rows)
+
+
+def test_a_huge_stratum_is_thinned_evenly_and_keeps_its_weight(monkeypatch):
+    monkeypatch.setattr("untemplate.tasks.assess.sample.HUGE_STRATUM", 500)
+    monkeypatch.setattr("untemplate.tasks.assess.sample.THINNED_STRATUM", 100)
+    rows = [{"city": "Bath" if n % 2 else f"Town {n}"} | ({"price": "$1"} if n < 5 else {}) for n in range(2000)]
+    db = database(facts_of({"table": rows}))
+    drawn = [row for draw in range(4) for row in draw_sample(db, ["city"], draw).to_pylist()]
+    assert Counter((row["field"], row["population"]) for row in drawn) == {("city", 2000): 120, ("price", 5): 20}
+    assert 40 < sum(row["value"] == "Bath" for row in drawn) < 80

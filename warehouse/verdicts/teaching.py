@@ -41,7 +41,7 @@ def _pointed(taught: Iterable[Teaching], fields: Fields) -> list[str]:
     renamer = Renamer(fields)
     cells = (cell for each in taught for example in each.examples for cell in example.pointed.cells())
     names = (renamer.name(field if child is None else parent_of(field)) for field, child, _ in cells)
-    return list(dict.fromkeys(name for name in names if name in fields))
+    return list(dict.fromkeys(name for name in names if name and name in fields))
 
 
 def pointed_fields(workspace: Workspace, site: str, fields: Fields) -> set[str]:
@@ -53,7 +53,7 @@ def pointed_verdicts(teaching: Teaching, fields: Fields | None) -> list[Verdict]
     """A verdict for each pointed value. They only teach: a pointed value enters the table through a rule."""
     renamer = Renamer(fields)
     many = {name for name, field in leaf_fields(fields or {}).items() if field.many}
-    verdicts = []
+    verdicts: list[Verdict] = []
     for example in teaching.examples:
         extracted = example.extracted and renamer.record(example.extracted)
         verdicts += _verdicts(Example(pointed=renamer.record(example.pointed), extracted=extracted), many)
