@@ -91,9 +91,10 @@ def test_review_works_on_an_object_store(desk, monkeypatch):
         assert search(remote, item.value)["total"] == 1
         remote.judge(item.id, "wrong", "mended")
         remote.undo(remote.judge(item.id, "right", "").id)
-        assert [seed.values[item.field] for seed in verdict_seeds(Workspace("s3://review/out"), "guide")] == [
-            ("mended",)
-        ]
+        assert [
+            seed.values[item.field]
+            for seed in verdict_seeds(Workspace("s3://review/out"), "guide", published.queues.fields)
+        ] == [("mended",)]
         assert remote.published() is published
     finally:
         server.stop()

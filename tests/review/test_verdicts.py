@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from review.review_facts import database, facts_of, item_at, judge, record_at, shop, values_of
+from review.review_facts import FIELDS, database, facts_of, item_at, judge, record_at, shop, values_of
 
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.records import REVIEWS, Seed
@@ -29,7 +29,7 @@ def test_a_rejection_removes_and_a_correction_replaces(workspace):
     judge(workspace, item_at(facts, "list", "city", 0), "wrong")
     judge(workspace, item_at(facts, "list", "city", 1), "wrong", "巴斯")
     judge(workspace, item_at(facts, "list", "city", 2), "right")
-    mended = apply_verdicts(workspace, facts)
+    mended = apply_verdicts(workspace, facts, FIELDS)
     assert mended.schema == FACTS
     assert values_of(mended, "city") == [(1, "巴斯"), (2, "Bath")]
     assert [row["value"] for row in mended.to_pylist() if row["rule_id"] == REVIEWS] == ["巴斯"]
@@ -38,24 +38,29 @@ def test_a_rejection_removes_and_a_correction_replaces(workspace):
 def test_one_of_many_values_is_mended_in_its_place(workspace):
     facts = facts_of({"p": [{"name": "Inn", "tags": ["old", "bar, pool", "spa"]}]})
     judge(workspace, item_at(facts, "p", "tags", position=1), "wrong", "bar", "pool", "spa")
-    assert [value for _, value in values_of(apply_verdicts(workspace, facts), "tags")] == ["old", "bar", "pool", "spa"]
+    assert [value for _, value in values_of(apply_verdicts(workspace, facts, FIELDS), "tags")] == [
+        "old",
+        "bar",
+        "pool",
+        "spa",
+    ]
 
 
 def test_a_correction_fills_a_dropped_field_but_yields_to_a_new_value(workspace):
     judge(workspace, item_at(facts_of({"p": [ROWS[0]]}), "p", "price"), "wrong", "$15")
     dropped = facts_of({"p": [{"name": "Inn 0", "city": "Bath"}]})
-    assert values_of(apply_verdicts(workspace, dropped), "price") == [(0, "$15")]
+    assert values_of(apply_verdicts(workspace, dropped, FIELDS), "price") == [(0, "$15")]
     repriced = facts_of({"p": [ROWS[0] | {"price": "$18"}]})
-    assert values_of(apply_verdicts(workspace, repriced), "price") == [(0, "$18")]
+    assert values_of(apply_verdicts(workspace, repriced, FIELDS), "price") == [(0, "$18")]
 
 
 def test_a_verdict_follows_its_row_and_leaves_with_it(workspace):
     judge(workspace, item_at(facts_of({"list": ROWS}), "list", "price", 1), "wrong", "$99")
     shifted = facts_of({"list": ROWS[::-1]})
-    assert values_of(apply_verdicts(workspace, shifted), "price")[4] == (4, "$99")
+    assert values_of(apply_verdicts(workspace, shifted, FIELDS), "price")[4] == (4, "$99")
     # Inn 4 has the same city and price, and now the same row number.
     replaced = facts_of({"list": [ROWS[0], ROWS[4]]})
-    assert apply_verdicts(workspace, replaced).equals(replaced)
+    assert apply_verdicts(workspace, replaced, FIELDS).equals(replaced)
 
 
 def test_a_row_is_found_after_its_name_rule_is_relearned():
@@ -82,9 +87,9 @@ def test_links_follow_rows_and_the_last_word_stands(workspace):
     pair = Item(id="x", queue="suspects", record=record_at(facts, "list", 0), other=record_at(facts, "list", 1))
     judge(workspace, pair, "same")
     judge(workspace, pair, "different")
-    (link,) = merge_links(workspace, facts_of({"list": ROWS[::-1]})).to_pylist()
+    (link,) = merge_links(workspace, facts_of({"list": ROWS[::-1]}), FIELDS).to_pylist()
     assert (link["left_record"], link["right_record"], link["same"]) == (4, 5, False)
-    assert not merge_links(workspace, facts_of({"list": ROWS[1:]}))
+    assert not merge_links(workspace, facts_of({"list": ROWS[1:]}), FIELDS)
 
 
 def test_seeds_carry_verdicts_and_no_unjudged_value_of_a_doubted_field(workspace):
@@ -92,12 +97,12 @@ def test_seeds_carry_verdicts_and_no_unjudged_value_of_a_doubted_field(workspace
     judge(workspace, item_at(facts, "p0", "city"), "wrong", "Bath")
     judge(workspace, item_at(facts, "p1", "city"), "wrong")
     judge(workspace, item_at(facts, "p2", "name"), "right")
-    assert verdict_seeds(workspace, "shop") == [
+    assert verdict_seeds(workspace, "shop", FIELDS) == [
         Seed({"name": ("Inn 0",), "city": ("Bath",)}, REVIEWS, "p0", {"city": ("Town 0",)}),
         Seed({"name": ("Inn 1",)}, REVIEWS, "p1", {"city": ("Town 1",)}),
         Seed({"name": ("Inn 2",)}, REVIEWS, "p2"),
     ]
-    assert verdict_seeds(workspace, "another") == []
+    assert verdict_seeds(workspace, "another", FIELDS) == []
 
 
 def test_undo_restores_the_earlier_verdict_and_changes_no_file(workspace, tmp_path):
@@ -114,8 +119,8 @@ def test_writers_at_once_lose_nothing(workspace):
     facts = facts_of(shop(24))
     items = [item_at(facts, f"p{n}", "city") for n in range(24)]
     with ThreadPoolExecutor(6) as pool:
-        list(pool.map(lambda item: (judge(workspace, item, "wrong"), verdict_seeds(workspace, "shop")), items))
-    assert values_of(apply_verdicts(workspace, facts), "city") == []
+        list(pool.map(lambda item: (judge(workspace, item, "wrong"), verdict_seeds(workspace, "shop", FIELDS)), items))
+    assert values_of(apply_verdicts(workspace, facts, FIELDS), "city") == []
 
 
 @pytest.mark.parametrize(
@@ -125,15 +130,15 @@ def test_writers_at_once_lose_nothing(workspace):
 def test_an_unreadable_verdict_file_is_named(workspace, content, message):
     workspace.write_bytes("reviews/verdicts/odd.json", content.encode())
     with pytest.raises(InputError, match=rf"odd\.json.*{message}"):
-        verdict_seeds(workspace, "shop")
+        verdict_seeds(workspace, "shop", FIELDS)
 
 
 def test_format_1_stays_readable(workspace):
     workspace.write_bytes("reviews/verdicts/a.json", Path(__file__).with_name("format-1.json").read_bytes())
-    assert values_of(apply_verdicts(workspace, facts_of(shop(1))), "city") == [(0, "Bath")]
+    assert values_of(apply_verdicts(workspace, facts_of(shop(1)), FIELDS), "city") == [(0, "Bath")]
 
 
 def test_verdicts_outlast_a_run_without_facts(workspace):
     judge(workspace, item_at(facts_of(shop(1)), "p0", "city"), "wrong", "Bath")
-    assert not apply_verdicts(workspace, FACTS.empty_table())
-    assert values_of(apply_verdicts(workspace, facts_of(shop(1))), "city") == [(0, "Bath")]
+    assert not apply_verdicts(workspace, FACTS.empty_table(), FIELDS)
+    assert values_of(apply_verdicts(workspace, facts_of(shop(1)), FIELDS), "city") == [(0, "Bath")]

@@ -16,8 +16,8 @@ T = TypeVar("T")
 class Renamer:
     """A renamed field is found through its aliases. Without any fields, every name stays."""
 
-    def __init__(self, fields: Fields | None) -> None:
-        self._fields = fields or {}
+    def __init__(self, fields: Fields) -> None:
+        self._fields = fields
         self.name = cache(self._name)
 
     def _name(self, old: str) -> str | None:
@@ -57,7 +57,7 @@ def _spelled(old: str, fields: Fields) -> str | None:
     return (spellings | {name_key(name): name for name in fields}).get(name_key(old))
 
 
-def current_verdicts(workspace: Workspace, fields: Fields | None) -> list[Verdict]:
+def current_verdicts(workspace: Workspace, fields: Fields) -> list[Verdict]:
     """The last verdict on each item, oldest first."""
     return Renamer(fields).verdicts(standing(entries(workspace)).values())
 

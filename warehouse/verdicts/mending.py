@@ -48,7 +48,7 @@ def mended_texts(read: Texts, verdicts: Iterable[Verdict], many: bool, unchanged
     return tuple(dict.fromkeys(texts))
 
 
-def apply_verdicts(workspace: Workspace, facts: pa.Table, fields: Fields | None = None) -> pa.Table:
+def apply_verdicts(workspace: Workspace, facts: pa.Table, fields: Fields) -> pa.Table:
     """The facts without junk and rejected values, and with corrections and missed values."""
     verdicts = [verdict for verdict in current_verdicts(workspace, fields) if not verdict.item.other]
     if all(verdict.answer == "right" for verdict in verdicts):
@@ -68,7 +68,7 @@ def apply_verdicts(workspace: Workspace, facts: pa.Table, fields: Fields | None 
     for row in facts.take(numbers).to_pylist():
         rows[Place(row["site"], row["page"], row["record"])].append(row)
 
-    many = {name for name, field in leaf_fields(fields or {}).items() if field.many}
+    many = {name for name, field in leaf_fields(fields).items() if field.many}
     unchanged = _unchanged_pages(workspace, list(records.values()))
     mended = [row for at in sorted(rows) for row in _mended(rows[at], records[at], by_place[at], many, unchanged)]
     untouched = np.ones(len(facts), bool)
@@ -122,7 +122,7 @@ def _renumbered(rows: list[Row]) -> list[Row]:
     return [row | {"child": numbers[parent_of(row["field"])].get(row["child"])} for row in rows]
 
 
-def merge_links(workspace: Workspace, facts: pa.Table, fields: Fields | None = None) -> pa.Table:
+def merge_links(workspace: Workspace, facts: pa.Table, fields: Fields) -> pa.Table:
     """The pairs called the same or different, at the rows where they stand in `facts`."""
     judged = [(verdict, verdict.item.other) for verdict in current_verdicts(workspace, fields) if verdict.item.other]
     if not judged:

@@ -20,7 +20,7 @@ class Disputes(NamedTuple):
     fields: set[str]  # whose rules are in doubt, so that their last values are no guide
 
 
-def _site_verdicts(workspace: Workspace, site: str, fields: Fields | None) -> list[Verdict]:
+def _site_verdicts(workspace: Workspace, site: str, fields: Fields) -> list[Verdict]:
     """Those on what a site's rules read, with what was pointed at, oldest first."""
     log = entries(workspace)
     stands = {id(each) for each in (*standing(log).values(), *teachings(log))}
@@ -37,7 +37,7 @@ def _doubted(verdicts: Iterable[Verdict]) -> set[str]:
     return {v.item.field for v in verdicts if v.item.field and (v.answer == "wrong" or v.item.queue == "teach")}
 
 
-def disputes(workspace: Workspace, site: str, fields: Fields | None = None) -> Disputes:
+def disputes(workspace: Workspace, site: str, fields: Fields) -> Disputes:
     """Confirmations alone are no reason to learn again, but they count for a field that is in doubt."""
     verdicts = _site_verdicts(workspace, site, fields)
     doubted = _doubted(verdicts)
@@ -45,7 +45,7 @@ def disputes(workspace: Workspace, site: str, fields: Fields | None = None) -> D
     return Disputes(digest(counted), doubted)
 
 
-def verdict_seeds(workspace: Workspace, site: str, fields: Fields | None = None) -> list[Seed]:
+def verdict_seeds(workspace: Workspace, site: str, fields: Fields) -> list[Seed]:
     """A seed for each judged record of a site: its confirmed, corrected and pointed values, and those rejected."""
     verdicts = _site_verdicts(workspace, site, fields)
     by_row: dict[tuple[str, int], list[list[Verdict]]] = defaultdict(list)
@@ -55,7 +55,7 @@ def verdict_seeds(workspace: Workspace, site: str, fields: Fields | None = None)
             group.append(verdict)
         else:
             groups.append([verdict])
-    many = {name for name, field in leaf_fields(fields or {}).items() if field.many}
+    many = {name for name, field in leaf_fields(fields).items() if field.many}
     doubted = _doubted(verdicts)
     return [_seed(group, doubted, many) for _, groups in sorted(by_row.items()) for group in groups]
 

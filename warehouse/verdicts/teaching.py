@@ -49,10 +49,10 @@ def pointed_fields(workspace: Workspace, site: str, fields: Fields) -> set[str]:
     return set(_pointed((each for each in teachings(entries(workspace)) if each.site == site), fields))
 
 
-def pointed_verdicts(teaching: Teaching, fields: Fields | None) -> list[Verdict]:
+def pointed_verdicts(teaching: Teaching, fields: Fields) -> list[Verdict]:
     """A verdict for each pointed value. They only teach: a pointed value enters the table through a rule."""
     renamer = Renamer(fields)
-    many = {name for name, field in leaf_fields(fields or {}).items() if field.many}
+    many = {name for name, field in leaf_fields(fields).items() if field.many}
     verdicts: list[Verdict] = []
     for example in teaching.examples:
         extracted = example.extracted and renamer.record(example.extracted)
