@@ -114,7 +114,7 @@ def _is_same_record(then: Record, now: Record) -> bool:
     if (then.site, then.page) != (now.site, now.page):
         return False
     named_alike = any(then.texts(field) and then.texts(field) == now.texts(field) for field in then.core)
-    return then.record == now.record if then.digest == now.digest else named_alike
+    return then.record == now.record if then.digest and then.digest == now.digest else named_alike
 
 
 def entity(desk: Desk, entity_id: str) -> Json:

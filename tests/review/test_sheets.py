@@ -80,6 +80,7 @@ def test_a_sheet_as_excel_saves_it(desk, tmp_path, encoding, separator):
         ({"correction": "banana"}, "not a phone number"),
         ({"verdict": "right", "correction": "010-12345678"}, "needs the verdict wrong"),
         ({"correction": "9.78E+12"}, "rounded"),
+        ({"correction": "9.78000000000212E+018"}, "rounded"),  # as LibreOffice writes it
         ({"verdict": "right", "item": "s0"}, "no such item"),
     ],
 )

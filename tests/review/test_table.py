@@ -1,13 +1,18 @@
 """The merged table: searching it, and mending it in Chromium through to the published rows."""
 
+import tarfile
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 from review.review_sites import MARKUP, generate_inns
 
+from untemplate.review.desk import Desk
 from untemplate.review.edits import Edit, Target, record_edit
+from untemplate.review.pointing import Tutor
 from untemplate.review.table import entity, search
 from untemplate.schemas.errors import InputError
-from untemplate.warehouse import connect
+from untemplate.warehouse import Workspace, connect
 from untemplate.warehouse.verdicts.log import entries
 
 INNS = generate_inns()
@@ -106,3 +111,16 @@ def test_each_edit_is_previewed_and_reaches_the_published_table(page, desk, pref
     assert [sites for name, *_, sites in after if name in (joined["name"], other["name"])] == [["guide", "点评"]]
     assert {junk["name"], spared["name"]} & {name for name, *_ in after} == {spared["name"]}
     assert len(new) == 5
+
+
+def test_a_workspace_of_format_1_can_be_searched_and_mended(tmp_path):
+    with tarfile.open(Path(__file__).parents[1] / "warehouse" / "workspaces" / "format-1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    desk = Desk(Workspace(tmp_path / "out"))
+    shown = entity(desk, search(desk, "corrected maker")["entities"][0]["id"])
+    assert "corrected to “Corrected Maker”" in shown["entries"][0]["words"]
+    place = {name: shown["records"][0][name] for name in ("site", "page", "record")}
+    assert Tutor(desk).state(place["site"])["fields"]
+    assert desk.progress()["pending"] == 0
+    record_edit(desk, Edit(stamp=shown["stamp"], action="junk", targets=[place]))
+    assert desk.progress()["pending"] == 1

@@ -35,7 +35,7 @@ KEEP = "keep"  # as a verdict: wrong, and the correction is meant although it is
 
 _YES = {"y", "yes", "true", "1", "ok", "✓", "✔", "√", "对", "對", "正确", "正確", "是"}
 _NO = {"n", "no", "false", "0", "x", "✗", "✘", "×", "错", "錯", "错误", "錯誤", "否"}
-_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d").fullmatch
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d\d?").fullmatch
 _BARE_NUMBER = re.compile(r"[-+$€£¥]?[\d.,]+ ?%?").fullmatch
 
 
@@ -111,9 +111,11 @@ def _respelled(cell: str, stored: str, field: Field) -> bool:
 def _is_untouched(row: SheetRow, exported: Verdict, field: Field) -> bool:
     """Whether the correction's cell is as it was exported."""
     stored = SEPARATOR.join(exported.correction)
-    if row.exported_correction is None or not stored or _ROUNDED(row.correction):
-        return _respelled(row.correction, stored, field)
-    return row.correction in (stored, row.exported_correction)
+    if row.correction == stored or (stored and row.correction == row.exported_correction):
+        return True
+    return bool(row.exported_correction is None or _ROUNDED(row.correction)) and _respelled(
+        row.correction, stored, field
+    )
 
 
 def _verdict(queues: Queues, item: Item, row: SheetRow, exported: Verdict | None) -> Verdict:
