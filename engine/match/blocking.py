@@ -24,7 +24,7 @@ SURPRISE_SAMPLE = 100_000
 MOST_TASKS = 4
 LIKENESS_STEPS = 255
 _RECORD_BITS = 27
-_RECORD = (1 << _RECORD_BITS) - 1
+_RECORD = MOST_RECORDS = (1 << _RECORD_BITS) - 1  # two records and their likeness share 64 bits
 
 
 class Signed(NamedTuple):

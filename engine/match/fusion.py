@@ -99,33 +99,28 @@ class _Shard:
         shared = self.facts.select(["origin", "key", "value"]).take(rows[is_shared[child]]).to_pydict().values()
         for number, origin, key, text in zip(child[is_shared[child]].tolist(), *shared, strict=True):
             children[number].setdefault(inner[self.origins[origin].field], {})[key] = text
-        preference = self.preference(field.prefer)[self.site[first]]
-        merits = (preference, ~self["stale"][first], self.is_confirmed[first], ~self["is_row"][first])
-        merit, site = np.stack(merits, axis=1).tolist(), self.site[first].tolist()
+        site, is_own = self.site[first], ~self["is_row"][first]
+        standing = self.preference(field.prefer)[site] * 4 + ~self["stale"][first] * 2 + self.is_confirmed[first]
         for _, numbers in groupby(children, entity.__getitem__):
             lists = [list(some) for _, some in groupby(numbers, holder.__getitem__)]
-            lists.sort(key=lambda some: (merit[some[0]], len(some), -site[some[0]]), reverse=True)
-            # A list of lower standing only fills gaps in the children that the best ones have.
-            may_add = [
-                merit[some[0]][:3] == merit[lists[0][0]][:3] and _is_sites_best(some, lists, merit, site)
-                for some in lists
-            ]
+            lists.sort(key=lambda some: (-standing[some[0]], not is_own[some[0]], -len(some), site[some[0]]))
+            heads = [some[0] for some in lists]
+            # A list of lower standing, or a row whose page has the children too, only fills gaps.
+            has_page = {site[head] for head in heads if is_own[head] and standing[head] == standing[heads[0]]}
+            may_add = [standing[h] == standing[heads[0]] and (is_own[h] or site[h] not in has_page) for h in heads]
             found = match_children([[children[number] for number in some] for some in lists], field.fields, may_add)
             for some, positions in zip(lists, found, strict=True):
                 position[some] = positions
 
         counts = np.zeros(len(self.ids), np.int64)
         np.maximum.at(counts, entity, position + 1)
+        # A fact that is outside its cell still belongs to its child, if that has any value.
         holds = label(combine(self.place[np.append(first, own)], self["child"][np.append(first, own)]))[len(first) :]
         self.position[own] = np.append(position, -1)[np.minimum(holds, len(first))]
         self.subject[own] = np.where(
             self.position[own] < 0, -1, (np.cumsum(counts) - counts)[self.entity[own]] + self.position[own]
         )
         return counts
-
-
-def _is_sites_best(some: list[int], lists: list[list[int]], merit: list[list[int]], site: list[int]) -> bool:
-    return merit[some[0]] == next(merit[other[0]] for other in lists if site[other[0]] == site[some[0]])
 
 
 def weigh_sites(store: Store, sample: str, electorate: Electorate) -> dict[str, pa.Table]:

@@ -16,7 +16,7 @@ from untemplate.engine.match.arrays import (
     pack,
     unpack,
 )
-from untemplate.engine.match.blocking import LIKENESS_STEPS, Candidates
+from untemplate.engine.match.blocking import LIKENESS_STEPS, MOST_RECORDS, Candidates
 from untemplate.engine.match.clustering import cluster, pairs_to_check
 from untemplate.engine.match.comparison import Level
 from untemplate.engine.match.links import Links
@@ -27,6 +27,7 @@ from untemplate.engine.match.reading import Reading
 from untemplate.engine.match.records import Records
 from untemplate.engine.match.rivalry import merit
 from untemplate.engine.match.store import Store
+from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Fields
 
 # A pair below these log odds is neither a link, a rival nor a doubt.
@@ -48,6 +49,11 @@ class Matching(NamedTuple):
 
 
 def match(store: Store, reading: Reading, fields: Fields, records: Records, links: Links) -> Matching:
+    if len(records) > MOST_RECORDS:
+        raise InputError(
+            f"The sites have {len(records):,} records, and one project can merge {MOST_RECORDS:,}. "
+            "Split them into projects whose entities cannot overlap, such as by country."
+        )
     singled_out = records.name == 0
     singled_out[links.different.ravel()] = True
     profiles = Profiles(store, reading, fields, records, singled_out)

@@ -4,11 +4,10 @@ import hashlib
 import json
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -93,19 +92,16 @@ class Store:
             yield self.put(pa.concat_tables(table for table, _ in pieces))
             return
         with tempfile.TemporaryDirectory() as folder:
-            paths = [str(Path(folder, str(shard))) for shard in range(count)]
-            with ExitStack() as stack:
-                writers: list[Any] = []
-                for table, shard in pieces:
-                    writers = writers or [stack.enter_context(pa.ipc.new_stream(path, table.schema)) for path in paths]
-                    order = np.argsort(shard.astype(np.uint16), kind="stable")
-                    table, ends = table.take(order), np.searchsorted(shard[order], np.arange(count + 1))
-                    for writer, start, end in zip(writers, ends[:-1], ends[1:], strict=True):
-                        writer.write_table(table[start:end])
+            paths = [Path(folder, str(shard)) for shard in range(count)]
+            for table, shard in pieces:
+                order = np.argsort(shard.astype(np.uint16), kind="stable")
+                table, ends = table.take(order), np.searchsorted(shard[order], np.arange(count + 1))
+                for path, start, end in zip(paths, ends[:-1], ends[1:], strict=True):
+                    _append(path, table[start:end])
             for path in paths:
-                with pa.OSFile(path) as file:
+                with pa.OSFile(str(path)) as file:
                     name = self.put(pa.ipc.open_stream(file).read_all())
-                Path(path).unlink()
+                path.unlink()
                 yield name
 
     def _name(self, key: Sequence[object]) -> str:
@@ -120,6 +116,15 @@ class Store:
             return None
         self.kept.update([name, *parts.values()])
         return parts
+
+
+def _append(path: Path, table: pa.Table) -> None:
+    """Add to an Arrow stream. The file is opened each time, as there can be more than a process may hold open."""
+    with path.open("ab") as file:
+        if not file.tell():
+            file.write(table.schema.serialize())
+        for batch in table.to_batches():
+            file.write(batch.serialize())
 
 
 def _plain(value: object) -> object:

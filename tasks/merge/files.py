@@ -39,7 +39,8 @@ def read_pieces(
     """Some columns of the tables. One that an older file lacks is null."""
     for name in names:
         with workspace.fs.open(workspace.path(name)) as file:
-            present = [column for column in columns if column in pq.read_schema(file).names]
+            stored = pq.read_schema(file).names
+            present = [column for column in columns if column in stored]
             parquet = pq.ParquetFile(file, read_dictionary=[c for c in present if c in _REPEATING], pre_buffer=False)
             for batch in parquet.iter_batches(PIECE_ROWS, columns=present, use_threads=False) if present else ():
                 found = [batch[c] if c in present else pa.nulls(len(batch), schema.field(c).type) for c in columns]

@@ -10,6 +10,7 @@ from untemplate.engine.match import (
     Facts,
     Store,
     matching,
+    merge,
     merge_reading,
     profiles,
     read_facts,
@@ -17,6 +18,7 @@ from untemplate.engine.match import (
     values,
 )
 from untemplate.engine.match.output import plain
+from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field
 
 NESTED = FIELDS | {"staff": Field(type="records", fields={"name": Field()})}
@@ -100,3 +102,13 @@ def test_repeated_long_names_come_out_in_pieces_that_a_string_column_holds():
     ]
     assert sum(rows for rows, _ in sizes) == 150
     assert max(size for _, size in sizes) < 70_000_000
+
+
+def test_more_records_than_can_be_numbered_are_refused(monkeypatch):
+    monkeypatch.setattr(matching, "MOST_RECORDS", 100)
+    with pytest.raises(InputError, match="240 records"):
+        Run(generated())
+
+
+def test_no_fields_give_empty_tables():
+    assert merge(generated(), {}).entities.to_pydict() == {"entity_id": []}
