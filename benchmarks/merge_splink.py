@@ -17,8 +17,8 @@ from splink import DuckDBAPI, Linker, SettingsCreator, block_on
 
 from untemplate.engine.match import merge
 from untemplate.engine.tables import table_facts
+from untemplate.engine.values import typed_key
 from untemplate.engine.values.folding import words
-from untemplate.engine.values.typed import typed_key
 from untemplate.schemas.fields import Fields
 from untemplate.schemas.project import load_project
 
