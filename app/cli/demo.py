@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from untemplate.cli.output import command, say, show_table, suggest
-from untemplate.cli.query import opened, rows
-from untemplate.cli.run import Switch
+from untemplate.cli.query import Switch, opened, rows
 from untemplate.schemas.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ PORTS_FILE = "demo.json"
 ROWS_SHOWN = 5
 
 
-def demo(folder: Path = Path("untemplate-demo"), /, *, serve: Switch = False) -> int:
+def demo(folder: Path = Path("untemplate-demo"), /, *, serve: Switch = False, save: Switch = False) -> int:
     """Generate restaurant and bibliography sites, serve them on this machine, and run the whole flow on them.
 
     Parameters
@@ -29,13 +28,23 @@ def demo(folder: Path = Path("untemplate-demo"), /, *, serve: Switch = False) ->
         Where to keep the two projects and their workspaces. A second demo there continues from the first.
     serve
         Only serve the sites, until stopped, to browse them or to run the projects yourself.
+    save
+        Only write the restaurant sites to the folder as saved pages, with seeds, to follow the tutorial.
     """
     from untemplate.demo import generate, serving, write_project
+    from untemplate.engine.web.proxies import bypass_proxy
 
     topics = generate()
+    if save and serve:
+        raise InputError("Give either --save or --serve.")
+    if save:
+        _save(topics[0], folder)
+        return 0
     homes = [folder / f"{topic.entity}s" for topic in topics]
     with serving([site for topic in topics for site in topic.sites], _earlier_ports(folder)) as addresses:
         _keep_ports(folder, addresses)
+        for address in addresses.values():
+            bypass_proxy(address)
         for topic, home in zip(topics, homes, strict=True):
             if not (home / "project.toml").exists():
                 write_project(topic, home, addresses)
@@ -51,12 +60,22 @@ def demo(folder: Path = Path("untemplate-demo"), /, *, serve: Switch = False) ->
     suggest(
         [
             command("sql", "SELECT city, count(*), avg(price) FROM restaurant GROUP BY 1", out=out),
+            command("ask", "Which Sichuan restaurants cost under 60?", out=out),
             command("explain", "haochi", out=out),
             command("evaluate", str(homes[0] / "truth.csv"), out=out),
             command("review", out=out),
         ]
     )
     return status
+
+
+def _save(topic: "Topic", folder: Path) -> None:
+    from untemplate.demo import write_project
+
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise InputError(f"{folder} is in use. Name a new or empty folder.")
+    write_project(topic, folder).unlink()  # the tutorial has `init` write the project file
+    say(f"Wrote {', '.join(site.name for site in topic.sites)}, seeds.csv and truth.csv to {folder}.")
 
 
 def _earlier_ports(folder: Path) -> dict[str, int]:
@@ -92,9 +111,9 @@ def _run_topic(topic: "Topic", home: Path) -> int:
     truth = f"True size of the generated population: {len(topic.population)}, of which the sites list {topic.listed}"
     say(f"{truth}\n", "bold green")
     with opened(summary.out) as db:
-        shown = rows(
-            db, f"SELECT * EXCLUDE (entity_id) FROM {sql_name(summary.entity)} ORDER BY entity_id LIMIT ?", ROWS_SHOWN
-        )
+        flat = [sql_name(row["field"]) for row in rows(db, "FROM fields WHERE type <> 'records' AND parent IS NULL")]
+        select = f"SELECT {', '.join(flat)} FROM {sql_name(summary.entity)} ORDER BY entity_id LIMIT ?"
+        shown = rows(db, select, ROWS_SHOWN)
     if shown:
         show_table(list(shown[0]), (list(row.values()) for row in shown))
     return summary.exit_status

@@ -4,8 +4,9 @@
 
 from itertools import product
 from random import Random
+from typing import Any
 
-Entity = dict[str, str | list[str]]
+Entity = dict[str, Any]  # a text, a list of texts, or a list of children
 
 _ADJECTIVES = dict(
     zip(
@@ -28,6 +29,8 @@ _STREETS = (
 _WAYS = ["Street", "Avenue", "Road"]
 _CITIES = {"Port Alden": "415", "Marlow Bay": "628", "Eastwick": "510", "Cedar Falls": "707", "Linden": "650"}
 _CUISINES = "Italian Sichuan Mexican French Thai Seafood Japanese Indian Greek Vegetarian Korean Cantonese".split()
+_STYLES = "Grilled Braised Smoked Crispy Steamed Roast Pickled Spiced Glazed Baked".split()
+_FOODS = "Trout Duck Tofu Lamb Prawns Aubergine Mushrooms Noodles Dumplings Squid Leeks Pears".split()
 
 _GIVEN = (
     "Ada Bruno Chen Dara Emil Farah Goran Hana Ivo Jun Kira Luis Mina Noor Oskar Priya Rémi Sofia Tomás Zoë".split()
@@ -67,9 +70,15 @@ def restaurants(random: Random, count: int) -> list[Entity]:
                 "phone": f"{_CITIES[city]}-555-0{line}",
                 "cuisine": random.sample(_CUISINES, random.choice([1, 1, 2])),
                 "price": f"${random.randint(14, 85)}",
+                "dishes": _dishes(Random(adjective + noun)),
             }
         )
     return made
+
+
+def _dishes(random: Random) -> list[dict[str, str]]:
+    names = random.sample(list(product(_STYLES, _FOODS)), random.choice([0, 2, 3, 3, 4, 5]))
+    return [{"name": " ".join(name), "price": f"${random.randint(12, 59) / 2:.2f}"} for name in names]
 
 
 def papers(random: Random, count: int) -> list[Entity]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 from jinja2 import Environment, PackageLoader
@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader
 from untemplate.demo import population, spellings
 from untemplate.demo.population import Entity
 from untemplate.engine.tables import write_rows
-from untemplate.engine.tables.values import SEPARATOR, as_texts
+from untemplate.engine.tables.values import SEPARATOR
 
 SEEDS = 25
 PER_PAGE = 15
@@ -44,6 +44,7 @@ class Topic:
 
 
 _TEXT, _CORE, _MANY = 'type = "text"', 'type = "text", core = true', 'type = "text", many = true'
+_DISHES = 'type = "records", fields = { name = { core = true }, price = { type = "money" } }'
 
 
 def generate(seed: int = 0) -> list[Topic]:
@@ -53,7 +54,7 @@ def generate(seed: int = 0) -> list[Topic]:
         random,
         "restaurant",
         {"name": _CORE, "street": _TEXT, "city": _TEXT, "phone": 'type = "phone"', "cuisine": _MANY}
-        | {"price": 'type = "money"'},
+        | {"price": 'type = "money"', "dishes": _DISHES},
         population.restaurants(random, 100),
         [
             _Plan(spellings.forkful, 0.45, has_detail_pages=True),
@@ -113,11 +114,17 @@ def _site(random: Random, plan: _Plan, records: list[Entity]) -> DemoSite:
     return DemoSite(name, encoded, truth)
 
 
+def _cell(value: str | list[Any]) -> str:
+    if isinstance(value, str):
+        return value
+    return json.dumps(value) if value and isinstance(value[0], dict) else SEPARATOR.join(value)
+
+
 def write_project(topic: Topic, folder: Path, addresses: Mapping[str, str] | None = None) -> Path:
     """Write project.toml, seeds.csv and truth.csv. Sites are crawled at their addresses, or else saved as folders."""
 
     def cells(record: Entity) -> dict[str, str]:
-        return {name: SEPARATOR.join(as_texts(value)) for name, value in record.items()}
+        return {name: _cell(value) for name, value in record.items()}
 
     write_rows(folder / "seeds.csv", pa.Table.from_pylist([cells(seed) for seed in topic.seeds]))
     lines = ["# Generated sites. They answer while `untemplate demo --serve` runs."] if addresses else []

@@ -30,6 +30,7 @@ def tablefinder(place: Entity, random: Random) -> Entity:
         "street": _short_street(place),
         "phone": "+1 " + str(place["phone"]).replace("-", " "),
         "price": _sometimes(random, 0.8, f"${price}.00"),
+        "dishes": place["dishes"][:3],
     }
 
 
@@ -39,6 +40,7 @@ def cityregister(place: Entity, random: Random) -> Entity:
         "street": _with_typo(random, _short_street(place)),
         "phone": _sometimes(random, 0.85, str(place["phone"]).replace("-", ".")),
         "cuisine": [],
+        "dishes": [],
         "price": "",
     }
 
@@ -47,6 +49,7 @@ def haochi(place: Entity, random: Random) -> Entity:
     return place | {
         "name": f"{place['chinese']} {place['name']}",
         "cuisine": [],
+        "dishes": [],
         "price": _sometimes(random, 0.9, f"{str(place['price'])[1:]}美元"),
     }
 

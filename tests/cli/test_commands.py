@@ -87,7 +87,7 @@ def test_the_demo_leaves_a_foreign_folder_alone(tmp_path):
 
 def test_sql_lists_tables_answers_and_refuses(restaurants):
     tables = {json.loads(line)["table"] for line in untemplate("sql", "--format", "jsonl").splitlines()}
-    assert tables - WAREHOUSE_TABLES == {"restaurant"}
+    assert tables - WAREHOUSE_TABLES == {"restaurant", "restaurant_dishes"}
     assert untemplate("sql", "SELECT 1997.0::DOUBLE AS year, ['a', 'b'] AS who") == "year,who\n1997,a|b\n"
     assert "lists the tables" in untemplate("sql", "FROM nothing", status=2)
     assert "read-only" in untemplate("sql", "DELETE FROM facts", status=2)
@@ -109,7 +109,7 @@ def test_export_writes_the_merged_table(restaurants, tmp_path, suffix):
 
 def test_explain_shows_rules_gaps_and_a_page(restaurants):
     printed = untemplate("explain", "haochi")
-    for expected in ("联系电话", "support", "examples:", "runner-up", "Fields without a rule", "pin.cuisine"):
+    for expected in ("地址", "support", "examples:", "runner-up", "Fields without a rule", "pin.cuisine"):
         assert expected in printed
     [record] = next(site for site in generate()[0].sites if site.name == "haochi").truth["item-1007.html"]
     assert record["name"] in untemplate("explain", "haochi", "item-1007.html")
@@ -119,7 +119,7 @@ def test_explain_shows_rules_gaps_and_a_page(restaurants):
 
 def test_evaluate_finds_the_demo_right(restaurants):
     scores = json.loads(untemplate("evaluate", "truth.csv", "--json"))
-    assert len(scores) == 21
+    assert len(scores) == 25
     assert sum(score["f1"] for score in scores) / len(scores) > 0.95
 
 
