@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict
 from untemplate.schemas.fields import Field
 from untemplate.schemas.pages import MOMENT
 
-WORKSPACE_FORMAT = 1
+# Format 2 keeps earlier runs in history/, whose files a reader of format 1 would delete. Format 1 is a subset of it.
+WORKSPACE_FORMAT = 2
 
 
 class Progress(NamedTuple):

@@ -121,12 +121,12 @@ class Shops:
     def run(self, out=None, **options):
         return run(self.write(), out or self.out, **options)
 
-    def run_directly(self, out=None, **options):
+    def run_directly(self, out=None, redraw=False, **options):
         """The same stages without Prefect, which takes most of a small run's time."""
         from untemplate.flows.stages import run_stages  # it imports Prefect, which some tests' children must not
 
         out = str(out or self.out)
-        return run_stages(Job(check_inputs(self.write(), out), out, **options), DirectRunner())
+        return run_stages(Job(check_inputs(self.write(), out), out, **options), DirectRunner(), redraw=redraw)
 
     def sql(self, query, out=None):
         return self.answers([query], out)[0]

@@ -12,6 +12,7 @@ from untemplate.cli import main
 from untemplate.schemas.project import load_project
 from untemplate.schemas.runs import WORKSPACE_FORMAT
 from untemplate.tasks.fetch import prune
+from untemplate.tasks.publish import rollback
 from untemplate.warehouse import Workspace, connect
 from untemplate.warehouse.pages import read_page
 from untemplate.warehouse.state import load_state, wrapper_file
@@ -53,4 +54,6 @@ def test_a_run_carries_on_from_it(folder, prefect_server):
     shutil.rmtree(folder / "out" / "cache")
     summary = untemplate.run(folder, folder / "out")
     assert (summary.run_id, summary.exit_status, summary.changes) == (3, 0, {})
+    assert_answers_as_saved(folder)
+    assert rollback(Workspace(folder / "out")).run_id == 2
     assert_answers_as_saved(folder)

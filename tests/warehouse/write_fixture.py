@@ -17,7 +17,7 @@ from untemplate.warehouse import Workspace
 from untemplate.warehouse.verdicts.log import record_verdicts
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from pipeline.shops import Shops, document, labelled, truth, write_table
+from pipeline.shops import DirectShops, document, labelled, truth, write_table
 
 ARCHIVE = Path(__file__).parent / "workspaces" / f"format-{WORKSPACE_FORMAT}.tar.xz"
 # What a later version must still answer alike after a run of its own.
@@ -70,10 +70,12 @@ def anonymous(member):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        shops = Shops(Path(scratch))
+        shops = DirectShops(Path(scratch))
         two_runs(shops)
         answers = dict(zip(QUERIES, shops.answers(QUERIES), strict=True))
         (shops.folder / "answers.json").write_text(json.dumps(answers))
+        for state in (shops.out / "workspace.json", *shops.out.glob("history/run-*.json")):
+            state.write_text(state.read_text().replace(json.dumps(str(shops.project)), "null"))
         assert_names_no_local_path(shops)
         ARCHIVE.parent.mkdir(exist_ok=True)
         with tarfile.open(ARCHIVE, "w:xz") as archive:
