@@ -36,14 +36,16 @@ def _matches(query: str, fields: Fields, table: str) -> tuple[str, Json]:
         values[name := f"text{len(values)}"] = text
         return f"${name}"
 
+    def written(word: str) -> str:
+        return f"contains({'value' if word == word.upper() else 'lower(value)'}, {bound(word)})"
+
     def has(word: str) -> str:
-        written = f"contains({'value' if word == word.upper() else 'lower(value)'}, {bound(word)})"
         if not key(word):
-            return written
+            return written(word)
         # `normalized` is folded, so it finds Traditional Chinese by Simplified. A typed value's words are not in it.
         typed = ", ".join(bound(name) for name, field in fields.items() if field.type != "text")
         folded = f"contains(normalized, {bound(key(word))})"
-        return f"({folded} OR (field IN ({typed}) AND {written}))" if typed else folded
+        return f"({folded} OR (field IN ({typed}) AND {written(word)}))" if typed else folded
 
     tests = [has(word) for word in query.lower().split()[:MOST_WORDS]]
     equal = [
