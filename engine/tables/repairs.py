@@ -18,8 +18,8 @@ from untemplate.schemas.fields import Field
 
 _FORMULA_GUARD = r"""^(?:'('*[-=+@])|="([^"]*)"$)"""
 _ERROR_MARK = r"^#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)$"
-_EXPONENT = r"^-?\d([.,]\d+)?[eE][-+]?\d\d?$"
-_ROUNDED_CODE = r"^\d[.,]\d+E\+\d\d$"
+_EXPONENT = r"^-?\d([.,]\d+)?[eE][-+]?(0?\d)?\d$"
+_ROUNDED_CODE = r"^\d[.,]\d+E\+\d\d\d?$"
 _DAY_NUMBER = r"^[1-7]\d{4}(\.\d+)?$"  # 1927 to 2119, counted from _DAY_ZERO
 _DAY_ZERO = datetime.datetime(1899, 12, 30)
 _TOTALS = {"total", "totals", "grandtotal", "sum", "合计", "总计"}

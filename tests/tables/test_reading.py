@@ -121,7 +121,7 @@ def test_json_lists_are_values_and_their_bars_are_text(saved):
 
 def test_what_a_spreadsheet_did_to_typed_values_is_undone_or_reported(saved, caplog):
     fields = {"price": Field(type="money"), "day": Field(type="date"), "isbn": Field(type="id")}
-    table = read_table(saved("price,day,isbn\n1.25E+01,44137,9.78031E+12\n3,01/02/2020,12\n"), fields)
+    table = read_table(saved("price,day,isbn\n1.25E+01,44137,9.78031E+012\n3,01/02/2020,12\n"), fields)
     assert table.to_pydict() == {"price": ["12.5", "3"], "day": ["2020-11-02", "01/02/2020"], "isbn": [None, "12"]}
     assert "rounded 1 values" in caplog.text
 
