@@ -1,4 +1,4 @@
-"""Matching by meaning alone, with each kind of evidence turned off in turn.
+"""Sites that share no record with the seeds, read with all that is known of the fields and with less.
 
 Each folder holds project.toml and truth.csv (site, page, record, field, value). Seeds that a site has are removed
 first; if too few are left, the pages that have them are removed instead. The corpus is the other sites' wrappers.
@@ -9,16 +9,13 @@ import argparse
 import csv
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
 from untemplate import Wrapper
-from untemplate.engine.induce.discover import guess_wrapper, learn_and_suggest
-from untemplate.engine.induce.discover.guess import FEWEST_RECORDS
-from untemplate.engine.induce.meaning.matching import ALL_EVIDENCE, Evidence
+from untemplate.engine.induce.site import Options, learn_wrapper
 from untemplate.engine.values.folding import fold, key
 from untemplate.schemas.fields import Fields, core_fields
 from untemplate.schemas.project import load_project
@@ -31,6 +28,7 @@ from untemplate.warehouse.pages import sample_rank
 # Of 100. Generous, as a shared entity left in would flatter the result.
 SAME_NAME = 80
 SCORED_PAGES = 300
+FEWEST_SEEDS = 5
 
 Truth = dict[tuple[str, str], dict[int, set[str]]]  # by page and field, each record's values
 
@@ -54,7 +52,7 @@ def read_sites(folder: Path) -> list[Site]:
     for site in project.sites:
         raw = (page for source in site.source for file in list_files(source, "out") for page in read_file(file))
         pages = sorted((Page(page.name, page.body) for page in raw), key=lambda page: sample_rank(page.name))
-        learned = learn_and_suggest(pages, seeds, fields)
+        learned = learn_wrapper(pages, seeds, fields)
         truth: Truth = defaultdict(lambda: defaultdict(set))
         own = [row for row in rows if row["site"] == site.name]
         for row in own:
@@ -63,7 +61,7 @@ def read_sites(folder: Path) -> list[Site]:
         names = [fold(" ".join(seed.values.get(core, ()))) for seed in seeds]
         same = process.cdist(names, [fold(row["value"]) for row in named], scorer=fuzz.token_set_ratio) >= SAME_NAME
         left = [seed for seed, shared in zip(seeds, same.any(axis=1), strict=True) if not shared]
-        if len(left) < FEWEST_RECORDS:
+        if len(left) < FEWEST_SEEDS:
             holding = {row["page"] for row, shared in zip(named, same.any(axis=0), strict=True) if shared}
             left, pages = seeds, [page for page in pages if page.name not in holding]
         sites.append(Site(folder.name, site.name, fields, left, pages, truth, learned))
@@ -87,23 +85,27 @@ def f1(site: Site, spec: WrapperSpec) -> float:
     return statistics.fmean(min(1, 2 * count["right"] / count["all"]) for count in counts.values() if count["all"])
 
 
-def guess(site: Site, known: Site, sites: list[Site], evidence: Collection[Evidence]) -> WrapperSpec:
-    others = [other.learned for other in sites if other.name != site.name and other.fields == known.fields]
-    return guess_wrapper(site.pages, known.seeds, known.fields, wrappers=others, evidence=evidence)
+def guess(site: Site, known: Site, sites: list[Site], without: str = "") -> WrapperSpec:
+    labels = defaultdict(list)
+    for other in sites:
+        if other.name != site.name and other.fields == known.fields and without != "no corpus":
+            for name, label in other.learned.labels.items():
+                labels[name].append(label)
+    seeds = [] if without == "no values" else known.seeds
+    return learn_wrapper(site.pages[:SCORED_PAGES], seeds, known.fields, Options(labels=labels))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", type=Path, nargs="+")
     sites = [site for folder in parser.parse_args().folders for site in read_sites(folder)]
-    trials = {"all": ALL_EVIDENCE} | {f"no {off}": set(ALL_EVIDENCE) - {off} for off in ALL_EVIDENCE}
-    trials["only values"] = {"values"}
+    trials = ["all", "no values", "no corpus"]
     print(f"{'':30}", *(f"{name:>10}" for name in trials), "  also gets rules from the seeds of")
     scores = []
     for site in sites:
-        scores.append([f1(site, guess(site, site, sites, evidence)) for evidence in trials.values()])
+        scores.append([f1(site, guess(site, site, sites, without)) for without in trials])
         foreign = {other.case: other for other in sites if other.case != site.case}
-        alarms = [case for case, other in foreign.items() if guess(site, other, sites, ALL_EVIDENCE).rules]
+        alarms = [case for case, other in foreign.items() if guess(site, other, sites).rules]
         print(f"{site.case + ' ' + site.name:30}", *(f"{score:10.3f}" for score in scores[-1]), " ", *alarms)
     print(f"{'mean':30}", *(f"{statistics.fmean(column):10.3f}" for column in zip(*scores, strict=True)))
 

@@ -235,6 +235,8 @@ class Proposer:
         cell = row.page.view.cell(piece.node) if not element.scripts else None
         if cell and not is_counted and (cell.headers[0][0] != "#" or len(cell.rows) > 1):
             yield {"column": cell.headers[0]}
+        if cell and cell.headers[0][0] != "#" and row.start and not row.pair and selector[-1].naming > Naming.CLASS:
+            return  # with no seed to check it, counting cells is never better than their header
         if not row.holds(piece):
             yield {"shared": True}
             if not element.scripts and row.start and not row.start.scripts:

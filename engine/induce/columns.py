@@ -16,6 +16,7 @@ from untemplate.engine.induce.model import mean
 from untemplate.engine.induce.scopes import SampledRow
 from untemplate.engine.induce.similarity import letters
 from untemplate.engine.page.text import has_word, tidy
+from untemplate.engine.page.view import Item
 from untemplate.engine.tables import infer_fields
 from untemplate.engine.template.markup import Naming, naming
 from untemplate.engine.template.outline import Element
@@ -183,7 +184,7 @@ def find_columns(taken: Chooser) -> list[Column]:
     columns: list[Column] = []
     names = {"entity_id", *(name.rpartition(".")[2] for name in taken.knowledge.fields)}
     for candidate in sorted(candidates, key=lambda candidate: -round(candidate.score, 6)):
-        if candidate.score >= LEAST_COLUMN and not any(_repeats(candidate.output, other) for other in outputs):
+        if candidate.score >= LEAST_COLUMN and not _repeats(candidate.output, outputs):
             outputs.append(candidate.output)
             columns.append(column := Column(rows, candidate, slots))
             column.name = free_name(column.natural_name(), names)
@@ -219,14 +220,21 @@ def _origins(one: FilledSlot, known: KnownField) -> list[Origin]:
     return likely_origins([one, *one.ordinals()], known)
 
 
-def _repeats(one: Output, other: Output) -> bool:
-    """Whether one column says what another does, or holds it, or is a part of it that stands in the same text."""
-    same = filled = 0
-    for ours, theirs in zip(one.items, other.items, strict=True):
-        if ours:
-            filled += 1
-            if theirs:
-                own, its = (letters("".join(item.text for item in items[:20])[:500]) for items in (ours, theirs))
-                is_there = ours[0].node.mem_id in {item.node.mem_id for item in theirs}
-                same += own == its or ((own in its or its in own) and (is_there or min(len(own), len(its)) > 3))
-    return same >= REPEATED * filled
+def _repeats(one: Output, others: Sequence[Output]) -> bool:
+    """Whether a column only says what another does, or mixes the values of several."""
+    rows = [at for at, items in enumerate(one.items) if items]
+    is_read = [[_says(one.items[at], other.items[at]) for at in rows] for other in others]
+    places = [{item.node.mem_id for other in others for item in other.items[at]} for at in rows]
+    mixed = sum(
+        one.items[at][0].node.mem_id in places[n] and any(row[n] for row in is_read) for n, at in enumerate(rows)
+    )
+    return max([mixed, *map(sum, is_read)]) >= REPEATED * len(rows)
+
+
+def _says(ours: Sequence[Item], theirs: Sequence[Item]) -> bool:
+    """Whether two columns' values are the same, or one holds the other. A short one may be held by chance."""
+    if not theirs:
+        return False
+    own, its = (letters("".join(item.text for item in items[:20])[:500]) for items in (ours, theirs))
+    is_there = ours[0].node.mem_id in {item.node.mem_id for item in theirs}
+    return own == its or ((own in its or its in own) and (is_there or min(len(own), len(its)) > 3))

@@ -1,0 +1,68 @@
+"""Records with parts."""
+
+import json
+import random
+
+import pytest
+from catalogue import books, page, word
+
+import untemplate
+
+FIELDS = {"title": {}, "cast": {"type": "records", "fields": {"name": {}, "role": {}}}}
+
+
+def film(n):
+    rng = random.Random(n)
+    cast = [{"name": f"{word(rng)} {word(rng)}", "role": word(rng)} for _ in range([4, 3, 5, 2, 0, 1, 3, 4][n])]
+    if n == 6:
+        del cast[1]["role"]
+    return {"title": books(8)[n]["title"]} | ({"cast": cast} if cast else {})
+
+
+def each(form, cast):
+    return "".join(form.format(name=one["name"], role=one.get("role", "")) for one in cast)
+
+
+STRANGERS = [{"name": "Ola Vren", "role": "Grip"}, {"name": "Pim Dask", "role": "Sound"}]
+LAYOUTS = {
+    "elements": lambda cast: "<ul class=cast>" + each("<li><b>{name}</b> <i>{role}</i></li>", cast) + "</ul>",
+    "table rows": lambda cast: "<table><tr><th>Actor<th>Part" + each("<tr><td>{name}<td>{role}", cast) + "</table>",
+    "JSON objects": lambda cast: f"<p>Hi</p><script type=application/ld+json>{json.dumps({'actor': cast})}</script>",
+    "headings": lambda cast: "<div class=cast>" + each("<h3>{name}</h3><p>{role}</p>", cast) + "</div>",
+    "beside a twin list": lambda cast: "".join(
+        f"<h2>{heading}</h2><ul>" + each("<li><b>{name}</b> <i>{role}</i></li>", some) + "</ul>"
+        for heading, some in (("Cast", cast), ("Crew", STRANGERS))
+    ),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_children_are_learned_from_a_few_of_them(layout):
+    films = list(map(film, range(8)))
+    pages = [page(f["title"], f"<h1>{f['title']}</h1>{LAYOUTS[layout](f.get('cast', []))}") for f in films]
+    wrapper = untemplate.learn(pages[:4], [f | {"cast": f["cast"][:2]} for f in films[:2]], FIELDS)
+    assert [wrapper.extract(html) for html in pages] == [[f] for f in films]
+
+
+def test_a_heading_and_the_list_after_it_are_one_child():
+    def dish(n):
+        rng = random.Random(n)
+        groups = [
+            {"part": f"For the {word(rng)}", "items": [f"{k + 1} cups {word(rng)}" for k in range(3)]}
+            for _ in range(2 + n)
+        ]
+        return {"title": books(3)[n]["title"], "groups": groups}
+
+    def render(d):
+        groups = "".join(f"<h3>{g['part']}</h3><ul><li>{'<li>'.join(g['items'])}</ul>" for g in d["groups"])
+        return page(d["title"], f"<h1>{d['title']}</h1><h2>Needed</h2>{groups}<h2>Steps</h2><ol><li>Mix.<li>Bake.</ol>")
+
+    fields = {"title": {}, "groups": {"type": "records", "fields": {"part": {}, "items": {"many": True}}}}
+    assert untemplate.learn([render(dish(0))], [dish(0)], fields).extract(render(dish(2))) == [dish(2)]
+
+
+def test_a_repeat_within_a_page_is_discovered_as_one_field():
+    films = [f for f in map(film, range(8)) if len(f.get("cast", ())) > 1]
+    pages = [page(f["title"], f"<h1>{f['title']}</h1><h2>Cast</h2>{LAYOUTS['table rows'](f['cast'])}") for f in films]
+    cast = [{"actor": one["name"], "part": one["role"]} for one in films[0]["cast"]]
+    assert untemplate.learn(pages).extract(pages[0]) == [{"title": films[0]["title"], "cast": cast}]
