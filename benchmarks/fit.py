@@ -16,7 +16,7 @@ from pathlib import Path
 
 from fitting import report, trees
 from fitting.episodes import Episode, from_examples, from_project, off_topic
-from fitting.generated import generate
+from fitting.generated import CHANCE_SITES, generate
 from fitting.teacher import Teacher
 from fitting.trees import Decision
 
@@ -47,7 +47,9 @@ def read_episodes(options: argparse.Namespace) -> list[Episode]:
     made = list(map(generate, range(options.generated)))
     # Generated subjects resemble some real ones, so each sort is off topic only among its own.
     strays = [
-        one for some in (found, made) for one in off_topic(some, round(OFF_TOPIC_SHARE * len(some)), random.Random(0))
+        one
+        for some in (found, made[:CHANCE_SITES])
+        for one in off_topic(some, round(OFF_TOPIC_SHARE * len(some)), random.Random(0))
     ]
     return [*found, *made, *strays]
 
@@ -92,7 +94,7 @@ def subject_folds(decisions: list[Decision], folds: int) -> list[int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", nargs="*", metavar="FOLDER[=SUBJECT]")
-    parser.add_argument("--generated", type=int, default=700, help="how many sites to generate")
+    parser.add_argument("--generated", type=int, default=1100, help="how many sites to generate")
     parser.add_argument(
         "--hold-out", type=int, default=4, metavar="N", help="keep every Nth site out of the fit; 0 for none"
     )

@@ -8,12 +8,15 @@ from fitting import layouts
 from fitting.episodes import Episode, TrueRecord
 from fitting.markup import Markup
 from fitting.subjects import SUBJECTS, Attribute, Subject, han, spell_date, title, word
+from fitting.traps import TRAPS, Trap
 from untemplate.engine.tables import to_seeds
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import Page
 
 _TRADITIONAL = opencc.OpenCC("s2t")
 SETTINGS = {"copied": 6, "elsewhere": 6, "unseen": 4, "named": 1, "discovery": 2.5}
+# The first sites are left to chance. Each later one sets a trap.
+CHANCE_SITES = 700
 
 
 def _facts(attributes: list[Attribute], rng: random.Random) -> TrueRecord:
@@ -94,9 +97,10 @@ def _respelt(entity: TrueRecord, attributes: list[Attribute], other: Markup) -> 
 
 def generate(number: int) -> Episode:
     rng = random.Random(f"site {number}")
-    subject = SUBJECTS[number % len(SUBJECTS)]
-    markup, other = Markup(rng, subject), Markup(rng, subject)
-    setting = rng.choices(list(SETTINGS), list(SETTINGS.values()))[0]
+    trap = TRAPS[number % len(TRAPS)] if number >= CHANCE_SITES else Trap()
+    subject = rng.choice(list(filter(trap.suits, SUBJECTS))) if trap.form else SUBJECTS[number % len(SUBJECTS)]
+    markup, other = Markup(rng, subject, trap.habits), Markup(rng, subject, trap.habits)
+    setting = rng.choice(trap.settings) if trap.form else rng.choices(list(SETTINGS), list(SETTINGS.values()))[0]
     every = subject.attributes
     shown = [every[0], *([a for a in every[1:] if rng.random() < 0.85] or every[1:2])]
     asked = (
@@ -104,7 +108,7 @@ def generate(number: int) -> Episode:
         if setting == "discovery"
         else [every[0], *(a for a in every[1:] if rng.random() < (0.7 if a in shown else 0.5))]
     )
-    form = rng.choices(["detail", "list", "both"], [6, 4, setting in ("copied", "elsewhere")])[0]
+    form = trap.form or rng.choices(["detail", "list", "both"], [6, 4, setting in ("copied", "elsewhere")])[0]
     has_children = subject.children is not None and form == "detail" and rng.random() < 0.6
     strangers, pool = [_entity(subject, rng) for _ in range(40)], iter(lambda: _entity(subject, rng), None)
     listed = [
@@ -122,11 +126,14 @@ def generate(number: int) -> Episode:
         else None
     )
     count = rng.choice([1, 2, 2, 3, 3, 5, 10] if form == "detail" else [1, 1, 2, 3] if form == "list" else [6])
+    count = max(count, rng.choice([3, 6, 10])) if trap.form == "detail" else count
     kinds = [
         form if form != "both" else "list" if n % 3 == 2 else "detail"
         for n in range(count + (4 if form != "list" else 2))
     ]
-    kinds[count:count] = ["other"] * (extra := rng.choice([0, 1, 1, 3]) * (count > 2))
+    kinds[count:count] = ["other"] * (
+        extra := max(rng.choice([0, 1, 1, 3]) * (count > 2), markup.habit("other pages", 0))
+    )
     pages, truth, present = [], {}, []
     for at, kind in enumerate(kinds):
         markup.page = name = f"{at}.html"

@@ -12,7 +12,9 @@ _UTILITIES = ["flex", "mt-2", "text-sm", "font-bold", "px-4", "text-gray-700", "
 
 
 class Markup:
-    def __init__(self, rng: random.Random, subject: Subject) -> None:
+    def __init__(self, rng: random.Random, subject: Subject, fixed: dict) -> None:
+        """`fixed` are the habits that are not left to chance."""
+        self.fixed = fixed
         self.rng, self.subject, self.salt = rng, subject, str(rng.random())
         self.naming = rng.choices(
             ["meaning", "short", "utility", "hashed", "hashed each page", "none"], [6, 2, 1.5, 1.5, 0.5, 2]
@@ -32,10 +34,10 @@ class Markup:
 
     def habit(self, name: str, chance: float = 0.5) -> bool:
         """The same answer on every page of the site."""
-        return self._draw(name) < chance
+        return self.fixed.get(name, self._draw(name) < chance)
 
     def pick(self, name: str, options: list):
-        return options[int(self._draw(name) * len(options))]
+        return self.fixed.get(name, options[int(self._draw(name) * len(options))])
 
     def named(self, name: str) -> str:
         """The class attribute of an element that means this."""
@@ -142,6 +144,8 @@ class Markup:
             for n in range(frame.choice([3, 6, 25]))
         )
         nav = self.pick("nav", ["<nav><ul>{}</ul></nav>", f"<ul{self.named('menu')}>{{}}</ul>"]).format(links)
+        if self.habit("menu in main", 0):
+            main = f"<ul>{links * frame.choice([1, 3, 8])}</ul>{main}"
         logo = self.pick(
             "logo", ['<a href="/"><img src="/logo.png" alt="{}"></a>', "<h1>{}</h1>", "<div>{}</div>", "<b>{}</b>"]
         ).format(self.site)

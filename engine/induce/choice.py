@@ -22,6 +22,7 @@ from untemplate.engine.induce.rule_features import RuleDescriber
 from untemplate.engine.induce.scopes import SampledRow, Scope
 from untemplate.engine.induce.seed_features import SeedEvidence
 from untemplate.engine.induce.similarity import EXACT, letters
+from untemplate.engine.page.tree import overlap
 from untemplate.engine.template.slots import Slots
 from untemplate.schemas.records import DISCOVERY, REVIEWS
 from untemplate.schemas.wrapper import Basis, Locator, Rule
@@ -168,7 +169,7 @@ class Chooser:
         for other in trial.candidates if rows else ():
             both = [(a[0], b[0]) for a, b in zip(first.output.items, other.output.items, strict=True) if a and b]
             fills = any(items and is_empty for items, is_empty in zip(other.output.items, empty, strict=True))
-            agrees = all(letters(a.text) == letters(b.text) and a.node.mem_id != b.node.mem_id for a, b in both)
+            agrees = all(letters(a.text) == letters(b.text) and not overlap(a.node, b.node) for a, b in both)
             if other.score >= max(LEAST_SCORE, first.score * SHARED_IF_CONFIRMED) and fills and agrees:
                 return [(trial, other)]
         return []

@@ -16,6 +16,7 @@ from untemplate.engine.induce.model import mean
 from untemplate.engine.induce.scopes import SampledRow
 from untemplate.engine.induce.similarity import letters
 from untemplate.engine.page.text import has_word, tidy
+from untemplate.engine.page.tree import overlap
 from untemplate.engine.page.view import Item
 from untemplate.engine.tables import infer_fields
 from untemplate.engine.template.markup import Naming, naming
@@ -30,6 +31,8 @@ LEAST_COLUMN = 0.2
 SLOTS_TRIED, ROWS_TRIED = 50, 16
 # Two columns that agree on this share of rows are one.
 REPEATED = 0.7
+# A column that reads other columns' values on this share of rows, with at most a label before them, is a mix of them.
+STRAYED, LONGEST_LABEL = 0.25, 20
 # Values of more words than this are sentences.
 PROSE_WORDS = 12
 
@@ -221,14 +224,17 @@ def _origins(one: FilledSlot, known: KnownField) -> list[Origin]:
 
 
 def _repeats(one: Output, others: Sequence[Output]) -> bool:
-    """Whether a column only says what another does, or mixes the values of several."""
+    """Whether a column only says what another does, or strays into others' places, as the second of optional rows does."""
     rows = [at for at, items in enumerate(one.items) if items]
-    is_read = [[_says(one.items[at], other.items[at]) for at in rows] for other in others]
-    places = [{item.node.mem_id for other in others for item in other.items[at]} for at in rows]
-    mixed = sum(
-        one.items[at][0].node.mem_id in places[n] and any(row[n] for row in is_read) for n, at in enumerate(rows)
+    said = (sum(_says(one.items[at], other.items[at]) for at in rows) for other in others)
+    strayed = sum(
+        any(_is_same(one.items[at][0], item) for other in others for item in other.items[at][:20]) for at in rows
     )
-    return max([mixed, *map(sum, is_read)]) >= REPEATED * len(rows)
+    return strayed >= STRAYED * len(rows) or max(said, default=0) >= REPEATED * len(rows)
+
+
+def _is_same(one: Item, other: Item) -> bool:
+    return other.text in one.text and len(one.text) < len(other.text) + LONGEST_LABEL and overlap(one.node, other.node)
 
 
 def _says(ours: Sequence[Item], theirs: Sequence[Item]) -> bool:

@@ -41,3 +41,7 @@ def child_towards(outer: LexborNode, inner: LexborNode) -> LexborNode:
 def siblings(node: LexborNode) -> list[LexborNode]:
     """The elements of the node's parent, the node among them."""
     return [node] if node.parent is None else [child for child in node.parent.iter() if child.is_element_node]
+
+
+def overlap(one: LexborNode, other: LexborNode) -> bool:
+    return contains(one, other) or contains(other, one)

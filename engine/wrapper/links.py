@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from selectolax.lexbor import LexborNode
 
-from untemplate.engine.page.tree import contains, lineage
+from untemplate.engine.page.tree import lineage, overlap
 from untemplate.engine.page.view import is_absolute, resolve
 from untemplate.engine.wrapper.division import Division
 
@@ -27,7 +27,7 @@ def row_links(division: Division, row: int, name: LexborNode) -> list[str]:
     else:
         anchors = [anchor for part in division.elements(row) for anchor in part.css("a[href]")]
         anchors += [above for above in lineage(start) if above.tag == "a"][:1]
-        on_name = [anchor for anchor in anchors if contains(anchor, name) or contains(name, anchor)]
+        on_name = [anchor for anchor in anchors if overlap(anchor, name)]
         links = [anchor.attrs.sget("href") for anchor in on_name or anchors]
     base = division.view.base()
     return [resolve(base, link.strip()) for link in dict.fromkeys(links) if link.strip()[:1] not in ("", "#")][
