@@ -62,7 +62,8 @@ def test_rows_children_a_json_path_and_a_separator_need_no_seeds():
     data = json.dumps({"@type": "Shelf", "offers": {"tags": "old; rare"}})
     one = Page("a", listing(BOOKS[:3]).replace("</main>", f"<script type=application/ld+json>{data}</script></main>"))
     fields = {"title": Field(), "tags": Field(many=True), "books": Field(type="records", fields={"by": Field()})}
-    pins = 'pin.title = "h1"\npin.tags = { json = "offers.tags", split = ";" }\nchildren.books = "ul.found li"\npin."books.by" = "i"'
+    pins = 'pin.title = "h1"\npin.tags = { json = "offers.tags", split = ";" }\n'
+    pins += 'children.books = "ul.found li"\npin."books.by" = "i"'
     children = [{"by": book["author"]} for book in BOOKS[:3]]
     assert read(learn([one], pins, [], fields), one) == [
         {"title": "All books", "tags": ["old", "rare"], "books": children}
