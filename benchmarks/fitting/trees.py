@@ -8,6 +8,7 @@ import lightgbm
 import numpy as np
 
 from fitting.teacher import Choice
+from untemplate.engine.induce.leanings import leaned_rules, leaned_scopes
 from untemplate.engine.induce.model import UNKNOWN
 
 # Of one decision's candidates, so many good and bad ones are fitted on, weighted to stand for the rest.
@@ -90,12 +91,17 @@ def fit(decisions: Sequence[Decision], what: str) -> "Fitted":
     return Fitted(lightgbm.train(parameters, data, trees), names)
 
 
+def lean(choice: Choice, scores: Any) -> Any:
+    described = [dict(zip(choice.names, row, strict=True)) for row in choice.features.tolist()]
+    return np.array((leaned_rules if choice.what == "rules" else leaned_scopes)(scores.tolist(), described))
+
+
 class Fitted(NamedTuple):
     booster: lightgbm.Booster
     names: list[str]
 
     def predict(self, choice: Choice) -> Any:
-        return self.booster.predict(table(choice, self.names))
+        return lean(choice, self.booster.predict(table(choice, self.names)))
 
     def as_numbers(self) -> dict[str, Any]:
         trees = []

@@ -122,6 +122,7 @@ def _lists(parent: Table, learner: TemplateLearner, slots: Slots) -> dict[str, T
         if (
             any(_share_inside(table.columns[0], scope) for table in lists.values())
             or _share_inside(parent.columns[0], scope) > 1 / 2
+            or _holds_heading(scope)
         ):
             continue
         if (
@@ -139,6 +140,12 @@ def _lists(parent: Table, learner: TemplateLearner, slots: Slots) -> dict[str, T
             taken = {"entity_id", *lists, *(column.name for column in parent.columns)}
             lists[free_name(stem, taken)] = table._replace(columns=table.columns[:MOST_CHILD_FIELDS])
     return lists
+
+
+def _holds_heading(scope: Scope) -> bool:
+    """The box around a page's own record is no child of it."""
+    headings = ((page.outline.main_heading, division) for page, division in scope.divisions.items())
+    return any(one and one.tag == "h1" and division.row_of(one.node) is not None for one, division in headings)
 
 
 def _share_inside(column: Column, scope: Scope) -> float:

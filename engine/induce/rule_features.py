@@ -28,6 +28,7 @@ from untemplate.engine.template.markup import Naming
 from untemplate.engine.template.roles import Role, roles
 from untemplate.engine.template.selectors import frailty
 from untemplate.engine.template.slots import Slots, inline_label
+from untemplate.schemas.wrapper import Mark
 
 # Rows and values looked at closely. More would not change a mean by much.
 CLOSE_ROWS, CLOSE_VALUES, OTHER_FIELDS = 2, 3, 8
@@ -37,7 +38,9 @@ COMPARED = (
     *("likeness: shape", "agreement: places", "template: fill", "template: values", "setting: near heading"),
     *("likeness: log length", "nearness: fields named 1 up", "nearness: fields named 4 up", "setting: picture width"),
 )
-_TYPES = {"text": 0, "id": 1, "url": 2, "phone": 3, "date": 4, "datetime": 4, "money": 6}
+MONEY = 6
+_TYPES = {"text": 0, "id": 1, "url": 2, "phone": 3, "date": 4, "datetime": 4, "money": MONEY}
+UNCUT, AT_LABEL, AT_WORD, AT_SIGN, AT_SPACE = range(5)
 
 
 class RuleDescriber:
@@ -356,22 +359,19 @@ class RuleDescriber:
             yield "path: other matches", math.log(mean(counts))
             yield "path: unsteady matches", max(counts) != min(counts)
         for side, mark in (("start", locator.after), ("end", locator.before)):
-            kind = (
-                0
-                if not mark
-                else 1
-                if mark.text.rstrip()[-1:] in (":", "：")
-                else 2
-                if has_word(mark.text)
-                else 4
-                if mark.text.isspace()
-                else 3
-            )
-            yield f"cut: {side}", kind
+            yield f"cut: {side}", _kind_of_cut(mark)
             yield f"cut: {side} count", mark.nth if mark else 0
         yield "cut: ends at a separator", locator.before is not None and locator.before.text.strip() in LIST_SEPARATORS
         yield "cut: by type", locator.find is not None
         yield "cut: separators", len(locator.split)
+
+
+def _kind_of_cut(mark: Mark | None) -> int:
+    if mark is None:
+        return UNCUT
+    if mark.text.rstrip()[-1:] in (":", "："):
+        return AT_LABEL
+    return AT_WORD if has_word(mark.text) else AT_SPACE if mark.text.isspace() else AT_SIGN
 
 
 def _host(url: str) -> str:

@@ -26,7 +26,7 @@ from untemplate.schemas.wrapper import Rows, Rule, Template
 # A scope whose rows are predicted to be the records less often than this is not tried.
 LEAST_SCOPE = 0.2
 # With no seed on it, a site is about the entity if the fields beside its name score this much on average.
-ON_TOPIC = 0.25
+ON_TOPIC = 0.3
 SCOPES_TRIED, CHILDREN_SOUGHT = 2, 6
 
 

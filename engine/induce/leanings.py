@@ -1,0 +1,73 @@
+"""What is added to the trees' log-odds, for cases that the labelled sites show too seldom for a fit to learn.
+
+A leaning is a function of the same named features. It is kept only while cross-validation is no worse with it.
+"""
+
+import math
+from collections.abc import Sequence
+
+from untemplate.engine.induce.model import UNKNOWN, Features
+from untemplate.engine.induce.rule_features import AT_SPACE, AT_WORD, MONEY
+
+# From this many examples on, agreement above chance can be measured. A rule that is right usually has this much of it.
+ENOUGH_EXAMPLES, USUAL_MARGIN = 5, 0.25
+# A list that is this much shorter than another, in logarithms, is another list.
+OTHER_LIST = -0.3
+
+
+def _known(features: Features) -> Features:
+    return {name: value for name, value in features.items() if value > UNKNOWN and not math.isnan(value)}
+
+
+def rule_leaning(features: Features) -> float:
+    get = _known(features).get
+    is_loose = get("seeds: examples", 0) >= ENOUGH_EXAMPLES and get("seeds: same", 1) < 1 / 2
+    is_text = get("field: type") == 0
+    return (
+        # Another site's "Elm Road" confirms "Elm Rd.", and a menu's "Help" confirms nothing.
+        3.0 * is_loose * is_text * (get("seeds: above chance", USUAL_MARGIN) - USUAL_MARGIN)
+        # Seeds from another site may have one half of a bilingual name. They do not say where this site's ends.
+        - 3.5 * is_text * (AT_SPACE in (get("cut: start"), get("cut: end"))) * (get("seeds: copied", 1) < 1)
+        # The word after an amount is its currency.
+        - 1.5 * (get("field: type") == MONEY and get("cut: end") == AT_WORD)
+        # Counting among several matches goes wrong where one of them is empty.
+        - 0.5 * (get("path: other matches", 0) > 0 and get("seeds: examples", 0) > 0)
+        # A discovered column's values do not all start with the template's word, such as "by".
+        - 0.7 * (not get("field: is asked for") and get("template: shared start", 0) > 2)
+        # The values of one list have one markup.
+        - 1.0 * is_loose * (get("template: kinds of element", 1) > 1)
+    )
+
+
+def rows_leaning(features: Features, most_alike: float) -> float:
+    """Among ways to select the rows around known records. `most_alike` counts the rows that are just like those."""
+    get = _known(features).get
+    return (
+        # A thread's opening post is like its replies within, whatever its own markup.
+        6.0 * min(0, max(OTHER_LIST, get("rows: alike count", 0) - most_alike))
+        # A row that has the other fields is a record, though its name may be no link.
+        + 1.0 * (get("rows: a page", 0) + math.log(max(0.01, get("rows: other fields", 1))))
+        # A header has a record's cells with other things in them. A menu's entry or a pager has only a name.
+        - 8.0 * get("rows: unlike", 0) * (get("rows: one name") == 1)
+        - 6.0 * get("rows: name alone", 0)
+        - 15.0 * get("rows: marked as adverts", 0)
+    )
+
+
+def leaned(score: float, leaning: float) -> float:
+    odds = score * math.exp(leaning)
+    return odds / (odds + 1 - score)
+
+
+def leaned_rules(scores: Sequence[float], described: Sequence[Features]) -> list[float]:
+    return [leaned(score, rule_leaning(features)) for score, features in zip(scores, described, strict=True)]
+
+
+def leaned_scopes(scores: Sequence[float], described: Sequence[Features]) -> list[float]:
+    """Seeded lists trade scores among themselves, so that whether a page is a list at all stays the trees' decision."""
+    lists = [at for at, one in enumerate(described) if "rows: one name" in _known(one) and scores[at] > max(scores) / 2]
+    alike = (described[at]["rows: alike count"] for at in lists if described[at]["rows: least alike"] == 1)
+    most_alike = max(alike, default=0.0)
+    preferred = sorted(lists, key=lambda at: -leaned(scores[at], rows_leaning(described[at], most_alike)))
+    traded = dict(zip(preferred, sorted((scores[at] for at in lists), reverse=True), strict=True))
+    return [traded.get(at, score) for at, score in enumerate(scores)]
