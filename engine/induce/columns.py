@@ -224,7 +224,7 @@ def _origins(one: FilledSlot, known: KnownField) -> list[Origin]:
 
 
 def _repeats(one: Output, others: Sequence[Output]) -> bool:
-    """Whether a column only says what another does, or strays into others' places, as the second of optional rows does."""
+    """Whether a column only says what another does, or strays into others' places where a row is absent."""
     rows = [at for at, items in enumerate(one.items) if items]
     said = (sum(_says(one.items[at], other.items[at]) for at in rows) for other in others)
     strayed = sum(

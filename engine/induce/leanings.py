@@ -1,6 +1,7 @@
 """What is added to the trees' log-odds, for cases that the labelled sites show too seldom for a fit to learn.
 
-A leaning is a function of the same named features. It is kept only while cross-validation is no worse with it.
+A leaning is a function of the same named features, with a weight that is set by hand. Cross-validation and the
+confidence curves include them. Delete one when a fit on more sites passes its test in tests/learn without it.
 """
 
 import math
@@ -13,6 +14,8 @@ from untemplate.engine.induce.rule_features import AT_SPACE, AT_WORD, MONEY
 ENOUGH_EXAMPLES, USUAL_MARGIN = 5, 0.25
 # A list that is this much shorter than another, in logarithms, is another list.
 OTHER_LIST = -0.3
+# Lists with this share of the best score are near enough for a leaning to choose between them.
+NEAR_TIE = 0.85
 
 
 def _known(features: Features) -> Features:
@@ -50,7 +53,7 @@ def rows_leaning(features: Features, most_alike: float) -> float:
         # A header has a record's cells with other things in them. A menu's entry or a pager has only a name.
         - 8.0 * get("rows: unlike", 0) * (get("rows: one name") == 1)
         - 6.0 * get("rows: name alone", 0)
-        - 15.0 * get("rows: marked as adverts", 0)
+        - 15.0 * get("rows: aside", 0)
     )
 
 
@@ -65,7 +68,8 @@ def leaned_rules(scores: Sequence[float], described: Sequence[Features]) -> list
 
 def leaned_scopes(scores: Sequence[float], described: Sequence[Features]) -> list[float]:
     """Seeded lists trade scores among themselves, so that whether a page is a list at all stays the trees' decision."""
-    lists = [at for at, one in enumerate(described) if "rows: one name" in _known(one) and scores[at] > max(scores) / 2]
+    least = NEAR_TIE * max(scores)
+    lists = [at for at, one in enumerate(described) if "rows: one name" in _known(one) and scores[at] >= least]
     alike = (described[at]["rows: alike count"] for at in lists if described[at]["rows: least alike"] == 1)
     most_alike = max(alike, default=0.0)
     preferred = sorted(lists, key=lambda at: -leaned(scores[at], rows_leaning(described[at], most_alike)))
