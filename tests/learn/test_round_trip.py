@@ -4,7 +4,7 @@ import html
 import random
 
 from catalogue import page, word
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import untemplate
@@ -29,7 +29,7 @@ LAYOUTS = [
 ]
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@settings(max_examples=60, derandomize=True, deadline=None, database=None, phases=[Phase.generate])
 @given(
     seed=st.integers(0, 10**6),
     layout=st.sampled_from(LAYOUTS),
