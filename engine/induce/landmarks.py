@@ -29,6 +29,7 @@ def landmarks(values: Sequence[Element], own: Sequence[StudiedPage], foreign: Se
         return ()
     record = next(above for above in values[0].lineage() if all(map(above.holds, values)))
     distance: dict[Selector, float] = {}
+    blocks: set[Selector] = set()  # the record's own, outermost parts
     for value in values[-12:]:
         # The block that holds a value outlasts the value. In the site's frame, only a value's near surroundings tell.
         path = list(takewhile(lambda element: element is not record, value.lineage())) or [value]
@@ -38,12 +39,20 @@ def landmarks(values: Sequence[Element], own: Sequence[StudiedPage], foreign: Se
                 far = 2 * height + (near is not element) + LEVELS_UP * near.holds(values[-1])
                 for outer, inner in zip(_steps(near.parent or near), _steps(near), strict=True):
                     selector = outer, inner.after(" > ")
+                    blocks.update([selector] * (near is element and height == 0))
                     is_bare = "." not in as_css(selector)
                     distance[selector] = min(far + LEVELS_UP * is_bare, distance.get(selector, math.inf))
 
     def share(selector: Selector, pages: Sequence[StudiedPage]) -> float:
         return sum(bool(page.selection.select(selector, None)) for page in pages) / max(1, len(pages))
 
+    # A page that has all the record's blocks, with nothing in some, is a sparse record of the same template.
+    sparse = [
+        page
+        for page in foreign
+        if len({css[1].css for css in blocks}) > 1 and all(share(css, [page]) for css in blocks)
+    ]
+    own, foreign = [*own, *sparse], [page for page in foreign if page not in sparse]
     elsewhere = {selector: share(selector, foreign) for selector in distance if share(selector, own) >= PRESENCE}
     rarest = min(elsewhere.values(), default=0.0)
     telling = [selector for selector, seen in elsewhere.items() if seen <= rarest + 1 - PRESENCE]

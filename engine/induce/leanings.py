@@ -16,6 +16,7 @@ ENOUGH_EXAMPLES, USUAL_MARGIN = 5, 0.25
 OTHER_LIST = -0.3
 # Lists with this share of the best score are near enough for a leaning to choose between them.
 NEAR_TIE = 0.85
+MOSTLY, NEARLY_ALL = 0.7, 0.95
 
 
 def _known(features: Features) -> Features:
@@ -33,8 +34,13 @@ def rule_leaning(features: Features) -> float:
         - 3.5 * is_text * (AT_SPACE in (get("cut: start"), get("cut: end"))) * (get("seeds: copied", 1) < 1)
         # The word after an amount is its currency.
         - 1.5 * (get("field: type") == MONEY and get("cut: end") == AT_WORD)
+        # An amount without the currency that the others have is some other number.
+        - 1.5 * (get("field: type") == MONEY and 0 < get("likeness: has a currency", 0) < 1)
         # Counting among several matches goes wrong where one of them is empty.
         - 0.5 * (get("path: other matches", 0) > 0 and get("seeds: examples", 0) > 0)
+        # Where a labelled row is absent, a rule that counts takes the next row's value.
+        - 1.2 * (get("template: under other labels", 0) > 0 and get("template: labelled") == 1)
+        - 2.0 * get("template: after other labels in its text", 0)
         # A discovered column's values do not all start with the template's word, such as "by".
         - 0.7 * (not get("field: is asked for") and get("template: shared start", 0) > 2)
         # The values of one list have one markup.
@@ -45,16 +51,27 @@ def rule_leaning(features: Features) -> float:
 def rows_leaning(features: Features, most_alike: float) -> float:
     """Among ways to select the rows around known records. `most_alike` counts the rows that are just like those."""
     get = _known(features).get
+    alone = get("rows: name alone", 0)
+    # A row that has only its name is a record too, if others also lack fields, or if it is no link.
+    are_optional = get("rows: other fields", 1) < NEARLY_ALL * (get("rows: one name", 1) - alone)
+    are_optional |= alone > 0 and get("rows: linked") == 0
     return (
         # A thread's opening post is like its replies within, whatever its own markup.
         6.0 * min(0, max(OTHER_LIST, get("rows: alike count", 0) - most_alike))
         # A row that has the other fields is a record, though its name may be no link.
         + 1.0 * (get("rows: a page", 0) + math.log(max(0.01, get("rows: other fields", 1))))
         # A header has a record's cells with other things in them. A menu's entry or a pager has only a name.
-        - 8.0 * get("rows: unlike", 0) * (get("rows: one name") == 1)
-        - 6.0 * get("rows: name alone", 0)
+        - 8.0 * max(0, get("rows: unlike", 0) - alone) * (not are_optional) * (get("rows: one name") == 1)
+        + (0.6 * (alone > 0) if are_optional else -6.0 * alone)
         - 15.0 * get("rows: aside", 0)
     )
+
+
+def page_leaning(features: Features) -> float:
+    """A page is not one record if it is nearly all a list, and taking it as a list explains more seeds."""
+    get = _known(features).get
+    is_listed = get("largest list: text share", 0) * (1 - get("largest list: aside", 0)) > MOSTLY
+    return -2.0 * get("page: is one record", 0) * is_listed * (get("seeds: evidence, against the best", 0) < 0)
 
 
 def leaned(score: float, leaning: float) -> float:
@@ -67,7 +84,8 @@ def leaned_rules(scores: Sequence[float], described: Sequence[Features]) -> list
 
 
 def leaned_scopes(scores: Sequence[float], described: Sequence[Features]) -> list[float]:
-    """Seeded lists trade scores among themselves, so that whether a page is a list at all stays the trees' decision."""
+    """Seeded lists trade scores among themselves, so that their leanings do not decide whether a page is a list."""
+    scores = [leaned(score, page_leaning(features)) for score, features in zip(scores, described, strict=True)]
     least = NEAR_TIE * max(scores)
     lists = [at for at, one in enumerate(described) if "rows: one name" in _known(one) and scores[at] >= least]
     alike = (described[at]["rows: alike count"] for at in lists if described[at]["rows: least alike"] == 1)

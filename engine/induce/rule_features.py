@@ -143,11 +143,14 @@ class RuleDescriber:
             yield "cut: leaves out the same text", rests[0] == rests[1]
         places: Counter[object] = Counter()
         labels: Counter[str | None] = Counter()
+        inline: set[str] = set()
         for row, items in filled:
             outline = row.page.outline
             element = outline.element_at(items[0].node)
             places[element.steps, element.name, element.parent and element.parent.name] += 1
             labels[self.slots.label(outline, outline.before(items[0].node))] += 1
+            inline.add(inline_label(element.text) if items[0].text != element.text else "")
+        yield "template: after other labels in its text", len(inline) > 1 and "" not in inline
         yield "template: same place", max(places.values()) / len(filled)
         yield "template: labelled", 1 - labels[None] / len(filled)
         yield (

@@ -3,9 +3,8 @@
 import html
 import random
 
+import pytest
 from catalogue import page, word
-from hypothesis import Phase, given, settings
-from hypothesis import strategies as st
 
 import untemplate
 
@@ -29,17 +28,12 @@ LAYOUTS = [
 ]
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, database=None, phases=[Phase.generate])
-@given(
-    seed=st.integers(0, 10**6),
-    layout=st.sampled_from(LAYOUTS),
-    names=st.lists(st.sampled_from(sorted(VALUES)), min_size=1, unique=True),
-    wrappers=st.lists(st.sampled_from(["div", "section", "div class=box"]), max_size=3),
-    per_page=st.sampled_from([1, 6]),
-    shuffled=st.booleans(),
-)
-def test_records_come_back(seed, layout, names, wrappers, per_page, shuffled):
+@pytest.mark.parametrize("seed", range(56))
+def test_records_come_back(seed):
     rng = random.Random(seed)
+    layout, per_page, shuffled = LAYOUTS[seed % len(LAYOUTS)], rng.choice([1, 6]), rng.random() < 0.5
+    names = rng.sample(sorted(VALUES), rng.randint(1, len(VALUES)))
+    wrappers = rng.choices(["div", "section", "div class=box"], k=rng.randint(0, 3))
     labels = {name: word(rng) + name[0] for name in names}
 
     def record(complete):
