@@ -17,10 +17,10 @@ from untemplate.engine.page.view import Item, is_absolute
 from untemplate.engine.template.markup import Naming
 from untemplate.engine.template.outline import Element, Piece, within
 from untemplate.engine.template.selectors import Selector, as_css, as_path, frailty
-from untemplate.engine.template.slots import Slot, Slots, is_written_as_label
+from untemplate.engine.template.slots import Slot, Slots, inline_label, is_written_as_label
 from untemplate.engine.wrapper import reader
 from untemplate.engine.wrapper.cutting import between, cut
-from untemplate.schemas.wrapper import Heading, Locator
+from untemplate.schemas.wrapper import Heading, Locator, Mark
 
 # Bounds on the work for one field. None of them judges a candidate.
 SLOTS_TRIED, CUTS_TRIED, SELECTORS_TRIED, PAGES_COMPARED, WORDINGS_KEPT = 4, 3, 6, 3, 6
@@ -124,7 +124,10 @@ def _best_cuts(cells: Sequence[tuple[SampledRow, list[Hit]]], known: KnownField)
     for way in sorted(dict.fromkeys(way for way in ways if way != Cut()), key=plainness):
         marks = (mark and (bool(has_word(mark.text)), mark.nth > 0, mark.kept) for mark in (way.after, way.before))
         kinds.setdefault((*marks, way.find, bool(way.split)), way)
-    return [Cut(), *islice(kinds.values(), CUTS_TRIED)]
+    # A label within the text finds the value wherever optional lines have moved it.
+    labels = {inline_label(text) for text in texts}
+    labelled = [Cut(Mark(text=label)) for label in labels if label and len(labels) == 1 and not field.many]
+    return list(dict.fromkeys([Cut(), *islice(kinds.values(), CUTS_TRIED), *labelled]))
 
 
 def _pieces_of(text: str, way: Cut) -> list[str]:

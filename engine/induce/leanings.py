@@ -8,7 +8,8 @@ import math
 from collections.abc import Sequence
 
 from untemplate.engine.induce.model import UNKNOWN, Features
-from untemplate.engine.induce.rule_features import AT_SPACE, AT_WORD, MONEY
+from untemplate.engine.induce.rule_features import AT_LABEL, AT_SPACE, AT_WORD, BY_HEADER, MONEY
+from untemplate.engine.template.markup import Naming
 
 # From this many examples on, agreement above chance can be measured. A rule that is right usually has this much of it.
 ENOUGH_EXAMPLES, USUAL_MARGIN = 5, 0.25
@@ -27,6 +28,22 @@ def rule_leaning(features: Features) -> float:
     get = _known(features).get
     is_loose = get("seeds: examples", 0) >= ENOUGH_EXAMPLES and get("seeds: same", 1) < 1 / 2
     is_text = get("field: type") == 0
+    is_sole = (
+        get("path: other matches", 0) == 0 and not get("path: counted steps") and get("path: which match") in (0, 1)
+    )
+    is_named = (
+        get("path: label recurs") == 1
+        or get("path: by column") == BY_HEADER
+        or get("path: by heading")
+        or get("cut: after a label's words")
+        or (
+            is_sole
+            and (
+                get("path: own step", 0) < Naming.TAG
+                or not (get("template: labelled") or get("cut: by type") or get("cut: start") == AT_LABEL)
+            )
+        )
+    )
     return (
         # Another site's "Elm Road" confirms "Elm Rd.", and a menu's "Help" confirms nothing.
         3.0 * is_loose * is_text * (get("seeds: above chance", USUAL_MARGIN) - USUAL_MARGIN)
@@ -36,8 +53,9 @@ def rule_leaning(features: Features) -> float:
         - 1.5 * (get("field: type") == MONEY and get("cut: end") == AT_WORD)
         # An amount without the currency that the others have is some other number.
         - 1.5 * (get("field: type") == MONEY and 0 < get("likeness: has a currency", 0) < 1)
-        # Counting among several matches goes wrong where one of them is empty.
-        - 0.5 * (get("path: other matches", 0) > 0 and get("seeds: examples", 0) > 0)
+        # Of rules that all give the seeds, one that counts goes wrong where a field is absent, and a named one does not.
+        - 1.5 * (get("seeds: same") == 1 and not is_named)
+        - 1.0 * (get("seeds: same") == 1 and bool(get("path: after a sibling") or get("path: counted steps")))
         # Where a labelled row is absent, a rule that counts takes the next row's value.
         - 1.2 * (get("template: under other labels", 0) > 0 and get("template: labelled") == 1)
         - 2.0 * get("template: after other labels in its text", 0)

@@ -38,7 +38,7 @@ COMPARED = (
     *("likeness: shape", "agreement: places", "template: fill", "template: values", "setting: near heading"),
     *("likeness: log length", "nearness: fields named 1 up", "nearness: fields named 4 up", "setting: picture width"),
 )
-MONEY = 6
+MONEY, BY_HEADER = 6, 2
 _TYPES = {"text": 0, "id": 1, "url": 2, "phone": 3, "date": 4, "datetime": 4, "money": MONEY}
 UNCUT, AT_LABEL, AT_WORD, AT_SIGN, AT_SPACE = range(5)
 
@@ -343,9 +343,10 @@ class RuleDescriber:
         yield "path: counted steps", kinds.count(Naming.INDEX)
         yield "path: generated names", kinds.count(Naming.GENERATED)
         yield "path: skips levels", sum(step.joint == " " for step in selector)
+        yield "path: after a sibling", any(step.joint == " + " for step in selector)
         yield "path: by label", locator.label is not None
         yield "path: by heading", locator.under is not None
-        yield "path: by column", 0 if locator.column is None else 1 if locator.column[0] == "#" else 2
+        yield "path: by column", 0 if locator.column is None else 1 if locator.column[0] == "#" else BY_HEADER
         yield "path: outside the row", locator.shared + 2 * locator.above
         yield "path: which match", locator.nth
         filled = [(row, items) for row, items in zip(self.rows, candidate.output.items, strict=True) if items][:8]
@@ -364,6 +365,7 @@ class RuleDescriber:
         for side, mark in (("start", locator.after), ("end", locator.before)):
             yield f"cut: {side}", _kind_of_cut(mark)
             yield f"cut: {side} count", mark.nth if mark else 0
+        yield "cut: after a label's words", locator.after is not None and bool(inline_label(f"{locator.after.text} 0"))
         yield "cut: ends at a separator", locator.before is not None and locator.before.text.strip() in LIST_SEPARATORS
         yield "cut: by type", locator.find is not None
         yield "cut: separators", len(locator.split)
