@@ -5,10 +5,10 @@ confidence curves include them. Delete one when a fit on more sites passes its t
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from untemplate.engine.induce.model import UNKNOWN, Features
-from untemplate.engine.induce.rule_features import AT_LABEL, AT_SPACE, AT_WORD, BY_HEADER, MONEY
+from untemplate.engine.induce.rule_features import AT_LABEL, AT_SPACE, AT_WORD, BY_HEADER, MONEY, UNCUT
 from untemplate.engine.template.markup import Naming
 
 # From this many examples on, agreement above chance can be measured. A rule that is right usually has this much of it.
@@ -17,6 +17,7 @@ ENOUGH_EXAMPLES, USUAL_MARGIN = 5, 0.25
 OTHER_LIST = -0.3
 # Lists with this share of the best score are near enough for a leaning to choose between them.
 NEAR_TIE = 0.85
+# The share of a page's text that makes it a list's page, and of the fields that makes a row complete.
 MOSTLY, NEARLY_ALL = 0.7, 0.95
 
 
@@ -24,38 +25,35 @@ def _known(features: Features) -> Features:
     return {name: value for name, value in features.items() if value > UNKNOWN and not math.isnan(value)}
 
 
+def _is_named(get: Callable[[str, float], float]) -> bool:
+    """Whether a rule finds its place by a label, a header or a name of its own, or needs none."""
+    by_words = get("path: label recurs", 0) == 1 or get("path: by column", 0) == BY_HEADER
+    if by_words or get("path: by heading", 0) or get("cut: after a label's words", 0):
+        return True
+    counts = get("path: other matches", 0) or get("path: counted steps", 0) or get("path: which match", 1) not in (0, 1)
+    needs_a_name = get("template: labelled", 0) or get("cut: by type", 0) or get("cut: start", 0) == AT_LABEL
+    return not counts and (get("path: own step", 0) < Naming.TAG or not needs_a_name)
+
+
 def rule_leaning(features: Features) -> float:
     get = _known(features).get
     is_loose = get("seeds: examples", 0) >= ENOUGH_EXAMPLES and get("seeds: same", 1) < 1 / 2
     is_text = get("field: type") == 0
-    is_sole = (
-        get("path: other matches", 0) == 0 and not get("path: counted steps") and get("path: which match") in (0, 1)
-    )
-    is_named = (
-        get("path: label recurs") == 1
-        or get("path: by column") == BY_HEADER
-        or get("path: by heading")
-        or get("cut: after a label's words")
-        or (
-            is_sole
-            and (
-                get("path: own step", 0) < Naming.TAG
-                or not (get("template: labelled") or get("cut: by type") or get("cut: start") == AT_LABEL)
-            )
-        )
-    )
+    is_exact = get("seeds: same") == 1
     return (
         # Another site's "Elm Road" confirms "Elm Rd.", and a menu's "Help" confirms nothing.
         3.0 * is_loose * is_text * (get("seeds: above chance", USUAL_MARGIN) - USUAL_MARGIN)
         # Seeds from another site may have one half of a bilingual name. They do not say where this site's ends.
         - 3.5 * is_text * (AT_SPACE in (get("cut: start"), get("cut: end"))) * (get("seeds: copied", 1) < 1)
+        # A mark that ends the known values may stand within others, as " - " does in a page's title.
+        - 0.8 * is_text * (get("seeds: examples", 0) > 0) * (get("cut: end", UNCUT) != UNCUT)
         # The word after an amount is its currency.
         - 1.5 * (get("field: type") == MONEY and get("cut: end") == AT_WORD)
         # An amount without the currency that the others have is some other number.
         - 1.5 * (get("field: type") == MONEY and 0 < get("likeness: has a currency", 0) < 1)
-        # Of rules that all give the seeds, one that counts goes wrong where a field is absent, and a named one does not.
-        - 1.5 * (get("seeds: same") == 1 and not is_named)
-        - 1.0 * (get("seeds: same") == 1 and bool(get("path: after a sibling") or get("path: counted steps")))
+        # Of rules that all give the seeds, one that counts goes wrong where a field is absent.
+        - 1.5 * (is_exact and not _is_named(get))
+        - 1.0 * (is_exact and bool(get("path: after a sibling") or get("path: counted steps")))
         # Where a labelled row is absent, a rule that counts takes the next row's value.
         - 1.2 * (get("template: under other labels", 0) > 0 and get("template: labelled") == 1)
         - 2.0 * get("template: after other labels in its text", 0)

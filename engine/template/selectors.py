@@ -116,6 +116,8 @@ class Selection:
         return self._steps[element]
 
     def best_step(self, element: Element) -> Step:
+        if element.tag == "body":  # its classes name a section, which other pages of the template need not share
+            return tag_step(element)
         return next((step for step in self.named_steps(element) if step.naming <= Naming.CLASS), tag_step(element))
 
     def own_steps(self, element: Element) -> list[Step]:
