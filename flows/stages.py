@@ -92,7 +92,7 @@ class SiteReading:
         self._extract(readers)
         calls = {site: {"attempt": by_site[site], "reader": reader} for site, reader in readers.items()}
         readers = self._each_site(steps.learn_leftovers, calls)
-        self._extract({site: reader for site, reader in readers.items() if reader.base})
+        self._extract(readers)
         results = self._each_site(steps.collect, {site: {"fetched": site, "reader": r} for site, r in readers.items()})
         known = {site: result for site, result in results.items() if self.job.last_result(site.site)}
         calls = {site: {"result": one, "healing": by_site[site].kind == "repair"} for site, one in known.items()}

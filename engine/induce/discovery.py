@@ -123,6 +123,7 @@ def _lists(parent: Table, learner: TemplateLearner, slots: Slots) -> dict[str, T
             any(_share_inside(table.columns[0], scope) for table in lists.values())
             or _share_inside(parent.columns[0], scope) > 1 / 2
             or _holds_heading(scope)
+            or _are_facts(scope, slots)
         ):
             continue
         if (
@@ -140,6 +141,13 @@ def _lists(parent: Table, learner: TemplateLearner, slots: Slots) -> dict[str, T
             taken = {"entity_id", *lists, *(column.name for column in parent.columns)}
             lists[free_name(stem, taken)] = table._replace(columns=table.columns[:MOST_CHILD_FIELDS])
     return lists
+
+
+def _are_facts(scope: Scope, slots: Slots) -> bool:
+    """Rows that start with the template's own words, such as "Maker:", are the record's fields."""
+    rows = [row for rows in list(scope.all_rows.values())[:3] for row in rows[:20]]
+    texts = ([p.text for p in row.pieces[:6] if p.read in ("text", "own")] for row in rows)
+    return 2 * sum(any(map(slots.is_constant, some[:2])) and len(some) <= 3 for some in texts) > len(rows)
 
 
 def _holds_heading(scope: Scope) -> bool:

@@ -51,14 +51,14 @@ def test_fields_are_discovered_once_there_are_pages(shops):
 
 def test_a_suggested_field_is_adopted_by_adding_its_name(tmp_path, prefect_server):
     shops = Shops(tmp_path)
-    shops.put("shop", range(20), lambda r: headed(r).replace("</table>", f"<tr><th>Colour:</th><td>c{r['weight']}"))
+    shops.put("shop", range(20), lambda r: headed(r).replace("</table>", f"<tr><th>Colour:</th><td>c{r['code'][::-3]}"))
     shops.run()
     assert shops.sql("SELECT site, field, fill FROM suggested_fields") == [("shop", "colour", 1.0)]
     text = shops.project.read_text().replace("[[sites]]", "colour = {}\n[[sites]]")
     shops.project.write_text(text)
     untemplate.run(shops.project, shops.out)
     assert {value for (value,) in shops.sql("SELECT colour FROM product")} == {
-        f"c{product(n)['weight']}" for n in range(20)
+        f"c{product(n)['code'][::-3]}" for n in range(20)
     }
 
 
