@@ -57,6 +57,8 @@ def rule_leaning(features: Features) -> float:
         # Where a labelled row is absent, a rule that counts takes the next row's value.
         - 1.2 * (get("template: under other labels", 0) > 0 and get("template: labelled") == 1)
         - 2.0 * get("template: after other labels in its text", 0)
+        # A field that no seed has a value for, such as a suggested one, is what the page labels with its very name.
+        + 3.0 * (get("field: known records") == 0 and get("name: label", 0) * get("name: label purely", 0) > NEARLY_ALL)
         # A discovered column's values do not all start with the template's word, such as "by".
         - 0.7 * (not get("field: is asked for") and get("template: shared start", 0) > 2)
         # The values of one list have one markup.

@@ -53,7 +53,7 @@ class SeedEvidence:
 
     def context(self) -> Features:
         """Whether the seeds were copied from this site, judged by all their fields."""
-        paired = [row for row in self.rows if row.pair][:8]
+        paired = [row for row in self.rows if row.pair and self.known.values][:8]
         copied = [
             any(tidy(values[0]) in hit.piece.text for hit in row.pair.hits.get(name, ())[:20])
             for row in paired
