@@ -15,7 +15,7 @@ from untemplate.engine.induce.likeness import FilledSlot, filled_slots, prominen
 from untemplate.engine.induce.model import mean
 from untemplate.engine.induce.scopes import SampledRow
 from untemplate.engine.induce.similarity import letters
-from untemplate.engine.page.text import has_word, tidy
+from untemplate.engine.page.text import tidy
 from untemplate.engine.page.tree import overlap
 from untemplate.engine.page.view import Item
 from untemplate.engine.tables import infer_fields
@@ -85,7 +85,7 @@ class Column:
         label, times = labels.most_common(1)[0]
         own = {text for found in self.values.values() for text in found}
         return label_of(self.candidate.locator, written=True) or (
-            label if 2 * times > labels.total() and label not in own else None
+            label if 2 * times > labels.total() and label not in own and any(map(str.isalpha, label or "")) else None
         )
 
     @cached_property
@@ -136,7 +136,7 @@ def label_of(locator: Locator, written: bool = False) -> str | None:
         if written
         else (locator.label, locator.under and locator.under.text, (locator.path or "").rpartition(".")[2])
     )
-    return next((tidy(label) for label in (inline, column, *others) if label and has_word(label)), None)
+    return next((tidy(label) for label in (inline, column, *others) if label and any(map(str.isalpha, label))), None)
 
 
 def snake(words: str) -> str:

@@ -35,6 +35,13 @@ def _is_named(get: Callable[[str, float], float]) -> bool:
     return not counts and (get("path: own step", 0) < Naming.TAG or not needs_a_name)
 
 
+def _is_labelled_slot(get: Callable[[str, float], float]) -> bool:
+    is_labelled = get("template: labelled", 0) == 1 and not get("template: under other labels", 0)
+    is_plain = get("template: kinds of element", 1) == 1 and not get("cut: separators", 0) and not get("cut: end", 0)
+    is_anchored = get("path: by label", 0) or get("path: own step", Naming.TAG) == Naming.MEANING
+    return bool(is_labelled and is_plain and is_anchored) and get("template: variety", 1) > 0
+
+
 def rule_leaning(features: Features) -> float:
     get = _known(features).get
     is_loose = get("seeds: examples", 0) >= ENOUGH_EXAMPLES and get("seeds: same", 1) < 1 / 2
@@ -59,6 +66,8 @@ def rule_leaning(features: Features) -> float:
         - 2.0 * get("template: after other labels in its text", 0)
         # A field that no seed has a value for, such as a suggested one, is what the page labels with its very name.
         + 3.0 * (get("field: known records") == 0 and get("name: label", 0) * get("name: label purely", 0) > NEARLY_ALL)
+        # Whatever a page labels is worth a column, though labelled sites name only a few fields. A list is taken whole.
+        + (2.5 + 0.8 * (get("template: values", 0) > 0)) * (not get("field: is asked for") and _is_labelled_slot(get))
         # A discovered column's values do not all start with the template's word, such as "by".
         - 0.7 * (not get("field: is asked for") and get("template: shared start", 0) > 2)
         # The values of one list have one markup.

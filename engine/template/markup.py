@@ -24,7 +24,8 @@ _GENERATED = re.compile(
 # Names that say where or how a node happens to be, not what it is.
 _LOOKS = re.compile(
     r"(?:^|[_-])(?:odd|even|first|last|alt|active|selected|current|clearfix)(?:$|[_-])|\d$"
-    r"|^(?:flex|grid|block|relative|absolute|bold|(?:text|font|bg|items|justify|border|rounded|[mp][trblxy]?|[whd])-.*)$"
+    r"|^(?:flex|grid|block|relative|absolute|bold|(?:text|font|bg|items|justify|border|rounded)-.*)$"
+    r"|^(?:[mp][trblxy]?|[whd])-(?:auto|px|full|screen|fit|min|max|none|flex|block|inline|grid|sm|md|lg|xl|\d|\[)"
 ).search
 
 

@@ -95,7 +95,7 @@ def test_a_warc_keeps_headers_and_its_last_good_capture(tmp_path):
     ]
     shard = pq.read_table(tmp_path / "out/store/shop" / index[SITE]["shard"])
     assert dict(shard["headers"][0].as_py())["Content-Type"] == "text/html; charset=gbk"
-    assert shard.schema.metadata[b"untemplate.format"] == b"1"
+    assert shard.schema.metadata[b"untemplate.format"] == b"2"
 
 
 def test_what_is_not_a_page_is_listed_with_its_reason(tmp_path):
