@@ -57,12 +57,13 @@ def _is_apology(records: Sequence[Record]) -> bool:
 
 
 def shown_at(value: Value, tree: LexborHTMLParser) -> LexborNode:
-    """A value in JSON is shown where the page has the same text, or else nowhere but in its script."""
+    """A value in JSON or the page's head is shown where the body has the same text, or else only in its own place."""
     locator = value.rule.locator
-    if locator.reading[0] is None:
+    is_json = locator.reading[0] is not None
+    if not is_json and element_of(value.node).tag not in ("title", "meta"):
         return element_of(value.node)
     same = [node for node in tree.css("body :not(script, style)") if node.text(deep=False).strip() == value.text]
-    return (same or tree.css(locator.css))[0]
+    return (same or (tree.css(locator.css) if is_json else [element_of(value.node)]))[0]
 
 
 def has_landmarks(tree: LexborHTMLParser, landmarks: Sequence[str]) -> bool:

@@ -40,7 +40,7 @@ def hits():
 
     tables = {
         ENTITY: pa.table({"entity_id": ["e1", "e2"], "name": ["Calm Tea", "Pill"], "price": [5.0, 90.0]}),
-        "fields": table([("name", "text", True, False), ("price", "money", False, False)], FIELDS),
+        "fields": table([("name", "text", True, False, None, []), ("price", "money", False, False, None, [])], FIELDS),
         "entity_values": table(values, VALUES),
         "changes": table(changes, CHANGES),
     }

@@ -82,7 +82,8 @@ def story(tmp_path_factory):
     project, workspace = write_project(folder, sites), Workspace(folder / "out")
     desk, runs = Desk(workspace), []
     for last in (False, False, True):
-        run_directly(project, workspace.location, relearn=last)
+        # The guard holds a change to a whole column, even one that verdicts caused, until it is accepted.
+        run_directly(project, workspace.location, relearn=last, accept=len(runs) == 1)
         runs.append({site: published(workspace, site) for site in sites})
         items = desk.published().queues.items.values()
         for site, inns in sites.items():
