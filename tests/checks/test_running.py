@@ -36,11 +36,11 @@ def hits():
     ]
 
     def table(rows, schema):
-        return pa.Table.from_pylist([dict(zip(schema.names, row, strict=True)) for row in rows], schema)
+        return pa.Table.from_pylist([dict(zip(schema.names, row, strict=False)) for row in rows], schema)
 
     tables = {
         ENTITY: pa.table({"entity_id": ["e1", "e2"], "name": ["Calm Tea", "Pill"], "price": [5.0, 90.0]}),
-        "fields": table([("name", "text", True, False, None, []), ("price", "money", False, False, None, [])], FIELDS),
+        "fields": table([("name", "text", True, False), ("price", "money", False, False)], FIELDS),
         "entity_values": table(values, VALUES),
         "changes": table(changes, CHANGES),
     }
