@@ -98,7 +98,10 @@ def page_leaning(features: Features) -> float:
     """A page is not one record if it is nearly all a list, and taking it as a list explains more seeds."""
     get = _known(features).get
     is_listed = get("largest list: text share", 0) * (1 - get("largest list: aside", 0)) > MOSTLY
-    return -2.0 * get("page: is one record", 0) * is_listed * (get("seeds: evidence, against the best", 0) < 0)
+    is_list = get("page: is one record", 0) * is_listed * (get("seeds: evidence, against the best", 0) < 0)
+    # One seed on each page is no sign that its values repeat after every so many siblings.
+    is_guessed_period = get("path: counted steps", 0) * get("path: with siblings", 0) * (get("seeds: a page") == 1)
+    return -2.0 * is_list - 1.0 * bool(is_guessed_period)
 
 
 def leaned(score: float, leaning: float) -> float:
