@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from untemplate.cli.output import DEFAULT_PROJECT, command, count, say, show_table, suggest
-from untemplate.cli.run import Switch
+from untemplate.cli.query import Switch
 from untemplate.schemas.errors import InputError
 
 

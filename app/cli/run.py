@@ -2,14 +2,9 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 from untemplate.cli.output import DEFAULT_OUT, DEFAULT_PROJECT, command, count, say
-from untemplate.cli.query import workspace_at
-
-Switch = Annotated[bool, Parameter(negative=(), show_default=False)]
+from untemplate.cli.query import Switch, workspace_at
 
 
 def run(

@@ -4,7 +4,7 @@ import warnings
 from pathlib import Path
 
 from untemplate.cli.output import DEFAULT_OUT, complain, count, say, show_table
-from untemplate.cli.run import Switch
+from untemplate.cli.query import Switch
 from untemplate.schemas.errors import InputError
 
 DEFAULT_HITS = 10

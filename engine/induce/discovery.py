@@ -80,7 +80,7 @@ def discover_fields(
 def _survey(pages: Sequence[Page], judge: Judge) -> Table | None:
     """The table of the template that holds most of the site's data."""
     scanned, _ = scan(pages, [], SeedIndex([], {}, []))
-    sample, best = Sample(scanned), (0.0, None)
+    sample = Sample(scanned)
     sizes = Counter(sample.leaders.values())
     learner = TemplateLearner(_NAME, Knowledge(_NAME, []), judge, Pins(), needs_topic=False)
     found: list[tuple[float, Table]] = []
@@ -96,7 +96,7 @@ def _survey(pages: Sequence[Page], judge: Judge) -> Table | None:
                 table.lists.update(_lists(table, learner, slots))
             filled = sum(len(column.values) / len(column.rows) for column in table.columns[:TELLING_FIELDS])
             found.append((max(len(kind), sizes[sample.leaders[kind[0]]]) * filled, table))
-    return max(found, key=lambda weighed: weighed[0], default=best)[1]
+    return max(found, key=lambda weighed: weighed[0])[1] if found else None
 
 
 def _table(scope: Scope, knowledge: Knowledge, slots: Slots, judge: Judge) -> Table | None:
