@@ -67,7 +67,7 @@ export const search = {
     byId("joining").hidden = !values.join;
     show(byId("joining"), "Choose the entity that is the same as ", html("b", {}, values.name), ". ",
       link(address("#entity", { id: values.join }), "Cancel"));
-    show(byId("results"));
+    for (const id of ["found", "results"]) show(byId(id));
     update();
   },
   update,
