@@ -5,11 +5,13 @@ import os
 import shutil
 import tempfile
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
+from contextvars import ContextVar
+from functools import cache, wraps
 from importlib.resources import files
 from pathlib import Path
+from typing import ParamSpec, TypeVar
 
 import duckdb
 import pyarrow as pa
@@ -26,6 +28,31 @@ BATCH_ROWS = 1 << 16
 # Past this DuckDB spills to disk. By itself it would take most of the machine.
 MEMORY_LIMIT = "1GB"
 STORAGE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
+
+P = ParamSpec("P")
+R = TypeVar("R")
+_is_limited = ContextVar("is_limited", default=True)
+
+
+def with_memory_as_needed(step: Callable[P, R]) -> Callable[P, R]:
+    """Very long texts cannot be spilled. A step that meets them is done again without MEMORY_LIMIT."""
+
+    @wraps(step)
+    def attempt(*args: P.args, **kwargs: P.kwargs) -> R:
+        with suppress(duckdb.OutOfMemoryException):
+            return step(*args, **kwargs)
+        token = _is_limited.set(False)
+        try:
+            return step(*args, **kwargs)
+        finally:
+            _is_limited.reset(token)
+
+    return attempt
+
+
+def _limit_memory(db: duckdb.DuckDBPyConnection) -> None:
+    if _is_limited.get():
+        db.execute(f"SET memory_limit = '{MEMORY_LIMIT}'")
 
 
 def _quoted(text: str, quote: str) -> str:
@@ -101,7 +128,7 @@ def building(workspace: Workspace) -> Iterator[duckdb.DuckDBPyConnection]:
                 _writable_as(draft) as path,
                 _attached(path, "STORAGE_VERSION 'v1.0.0', RECOVERY_MODE 'no_wal_writes'") as db,
             ):
-                db.execute(f"SET memory_limit = '{MEMORY_LIMIT}'")
+                _limit_memory(db)
                 yield db
                 db.execute("CHECKPOINT warehouse")  # closing would do this too, but would hide a full disk
         except duckdb.Error as error:
@@ -148,7 +175,7 @@ def spilling(**tables: pa.Table | pa.RecordBatchReader) -> Iterator[duckdb.DuckD
     """Like `scratch`, for a query that may not fit in memory."""
     with tempfile.TemporaryDirectory() as spill, _engine() as db:
         db.execute("SET temp_directory = ?", [spill])
-        db.execute(f"SET memory_limit = '{MEMORY_LIMIT}'")
+        _limit_memory(db)
         for name, table in tables.items():
             db.register(name, table)
         yield db

@@ -28,7 +28,8 @@ _TAG = re.compile(
 _VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source", "track", "wbr"}
 _CLOSED_BY_TWIN = {"a", "dd", "dt", "li", "option", "p", "td", "th", "tr"}
 _SHIELDS = {"dl", "ol", "table", "ul"}
-_DEEPER_THAN_USUAL, _TOO_DEEP = (">".join("*" * (depth + 1)) for depth in (USUAL_DEPTH, MAX_DEPTH))
+# Siblings are equally deep, so only the first of them is asked.
+_DEEPER_THAN_USUAL, _TOO_DEEP = ("*>" * depth + ":first-child" for depth in (USUAL_DEPTH, MAX_DEPTH))
 
 # glibc hands each freed tree back to the system and asks for it again, which costs half as much as extraction.
 # Once a block this large has been freed, it keeps twice that for reuse.
@@ -57,8 +58,7 @@ def parse(body: bytes | str, content_type: str | None = None) -> LexborHTMLParse
     tags = html.count("<")
     if tags <= QUICK_TAGS or not _nests_too_deep(html):
         tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
-        few = tags <= MAX_DEPTH or tags - html.count("</") <= MAX_DEPTH
-        if few or not (tree.css_first(_DEEPER_THAN_USUAL) and tree.css_first(_TOO_DEEP)):
+        if tags <= MAX_DEPTH or not (tree.css_first(_DEEPER_THAN_USUAL) and tree.css_first(_TOO_DEEP)):
             return tree
     raise BadPage(f"too deep: elements nest more than {MAX_DEPTH:,} levels")
 

@@ -7,9 +7,8 @@ a lone value and a list of them alike.
 import html
 import json
 import re
-from collections.abc import Iterator
-from functools import lru_cache
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
 
 import chompjs
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -39,6 +38,7 @@ def step_name(key: str) -> str:
     return re.sub(r"\W|\d{3,}", "_", key[:80].encode(errors="replace").decode()) or "_"
 
 
+@lru_cache(maxsize=1 << 14)
 def step_class(name: str) -> str:
     return "k" + step_name(name).lower()
 
@@ -58,6 +58,13 @@ def path_selector(path: str) -> str:
         css = f":is(body > {own}, body > :not([t]) > {own})" if css + joint == "body > " else css + joint + own
         joint = " > "
     return css
+
+
+def leaf_classes(paths: Iterable[str]) -> frozenset[str] | None:
+    """The classes of the values that these paths end at. None if one counts or skips keys, and so needs them all."""
+    paths = list(paths)
+    is_plain = not any("[" in path or "*" in path for path in paths)
+    return frozenset(step_class(path.rpartition(".")[2]) for path in paths) if is_plain else None
 
 
 def is_leaf(node: LexborNode) -> bool:
@@ -97,15 +104,14 @@ def _parse(source: str, start: int) -> tuple[object, int]:
             return None, start + 1
 
 
-def data_tree(scripts: list[LexborNode]) -> LexborHTMLParser:
+def data_tree(scripts: list[LexborNode], only: frozenset[str] | None = None) -> LexborHTMLParser:
+    """Given some `leaf_classes`, it holds only those values and the objects around them."""
     roots = [(name, root) for script in scripts for name, value in script_values(script) for root in _roots(value)]
-    defined: dict[str, dict[str, object]] = {}
-    for _, root in roots:
-        _define(root, defined, DEEPEST_JSON)
-    parts = (part for name, root in roots for part in _elements(name, root, defined, DEEPEST_JSON))
-    markup = "".join(islice(parts, MOST_JSON_VALUES))
+    markup = _Markup([root for _, root in roots], only)
+    for name, root in roots:
+        markup.add(name, root, DEEPEST_JSON)
     # JSON can spell half a surrogate pair, which no file format stores.
-    return LexborHTMLParser(f"<!doctype html><body>{markup}".encode(errors="replace"))
+    return LexborHTMLParser(f"<!doctype html><body>{''.join(markup.parts)}".encode(errors="replace"))
 
 
 def _roots(value: object) -> Iterator[object]:
@@ -120,39 +126,59 @@ def _define(value: object, defined: dict[str, dict[str, object]], room: int) -> 
         if isinstance(name := value.get("@id"), str) and len(value) > len(defined.get(name, ())):
             defined[name] = value
         value = list(value.values())
-    if room and isinstance(value, list):
-        for item in value:
+    for item in value if room and isinstance(value, list) else ():
+        if not isinstance(item, str):
             _define(item, defined, room - 1)
 
 
-def _elements(key: str, value: object, defined: dict[str, dict[str, object]], room: int) -> Iterator[str]:
-    if isinstance(value, dict):
-        if len(value) <= 2 and isinstance(name := value.get("@id"), str) and name in defined:
-            value, defined = defined[name] | value, {}  # one hop is enough, and cannot loop
-        value = value.get("@value", value.get("@list", value.get("@set", value)))
-    if not room or value is None or value == "":
-        return
-    if isinstance(value, list):
-        for item in value:
-            yield from _elements(key, {"_": item} if isinstance(item, list) else item, defined, room - 1)
-        return
-    name, own = step_name(key), step_class(key)
-    if not isinstance(value, dict):
-        if content := _content(value):
-            yield f'<j-{own} k="{name}" class="{own}">{content}</j-{own}>'
-        return
-    kind = value.get("@type", [])
-    types = [
-        step_name(one.rpartition("/")[2])
-        for one in (kind if isinstance(kind, list) else [kind])
-        if isinstance(one, str)
-    ]
-    typed = f' t="{" ".join(types)}"' if types else ""
-    yield f'<j-{own} k="{name}" class="{" ".join([own, *map(step_class, types)])}"{typed}>'
-    for inner, item in value.items():
-        if not inner.startswith("@"):
-            yield from _elements(inner, item, defined, room - 1)
-    yield f"</j-{own}>"
+@lru_cache(maxsize=1 << 14)
+def _tags(key: str, types: tuple[str, ...] = ()) -> tuple[str, str]:
+    names, own = [step_name(one.rpartition("/")[2]) for one in types], step_class(key)
+    typed = f' t="{" ".join(names)}"' if names else ""
+    return f'<j-{own} k="{step_name(key)}" class="{" ".join([own, *map(step_class, names)])}"{typed}>', f"</j-{own}>"
+
+
+class _Markup:
+    def __init__(self, roots: list[object], only: frozenset[str] | None) -> None:
+        self.parts: list[str] = []
+        self._roots, self._only = roots, only
+
+    @cached_property
+    def _defined(self) -> dict[str, dict[str, object]]:
+        defined: dict[str, dict[str, object]] = {}
+        for root in self._roots:
+            _define(root, defined, DEEPEST_JSON)
+        return defined
+
+    def add(self, key: str, value: object, room: int, has_hopped: bool = False) -> None:
+        if isinstance(value, dict):
+            name = value.get("@id") if len(value) <= 2 and not has_hopped else None
+            if isinstance(name, str) and name in self._defined:
+                value, has_hopped = self._defined[name] | value, True  # one hop is enough, and cannot loop
+            value = value.get("@value", value.get("@list", value.get("@set", value)))
+        if not room or value is None or len(self.parts) >= MOST_JSON_VALUES:
+            return
+        if isinstance(value, dict):
+            self._add_object(key, value, room, has_hopped)
+        elif isinstance(value, list):
+            for item in value:
+                self.add(key, {"_": item} if isinstance(item, list) else item, room - 1, has_hopped)
+        elif (self._only is None or step_class(key) in self._only) and (content := _content(value)):
+            self.parts.append(content.join(_tags(key)))
+
+    def _add_object(self, key: str, value: dict[str, object], room: int, has_hopped: bool) -> None:
+        parts, only, kind = self.parts, self._only, value.get("@type")
+        types = tuple(one for one in (kind if isinstance(kind, list) else [kind]) if isinstance(one, str))
+        start, end = _tags(key, types)
+        parts.append(start)
+        size = len(parts)
+        for inner, item in value.items():
+            if (only is None or not isinstance(item, str) or step_class(inner) in only) and inner[:1] != "@":
+                self.add(inner, item, room - 1, has_hopped)
+        if only is not None and len(parts) == size:
+            parts.pop()
+        else:
+            parts.append(end)
 
 
 def _content(value: object) -> str:

@@ -34,8 +34,9 @@ def resolve(base: str, link: str) -> str:
 
 
 class PageView:
-    def __init__(self, tree: LexborHTMLParser, name: str = "") -> None:
-        self.tree = tree
+    def __init__(self, tree: LexborHTMLParser, name: str = "", json_leaves: frozenset[str] | None = None) -> None:
+        """`json_leaves` spare a reader who knows its paths the rest of the JSON."""
+        self.tree, self._json_leaves = tree, json_leaves
         self.name = name  # its URL, or its path within its source
         self.selected: dict[tuple[str, str | None], list[LexborNode]] = {}
         self.labels: dict[int, str] = {}
@@ -50,7 +51,7 @@ class PageView:
     def data(self, scripts: str) -> LexborHTMLParser:
         """The JSON of the scripts that this CSS selects."""
         if scripts not in self._data:
-            self._data[scripts] = data_tree(self.tree.css(scripts))
+            self._data[scripts] = data_tree(self.tree.css(scripts), self._json_leaves)
         return self._data[scripts]
 
     def select(self, css: str, path: str | None = None) -> list[LexborNode]:

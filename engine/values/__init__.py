@@ -9,6 +9,7 @@ from untemplate.engine.values.numbers import read_number
 from untemplate.engine.values.types import (
     column_notation,
     find_spans,
+    find_value,
     is_converted,
     possible_keys,
     typed_key,
@@ -21,6 +22,7 @@ __all__ = [
     "column_notation",
     "currency_of",
     "find_spans",
+    "find_value",
     "is_converted",
     "parse_date",
     "parse_number",

@@ -139,6 +139,11 @@ def money_spans(text: str) -> Spans:
     return ((amount.start, amount.end) for amount in _amounts(plain(text), ALONE))
 
 
+def price_spans(text: str) -> Spans:
+    """The amounts, with the one that `read_money` takes first."""
+    return ((one.start, one.end) for one in sorted(_amounts(plain(text), ALONE), key=lambda one: -one.likelihood))
+
+
 def currency_of(text: str, notation: Notation = ALONE) -> str | None:
     """The ISO code of the amount's currency, if its text names one."""
     if (money := read_money(text, notation)) is None:

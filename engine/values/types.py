@@ -94,6 +94,12 @@ def find_spans(text: str, type: FieldType) -> Spans:
     return _TYPES[type].spans(text)
 
 
+def find_value(text: str, type: FieldType) -> str:
+    """The part of a text that gives its value: the first of the type or, of money, the likeliest."""
+    spans = money.price_spans(text) if type == "money" else find_spans(text, type)
+    return next((text[start:end] for start, end in spans), "")
+
+
 def is_converted(type: FieldType) -> bool:
     """Whether the type's column holds `value_of` its keys, and not the text as it stands."""
     return _TYPES[type].value is not None

@@ -3,7 +3,7 @@
 import re
 
 from untemplate.engine.page.text import tidy
-from untemplate.engine.values import find_spans
+from untemplate.engine.values import find_value
 from untemplate.schemas.wrapper import Locator, Mark
 
 
@@ -35,7 +35,7 @@ def cut(text: str, locator: Locator) -> str:
     if locator.after is not None or locator.before is not None:
         text = between(text, locator.after, locator.before)
     if locator.find is not None:
-        text = next((text[start:end] for start, end in find_spans(text, locator.find)), "")
+        text = find_value(text, locator.find)
     if locator.regex is not None:
         found = re.search(locator.regex, text)
         text = tidy(found[min(1, found.re.groups)] or "") if found else ""

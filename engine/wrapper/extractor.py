@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from untemplate.engine.page.embedded import leaf_classes
 from untemplate.engine.page.text import raw_text
 from untemplate.engine.page.tree import element_of
 from untemplate.engine.page.view import PageView
@@ -75,13 +76,22 @@ def has_landmarks(tree: LexborHTMLParser, landmarks: Sequence[str]) -> bool:
     return not missing
 
 
+def _json_leaves(spec: WrapperSpec) -> frozenset[str] | None:
+    """Rows and labels depend on what stands around a value, so with them all of the JSON is needed."""
+    locators = [rule.locator for _, rule in spec.rules if rule.locator.reading[0] is not None]
+    has_rows = any(rows and rows.path for t in spec.templates for rows in (t.rows, *t.children.values()))
+    if has_rows or any(one.label is not None or one.under for one in locators):
+        return None
+    return leaf_classes(one.reading[0] or "" for one in locators)
+
+
 class Extractor:
     def __init__(self, spec: WrapperSpec, site: str = "") -> None:
         self._spec = spec
         # A detail page may hold a list of other records, but it is about its subject.
         learned = sorted((t for t in spec.templates if t.rules), key=lambda t: (t.only is None, t.rows is not None))
         self._readers = [TemplateReader(template, spec.fields) for template in learned]
-        self._joins = spec.joins_by_link
+        self._joins, self._json_leaves = spec.joins_by_link, _json_leaves(spec)
         self._rule_ids = {id(rule): rule_id(site, t, rule) for t, rule in spec.rules}
 
     def fit(self, view: PageView) -> Fit | None:
@@ -108,11 +118,11 @@ class Extractor:
 
     def records(self, tree: LexborHTMLParser, name: str = "") -> list[Record]:
         """`name` is the page's URL or path."""
-        fit = self._complete(PageView(tree, name))
+        fit = self._complete(PageView(tree, name, self._json_leaves))
         return list(fit.rows.values()) if fit else []
 
     def read(self, tree: LexborHTMLParser, name: str = "") -> Reading:
-        if (fit := self._complete(view := PageView(tree, name))) is None:
+        if (fit := self._complete(view := PageView(tree, name, self._json_leaves))) is None:
             return self._without_records(tree)
         ids = self._rule_ids
         facts = [

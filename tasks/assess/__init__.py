@@ -7,12 +7,13 @@ from untemplate.schemas.tables import FACTS, RULES
 from untemplate.tasks.assess.assessment import assess
 from untemplate.tasks.job import Job
 from untemplate.tasks.stage import Stage, in_order, unless_done
-from untemplate.warehouse.database import spilling
+from untemplate.warehouse.database import spilling, with_memory_as_needed
 from untemplate.warehouse.workspace import digest
 
 MERGE_TABLES = ("entity_values", "site_agreement", "doubtful")
 
 
+@with_memory_as_needed
 def assess_sites(job: Job, results: list[SiteResult], merged: Stage, redraw: bool) -> Stage:
     """The review sample, error rates and suspects."""
 

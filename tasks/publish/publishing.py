@@ -18,12 +18,13 @@ from untemplate.tasks.publish.checks import run_checks
 from untemplate.tasks.publish.summary import NEEDS_ATTENTION, summarize
 from untemplate.tasks.readings import ShardReader
 from untemplate.tasks.stage import ENTITIES, NOTES, Stage
-from untemplate.warehouse.database import add_rows
+from untemplate.warehouse.database import add_rows, with_memory_as_needed
 from untemplate.warehouse.snapshots import files_of, keep_snapshots, save_snapshot
 from untemplate.warehouse.state import load_state, save_state
 from untemplate.warehouse.workspace import Workspace
 
 
+@with_memory_as_needed
 def publish(job: Job, results: list[SiteResult], stages: Sequence[Stage], parsed: Mapping[str, int]) -> RunSummary:
     """A dry run builds its warehouse elsewhere, so that the checks can run, and commits nothing."""
     tables = {stage.name: stage.tables for stage in stages}
@@ -57,6 +58,7 @@ def publish(job: Job, results: list[SiteResult], stages: Sequence[Stage], parsed
     return summary
 
 
+@with_memory_as_needed
 def record_delivery(job: Job, summary: RunSummary, notes: Sequence[str], alerts: Sequence[Alert]) -> RunSummary:
     """Alerts from after publishing count as the run's own, in the warehouse and the history."""
     summary = summary.model_copy(update={"notes": (*summary.notes, *notes)})

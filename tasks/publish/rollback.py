@@ -5,6 +5,7 @@ from typing import NamedTuple
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.runs import State
 from untemplate.tasks.publish.assembly import assembling, make_current
+from untemplate.warehouse.database import with_memory_as_needed
 from untemplate.warehouse.locking import locked
 from untemplate.warehouse.snapshots import files_of, load_snapshot, save_snapshot, saved_runs
 from untemplate.warehouse.state import load_state, read_wrapper, wrapper_file
@@ -18,6 +19,7 @@ class RolledBack(NamedTuple):
     entities: int
 
 
+@with_memory_as_needed
 def rollback(workspace: Workspace, run_id: int | None = None) -> RolledBack:
     """By default to the run before the last. Until the next run, a later one can be returned to as well."""
     if not load_state(workspace).run_id:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from untemplate.engine.values import column_notation, find_spans, possible_keys, typed_key, value_of
+from untemplate.engine.values import column_notation, find_spans, find_value, possible_keys, typed_key, value_of
 from untemplate.engine.values.folding import key, words
 from untemplate.schemas.fields import FieldType
 
@@ -171,3 +171,10 @@ def test_any_text_gives_a_key_that_converts_and_spans_within_it(text):
         notation, _ = column_notation([text], type)
         value_of(typed_key(text, type, notation), type)
         assert all(0 <= start < end <= len(text) for start, end in find_spans(text, type))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"), [("2 for 42.25 EUR", "42.25 EUR"), ("Pack of 6, $4.99", "$4.99"), ("3件 ¥59", "¥59"), ("-", "")]
+)
+def test_the_price_in_a_text_is_not_its_quantity(text, expected):
+    assert find_value(text, "money") == expected
