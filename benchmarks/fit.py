@@ -23,27 +23,21 @@ from fitting.trees import Decision
 from untemplate.engine.induce.model import MODEL_FILE
 
 # A folder with fewer sites than this has none to spare.
-SITES_TO_SPARE = 8
+SITES_TO_SPARE, HELD_OUT_EVERY = 8, 4
 OFF_TOPIC_SHARE = 0.12
 
 episodes: list[Episode] = []  # workers inherit it
 
 
-def read_episodes(options: argparse.Namespace) -> list[Episode]:
-    folders = []
+def read_episodes(options: argparse.Namespace) -> tuple[list[Episode], set[str]]:
+    """The episodes, and the sites that --hold-out keeps out of the fit."""
+    found, spared = [], set()
     for named in options.folders:
         path, _, subject = named.partition("=")
         read = from_examples if Path(path, "examples.json").exists() else from_project
-        folders.append(list(read(Path(path), subject or Path(path).name)))
-    sites = [list(dict.fromkeys(episode.site for episode in folder)) for folder in folders]
-    held_out = {
-        site for own in sites if len(own) >= SITES_TO_SPARE and options.hold_out for site in own[:: options.hold_out]
-    }
-    found = []
-    for number, (folder, own) in enumerate(zip(folders, sites, strict=True)):
-        free = [site for site in own if site not in held_out]
-        kept = set(random.Random(number).sample(free, min(len(free), options.most_sites)))
-        found += [episode for episode in folder if episode.site in kept]
+        found += (own := list(read(Path(path), subject or Path(path).name)))
+        sites = list(dict.fromkeys(episode.site for episode in own))
+        spared.update(sites[::HELD_OUT_EVERY] if len(sites) >= SITES_TO_SPARE else ())
     made = list(map(generate, range(options.generated)))
     # Generated subjects resemble some real ones, so each sort is off topic only among its own.
     strays = [
@@ -51,7 +45,7 @@ def read_episodes(options: argparse.Namespace) -> list[Episode]:
         for some in (found, made[:CHANCE_SITES])
         for one in off_topic(some, round(OFF_TOPIC_SHARE * len(some)), random.Random(0))
     ]
-    return [*found, *made, *strays]
+    return [*found, *made, *strays], spared
 
 
 def record(number: int) -> list[Decision]:
@@ -94,23 +88,21 @@ def subject_folds(decisions: list[Decision], folds: int) -> list[int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", nargs="*", metavar="FOLDER[=SUBJECT]")
-    parser.add_argument("--generated", type=int, default=1100, help="how many sites to generate")
-    parser.add_argument(
-        "--hold-out", type=int, default=4, metavar="N", help="keep every Nth site out of the fit; 0 for none"
-    )
-    parser.add_argument("--most-sites", type=int, default=70, help="of one folder, which bounds the time")
+    parser.add_argument("--generated", type=int, default=1800, help="how many sites to generate")
+    parser.add_argument("--hold-out", action="store_true", help="keep every fourth site out, to measure on those")
     parser.add_argument("--folds", type=int, default=3)
     parser.add_argument("--processes", type=int, default=None)
     parser.add_argument("--features", type=Path, help="a file to keep the recorded features in, and to take them from")
     parser.add_argument("--model", type=Path, default=MODEL_FILE)
     options = parser.parse_args()
     if options.features and options.features.exists():
-        decisions = pickle.loads(options.features.read_bytes())
+        decisions, spared = pickle.loads(options.features.read_bytes())
     else:
-        episodes.extend(read_episodes(options))
+        episodes[:], spared = read_episodes(options)
         decisions = record_all(options.processes)
         if options.features:
-            options.features.write_bytes(pickle.dumps(decisions))
+            options.features.write_bytes(pickle.dumps((decisions, spared)))
+    decisions = [one for one in decisions if not (options.hold_out and one.site in spared)]
     by_site = cross_validate(decisions, [zlib.crc32(one.site.encode()) % options.folds for one in decisions])
     model = {what: forest.as_numbers() for what, forest in trees.fit_both(decisions).items()}
     model["calibration"] = report.calibration(decisions, by_site)

@@ -1,4 +1,4 @@
-"""On the sites that fit.py leaves out: how far confidence can be trusted, and what learning and extraction cost.
+"""On the sites that `fit.py --hold-out` leaves out: how far confidence holds, and what learning and extraction cost.
 
 Each folder holds examples.json, with one record a page. Costs are in bare Lexbor parses of the same pages.
 """
@@ -50,7 +50,7 @@ def judged(episode: Episode, spec: WrapperSpec) -> Iterator[tuple[float, float]]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", type=Path, nargs="+")
-    parser.add_argument("--every", type=int, default=4, help="as --hold-out of fit.py")
+    parser.add_argument("--every", type=int, default=4, help="take every Nth site")
     options, bands = parser.parse_args(), defaultdict(list)
     for folder in options.folders:
         spent: Counter[str] = Counter()

@@ -61,7 +61,9 @@ def _quoted(text: str, quote: str) -> str:
 
 def _engine() -> duckdb.DuckDBPyConnection:
     """A private instance: DuckDB shares one among connections to a path, and that would outlive a swap of the file."""
-    return duckdb.connect(config={"autoinstall_known_extensions": False})
+    db = duckdb.connect(config={"autoinstall_known_extensions": False})
+    db.execute("SET enable_progress_bar = false")  # it would be drawn amid a command's output
+    return db
 
 
 def _is_misread(path: Path) -> bool:

@@ -40,7 +40,9 @@ def _as_shown(entity: TrueRecord, attributes: list[Attribute], shown: list[Attri
     record: TrueRecord = {}
     for a in attributes:
         is_there = a in shown and (
-            a is shown[0] or not markup.habit("optional" + a.name, 0.3) or markup.rng.random() < 0.7
+            a is shown[0]
+            or not markup.varies("optional" + a.name, markup.pick("gaps", [0.3]))
+            or markup.rng.random() < 0.7
         )
         record[a.name] = [markup.spell(a, value) for value in entity[a.name]] * is_there
     return record
@@ -102,7 +104,7 @@ def generate(number: int) -> Episode:
     markup, other = Markup(rng, subject, trap.habits), Markup(rng, subject, trap.habits)
     setting = rng.choice(trap.settings) if trap.form else rng.choices(list(SETTINGS), list(SETTINGS.values()))[0]
     every = subject.attributes
-    shown = [every[0], *([a for a in every[1:] if rng.random() < 0.85] or every[1:2])]
+    shown = [every[0], *([a for a in every[1:] if rng.random() < markup.pick("shows", [0.85])] or every[1:2])]
     asked = (
         shown
         if setting == "discovery"
@@ -114,7 +116,7 @@ def generate(number: int) -> Episode:
     listed = [
         shown[0],
         *(
-            [a for a in shown[1:] if not (a.many and a.is_long) and rng.random() < 0.7]
+            [a for a in shown[1:] if not (a.many and a.is_long) and rng.random() < markup.pick("lists", [0.7])]
             or [a for a in shown[1:] if not a.many][:1]
         ),
     ]
@@ -126,7 +128,7 @@ def generate(number: int) -> Episode:
         else None
     )
     count = rng.choice([1, 2, 2, 3, 3, 5, 10] if form == "detail" else [1, 1, 2, 3] if form == "list" else [6])
-    count = max(count, rng.choice([3, 6, 10])) if trap.form == "detail" else count
+    count = rng.choice(trap.pages) if trap.form == "detail" else count
     kinds = [
         form if form != "both" else "list" if n % 3 == 2 else "detail"
         for n in range(count + (4 if form != "list" else 2))
@@ -134,9 +136,12 @@ def generate(number: int) -> Episode:
     kinds[count:count] = ["other"] * (
         extra := max(rng.choice([0, 1, 1, 3]) * (count > 2), markup.habit("other pages", 0))
     )
-    pages, truth, present = [], {}, []
+    pages, truth, present, templates = [], {}, [], {}
+    designs = [markup, *[markup.redesigned()] * markup.habit("two templates", 0)]
     for at, kind in enumerate(kinds):
+        markup = designs[at % len(designs)]
         markup.page = name = f"{at}.html"
+        markup.is_later = at >= count + extra
         near = [
             _as_shown(one, every, shown, markup)
             for one in (strangers[:4] if markup.habit("bestsellers", 0.3) else rng.sample(strangers, rng.randint(2, 5)))
@@ -148,9 +153,8 @@ def generate(number: int) -> Episode:
         records = [_as_shown(entity, every, shown if kind == "detail" else listed, markup) for entity in own]
         if markup.habit("bilingual", 0.3 if subject.is_chinese else 0.06):  # seeds from elsewhere have one half
             for record in records:
-                record[every[0].name] = [
-                    f"{record[every[0].name][0]} {title(rng) if subject.is_chinese else han(2, 4)(rng)}"
-                ]
+                both = [record[every[0].name][0], title(rng) if subject.is_chinese else han(2, 4)(rng)]
+                record[every[0].name] = [" ".join(both[:: markup.pick("first script", [1, 1, -1])])]
         if kind == "detail":
             if has_children:
                 field, _, inner = subject.children
@@ -167,7 +171,7 @@ def generate(number: int) -> Episode:
         else:
             body = layouts.other_page(markup, shown, near)
         pages.append(Page(name, body))
-        truth[name] = records
+        truth[name], templates[name] = records, f"{kind} {at % len(designs)}"
         present += zip(own, records, strict=True) if at < count else ()
     asked = listed if setting == "discovery" and form == "list" else asked
     fields = {a.name: Field(type=a.type, many=a.many, core=a is every[0]) for a in asked}
@@ -176,8 +180,9 @@ def generate(number: int) -> Episode:
             type="records", fields={a.name: Field(type=a.type, many=a.many) for a in subject.children[2]}
         )
     truth = {name: [{field: r.get(field, []) for field in fields} for r in records] for name, records in truth.items()}
+    valued = fields.keys() - {asked[-1].name for _ in range(len(asked) > 2 and markup.habit("unknown field", 0.1))}
     seeds = [
-        {n: v if fields[n].many or fields[n].fields else v[0] for n, v in row.items() if v and n in fields}
+        {n: v if fields[n].many or fields[n].fields else v[0] for n, v in row.items() if v and n in valued}
         for row in _seeds(setting, present, strangers, other, markup)
     ]
     return Episode(
@@ -189,7 +194,7 @@ def generate(number: int) -> Episode:
         fields=fields,
         truth=truth,
         unseen_pages=pages[count + extra :],
-        kinds={page.name: kind for page, kind in zip(pages, kinds, strict=True)},
+        kinds=templates,
         above=listed[-1].name
         * bool(above or (markup.habit("spans") and markup.pick("list style", layouts.LIST_STYLES) == "table")),
         is_whole=True,
@@ -215,7 +220,7 @@ def _seeds(
         )
         return [_as_shown(one, every, every, other) | {children: one.get(children, [])} for one in absent]
     chosen = rng.sample(
-        present, min(len(present), rng.choice([1, 1, 2, 3, 3, 6] if setting == "copied" else [3, 6, 20]))
+        present, min(len(present), markup.pick("seeds", [1, 1, 2, 3, 3, 6] if setting == "copied" else [3, 6, 20]))
     )
     if setting == "elsewhere":
         entities = [entity for entity, _ in chosen] + rng.sample(strangers, rng.choice([0, 20, 40]))

@@ -5,6 +5,7 @@ import random
 
 from fitting.episodes import TrueRecord
 from fitting.markup import Markup
+from fitting.offers import amount, offer, price_tags
 from fitting.subjects import Attribute, day, person, sentences, title
 
 FACT_STYLES = [
@@ -16,11 +17,15 @@ FACT_STYLES = [
     "lines",
     "breaks",
     "pairs",
+    "cells",
+    "boxes",
     "named",
     "spans",
     "named pairs",
     "one line",
 ]
+LABELLED_STYLES = FACT_STYLES[: FACT_STYLES.index("named")]
+PLAIN_ROW_STYLES = ["named", "named", "spans", "spans", "lines", "named pairs", "one line"]
 LIST_STYLES = ["table", "table", "bare table", "cards", "cards", "cards", "items", "run", "terms", "two rows"]
 
 
@@ -35,11 +40,15 @@ def detail(markup: Markup, shown: list[Attribute], record: TrueRecord, others: l
     }
     blocks -= {a.name for a in shown if a.type == "money" and markup.habit("price among facts", 0.3)}
     facts = [(a, markup.value(a, values, rng.random() < 0.9)) for a, values in cells if a.name not in blocks | in_json]
-    if markup.habit("shuffled", 0.1) and markup.pick("style", FACT_STYLES) in FACT_STYLES[:8]:
-        rng.shuffle(facts)
+    if markup.pick("style", FACT_STYLES) in LABELLED_STYLES:
+        if markup.habit("empty cells", 0.25):
+            facts = [(a, dict(facts).get(a, "")) for a in shown[1:] if a.name not in blocks | in_json]
+        if markup.varies("shuffled", 0.12):
+            rng.shuffle(facts)
     split = markup.pick("split", [0, 0, 1, 2])
-    early = [cell for cell in facts if cell[0] in shown[1 : 1 + split]]
-    parts = [_heading(markup, name), markup.facts(early, markup.pick("early", ["named", "spans", "lines"]))]
+    early = [cell for cell in facts if cell[0] in shown[1 : 1 + split] and cell[1]]
+    styles = ["named", "spans", "lines", *["bylines"] * 2 * (split == 1)]
+    parts = [_heading(markup, name), markup.facts(early, markup.pick("early", styles))]
     body = [markup.facts([cell for cell in facts if cell not in early], markup.pick("style", FACT_STYLES))]
     body += [_block(markup, a, values) for a, values in cells if a.name in blocks - in_json]
     random.Random(markup.salt).shuffle(body)
@@ -65,42 +74,16 @@ def _heading(markup: Markup, name: str) -> str:
         '{}<span style="display:none">draft</span>',
     ]
     return markup.box(
-        markup.pick("h", ["h1"] * 5 + ["h2", "div"]), "title", markup.pick("heading", forms).format(html.escape(name))
+        markup.pick("h", ["h1"] * 6 + ["h2", "h3", "div"]),
+        "title",
+        markup.pick("heading", forms).format(html.escape(name)),
     )
 
 
 def _block(markup: Markup, attribute: Attribute, values: list[str]) -> str:
     key, rng = markup.key(attribute), markup.rng
     if attribute.type == "money":
-        current = markup.box(
-            "span", markup.pick("now", ["price", "price-now", "amount"]), markup.value(attribute, values)
-        )
-        dearer = markup.spell(
-            attribute, f"{rng.uniform(1.05, markup.pick('discount', [1.12, 1.4, 2])) * _amount(values[0]):.2f}"
-        )
-        former = markup.pick(
-            "former",
-            [
-                "<del>{}</del> ",
-                f"<span{markup.named('old-price')}>{{}}</span> ",
-                "<span>List price: <i>{}</i></span> ",
-                "<strike>{}</strike> ",
-                "<s>{}</s> ",
-            ],
-        ).format(dearer)
-        part = markup.box(
-            "small", "monthly", f"or {markup.spell(attribute, f'{_amount(values[0]) / 12:.2f}')} per month"
-        ) * markup.habit("instalment", 0.2)
-        hidden = f"<span hidden{markup.named('price')}>{dearer}</span>" * markup.habit("hidden price", 0.1)
-        return markup.box(
-            "div",
-            "offer",
-            hidden
-            + former * (markup.habit("sale", 0.65) and rng.random() < markup.pick("sales", [0.5, 1, 1]))
-            + current
-            + part
-            + "<button>Add to basket</button>",
-        )
+        return offer(markup, attribute, values)
     heading = f"<h2>{markup.label(attribute)}</h2>" * markup.habit("headed" + key, 0.7) * (attribute.type != "url")
     if not attribute.many:
         return markup.box("div", key, heading + markup.box("p", "text", markup.value(attribute, values)))
@@ -109,11 +92,6 @@ def _block(markup: Markup, attribute: Attribute, values: list[str]) -> str:
         notes = markup.box("ul", "list", "".join(f"<li>{sentences(1, 1)(rng)}</li>" for _ in range(rng.randint(1, 3))))
         return f"<h2>{markup.label(attribute)}</h2>{items}" + f"<h2>Notes</h2>{notes}" * (rng.random() < 0.8)
     return markup.box("div", key, heading + items)
-
-
-def _amount(text: str) -> float:
-    digits = "".join(filter(str.isdigit, text))
-    return int(digits) / (100 if text.strip(" €元")[-3:-2] in (".", ",") else 1)
 
 
 def _related(markup: Markup, shown: list[Attribute], others: list[TrueRecord]) -> str:
@@ -155,6 +133,7 @@ def _head(
     head += f'<meta name="description" content="{name} at {markup.site}. Free delivery.">' * markup.habit(
         "meta description"
     )
+    head += "".join(price_tags(markup, record[a.name][0]) for a in shown if a.type == "money" and record[a.name])
     if markup.habit("json", 0.35):
         data = {
             "@type": markup.rng.choice([markup.subject.name[:-1].title(), ["Thing", "Item"]])
@@ -170,13 +149,15 @@ def _head(
                     and markup.rng.random() < 0.6
                 )
                 value = (
-                    markup.spell(a, f"{1.2 * _amount(values[0]):.2f}") if is_stale else values if a.many else values[0]
+                    markup.spell(a, f"{1.2 * amount(values[0]):.2f}") if is_stale else values if a.many else values[0]
                 )
                 data[a.labels.split("|")[0]] = (
                     {"@type": "Thing", "name": value}
                     if markup.habit("object" + a.name, 0.2) and a is not shown[0]
                     else value
                 )
+        if isinstance(data.get("price"), str) and markup.habit("json offers"):
+            data["offers"] = {"@type": "Offer", "price": f"{amount(data.pop('price')):.2f}", "priceCurrency": "EUR"}
         if markup.habit("json address") and "website" not in in_json:
             data["url"] = markup.address
         if markup.habit("json related", 0.3):
@@ -221,10 +202,17 @@ def rows(markup: Markup, shown: list[Attribute], records: list[TrueRecord], styl
 
     def facts(record: TrueRecord) -> str:
         cells = [(a, cell(record, a)) for a in shown[1:] if record[a.name]]
-        return markup.facts(
-            cells, markup.pick("facts" + kind, ["named", "named", "spans", "spans", "lines", "named pairs", "one line"])
-        )
+        styles = LABELLED_STYLES if traps and markup.habit("labelled rows", 0.35) else PLAIN_ROW_STYLES
+        if styles is LABELLED_STYLES and markup.varies("shuffled", 0.12):
+            rng.shuffle(cells)
+        return markup.facts(cells, markup.pick("facts" + kind, styles))
 
+    is_short = len(shown) > 2 and not shown[1].is_long and not shown[1].many and shown[1].type != "url"
+    if style in ("table", "bare table") and traps and is_short and markup.habit("shared cell", 0.15):
+        aside = markup.box("span", "aside-note", "({})")
+        joined = [cell(r, shown[0]) + f" {aside.format(cell(r, shown[1]))}" * bool(r[shown[1].name]) for r in records]
+        cells = [[first, *(cell(r, a) for a in shown[2:])] for first, r in zip(joined, records, strict=True)]
+        return _table(markup, [shown[0], *shown[2:]], cells, style, traps)
     if style in ("table", "bare table", "two rows"):
         return _table(markup, shown, [[cell(record, a) for a in shown] for record in records], style, traps)
     if style.endswith("groups"):
@@ -263,12 +251,15 @@ def rows(markup: Markup, shown: list[Attribute], records: list[TrueRecord], styl
             parts.append(markup.box(tag, "lead" if is_opening else "card" + kind, inner))
             if traps and markup.habit("adverts", 0.25) and rng.random() < 0.15:
                 own = markup.named("card" + kind)[:-1] + ' sponsored"' if markup.named("card") else ' class="sponsored"'
-                offer = markup.box("h3" if style == "cards" else "span", "name", f"<a href=/ad>{title(rng)}</a>")
-                parts.append(f"<{tag}{own}>{offer}</{tag}>")
+                advert = markup.box("h3" if style == "cards" else "span", "name", f"<a href=/ad>{title(rng)}</a>")
+                parts.append(f"<{tag}{own}>{advert}</{tag}>")
+    opening = parts.pop(0) if parts[0:1] and parts[0].startswith("<article") and markup.habit("opening apart") else ""
     if style == "cards" and markup.habit("grid" + kind, 0.2):
         parts = [markup.box("div", "line", "".join(parts[at : at + 3])) for at in range(0, len(parts), 3)]
-    return markup.box(
-        {"terms": "dl", "items": "ul"}.get(style, "div"), "results" if traps else "list" + kind, "".join(parts)
+    return opening + markup.box(
+        {"terms": "dl", "items": "ul"}.get(style, "div"),
+        markup.pick("results", ["results", "results", "replies"]) if traps else "list" + kind,
+        "".join(parts),
     )
 
 
@@ -292,7 +283,9 @@ def _table(markup: Markup, shown: list[Attribute], cells: list[list[str]], style
             own[0] = "" if number and cells[number - 1][0] == row[0] else f'<td rowspan="{run}">{row[0]}</td>'
         stripe = f' class="{"odd" if number % 2 else "even"}"' * markup.habit("stripes", 0.3)
         lines.append(
-            f"<tr><td colspan=9><b>{row[0]}</b></td></tr><tr>{''.join(own[1:])}</tr>"
+            f"<tr>{own[0]}{own[-1]}</tr><tr>{''.join(own[1:-1])}<td>{markup.site}</td></tr>"
+            if style == "two rows" and len(own) > 2 and markup.habit("even rows")
+            else f"<tr><td colspan=9><b>{row[0]}</b></td></tr><tr>{''.join(own[1:])}</tr>"
             if style == "two rows"
             else f"<tr{stripe}>{''.join(own)}</tr>"
         )

@@ -1,12 +1,13 @@
 """One generated site's habits of markup, drawn at random: its names, its spellings and its frame."""
 
+import copy
 import hashlib
 import html
 import json
 import random
 import zlib
 
-from fitting.subjects import Attribute, Subject, picture, spell_date, title, word
+from fitting.subjects import Attribute, Subject, digits, picture, spell_date, title, word
 
 _UTILITIES = ["flex", "mt-2", "text-sm", "font-bold", "px-4", "text-gray-700", "w-full", "mb-1", "grid"]
 
@@ -20,10 +21,19 @@ class Markup:
             ["meaning", "short", "utility", "hashed", "hashed each page", "none"], [6, 2, 1.5, 1.5, 0.5, 2]
         )[0]
         self.site, self.page = word(rng), ""
+        self.is_later = False  # the page is not among those learned from, and may differ from them more
         self.date_style = rng.choice([0, 4]) if subject.is_chinese else rng.randrange(4)
-        self.currency = rng.choice(["¥{}", "{}元"] if subject.is_chinese else ["${}", "£{}", "{} €", "USD {}", "${}"])
+        self.currency = rng.choice(
+            ["¥{}", "{}元"] if subject.is_chinese else ["${}", "£{}", "{} €", "USD {}", "${}", "{} CHF"]
+        )
         self.colon = "：" if subject.is_chinese else rng.choice([":", ":", " :"])
         self.separator = rng.choice(["、", " / "] if subject.is_chinese else [", ", "; ", " / ", " | "])
+
+    def redesigned(self) -> "Markup":
+        """Another template of the same site."""
+        other = copy.copy(self)
+        other.salt += "redesigned"
+        return other
 
     def _draw(self, name: str) -> float:
         return int.from_bytes(hashlib.sha256((self.salt + name).encode()).digest()[:4]) / 2**32
@@ -35,6 +45,10 @@ class Markup:
     def habit(self, name: str, chance: float = 0.5) -> bool:
         """The same answer on every page of the site."""
         return self.fixed.get(name, self._draw(name) < chance)
+
+    def varies(self, name: str, chance: float) -> bool:
+        """A habit that a site may show only on later pages, as a small sample seldom shows them all."""
+        return self.habit(name, chance) or (self.is_later and self.habit("later " + name, 2 * chance))
 
     def pick(self, name: str, options: list):
         return self.fixed.get(name, options[int(self._draw(name) * len(options))])
@@ -69,6 +83,8 @@ class Markup:
     def spell(self, attribute: Attribute, value: str) -> str:
         if attribute.type == "date":
             return spell_date(value, self.date_style)
+        if attribute.type == "id" and self.habit("own codes", 0):
+            return digits(self.pick("code", ["#####", "########", "@@@###", "###.###.##", "@#-@@##", "0###"]))(self.rng)
         if attribute.type == "money":
             amount = f"{float(value):,.2f}" if float(value) < 9999 else f"{float(value):,.0f}"
             return self.currency.format(amount.translate(str.maketrans(",.", ".,")) if "€" in self.currency else amount)
@@ -109,6 +125,9 @@ class Markup:
             "named": ("div", "<div{own}>{value}</div>"),
             "spans": ("div", "<span{own}>{value}</span> "),
             "named pairs": ("div", "<p{own}><span>{label}{colon}</span> <span>{value}</span></p>"),
+            "cells": ("table", "<td>{label}{colon}</td><td>{value}</td>"),
+            "boxes": ("section", "<div><div>{label}</div><div>{value}</div></div>"),
+            "bylines": ("div", "<p{own}>by {value}</p>"),
             "one line": ("p", "{value}"),
         }
         tag, form = forms[style]
@@ -164,6 +183,8 @@ class Markup:
                 self.box("div", *part)
                 for part in [("top", logo + basket + nav), ("main", main), ("side", aside + advert), ("bottom", footer)]
             )
+        if self.varies("own titles", 0.15) and self.rng.random() < 0.4:
+            heading = self.rng.choice([f"{heading[:9]}...", f"Best {heading}", f"{heading} - {word(self.rng)}"])
         name = self.pick("title", ["{} | {site}", "{} - {site}", "{site}: {}", "{site}", "{}", "Buy {} online"]).format(
             html.escape(heading), site=self.site
         )

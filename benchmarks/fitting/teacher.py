@@ -18,6 +18,8 @@ from untemplate.engine.induce.model import Features, as_matrix
 from untemplate.engine.induce.scopes import SampledRow, Scope
 from untemplate.engine.induce.similarity import Similarity, letters, number_of
 from untemplate.engine.induce.studied import StudiedPage
+from untemplate.engine.values import currency_of
+from untemplate.engine.wrapper.cutting import has_cut
 from untemplate.engine.wrapper.division import Division
 from untemplate.schemas.fields import core_fields, leaf_fields
 
@@ -26,6 +28,10 @@ PAGES_JUDGED, ROWS_JUDGED = 7, 36
 JUNK_ROW = 0.6
 # Real labels name only some of the columns that a person would want, so the rest count as unwanted only lightly.
 UNLABELLED_COLUMN = 0.1
+# What a page sets a label before is mostly worth a column, though the site's labels may not name it.
+LABELLED_ON_PAGE = 0.8
+# A cut that leaves the right amount without its currency is this much right.
+WITHOUT_CURRENCY = 0.85
 
 
 @dataclass
@@ -51,6 +57,11 @@ def comparable(text: str, is_money: bool) -> object:
         if is_amount and number_of(text) is not None
         else re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold()) or text
     )
+
+
+def _drops_currency(candidate: Candidate) -> bool:
+    firsts = [items[0] for items in candidate.output.items if items][:4]
+    return has_cut(candidate.locator) and any(currency_of(i.node.text()) and not currency_of(i.text) for i in firsts)
 
 
 class Teacher(Judge):
@@ -280,7 +291,7 @@ class Teacher(Judge):
         places = [sampled.get((row.page, row.number)) for row, _ in rows]
         pages = {row.page for (row, _), at in zip(rows, places, strict=True) if at is None}
         tallies: dict[object, tuple[float, float]] = {}
-        for candidate in candidates:
+        for candidate, features in zip(candidates, described, strict=True):
             for page in pages:
                 page.selection.offer(candidate.selector, candidate.locator.css if candidate.locator.path else None)
             found = (
@@ -293,6 +304,10 @@ class Teacher(Judge):
                 tallies[texts] = max(self._tally(read, name, known.is_core) for name in names)
             f1, precision = tallies[texts]
             is_unlabelled = not known.name and not self.episode.is_whole and not f1 and not self._overlaps(read, names)
+            if is_unlabelled and features["path: all that a label stands for"] and features["template: variety"] > 0:
+                f1 = LABELLED_ON_PAGE
+            elif known.field.type == "money" and _drops_currency(candidate):
+                f1 *= WITHOUT_CURRENCY
             labels.append((f1, precision, UNLABELLED_COLUMN if is_unlabelled else 1))
         true = [record[name] for _, record in rows[:2] for name in names if record and name in record]
         is_wanted = any(record and record.get(name) for _, record in rows for name in names)

@@ -11,6 +11,7 @@ class Trap(NamedTuple):
     form: str = ""
     habits: dict[str, Any] = {}
     suits: Callable[[Subject], bool] = bool
+    pages: tuple[int, ...] = (3, 6, 10)  # of a site of detail pages
 
 
 def _has_price(subject: Subject) -> bool:
@@ -38,4 +39,22 @@ TRAPS = [
     Trap(_SEEDED, "list", {"named linkrow": True, "unlinked": True}),
     Trap(_SEEDED, "list", {"list style": "cards", "opening": True}),
     Trap(_SEEDED, "list", {"list style": "items", "menu in main": True} | _PLAIN_ROWS),
+    # The seeds have a field that the site lacks, and its menu has some of that field's values.
+    Trap(("copied", "elsewhere"), "detail", {"shows": 0.5, "knows more": True}),
+    Trap(_SEEDED, "list", {"list style": "cards", "labelled rows": True} | _PLAIN_ROWS),
+    Trap(_SEEDED, "list", {"list style": "two rows", "even rows": True}),
+    Trap(("discovery",), "list", {"list style": "table", "shared cell": True, "rank": True}),
+    Trap(("discovery",), "detail", {"split": 1}),
+    Trap(("copied", "elsewhere"), "detail", {"shows": 0.5, "knows more": True, "comments": True}),
+    Trap(("copied",), "detail", {"two templates": True, "seeds": 8}, pages=(8, 12)),
+    Trap(_SEEDED, "list", {"list style": "cards", "adverts": True}),
+    Trap(("discovery",), "detail", {"style": "breaks", "split": 0, "json": False}, _has_list),
+    # Some records have nothing but their names.
+    Trap(_SEEDED, "list", {"list style": "cards", "gaps": 1, "lists": 0.3}),
+    Trap(_SEEDED, "list", {"list style": "cards", "opening": True, "opening apart": True}),
+    # Shops whose codes are unlike any other shop's.
+    *(
+        Trap(("unseen", "unseen", "unseen", "named"), "detail", {"own codes": True} | habits, _has_price, (1, 1, 2, 3))
+        for habits in ({}, {"sale": True}, {"foreign labels": True}, {"other codes": True, "related": True})
+    ),
 ]

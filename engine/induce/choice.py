@@ -16,13 +16,14 @@ from untemplate.engine.induce.candidates import (
 )
 from untemplate.engine.induce.judge import Judge
 from untemplate.engine.induce.knowledge import Knowledge, KnownField
-from untemplate.engine.induce.likeness import Likeness, NameReader
+from untemplate.engine.induce.likeness import Likeness
 from untemplate.engine.induce.model import Features, mean
+from untemplate.engine.induce.names import NameReader
 from untemplate.engine.induce.rule_features import RuleDescriber
 from untemplate.engine.induce.scopes import SampledRow, Scope
 from untemplate.engine.induce.seed_features import SeedEvidence
 from untemplate.engine.induce.similarity import EXACT, letters
-from untemplate.engine.page.tree import overlap
+from untemplate.engine.page.tree import element_of, overlap
 from untemplate.engine.template.slots import Slots
 from untemplate.schemas.records import DISCOVERY, REVIEWS
 from untemplate.schemas.wrapper import Basis, Locator, Rule
@@ -169,7 +170,8 @@ class Chooser:
         for other in trial.candidates if rows else ():
             both = [(a[0], b[0]) for a, b in zip(first.output.items, other.output.items, strict=True) if a and b]
             fills = any(items and is_empty for items, is_empty in zip(other.output.items, empty, strict=True))
-            agrees = all(letters(a.text) == letters(b.text) and not overlap(a.node, b.node) for a, b in both)
+            is_apart = not any(overlap(element_of(a.node), element_of(b.node)) for a, b in both)
+            agrees = is_apart and all(letters(a.text) == letters(b.text) for a, b in both)
             if other.score >= max(LEAST_SCORE, first.score * SHARED_IF_CONFIRMED) and fills and agrees:
                 return [(trial, other)]
         return []

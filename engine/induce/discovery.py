@@ -17,7 +17,7 @@ from untemplate.engine.induce.sample import Sample
 from untemplate.engine.induce.scopes import SampledRow, Scope
 from untemplate.engine.induce.search import FIRST_PAGES, SeedIndex, scan
 from untemplate.engine.induce.similarity import letters
-from untemplate.engine.induce.site import KINDS_TRIED, Options, learn_wrapper
+from untemplate.engine.induce.site import KINDS_TRIED, Options, learn_wrapper, without_collecting
 from untemplate.engine.induce.templates import TemplateLearner
 from untemplate.engine.template.slots import Slots
 from untemplate.engine.wrapper import Extractor
@@ -77,6 +77,7 @@ def discover_fields(
     return Discovery(fields, seeds)
 
 
+@without_collecting()
 def _survey(pages: Sequence[Page], judge: Judge) -> Table | None:
     """The table of the template that holds most of the site's data."""
     scanned, _ = scan(pages, [], SeedIndex([], {}, []))

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from untemplate.engine.induce.candidates import Candidate
 from untemplate.engine.induce.knowledge import KnownField
-from untemplate.engine.induce.leanings import leaned_rules, leaned_scopes
 from untemplate.engine.induce.model import Features, Model, load_model
 from untemplate.engine.induce.scopes import Scope
 
@@ -25,13 +24,13 @@ class Judge:
 
     def scopes(self, scopes: Sequence[Scope], described: Sequence[Features], parent: str | None) -> list[float]:
         """For each scope, the predicted F1 of its rows against the site's records."""
-        return leaned_scopes(self.model.scopes.predict(described), described)
+        return self.model.scopes.predict(described)
 
     def rules(
         self, scope: Scope, known: KnownField, candidates: Sequence[Candidate], described: Sequence[Features]
     ) -> list[float]:
         """For each candidate, its predicted F1 on the site's other pages."""
-        return leaned_rules(self.model.rules.predict(described), described)
+        return self.model.rules.predict(described)
 
     def confidence(self, score: float, is_confirmed: bool) -> float:
         return self.model.confidence(score, is_confirmed)

@@ -5,6 +5,7 @@ is left out, and the model has learned what that means.
 """
 
 import math
+import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -14,21 +15,19 @@ from os.path import commonprefix
 import numpy as np
 
 from untemplate.engine.induce.candidates import Candidate, Origin, Output
-from untemplate.engine.induce.cuts import LIST_SEPARATORS
 from untemplate.engine.induce.knowledge import Knowledge, KnownField, shape, terms
-from untemplate.engine.induce.likeness import NameReader, fits_type
+from untemplate.engine.induce.likeness import fits_type
 from untemplate.engine.induce.model import Features, mean
+from untemplate.engine.induce.names import NameReader
+from untemplate.engine.induce.path_features import wording
 from untemplate.engine.induce.scopes import SampledRow
 from untemplate.engine.induce.seed_features import SeedEvidence
-from untemplate.engine.induce.setting_features import Sighted, setting
-from untemplate.engine.induce.similarity import letters, number_of
+from untemplate.engine.induce.setting_features import Sighted, amounts_beside, has_currency, setting
+from untemplate.engine.induce.similarity import bag, halves, letters, number_of
 from untemplate.engine.induce.studied import StudiedPage
 from untemplate.engine.page.text import has_word
-from untemplate.engine.template.markup import Naming
 from untemplate.engine.template.roles import Role, roles
-from untemplate.engine.template.selectors import frailty
 from untemplate.engine.template.slots import Slots, inline_label
-from untemplate.schemas.wrapper import Mark
 
 # Rows and values looked at closely. More would not change a mean by much.
 CLOSE_ROWS, CLOSE_VALUES, OTHER_FIELDS = 2, 3, 8
@@ -37,10 +36,11 @@ COMPARED = (
     *("seeds: weak", "seeds: strong", "seeds: same", "name: best", "name: agreeing place", "likeness: familiar"),
     *("likeness: shape", "agreement: places", "template: fill", "template: values", "setting: near heading"),
     *("likeness: log length", "nearness: fields named 1 up", "nearness: fields named 4 up", "setting: picture width"),
+    *("name: family", "name: in its family", "likeness: has a currency", "seeds: above chance"),
 )
-MONEY, BY_HEADER = 6, 2
-_TYPES = {"text": 0, "id": 1, "url": 2, "phone": 3, "date": 4, "datetime": 4, "money": MONEY}
-UNCUT, AT_LABEL, AT_WORD, AT_SIGN, AT_SPACE = range(5)
+_TYPES = {"text": 0, "id": 1, "url": 2, "phone": 3, "date": 4, "datetime": 4, "money": 6}
+# One picture is served in several sizes and formats, under one name.
+_FILE_NAME = re.compile(r"([^/?]+?)(?:-\d+x\d+|-scaled)?(?:\.\w{3,4})?/?(?:\?|$)").search
 
 
 class RuleDescriber:
@@ -69,6 +69,8 @@ class RuleDescriber:
     def describe(self, outputs: Sequence[Output]) -> tuple[list[Candidate], list[Features]]:
         outputs = self.seeds.contenders(outputs)
         described = [self._output(output) for output in outputs]
+        for one in described if self.known.field.type == "money" else ():
+            one["name: best"] *= 1 - one["setting: marked former"] / 2  # "List price" names another price
         for name in COMPARED:
             best = max((one[name] for one in described if not math.isnan(one.get(name, math.nan))), default=math.nan)
             for one in described:
@@ -78,7 +80,10 @@ class RuleDescriber:
             one["setting: earlier rivals"] = bisect_left(rivals, one["setting: order"]) / max(1, len(rivals))
         candidates = [candidate for output in outputs for candidate in output.candidates]
         shared = dict(zip(outputs, described, strict=True))
-        return candidates, [self._context | shared[one.output] | dict(self._wording(one)) for one in candidates]
+        return candidates, [
+            self._context | shared[one.output] | wording(one, self.rows, self.known, self.slots, shared[one.output])
+            for one in candidates
+        ]
 
     def _field(self) -> Iterator[tuple[str, float]]:
         known = self.known
@@ -141,6 +146,8 @@ class RuleDescriber:
         rests = [one.whole.replace(one.items[0].text, "") for one in sighted if one.whole != one.items[0].text]
         if len(rests) > 1 and len(sighted[0].items) == 1:
             yield "cut: leaves out the same text", rests[0] == rests[1]
+        if self._context["seeds: copied"] != 1:  # another site's seeds do not say where this one's names end
+            yield "cut: half of a bilingual name", mean(letters(o.items[0].text) in halves(o.whole) for o in sighted)
         places: Counter[object] = Counter()
         labels: Counter[str | None] = Counter()
         inline: set[str] = set()
@@ -167,10 +174,15 @@ class RuleDescriber:
         twins = [piece for piece in self.slots.twins(outline, one.piece) if one.row.holds(piece)] if one.piece else []
         taken = {element.order for element in elements}
         siblings = elements[0].parent.children if elements[0].parent else []
+        block = elements[0].meet(elements[-1])
+        is_shown = block is not None and not block.scripts and one.read[0] != "@"
         gaps = [other.order - element.last for element, other in pairwise(elements)]
         return {
             "template: kinds of element": len(kinds),
             "template: share of its slot": min(2, len(one.items) / max(1, len(twins))),
+            "template: share of its block": sum(len(item.text) for item in one.items) / max(1, block.length)
+            if block and is_shown
+            else math.nan,
             "template: slot size": math.log1p(len(twins)),
             "template: siblings left out": min(
                 5,
@@ -209,6 +221,10 @@ class RuleDescriber:
             yield "likeness: zero", mean(not number for number in numbers)
             yield "likeness: magnitude", mean(math.log1p(abs(n)) for n in numbers if n) - known.magnitude
             yield "likeness: fraction", mean(bool(n % 1) for n in numbers if n)
+            yield "likeness: leading zero", mean(text[:1] == "0" and text[1:2].isdigit() for text in texts)
+        if known.field.type == "money":
+            yield "likeness: has a currency", mean(map(has_currency, texts[:8]))
+            yield from _means([amounts_beside(one) for one in sighted]).items()
         if not known.values:
             return
         if known.field.type == "url" and len(sighted[0].row.page.view.addresses) > 0:
@@ -227,6 +243,8 @@ class RuleDescriber:
             (10, "a picture"),
         ):
             yield f"likeness: more {name}", apart[at]
+        lengths = [math.log1p(len(item.text)) - known.shape[0] for one in sighted for item in one.items[:40]]
+        yield "likeness: odd lengths", mean(abs(length) > 1 / 2 + 2 * known.length_spread for length in lengths)
         yield "likeness: more values", math.log(mean(len(one.items) for one in sighted) / known.count)
         words = [terms(text) for text in texts[:15]]
         familiar = mean(map(known.familiar, words))
@@ -252,6 +270,8 @@ class RuleDescriber:
         if header and header.headers[0][0] != "#":
             found["name: column"] = self.names.says(header.headers[0], at)
         found["name: best"] = max(float(best[at]), found.get("name: column", 0.0))
+        found["name: family"] = self.names.family(one.element, one.outline, at)
+        found["name: in its family"] = found["name: family"] * found["name: best"]
         found["name: another field's"] = float(max(best[:at].max(initial=0), best[at + 1 :].max(initial=0)))
         found["name: another field's around"] = float(
             max(names.near[0, :at].max(initial=0), names.near[0, at + 1 :].max(initial=0))
@@ -271,6 +291,8 @@ class RuleDescriber:
         )
         headed = letters(heading.text) if heading else ""
         found["agreement: share of the heading"] = len(text) / len(headed) if text and text in headed else 0.0
+        if heading and (said := bag(heading.text[:200])):
+            found["agreement: words of the heading"] = len(said & bag(one.items[0].text[:300])) / len(said)
         found["agreement: holds the heading"] = bool(headed) and headed != text and headed in text
         return found
 
@@ -287,12 +309,14 @@ class RuleDescriber:
                 if not (p.is_seen and one.read[0] != "@" and (p.element.holds(element) or element.holds(p.element)))
             ]
             named = [float(self.names.of_piece(piece)[self.at]) for piece in others]
+            file = _FILE_NAME(text[-200:]) if self.known.field.type == "url" else None
+            holding = islice(page.containing(letters(file[1] if file else text[:200])), 12)
             found: Features = {
                 "agreement: places": math.log1p(len({piece.place for piece in others})),
                 "agreement: seen": any(piece.is_seen and not piece.element.hidden for piece in others),
                 "agreement: in JSON": any(piece.element.scripts for piece in others),
                 "agreement: in a meta tag": any(piece.element.tag == "meta" for piece in others),
-                "agreement: within texts": math.log1p(sum(1 for _ in islice(page.containing(letters(text[:200])), 12))),
+                "agreement: within texts": math.log1p(sum(1 for _ in holding)),
                 "name: agreeing place": max(named, default=0.0),
                 "name: agreeing places": sum(named),
             }
@@ -332,51 +356,6 @@ class RuleDescriber:
             "nearness: other fields near": shares[min(3, len(shares) - 1)],
             "nearness: other fields around": shares[-1],
         }
-
-    def _wording(self, candidate: Candidate) -> Iterator[tuple[str, float]]:
-        locator, selector = candidate.locator, candidate.selector
-        kinds = [step.naming for step in selector]
-        yield "path: frailty", frailty(selector)
-        yield "path: steps", len(selector)
-        yield "path: own step", kinds[-1]
-        yield "path: best step", min(kinds)
-        yield "path: counted steps", kinds.count(Naming.INDEX)
-        yield "path: generated names", kinds.count(Naming.GENERATED)
-        yield "path: skips levels", sum(step.joint == " " for step in selector)
-        yield "path: after a sibling", any(step.joint == " + " for step in selector)
-        yield "path: by label", locator.label is not None
-        yield "path: by heading", locator.under is not None
-        yield "path: by column", 0 if locator.column is None else 1 if locator.column[0] == "#" else BY_HEADER
-        yield "path: outside the row", locator.shared + 2 * locator.above
-        yield "path: which match", locator.nth
-        filled = [(row, items) for row, items in zip(self.rows, candidate.output.items, strict=True) if items][:8]
-        if locator.label is not None:
-            yield (
-                "path: label recurs",
-                mean(
-                    self.slots.label(r.page.outline, r.page.outline.before(i[0].node)) is not None
-                    for r, i in filled[:3]
-                ),
-            )
-        elif locator.nth:
-            counts = [len(row.division.nodes(locator, row.number)) for row, _ in filled]
-            yield "path: other matches", math.log(mean(counts))
-            yield "path: unsteady matches", max(counts) != min(counts)
-        for side, mark in (("start", locator.after), ("end", locator.before)):
-            yield f"cut: {side}", _kind_of_cut(mark)
-            yield f"cut: {side} count", mark.nth if mark else 0
-        yield "cut: after a label's words", locator.after is not None and bool(inline_label(f"{locator.after.text} 0"))
-        yield "cut: ends at a separator", locator.before is not None and locator.before.text.strip() in LIST_SEPARATORS
-        yield "cut: by type", locator.find is not None
-        yield "cut: separators", len(locator.split)
-
-
-def _kind_of_cut(mark: Mark | None) -> int:
-    if mark is None:
-        return UNCUT
-    if mark.text.rstrip()[-1:] in (":", "："):
-        return AT_LABEL
-    return AT_WORD if has_word(mark.text) else AT_SPACE if mark.text.isspace() else AT_SIGN
 
 
 def _host(url: str) -> str:

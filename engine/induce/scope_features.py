@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from untemplate.engine.induce.alignment import Alignment
@@ -30,6 +30,11 @@ COMPARED = (
     "seeds: in their rows",
     "rows: one name",
     "rows: alike",
+    "rows: complete count",
+    "rows: a page",
+    "rows: aside",
+    "rows: name alone",
+    "rows: unlike",
 )
 
 
@@ -64,6 +69,10 @@ class ScopeDescriber:
             )
             for one in shared.values():
                 one[f"{name}, against the best"] = one.get(name, math.nan) - best
+        counted = {scope: one["rows: complete count"] for scope, one in shared.items() if "rows: complete count" in one}
+        for scope, count in counted.items():
+            most = max(other for rival, other in counted.items() if rival.alignment is scope.alignment)
+            shared[scope]["rows: records left out"] = math.sqrt(1 - math.exp(count - most))
         lists = [
             one
             for scope, one in shared.items()
@@ -324,16 +333,43 @@ class ScopeDescriber:
         yield "rows: one name", mean(count == 1 for count in counts[0])
         yield "rows: no name", mean(count == 0 for count in counts[0])
         yield "rows: other fields", mean(count > 0 for some in counts[1:] for count in some)
-        yield (
-            "rows: name alone",
-            mean(bool(own) and not any(others) for own, *others in zip(*counts, strict=True) if others),
-        )
+        yield from self._records_among(scope, rows, counts)
         names = [
             (page, piece)
             for page in scope.pages
             for piece in self.slots.of(page.outline).get(alignment.items[0][1], ())[:60]
         ]
         yield "rows: names taken in", mean(_is_in_rows(scope, page, piece) for page, piece in names)
+
+    def _records_among(
+        self, scope: Scope, rows: Sequence[SampledRow], counts: Sequence[Sequence[int]]
+    ) -> Iterator[tuple[str, float]]:
+        """`counts` are how often each row has the known records' name, and each of their other fields."""
+        has = {row: (bool(own), any(others) or not others) for row, own, *others in zip(rows, *counts, strict=True)}
+        kinds = {_kind(row) for row in rows if all(has[row])}
+        usual = self._within(rows[len(rows) // 2]).kinds
+        headers = {row for row in rows if not row.pair and self._is_header_or_pager(row, usual)}
+        adverts = {row for row in rows if not row.pair and row.start and row.start.own_roles & Role.OTHERS}
+        records = {row for row in rows if any(has[row]) and _kind(row) in kinds} - headers - adverts
+        alone = {row for row in rows if has[row] == (True, False)}
+        yield "rows: a header among them", bool(headers)
+        yield "rows: an advert among them", bool(adverts)
+        yield "rows: name alone", len(alone - records) / len(rows)
+        yield "rows: sparse records", len(alone & records) / len(rows)
+        yield "rows: complete count", math.log1p(len(records) / len(rows) * sum(map(len, scope.all_rows.values())))
+
+    def _is_header_or_pager(self, row: SampledRow, usual: frozenset[object]) -> bool:
+        """It has only the template's words, or is a table's first or last row, with no link and unlike the others."""
+        own = self._within(row)
+        is_edge = row.number in (0, row.division.count - 1) and row.start is not None and "tr" in row.start.steps[:2]
+        is_constant = bool(own.texts) and all(map(self.slots.is_constant, own.texts))
+        return is_constant or (is_edge and _overlap(own.kinds, usual) < ALIKE and not (row.start and row.start.linked))
+
+
+def _kind(row: SampledRow) -> tuple[object, ...]:
+    """Rows of one kind have the same names, in the same box of their page."""
+    box = row.start and next((above for above in islice(row.start.lineage(), 1, None) if len(above.children) > 1), None)
+    return box, row.start and row.start.classes
 
 
 def _is_in_rows(scope: Scope, page: StudiedPage, piece: Piece) -> bool:
@@ -360,5 +396,6 @@ def _wording(scope: Scope) -> Iterator[tuple[str, float]]:
         yield "path: own step", scope.selector[-1].naming
         yield "path: best step", min(step.naming for step in scope.selector)
         yield "path: counted steps", sum(step.naming == Naming.INDEX for step in scope.selector)
+        yield "path: needs a part", ":has(" in scope.selector[-1].css
         yield "path: with siblings", scope.rows.siblings
         yield "path: by heading", scope.rows.under is not None

@@ -6,13 +6,18 @@ from itertools import islice
 
 from untemplate.engine.induce.model import Features
 from untemplate.engine.induce.scopes import SampledRow
+from untemplate.engine.induce.similarity import LONGEST_TYPED, number_of
 from untemplate.engine.page.embedded import LINKED_DATA
 from untemplate.engine.page.text import INLINE
 from untemplate.engine.page.view import Item
 from untemplate.engine.template.outline import HEADINGS, Element, within
 from untemplate.engine.template.roles import Role, roles
 from untemplate.engine.template.slots import inline_label, is_written_as_label
+from untemplate.engine.values.money import read_money
+from untemplate.engine.wrapper.reader import has_digit
 
+# An amount below this share of another is a saving or an instalment, not its reduced price.
+LARGEST_DISCOUNT = 0.4
 _READS = {"text": 0, "line": 1, "own": 2, "@content": 3, "@src": 4, "@href": 5}
 
 
@@ -93,6 +98,24 @@ def setting(one: Sighted, wants_former: bool) -> Features:
         first, last = one.row.range
         found["setting: order in its row"] = (element.order - first) / (last - first + 1)
     return found
+
+
+def has_currency(text: str) -> bool:
+    money = read_money(text) if len(text) <= LONGEST_TYPED else None
+    return bool(money and money.symbol)
+
+
+def amounts_beside(one: Sighted) -> Features:
+    """Of two prices that stand together, the higher is mostly a former one."""
+    own = number_of(one.items[0].text[:LONGEST_TYPED])
+    block = [above for above in islice(one.element.lineage(), 3) if above.length <= LONGEST_TYPED]
+    pieces = within(one.outline.pieces, block[-1].order, block[-1].last) if block and own else ()
+    others = [number_of(p.text) or 0 for p in pieces[:30] if p.is_seen and has_digit(p.text) and has_currency(p.text)]
+    ratios = [other / own for other in others if own]
+    return {
+        "setting: a lower amount beside": any(LARGEST_DISCOUNT < ratio < 1 for ratio in ratios),
+        "setting: a higher amount beside": any(1 < ratio < 1 / LARGEST_DISCOUNT for ratio in ratios),
+    }
 
 
 def _has_fellow(element: Element) -> bool:

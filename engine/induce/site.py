@@ -1,8 +1,10 @@
 """Learn a site, one template after another, until its seeds are explained."""
 
+import gc
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -47,6 +49,18 @@ class Options:
     suggest: bool = False  # also find the columns that no field asks for
     spread: ParallelMap = map
     judge: Judge = field(default_factory=Judge)
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """Studied pages are millions of lasting objects. Seeking garbage among them would take a sixth of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def learn_wrapper(
@@ -106,6 +120,7 @@ class SiteLearner:
         self.has_sightings = False
         self._used: set[int] = set()
 
+    @without_collecting()
     def learn_all(self) -> list[Scanned]:
         """Returns the pages that no template reads. Pages with pins of their own are learned apart, and first."""
         waiting, pins = list(self.sample.scanned), self.options.pins

@@ -10,8 +10,9 @@ from untemplate.engine.induce.choice import Chooser
 from untemplate.engine.induce.judge import Judge
 from untemplate.engine.induce.knowledge import Knowledge, child_seeds
 from untemplate.engine.induce.landmarks import landmarks
-from untemplate.engine.induce.likeness import Likeness, NameReader
+from untemplate.engine.induce.likeness import Likeness
 from untemplate.engine.induce.model import mean
+from untemplate.engine.induce.names import NameReader
 from untemplate.engine.induce.scope_features import ScopeDescriber
 from untemplate.engine.induce.scopes import Scope, aligned_scopes, evident_scopes
 from untemplate.engine.induce.studied import StudiedPage

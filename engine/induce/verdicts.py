@@ -10,9 +10,10 @@ from dataclasses import replace
 from untemplate.engine.induce.candidates import Output
 from untemplate.engine.induce.knowledge import Knowledge, KnownField
 from untemplate.engine.induce.scopes import SampledRow
-from untemplate.engine.induce.similarity import EXACT, letters
+from untemplate.engine.induce.similarity import EXACT, Similarity, letters
 from untemplate.engine.induce.studied import StudiedPage
-from untemplate.schemas.records import DISCOVERY, Seed
+from untemplate.schemas.fields import Field
+from untemplate.schemas.records import DISCOVERY, Seed, Values
 
 # A rule is dropped when reviewers reject this many of its values, and more than they confirm.
 REJECTIONS = 3
@@ -22,34 +23,36 @@ SLIPS = 0.2
 
 def as_shown(seed: Seed, page: StudiedPage, knowledge: Knowledge) -> Seed:
     """The seed without corrections that the page does not show. They say that the site is wrong, not the rule."""
-    unshown = {
-        name
-        for name, known in knowledge.fields.items()
-        for value in seed.values.get(name, ())
-        if name in seed.rejected
-        and not any(
-            hit.score >= EXACT * EXACT
-            and _is_same(known, hit.piece.text[slice(*hit.span[1:]) if hit.span else slice(None)], value)
-            for hit in page.hits(known.similarity, value)
-        )
-    }
+
+    def is_unshown(name: str, values: Sequence[str], field: Field) -> bool:
+        return name in seed.rejected and not all(_is_shown(page, Similarity(field, []), value) for value in values)
+
+    def shown(parent: str, child: Values) -> Values:
+        fields = knowledge.lists[parent].fields
+        return {n: v for n, v in child.items() if n in fields and not is_unshown(f"{parent}.{n}", v, fields[n])}
+
+    unshown = {n for n, known in knowledge.fields.items() if is_unshown(n, seed.values.get(n, ()), known.field)}
+    children = {name: tuple(shown(name, one) for one in seed.children.get(name, ())) for name in knowledge.lists}
     values = {name: seed.rejected[name] if name in unshown else found for name, found in seed.values.items()}
-    return replace(
-        seed, values=values, rejected={name: found for name, found in seed.rejected.items() if name not in unshown}
-    )
+    rejected = {name: found for name, found in seed.rejected.items() if name not in unshown}
+    return replace(seed, values=values, rejected=rejected, children=children)
 
 
-def _is_same(known: KnownField, text: str, value: str) -> bool:
-    return (
-        letters(text) == letters(value) if known.field.type == "text" else known.similarity.weak(text, value) >= EXACT
-    )
+def _is_shown(page: StudiedPage, similarity: Similarity, value: str) -> bool:
+    hits = (hit for hit in page.hits(similarity, value) if hit.score >= EXACT * EXACT)
+    texts = (hit.piece.text[hit.span.start : hit.span.end] if hit.span else hit.piece.text for hit in hits)
+    return any(_is_same(similarity, text, value) for text in texts)
+
+
+def _is_same(similarity: Similarity, text: str, value: str) -> bool:
+    return letters(text) == letters(value) if similarity.field.type == "text" else similarity.weak(text, value) >= EXACT
 
 
 def _gives(output: Output | None, at: int, seed: Seed, known: KnownField) -> bool:
     """Whether it gives the seed's values, and none that was rejected. A seed may have only some of a list."""
     texts = [item.text for item in output.items[at]] if output else []
     wanted = seed.values[known.name]
-    found = (any(_is_same(known, text, value) for text in texts) for value in wanted)
+    found = (any(_is_same(known.similarity, text, value) for text in texts) for value in wanted)
     rejected = set(seed.rejected.get(known.name, ())).difference(wanted)
     return (all if known.field.many else any)(found) and rejected.isdisjoint(texts)
 

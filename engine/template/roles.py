@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from untemplate.engine.values.folding import fold
+
 
 class Role:
     """Plain bits, as learning tests them far too often for an enum."""
@@ -27,10 +29,10 @@ _WORDS = {
     Role.REMARKS: r"comments?|reviews?|repl(?:y|ies)|评论|短评",
     Role.MAIN: r"main|details?|primary|article|results?|pdp",
     Role.FORMER: r"was|old|orig(?:inal)?|regular|retail|compare|list ?price|msrp|rrp|uvp|invoice|strike\w*"
-    r"|through|before|crossed|原价|市场价|定价",
+    r"|through|before|crossed|statt|vorher|antes|avant|ancien|stara|старая|原价|市场价|市价|定价",
     Role.PARTIAL: r"instal+ments?|month(?:ly)?|mo|per|save|savings?|shipping|postage|delivery|total|subtotal|tax|vat"
-    r"|credit|bonus|min|max|low|high|节省|运费|分期",
-    Role.CURRENT: r"now|current|final|sale|special|our|new|actual|现价|售价|促销价",
+    r"|notax|excl|netto?|credit|bonus|min|max|low|high|节省|运费|分期",
+    Role.CURRENT: r"now|current|final|sale|special|our|new|actual|现价|售价|促销价|特价|优惠价",
 }
 _ROLE_WORD = re.compile(f"(?<![a-z])(?:{'|'.join(f'(?P<r{role}>{words})' for role, words in _WORDS.items())})(?![a-z])")
 _TAGS = {
@@ -46,7 +48,7 @@ _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[-_]+")
 @lru_cache(maxsize=1 << 15)
 def roles(names: str, tag: str = "") -> int:
     found = _TAGS.get(tag, Role.NONE)
-    spaced = _WORD_BREAK.sub(" ", names).lower()
+    spaced = fold(_WORD_BREAK.sub(" ", names))
     for match in _ROLE_WORD.finditer(spaced):
         found |= int((match.lastgroup or "r0")[1:])
     return found

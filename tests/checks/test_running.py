@@ -36,7 +36,8 @@ def hits():
     ]
 
     def table(rows, schema):
-        return pa.Table.from_pylist([dict(zip(schema.names, row, strict=False)) for row in rows], schema)
+        """A row may leave its last columns empty."""
+        return pa.Table.from_pylist([dict(zip(schema.names[: len(row)], row, strict=True)) for row in rows], schema)
 
     tables = {
         ENTITY: pa.table({"entity_id": ["e1", "e2"], "name": ["Calm Tea", "Pill"], "price": [5.0, 90.0]}),

@@ -70,7 +70,7 @@ def test_sites_are_aligned_by_what_their_labels_mean():
         "c": shop(["联系电话", "出版社"], range(40, 60)),
     }
     found = discover_fields(sites, {})
-    assert list(found.fields) == ["title", "tel", "publisher"]
+    assert sorted(found.fields) == ["publisher", "tel", "title"]
     assert {tuple(seed.values) for seeds in found.seeds.values() for seed in seeds} == {tuple(found.fields)}
     assert discover_fields(dict(reversed(sites.items())), {}) == found
 
@@ -97,3 +97,15 @@ def test_extra_columns_are_suggested_and_adopted_by_name():
 @pytest.mark.parametrize("bodies", [[], [b""], [page("Same", f"<p>Nothing varies.</p><!-- {n} -->") for n in range(3)]])
 def test_pages_without_data_give_nothing_and_a_reason(bodies):
     assert untemplate.learn(bodies).reason
+
+
+def test_a_cell_with_a_rank_a_title_and_a_year_gives_the_title_as_the_records_name():
+    def row(rank, book):
+        cell = f"{rank}. <a href=/b/{rank}>{book['title']}</a> <span class=minor>({1950 + rank * 7 % 60})</span>"
+        return f"<tr><td class=entry>{cell}</td><td><b>{book['price']}</b></td></tr>"
+
+    rows = "".join(row(*ranked) for ranked in enumerate(BOOKS, 1))
+    body = page("Chart", f"<h1>Chart</h1><table><tr><th>Rank &amp; Title<th>Price{rows}</table>")
+    first = untemplate.learn([body]).extract(body)[0]
+    assert next(iter(first.values())) == BOOKS[0]["title"]
+    assert {"1957", BOOKS[0]["price"]} <= {value.strip("()") for value in first.values()}

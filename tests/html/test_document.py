@@ -1,8 +1,11 @@
 import gzip
+import json
+import random
 
 import pytest
 
 from untemplate.engine.page.document import MAX_DEPTH, MAX_PAGE_BYTES, BadPage, parse
+from untemplate.engine.page.embedded import is_leaf, leaf_classes
 from untemplate.engine.page.text import text_of
 from untemplate.engine.page.view import PageView
 
@@ -48,3 +51,22 @@ def test_text_is_what_a_reader_sees():
 def test_broken_or_endless_json_has_no_values(source):
     view = PageView(parse(f"<script type=application/json>{source}</script>"))
     assert view.data("script").body.text() == ""
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_path_finds_the_same_values_whether_or_not_the_rest_of_the_json_is_read(seed):
+    rng, keys = random.Random(seed), ["name", "Price", "offers", "item"]
+
+    def value(depth):
+        if not depth or rng.random() < 0.3:
+            return rng.choice(["a", "b & c", 7, "", None, {"@id": "#one"}, {"@value": "d"}])
+        if rng.random() < 0.3:
+            return [value(depth - 1) for _ in range(rng.randrange(3))]
+        own = rng.choice([{}, {"@type": "Item"}, {"@id": "#one"}])
+        return own | {key: value(depth - 1) for key in rng.sample(keys, 3)}
+
+    tree = parse(f"<script type=application/ld+json>{json.dumps([value(4) for _ in range(4)])}</script>")
+    for _ in range(10):
+        path = ".." + rng.choice([".", ".."]).join(rng.choices([*keys, "offers[1]", "*"], k=rng.randint(1, 3)))
+        whole, pruned = (PageView(tree, "", only).select("script", path) for only in (None, leaf_classes([path])))
+        assert [node.text() for node in pruned if is_leaf(node)] == [node.text() for node in whole if is_leaf(node)]

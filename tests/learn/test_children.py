@@ -7,6 +7,10 @@ import pytest
 from catalogue import books, page, word
 
 import untemplate
+from untemplate.engine.induce import learn_wrapper
+from untemplate.engine.tables import to_seeds
+from untemplate.schemas.fields import Field
+from untemplate.schemas.records import REVIEWS, Page, Seed
 
 FIELDS = {"title": {}, "cast": {"type": "records", "fields": {"name": {}, "role": {}}}}
 
@@ -66,3 +70,26 @@ def test_a_repeat_within_a_page_is_discovered_as_one_field():
     pages = [page(f["title"], f"<h1>{f['title']}</h1><h2>Cast</h2>{LAYOUTS['table rows'](f['cast'])}") for f in films]
     cast = [{"actor": one["name"], "part": one["role"]} for one in films[0]["cast"]]
     assert untemplate.learn(pages).extract(pages[0]) == [{"title": films[0]["title"], "cast": cast}]
+
+
+def test_corrections_of_children_that_the_page_does_not_show_move_no_rule():
+    fields = {"title": Field(), "cast": Field(type="records", fields={"name": Field(), "age": Field(type="number")})}
+    films = [film(n) for n in range(4)]
+    for number, one in enumerate(child for each in films for child in each["cast"]):
+        one["age"] = str(30 + number)
+        del one["role"]
+
+    def render(one):
+        rows = (f"<li><b>{c['name']}</b> <i>{c['age']}</i> <u>{int(c['age']) - 2}</u></li>" for c in one["cast"])
+        return page(one["title"], f"<h1>{one['title']}</h1><ul>{''.join(rows)}</ul>")
+
+    def corrected(number):
+        child = films[number]["cast"][0]
+        right = {"name": (child["name"],), "age": (f"{int(child['age']) - 2}.5",)}
+        title = {"title": (films[number]["title"],)}
+        return Seed(title, REVIEWS, str(number), {"cast.age": (child["age"],)}, children={"cast": (right,)})
+
+    pages = [Page(str(number), render(one)) for number, one in enumerate(films)]
+    seeds = [*to_seeds(films[:1], fields), *map(corrected, (1, 2, 3))]
+    wrapper = untemplate.Wrapper(learn_wrapper(pages, seeds, fields))
+    assert [wrapper.extract(render(one)) for one in films] == [[one] for one in films]

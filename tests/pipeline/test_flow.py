@@ -161,3 +161,10 @@ def test_a_pin_that_selects_nothing_is_reported(shops):
     shops.put("shop", range(12))
     shops.more = 'pin.weight = "span.wieght"\n'
     assert shops.run().sites[0].notes == ("The pin for weight selects nothing. Check its CSS.",)
+
+
+def test_a_run_goes_on_when_its_queries_cannot_keep_to_the_memory_limit(shops, monkeypatch):
+    monkeypatch.setattr("untemplate.warehouse.database.MEMORY_LIMIT", "1MB")
+    shops.put("shop", range(12))
+    assert shops.run().exit_status == 0
+    assert shops.records("shop") == truth(range(12))

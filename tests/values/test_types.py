@@ -174,7 +174,8 @@ def test_any_text_gives_a_key_that_converts_and_spans_within_it(text):
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"), [("2 for 42.25 EUR", "42.25 EUR"), ("Pack of 6, $4.99", "$4.99"), ("3件 ¥59", "¥59"), ("-", "")]
+    ("text", "expected"),
+    [("2 for 42.25 EUR", "42.25 EUR"), ("Pack of 6, $4.99", "$4.99"), ("3件 ¥59", "¥59"), ("-", "")],
 )
 def test_the_price_in_a_text_is_not_its_quantity(text, expected):
     assert find_value(text, "money") == expected
