@@ -72,7 +72,7 @@ def cross_validate(decisions: list[Decision], groups: list[int]) -> list:
     """Each decision's scores, from trees that saw nothing of its group."""
     scores = [None] * len(decisions)
     for group in sorted(set(groups)):
-        forests = trees.fit_both([one for one, own in zip(decisions, groups, strict=True) if own != group])
+        forests = trees.fit_all([one for one, own in zip(decisions, groups, strict=True) if own != group])
         for at, one in enumerate(decisions):
             if groups[at] == group:
                 scores[at] = forests[one.choice.what].predict(one.choice)
@@ -88,7 +88,7 @@ def subject_folds(decisions: list[Decision], folds: int) -> list[int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", nargs="*", metavar="FOLDER[=SUBJECT]")
-    parser.add_argument("--generated", type=int, default=1800, help="how many sites to generate")
+    parser.add_argument("--generated", type=int, default=1900, help="how many sites to generate")
     parser.add_argument("--hold-out", action="store_true", help="keep every fourth site out, to measure on those")
     parser.add_argument("--folds", type=int, default=3)
     parser.add_argument("--processes", type=int, default=None)
@@ -104,7 +104,7 @@ def main() -> None:
             options.features.write_bytes(pickle.dumps((decisions, spared)))
     decisions = [one for one in decisions if not (options.hold_out and one.site in spared)]
     by_site = cross_validate(decisions, [zlib.crc32(one.site.encode()) % options.folds for one in decisions])
-    model = {what: forest.as_numbers() for what, forest in trees.fit_both(decisions).items()}
+    model = {what: forest.as_numbers() for what, forest in trees.fit_all(decisions).items()}
     model["calibration"] = report.calibration(decisions, by_site)
     options.model.write_text(json.dumps(model, separators=(",", ":")) + "\n")
     report.show(

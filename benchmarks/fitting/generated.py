@@ -7,7 +7,7 @@ import opencc
 from fitting import layouts
 from fitting.episodes import Episode, TrueRecord
 from fitting.markup import Markup
-from fitting.subjects import SUBJECTS, Attribute, Subject, han, spell_date, title, word
+from fitting.subjects import SUBJECTS, Attribute, Subject, han, spell_date, title, with_stock_phrases, word
 from fitting.traps import TRAPS, Trap
 from untemplate.engine.tables import to_seeds
 from untemplate.schemas.fields import Field
@@ -91,7 +91,7 @@ def _respelt(entity: TrueRecord, attributes: list[Attribute], other: Markup) -> 
             rng.random() < other.pick("editions" + a.name, [0, 0.1, 0.4]) or (a.is_long and other.habit("own words"))
         ):
             values = [a.make(rng)]
-        elif a.type == "text" and not a.is_long:
+        elif a.type == "text" and not a.is_long and not (a is attributes[0] and other.habit("same names", 0)):
             values = [_reworded(value, a.name, other) for value in values]
         record[a.name] = values
     return record
@@ -101,6 +101,7 @@ def generate(number: int) -> Episode:
     rng = random.Random(f"site {number}")
     trap = TRAPS[number % len(TRAPS)] if number >= CHANCE_SITES else Trap()
     subject = rng.choice(list(filter(trap.suits, SUBJECTS))) if trap.form else SUBJECTS[number % len(SUBJECTS)]
+    subject = with_stock_phrases(subject) if trap.habits.get("stock phrases") else subject
     markup, other = Markup(rng, subject, trap.habits), Markup(rng, subject, trap.habits)
     setting = rng.choice(trap.settings) if trap.form else rng.choices(list(SETTINGS), list(SETTINGS.values()))[0]
     every = subject.attributes

@@ -113,9 +113,9 @@ def _related(markup: Markup, shown: list[Attribute], others: list[TrueRecord]) -
 def _comments(markup: Markup, record: TrueRecord, shown: list[Attribute]) -> str:
     rng = markup.rng
     quotes = [values[0] for a in markup.subject.attributes if a.is_long and (values := record.get("quoted " + a.name))]
-    texts = [
-        rng.choice(quotes) if quotes and rng.random() < 0.25 else sentences(1, 2)(rng) for _ in range(rng.randint(0, 4))
-    ]
+    like = [a.make for a in markup.subject.attributes if a.is_long and markup.habit("stock phrases", 0)]
+    say = like[0] if like else sentences(1, 2)
+    texts = [rng.choice(quotes) if quotes and rng.random() < 0.25 else say(rng) for _ in range(rng.randint(0, 4))]
     each = (
         markup.box("div", "comment", f"<b>{person(rng)}</b> <i>{day(rng)}</i><p>{html.escape(text)}</p>")
         for text in texts

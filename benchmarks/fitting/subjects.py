@@ -124,6 +124,15 @@ class Subject(NamedTuple):
     is_chinese: bool = False
 
 
+def with_stock_phrases(subject: Subject) -> Subject:
+    """Its long values differ in a word or two, so each is much like any other."""
+
+    def phrase(rng: random.Random) -> str:
+        return f"One more story about {word(rng)} and the road to {rng.choice(_NOUNS)}"
+
+    return subject._replace(attributes=[a._replace(make=phrase) if a.is_long else a for a in subject.attributes])
+
+
 A = Attribute
 _TOWN = one_of("|".join(word(random.Random(n)) + end for n in range(9) for end in ("ton", "by")))
 _PRICE = A("price", between(3, 400, "{:.2f}"), "price|Price|Our price|Cost", "money")

@@ -38,7 +38,7 @@ WITHOUT_CURRENCY = 0.85
 class Choice:
     """The candidates for one decision."""
 
-    what: str  # scopes or rules
+    what: str  # scopes, rules or columns
     field: str
     names: list[str]
     features: Any
@@ -311,7 +311,9 @@ class Teacher(Judge):
             labels.append((f1, precision, UNLABELLED_COLUMN if is_unlabelled else 1))
         true = [record[name] for _, record in rows[:2] for name in names if record and name in record]
         is_wanted = any(record and record.get(name) for _, record in rows for name in names)
-        self._record("rules", known.name, described, labels, [*notes, str(true)[:300]], is_wanted)
+        self._record(
+            "rules" if known.name else "columns", known.name, described, labels, [*notes, str(true)[:300]], is_wanted
+        )
         return [f1 for f1, _, _ in labels]
 
     def _tally(

@@ -46,6 +46,10 @@ TRAPS = [
     Trap(("discovery",), "list", {"list style": "table", "shared cell": True, "rank": True}),
     Trap(("discovery",), "detail", {"split": 1}),
     Trap(("copied", "elsewhere"), "detail", {"shows": 0.5, "knows more": True, "comments": True}),
+    Trap(
+        ("copied",), "detail", {"shows": 0.4, "knows more": True, "comments": True, "stock phrases": True, "seeds": 5}
+    ),
+    Trap(("elsewhere",), "detail", {"bilingual": True, "heading": "{}", "same names": True}),
     Trap(("copied",), "detail", {"two templates": True, "seeds": 8}, pages=(8, 12)),
     Trap(_SEEDED, "list", {"list style": "cards", "adverts": True}),
     Trap(("discovery",), "detail", {"style": "breaks", "split": 0, "json": False}, _has_list),

@@ -15,15 +15,16 @@ from untemplate.engine.induce.model import UNKNOWN, as_terms
 # Of one decision's candidates, so many best, good and bad ones are fitted on, weighted to stand for the rest.
 KEPT = (10, 10, 20)
 # The weight of choosing well against that of predicting F1, and the loss of F1 at which a choice is worth 1/e.
-CHOICE, NEARLY_BEST = {"rules": 1.0, "scopes": 0.4}, 0.04
+# Discovery takes many columns from one set of candidates, so it has no one best.
+CHOICE, NEARLY_BEST = {"rules": 1.0, "scopes": 1.0, "columns": 0.0}, 0.04
 # Choosing none is as good as a candidate with this F1.
 USEFUL = 0.4
 # Draws the weights towards 0, and so shares the credit among features that say the same.
-RIDGE = 20
+RIDGE = {"rules": 20, "scopes": 5, "columns": 20}
 LEARNING_RATE, SHRINKAGE = 0.09, 20
-SHAPES = {"rules": (340, 32), "scopes": (170, 20)}  # trees, and leaves in each
+SHAPES = {"rules": (340, 32), "scopes": (170, 20), "columns": (120, 16)}  # trees, and leaves in each
 # The trees fit F1 to this power, so that nearly right ranks well below right. Calibration undoes it.
-SHARPNESS = {"rules": 2, "scopes": 3}
+SHARPNESS = {"rules": 2, "scopes": 3, "columns": 2}
 # More of these can only speak for a candidate. Saying so keeps the trees from learning one site's accidents.
 RISING = (
     *("seeds: weak", "seeds: strong", "seeds: same", "seeds: above chance", "seeds: rare values", "seeds: worst"),
@@ -31,6 +32,7 @@ RISING = (
     *("name: best", "name: own", "name: declared", "name: label", "name: column", "name: agreeing", "topic:"),
     *("likeness: of the type", "likeness: shape", "template: fill", "template: same place", "rows: names taken in"),
     *("name: family", "name: in its family", "path: all that a label", "rows: complete count", "rows: other fields"),
+    "rows: sparse records",
 )
 FALLING = (
     *("setting: among", "setting: marked former", "setting: marked partial", "seeds: invented", "seeds: holds another"),
@@ -62,7 +64,7 @@ def table(choice: Choice, names: Sequence[str]) -> Any:
     return wide
 
 
-def fit_both(decisions: Sequence[Decision]) -> dict[str, "Fitted"]:
+def fit_all(decisions: Sequence[Decision]) -> dict[str, "Fitted"]:
     return {what: fit([one for one in decisions if one.choice.what == what], what) for what in SHAPES}
 
 
@@ -108,8 +110,6 @@ def _rows(decisions: Sequence[Decision], what: str, names: Sequence[str]) -> tup
         weight = (sizes[decision.subject] + 100) ** -0.5
         best = max(float(f1.max()), USEFUL)
         worth, silence = np.exp((f1 - best) / NEARLY_BEST), np.exp((USEFUL - best) / NEARLY_BEST)
-        # Discovery takes many columns from one set of candidates, so it has no one best.
-        has_best = what == "scopes" or bool(choice.field)
         grade = np.where(f1 > 1 / 2, worth < 1 / 2, 2)
         groups = [np.flatnonzero(grade == own) for own in range(len(KEPT))]
         drawn = [rng.permutation(group)[:most] for group, most in zip(groups, KEPT, strict=True)]
@@ -117,14 +117,14 @@ def _rows(decisions: Sequence[Decision], what: str, names: Sequence[str]) -> tup
         kept = np.concatenate(drawn)
         tables.append(table(choice, names)[kept])
         weights = choice.weight[kept] * share * weight / (len(f1) + 10) ** 0.75
-        common = (np.full(len(kept), one) for one in (silence, CHOICE[what] * weight * has_best, number))
+        common = (np.full(len(kept), one) for one in (silence, CHOICE[what] * weight, number))
         parts.append((f1[kept] ** SHARPNESS[what], weights, share, worth[kept].astype(float) + 1e-12, *common))
     rows = Rows(*map(np.concatenate, zip(*parts, strict=True)))
     scale = rows.weight.mean()
     return np.concatenate(tables), rows._replace(weight=rows.weight / scale, stake=rows.stake / scale)
 
 
-def _weights(terms: Any, signs: Any, rows: Rows) -> tuple[Any, float]:
+def _weights(terms: Any, signs: Any, rows: Rows, ridge: float) -> tuple[Any, float]:
     """For the features whose direction is known. Unlike trees, they hold on pages unlike any in the fit."""
     used = terms[:, signs != 0]
 
@@ -132,8 +132,8 @@ def _weights(terms: Any, signs: Any, rows: Rows) -> tuple[Any, float]:
         weights = found[:-1]
         log_odds = (used @ weights.astype(np.float32)).astype(float) + found[-1]
         slope = rows.gradients(log_odds)[0]
-        slopes = np.append(slope.astype(np.float32) @ used + RIDGE * weights, slope.sum())
-        return (rows.loss(log_odds) + RIDGE * weights @ weights / 2) / len(used), slopes / len(used)
+        slopes = np.append(slope.astype(np.float32) @ used + ridge * weights, slope.sum())
+        return (rows.loss(log_odds) + ridge * weights @ weights / 2) / len(used), slopes / len(used)
 
     bounds = [*((0, None) if sign > 0 else (None, 0) for sign in signs[signs != 0]), (None, None)]
     found = minimize(cost, np.zeros(len(bounds)), jac=True, bounds=bounds, options={"maxiter": 80}).x.round(3)
@@ -144,9 +144,10 @@ def _weights(terms: Any, signs: Any, rows: Rows) -> tuple[Any, float]:
 
 def fit(decisions: Sequence[Decision], what: str) -> "Fitted":
     names = sorted({name for decision in decisions for name in decision.choice.names})
+    names = [name for name in names if what != "columns" or not name.startswith("name:")]  # a column has none yet
     features, rows = _rows(decisions, what, names)
     signs = np.array([name.startswith(RISING) - name.startswith(FALLING) for name in names])
-    weights, bias = _weights(terms := as_terms(features), signs, rows)
+    weights, bias = _weights(terms := as_terms(features), signs, rows, RIDGE[what])
     start = bias + terms @ weights
     trees, leaves = SHAPES[what]
     parameters = {

@@ -12,8 +12,9 @@ from untemplate.engine.induce.choice import Chooser
 from untemplate.engine.induce.cuts import LIST_SEPARATORS
 from untemplate.engine.induce.knowledge import Knowledge, KnownField
 from untemplate.engine.induce.likeness import FilledSlot, filled_slots, prominence
-from untemplate.engine.induce.model import mean
+from untemplate.engine.induce.model import Features, mean
 from untemplate.engine.induce.scopes import SampledRow
+from untemplate.engine.induce.setting_features import FIRST_ATTRIBUTE
 from untemplate.engine.induce.similarity import letters
 from untemplate.engine.page.text import tidy
 from untemplate.engine.page.tree import overlap
@@ -21,7 +22,7 @@ from untemplate.engine.page.view import Item
 from untemplate.engine.tables import infer_fields
 from untemplate.engine.template.markup import Naming, naming
 from untemplate.engine.template.outline import Element
-from untemplate.engine.template.slots import Slots, is_written_as_label
+from untemplate.engine.template.slots import Slots, inline_label, is_written_as_label
 from untemplate.schemas.fields import Field
 from untemplate.schemas.wrapper import Locator, Suggestion
 
@@ -66,6 +67,7 @@ class Column:
     def label(self) -> str | None:
         """The page's own word for it: never one of its values, nor a text that only some records have there."""
         labels: Counter[str | None] = Counter()
+        written: set[str | None] = set()
         for row, items in islice(zip(self.rows, self.candidate.output.items, strict=True), 12):
             if items:
                 before, cell = row.page.outline.before(items[0].node), row.page.view.cell(items[0].node)
@@ -75,17 +77,14 @@ class Column:
                 )
                 is_header = cell is not None and cell.headers[0][0] != "#"
                 label = self.slots.label(row.page.outline, before) if is_own else None
-                labels[
-                    cell.headers[0]
-                    if cell and is_header
-                    else label
-                    if label and (is_written or len(label.encode()) > 4)
-                    else None
-                ] += 1
+                label = cell.headers[0] if cell and is_header else label
+                written.update([label] * (is_written or is_header))
+                labels[label if label in written or len((label or "").encode()) > 4 else None] += 1
         label, times = labels.most_common(1)[0]
+        is_steady = times == labels.total() or (label in written and 2 * times > labels.total())
         own = {text for found in self.values.values() for text in found}
         return label_of(self.candidate.locator, written=True) or (
-            label if 2 * times > labels.total() and label not in own and any(map(str.isalpha, label or "")) else None
+            label if is_steady and label not in own and any(map(str.isalpha, label or "")) else None
         )
 
     @cached_property
@@ -174,11 +173,15 @@ def find_columns(taken: Chooser) -> list[Column]:
             * (1 if one.first.is_seen else 0.4)
         )
     )
-    candidates = []
+    wanted: list[Candidate] = []
+    lists: list[Candidate] = []
     for many in (False, True):
         known = KnownField("", Field(many=many), [], is_core=False, is_child=taken.knowledge.parent is not None)
         origins = [origin for one in varying[:SLOTS_TRIED] for origin in _origins(one, known)]
-        candidates += chooser.trial(known, rows, origins).candidates if origins else []
+        if origins:
+            trial = chooser.trial(known, rows, origins)
+            lists = trial.candidates if many else []
+            wanted += [c for c in trial.candidates if c.score >= LEAST_COLUMN or _is_labelled(trial.features[c])]
     outputs = [
         Output([one.items[at] for at in kept], one.read, [])
         for one in taken.outputs
@@ -186,13 +189,34 @@ def find_columns(taken: Chooser) -> list[Column]:
     ]
     columns: list[Column] = []
     names = {"entity_id", *(name.rpartition(".")[2] for name in taken.knowledge.fields)}
-    for candidate in sorted(candidates, key=lambda candidate: -round(candidate.score, 6)):
-        if candidate.score >= LEAST_COLUMN and not _repeats(candidate.output, outputs):
+    for best in sorted(wanted, key=lambda candidate: -round(candidate.score, 6)):
+        if not _repeats(best.output, outputs):
+            candidate = next((one for one in lists if _is_all_of(one, best, rows)), best)
             outputs.append(candidate.output)
             columns.append(column := Column(rows, candidate, slots))
             column.name = free_name(column.natural_name(), names)
             names.add(column.name)
     return columns
+
+
+def _is_labelled(features: Features) -> bool:
+    """What the page itself sets a label before is a column whatever its score, if it varies and is the record's own."""
+    is_written = features["setting: after a written label"] == 1 or features["cut: after a label's words"]
+    is_other = features["setting: among other records"] or features["template: starts with a label"] > 1 / 2
+    is_text = features["setting: read"] < FIRST_ATTRIBUTE and not features["template: nested values"]
+    is_plain = features["path: all that a label stands for"] and features["template: variety"] > 0
+    return bool(is_written and is_text and is_plain and not is_other)
+
+
+def _is_all_of(whole: Candidate, first: Candidate, rows: Sequence[SampledRow]) -> bool:
+    """Whether a column has only the first value of a list. A fixed number of values may be several fields instead."""
+    pairs = list(zip(whole.output.items, first.output.items, strict=True))
+    counts = {len(items) for items, _ in pairs if items}
+    is_list = len(counts) > 1 or (whole.locator.label is not None and counts != {1})
+    if not is_list or any([item.text for item in items[:1]] != [item.text for item in own] for items, own in pairs):
+        return False
+    later = ((row, item) for row, (items, _) in zip(rows, pairs, strict=True) for item in items[1:])
+    return not any(inline_label(i.text) or is_written_as_label(row.page.outline.before(i.node)) for row, i in later)
 
 
 def free_name(stem: str, taken: Container[str]) -> str:

@@ -29,8 +29,8 @@ class Judge:
     def rules(
         self, scope: Scope, known: KnownField, candidates: Sequence[Candidate], described: Sequence[Features]
     ) -> list[float]:
-        """For each candidate, its predicted F1 on the site's other pages."""
-        return self.model.rules.predict(described)
+        """For each candidate, its predicted F1 on the site's other pages. A field without a name is any column."""
+        return (self.model.rules if known.name else self.model.columns).predict(described)
 
     def confidence(self, score: float, is_confirmed: bool) -> float:
         return self.model.confidence(score, is_confirmed)

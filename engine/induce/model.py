@@ -79,7 +79,7 @@ class Forest:
 
 class Model:
     def __init__(self, stored: Mapping[str, Any]) -> None:
-        self.scopes, self.rules = Forest(stored["scopes"]), Forest(stored["rules"])
+        self.scopes, self.rules, self.columns = (Forest(stored[part]) for part in ("scopes", "rules", "columns"))
         self._calibration: dict[str, list[list[float]]] = stored["calibration"]
 
     def confidence(self, score: float, is_confirmed: bool) -> float:

@@ -15,7 +15,7 @@ from untemplate.engine.induce.scopes import SampledRow, Scope
 from untemplate.engine.induce.similarity import EXACT, letters
 from untemplate.engine.induce.studied import StudiedPage
 from untemplate.engine.template.markup import Naming
-from untemplate.engine.template.outline import HEADINGS, Outline, Piece, within
+from untemplate.engine.template.outline import HEADINGS, Element, Outline, Piece, within
 from untemplate.engine.template.roles import Role, roles
 from untemplate.engine.template.selectors import frailty
 from untemplate.engine.template.slots import Slots, is_written_as_label
@@ -209,7 +209,11 @@ class ScopeDescriber:
         if (row.page, row.range) not in self._contents:
             pieces = [piece for piece in row.pieces[:PIECES_A_ROW] if piece.read in ("text", "own")]
             leaves = [p for p in pieces if p.read == "own" or not any(child.text for child in p.element.children)]
-            kinds = frozenset((p.element.tag, p.element.name, p.place[3], shape(p.text)[1] > 1 / 2) for p in leaves)
+            holders = map(_unlinked, (piece.element for piece in leaves))
+            kinds = frozenset(
+                (holder.tag, holder.name, p.place[3], shape(p.text)[1] > 1 / 2)
+                for holder, p in zip(holders, leaves, strict=True)
+            )
             self._contents[row.page, row.range] = Contents(kinds, tuple(piece.text for piece in leaves))
         return self._contents[row.page, row.range]
 
@@ -364,6 +368,12 @@ class ScopeDescriber:
         is_edge = row.number in (0, row.division.count - 1) and row.start is not None and "tr" in row.start.steps[:2]
         is_constant = bool(own.texts) and all(map(self.slots.is_constant, own.texts))
         return is_constant or (is_edge and _overlap(own.kinds, usual) < ALIKE and not (row.start and row.start.linked))
+
+
+def _unlinked(element: Element) -> Element:
+    """A cell is of one kind whether or not it is a link."""
+    parent = element.parent
+    return parent if parent and element.tag == "a" and parent.text == element.text and parent.tag == "td" else element
 
 
 def _kind(row: SampledRow) -> tuple[object, ...]:

@@ -18,7 +18,8 @@ from untemplate.engine.wrapper.reader import has_digit
 
 # An amount below this share of another is a saving or an instalment, not its reduced price.
 LARGEST_DISCOUNT = 0.4
-_READS = {"text": 0, "line": 1, "own": 2, "@content": 3, "@src": 4, "@href": 5}
+FIRST_ATTRIBUTE = 3
+_READS = {"text": 0, "line": 1, "own": 2, "@content": FIRST_ATTRIBUTE, "@src": 4, "@href": 5}
 
 
 class Sighted:
