@@ -18,7 +18,7 @@ from untemplate.engine.induce.judge import Judge
 from untemplate.engine.induce.knowledge import Knowledge, KnownField
 from untemplate.engine.induce.likeness import Likeness
 from untemplate.engine.induce.model import Features, mean
-from untemplate.engine.induce.names import NameReader
+from untemplate.engine.induce.names import NAMED, NameReader
 from untemplate.engine.induce.rule_features import RuleDescriber
 from untemplate.engine.induce.scopes import SampledRow, Scope
 from untemplate.engine.induce.seed_features import SeedEvidence
@@ -125,7 +125,7 @@ class Chooser:
                 trials[name].candidates.sort(key=_page_order(trials[name]))
             trial = trials[name]
             best, self.scores[name] = self._best_free(trial)
-            if self.scores[name] >= (LEAST_SCORE if name not in needed else 0):
+            if self.scores[name] >= LEAST_SCORE or name in needed or _is_asked_for_by_label(trial.features[best]):
                 self.outputs.append(best.output)
                 chosen = [(trial, best), *self._fallbacks(trial, best)]
                 rules[name] = [self._rule(*one) for one in chosen[:MOST_RULES]]
@@ -220,6 +220,11 @@ class Chooser:
                 )
             )
         return rules if any(rule.examples for rule in rules) else []
+
+
+def _is_asked_for_by_label(features: Features) -> bool:
+    """A field without seed values, such as a suggested one, is what the page labels with its very name."""
+    return not features["field: known records"] and features["name: label"] * features["name: label purely"] > NAMED
 
 
 def _are_twins(one: Trial, other: Trial) -> bool:

@@ -1,6 +1,7 @@
 """Making an attempt: gathering its seeds and pages for the learner."""
 
 from collections import defaultdict
+from itertools import islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,6 +21,9 @@ from untemplate.warehouse.pages import PageStore
 from untemplate.warehouse.state import load_wrapper, read_wrapper
 from untemplate.warehouse.verdicts import apply_verdicts, verdict_seeds
 
+# Enough to show a redesign, by the other fields.
+PAGES_COMPARED = 30
+
 
 def learn_site(job: Job, attempt: Attempt, spread: ParallelMap = map) -> ShardReader | None:
     """The wrapper that an attempt gives, or None if it is plainly no better than the one that the site has."""
@@ -32,12 +36,22 @@ def learn_site(job: Job, attempt: Attempt, spread: ParallelMap = map) -> ShardRe
         healed_before = attempt.kind != "learn" and last is not None and WAREHOUSE in last.summary.learned_from
         memory = _memory(job, attempt) if attempt.kind == "repair" or healed_before else []
         spec = _learn(job, attempt, PageStore(workspace, site).index(), memory, spread)
+        if attempt.kind == "repair" and last:
+            spec = _with_lost_rules(job, attempt, spec, read_wrapper(workspace, last.wrapper))
     wrapper = workspace.keep(spec.to_json())
     if (current := attempt.current) and not (
         spec.rules and wrapper != current.wrapper and (current.symptoms or _adds_to(job, spec, current))
     ):
         return None
     return ShardReader.of(job, site, wrapper)
+
+
+def _with_lost_rules(job: Job, attempt: Attempt, spec: WrapperSpec, old: WrapperSpec) -> WrapperSpec:
+    from untemplate.engine.induce.inheritance import with_inherited_rules  # slow to import
+
+    store = PageStore(job.workspace, attempt.site)
+    wanted = job.fields.keys() - {*attempt.forget, *job.sites[attempt.site].ignore}
+    return with_inherited_rules(spec, old, wanted, list(islice(store.sample(store.index()), PAGES_COMPARED)))
 
 
 def _adds_to(job: Job, spec: WrapperSpec, current: SiteResult) -> bool:

@@ -179,3 +179,18 @@ def test_numbers_that_shift_to_a_column_like_their_own_are_not_published_silentl
     shops.put("shop", ALL, bare, sale)
     [alert] = shops.run().alerts
     assert '"price" holds what another field held' in alert.message
+
+
+def test_a_field_whose_known_values_are_all_out_of_date_keeps_its_rule_when_the_site_is_learned_again(direct_shops):
+    def repriced(record):
+        return record | {"price": product(record["code"])["price"]}
+
+    direct_shops.put("shop", range(20), bare)
+    direct_shops.run()
+    direct_shops.put("shop", range(20), bare, repriced)
+    project = direct_shops.write()
+    project.write_text(project.read_text().replace("[[sites]]", "colour = {}\n[[sites]]"))
+    direct_shops.write = lambda: project
+    assert [alert.kind for alert in direct_shops.run().alerts] == ["drift"]
+    wanted = sorted((float(repriced(product(number))["price"]),) for number in range(20))
+    assert direct_shops.sql("SELECT price FROM product ORDER BY price") == wanted
