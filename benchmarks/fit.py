@@ -22,22 +22,20 @@ from fitting.trees import Decision
 
 from untemplate.engine.induce.model import MODEL_FILE
 
-# A folder with fewer sites than this has none to spare.
-SITES_TO_SPARE, HELD_OUT_EVERY = 8, 4
+HELD_OUT_EVERY = 4
 OFF_TOPIC_SHARE = 0.12
 
 episodes: list[Episode] = []  # workers inherit it
 
 
-def read_episodes(options: argparse.Namespace) -> tuple[list[Episode], set[str]]:
-    """The episodes, and the sites that --hold-out keeps out of the fit."""
-    found, spared = [], set()
+def read_episodes(options: argparse.Namespace) -> tuple[list[Episode], dict[str, list[str]]]:
+    """The episodes, and each folder's sites."""
+    found, sites = [], {}
     for named in options.folders:
         path, _, subject = named.partition("=")
         read = from_examples if Path(path, "examples.json").exists() else from_project
         found += (own := list(read(Path(path), subject or Path(path).name)))
-        sites = list(dict.fromkeys(episode.site for episode in own))
-        spared.update(sites[::HELD_OUT_EVERY] if len(sites) >= SITES_TO_SPARE else ())
+        sites[Path(path).name] = list(dict.fromkeys(episode.site for episode in own))
     made = list(map(generate, range(options.generated)))
     # Generated subjects resemble some real ones, so each sort is off topic only among its own.
     strays = [
@@ -45,7 +43,7 @@ def read_episodes(options: argparse.Namespace) -> tuple[list[Episode], set[str]]
         for some in (found, made[:CHANCE_SITES])
         for one in off_topic(some, round(OFF_TOPIC_SHARE * len(some)), random.Random(0))
     ]
-    return [*found, *made, *strays], spared
+    return [*found, *made, *strays], sites
 
 
 def record(number: int) -> list[Decision]:
@@ -89,20 +87,23 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", nargs="*", metavar="FOLDER[=SUBJECT]")
     parser.add_argument("--generated", type=int, default=1900, help="how many sites to generate")
-    parser.add_argument("--hold-out", action="store_true", help="keep every fourth site out, to measure on those")
+    parser.add_argument(
+        "--hold-out", nargs="+", default=[], metavar="NAME", help="folders whose every fourth site is left out"
+    )
     parser.add_argument("--folds", type=int, default=3)
     parser.add_argument("--processes", type=int, default=None)
     parser.add_argument("--features", type=Path, help="a file to keep the recorded features in, and to take them from")
     parser.add_argument("--model", type=Path, default=MODEL_FILE)
     options = parser.parse_args()
     if options.features and options.features.exists():
-        decisions, spared = pickle.loads(options.features.read_bytes())
+        decisions, sites = pickle.loads(options.features.read_bytes())
     else:
-        episodes[:], spared = read_episodes(options)
+        episodes[:], sites = read_episodes(options)
         decisions = record_all(options.processes)
         if options.features:
-            options.features.write_bytes(pickle.dumps((decisions, spared)))
-    decisions = [one for one in decisions if not (options.hold_out and one.site in spared)]
+            options.features.write_bytes(pickle.dumps((decisions, sites)))
+    spared = {site for name in options.hold_out for site in sites[name][::HELD_OUT_EVERY]}
+    decisions = [one for one in decisions if one.site not in spared]
     by_site = cross_validate(decisions, [zlib.crc32(one.site.encode()) % options.folds for one in decisions])
     model = {what: forest.as_numbers() for what, forest in trees.fit_all(decisions).items()}
     model["calibration"] = report.calibration(decisions, by_site)

@@ -4,6 +4,7 @@ Each folder holds examples.json, with one record a page. Costs are in bare Lexbo
 """
 
 import argparse
+import gc
 import time
 from bisect import bisect
 from collections import Counter, defaultdict
@@ -58,6 +59,7 @@ def main() -> None:
             start = time.process_time()
             spec = learn_wrapper(episode.pages, episode.seeds, episode.fields)
             spent["learn"] += time.process_time() - start
+            gc.collect()  # or extraction would pay for what learning left
             spent.update(parse=cpu(LexborHTMLParser, episode), extract=cpu(Wrapper(spec).extract, episode))
             for confidence, right in judged(episode, spec):
                 bands[bisect(BANDS, confidence)].append((confidence, right))

@@ -68,8 +68,8 @@ class Column:
         """The page's own word for it: never one of its values, nor a text that only some records have there."""
         labels: Counter[str | None] = Counter()
         written: set[str | None] = set()
-        for row, items in islice(zip(self.rows, self.candidate.output.items, strict=True), 12):
-            if items:
+        for row, items in zip(self.rows, self.candidate.output.items, strict=True):
+            if items and labels.total() < 12:
                 before, cell = row.page.outline.before(items[0].node), row.page.view.cell(items[0].node)
                 is_own = before is not None and row.range[0] <= before.element.order
                 is_written = is_written_as_label(before) or (
@@ -107,8 +107,9 @@ class Column:
             filter(None, ("_".join(word for word in name.split("_") if not _LOOKS(word)) for name in constant)), ""
         )
 
-    def natural_name(self) -> str:
-        if name := snake(self.label or "") or self.markup_name:
+    def natural_name(self, is_label_shared: bool) -> str:
+        """A header such as "Rank & Title" names neither of the columns under it."""
+        if name := snake(self.label or "") * (not is_label_shared) or self.markup_name:
             return name
         is_prose = mean(len(found[0].split()) for found in self.values.values()) > PROSE_WORDS
         kind = self.field.type
@@ -180,7 +181,7 @@ def find_columns(taken: Chooser) -> list[Column]:
         origins = [origin for one in varying[:SLOTS_TRIED] for origin in _origins(one, known)]
         if origins:
             trial = chooser.trial(known, rows, origins)
-            lists = trial.candidates if many else []
+            lists = [c for c in trial.candidates if many and trial.features[c]["template: kinds of element"] == 1]
             wanted += [c for c in trial.candidates if c.score >= LEAST_COLUMN or _is_labelled(trial.features[c])]
     outputs = [
         Output([one.items[at] for at in kept], one.read, [])
@@ -193,9 +194,11 @@ def find_columns(taken: Chooser) -> list[Column]:
         if not _repeats(best.output, outputs):
             candidate = next((one for one in lists if _is_all_of(one, best, rows)), best)
             outputs.append(candidate.output)
-            columns.append(column := Column(rows, candidate, slots))
-            column.name = free_name(column.natural_name(), names)
-            names.add(column.name)
+            columns.append(Column(rows, candidate, slots))
+    labels = Counter(column.label for column in columns)
+    for column in columns:
+        column.name = free_name(column.natural_name(labels[column.label] > 1), names)
+        names.add(column.name)
     return columns
 
 

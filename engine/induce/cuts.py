@@ -31,6 +31,7 @@ _BEFORE_CODE = re.compile(r"(?:[^\W\d]+[.:#№ ]+){1,3}(?=\S*\d)").match
 _BEFORE_NAME = re.compile(r"(?:\w+ )?(?:by|von|par|por|de|di|door|av) ", re.IGNORECASE).match
 _SHARED_START = re.compile(r"^\D*[^\W\d]\D*[ :：]")
 _SHARED_END = re.compile(rf"(?: |(?=[{HAN}]))\D+$")
+_WITHIN_NAME = re.compile(r"(?<=\S)·(?=\S)")  # as in 蒂姆·波顿
 _TITLE_PARTS = (" | ", " - ", " – ", " — ", " : ", "_")
 # These types have a look of their own, by which they can be found in a text.
 FOUND_BY_LOOK = ("number", "money", "integer", "date", "datetime", "duration", "phone")
@@ -118,10 +119,12 @@ def evident_cuts(texts: Sequence[str], field: Field) -> Iterator[Cut]:
         starts += _SHARED_START.findall(head)
         ends += [Mark(text=end, nth=-1) for end in _SHARED_END.findall(tail) if has_word(end)]
     afters = [None, *(Mark(text=start) for start in dict.fromkeys(starts) if 0 < len(start) <= LONGEST_MARK)]
-    splits = [(one,) for one in LIST_SEPARATORS if field.many and any(one in text for text in distinct)]
-    yield Cut()
+    parted = [_WITHIN_NAME.sub("", text) for text in distinct] if field.many else []
+    splits = [(one,) for one in LIST_SEPARATORS if any(one in text for text in parted)]
     if all(text.startswith("(") and text.endswith(")") for text in distinct):
         yield Cut(Mark(text="("), Mark(text=")", nth=-1))
+        return
+    yield Cut()
     if field.type in FOUND_BY_LOOK:
         yield from (Cut(after, find=field.type) for after in afters)
     yield from (Cut(after, before, split) for before, split, after in product([None, *ends], [(), *splits[:2]], afters))

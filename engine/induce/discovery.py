@@ -107,10 +107,8 @@ def _table(scope: Scope, knowledge: Knowledge, slots: Slots, judge: Judge) -> Ta
     others = find_columns(chooser)
     rows = others[0].rows if others else chooser.rows
     name = Column.of(rules[0].locator, rows, slots)
-    name.name = free_name(
-        snake(name.label or "") if scope.rows and name.label else "name" if knowledge.parent else "title",
-        {c.name for c in others},
-    )
+    label = name.label if scope.rows and all(name.label != other.label for other in others) else None
+    name.name = free_name(snake(label or "") or ("name" if knowledge.parent else "title"), {c.name for c in others})
     is_constant = len(rows) > 1 and len(set(name.values.values())) == 1
     return None if is_constant or not name.values else Table(scope, [name, *others], {})
 

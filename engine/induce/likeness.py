@@ -68,6 +68,8 @@ def fits_type(text: str, known: KnownField) -> bool:
     kind = known.field.type
     if kind == "url":
         return " " not in text.partition(",")[0].rstrip("0123456789wx ") and ("/" in text or "." in text)
+    if kind == "text" and known.is_core and not known.values:  # a rank or a year is no record's name
+        return any(map(str.isalpha, text))
     return bool(has_digit(text) and typed_spans(text, kind)) if kind in FOUND_BY_LOOK else True
 
 

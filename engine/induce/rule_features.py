@@ -146,7 +146,7 @@ class RuleDescriber:
         rests = [one.whole.replace(one.items[0].text, "") for one in sighted if one.whole != one.items[0].text]
         if len(rests) > 1 and len(sighted[0].items) == 1:
             yield "cut: leaves out the same text", rests[0] == rests[1]
-        if self._context["seeds: copied"] != 1:  # another site's seeds do not say where this one's names end
+        if not self.seeds.are_copied:  # another site's seeds do not say where this one's names end
             yield "cut: half of a bilingual name", mean(letters(o.items[0].text) in halves(o.whole) for o in sighted)
         places: Counter[object] = Counter()
         labels: Counter[str | None] = Counter()

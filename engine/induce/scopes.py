@@ -170,7 +170,7 @@ def aligned_scopes(
         ]
         sample = [*matched[: LIST_PAGES - 2], *(page for page in pages if page not in matched)][:LIST_PAGES]
         scopes += _row_scopes(known, sample, alignment, pairs, seen)
-    return scopes
+    return _lasting(scopes, slots, of_children)
 
 
 def evident_scopes(pages: Sequence[StudiedPage], slots: Slots, of_children: bool) -> list[Scope]:
@@ -191,7 +191,13 @@ def evident_scopes(pages: Sequence[StudiedPage], slots: Slots, of_children: bool
             for start, last in typical[:1]
         ]
         scopes += _row_scopes(known, pages[:LIST_PAGES], None, (), seen)
-    return scopes
+    return _lasting(scopes, slots, of_children)
+
+
+def _lasting(scopes: Sequence[Scope], slots: Slots, of_children: bool) -> list[Scope]:
+    """A list page's heading may be its own, such as "Results for tea". Rows that need it are lost on the next page."""
+    headings = (scope.rows and scope.rows.under for scope in scopes)
+    return [s for s, h in zip(scopes, headings, strict=True) if not h or of_children or slots.is_constant(h.text)]
 
 
 def _varied(matches: Sequence[Match]) -> list[Match]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 from untemplate.engine.induce.candidates import Output
 from untemplate.engine.induce.knowledge import KnownField
@@ -51,16 +52,23 @@ class SeedEvidence:
             output for output, score in zip(outputs, scores, strict=True) if best < EXACT or score >= HOPELESS * best
         ]
 
-    def context(self) -> Features:
-        """Whether the seeds were copied from this site, judged by all their fields."""
-        paired = [row for row in self.rows if row.pair and self.known.values][:8]
-        copied = [
-            any(tidy(values[0]) in hit.piece.text for hit in row.pair.hits.get(name, ())[:20])
-            for row in paired
-            if row.pair
-            for name, values in list(row.pair.seed.values.items())[:12]
+    @cached_property
+    def _spellings(self) -> list[list[bool]]:
+        """For each value of a few seeds, whether each text that is like it has its very characters."""
+        pairs = [row.pair for row in self.rows if row.pair and self.known.values][:8]
+        return [
+            [tidy(values[0]) in hit.piece.text for hit in pair.hits.get(name, ())[:20]]
+            for pair in pairs
+            for name, values in list(pair.seed.values.items())[:12]
         ]
-        return {"seeds: examples": min(len(self.examples), 12), "seeds: copied": mean(copied)}
+
+    @property
+    def are_copied(self) -> bool:
+        """Whether the seeds come from this site. A field that the site lacks says nothing against that."""
+        return bool(self._spellings) and all(any(same) for same in self._spellings if same)
+
+    def context(self) -> Features:
+        return {"seeds: examples": min(len(self.examples), 12), "seeds: copied": mean(map(any, self._spellings))}
 
     def describe(self, output: Output) -> Features:
         if not self.examples:

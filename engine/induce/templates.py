@@ -27,8 +27,8 @@ from untemplate.schemas.wrapper import Rows, Rule, Template
 # A scope whose rows are predicted to be the records less often than this is not tried.
 LEAST_SCOPE = 0.2
 # With no seed on it, a site is about the entity if the fields beside its name score this much on average.
-ON_TOPIC = 0.3
-SCOPES_TRIED, CHILDREN_SOUGHT = 2, 6
+ON_TOPIC = 0.25
+SCOPES_TRIED, CHILD_SCOPES_TRIED, CHILDREN_SOUGHT = 2, 4, 6
 
 
 class Learned(NamedTuple):
@@ -90,8 +90,9 @@ class TemplateLearner:
     ) -> Iterator[Scope]:
         scores = self.judge.scopes(scopes, describer.describe(scopes), describer.knowledge.parent) if scopes else []
         tried: set[Scope] = set()
+        most = SCOPES_TRIED if describer.knowledge.parent is None else CHILD_SCOPES_TRIED
         for score, scope in sorted(zip(scores, scopes, strict=True), key=lambda scored: -round(scored[0], 6)):
-            if score >= LEAST_SCOPE and (scope.same_as or scope) not in tried and len(tried) < SCOPES_TRIED:
+            if score >= LEAST_SCOPE and (scope.same_as or scope) not in tried and len(tried) < most:
                 tried.add(scope.same_as or scope)
                 yield scope.widened(pages)
 
@@ -156,10 +157,16 @@ class TemplateLearner:
         ]
         pinned = self.pins.children.get(name)
         scopes = [Scope(pinned, (), None, pages, pairs=pairs).widened(pages)] if pinned else None
+        given = {leaf for found in pairs for leaf in found.seed.values}
+        best, most = None, -1
         for scope in scopes or (
             self._aligned(knowledge, pairs, pages, slots, (), None) if pairs else self.evident(knowledge, pages, slots)
         ):
             rules = Chooser(scope, knowledge, slots, self.judge).rules(self.pins.pin) if scope.pages else []
-            if scope.rows and any(rule.field in knowledge.core for rule in rules):
-                return scope.rows, rules
-        return None
+            # Another list may have the children's names too. Theirs is the one that also has their other values.
+            confirmed = {rule.field for rule in rules if rule.support}
+            if scope.rows and any(rule.field in knowledge.core for rule in rules) and len(confirmed) > most:
+                best, most = (scope.rows, rules), len(confirmed)
+                if confirmed >= given:
+                    break
+        return best

@@ -107,5 +107,16 @@ def test_a_cell_with_a_rank_a_title_and_a_year_gives_the_title_as_the_records_na
     rows = "".join(row(*ranked) for ranked in enumerate(BOOKS, 1))
     body = page("Chart", f"<h1>Chart</h1><table><tr><th>Rank &amp; Title<th>Price{rows}</table>")
     first = untemplate.learn([body]).extract(body)[0]
-    assert next(iter(first.values())) == BOOKS[0]["title"]
-    assert {"1957", BOOKS[0]["price"]} <= {value.strip("()") for value in first.values()}
+    assert first["title"] == BOOKS[0]["title"]
+    assert {"1957", BOOKS[0]["price"]} <= set(first.values())
+
+
+def test_a_labelled_list_is_one_column_with_all_its_values_and_a_dotted_name_stays_whole():
+    people = ["安娜·罗塞", "伊万·佩特", "林青", "莉莉·陈", "周远山"]
+    shown = [people[n % 5 :][: 1 + n % 2] for n in range(12)]
+    links = [" / ".join(f"<a href=/p>{name}</a>" for name in names) for names in shown]
+    bodies = [
+        page(b["title"], f"<h1>{b['title']}</h1><p><b>导演:</b> {a}</p>") for b, a in zip(BOOKS, links, strict=False)
+    ]
+    wrapper = untemplate.learn(bodies)
+    assert [wrapper.extract(body)[0]["导演"] for body in bodies] == shown

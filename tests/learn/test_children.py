@@ -93,3 +93,15 @@ def test_corrections_of_children_that_the_page_does_not_show_move_no_rule():
     seeds = [*to_seeds(films[:1], fields), *map(corrected, (1, 2, 3))]
     wrapper = untemplate.Wrapper(learn_wrapper(pages, seeds, fields))
     assert [wrapper.extract(render(one)) for one in films] == [[one] for one in films]
+
+
+def test_children_are_the_list_that_has_all_their_values_and_not_only_their_names():
+    films = [f for f in map(film, range(8)) if len(f.get("cast", ())) > 1 and all("role" in c for c in f["cast"])]
+
+    def render(one):
+        notes = each("<li><b>{name}</b> <span>spoke about the filming at some length.</span></li>", one["cast"])
+        cast = each("<div><h4>{name}</h4><i>{role}</i></div>", one["cast"])
+        return page(one["title"], f"<h1>{one['title']}</h1><ol class=notes>{notes}</ol><section>{cast}</section>")
+
+    wrapper = untemplate.learn(map(render, films[:2]), films[:1], FIELDS)
+    assert [wrapper.extract(render(one)) for one in films] == [[one] for one in films]

@@ -256,3 +256,21 @@ def test_confidence_grows_with_the_evidence(tmp_path):
         return next(rule["confidence"] for rule in rules if rule["field"] == "author")
 
     assert 0.5 < confidence(BOOKS[20:25]) < confidence(BOOKS[:6]) <= 1
+
+
+def test_rows_do_not_depend_on_the_heading_of_the_one_page_that_was_learned():
+    def results(query, some):
+        other = cards([{"title": "Gift card", "author": "Shop"}])
+        return page("Search", f"<h2>Results for {query}</h2>{cards(some)}<h2>Elsewhere</h2>{other}")
+
+    wrapper = untemplate.learn([results("tea", SHORT[:8])], SHORT[:3])
+    assert wrapper.extract(results("maps", SHORT[8:16]))[:8] == SHORT[8:16]
+
+
+def test_half_of_a_bilingual_name_is_cut_out_although_the_site_lacks_one_of_the_seeds_fields():
+    names = ["山海旧闻", "南桥夜雨", "长河落日", "松间明月", "白塔春秋", "渔火人家"]
+    pages = [
+        page("电影", f"<h1>{name} {b['author']}</h1><p>{b['isbn']}</p>") for name, b in zip(names, BOOKS, strict=False)
+    ]
+    seeds = [{"name": names[n], "isbn": BOOKS[n]["isbn"], "motto": f"第{n}句没有写在页面上的话"} for n in range(3)]
+    assert untemplate.learn(pages, seeds).extract(pages[5]) == [{"name": names[5], "isbn": BOOKS[5]["isbn"]}]
