@@ -132,8 +132,8 @@ class Chooser:
         return [rule for name in self.knowledge.fields for rule in rules.get(name, ())]
 
     def _heeding_verdicts(self, known: KnownField, trial: Trial) -> Trial:
-        """Where reviewers contradict the best rule, they alone are asked, and their rule is taken if it holds up."""
-        best = trial.candidates[0].output if trial.candidates else None
+        """Where reviewers contradict the best rule or its absence, they alone are asked. Their rule must hold up."""
+        best = next((one.output for one in trial.candidates[:1] if one.score >= LEAST_SCORE), None)
         if not verdicts.failures(best, self.rows, known):
             return trial
         rows = [row if row.pair and row.pair.seed.page else replace(row, pair=None) for row in self.rows]
