@@ -98,13 +98,15 @@ def guess(site: Site, known: Site, sites: list[Site], without: str = "") -> Wrap
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", type=Path, nargs="+")
-    sites = [site for folder in parser.parse_args().folders for site in read_sites(folder)]
-    trials = ["all", "no values", "no corpus"]
+    parser.add_argument("--quick", action="store_true", help="only with all that is known, and no other folder's seeds")
+    options = parser.parse_args()
+    sites = [site for folder in options.folders for site in read_sites(folder)]
+    trials = ["all"] if options.quick else ["all", "no values", "no corpus"]
     print(f"{'':30}", *(f"{name:>10}" for name in trials), "  also gets rules from the seeds of")
     scores = []
     for site in sites:
         scores.append([f1(site, guess(site, site, sites, without)) for without in trials])
-        foreign = {other.case: other for other in sites if other.case != site.case}
+        foreign = {other.case: other for other in sites if other.case != site.case and not options.quick}
         alarms = [case for case, other in foreign.items() if guess(site, other, sites).rules]
         print(f"{site.case + ' ' + site.name:30}", *(f"{score:10.3f}" for score in scores[-1]), " ", *alarms)
     print(f"{'mean':30}", *(f"{statistics.fmean(column):10.3f}" for column in zip(*scores, strict=True)))

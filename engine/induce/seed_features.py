@@ -48,9 +48,11 @@ class SeedEvidence:
     def contenders(self, outputs: Sequence[Output]) -> list[Output]:
         scores = [mean(self.weak(output)) for output in outputs]
         best = max(scores, default=0.0) if self.examples else 0.0
+        if best < EXACT:
+            return list(outputs)
         # A text that was copied from this site says just where the value ends.
         is_spelt_out = self.are_copied and self.known.field.type == "text" and not self.known.field.many
-        least = 0 if best < EXACT else EXACT * best if is_spelt_out and best >= SAME_LETTERS else HOPELESS * best
+        least = best * (EXACT if is_spelt_out and best >= SAME_LETTERS else HOPELESS)
         return [output for output, score in zip(outputs, scores, strict=True) if score >= least]
 
     @cached_property

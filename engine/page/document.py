@@ -58,7 +58,8 @@ def parse(body: bytes | str, content_type: str | None = None) -> LexborHTMLParse
     tags = html.count("<")
     if tags <= QUICK_TAGS or not _nests_too_deep(html):
         tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
-        if tags <= MAX_DEPTH or not (tree.css_first(_DEEPER_THAN_USUAL) and tree.css_first(_TOO_DEEP)):
+        few = tags <= MAX_DEPTH or (tags <= 2 * MAX_DEPTH and tags - html.count("</") <= MAX_DEPTH)
+        if few or not (tree.css_first(_DEEPER_THAN_USUAL) and tree.css_first(_TOO_DEEP)):
             return tree
     raise BadPage(f"too deep: elements nest more than {MAX_DEPTH:,} levels")
 
