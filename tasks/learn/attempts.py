@@ -81,7 +81,8 @@ def unchanged_result(job: Job, attempt: Attempt) -> SiteResult | None:
 
 def gain_keys(job: Job, attempt: Attempt, news: object) -> tuple[str, str]:
     """For a site without rules, which tries again on any change, and for one with some, which waits to double."""
-    common = job.code, attempt.settings, attempt.verdicts, news
+    # A wrapper that lost to the old one because its changes were held may win once they are accepted.
+    common = job.code, attempt.settings, attempt.verdicts, news, job.accept
     return digest(*common, attempt.fetched.version), digest(*common, attempt.fetched.pages.bit_length())
 
 
