@@ -35,7 +35,7 @@ _is_limited = ContextVar("is_limited", default=True)
 
 
 def with_memory_as_needed(step: Callable[P, R]) -> Callable[P, R]:
-    """Very long texts cannot be spilled. A step that meets them is done again without MEMORY_LIMIT."""
+    """Not every query can spill, such as one on very long texts. Then the step is done again without MEMORY_LIMIT."""
 
     @wraps(step)
     def attempt(*args: P.args, **kwargs: P.kwargs) -> R:
