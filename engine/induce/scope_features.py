@@ -4,25 +4,23 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice, pairwise
-from typing import NamedTuple
+from itertools import pairwise
 
 from untemplate.engine.induce.alignment import Alignment
-from untemplate.engine.induce.knowledge import Knowledge, shape
+from untemplate.engine.induce.knowledge import Knowledge
 from untemplate.engine.induce.likeness import Likeness
 from untemplate.engine.induce.model import Features, mean
+from untemplate.engine.induce.row_contents import ALIKE, RowReader, overlap
 from untemplate.engine.induce.scopes import SampledRow, Scope
 from untemplate.engine.induce.similarity import EXACT, letters
 from untemplate.engine.induce.studied import StudiedPage
 from untemplate.engine.template.markup import Naming
-from untemplate.engine.template.outline import HEADINGS, Element, Outline, Piece, within
+from untemplate.engine.template.outline import HEADINGS, Outline, Piece, within
 from untemplate.engine.template.roles import Role, roles
 from untemplate.engine.template.selectors import frailty
 from untemplate.engine.template.slots import Slots, is_written_as_label
 
-ROWS_A_PAGE, ROWS_EXAMINED, PIECES_A_ROW = 16, 32, 40
-# Rows that share this much of their inner structure are of one kind.
-ALIKE = 0.5
+ROWS_A_PAGE, ROWS_EXAMINED = 16, 32
 COMPARED = (
     "rows: alike count",
     "rows: text share",
@@ -38,11 +36,6 @@ COMPARED = (
 )
 
 
-class Contents(NamedTuple):
-    kinds: frozenset[tuple[object, ...]]  # of the pieces within a row
-    texts: tuple[str, ...]
-
-
 class ScopeDescriber:
     def __init__(
         self,
@@ -53,7 +46,7 @@ class ScopeDescriber:
     ) -> None:
         """`explained` are pages that an earlier template reads."""
         self.knowledge, self.slots, self.explained, self.likeness = knowledge, slots, explained, likeness
-        self._contents: dict[tuple[StudiedPage, tuple[int, int]], Contents] = {}
+        self._reader = RowReader(slots)
         self._paged: dict[tuple[StudiedPage, ...], Features] = {}
         self._aligned: dict[Alignment, Features] = {}
 
@@ -205,25 +198,13 @@ class ScopeDescriber:
             headed.append(max(in_heading, default=0.0))
         yield "seeds: in the heading", mean(headed)
 
-    def _within(self, row: SampledRow) -> Contents:
-        if (row.page, row.range) not in self._contents:
-            pieces = [piece for piece in row.pieces[:PIECES_A_ROW] if piece.read in ("text", "own")]
-            leaves = [p for p in pieces if p.read == "own" or not any(child.text for child in p.element.children)]
-            holders = map(_unlinked, (piece.element for piece in leaves))
-            kinds = frozenset(
-                (holder.tag, holder.name, p.place[3], shape(p.text)[1] > 1 / 2)
-                for holder, p in zip(holders, leaves, strict=True)
-            )
-            self._contents[row.page, row.range] = Contents(kinds, tuple(piece.text for piece in leaves))
-        return self._contents[row.page, row.range]
-
     def _rows(self, scope: Scope, rows: Sequence[SampledRow]) -> Iterator[tuple[str, float]]:
         starts = {known.start for known in scope.known}
         typical = [row for every in scope.all_rows.values() for row in every if row.start in starts or row.pair][
             :4
         ] or rows[:1]
-        contents, usual = [self._within(row) for row in rows], [self._within(row) for row in typical]
-        alike = [max(_overlap(one.kinds, other.kinds) for other in usual) for one in contents]
+        contents, usual = [self._reader.contents(row) for row in rows], [self._reader.contents(row) for row in typical]
+        alike = [max(overlap(one.kinds, other.kinds) for other in usual) for one in contents]
         filled = [(page, every) for page, every in scope.all_rows.items() if every]
         a_page = mean(len(every) for _, every in filled)
         elements = [row.start for row in rows if row.start]
@@ -276,7 +257,7 @@ class ScopeDescriber:
             mean(
                 min(
                     1,
-                    mean(sum(map(len, self._within(row).texts)) for row in _spread(every))
+                    mean(sum(map(len, self._reader.contents(row).texts)) for row in _spread(every))
                     * len(every)
                     / max(1, page.outline.length),
                 )
@@ -337,49 +318,13 @@ class ScopeDescriber:
         yield "rows: one name", mean(count == 1 for count in counts[0])
         yield "rows: no name", mean(count == 0 for count in counts[0])
         yield "rows: other fields", mean(count > 0 for some in counts[1:] for count in some)
-        yield from self._records_among(scope, rows, counts)
+        yield from self._reader.records_among(scope, rows, counts)
         names = [
             (page, piece)
             for page in scope.pages
             for piece in self.slots.of(page.outline).get(alignment.items[0][1], ())[:60]
         ]
         yield "rows: names taken in", mean(_is_in_rows(scope, page, piece) for page, piece in names)
-
-    def _records_among(
-        self, scope: Scope, rows: Sequence[SampledRow], counts: Sequence[Sequence[int]]
-    ) -> Iterator[tuple[str, float]]:
-        """`counts` are how often each row has the known records' name, and each of their other fields."""
-        has = {row: (bool(own), any(others) or not others) for row, own, *others in zip(rows, *counts, strict=True)}
-        kinds = {_kind(row) for row in rows if all(has[row])}
-        usual = self._within(rows[len(rows) // 2]).kinds
-        headers = {row for row in rows if not row.pair and self._is_header_or_pager(row, usual)}
-        adverts = {row for row in rows if not row.pair and row.start and row.start.own_roles & Role.OTHERS}
-        records = {row for row in rows if any(has[row]) and _kind(row) in kinds} - headers - adverts
-        alone = {row for row in rows if has[row] == (True, False)}
-        yield "rows: a header among them", bool(headers)
-        yield "rows: an advert among them", bool(adverts)
-        yield "rows: name alone", len(alone - records) / len(rows)
-        yield "rows: sparse records", len(alone & records) / len(rows)
-        yield "rows: complete count", math.log1p(len(records) / len(rows) * sum(map(len, scope.all_rows.values())))
-
-    def _is_header_or_pager(self, row: SampledRow, usual: frozenset[object]) -> bool:
-        """It has only the template's words, or is a table's first or last row, with no link and unlike the others."""
-        own = self._within(row)
-        is_edge = row.number in (0, row.division.count - 1) and row.start is not None and "tr" in row.start.steps[:2]
-        is_constant = bool(own.texts) and all(map(self.slots.is_constant, own.texts))
-        return is_constant or (is_edge and _overlap(own.kinds, usual) < ALIKE and not (row.start and row.start.linked))
-
-
-def _unlinked(element: Element) -> Element:
-    """A cell is of one kind whether or not it is a link."""
-    parent = element.parent
-    return parent if parent and element.tag == "a" and parent.text == element.text and parent.tag == "td" else element
-
-
-def _kind(row: SampledRow) -> tuple[object, ...]:
-    """Rows of one kind have the same names, in the same box of their page."""
-    box = row.start and next((above for above in islice(row.start.lineage(), 1, None) if len(above.children) > 1), None)
-    return box, row.start and row.start.classes
 
 
 def _is_in_rows(scope: Scope, page: StudiedPage, piece: Piece) -> bool:
@@ -393,10 +338,6 @@ def _spread(rows: Sequence[SampledRow]) -> Sequence[SampledRow]:
         if len(rows) <= ROWS_A_PAGE
         else [rows[at * (len(rows) - 1) // (ROWS_A_PAGE - 1)] for at in range(ROWS_A_PAGE)]
     )
-
-
-def _overlap(one: frozenset[object], other: frozenset[object]) -> float:
-    return len(one & other) / len(one | other) if one or other else 1.0
 
 
 def _wording(scope: Scope) -> Iterator[tuple[str, float]]:
