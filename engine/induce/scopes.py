@@ -196,7 +196,7 @@ def evident_scopes(pages: Sequence[StudiedPage], slots: Slots, of_children: bool
 
 def _lasting(scopes: Sequence[Scope], slots: Slots, of_children: bool) -> list[Scope]:
     """A list page's heading may be its own, such as "Results for tea". Rows that need it are lost on the next page."""
-    headings = (scope.rows and scope.rows.under for scope in scopes)
+    headings = (scope.rows.under if scope.rows else None for scope in scopes)
     return [s for s, h in zip(scopes, headings, strict=True) if not h or of_children or slots.is_constant(h.text)]
 
 
