@@ -15,7 +15,7 @@ import zlib
 from pathlib import Path
 
 from fitting import report, trees
-from fitting.episodes import Episode, from_examples, from_project, off_topic
+from fitting.episodes import Episode, from_examples, from_project, in_another_language, off_topic
 from fitting.generated import CHANCE_SITES, generate
 from fitting.teacher import Teacher
 from fitting.trees import Decision
@@ -23,7 +23,7 @@ from fitting.trees import Decision
 from untemplate.engine.induce.model import MODEL_FILE
 
 HELD_OUT_EVERY = 4
-OFF_TOPIC_SHARE = 0.12
+OFF_TOPIC_SHARE, FOREIGN_SHARE = 0.12, 0.2
 
 episodes: list[Episode] = []  # workers inherit it
 
@@ -37,6 +37,9 @@ def read_episodes(options: argparse.Namespace) -> tuple[list[Episode], dict[str,
         found += (own := list(read(Path(path), subject or Path(path).name)))
         sites[Path(path).name] = list(dict.fromkeys(episode.site for episode in own))
     made = list(map(generate, range(options.generated)))
+    rng = random.Random(0)
+    for some in (found, made):
+        some += [in_another_language(one) for one in some if one.setting == "unseen" and rng.random() < FOREIGN_SHARE]
     # Generated subjects resemble some real ones, so each sort is off topic only among its own.
     strays = [
         one
@@ -86,7 +89,7 @@ def subject_folds(decisions: list[Decision], folds: int) -> list[int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", nargs="*", metavar="FOLDER[=SUBJECT]")
-    parser.add_argument("--generated", type=int, default=1900, help="how many sites to generate")
+    parser.add_argument("--generated", type=int, default=2050, help="how many sites to generate")
     parser.add_argument(
         "--hold-out", nargs="+", default=[], metavar="NAME", help="folders whose every fourth site is left out"
     )

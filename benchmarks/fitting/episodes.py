@@ -26,6 +26,8 @@ JSON_LD = re.compile(rb"(?is)<script[^>]*ld\+json[^>]*>.*?</script>")
 SAME_NAME = 80
 # Of a large site, a sample is enough to label a rule, and to draw episodes from.
 LABELLED_PAGES = 400
+_LETTERS, _OTHER_LETTERS = "aeioubcdfghklmnprstvw", "uaeiokvtszpdrnlgmbcwf"
+_CIPHER = str.maketrans(_LETTERS + _LETTERS.upper(), _OTHER_LETTERS + _OTHER_LETTERS.upper())
 
 TrueRecord = dict[str, list[Any]]
 """By field: its values or spellings, or its children. An empty list is no value; a missing field is not labelled."""
@@ -103,12 +105,14 @@ def _variations(given: Episode, rng: random.Random, seeds_of: dict[str, list[dic
     labelled = [page for page in (*given.pages, *given.unseen_pages) if page.name in given.truth]
     is_plentiful = len(seeds_of) > 100
     if given.setting == "unseen":
-        for _ in range(rng.random() < 0.12 if is_plentiful else 3):
+        for _ in range(rng.random() < 0.12 if is_plentiful else 4):
             others = rng.sample(sorted(seeds_of.keys() - {given.site}), rng.choice([1, 2, 3, 10]))
             seeds = to_seeds([seed for site in others for seed in seeds_of[site]], given.fields)
             some = rng.sample(labelled, rng.randint(1, len(labelled)))
             named = rng.random() < 0.3
             rest = [page for page in labelled if page not in some]
+            if rng.random() < 0.4:
+                some, rest = ([p._replace(body=JSON_LD.sub(b"", p.body)) for p in pages] for pages in (some, rest))
             yield replace(
                 given,
                 setting="named" if named else "unseen",
@@ -185,6 +189,16 @@ def from_project(folder: Path, subject: str) -> Iterator[Episode]:
         some = rng.sample(list(pages.values()), 10)
         yield replace(given, setting="named", pages=some[:4], unseen_pages=some[4:], seeds=[])
         yield from drawn(given, list(pages.values()), rng, rounds=1)
+
+
+def in_another_language(episode: Episode) -> Episode:
+    """The seeds' texts keep their shape and lose their words."""
+
+    def respelt(name: str, values: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(value.translate(_CIPHER) for value in values) if episode.fields[name].type == "text" else values
+
+    seeds = [replace(seed, values={n: respelt(n, v) for n, v in seed.values.items()}) for seed in episode.seeds]
+    return replace(episode, seeds=seeds, case="")
 
 
 def off_topic(episodes: list[Episode], count: int, rng: random.Random) -> Iterator[Episode]:

@@ -109,7 +109,7 @@ def generate(number: int) -> Episode:
     asked = (
         shown
         if setting == "discovery"
-        else [every[0], *(a for a in every[1:] if rng.random() < (0.7 if a in shown else 0.5))]
+        else [every[0], *(a for a in every[1:] if rng.random() < (0.7 if a in shown else 0.5) or a.name in trap.asked)]
     )
     form = trap.form or rng.choices(["detail", "list", "both"], [6, 4, setting in ("copied", "elsewhere")])[0]
     has_children = subject.children is not None and form == "detail" and rng.random() < 0.6
@@ -219,7 +219,11 @@ def _seeds(
             strangers if rng.random() < 0.2 else [_entity(subject, rng) for _ in range(30)],
             rng.choice([1, 3, 5, 5, 25]),
         )
-        return [_as_shown(one, every, every, other) | {children: one.get(children, [])} for one in absent]
+        sources = [Markup(rng, subject, other.fixed) if other.habit("several sources") else other for _ in absent]
+        return [
+            _as_shown(one, every, every, source) | {children: one.get(children, [])}
+            for one, source in zip(absent, sources, strict=True)
+        ]
     chosen = rng.sample(
         present, min(len(present), markup.pick("seeds", [1, 1, 2, 3, 3, 6] if setting == "copied" else [3, 6, 20]))
     )

@@ -3,6 +3,7 @@
 import html
 import random
 
+from fitting.codes import other_keys, other_numbers, own_code
 from fitting.episodes import TrueRecord
 from fitting.markup import Markup
 from fitting.offers import amount, offer, price_tags
@@ -39,6 +40,7 @@ def detail(markup: Markup, shown: list[Attribute], record: TrueRecord, others: l
         if a.is_long or a.name == "image" or a.type == "money" or (a.many and markup.habit("block" + a.name, 0.4))
     }
     blocks -= {a.name for a in shown if a.type == "money" and markup.habit("price among facts", 0.3)}
+    blocks |= {a.name for a in shown if a.name == "sku" and markup.habit("own codes", 0)}
     facts = [(a, markup.value(a, values, rng.random() < 0.9)) for a, values in cells if a.name not in blocks | in_json]
     if markup.pick("style", FACT_STYLES) in LABELLED_STYLES:
         if markup.habit("empty cells", 0.25):
@@ -51,6 +53,7 @@ def detail(markup: Markup, shown: list[Attribute], record: TrueRecord, others: l
     parts = [_heading(markup, name), markup.facts(early, markup.pick("early", styles))]
     body = [markup.facts([cell for cell in facts if cell not in early], markup.pick("style", FACT_STYLES))]
     body += [_block(markup, a, values) for a, values in cells if a.name in blocks - in_json]
+    body.append(other_numbers(markup) * markup.habit("own codes", 0.1))
     random.Random(markup.salt).shuffle(body)
     if markup.subject.children and (children := record.get(markup.subject.children[0])):
         body.append(_children(markup, children))
@@ -84,6 +87,8 @@ def _block(markup: Markup, attribute: Attribute, values: list[str]) -> str:
     key, rng = markup.key(attribute), markup.rng
     if attribute.type == "money":
         return offer(markup, attribute, values)
+    if attribute.type == "id":
+        return own_code(markup, attribute, values[0])
     heading = f"<h2>{markup.label(attribute)}</h2>" * markup.habit("headed" + key, 0.7) * (attribute.type != "url")
     if not attribute.many:
         return markup.box("div", key, heading + markup.box("p", "text", markup.value(attribute, values)))
@@ -158,6 +163,8 @@ def _head(
                 )
         if isinstance(data.get("price"), str) and markup.habit("json offers"):
             data["offers"] = {"@type": "Offer", "price": f"{amount(data.pop('price')):.2f}", "priceCurrency": "EUR"}
+        if "sku" in data:
+            data = other_keys(markup) | data
         if markup.habit("json address") and "website" not in in_json:
             data["url"] = markup.address
         if markup.habit("json related", 0.3):

@@ -10,6 +10,7 @@ import zlib
 from fitting.subjects import Attribute, Subject, digits, picture, spell_date, title, word
 
 _UTILITIES = ["flex", "mt-2", "text-sm", "font-bold", "px-4", "text-gray-700", "w-full", "mb-1", "grid"]
+_CODES = ["#####", "#######", "#########", "#" * 12, "@@###", "###.###.##", "@#-@@##", "0###", "####/###", "@@@#@@@#@#"]
 
 
 class Markup:
@@ -83,8 +84,8 @@ class Markup:
     def spell(self, attribute: Attribute, value: str) -> str:
         if attribute.type == "date":
             return spell_date(value, self.date_style)
-        if attribute.type == "id" and self.habit("own codes", 0):
-            return digits(self.pick("code", ["#####", "########", "@@@###", "###.###.##", "@#-@@##", "0###"]))(self.rng)
+        if attribute.name == "sku" and self.habit("own codes", 0):
+            return digits(self.pick("code", _CODES))(self.rng)
         if attribute.type == "money":
             amount = f"{float(value):,.2f}" if float(value) < 9999 else f"{float(value):,.0f}"
             return self.currency.format(amount.translate(str.maketrans(",.", ".,")) if "€" in self.currency else amount)

@@ -1,7 +1,7 @@
-"""What shops put around a price and a code: other amounts, other codes, and the same ones in structured data."""
+"""What shops put around a price: other amounts, and the same one in structured data."""
 
 from fitting.markup import Markup
-from fitting.subjects import Attribute, digits
+from fitting.subjects import Attribute
 
 
 def amount(text: str) -> float:
@@ -40,16 +40,9 @@ def offer(markup: Markup, attribute: Attribute, values: list[str]) -> str:
         optional("instalment", 0.2, "small", "monthly", f"or {times(1 / 12)} per month"),
         optional("postage", 0.2, "p", "shipping-cost", f"Delivery {markup.spell(attribute, '4.95')}"),
         quantity * markup.habit("has quantity", 0.4),
-        other_codes(markup) * markup.habit("other codes", 0.3),
         "<button>Add to basket</button>",
     ]
     return markup.box("div", "offer", "".join(parts))
-
-
-def other_codes(markup: Markup) -> str:
-    own = digits("######")(markup.rng)
-    forms = [f"<a href=# data-item-id={own}>Save</a>", f"<input type=hidden name=product_id value={own}>"]
-    return markup.pick("other code", [*forms, f"<p>EAN: {digits('#' * 13)(markup.rng)}</p>"])
 
 
 def price_tags(markup: Markup, text: str) -> str:

@@ -14,7 +14,7 @@ from untemplate.engine.induce import Options, discover_fields, learn_wrapper
 from untemplate.engine.induce.candidates import Candidate
 from untemplate.engine.induce.judge import Judge
 from untemplate.engine.induce.knowledge import KnownField
-from untemplate.engine.induce.model import Features, as_matrix
+from untemplate.engine.induce.model import Features, as_matrix, mean
 from untemplate.engine.induce.scopes import SampledRow, Scope
 from untemplate.engine.induce.similarity import Similarity, letters, number_of
 from untemplate.engine.induce.studied import StudiedPage
@@ -328,7 +328,11 @@ class Teacher(Judge):
             true, given = {comparable(t, is_money) for t in record[name]}, {comparable(t, is_money) for t in texts}
             cap = len(true) if field.many else min(1, len(true))
             right, found, wanted = right + min(cap, len(true & given)), found + len(given), wanted + cap
-        return (2 * right / (found + wanted), right / found) if right else (0.0, 0.0 if found else np.nan)
+        if not right:
+            return 0.0, 0.0 if found else np.nan
+        # A row without a name loses its other values too.
+        kept = mean(bool(texts) for texts, record in read if record) if is_core else 1
+        return 2 * right / (found + wanted) * kept, right / found
 
     def _overlaps(self, read: Sequence[tuple[list[str], TrueRecord | None]], names: Sequence[str]) -> bool:
         pairs = [

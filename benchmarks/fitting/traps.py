@@ -12,10 +12,15 @@ class Trap(NamedTuple):
     habits: dict[str, Any] = {}
     suits: Callable[[Subject], bool] = bool
     pages: tuple[int, ...] = (3, 6, 10)  # of a site of detail pages
+    asked: tuple[str, ...] = ()  # fields that the project is sure to have
 
 
 def _has_price(subject: Subject) -> bool:
     return any(a.type == "money" for a in subject.attributes)
+
+
+def _has_sku(subject: Subject) -> bool:
+    return any(a.name == "sku" for a in subject.attributes)
 
 
 def _has_list(subject: Subject) -> bool:
@@ -23,6 +28,7 @@ def _has_list(subject: Subject) -> bool:
 
 
 _SEEDED, _PLAIN_ROWS = ("copied", "copied", "elsewhere"), {"adverts": False, "second line": False}
+_UNSEEN = ("unseen", "unseen", "unseen", "named")
 TRAPS = [
     # The other shop's prices are nearer to the former price than to the one that is charged.
     Trap(
@@ -56,9 +62,13 @@ TRAPS = [
     # Some records have nothing but their names.
     Trap(_SEEDED, "list", {"list style": "cards", "gaps": 1, "lists": 0.3}),
     Trap(_SEEDED, "list", {"list style": "cards", "opening": True, "opening apart": True}),
+    *(
+        Trap(_UNSEEN, "detail", habits, _has_price, (1, 1, 2, 3), ("price",))
+        for habits in ({"sale": True}, {"foreign labels": True})
+    ),
     # Shops whose codes are unlike any other shop's.
     *(
-        Trap(("unseen", "unseen", "unseen", "named"), "detail", {"own codes": True} | habits, _has_price, (1, 1, 2, 3))
-        for habits in ({}, {"sale": True}, {"foreign labels": True}, {"other codes": True, "related": True})
+        Trap(_UNSEEN, "detail", {"own codes": True} | habits, _has_sku, (1, 1, 2, 3), ("price", "sku"))
+        for habits in ({}, {"json": False}, {"json": False}, {"related": True}, {"shows": 0.5})
     ),
 ]

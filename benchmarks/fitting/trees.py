@@ -11,12 +11,17 @@ from scipy.special import expit
 
 from fitting.teacher import Choice
 from untemplate.engine.induce.model import UNKNOWN, as_terms
+from untemplate.engine.induce.path_features import AT_LABEL, UNCUT
+from untemplate.engine.induce.setting_features import FIRST_ATTRIBUTE
 
 # Of one decision's candidates, so many best, good and bad ones are fitted on, weighted to stand for the rest.
 KEPT = (10, 10, 20)
 # The weight of choosing well against that of predicting F1, and the loss of F1 at which a choice is worth 1/e.
 # Discovery takes many columns from one set of candidates, so it has no one best.
 CHOICE, NEARLY_BEST = {"rules": 1.0, "scopes": 1.0, "columns": 0.0}, 0.04
+# Rules that are equally right on a few labelled pages are not equally safe on thousands. Each cut, and reading a text
+# from a link or a tooltip, costs a candidate this much F1 when it is ranked.
+DETOUR = 0.025
 # Choosing none is as good as a candidate with this F1.
 USEFUL = 0.4
 # Draws the weights towards 0, and so shares the credit among features that say the same.
@@ -41,7 +46,8 @@ FALLING = (
     *("path: counts its way", "path: passes a label", "template: after other labels", "template: nested values"),
     *("likeness: odd lengths", "cut: within known values", "path: after a sibling", "path: leaves values behind"),
     *("setting: a lower amount", "likeness: leading zero", "cut: half of", "path: needs a part", "rows: name alone"),
-    *("rows: a header among", "rows: an advert among", "rows: records left out"),
+    *("rows: a header among", "rows: an advert among", "rows: records left out", "template: records lost"),
+    "likeness: a code or price that",
 )
 
 
@@ -101,6 +107,11 @@ class Rows(NamedTuple):
         )
 
 
+def _detours(choice: Choice) -> Any:
+    start, end, read, kind = table(choice, ["cut: start", "cut: end", "setting: read", "field: type"]).T
+    return (start > AT_LABEL) * 1.0 + (end > UNCUT) + (read > FIRST_ATTRIBUTE) * (kind == 0)
+
+
 def _rows(decisions: Sequence[Decision], what: str, names: Sequence[str]) -> tuple[Any, Rows]:
     """Subjects weigh about alike, whatever their number of sites, and so do decisions, whatever their candidates."""
     rng, sizes = np.random.default_rng(0), Counter(decision.subject for decision in decisions)
@@ -108,8 +119,9 @@ def _rows(decisions: Sequence[Decision], what: str, names: Sequence[str]) -> tup
     for number, decision in enumerate(decisions):
         choice, f1 = decision.choice, decision.choice.f1.clip(0, 1)
         weight = (sizes[decision.subject] + 100) ** -0.5
-        best = max(float(f1.max()), USEFUL)
-        worth, silence = np.exp((f1 - best) / NEARLY_BEST), np.exp((USEFUL - best) / NEARLY_BEST)
+        merit = f1 - DETOUR * _detours(choice) * (what == "rules")
+        best = max(float(merit.max()), USEFUL)
+        worth, silence = np.exp((merit - best) / NEARLY_BEST), np.exp((USEFUL - best) / NEARLY_BEST)
         grade = np.where(f1 > 1 / 2, worth < 1 / 2, 2)
         groups = [np.flatnonzero(grade == own) for own in range(len(KEPT))]
         drawn = [rng.permutation(group)[:most] for group, most in zip(groups, KEPT, strict=True)]

@@ -90,6 +90,7 @@ class Chooser:
             "topic: least named field": min((signals[0] for signals in rest), default=float("nan")),
             "topic: fields worded alike": mean(signals[1] for signals in best),
             "topic: fields shaped alike": mean(signals[2] for signals in best),
+            "field: known words on the pages": self.likeness.shared_words(),
         }
 
     def trial(self, known: KnownField, rows: Sequence[SampledRow], origins: Sequence[Origin]) -> Trial:

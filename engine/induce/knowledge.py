@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from untemplate.engine.induce.similarity import Similarity, bag, letters, number_of
-from untemplate.engine.values.folding import HAN
+from untemplate.engine.values.folding import HAN, script_of
 from untemplate.engine.values.taxonomy import Sense, Taxonomy, sense_similarity
 from untemplate.schemas.fields import Field, Fields, core_fields
 from untemplate.schemas.records import Seed, Values
@@ -20,6 +21,7 @@ Numbers = NDArray[np.float64]
 
 # More records would not change what a field is like.
 PROFILED_RECORDS = 400
+SHAPES_KEPT, COMMON_WORDS = 30, 20
 # Of a long text, the start shows its shape and words.
 PROFILED_CHARACTERS = 300
 
@@ -38,6 +40,12 @@ def shape(text: str) -> tuple[float, ...]:
     edges = start[0].isdigit(), text.endswith((".", "!", "。")), start[0].isupper()
     kinds = (math.sqrt(len(find(start)) / len(start)) for find in _KINDS)
     return math.log1p(len(text)), *kinds, *map(float, (*edges, is_link, bool(_PICTURE(start)), bool(_SIGN(start))))
+
+
+def shape_distance(shapes: Numbers, other: Numbers) -> Numbers:
+    apart = np.abs(shapes - other)
+    distance: Numbers = apart[..., 1:].sum(axis=-1) + apart[..., 0] / 2
+    return distance
 
 
 @lru_cache(maxsize=1 << 16)
@@ -59,6 +67,7 @@ class KnownField:
         self.variety = len(self.spellings) / len(self.values) if every else math.nan
         shapes = np.array([shape(value) for value in self.values] or [(math.nan,) * SHAPE_SIZE])
         self.shape, self.length_spread = shapes.mean(axis=0), float(shapes[:, 0].std())
+        self.shapes = shapes[:: len(shapes) // SHAPES_KEPT + 1]
         self.terms = Counter(term for values in self.records for term in frozenset().union(*map(terms, values[:20])))
         self.has_digits = bool(every) and all(any(map(str.isdigit, value)) for value in self.values)
 
@@ -67,6 +76,18 @@ class KnownField:
         """The share of a known value's words that other known records have too."""
         shares = [sum(self.terms[term] > 1 for term in own) / len(own) for own in map(terms, self.values) if own]
         return float(np.mean(shares)) if len(self.records) > 1 and shares else math.nan
+
+    @cached_property
+    def common_words(self) -> list[str]:
+        recurring = [word for word, count in self.terms.items() if count > 1 and len(word) > 1 and word.isalpha()]
+        return sorted(recurring, key=lambda word: (-self.terms[word], word))[
+            : COMMON_WORDS * (self.field.type == "text")
+        ]
+
+    @cached_property
+    def unevenness(self) -> float:
+        """How far the known values differ in shape. ISBNs hardly do, and the stock numbers of five shops do much."""
+        return float(shape_distance(self.shapes, self.shape).mean()) if len(self.records) > 1 else math.nan
 
     @cached_property
     def magnitude(self) -> float:
@@ -94,7 +115,7 @@ class Knowledge:
         parent: str | None = None,
     ) -> None:
         """`labels` are what other sites call the fields."""
-        self.parent, self.labels, self.seeds = parent, labels, seeds
+        self.declared, self.parent, self.labels, self.seeds = fields, parent, labels, seeds
         self.taxonomy = (
             taxonomy if isinstance(taxonomy, Taxonomy) else Taxonomy(taxonomy) if taxonomy else _built_in_taxonomy()
         )
@@ -141,6 +162,15 @@ class Knowledge:
             if field.type in _TYPE_NAMES and (is_unknown or field.type == "phone")
             else []
         )
+
+    def for_pages_titled(self, titles: str) -> "Knowledge":
+        """Names in one script say nothing of the length, shape or words of names in another."""
+        texts = (known for known in self.fields.values() if known.is_core and known.field.type == "text")
+        foreign = {known.name for known in texts if script_of("".join(known.values)) not in ("", script_of(titles))}
+        if not foreign:
+            return self
+        seeds = [replace(s, values={n: v for n, v in s.values.items() if n not in foreign}) for s in self.seeds]
+        return Knowledge(self.declared, seeds, self.labels, self.taxonomy)
 
     def children(self, name: str) -> "Knowledge":
         field = self.lists[name]

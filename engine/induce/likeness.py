@@ -9,6 +9,7 @@ import numpy as np
 
 from untemplate.engine.induce.cuts import FOUND_BY_LOOK
 from untemplate.engine.induce.knowledge import Knowledge, KnownField, Numbers, shape, terms
+from untemplate.engine.induce.model import mean
 from untemplate.engine.induce.names import NameReader
 from untemplate.engine.induce.scopes import SampledRow
 from untemplate.engine.induce.similarity import typed_spans
@@ -101,6 +102,12 @@ class Likeness:
                 )
         words = [frozenset().union(*(terms(piece.text) for piece in one.cells[0][1][:3])) for one in self.slots]
         return named, shapes, counts, prominent, words
+
+    def shared_words(self) -> float:
+        """Of the words that known records have in common, the share on the pages. In another language it is near 0."""
+        common = {word for known in self.knowledge.fields.values() for word in known.common_words}
+        shown = frozenset().union(*self._described[-1]) if self.slots else frozenset()
+        return mean(word in shown for word in common)
 
     def signals(self, known: KnownField) -> tuple[Numbers, Numbers, Numbers]:
         """For each slot, its likeness to the field by name, by words, and by being prominent and of its shape."""

@@ -21,7 +21,7 @@ LONGEST_NAME = 50
 NAMED, MOST_COMPANY = 0.8, 12
 _TITLES = ("h1", "h2", "h3")
 _DECLARING = ("itemprop", "property", "name", "k", "rel")
-_NAMING = (*_DECLARING, "id", "t", "data-testid", "data-test", "data-qa")
+_NAMING = re.compile(f"{'|'.join(_DECLARING)}|id|t|data-(?:test|qa|cy|auto|e2e|hook).*").fullmatch
 # How much each part of `Names` says of the value itself.
 _NEARNESS = np.array([[[weight], [1]] for weight in (1, 1, 0.8, 0.5, 0.9, 0.7)])
 _WORD_END = re.compile(r"(?<=[^\W_])[-_:]|(?<=[a-z])(?=[A-Z])")
@@ -75,7 +75,7 @@ class NameReader:
 
     def _markup(self, element: Element) -> Numbers:
         attributes, tag = element.attributes, element.tag
-        given = (*map(attributes.get, _NAMING),) if len(attributes) > bool(element.classes) else ()
+        given = tuple(value for name, value in attributes.items() if name != "class" and _NAMING(name))
         names = given if element.scripts else (*given, "title" if tag in _TITLES else tag, *element.classes[:6])
         if (own := self._own.get(names)) is None:
             own = self._own[names] = self._nothing if tag in ("html", "body") else self._any(names)

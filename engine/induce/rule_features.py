@@ -15,7 +15,7 @@ from os.path import commonprefix
 import numpy as np
 
 from untemplate.engine.induce.candidates import Candidate, Origin, Output
-from untemplate.engine.induce.knowledge import Knowledge, KnownField, shape, terms
+from untemplate.engine.induce.knowledge import Knowledge, KnownField, shape, shape_distance, terms
 from untemplate.engine.induce.likeness import fits_type
 from untemplate.engine.induce.model import Features, mean
 from untemplate.engine.induce.names import NameReader
@@ -37,6 +37,7 @@ COMPARED = (
     *("likeness: shape", "agreement: places", "template: fill", "template: values", "setting: near heading"),
     *("likeness: log length", "nearness: fields named 1 up", "nearness: fields named 4 up", "setting: picture width"),
     *("name: family", "name: in its family", "likeness: has a currency", "seeds: above chance"),
+    *("name: agreeing places", "agreement: within texts"),
 )
 _TYPES = {"text": 0, "id": 1, "url": 2, "phone": 3, "date": 4, "datetime": 4, "money": 6}
 # One picture is served in several sizes and formats, under one name.
@@ -95,6 +96,7 @@ class RuleDescriber:
         yield "field: known records", min(len(known.records), 20)
         yield "field: known length", known.shape[0]
         yield "field: known variety", known.variety
+        yield "field: known unevenness", known.unevenness
         yield "field: known familiarity", known.familiarity
         yield "field: in rows", self.rows[0].start is not None
         yield "field: rows in the sample", min(len(self.rows), 20)
@@ -121,6 +123,7 @@ class RuleDescriber:
         distinct = list(dict.fromkeys(firsts))
         counts = [len(items) for _, items in filled]
         yield "template: fill", len(filled) / len(self.rows)
+        yield "template: records lost", self.known.is_core * (1 - len(filled) / len(self.rows))
         yield (
             "template: fill without seeds",
             mean(bool(i) for r, i in zip(self.rows, output.items, strict=True) if not r.pair),
@@ -222,6 +225,8 @@ class RuleDescriber:
             yield "likeness: magnitude", mean(math.log1p(abs(n)) for n in numbers if n) - known.magnitude
             yield "likeness: fraction", mean(bool(n % 1) for n in numbers if n)
             yield "likeness: leading zero", mean(text[:1] == "0" and text[1:2].isdigit() for text in texts)
+        if known.field.type in ("id", "money"):
+            yield "likeness: a code or price that stays the same", len(texts) > 1 and len(set(texts)) == 1
         if known.field.type == "money":
             yield "likeness: has a currency", mean(map(has_currency, texts[:8]))
             yield from _means([amounts_beside(one) for one in sighted]).items()
@@ -233,7 +238,10 @@ class RuleDescriber:
         apart = own - known.shape
         yield "likeness: longer", apart[0]
         yield "likeness: length in spreads", abs(apart[0]) / (0.2 + known.length_spread)
-        yield "likeness: shape", -float(np.abs(apart[1:]).sum()) - abs(apart[0]) / 2
+        distance = float(shape_distance(own, known.shape))
+        yield "likeness: shape", -distance
+        yield "likeness: shape, for how the known differ", -distance / (1 / 2 + np.nan_to_num(known.unevenness, nan=1))
+        yield "likeness: shape of the nearest known", -float(shape_distance(known.shapes, own).min())
         for at, name in (
             (1, "digits"),
             (3, "punctuation"),
@@ -269,6 +277,7 @@ class RuleDescriber:
         )
         if header and header.headers[0][0] != "#":
             found["name: column"] = self.names.says(header.headers[0], at)
+        found["name: own heading"] = found["name: heading"] * one.element.is_under_its_heading
         found["name: best"] = max(float(best[at]), found.get("name: column", 0.0))
         found["name: family"] = self.names.family(one.element, one.outline, at)
         found["name: in its family"] = found["name: family"] * found["name: best"]
@@ -301,7 +310,7 @@ class RuleDescriber:
         asked = page, text, element.steps, element.name, one.read
         if asked not in self._agreeing:
             own = element.steps, element.name
-            same = page.spelling(text, self.known.similarity.numeric)[:20]
+            same = page.spelling(text, self.known.similarity.numeric)[: 20 * (len(text) > 1)]  # any page has a 1
             others = [p for p in same if (p.element.steps, p.element.name) != own or p.read != one.read]
             others = [
                 p

@@ -50,7 +50,8 @@ def setting(one: Sighted, wants_former: bool) -> Features:
     marks = label | declared | element.own_roles | near[min(1, len(near) - 1)].own_roles
     for within_it in inner[:3]:
         marks |= within_it.own_roles & Role.FORMER
-    headed = roles(element.heading.text[:60]) if element.heading and is_shown and element.heading.tag != "h1" else 0
+    heading = element.heading if is_shown and element.is_under_its_heading else None
+    headed = roles(heading.text[:60]) if heading and heading.tag != "h1" else 0
     found: Features = {
         "setting: source": 3 if element.scripts == LINKED_DATA else 4 if element.scripts else 0 if is_shown else 2,
         "setting: read": _READS.get(one.read, 6),

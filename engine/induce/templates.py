@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from untemplate.engine.induce.alignment import Pair, align, pair
@@ -53,13 +53,14 @@ class TemplateLearner:
 
     def from_likeness(self, pages: Sequence[StudiedPage], explained: Sequence[StudiedPage]) -> Learned | None:
         slots = Slots([page.outline for page in pages])
-        is_pinned = self.pins.rows or any(name in self.pins.pin for name in self.knowledge.core)
+        knowledge = self.knowledge.for_pages_titled("".join(page.outline.title for page in pages))
+        is_pinned = self.pins.rows or any(name in self.pins.pin for name in knowledge.core)
         scopes = (
             iter([Scope(self.pins.rows, (), None, pages).widened(pages)])
             if is_pinned
-            else self.evident(self.knowledge, pages, slots, explained)
+            else self.evident(knowledge, pages, slots, explained)
         )
-        return self._first(scopes, pages, slots)
+        return replace(self, knowledge=knowledge)._first(scopes, pages, slots)
 
     def _aligned(
         self,
@@ -112,6 +113,8 @@ class TemplateLearner:
         core = [rule for rule in rules if rule.field in self.knowledge.core]
         if not core or not self.needs_topic or any(rule.basis != "meaning" for rule in rules):
             return bool(core)
+        if (examples := chooser.scope.examples) and not any(row.pair and row.pair.seed.page for row in examples):
+            return False  # no rule gives these seeds, so they were found by chance and would only mislead
         scores = [chooser.scores.get(name, 0.0) for name in self.knowledge.fields if name not in self.knowledge.core]
         return mean(scores or [chooser.scores[core[0].field] / 2]) >= ON_TOPIC
 

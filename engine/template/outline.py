@@ -22,6 +22,8 @@ LONGEST_VALUE, MOST_ELEMENTS, MOST_JSON_ELEMENTS = 20_000, 30_000, 6_000
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 # A place is named by this many of its ancestors, so that one more wrapper further out changes nothing.
 PLACE_DEPTH = 4
+# A heading's own bar may hold this much other text, such as buttons.
+HEADER_LENGTH = 60
 
 _VALUE_ATTRIBUTES = re.compile(r"alt|content|datetime|href|src|srcset|title|value|aria-label|data-[a-z0-9-]+").fullmatch
 _LONGEST_ATTRIBUTE = 2_000
@@ -64,6 +66,14 @@ class Element:
         while element is not None:
             yield element
             element = element.parent
+
+    @property
+    def is_under_its_heading(self) -> bool:
+        """A heading says nothing of what follows the block that it heads."""
+        if (heading := self.heading) is None:
+            return False
+        section = next((above for above in heading.lineage() if above.length > heading.length + HEADER_LENGTH), None)
+        return section is None or section.holds(self)
 
     def meet(self, other: "Element") -> "Element | None":
         """The nearest common ancestor. Markup and JSON have none."""

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from functools import cache
 
 import opencc
@@ -54,6 +55,14 @@ def fold(text: str) -> str:
     text = unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", text)).casefold()
     text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
     return str(_simplifier().convert(text)) if has_han(text) else text
+
+
+def script_of(text: str) -> str:
+    """The writing system of most of the text, such as LATIN or CJK. A wide character counts for several letters."""
+    sizes: Counter[str] = Counter()
+    for letter in filter(str.isalpha, text):
+        sizes[unicodedata.name(letter, "").partition(" ")[0]] += len(letter.encode())
+    return max(sizes, key=sizes.__getitem__, default="")
 
 
 def _respelt_chain(found: re.Match[str]) -> str:

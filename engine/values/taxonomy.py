@@ -76,8 +76,8 @@ class Taxonomy:
         singular = word.removesuffix("s")
         if word in self._senses or singular in self._senses:
             return [word if word in self._senses else singular]
-        for size in range(min(len(singular) - SHORTEST_PART + 1, LONGEST_WORD), SHORTEST_PART - 1, -1):
-            if singular[-size:] in self._senses:
+        for size in range(min(len(singular) - 2, LONGEST_WORD), SHORTEST_PART - 1, -1):
+            if singular[-size:] in self._senses and len(singular) - size >= SHORTEST_PART - 1:
                 return [singular[:-size], singular[-size:]]
             if singular[:size] in self._senses and singular[size:] in self._senses:
                 return [singular[:size], singular[size:]]

@@ -42,6 +42,23 @@ def test_a_key_in_structured_data_is_matched_by_what_it_means(name):
     assert untemplate.learn([html], seeds, fields(name)).extract(html)[0][name] == "56.00"
 
 
+@pytest.mark.parametrize("name", ["招牌肉乾自由選", "빅사이즈 벽시계 모음"])
+def test_a_name_need_not_be_in_the_seeds_script(name):
+    html = page(name, f"<div class=product><div class=title>{name}</div><span class=price>$56.00</span></div>")
+    assert untemplate.learn([html], SEEDS, fields()).extract(html) == [{"name": name, "price": "$56.00"}]
+
+
+def test_a_code_is_the_labelled_one_and_not_the_barcode_or_a_forms_number():
+    def product(name, code, number):
+        form = f"<input type=hidden name=category_id value={number}7><input id=amount value=1>"
+        facts = f"<p>EAN: 40063813{number}1</p><p>Ref : <span>{code}</span></p>"
+        return page(name, f"<div class=product><h1>{name}</h1><p class=price>{number[:2]},50 €</p>{form}{facts}</div>")
+
+    pages = [product("Horloge murale Pinson", "VE900", "4417"), product("Lampe de bureau Merle", "XK802", "2390")]
+    wanted = {"name": "Horloge murale Pinson", "price": "44,50 €", "sku": "VE900"}
+    assert untemplate.learn(pages, SEEDS, fields()).extract(pages[0]) == [wanted]
+
+
 def test_try_prints_a_pages_table_and_the_command_that_makes_a_project(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "clock.html").write_text(PRODUCT)
