@@ -63,6 +63,23 @@ def test_a_verdict_follows_its_row_and_leaves_with_it(workspace):
     assert apply_verdicts(workspace, replaced, FIELDS).equals(replaced)
 
 
+@pytest.mark.parametrize(
+    ("now", "cities"),
+    [
+        ([{}], ["Bath"]),
+        ([{"price": "$12"}], ["Bath"]),
+        ([{"price": "$12", "tags": "bar"}], ["Bth"]),
+        ([{}, {}], ["Bth", "Bth"]),
+    ],
+    ids=["unchanged", "repriced", "another of its name", "twins"],
+)
+def test_a_correction_follows_its_row_to_another_page_where_that_is_certain(workspace, now, cities):
+    inn = {"name": "Inn", "city": "Bth", "price": "$10", "tags": "spa"}
+    judge(workspace, item_at(facts_of({"1": [inn]}), "1", "city"), "wrong", "Bath")
+    facts = facts_of({"1": [{"name": "New"}], "2": [inn | change for change in now]})
+    assert [city for _, city in values_of(apply_verdicts(workspace, facts, FIELDS), "city")] == cities
+
+
 def test_a_row_is_found_after_its_name_rule_is_relearned():
     old = record_at(facts_of({"list": [{"name": "Book now", "price": f"${n}"} for n in range(4)]}), "list", 2)
     rows = [{"name": f"Inn {n}", "price": f"${n}"} for n in (9, 8, 0, 1, 2, 3)]

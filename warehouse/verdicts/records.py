@@ -79,7 +79,7 @@ def find_child(item: Item, now: Record) -> int | None:
 
 
 def find_again(db: duckdb.DuckDBPyConnection, records: Sequence[Record]) -> list[Record | None]:
-    """Each record as it is now in `facts`, wherever on its page it has moved; None if it has gone."""
+    """Each record as it is now in `facts`, wherever it has moved; None if it has gone."""
     if not records:
         return []
     known = [
@@ -102,7 +102,37 @@ def find_again(db: duckdb.DuckDBPyConnection, records: Sequence[Record]) -> list
 
     now = snapshots(db, (place for old in records for place in places(old)))
     live = live_rules(db)
-    return [_best_match(old, [now[place] for place in places(old) if place in now], counts, live) for old in records]
+    matches = [_best_match(old, [now[at] for at in places(old) if at in now], counts, live) for old in records]
+    moved = iter(_on_other_pages(db, [old for old, new in zip(records, matches, strict=True) if not new], live))
+    return [new or next(moved) for new in matches]
+
+
+def _on_other_pages(db: duckdb.DuckDBPyConnection, records: Sequence[Record], live: set[str]) -> list[Record | None]:
+    """A row moves on when its list grows. Off its page, it may differ in one value and must have no twin."""
+    names = [next(((old.site, f, old.values[f][0]) for f in old.core if old.values.get(f)), None) for old in records]
+    if not any(names):
+        return [None] * len(records)
+    query = """
+        SELECT site, field, value, list((page, record)) FROM facts SEMI JOIN sought USING (site, field, value)
+        GROUP BY ALL HAVING count(*) <= $most
+    """
+    db.register("sought", pa.table(list(zip(*filter(None, names), strict=True)), names=["site", "field", "value"]))
+    rows = db.execute(query, {"most": TELLING_ROWS}).fetchall()
+    places = {(site, field, value): [Place(site, *at) for at in found] for site, field, value, found in rows}
+    now = snapshots(db, (place for some in places.values() for place in some))
+
+    def is_same(old: Record, new: Record) -> bool:
+        if any(old.rules.get(field) in live - {new.rules.get(field)} for field in old.core):
+            return False  # another template reads it, as with a row's detail page
+        changed = {field for field, texts in old.values.items() if new.values.get(field) != texts}
+        others = old.values.keys() - set(old.core)
+        return changed <= others and len(changed) <= 1 and 2 * len(changed) < len(others)
+
+    found = (
+        [now[at] for at in places.get(name, ()) if is_same(old, now[at])] if name else []
+        for old, name in zip(records, names, strict=True)
+    )
+    return [same[0] if len(same) == 1 else None for same in found]
 
 
 def value_pairs(values: Values) -> list[tuple[str, str]]:
