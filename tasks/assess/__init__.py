@@ -24,10 +24,13 @@ def assess_sites(job: Job, results: list[SiteResult], merged: Stage, redraw: boo
         rules = workspace.read_tables((result.rules for result in in_order(results)), RULES)
 
         def on_disk(names: list[str], schema: pa.Schema | None = None) -> ds.Dataset:
-            return ds.dataset(list(map(workspace.path, names)), schema, filesystem=workspace.fs)
+            unbuffered = ds.ParquetFileFormat(pre_buffer=False)
+            return ds.dataset(list(map(workspace.path, names)), schema, unbuffered, workspace.fs)
 
         facts = on_disk([result.facts for result in in_order(results)], FACTS)
         with spilling(facts=facts, **{name: on_disk([merged.tables[name]]) for name in MERGE_TABLES}) as db:
+            # DuckDB cannot see the size of these tables, and may hold one in memory to join it to a few rows.
+            db.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
             return assess(workspace, db, rules, job.fields, redraw=redraw)
 
     key = digest(merged.key, [result.rules for result in in_order(results)])

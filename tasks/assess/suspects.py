@@ -18,6 +18,8 @@ PER_STRATUM = 10
 MOST_MERGES = 100
 # Fewer values than this have no norm to depart from.
 FEWEST_VALUES = 20
+# A median keeps all its values in memory, and about this many settle it.
+ENOUGH_VALUES = 50_000
 # In robust standard deviations of the logarithm; Iglewicz and Hoaglin's 3.5, raised as real columns have long tails.
 FAR = 5.0
 # The least spread allowed for: with it, a column of equal values flags only one about three times as large.
@@ -59,15 +61,18 @@ _DISAGREEMENTS = f"""
 """
 
 _OUTLIERS = f"""
-    WITH measured AS NOT MATERIALIZED (
-        SELECT {_FACT}, type, normalized, type IN ('number', 'integer', 'money') AS numeric,
+    WITH totals AS MATERIALIZED (
+        SELECT site, field, count(*) AS total FROM entity_values GROUP BY ALL
+    ), measured AS NOT MATERIALIZED (
+        SELECT {_FACT}, total, type, normalized, type IN ('number', 'integer', 'money') AS numeric,
             ln(1 + CASE WHEN numeric THEN abs(try_cast(normalized AS DOUBLE)) ELSE length(value) END) AS size,
             CASE WHEN type IN ('id', 'phone') THEN
                 regexp_replace(regexp_replace(value, '\\pL+', 'a', 'g'), '\\d+', '9', 'g') END AS shape
-        FROM open JOIN types USING (field) WHERE rule_id IS DISTINCT FROM '{REVIEWS}'
+        FROM open JOIN types USING (field) JOIN totals USING (site, field) WHERE rule_id IS DISTINCT FROM '{REVIEWS}'
     ), norms AS (
         SELECT site, field, median(size) AS middle, greatest(1.4826 * mad(size), {LEAST_SPREAD}) AS spread
-        FROM measured WHERE isfinite(size) GROUP BY ALL HAVING count(*) >= {FEWEST_VALUES}
+        FROM measured WHERE isfinite(size) AND hash(page, record) % (1 + total // {ENOUGH_VALUES})::UBIGINT = 0
+        GROUP BY ALL HAVING count(*) >= {FEWEST_VALUES}
     ), shapes AS (
         SELECT site, field, shape AS usual, min(value) AS example FROM measured WHERE type IN ('id', 'phone')
         GROUP BY site, field, shape
@@ -82,7 +87,6 @@ _OUTLIERS = f"""
             WHEN shape <> usual THEN format('Most values on this site look like “{{}}”.', example)
         END AS reason, 2 * count(*) OVER (PARTITION BY site, field) < total AS exceptional
         FROM measured LEFT JOIN norms USING (site, field) LEFT JOIN shapes USING (site, field)
-        JOIN (SELECT site, field, count(*) AS total FROM entity_values GROUP BY ALL) USING (site, field)
         WHERE reason IS NOT NULL QUALIFY row_number() OVER (PARTITION BY site, field, value ORDER BY page, record) = 1
     )
     SELECT {_FACT}, reason, exceptional, row_number() OVER (
