@@ -19,8 +19,8 @@ KEPT = (10, 10, 20)
 # The weight of choosing well against that of predicting F1, and the loss of F1 at which a choice is worth 1/e.
 # Discovery takes many columns from one set of candidates, so it has no one best.
 CHOICE, NEARLY_BEST = {"rules": 1.0, "scopes": 1.0, "columns": 0.0}, 0.04
-# Rules that are equally right on a few labelled pages are not equally safe on thousands. Each cut, and reading a text
-# from a link or a tooltip, costs a candidate this much F1 when it is ranked.
+# Rules that are equally right on a few labelled pages are not equally safe on thousands. Each cut, reading a text
+# from a link or a tooltip, and a row that must have some part, costs a candidate this much F1 when it is ranked.
 DETOUR = 0.025
 # Choosing none is as good as a candidate with this F1.
 USEFUL = 0.4
@@ -108,8 +108,9 @@ class Rows(NamedTuple):
 
 
 def _detours(choice: Choice) -> Any:
-    start, end, read, kind = table(choice, ["cut: start", "cut: end", "setting: read", "field: type"]).T
-    return (start > AT_LABEL) * 1.0 + (end > UNCUT) + (read > FIRST_ATTRIBUTE) * (kind == 0)
+    names = ["cut: start", "cut: end", "setting: read", "field: type", "path: needs a part"]
+    start, end, read, kind, part = table(choice, names).T
+    return sum([start > AT_LABEL, end > UNCUT, (read > FIRST_ATTRIBUTE) & (kind == 0), part > 0])
 
 
 def _rows(decisions: Sequence[Decision], what: str, names: Sequence[str]) -> tuple[Any, Rows]:
@@ -119,7 +120,7 @@ def _rows(decisions: Sequence[Decision], what: str, names: Sequence[str]) -> tup
     for number, decision in enumerate(decisions):
         choice, f1 = decision.choice, decision.choice.f1.clip(0, 1)
         weight = (sizes[decision.subject] + 100) ** -0.5
-        merit = f1 - DETOUR * _detours(choice) * (what == "rules")
+        merit = f1 - DETOUR * _detours(choice)
         best = max(float(merit.max()), USEFUL)
         worth, silence = np.exp((merit - best) / NEARLY_BEST), np.exp((USEFUL - best) / NEARLY_BEST)
         grade = np.where(f1 > 1 / 2, worth < 1 / 2, 2)

@@ -23,6 +23,8 @@ BY_NAME, SHOWN_BY_NAME, BY_WORDS, BY_PROMINENCE = 7, 3, 3, 2
 MOST_ORDINALS = 6
 # A page repeats its title in a dozen places, which would otherwise fill the shortlist.
 SAME_TEXT = 2
+# Pages are full of shorter numbers, which count things.
+SHORTEST_CODE = 3
 _ASIDE = Role.FRAME | Role.OTHERS | Role.REMARKS | Role.CONTROL
 
 
@@ -69,6 +71,8 @@ def fits_type(text: str, known: KnownField) -> bool:
     kind = known.field.type
     if kind == "url":
         return " " not in text.partition(",")[0].rstrip("0123456789wx ") and ("/" in text or "." in text)
+    if kind == "id" and known.has_digits:
+        return bool(has_digit(text)) and len(text) >= min([SHORTEST_CODE, *map(len, known.values[:50])])
     if kind == "text" and known.is_core and not known.values:  # a rank or a year is no record's name
         return any(map(str.isalpha, text))
     return bool(has_digit(text) and typed_spans(text, kind)) if kind in FOUND_BY_LOOK else True

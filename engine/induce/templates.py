@@ -25,10 +25,11 @@ from untemplate.schemas.records import MEANING
 from untemplate.schemas.wrapper import Rows, Rule, Template
 
 # A scope whose rows are predicted to be the records less often than this is not tried.
-LEAST_SCOPE = 0.2
+# Known children check their scope, so far less likely ones are worth a try.
+LEAST_SCOPE, LEAST_CHECKED_SCOPE = 0.2, 0.005
 # With no seed on it, a site is about the entity if the fields beside its name score this much on average.
 ON_TOPIC = 0.25
-SCOPES_TRIED, CHILD_SCOPES_TRIED, CHILDREN_SOUGHT = 2, 4, 6
+SCOPES_TRIED, CHILD_SCOPES_TRIED, CHILDREN_SOUGHT = 2, 6, 6
 
 
 class Learned(NamedTuple):
@@ -91,9 +92,11 @@ class TemplateLearner:
     ) -> Iterator[Scope]:
         scores = self.judge.scopes(scopes, describer.describe(scopes), describer.knowledge.parent) if scopes else []
         tried: set[Scope] = set()
-        most = SCOPES_TRIED if describer.knowledge.parent is None else CHILD_SCOPES_TRIED
+        of_children = describer.knowledge.parent is not None
+        most = CHILD_SCOPES_TRIED if of_children else SCOPES_TRIED
         for score, scope in sorted(zip(scores, scopes, strict=True), key=lambda scored: -round(scored[0], 6)):
-            if score >= LEAST_SCOPE and (scope.same_as or scope) not in tried and len(tried) < most:
+            least = LEAST_CHECKED_SCOPE if of_children and scope.alignment else LEAST_SCOPE
+            if score >= least and (scope.same_as or scope) not in tried and len(tried) < most:
                 tried.add(scope.same_as or scope)
                 yield scope.widened(pages)
 
@@ -160,16 +163,16 @@ class TemplateLearner:
         ]
         pinned = self.pins.children.get(name)
         scopes = [Scope(pinned, (), None, pages, pairs=pairs).widened(pages)] if pinned else None
-        given = {leaf for found in pairs for leaf in found.seed.values}
+        given = sum(len(found.seed.values) for found in pairs)
         best, most = None, -1
         for scope in scopes or (
             self._aligned(knowledge, pairs, pages, slots, (), None) if pairs else self.evident(knowledge, pages, slots)
         ):
             rules = Chooser(scope, knowledge, slots, self.judge).rules(self.pins.pin) if scope.pages else []
-            # Another list may have the children's names too. Theirs is the one that also has their other values.
-            confirmed = {rule.field for rule in rules if rule.support}
-            if scope.rows and any(rule.field in knowledge.core for rule in rules) and len(confirmed) > most:
-                best, most = (scope.rows, rules), len(confirmed)
+            # Another list may have the children's names too. Theirs is the one that gives most of their values.
+            confirmed = sum(rule.support for rule in rules)
+            if scope.rows and any(rule.field in knowledge.core for rule in rules) and confirmed > most:
+                best, most = (scope.rows, rules), confirmed
                 if confirmed >= given:
                     break
         return best

@@ -85,7 +85,10 @@ class Taxonomy:
 
     def senses(self, label: str) -> list[Sense]:
         if (found := self._labels.get(label)) is None:
-            terms = self.terms(label)
+            terms = list(self.terms(label))
+            for at in reversed(range(1, len(terms))):
+                if (phrase := " ".join(terms[at - 1 : at + 1])) in self._senses:
+                    terms[at - 1 : at + 1] = [phrase]
             found = [s for term in terms for s in self._senses.get(term) or [(f"?{term}",) * UNKNOWN_DEPTH]]
             if len(self._labels) < REMEMBERED_LABELS:
                 self._labels[label] = found
