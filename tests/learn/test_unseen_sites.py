@@ -44,7 +44,8 @@ def test_a_key_in_structured_data_is_matched_by_what_it_means(name):
 
 @pytest.mark.parametrize("name", ["招牌肉乾自由選", "빅사이즈 벽시계 모음"])
 def test_a_name_need_not_be_in_the_seeds_script(name):
-    html = page(name, f"<div class=product><h2>{name}</h2><span class=price>$56.00</span></div>")
+    facts = "".join(f"<p>{fact}</p>" for fact in ("Colour: red", "Material: oak", "In stock", "Ships in two days"))
+    html = page(name, f"<div class=product><h2>{name}</h2><span class=price>$56.00</span>{facts}</div>")
     assert untemplate.learn([html], SEEDS, fields()).extract(html) == [{"name": name, "price": "$56.00"}]
 
 
