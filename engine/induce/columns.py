@@ -71,7 +71,8 @@ class Column:
         for row, items in zip(self.rows, self.candidate.output.items, strict=True):
             if items and labels.total() < 12:
                 before, cell = row.page.outline.before(items[0].node), row.page.view.cell(items[0].node)
-                is_own = before is not None and row.range[0] <= before.element.order
+                is_control = before is not None and before.element.tag in ("a", "button") and not before.colon
+                is_own = before is not None and row.range[0] <= before.element.order and not is_control
                 is_written = is_written_as_label(before) or (
                     before is not None and before.element.tag[0] == "h" and before.element.tag != "h1"
                 )
@@ -212,14 +213,23 @@ def _is_labelled(features: Features) -> bool:
 
 
 def _is_all_of(whole: Candidate, first: Candidate, rows: Sequence[SampledRow]) -> bool:
-    """Whether a column has only the first value of a list. A fixed number of values may be several fields instead."""
+    """Whether a column has only the first value of a list, or all of its elements as one text.
+
+    A fixed number of values may be several fields instead.
+    """
     pairs = list(zip(whole.output.items, first.output.items, strict=True))
     counts = {len(items) for items, _ in pairs if items}
     is_list = len(counts) > 1 or (whole.locator.label is not None and counts != {1})
-    if not is_list or any([item.text for item in items[:1]] != [item.text for item in own] for items, own in pairs):
+    is_first = all([item.text for item in items[:1]] == [item.text for item in own] for items, own in pairs)
+    is_joined = not whole.locator.split and all(_run_together(items) == _run_together(own) for items, own in pairs)
+    if not is_list or not (is_first or (is_joined and 1 in counts)):
         return False
     later = ((row, item) for row, (items, _) in zip(rows, pairs, strict=True) for item in items[1:])
     return not any(inline_label(i.text) or is_written_as_label(row.page.outline.before(i.node)) for row, i in later)
+
+
+def _run_together(items: Sequence[Item]) -> str:
+    return letters("".join(item.text for item in items))
 
 
 def free_name(stem: str, taken: Container[str]) -> str:

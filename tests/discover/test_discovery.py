@@ -120,3 +120,15 @@ def test_a_labelled_list_is_one_column_with_all_its_values_and_a_dotted_name_sta
     ]
     wrapper = untemplate.learn(bodies)
     assert [wrapper.extract(body)[0]["导演"] for body in bodies] == shown
+
+
+def test_linked_names_are_a_list_and_a_link_before_a_value_does_not_name_it():
+    def film(n):
+        names = [book["author"] for book in BOOKS[n : n + 1 + (n % 4 == 0)]]
+        links = " / ".join(f"<a href=/people/{at}>{name}</a>" for at, name in enumerate(names))
+        rest = f"<a href=#share>Share this</a><strong class=rating>{5 + n / 10:.1f}</strong>"
+        main = f"<h1>{BOOKS[n]['title']}</h1><p><span>Director</span>: <span class=names>{links}</span></p>{rest}"
+        return page(BOOKS[n]["title"], main)
+
+    [record] = untemplate.learn(map(film, range(12))).extract(film(0))
+    assert record == {"title": BOOKS[0]["title"], "director": [b["author"] for b in BOOKS[:2]], "rating": "5.0"}
