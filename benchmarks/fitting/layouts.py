@@ -92,11 +92,22 @@ def _block(markup: Markup, attribute: Attribute, values: list[str]) -> str:
     heading = f"<h2>{markup.label(attribute)}</h2>" * markup.habit("headed" + key, 0.7) * (attribute.type != "url")
     if not attribute.many:
         return markup.box("div", key, heading + markup.box("p", "text", markup.value(attribute, values)))
-    items = markup.box("ul", "list", "".join(f"<li>{markup.value(attribute, [value])}</li>" for value in values))
+    items = _list(markup, attribute, values)
     if markup.habit("neighbour list", 0.5):
         notes = markup.box("ul", "list", "".join(f"<li>{sentences(1, 1)(rng)}</li>" for _ in range(rng.randint(1, 3))))
         return f"<h2>{markup.label(attribute)}</h2>{items}" + f"<h2>Notes</h2>{notes}" * (rng.random() < 0.8)
     return markup.box("div", key, heading + items)
+
+
+def _list(markup: Markup, attribute: Attribute, values: list[str]) -> str:
+    """Some pages divide a list of long values under subheadings, where a rule that holds on to its label stops."""
+    is_divided = attribute.is_long and markup.habit("subheadings", 0.7)
+    own = markup.named(markup.key(attribute) + "-item") * (is_divided and markup.habit("named items", 0.7))
+    items = [f"<li{own}>{markup.value(attribute, [value])}</li>" for value in values]
+    if is_divided and len(items) > 1 and markup.rng.random() < (0.7 if markup.is_later else 0.3):
+        first, rest = (markup.box("ul", "list", "".join(some)) for some in (items[:1], items[1:]))
+        return f"{first}<h4>{title(markup.rng)}</h4>{rest}"
+    return markup.box("ul", "list", "".join(items))
 
 
 def _related(markup: Markup, shown: list[Attribute], others: list[TrueRecord]) -> str:

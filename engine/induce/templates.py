@@ -27,7 +27,7 @@ from untemplate.schemas.wrapper import Rows, Rule, Template
 # A scope whose rows are predicted to be the records less often than this is not tried.
 # Known children check their scope, so far less likely ones are worth a try.
 LEAST_SCOPE, LEAST_CHECKED_SCOPE = 0.2, 0.005
-# With no seed on it, a site is about the entity if the fields beside its name score this much on average.
+# With no seed on it, a site is about the entity if its name scores this much, and its other fields on average.
 ON_TOPIC = 0.25
 SCOPES_TRIED, CHILD_SCOPES_TRIED, CHILDREN_SOUGHT = 2, 6, 6
 
@@ -119,7 +119,8 @@ class TemplateLearner:
         if (examples := chooser.scope.examples) and not any(row.pair and row.pair.seed.page for row in examples):
             return False  # no rule gives these seeds, so they were found by chance and would only mislead
         scores = [chooser.scores.get(name, 0.0) for name in self.knowledge.fields if name not in self.knowledge.core]
-        return mean(scores or [chooser.scores[core[0].field] / 2]) >= ON_TOPIC
+        named = chooser.scores[core[0].field]
+        return min(named, mean(scores or [named / 2])) >= ON_TOPIC
 
     def _template(self, chooser: Chooser, rules: list[Rule], pages: Sequence[StudiedPage]) -> Learned | None:
         scope = chooser.scope
