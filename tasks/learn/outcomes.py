@@ -77,7 +77,9 @@ def _worth(job: Job, attempt: Attempt, result: SiteResult) -> tuple[int, ...]:
     held = {symptom.field for symptom in result.symptoms if symptom.holds}
     broken = set(fields_of(held, job.fields))
     is_whole = None in held or bool(broken.intersection(core_fields(job.fields)))
-    health = -len(job.fields if is_whole else broken), -len(result.symptoms)
+    # An accepting run holds nothing back, so any reading of the site is better than an empty table.
+    is_published = job.accept and bool(result.summary.records)
+    health = is_published, -len(job.fields if is_whole else broken), -len(result.symptoms)
     learned = merit(result.trusted, result.summary.fields, result.summary.seeds_matched)
     return (*health, *learned) if attempt.kind == "gain" else health
 
