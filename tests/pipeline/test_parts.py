@@ -5,9 +5,16 @@ import random
 
 import pytest
 from crawl.servers import Server
+from pipeline.archives import SITE, warc, zipped
 from pipeline.shops import DirectShops, document, product, write_table
 
 CHAINS = ["Golden Crust Bakery", "Blue Lantern Pharmacy", "Northway Opticians"]
+FILMS = (
+    'entity = "film"\nseeds = "seeds.json"\n[fields]\ntitle = { core = true }\nstudio = {}\n'
+    'cast = { type = "records", fields = { name = {}, role = {} } }\n'
+)
+FORMS = {"a": "<li><b>{name}</b> <i>{role}</i></li>", "b": "<li><span>{role}</span><a href=/who>{name}</a></li>"}
+CAST = "SELECT f.title, c.name, c.role FROM film f JOIN film_cast c USING (entity_id) ORDER BY ALL"
 
 
 def branch(number):
@@ -52,9 +59,9 @@ def served():
     server.stop()
 
 
-@pytest.mark.parametrize("origin", ["folder", "crawl"])
+@pytest.mark.parametrize("origin", ["site", "site.zip", "site.warc", "crawl"])
 def test_a_row_and_the_page_it_links_to_are_one_record_whatever_their_names(tmp_path, served, origin):
-    source = 'source = "site"' if origin == "folder" else f'source = "{served.url}/list0.html"\nrate = inf'
+    source = f'source = "{served.url}/list0.html"\nrate = inf' if origin == "crawl" else f'source = "{origin}"'
     project = Project(
         tmp_path,
         'entity = "branch"\nseeds = "seeds.csv"\n[fields]\nname = { core = true }\ntown = {}\n'
@@ -62,6 +69,8 @@ def test_a_row_and_the_page_it_links_to_are_one_record_whatever_their_names(tmp_
     )
     write_table(tmp_path / "seeds.csv", [branch(n) for n in (0, 1, 5, 17, 33)])
     project.save(branch_pages())
+    zipped(tmp_path / "site.zip", branch_pages())
+    warc(tmp_path / "site.warc", {SITE + name: html.encode() for name, html in branch_pages().items()})
     project.run()
     rows, pages = project.answers(
         [
@@ -84,19 +93,29 @@ def film_page(record, form):
     return document(f"<h1>{record['title']}</h1><p>Studio: <b>{record['studio']}</b></p><ul class=cast>{cast}</ul>")
 
 
+def cast_rows(numbers):
+    return sorted((film(n)["title"], *one.values()) for n in numbers for one in film(n)["cast"])
+
+
 def test_children_from_two_sites_arrive_once_in_the_child_table(tmp_path):
-    project = Project(
-        tmp_path,
-        'entity = "film"\nseeds = "seeds.json"\n[fields]\ntitle = { core = true }\nstudio = {}\n'
-        'cast = { type = "records", fields = { name = {}, role = {} } }\n'
-        '[[sites]]\nname = "a"\nsource = "site/a"\n[[sites]]\nname = "b"\nsource = "site/b"\n',
-    )
+    project = Project(tmp_path, FILMS + "".join(f'[[sites]]\nname = "{s}"\nsource = "site/{s}"\n' for s in FORMS))
     (tmp_path / "seeds.json").write_text(json.dumps([film(n) | {"cast": film(n)["cast"][:2]} for n in (0, 1, 2)]))
-    forms = {"a": "<li><b>{name}</b> <i>{role}</i></li>", "b": "<li><span>{role}</span><a href=/who>{name}</a></li>"}
-    project.save({f"{site}/{n}.html": film_page(film(n), form) for site, form in forms.items() for n in range(12)})
+    project.save({f"{site}/{n}.html": film_page(film(n), form) for site, form in FORMS.items() for n in range(12)})
     project.run()
-    found = project.sql("SELECT f.title, c.name, c.role FROM film f JOIN film_cast c USING (entity_id) ORDER BY ALL")
-    assert found == sorted((film(n)["title"], *one.values()) for n in range(12) for one in film(n)["cast"])
+    assert project.sql(CAST) == cast_rows(range(12))
+
+
+def test_children_are_relearned_from_the_warehouse_after_a_redesign(tmp_path):
+    project = Project(tmp_path, FILMS + '[[sites]]\nname = "a"\nsource = "site"\n')
+    (tmp_path / "seeds.json").write_text(json.dumps([film(n) for n in (0, 1, 2)]))
+    project.save({f"{n}.html": film_page(film(n), FORMS["a"]) for n in range(30)})
+    project.run()
+    for seeded in range(3):
+        (tmp_path / "site" / f"{seeded}.html").unlink()
+    project.save({f"{n}.html": film_page(film(n), FORMS["b"]) for n in range(3, 35)})
+    summary = project.run()
+    assert project.sql(CAST) == cast_rows(range(3, 35))
+    assert (summary.exit_status, summary.sites[0].healed) == (0, True)
 
 
 def life(number):

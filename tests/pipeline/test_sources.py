@@ -1,18 +1,13 @@
 import gzip
-import io
 import os
 import random
-import tarfile
-import zipfile
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pipeline.archives import SITE, folder, parquet, tarred, warc, zipped
 from pipeline.shops import Shops
-from warcio.statusandheaders import StatusAndHeaders
-from warcio.warcwriter import WARCWriter
 
 from untemplate.engine.page.document import MAX_PAGE_BYTES
 from untemplate.schemas.errors import InputError
@@ -24,41 +19,7 @@ from untemplate.warehouse import pages as store
 from untemplate.warehouse.pages import read_page
 from untemplate.warehouse.workspace import site_folder
 
-SITE = "http://shop.example/"  # a WARC record has HTTP headers only under such a name
 PAGES = {"a.html": b"<p>one</p>", "deep/b": "<p>书名</p>".encode("gbk"), "c.php?id=3": b"<p>three</p>"}
-
-
-def folder(path, pages):
-    for name, body in pages.items():
-        (path / name).parent.mkdir(parents=True, exist_ok=True)
-        (path / name).write_bytes(body)
-
-
-def zipped(path, pages):
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, body in pages.items():
-            archive.writestr(name, body)
-
-
-def tarred(path, pages):
-    with tarfile.open(path, "w:gz") as archive:
-        for name, body in pages.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(body)
-            archive.addfile(member, io.BytesIO(body))
-
-
-def warc(path, pages, status="200 OK"):
-    with path.open("ab") as file:
-        writer = WARCWriter(file, gzip=path.suffix == ".gz")
-        for name, body in pages.items():
-            headers = StatusAndHeaders(status, [("Content-Type", "text/html; charset=gbk")], "HTTP/1.1")
-            record = writer.create_warc_record(name, "response", io.BytesIO(body), len(body), http_headers=headers)
-            writer.write_record(record)
-
-
-def parquet(path, pages):
-    pq.write_table(pa.table({"URL": list(pages), "html": list(pages.values())}), path)
 
 
 def fetch(tmp_path, source, **options):
