@@ -19,6 +19,7 @@ from untemplate.tasks.job import Job
 from untemplate.tasks.merge.files import Cache, keep_pieces, measure, read_pieces
 from untemplate.tasks.stage import ENTITIES, NOTES
 from untemplate.warehouse.verdicts import apply_verdicts, judged_pages, merge_links
+from untemplate.warehouse.verdicts.records import NAMING_COLUMNS
 
 # Below this many facts, writing the steps' tables to the workspace costs more than making them again.
 LEAST_CACHED = 20_000
@@ -75,15 +76,17 @@ def _facts(job: Job, results: list[SiteResult], file: str) -> Facts:
 
 def _reviewed_facts(job: Job, results: list[SiteResult]) -> tuple[str, pa.Table]:
     """The file of all facts with verdicts applied, and the reviewers' LINKS. Only judged pages are held in memory."""
+    files = [result.facts for result in results]
+    pages = judged_pages(job.main_workspace, job.fields, read_pieces(job.workspace, files, FACTS, NAMING_COLUMNS))
     judged = pa.Table.from_pylist(
-        [{"site": site, "page": page} for site, page in judged_pages(job.main_workspace)],
+        [{"site": site, "page": page} for site, page in pages],
         pa.schema([FACTS.field("site"), FACTS.field("page")]),
     )
     hashes, links = page_hashes(judged["site"], judged["page"]), [LINKS.empty_table()]
 
     def pieces() -> Iterator[pa.Table]:
         held, witnesses = [FACTS.empty_table()], [FACTS.empty_table()]
-        for batch in read_pieces(job.workspace, (result.facts for result in results), FACTS, FACTS.names):
+        for batch in read_pieces(job.workspace, files, FACTS, FACTS.names):
             if len(hashes):
                 is_judged = np.isin(page_hashes(batch["site"], batch["page"]), hashes)
                 held += plain(batch.filter(is_judged), FACTS)

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from pipeline.shops import labelled, off_topic, product, truth, without, write_table
+from pipeline.shops import labelled, listing, off_topic, product, truth, without, write_table
 
 from untemplate.engine import induce
 from untemplate.flows.pipeline import refresh
@@ -117,3 +117,21 @@ def test_verdicts_mend_a_wrong_rule_on_unreviewed_pages_too(shops):
     assert [alert.kind for alert in shops.run().alerts] == ["drift"]
     assert shops.records("shop") == truth(range(60))
     assert shops.sql("SELECT count(*) FROM reviews") == [(5,)]
+
+
+def test_a_correction_follows_its_row_as_the_list_grows(shops):
+    def run_with_list(first):
+        folder = shops.put("shop", [])
+        for page in range(4):
+            (folder / f"{page}.html").write_text(listing([product(first + 10 * page + row) for row in range(10)]))
+        shops.run()
+
+    run_with_list(0)
+    items = shops.sql("SELECT item FROM review_sample WHERE field = 'maker' ORDER BY item_id")
+    items = (Item.model_validate_json(text) for (text,) in items)
+    item = next(item for item in items if item.record.page != "3.html" and item.record.record >= 5)
+    record_verdicts(Workspace(shops.out), [Verdict(item=item, answer="wrong", correction=("Corrected Ltd",))])
+    run_with_list(-5)
+    [(page,)] = shops.sql("SELECT page FROM facts WHERE value = 'Corrected Ltd'")
+    assert page != item.record.page
+    assert shops.sql("SELECT title FROM product WHERE maker = 'Corrected Ltd'") == [item.record.values["title"]]

@@ -4,10 +4,13 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import TypeVar
 
+import pyarrow as pa
+
 from untemplate.engine.tables.values import name_key
 from untemplate.schemas.fields import Fields
 from untemplate.schemas.review import Record, Verdict
-from untemplate.warehouse.verdicts.log import entries, standing, teachings
+from untemplate.warehouse.verdicts.log import entries, standing
+from untemplate.warehouse.verdicts.records import pages_naming
 from untemplate.warehouse.workspace import Workspace
 
 T = TypeVar("T")
@@ -62,11 +65,11 @@ def current_verdicts(workspace: Workspace, fields: Fields) -> list[Verdict]:
     return Renamer(fields).verdicts(standing(entries(workspace)).values())
 
 
-def judged_pages(workspace: Workspace) -> set[tuple[str, str]]:
-    """The site and page of each record that a verdict or a teaching names."""
-    log = entries(workspace)
-    records = [record for v in standing(log).values() for record in (v.item.record, v.item.other) if record]
-    return {(record.site, record.page) for record in records} | {(each.site, each.page) for each in teachings(log)}
+def judged_pages(workspace: Workspace, fields: Fields, facts: Iterable[pa.Table]) -> set[tuple[str, str]]:
+    """The site and page of each record that a verdict names, and those to which it may have moved in `facts`."""
+    items = (verdict.item for verdict in current_verdicts(workspace, fields))
+    records = [record for item in items for record in (item.record, item.other) if record]
+    return {(record.site, record.page) for record in records} | pages_naming(records, facts)
 
 
 def last_words(verdicts: Iterable[Verdict]) -> list[Verdict]:

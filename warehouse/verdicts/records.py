@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import duckdb
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from untemplate.schemas.records import Values
 from untemplate.schemas.review import Item, Record, parent_of
@@ -15,6 +16,7 @@ from untemplate.schemas.tables import FACTS
 TELLING_ROWS = 20
 # A core field names the record, so its change counts for more than another field's.
 CORE_WEIGHT = 2.0
+NAMING_COLUMNS = ("site", "page", "field", "value")
 
 
 class Place(NamedTuple):
@@ -107,9 +109,27 @@ def find_again(db: duckdb.DuckDBPyConnection, records: Sequence[Record]) -> list
     return [new or next(moved) for new in matches]
 
 
+def _name_of(record: Record) -> tuple[str, str, str] | None:
+    """The site, field and value by which a record is sought off its page."""
+    return next(((record.site, f, record.values[f][0]) for f in record.core if record.values.get(f)), None)
+
+
+def pages_naming(records: Iterable[Record], facts: Iterable[pa.Table]) -> set[tuple[str, str]]:
+    """The pages, beside the records' own, that `find_again` needs. `facts` come in pieces, with NAMING_COLUMNS."""
+    pages: dict[tuple[str, ...], set[str]] = {name: set() for name in map(_name_of, records) if name}
+    values = pa.array([value for *_, value in pages], pa.string())
+    for piece in facts if pages else ():
+        for row in piece.filter(pc.is_in(piece["value"], values)).to_pylist():
+            found = pages.get((row["site"], row["field"], row["value"]))
+            # One page over the limit is enough to show that the name is too common.
+            if found is not None and len(found) <= TELLING_ROWS:
+                found.add(row["page"])
+    return {(site, page) for (site, *_), found in pages.items() for page in found}
+
+
 def _on_other_pages(db: duckdb.DuckDBPyConnection, records: Sequence[Record], live: set[str]) -> list[Record | None]:
     """A row moves on when its list grows. Off its page, it may differ in one value and must have no twin."""
-    names = [next(((old.site, f, old.values[f][0]) for f in old.core if old.values.get(f)), None) for old in records]
+    names = list(map(_name_of, records))
     if not any(names):
         return [None] * len(records)
     query = """
