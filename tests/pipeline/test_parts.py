@@ -5,7 +5,7 @@ import random
 
 import pytest
 from crawl.servers import Server
-from pipeline.archives import SITE, warc, zipped
+from pipeline.archives import SITE, folder, warc, zipped
 from pipeline.shops import DirectShops, document, product, write_table
 
 CHAINS = ["Golden Crust Bakery", "Blue Lantern Pharmacy", "Northway Opticians"]
@@ -38,18 +38,15 @@ def branch_pages():
 
 
 class Project(DirectShops):
-    def __init__(self, folder, text):
-        super().__init__(folder)
+    def __init__(self, path, text):
+        super().__init__(path)
         self.project.write_text(text, encoding="utf-8")
 
     def write(self):
         return self.project
 
     def save(self, pages):
-        for name, html in pages.items():
-            path = self.folder / "site" / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(html, encoding="utf-8")
+        folder(self.folder / "site", {name: html.encode() for name, html in pages.items()})
 
 
 @pytest.fixture

@@ -93,7 +93,7 @@ def find_again(db: duckdb.DuckDBPyConnection, records: Sequence[Record]) -> list
         SELECT site, page, field, value, count(*), min(record, $most)
         FROM facts SEMI JOIN known USING (site, page, field, value) GROUP BY ALL
     """
-    db.register("known", pa.Table.from_pylist(known, pa.schema(map(FACTS.field, ["site", "page", "field", "value"]))))
+    db.register("known", pa.Table.from_pylist(known, pa.schema(map(FACTS.field, NAMING_COLUMNS))))
     found = db.execute(query, {"most": TELLING_ROWS}).fetchall()
     counts = Counter({row[:4]: row[4] for row in found})
     rows = {row[:4]: row[5] for row in found if row[4] <= TELLING_ROWS}
