@@ -60,7 +60,7 @@ def learn(
 
     With no seeds at all, the fields are discovered.
     """
-    from untemplate.engine.induce import discover_fields, learn_wrapper  # extraction needs neither SciPy nor Arrow
+    from untemplate.engine.learn import discover_fields, learn_wrapper  # extraction needs neither SciPy nor Arrow
     from untemplate.engine.tables import infer_fields, to_seeds
 
     if isinstance(pages, str | bytes | PathLike) or isinstance(seeds, Mapping | str | PathLike):

@@ -20,7 +20,7 @@ from fitting.generated import CHANCE_SITES, generate
 from fitting.teacher import Teacher
 from fitting.trees import Decision
 
-from untemplate.engine.induce.model import MODEL_FILE
+from untemplate.engine.learn.model.trees import MODEL_FILE
 
 HELD_OUT_EVERY = 4
 OFF_TOPIC_SHARE, FOREIGN_SHARE = 0.12, 0.2

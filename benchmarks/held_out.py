@@ -17,7 +17,7 @@ from fitting.teacher import comparable
 from selectolax.lexbor import LexborHTMLParser
 
 from untemplate import Wrapper
-from untemplate.engine.induce.site import learn_wrapper
+from untemplate.engine.learn.site import learn_wrapper
 from untemplate.engine.page.document import parse
 from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.wrapper import WrapperSpec

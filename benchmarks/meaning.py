@@ -15,7 +15,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz, process
 
 from untemplate import Wrapper
-from untemplate.engine.induce.site import Options, learn_wrapper
+from untemplate.engine.learn.site import Options, learn_wrapper
 from untemplate.engine.values.folding import fold, key
 from untemplate.schemas.fields import Fields, core_fields
 from untemplate.schemas.project import load_project

@@ -15,7 +15,7 @@ import splink.comparison_library as cl
 from merge_scaling import FIELDS, generate, pair_f1
 from splink import DuckDBAPI, Linker, SettingsCreator, block_on
 
-from untemplate.engine.match import merge
+from untemplate.engine.merge import merge
 from untemplate.engine.tables import table_facts
 from untemplate.engine.values import typed_key
 from untemplate.engine.values.folding import words

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from uuid import UUID
 
-from untemplate.engine.web.proxies import tidy_proxy_variables
+from untemplate.engine.crawl.http.proxies import tidy_proxy_variables
 from untemplate.flows.context import synchronous
 from untemplate.flows.server import Server, configured_api
 from untemplate.flows.workers import check_dask

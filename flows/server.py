@@ -14,7 +14,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from urllib.parse import urlsplit
 
-from untemplate.engine.web.proxies import bypass_proxy, tidy_proxy_variables
+from untemplate.engine.crawl.http.proxies import bypass_proxy, tidy_proxy_variables
 from untemplate.schemas.errors import InputError
 
 STOP_SECONDS = 10

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from untemplate.engine.web.classes import PageClass, classify_pages
+from untemplate.engine.crawl.classes import PageClass, classify_pages
 from untemplate.warehouse.visits import load_visits
 from untemplate.warehouse.workspace import Workspace
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import pyarrow as pa
 
-from untemplate.engine.web.exchange import Fetched, Journal
+from untemplate.engine.crawl.http.exchange import Fetched, Journal
 from untemplate.warehouse.workspace import Workspace
 
 # The newest segment is written again and again until it is this full: a kill loses little, and files stay few.

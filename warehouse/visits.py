@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pyarrow as pa
 
-from untemplate.engine.web.visits import Visit
+from untemplate.engine.crawl.visits import Visit
 from untemplate.schemas.errors import InputError
 from untemplate.warehouse.workspace import Workspace, site_folder
 

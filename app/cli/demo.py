@@ -32,7 +32,7 @@ def demo(folder: Path = Path("untemplate-demo"), /, *, serve: Switch = False, sa
         Only write the restaurant sites to the folder as saved pages, with seeds, to follow the tutorial.
     """
     from untemplate.demo import generate, serving, write_project
-    from untemplate.engine.web.proxies import bypass_proxy
+    from untemplate.engine.crawl.http.proxies import bypass_proxy
 
     topics = generate()
     if save and serve:

@@ -103,7 +103,7 @@ def _from_tables(paths: Sequence[Path]) -> tuple[dict[str, Field], dict[str, str
 
 def _from_pages(sites: Mapping[str, Sequence[str]]) -> tuple[dict[str, Field], dict[str, str]]:
     """Fields proposed from saved pages. Sites on the web wait for the run."""
-    from untemplate.engine.induce import discover_fields
+    from untemplate.engine.learn import discover_fields
 
     saved = {name: sources for name, sources in sites.items() if not is_url(sources[0]) and not is_url_list(sources[0])}
     found = discover_fields({name: _sample(sources) for name, sources in saved.items()}, {}, ())

@@ -31,7 +31,7 @@ def try_(*sources: str, fields: str | None = None, seeds: list[Path] | None = No
         A table of records that you know, from this site or any other; repeat it for several.
     """
     from untemplate.cli.site_grouping import group_sources
-    from untemplate.engine.induce import Options, discover_fields, learn_wrapper
+    from untemplate.engine.learn import Options, discover_fields, learn_wrapper
     from untemplate.schemas.project import is_url
 
     if not sources:

@@ -20,7 +20,7 @@ class Located(NamedTuple):
 
 
 def learn(pages: Sequence[Page], seeds: Sequence[Seed], fields: Fields) -> WrapperSpec:
-    from untemplate.engine.induce import learn_wrapper  # slow to import
+    from untemplate.engine.learn import learn_wrapper  # slow to import
 
     return learn_wrapper(pages, seeds, fields)
 

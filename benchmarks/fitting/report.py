@@ -10,8 +10,8 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from fitting.trees import Decision
-from untemplate.engine.induce.choice import LEAST_SCORE
-from untemplate.engine.induce.templates import ON_TOPIC
+from untemplate.engine.learn.choice import LEAST_SCORE
+from untemplate.engine.learn.templates import ON_TOPIC
 
 KNOTS = 8
 

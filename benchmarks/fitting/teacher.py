@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from fitting.episodes import Episode, TrueRecord
-from untemplate.engine.induce import Options, discover_fields, learn_wrapper
-from untemplate.engine.induce.candidates import Candidate
-from untemplate.engine.induce.judge import Judge
-from untemplate.engine.induce.knowledge import KnownField
-from untemplate.engine.induce.model import Features, as_matrix, mean
-from untemplate.engine.induce.scopes import SampledRow, Scope
-from untemplate.engine.induce.similarity import Similarity, letters, number_of
-from untemplate.engine.induce.studied import StudiedPage
+from untemplate.engine.learn import Options, discover_fields, learn_wrapper
+from untemplate.engine.learn.model.judge import Judge
+from untemplate.engine.learn.model.trees import Features, as_matrix, mean
+from untemplate.engine.learn.propose.candidates import Candidate
+from untemplate.engine.learn.propose.scopes import SampledRow, Scope
+from untemplate.engine.learn.seeds.knowledge import KnownField
+from untemplate.engine.learn.seeds.similarity import Similarity, letters, number_of
+from untemplate.engine.learn.studied import StudiedPage
 from untemplate.engine.values import currency_of
 from untemplate.engine.wrapper.cutting import has_cut
 from untemplate.engine.wrapper.division import Division

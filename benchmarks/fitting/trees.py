@@ -10,9 +10,9 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from fitting.teacher import Choice
-from untemplate.engine.induce.model import UNKNOWN, as_terms
-from untemplate.engine.induce.path_features import AT_LABEL, UNCUT
-from untemplate.engine.induce.setting_features import FIRST_ATTRIBUTE
+from untemplate.engine.learn.features.path_features import AT_LABEL, UNCUT
+from untemplate.engine.learn.features.setting_features import FIRST_ATTRIBUTE
+from untemplate.engine.learn.model.trees import UNKNOWN, as_terms
 
 # Of one decision's candidates, so many best, good and bad ones are fitted on, weighted to stand for the rest.
 KEPT = (10, 10, 20)

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from untemplate.engine.web import urls
-from untemplate.engine.web.crawl import Crawled, CrawlPlan, crawl_site
-from untemplate.engine.web.visits import Visit
+from untemplate.engine.crawl import urls
+from untemplate.engine.crawl.site import Crawled, CrawlPlan, crawl_site
+from untemplate.engine.crawl.visits import Visit
 from untemplate.schemas.fields import Fields
 from untemplate.schemas.project import Site
 from untemplate.schemas.records import Seed

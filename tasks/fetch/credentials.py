@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable
 
-from untemplate.engine.web.credentials import Credentials
+from untemplate.engine.crawl.http.credentials import Credentials
 from untemplate.schemas.crawl import SECRET_REFERENCE
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import Site

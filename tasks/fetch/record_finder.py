@@ -6,9 +6,9 @@ from itertools import chain
 
 from selectolax.lexbor import LexborHTMLParser
 
+from untemplate.engine.crawl.outline import Outline, Record
+from untemplate.engine.crawl.scoring import PageScorer
 from untemplate.engine.values.folding import key
-from untemplate.engine.web.outline import Outline, Record
-from untemplate.engine.web.scoring import PageScorer
 from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.fields import Fields, core_fields
 from untemplate.schemas.project import Site
@@ -81,7 +81,7 @@ class RecordFinder(PageScorer):
         blind = not self._extractor and len(self._pages) in BLIND_ATTEMPTS
         if not (self._seeds or self._pins.pin) or not (blind or self._unexplained >= self._next_attempt):
             return False
-        from untemplate.engine.induce import Options, learn_wrapper  # slow to import
+        from untemplate.engine.learn import Options, learn_wrapper  # slow to import
 
         self._next_attempt = max(self._next_attempt, 3 * self._unexplained)
         others = self._pages if blind else self._pages[:: 1 + len(self._pages) // OTHER_PAGES]

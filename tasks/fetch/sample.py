@@ -55,8 +55,8 @@ def _read(source: str, most: int, exclude: str) -> Iterator[RawPage]:
 
 
 def _fetch(urls: list[str]) -> Iterator[RawPage]:
-    from untemplate.engine.web.crawl import CrawlPlan, crawl_site  # slow to import
-    from untemplate.engine.web.exchange import Journal
+    from untemplate.engine.crawl.http.exchange import Journal
+    from untemplate.engine.crawl.site import CrawlPlan, crawl_site  # slow to import
 
     crawled = crawl_site(CrawlPlan(CrawlOptions(), listed=urls), Journal(), None, lambda fetched, waiting: None)
     redirects = {visit.page for visit in crawled.visits if visit.redirect}

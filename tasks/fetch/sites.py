@@ -45,7 +45,9 @@ def check_crawl(site: Site) -> None:
     """Raises InputError unless this machine has the secrets, the browser and the proxy that the site's crawl needs."""
     if not (crawled := list(filter(_is_crawled, site.source))):
         return
-    from untemplate.engine.web import browser, proxies, urls
+    from untemplate.engine.crawl import urls
+    from untemplate.engine.crawl.http import proxies
+    from untemplate.engine.crawl.render import browser
 
     resolve_credentials(site)
     if site.render:

@@ -14,9 +14,9 @@ from warcio.archiveiterator import ArchiveIterator
 from warcio.bufferedreaders import ChunkedDataReader
 from warcio.exceptions import ArchiveLoadFailed
 
+from untemplate.engine.crawl.http.compression import Undecodable, decompress
+from untemplate.engine.crawl.http.replies import breaks_off, is_partial
 from untemplate.engine.page.document import MAX_PAGE_BYTES
-from untemplate.engine.web.compression import Undecodable, decompress
-from untemplate.engine.web.replies import breaks_off, is_partial
 from untemplate.schemas.records import RawPage
 from untemplate.tasks.fetch.bodies import ASSET_TYPES, DamagedFile, read_bounded, sized_page
 

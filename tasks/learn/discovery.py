@@ -20,7 +20,7 @@ def discover(job: Job, sites: Sequence[FetchedSite]) -> Discovered:
     seeds = {name: file for name, file in known.seeds.items() if name in job.sites}
     if not waiting:
         return known.model_copy(update={"seeds": seeds})
-    from untemplate.engine.induce import discover_fields  # slow to import
+    from untemplate.engine.learn import discover_fields  # slow to import
 
     stores = {site.site: PageStore(job.workspace, site.site) for site in sites}
     samples = {name: store.sample(store.index()) for name, store in stores.items()}

@@ -47,7 +47,7 @@ def learn_site(job: Job, attempt: Attempt, spread: ParallelMap = map) -> ShardRe
 
 
 def _with_lost_rules(job: Job, attempt: Attempt, spec: WrapperSpec, old: WrapperSpec) -> WrapperSpec:
-    from untemplate.engine.induce.inheritance import with_inherited_rules  # slow to import
+    from untemplate.engine.learn.inheritance import with_inherited_rules  # slow to import
 
     store = PageStore(job.workspace, attempt.site)
     wanted = job.fields.keys() - {*attempt.forget, *job.sites[attempt.site].ignore}
@@ -84,7 +84,7 @@ def learn_leftovers(job: Job, attempt: Attempt, reader: ShardReader) -> ShardRea
         memory = _memory(job, attempt, news["page"]) if len(news) else []
     if not len(leftovers) or not (more := _learn(job, attempt, leftovers, memory, by_meaning=False)).rules:
         return reader
-    from untemplate.engine.induce import combine  # slow to import
+    from untemplate.engine.learn import combine  # slow to import
 
     both = combine(spec, more)
     # Pages that were read without their links have to be read again.
@@ -95,7 +95,7 @@ def learn_leftovers(job: Job, attempt: Attempt, reader: ShardReader) -> ShardRea
 def _learn(
     job: Job, attempt: Attempt, index: pa.Table, memory: list[Seed], spread: ParallelMap = map, by_meaning: bool = True
 ) -> WrapperSpec:
-    from untemplate.engine import induce  # slow to import, and an unchanged run never learns
+    from untemplate.engine import learn  # slow to import, and an unchanged run never learns
 
     workspace, site, offer = job.workspace, attempt.site, attempt.offer
     judged = verdict_seeds(job.main_workspace, site, job.fields)
@@ -104,7 +104,7 @@ def _learn(
     for file in offer.wrappers if offer else ():
         for name, label in read_wrapper(workspace, file).labels.items():
             labels[name].append(label)
-    options = induce.Options(
+    options = learn.Options(
         pins=job.sites[site],
         labels=labels,
         taxonomy=job.project.taxonomy,
@@ -115,7 +115,7 @@ def _learn(
         spread=spread,
     )
     first = [*(seed.page for seed in judged if seed.page), *(offer.pages if offer else ())]
-    return induce.learn_wrapper(PageStore(workspace, site).sample(index, first), [*judged, *seeds], job.fields, options)
+    return learn.learn_wrapper(PageStore(workspace, site).sample(index, first), [*judged, *seeds], job.fields, options)
 
 
 def _memory(job: Job, attempt: Attempt, pages: pa.ChunkedArray | None = None) -> list[Seed]:

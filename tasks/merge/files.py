@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from untemplate.engine.match import Pieces
+from untemplate.engine.merge import Pieces
 from untemplate.warehouse.workspace import DIGEST_LENGTH, Workspace
 
 PIECE_ROWS = 250_000

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from untemplate.engine.estimate.coverage import estimate_coverage
-from untemplate.engine.match import Earlier, Facts, Pieces, Reading, Store, merge_reading, read_facts
-from untemplate.engine.match.arrays import best, compact
-from untemplate.engine.match.output import plain
-from untemplate.engine.match.reading import page_hashes
+from untemplate.engine.merge import Earlier, Facts, Pieces, Reading, Store, merge_reading, read_facts
+from untemplate.engine.merge.arrays import best, compact
+from untemplate.engine.merge.fuse.output import plain
+from untemplate.engine.merge.prepare.reading import page_hashes
 from untemplate.schemas.pages import PAGES
 from untemplate.schemas.records import ParallelMap
 from untemplate.schemas.runs import SiteResult

@@ -1,7 +1,7 @@
 import pytest
 from crawl.servers import Server
 
-from untemplate.engine.web import host
+from untemplate.engine.crawl.http import host
 from untemplate.warehouse.workspace import Workspace
 
 

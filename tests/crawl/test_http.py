@@ -15,10 +15,10 @@ from crawl.servers import Reply, having, page, redirect, run
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from untemplate.engine.web import proxies
-from untemplate.engine.web.compression import Undecodable, decompress
-from untemplate.engine.web.cookies import Cookies
-from untemplate.engine.web.replies import next_links, refresh_target, retry_after
+from untemplate.engine.crawl.http import proxies
+from untemplate.engine.crawl.http.compression import Undecodable, decompress
+from untemplate.engine.crawl.http.cookies import Cookies
+from untemplate.engine.crawl.http.replies import next_links, refresh_target, retry_after
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import Site
 from untemplate.tasks.fetch import check_crawl

@@ -8,7 +8,7 @@ from crawl.servers import Reply, having, page, redirect, run
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from untemplate.engine.web import urls
+from untemplate.engine.crawl import urls
 from untemplate.warehouse.workspace import Workspace
 
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from crawl.servers import Reply, having, page, redirect, run
 
-from untemplate.engine.web.browser import Browser
+from untemplate.engine.crawl.render.browser import Browser
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import Site
 from untemplate.tasks.fetch import check_crawl

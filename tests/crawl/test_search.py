@@ -5,12 +5,12 @@ import pytest
 from crawl.generated import FIELDS, anchors, catalogue, document, seeds_of, vocabulary
 from crawl.servers import Reply, having, page, run
 
-from untemplate.engine.web.exchange import Request
-from untemplate.engine.web.forms import Form
-from untemplate.engine.web.frontier import CrawlUrl
-from untemplate.engine.web.outline import Link, Outline
-from untemplate.engine.web.search import Search
-from untemplate.engine.web.urls import Scope
+from untemplate.engine.crawl.forms.reading import Form
+from untemplate.engine.crawl.forms.search import Search
+from untemplate.engine.crawl.frontier.queue import CrawlUrl
+from untemplate.engine.crawl.http.exchange import Request
+from untemplate.engine.crawl.outline import Link, Outline
+from untemplate.engine.crawl.urls import Scope
 from untemplate.schemas.crawl import CrawlOptions
 from untemplate.schemas.records import Seed
 

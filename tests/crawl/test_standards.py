@@ -11,12 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from w3lib.url import safe_url_string
 
+from untemplate.engine.crawl import urls
+from untemplate.engine.crawl.forms.reading import read_forms
+from untemplate.engine.crawl.frontier.novelty import text_phrases
+from untemplate.engine.crawl.frontier.queue import PATIENCE
+from untemplate.engine.crawl.frontier.sitemaps import is_sitemap, read_sitemap
 from untemplate.engine.page.document import parse
-from untemplate.engine.web import urls
-from untemplate.engine.web.forms import read_forms
-from untemplate.engine.web.frontier import PATIENCE
-from untemplate.engine.web.novelty import text_phrases
-from untemplate.engine.web.sitemaps import is_sitemap, read_sitemap
 from untemplate.tasks.fetch.warc import read_warc
 
 HERE = "http://shop.test/a/b?c=1"

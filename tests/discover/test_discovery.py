@@ -4,7 +4,7 @@ import pytest
 from catalogue import CITIES, books, detail, page, without
 
 import untemplate
-from untemplate.engine.induce import Options, discover_fields, learn_wrapper
+from untemplate.engine.learn import Options, discover_fields, learn_wrapper
 from untemplate.engine.tables import to_seeds
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import Page

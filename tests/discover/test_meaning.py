@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import untemplate
-from untemplate.engine.induce import Options, learn_wrapper
+from untemplate.engine.learn import Options, learn_wrapper
 from untemplate.engine.tables import to_seeds
 from untemplate.engine.values.taxonomy import A_PATH, B_DEPTH, Taxonomy, sense_similarity
 from untemplate.schemas.fields import Field

@@ -5,7 +5,7 @@ import random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from untemplate.engine.induce.studied import StudiedPage
+from untemplate.engine.learn.studied import StudiedPage
 from untemplate.engine.page.document import parse
 from untemplate.engine.page.view import PageView
 from untemplate.engine.template.selectors import as_css, as_path

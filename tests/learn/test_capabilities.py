@@ -8,7 +8,7 @@ import pytest
 from catalogue import CITIES, books, detail, page, without
 
 import untemplate
-from untemplate.engine.induce import Options, learn_wrapper
+from untemplate.engine.learn import Options, learn_wrapper
 from untemplate.engine.page.document import parse
 from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.fields import Field

@@ -7,7 +7,7 @@ import pytest
 from catalogue import books, page, word
 
 import untemplate
-from untemplate.engine.induce import learn_wrapper
+from untemplate.engine.learn import learn_wrapper
 from untemplate.engine.tables import to_seeds
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import REVIEWS, Page, Seed

@@ -6,7 +6,7 @@ import tomllib
 import pytest
 from catalogue import books, detail, page, without
 
-from untemplate.engine.induce import Options, learn_wrapper
+from untemplate.engine.learn import Options, learn_wrapper
 from untemplate.engine.page.document import parse
 from untemplate.engine.tables import to_seeds
 from untemplate.engine.wrapper import Extractor

@@ -4,7 +4,7 @@ import random
 
 import pyarrow as pa
 
-from untemplate.engine.match import merge
+from untemplate.engine.merge import merge
 from untemplate.schemas.fields import Field
 from untemplate.schemas.tables import FACTS, LINKS
 

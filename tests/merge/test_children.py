@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from merge.merge_records import groups, merged, shop
 
-from untemplate.engine.match.children import match_children
+from untemplate.engine.merge.fuse.children import match_children
 from untemplate.schemas.fields import Field
 
 CHILD = {"name": Field(), "roles": Field(many=True), "age": Field(type="integer"), "fee": Field(type="money")}

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from merge.merge_records import FIELDS, ids, merged, page_facts, shop, shops, slipped
 
-from untemplate.engine.match import merge
+from untemplate.engine.merge import merge
 from untemplate.schemas.fields import Field
 
 numbers = st.lists(st.integers(0, 20), unique=True, min_size=1, max_size=12)

@@ -1,7 +1,7 @@
 import pyarrow as pa
 from merge.merge_records import facts_of, page_facts, rows, shop
 
-from untemplate.engine.match import merge
+from untemplate.engine.merge import merge
 from untemplate.schemas.fields import Field
 from untemplate.schemas.tables import LINKS
 

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from merge.merge_records import FIELDS, facts_of, groups, ids, merged, shop, shops, slipped
 
-from untemplate.engine.match import blocking, merge, profiles
+from untemplate.engine.merge import merge
+from untemplate.engine.merge.match import blocking, profiles
 from untemplate.schemas.fields import Field
 
 

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 from merge.merge_records import FIELDS, page_facts, shop, slipped
 
-from untemplate.engine.match import (
+from untemplate.engine.merge import (
     Earlier,
     Facts,
     Store,
@@ -17,7 +17,7 @@ from untemplate.engine.match import (
     reading,
     values,
 )
-from untemplate.engine.match.output import plain
+from untemplate.engine.merge.fuse.output import plain
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field
 

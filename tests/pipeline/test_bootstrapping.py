@@ -2,7 +2,7 @@ import pyarrow as pa
 import pytest
 from pipeline.shops import FIELDS, DirectShops, bare, classed, labelled, product, truth, without, write_table
 
-from untemplate.engine import induce
+from untemplate.engine import learn
 from untemplate.schemas.fields import Field
 from untemplate.schemas.tables import FACTS, RULES
 from untemplate.tasks.learn import seeds
@@ -69,13 +69,13 @@ def test_an_uncertain_rule_spreads_nothing(doubted, doubt, expected):
 def test_a_template_outside_the_learning_sample_gets_a_round_of_its_own(shops, monkeypatch):
     shops.put("shop", range(30))
     shops.put("shop", range(6), labelled, name="old-{}.html")
-    learn, calls = induce.learn_wrapper, []
+    learn_wrapper, calls = learn.learn_wrapper, []
 
     def sampling(pages, *args, **options):
         calls.append(None)
-        return learn([page for page in pages if calls[1:] or "old" not in page.name], *args, **options)
+        return learn_wrapper([page for page in pages if calls[1:] or "old" not in page.name], *args, **options)
 
-    monkeypatch.setattr(induce, "learn_wrapper", sampling)
+    monkeypatch.setattr(learn, "learn_wrapper", sampling)
     site = shops.run().sites[0]
     assert (site.templates, site.records, site.parsed) == (2, 36, 36 + 6)
     shops.put("shop", [31])

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from pipeline.shops import labelled, listing, off_topic, product, truth, without, write_table
 
-from untemplate.engine import induce
+from untemplate.engine import learn
 from untemplate.flows.pipeline import refresh
 from untemplate.schemas.review import Item, Verdict
 from untemplate.tasks.fetch import prune
@@ -28,7 +28,7 @@ def test_an_unchanged_run_parses_learns_and_merges_nothing(shops, monkeypatch):
     shops.put("off-topic", range(100, 110), off_topic)
     shops.run()
     before = shops.result()
-    forbid(monkeypatch, induce, "learn_wrapper")
+    forbid(monkeypatch, learn, "learn_wrapper")
     forbid(monkeypatch, merging, "merge_results")
     assert shops.run().changes == {}
     assert shops.result() == before
@@ -44,7 +44,7 @@ def test_changes_are_recorded_and_the_result_is_that_of_a_run_from_scratch(shops
     shops.put("a", [60])
     (folder / "9.html").unlink()
     expected = shops.from_scratch()
-    forbid(monkeypatch, induce, "learn_wrapper")
+    forbid(monkeypatch, learn, "learn_wrapper")
     summary = shops.run()
 
     assert (summary.exit_status, [site.parsed for site in summary.sites]) == (0, [5, 0])

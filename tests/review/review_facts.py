@@ -3,7 +3,7 @@
 import duckdb
 import pyarrow as pa
 
-from untemplate.engine.match import merge
+from untemplate.engine.merge import merge
 from untemplate.schemas.fields import Field
 from untemplate.schemas.review import Item, Verdict
 from untemplate.schemas.tables import FACTS, RULES

@@ -1,0 +1,1 @@
+"""The pages behind a search form."""

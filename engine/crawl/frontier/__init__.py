@@ -1,0 +1,1 @@
+"""Which address to fetch next."""

@@ -1,0 +1,1 @@
+"""Single requests, under a site's rules."""

@@ -1,0 +1,131 @@
+"""One site's crawl, from its sources to a status for each page."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from untemplate.engine.crawl import urls
+from untemplate.engine.crawl.crawler import Crawler
+from untemplate.engine.crawl.downloader import open_downloader, wait_for
+from untemplate.engine.crawl.forms.search import Search
+from untemplate.engine.crawl.frontier.queue import Frontier
+from untemplate.engine.crawl.http.credentials import Credentials
+from untemplate.engine.crawl.http.exchange import Fetched, Journal
+from untemplate.engine.crawl.outages import protect_from_outage, protect_lost_records, skip_duplicates
+from untemplate.engine.crawl.scoring import PageScorer
+from untemplate.engine.crawl.visits import Visit
+from untemplate.schemas.crawl import CrawlOptions
+from untemplate.schemas.fields import Fields
+from untemplate.schemas.records import Seed
+
+# The summary names the commonest troubles; `pages` has them all.
+TROUBLES_NOTED = 3
+
+
+@dataclass(frozen=True)
+class CrawlPlan:
+    options: CrawlOptions
+    starts: Sequence[str] = ()  # whose links are followed
+    listed: Sequence[str] = ()  # whose links are not
+    credentials: Credentials = field(default_factory=Credentials)
+    sample: int | None = None
+    stored: Collection[str] = ()  # the pages of which the caller has a copy; each gets a status
+    previous: Mapping[str, Visit] = field(default_factory=dict)  # the last crawl's visits
+    seeds: Sequence[Seed] = ()  # a search takes its first keywords from them
+    fields: Fields = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Crawled:
+    fetched: int
+    waiting: int  # URLs known, but past the budget
+    notes: list[str]
+    visits: list[Visit]
+    journal: Journal
+
+    def pages(self) -> Iterator[Fetched]:
+        for visit in self.visits:
+            kept = self.journal.get(visit.asked) if visit.asked and visit.answered else None
+            bodiless = Fetched(visit.page, visit.status, visit.reason)
+            yield replace(kept, page=visit.page, status=visit.status, reason=visit.reason) if kept else bodiless
+
+
+def crawl_site(
+    plan: CrawlPlan, journal: Journal, scorer: PageScorer | None, progress: Callable[[int, int], None]
+) -> Crawled:
+    """Without a scorer, the order is breadth-first.
+
+    `progress` gets the numbers of pages fetched and waiting, several times a second. It may raise to stop the crawl.
+    """
+    options, previous, stored, sample = plan.options, plan.previous, set(plan.stored), plan.sample
+    malformed = [url for url in (*plan.starts, *plan.listed) if not urls.normalise(url)]
+    starts, listed = (list(filter(None, map(urls.normalise, each))) for each in (plan.starts, plan.listed))
+    scope = urls.Scope(options, [*starts, *listed])
+    last_visits = {page: previous.get(page) or Visit(page, "ok") for page in sorted(stored)}
+    keywords = list(dict.fromkeys(visit.keyword for visit in previous.values() if visit.keyword))
+    search = Search(plan.fields, plan.seeds, keywords, scope) if options.search else None
+    frontier = Frontier(focused=scorer is not None)
+    crawler = Crawler(options, scope, journal, last_visits, scorer or PageScorer(), search, frontier)
+    wanted = [page for page in last_visits if starts and urls.normalise(page) == page and not scope.refusal(page)]
+    budget = sample or options.max_pages + (0 if "max_pages" in options.model_fields_set else len(listed))
+
+    with open_downloader(options, [*starts, *listed], plan.credentials, journal) as downloader:
+        for url in starts:
+            crawler.add_source(url, follow=True)
+        for url in [url for url in starts if url == urls.origin(url) + "/" and options.max_depth is None]:
+            for sitemap in wait_for(downloader.sitemaps(url), lambda: progress(0, frontier.waiting)):
+                crawler.add_source(sitemap, follow=True)
+        for url in listed:
+            crawler.add_source(url, follow=False)
+        crawler.run(downloader, wanted, budget, progress)
+        if sample and not crawler.found_records and not frontier.waiting:  # it may have met an outage
+            for visit in crawler.visits.values():
+                journal.distrust(visit.asked or visit.page)
+
+    visits = crawler.visits
+    skip_duplicates(visits, crawler.canonicals)
+    protect_from_outage(visits, previous, stored)
+    if not crawler.found_records:
+        protect_lost_records(visits, previous, stored)
+    _judge_unvisited(crawler, previous, stored, wanted)
+    notes = _notes(crawler, sample) + ([search.note()] if search else [])
+    if scorer and not search and crawler.saw_search_form and not crawler.found_records:
+        notes.append("The start page has a search form. If the records are behind it, set search = true.")
+    if hosts := ", ".join(sorted(downloader.refused_hosts)):
+        notes.append(f"Pages asked for scripts or data from {hosts}. If they need them, add these to allow_hosts.")
+    visits |= {url: Visit(url, "skipped", "not a valid http(s) URL") for url in malformed}
+    return Crawled(crawler.fetched, frontier.waiting, notes, list(visits.values()), journal)
+
+
+def _judge_unvisited(crawler: Crawler, previous: Mapping[str, Visit], stored: set[str], wanted: list[str]) -> None:
+    """A stored page that was not asked for is dropped only if nothing can have hidden it."""
+    visits = crawler.visits
+    failed = [visit for visit in visits.values() if visit.status in ("failed", "blocked")]
+    hidden = {*wanted, *(previous[visit.page].redirect for visit in failed if visit.page in previous)}
+    for page in sorted(stored.difference(visits)):
+        searched = page in previous and previous[page].keyword is not None
+        if page in hidden or crawler.frontier.waiting or (searched and failed):
+            visits[page] = Visit(page, "failed", "not reached in this crawl")
+        else:
+            visits[page] = Visit(page, "skipped", "no longer among the site's pages, as the project sets them")
+
+
+def _notes(crawler: Crawler, sample: int | None) -> list[str]:
+    visits, notes = crawler.visits.values(), []
+    # Skipped and gone pages are ordinary, unless they are all there is.
+    ordinary = ("skipped", "gone") if any(visit.answered for visit in visits) else ()
+    troubles = Counter(visit.reason for visit in visits if visit.reason and visit.status not in ordinary)
+    for reason, count in troubles.most_common(TROUBLES_NOTED):
+        notes.append(f"{count:,} {'page' if count == 1 else 'pages'}: {reason}.")
+    if crawler.frontier.waiting and not sample:
+        notes.append(f"The crawl stopped at max_pages with {crawler.frontier.waiting:,} URLs waiting.")
+    unfollowed = dict(crawler.not_followed)
+    for item in crawler.frontier.known.values():
+        if item.state == "held":
+            unfollowed[item.request.page] = "in a calendar or another endless series"
+    if counts := ", ".join(f"{count:,} {why}" for why, count in Counter(unfollowed.values()).most_common()):
+        notes.append(f"Links not followed: {counts}.")
+    if hosts := ", ".join(host for host, _ in crawler.other_hosts.most_common(TROUBLES_NOTED)):
+        more = " and others" if len(crawler.other_hosts) > TROUBLES_NOTED else ""
+        notes.append(f"Links to {hosts}{more} were not followed. Add a host to allow_hosts if the records are there.")
+    return notes

@@ -1,0 +1,1 @@
+"""Columns that no field asks for."""

@@ -1,0 +1,210 @@
+"""The fields of a project that has no seeds: every site's columns, joined into one table.
+
+What is discovered becomes seeds, and rules are learned from them as from any others.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from untemplate.engine.learn.choice import Chooser
+from untemplate.engine.learn.discover.columns import Column, find_columns, free_name, snake
+from untemplate.engine.learn.model.judge import Judge
+from untemplate.engine.learn.propose.scopes import SampledRow, Scope
+from untemplate.engine.learn.sample import Sample
+from untemplate.engine.learn.seeds.knowledge import Knowledge
+from untemplate.engine.learn.seeds.search import FIRST_PAGES, SeedIndex, scan
+from untemplate.engine.learn.seeds.similarity import letters
+from untemplate.engine.learn.site import KINDS_TRIED, Options, learn_wrapper, without_collecting
+from untemplate.engine.learn.templates import TemplateLearner
+from untemplate.engine.template.slots import Slots
+from untemplate.engine.wrapper import Extractor
+from untemplate.schemas.fields import Field, Fields
+from untemplate.schemas.pins import Pins
+from untemplate.schemas.records import DISCOVERY, Page, Seed, Values
+
+# A wider table is no longer one that a person takes in. Children's fields count too.
+MOST_FIELDS, MOST_CHILD_FIELDS, MOST_LISTS = 36, 5, 2
+# The fields of a table are ranked, and this many of them say how much a template holds.
+TELLING_FIELDS = 12
+# A column is the field whose rule gives its values on this share of its rows.
+SAME_COLUMN = 0.7
+_NAME = {"title": Field(core=True)}
+
+
+class Discovery(NamedTuple):
+    fields: dict[str, Field]  # best first; the first is core
+    seeds: dict[str, list[Seed]]  # by site, some of its own records, to learn its rules from
+
+
+class Table(NamedTuple):
+    """What one scope holds."""
+
+    scope: Scope
+    columns: list[Column]  # the first names the record
+    lists: dict[str, "Table"]
+
+
+def discover_fields(
+    sites: Mapping[str, Iterable[Page]], declared: Fields, taxonomy: Sequence[Path] = (), judge: Judge | None = None
+) -> Discovery:
+    """Declared fields need no discovery: learning finds them by their names."""
+    seeds: dict[str, list[Seed]] = {site: [] for site in sorted(sites)}
+    if declared:
+        return Discovery(dict(declared), seeds)
+    judge = judge or Judge()
+    pages = {site: list(islice(sites[site], FIRST_PAGES)) for site in seeds}
+    tables = {site: table for site in seeds if (table := _survey(pages[site], judge))}
+    fields: dict[str, Field] = {}
+    for site, table in sorted(tables.items(), key=lambda item: -len(item[1].columns)):
+        known = [seed for found in seeds.values() for seed in found]
+        joined = (
+            _join(table, pages[site], known, fields, Options(taxonomy=taxonomy, is_on_topic=True, judge=judge))
+            if fields
+            else {}
+        )
+        room = MOST_FIELDS - sum(len(one.fields) or 1 for one in fields.values())
+        room -= sum(len(child.columns) for name, child in table.lists.items() if name not in fields)
+        for column in table.columns:
+            if column not in joined and room > 0:
+                joined[column], room = free_name(column.name, fields), room - 1
+                fields[joined[column]] = column.field.model_copy(update={"core": not fields})
+        for name, child in table.lists.items():
+            fields.setdefault(name, Field(type="records", fields={one.name: one.field for one in child.columns}))
+        seeds[site] = _as_seeds(table, joined, fields)
+    return Discovery(fields, seeds)
+
+
+@without_collecting()
+def _survey(pages: Sequence[Page], judge: Judge) -> Table | None:
+    """The table of the template that holds most of the site's data."""
+    scanned, _ = scan(pages, [], SeedIndex([], {}, []))
+    sample = Sample(scanned)
+    sizes = Counter(sample.leaders.values())
+    learner = TemplateLearner(_NAME, Knowledge(_NAME, []), judge, Pins(), needs_topic=False)
+    found: list[tuple[float, Table]] = []
+    for kind in sample.kinds(scanned)[:KINDS_TRIED]:
+        studied = sample.study(kind)
+        slots = Slots([page.outline for page in studied])
+        tables = (
+            _table(scope, learner.knowledge, slots, judge)
+            for scope in learner.evident(learner.knowledge, studied, slots)
+        )
+        if table := next(filter(None, tables), None):
+            if table.scope.rows is None:
+                table.lists.update(_lists(table, learner, slots))
+            filled = sum(len(column.values) / len(column.rows) for column in table.columns[:TELLING_FIELDS])
+            found.append((max(len(kind), sizes[sample.leaders[kind[0]]]) * filled, table))
+    return max(found, key=lambda weighed: weighed[0])[1] if found else None
+
+
+def _table(scope: Scope, knowledge: Knowledge, slots: Slots, judge: Judge) -> Table | None:
+    chooser = Chooser(scope, knowledge, slots, judge)
+    if not scope.pages or not (rules := chooser.rules({}, needed=knowledge.core)):
+        return None
+    others = find_columns(chooser)
+    rows = others[0].rows if others else chooser.rows
+    name = Column.of(rules[0].locator, rows, slots)
+    label = name.label if scope.rows and all(name.label != other.label for other in others) else None
+    name.name = free_name(snake(label or "") or ("name" if knowledge.parent else "title"), {c.name for c in others})
+    is_constant = len(rows) > 1 and len(set(name.values.values())) == 1
+    return None if is_constant or not name.values else Table(scope, [name, *others], {})
+
+
+def _lists(parent: Table, learner: TemplateLearner, slots: Slots) -> dict[str, Table]:
+    """A repeat within a record is a records field, rather than several parallel lists."""
+    knowledge = Knowledge(_NAME, [], parent="")
+    lists: dict[str, Table] = {}
+    for scope in learner.evident(knowledge, parent.scope.pages, slots):
+        if (
+            any(_share_inside(table.columns[0], scope) for table in lists.values())
+            or _share_inside(parent.columns[0], scope) > 1 / 2
+            or _holds_heading(scope)
+            or _are_facts(scope, slots)
+        ):
+            continue
+        if (
+            (table := _table(scope, knowledge, slots, learner.judge))
+            and len(table.columns) > 1
+            and len(lists) < MOST_LISTS
+        ):
+            parent.columns[1:] = [column for column in parent.columns[1:] if _share_inside(column, scope) < SAME_COLUMN]
+            start = table.columns[0].rows[0].start
+            heading = start.heading if start and start.heading and slots.is_constant(start.heading.text) else None
+            stem = (
+                snake(heading.text if heading else (start and (start.attributes.get("k") or start.name)) or "")
+                or "items"
+            )
+            taken = {"entity_id", *lists, *(column.name for column in parent.columns)}
+            lists[free_name(stem, taken)] = table._replace(columns=table.columns[:MOST_CHILD_FIELDS])
+    return lists
+
+
+def _are_facts(scope: Scope, slots: Slots) -> bool:
+    """Rows that start with the template's own words, such as "Maker:", are the record's fields."""
+    rows = [row for rows in list(scope.all_rows.values())[:3] for row in rows[:20]]
+    texts = ([p.text for p in row.pieces[:6] if p.read in ("text", "own")] for row in rows)
+    return 2 * sum(any(map(slots.is_constant, some[:2])) and len(some) <= 3 for some in texts) > len(rows)
+
+
+def _holds_heading(scope: Scope) -> bool:
+    """The box around a page's own record is no child of it."""
+    headings = ((page.outline.main_heading, division) for page, division in scope.divisions.items())
+    return any(one and one.tag == "h1" and division.row_of(one.node) is not None for one, division in headings)
+
+
+def _share_inside(column: Column, scope: Scope) -> float:
+    found = [
+        (row.page, items[0]) for row, items in zip(column.rows, column.candidate.output.items, strict=True) if items
+    ]
+    return sum(
+        page in scope.divisions and scope.divisions[page].row_of(item.node) is not None for page, item in found
+    ) / len(found)
+
+
+def _join(
+    table: Table, pages: Sequence[Page], seeds: Sequence[Seed], fields: Fields, options: Options
+) -> dict[Column, str]:
+    """Learn the site from the earlier sites' records. A column that a field's rule reads is that field."""
+    flat = {name: one for name, one in fields.items() if not one.fields}
+    extractor = Extractor(learn_wrapper(pages, seeds, flat, options))
+    given: dict[object, set[tuple[str, str]]] = defaultdict(set)
+    for page in {row.page for row in table.columns[0].rows}:
+        fit = extractor.fit(page.view)
+        given[page] = {
+            (name, letters(v[0].text)) for record in (fit.rows.values() if fit else ()) for name, v in record.items()
+        }
+    joined = {table.columns[0]: next(iter(fields))}
+    for column in table.columns[1:]:
+        for name in flat:
+            agreeing = sum((name, letters(values[0])) in given[row.page] for row, values in column.values.items())
+            if name not in joined.values() and agreeing >= SAME_COLUMN * len(column.values):
+                joined.setdefault(column, name)
+    return joined
+
+
+def _values(row: SampledRow, columns: Mapping[Column, str], fields: Fields) -> Values:
+    read = {
+        name: tuple(item.text for item in row.read(column.candidate.locator))
+        for column, name in columns.items()
+        if name in fields
+    }
+    return {name: found if fields[name].many else found[:1] for name, found in read.items() if found}
+
+
+def _as_seeds(table: Table, joined: Mapping[Column, str], fields: Fields) -> list[Seed]:
+    seeds = []
+    for row in table.columns[0].rows:
+        children = {
+            name: tuple(
+                values
+                for child in each.scope.all_rows.get(row.page, ())
+                if (values := _values(child, {column: column.name for column in each.columns}, fields[name].fields))
+            )
+            for name, each in table.lists.items()
+        }
+        if values := _values(row, joined, fields):
+            seeds.append(Seed(values, DISCOVERY, children={name: found for name, found in children.items() if found}))
+    return seeds

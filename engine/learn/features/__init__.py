@@ -1,0 +1,1 @@
+"""The evidence for and against a proposal, one module for each kind."""

@@ -1,0 +1,80 @@
+"""What a list's rows hold, and which of them are records rather than headers, pagers or adverts."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from untemplate.engine.learn.propose.scopes import SampledRow, Scope
+from untemplate.engine.learn.seeds.knowledge import shape
+from untemplate.engine.learn.studied import StudiedPage
+from untemplate.engine.template.outline import Element
+from untemplate.engine.template.roles import Role
+from untemplate.engine.template.slots import Slots
+
+PIECES_A_ROW = 40
+# Rows that share this much of their inner structure are of one kind.
+ALIKE = 0.5
+
+
+class Contents(NamedTuple):
+    kinds: frozenset[tuple[object, ...]]  # of the pieces within a row
+    texts: tuple[str, ...]
+
+
+class RowReader:
+    def __init__(self, slots: Slots) -> None:
+        self.slots = slots
+        self._contents: dict[tuple[StudiedPage, tuple[int, int]], Contents] = {}
+
+    def contents(self, row: SampledRow) -> Contents:
+        if (row.page, row.range) not in self._contents:
+            pieces = [piece for piece in row.pieces[:PIECES_A_ROW] if piece.read in ("text", "own")]
+            leaves = [p for p in pieces if p.read == "own" or not any(child.text for child in p.element.children)]
+            holders = map(_unlinked, (piece.element for piece in leaves))
+            kinds = frozenset(
+                (holder.tag, holder.name, p.place[3], shape(p.text)[1] > 1 / 2)
+                for holder, p in zip(holders, leaves, strict=True)
+            )
+            self._contents[row.page, row.range] = Contents(kinds, tuple(piece.text for piece in leaves))
+        return self._contents[row.page, row.range]
+
+    def records_among(
+        self, scope: Scope, rows: Sequence[SampledRow], counts: Sequence[Sequence[int]]
+    ) -> Iterator[tuple[str, float]]:
+        """`counts` are how often each row has the known records' name, and each of their other fields."""
+        has = {row: (bool(own), any(others) or not others) for row, own, *others in zip(rows, *counts, strict=True)}
+        kinds = {_kind(row) for row in rows if all(has[row])}
+        usual = self.contents(rows[len(rows) // 2]).kinds
+        headers = {row for row in rows if not row.pair and self._is_header_or_pager(row, usual)}
+        adverts = {row for row in rows if not row.pair and row.start and row.start.own_roles & Role.OTHERS}
+        records = {row for row in rows if any(has[row]) and _kind(row) in kinds} - headers - adverts
+        alone = {row for row in rows if has[row] == (True, False)}
+        yield "rows: a header among them", bool(headers)
+        yield "rows: an advert among them", bool(adverts)
+        yield "rows: name alone", len(alone - records) / len(rows)
+        yield "rows: sparse records", len(alone & records) / len(rows)
+        yield "rows: complete count", math.log1p(len(records) / len(rows) * sum(map(len, scope.all_rows.values())))
+
+    def _is_header_or_pager(self, row: SampledRow, usual: frozenset[object]) -> bool:
+        """It has only the template's words, or is a table's first or last row, with no link and unlike the others."""
+        own = self.contents(row)
+        is_edge = row.number in (0, row.division.count - 1) and row.start is not None and "tr" in row.start.steps[:2]
+        is_constant = bool(own.texts) and all(map(self.slots.is_constant, own.texts))
+        return is_constant or (is_edge and overlap(own.kinds, usual) < ALIKE and not (row.start and row.start.linked))
+
+
+def _unlinked(element: Element) -> Element:
+    """A cell is of one kind whether or not it is a link."""
+    parent = element.parent
+    return parent if parent and element.tag == "a" and parent.text == element.text and parent.tag == "td" else element
+
+
+def _kind(row: SampledRow) -> tuple[object, ...]:
+    """Rows of one kind have the same names, in the same box of their page."""
+    box = row.start and next((above for above in islice(row.start.lineage(), 1, None) if len(above.children) > 1), None)
+    return box, row.start and row.start.classes
+
+
+def overlap(one: frozenset[object], other: frozenset[object]) -> float:
+    return len(one & other) / len(one | other) if one or other else 1.0

@@ -1,0 +1,60 @@
+"""Selectors that tell a template's pages from the site's other pages, at the cost of a lookup or two."""
+
+import math
+from collections.abc import Sequence
+from itertools import takewhile
+
+from untemplate.engine.learn.studied import StudiedPage
+from untemplate.engine.template.markup import Naming
+from untemplate.engine.template.outline import Element
+from untemplate.engine.template.selectors import Selector, Step, as_css, tag_step
+
+# A majority of this many survives the loss of an optional block or two.
+MOST_LANDMARKS = 5
+# A landmark is on nearly all of the template's pages.
+PRESENCE = 0.95
+# Further from the values than this, markup is the site's frame, which error pages have too.
+LEVELS_UP = 4
+
+
+def _steps(element: Element) -> tuple[Step, Step]:
+    tag = tag_step(element)
+    return Step(f"{tag.css}.{element.name}", Naming.CLASS) if element.name else tag, tag
+
+
+def landmarks(values: Sequence[Element], own: Sequence[StudiedPage], foreign: Sequence[StudiedPage]) -> tuple[str, ...]:
+    """`values` are the elements of one record on the first own page, its core field last."""
+    values = [value for value in values if not value.scripts and "head" not in value.steps]
+    if not values:
+        return ()
+    record = next(above for above in values[0].lineage() if all(map(above.holds, values)))
+    distance: dict[Selector, float] = {}
+    blocks: set[Selector] = set()  # the record's own, outermost parts
+    for value in values[-12:]:
+        # The block that holds a value outlasts the value. In the site's frame, only a value's near surroundings tell.
+        path = list(takewhile(lambda element: element is not record, value.lineage())) or [value]
+        for height, element in enumerate(reversed(path[:LEVELS_UP])):
+            for near in element.parent.children[:12] if element.parent and element.depth > 1 else ():
+                # The core field's own place is what an error page is most likely to share.
+                far = 2 * height + (near is not element) + LEVELS_UP * near.holds(values[-1])
+                for outer, inner in zip(_steps(near.parent or near), _steps(near), strict=True):
+                    selector = outer, inner.after(" > ")
+                    blocks.update([selector] * (near is element and height == 0))
+                    is_bare = "." not in as_css(selector)
+                    distance[selector] = min(far + LEVELS_UP * is_bare, distance.get(selector, math.inf))
+
+    def share(selector: Selector, pages: Sequence[StudiedPage]) -> float:
+        return sum(bool(page.selection.select(selector, None)) for page in pages) / max(1, len(pages))
+
+    # A page that has all the record's blocks, with nothing in some, is a sparse record of the same template.
+    sparse = [
+        page
+        for page in foreign
+        if len({css[1].css for css in blocks}) > 1 and all(share(css, [page]) for css in blocks)
+    ]
+    own, foreign = [*own, *sparse], [page for page in foreign if page not in sparse]
+    elsewhere = {selector: share(selector, foreign) for selector in distance if share(selector, own) >= PRESENCE}
+    rarest = min(elsewhere.values(), default=0.0)
+    telling = [selector for selector, seen in elsewhere.items() if seen <= rarest + 1 - PRESENCE]
+    nearest = sorted(telling, key=lambda selector: (distance[selector], selector))[:MOST_LANDMARKS]
+    return tuple(as_css(selector) for selector in nearest if distance[selector] <= distance[nearest[0]] + LEVELS_UP)

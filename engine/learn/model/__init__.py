@@ -1,0 +1,1 @@
+"""The fitted model that scores proposals."""

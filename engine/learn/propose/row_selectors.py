@@ -1,0 +1,90 @@
+"""The selectors that could name a known row and its fellows."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from untemplate.engine.learn.studied import StudiedPage
+from untemplate.engine.template.markup import Naming, naming
+from untemplate.engine.template.outline import Element, Piece
+from untemplate.engine.template.roles import Role
+from untemplate.engine.template.selectors import Selector, Step, tag_step
+
+# The longest repeating group of sibling elements that counts as one record.
+LONGEST_PERIOD = 6
+CONTEXTS_TRIED = 7
+
+
+class KnownRow(NamedTuple):
+    page: StudiedPage
+    start: Element
+    last: Element | None  # its last sibling within the record, if the record runs on
+    pieces: Sequence[Piece]  # its values
+    level: int  # which of the blocks that were tried for its record
+
+
+def row_selectors(row: KnownRow) -> list[Selector]:
+    selection, start = row.page.selection, row.start
+    steps = [step for step in selection.own_steps(start) if step.naming != Naming.INDEX]
+    contexts = list(islice(dict.fromkeys(selection.contexts(start)), CONTEXTS_TRIED))
+    if not start.scripts:
+        steps += dict.fromkeys([*_narrower(row), *_wider(row)])
+    return [(*context, step.after(joint)) for context, joint in contexts if joint != " + " for step in steps]
+
+
+def _siblings(element: Element) -> list[Element]:
+    return element.parent.children if element.parent else [element]
+
+
+def _inner_names(row: KnownRow, element: Element) -> set[str]:
+    return {inner.name for inner in row.page.outline.elements[element.order + 1 : element.last + 1] if inner.name}
+
+
+def _narrower(row: KnownRow) -> Iterator[Step]:
+    """Steps that leave out what stands among the rows: headers, adverts, pagers and second lines."""
+    selection, start = row.page.selection, row.start
+    own, tag = selection.best_step(start).css, tag_step(start).css
+    fellows = [other for other in _siblings(start) if other.tag == start.tag]
+    if start.attributes.get("class"):
+        yield Step(f"{tag}[class]", Naming.LOOKS)
+    if fellows[0] is not start:
+        yield Step(f"{own}:not(:first-child)", Naming.INDEX)
+    for piece in [piece for piece in row.pieces if start.holds(piece.element) and piece.element is not start][:3]:
+        marker = selection.best_step(piece.element)
+        chain = " > ".join(
+            tag_step(above).css
+            for above in reversed(list(piece.element.lineage())[: piece.element.depth - start.depth])
+        )
+        yield Step(f"{own}:has({marker.css})" if marker.naming < Naming.TAG else f"{own}:has(> {chain})", Naming.LOOKS)
+        if piece.element.parent is start and len(start.children) == 1:
+            yield Step(f"{own}:has(> {marker.css}:only-child)", Naming.LOOKS)
+    if len(start.children) > 1 and any(len(other.children) < 2 for other in fellows):
+        yield Step(f"{own}:has(> :nth-child(2))", Naming.LOOKS)
+    inner = _inner_names(row, start)
+    extra = (name for other in fellows for name in other.classes if name not in start.classes)
+    for name in list(dict.fromkeys(name for name in extra if naming(name) == Naming.CLASS))[:3]:
+        yield Step(f"{own}:not(.{name})", Naming.LOOKS)
+    elements = (e for other in fellows for e in row.page.outline.elements[other.order + 1 : other.last + 1])
+    for name in list(dict.fromkeys(e.name for e in elements if e.own_roles & Role.OTHERS and e.name not in inner))[:2]:
+        if name:
+            yield Step(f"{own}:not(:has(.{name}))", Naming.LOOKS)
+    if row.last is not None:
+        first, last = (_siblings(start).index(element) + 1 for element in (start, row.last))
+        for period in range(max(2, last - first + 1), LONGEST_PERIOD + 1):
+            yield Step(f"{tag}:nth-child({period}n+{first % period})", Naming.INDEX)
+        if last > first:
+            yield Step(f"{own}:has(+ {selection.best_step(_siblings(start)[first]).css})", Naming.LOOKS)
+
+
+def _wider(row: KnownRow) -> Iterator[Step]:
+    """Steps that take in rows with markup of their own, such as a thread's opening post."""
+    selection, start = row.page.selection, row.start
+    if start.name:
+        yield Step(f".{start.name}", Naming.CLASS)
+    inner, own = _inner_names(row, start), selection.best_step(start)
+    near = [*_siblings(start)[:3], *(_siblings(start.parent)[:4] if start.parent else ())]
+    near += [child for block in near if not block.holds(start) for child in block.children[:2]]
+    for other in near:
+        step, theirs = selection.best_step(other), _inner_names(row, other)
+        if step != own and not other.holds(start) and 2 * len(inner & theirs) > len(inner) > 1 and other.children:
+            yield Step(f":is({own.css}, {step.css})", Naming.LOOKS)

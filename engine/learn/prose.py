@@ -1,0 +1,72 @@
+"""Rules for the fields whose values stand in running text. The template's own rules say which record a page is."""
+
+from collections.abc import Iterable, Sequence
+
+from untemplate.engine.learn.seeds.knowledge import Knowledge
+from untemplate.engine.learn.seeds.similarity import letters
+from untemplate.engine.page.document import BadPage, parse
+from untemplate.engine.page.view import PageView
+from untemplate.engine.wrapper import Extractor
+from untemplate.engine.wrapper.records import passages_of
+from untemplate.schemas.fields import Fields
+from untemplate.schemas.records import Page, Seed
+from untemplate.schemas.wrapper import Locator, Rule, Template, WrapperSpec
+
+# More change nothing but the time.
+MOST_EXAMPLES, MOST_UNLABELLED = 300, 300
+
+
+def with_prose(
+    templates: Sequence[Template], pages: Iterable[Page], fields: Fields, knowledge: Knowledge
+) -> list[Template]:
+    from untemplate.engine.prose.cases import ProseExample
+    from untemplate.engine.prose.learning import learn_prose  # slow to import
+
+    core = knowledge.core[0]
+    by_name: dict[tuple[str | None, str], Seed] = {
+        (seed.page, letters(seed.values[core][0])): seed for seed in knowledge.seeds if core in seed.values
+    }
+    extractor = Extractor(WrapperSpec(fields=dict(fields), templates=tuple(templates)))
+    known: list[tuple[list[str], str, Seed]] = []
+    unknown: list[ProseExample] = []
+    for page in pages:
+        try:
+            fit = extractor.fit(PageView(parse(page.body, page.content_type), page.name))
+        except BadPage:
+            continue
+        for row, record in fit.rows.items() if fit else ():
+            name = record[core][0].text if core in record else ""
+            if fit and (seed := by_name.get((page.name, letters(name))) or by_name.get((None, letters(name)))):
+                known.append((passages_of(fit.division, row), name, seed))
+            elif fit and len(unknown) < MOST_UNLABELLED:
+                unknown.append(ProseExample(passages_of(fit.division, row), name=name))
+        if len(known) >= min(MOST_EXAMPLES, len(by_name)) and len(unknown) >= MOST_UNLABELLED:
+            break
+    rules = []
+    for name, field in knowledge.prose.items():
+        examples = [
+            ProseExample(text, seed.values.get(name, ()), seed.rejected.get(name, ()), own) for text, own, seed in known
+        ]
+        if rule := learn_prose([*examples[:MOST_EXAMPLES], *unknown], field):
+            shown = tuple(dict.fromkeys(example.values[0] for example in examples if example.values))[:3]
+            rules.append(
+                Rule(
+                    field=name,
+                    locator=Locator(css="body"),
+                    prose=rule,
+                    support=rule.support,
+                    confidence=rule.confidence,
+                    examples=shown,
+                )
+            )
+    return [
+        template.model_copy(
+            update={
+                "rules": (
+                    *template.rules,
+                    *(r for r in rules if not any(own.field == r.field for own in template.rules)),
+                )
+            }
+        )
+        for template in templates
+    ]

@@ -1,0 +1,1 @@
+"""What is known of each field, and where the known records stand on the pages."""

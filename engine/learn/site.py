@@ -1,0 +1,278 @@
+"""Learn a site, one template after another, until its seeds are explained."""
+
+import gc
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from untemplate.engine.learn.choice import as_pinned
+from untemplate.engine.learn.discover.columns import find_columns, label_of
+from untemplate.engine.learn.model.judge import Judge
+from untemplate.engine.learn.prose import with_prose
+from untemplate.engine.learn.sample import Sample
+from untemplate.engine.learn.seeds import verdicts
+from untemplate.engine.learn.seeds.alignment import pair
+from untemplate.engine.learn.seeds.knowledge import Knowledge
+from untemplate.engine.learn.seeds.search import Scanned, SeedIndex, scan
+from untemplate.engine.learn.templates import Learned, TemplateLearner
+from untemplate.engine.learn.topic import topic_words
+from untemplate.engine.template.cluster import template_id
+from untemplate.engine.wrapper import Extractor
+from untemplate.schemas.fields import Fields, leaf_fields
+from untemplate.schemas.pins import PinOptions, Pins
+from untemplate.schemas.records import Page, ParallelMap, Seed
+from untemplate.schemas.wrapper import Rule, Suggestion, Template, WrapperSpec
+
+# Only a bound on the work: sites have a handful of record templates.
+MOST_TEMPLATES = 40
+# Without seeds on the site, only its largest clusters are looked at.
+KINDS_TRIED = 3
+MOST_SUGGESTIONS = 30
+# Wording varies far more than markup, so prose is learned from more pages than a template is.
+PAGES_FOR_PROSE = 2_000
+
+_ADVICE = "Add three or more seeds that are on this site, with several fields each, or pin its fields with CSS."
+
+
+@dataclass
+class Options:
+    pins: PinOptions = field(default_factory=PinOptions)
+    labels: Mapping[str, Sequence[str]] = field(default_factory=dict)  # what other sites call each field
+    taxonomy: Sequence[Path] = ()
+    by_meaning: bool = True  # whether pages that hold no seed are read by what their fields are like
+    is_on_topic: bool = False  # it is known to be, so its fields need not show it
+    suggest: bool = False  # also find the columns that no field asks for
+    spread: ParallelMap = map
+    judge: Judge = field(default_factory=Judge)
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """Studied pages are millions of lasting objects. Seeking garbage among them would take a sixth of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def learn_wrapper(
+    pages: Iterable[Page], seeds: Sequence[Seed], fields: Fields, options: Options | None = None
+) -> WrapperSpec:
+    """Learn from as many of the pages as it takes. They should come in random order, reviewed ones first."""
+    options = options or Options()
+    pins = options.pins
+    wanted = _without(fields, pins.ignore)
+    seeds = _canonical(seeds, wanted)
+    knowledge = Knowledge(wanted, seeds, options.labels, options.taxonomy)
+    index = SeedIndex(seeds, {name: known.similarity for name, known in knowledge.fields.items()}, knowledge.core)
+    heeded: Iterator[Page] = (
+        page for page in pages if not any(re.search(pattern, page.name) for pattern in pins.ignore_pages)
+    )
+    first = list(islice(heeded, PAGES_FOR_PROSE * bool(knowledge.prose)))
+    scanned, read = scan(chain(first, heeded), seeds, index, options.spread)
+    spec = WrapperSpec(fields=dict(fields), ignored=pins.ignore_pages, topic=topic_words(seeds, fields))
+    if not scanned:
+        return spec.model_copy(update={"reason": "No page could be read. Check the source."})
+    site = SiteLearner(Sample(scanned), fields, knowledge, options)
+    waiting = site.learn_all()
+    templates = _with_idle_pins([one.template for one in site.learned], fields, pins)
+    if templates and knowledge.prose:
+        templates = with_prose(templates, first, fields, knowledge)
+    ruled = {rule.field for template in templates for rule in template.rules}
+    why = _why_nothing(seeds, read, site.has_sightings)
+    rest = (
+        f"the site has more than {MOST_TEMPLATES} templates"
+        if len(templates) >= MOST_TEMPLATES
+        else "no seed stands in these pages"
+    )
+    return spec.model_copy(
+        update={
+            "templates": (*templates, *site.sample.barren(waiting, rest if templates else why)),
+            "learned_from": dict(sorted(sum((one.origins for one in site.learned), Counter[str]()).items())),
+            "labels": {
+                r.field: label
+                for t in reversed(templates)
+                for r in t.rules
+                if r.basis != "meaning" and (label := label_of(r.locator))
+            },
+            "suggestions": site.suggestions() if options.suggest else (),
+            "missing": {
+                name: _why_missing(name, seeds) for name in leaf_fields(wanted) if templates and name not in ruled
+            },
+            "notes": tuple(site.idle_parts),
+            "reason": None if templates else f"{why[0].upper()}{why[1:]}. {_ADVICE}",
+        }
+    )
+
+
+class SiteLearner:
+    def __init__(self, sample: Sample, fields: Fields, knowledge: Knowledge, options: Options) -> None:
+        self.sample, self.fields, self.knowledge, self.options = sample, fields, knowledge, options
+        self.learned: list[Learned] = []
+        self.has_sightings = False
+        self._used: set[int] = set()
+
+    @without_collecting()
+    def learn_all(self) -> list[Scanned]:
+        """Returns the pages that no template reads. Pages with pins of their own are learned apart, and first."""
+        waiting, pins = list(self.sample.scanned), self.options.pins
+        for part in pins.parts:
+            own = [
+                one
+                for one in waiting
+                if (part.pages and re.search(part.pages, one.page.name))
+                or part.template == template_id(self.sample.leaders[one])
+            ]
+            left = set(self._learn(own, part.over(pins), part.pages))
+            self._used.update([id(part)] * (len(left) < len(own)))
+            waiting = [one for one in waiting if one in left or one not in own]
+        return self._learn(waiting, pins, None)
+
+    def _learn(self, waiting: list[Scanned], pins: Pins, only: str | None) -> list[Scanned]:
+        needs_topic = any(known.values for known in self.knowledge.fields.values()) and not self.options.is_on_topic
+        learner = TemplateLearner(self.fields, self.knowledge, self.options.judge, pins, needs_topic)
+        before = len(self.learned)
+        while waiting and len(self.learned) < MOST_TEMPLATES:
+            if len(left := self._adopt(learner, waiting, None, only)) == len(waiting):
+                break
+            waiting = left
+        if len(self.learned) == before and (self.options.by_meaning or pins.pin):
+            for kind in self.sample.kinds(waiting)[:KINDS_TRIED]:
+                if unread := [one for one in kind if one in waiting]:
+                    waiting = self._adopt(learner, waiting, unread, only)
+        return waiting
+
+    def _adopt(
+        self, learner: TemplateLearner, waiting: list[Scanned], kind: list[Scanned] | None, only: str | None
+    ) -> list[Scanned]:
+        """Learn one more template, from seeds or else from a kind of page. Returns the pages that still wait."""
+        if (learned := self._next(learner, waiting, kind)) is None:
+            return waiting
+        identity = learned.template.id
+        for part in self.options.pins.parts:
+            if part.template == identity:
+                self._used.add(id(part))
+                learned = self._next(replace(learner, pins=part.over(learner.pins)), waiting, kind) or learned
+        while any(one.template.id == identity for one in self.learned):
+            identity = template_id(identity)
+        template = learned.template.model_copy(update={"id": identity, "only": only})
+        left = self.sample.unexplained(waiting, Extractor(WrapperSpec(fields=dict(self.fields), templates=(template,))))
+        if len(left) < len(waiting):
+            self.learned.append(
+                learned._replace(template=template.model_copy(update={"pages": len(waiting) - len(left)}))
+            )
+        return left
+
+    def _next(self, learner: TemplateLearner, waiting: Sequence[Scanned], kind: list[Scanned] | None) -> Learned | None:
+        explained = [page for one in self.learned for page in one.chooser.scope.pages[:4]]
+        if kind is not None:
+            return learner.from_likeness(self.sample.study(kind), explained)
+        seeds, promising = self.knowledge.seeds, self.sample.promising(waiting, self.knowledge.seeds)
+        pairs = [
+            found
+            for one, page in zip(promising, self.sample.study(promising), strict=True)
+            for seed in (seeds[sighting.seed] for sighting in one.sightings)
+            if (
+                found := pair(
+                    page, verdicts.as_shown(seed, page, self.knowledge) if seed.page else seed, self.knowledge
+                )
+            )
+        ]
+        if not pairs:
+            return None
+        self.has_sightings = True
+        return learner.from_seeds(pairs, self.sample.study([*promising, *self.sample.fair(waiting)]), explained)
+
+    @property
+    def idle_parts(self) -> list[str]:
+        idle = (part for part in self.options.pins.parts if id(part) not in self._used)
+        return [
+            f"The pins for {part.pages or part.template} fit no page that gives a record. Check them with `explain`."
+            for part in idle
+        ]
+
+    def suggestions(self) -> tuple[Suggestion, ...]:
+        found = (column.suggestion() for one in self.learned[:KINDS_TRIED] for column in find_columns(one.chooser))
+        return tuple({one.name: one for one in found if one.name not in self.fields}.values())[:MOST_SUGGESTIONS]
+
+
+def _without(fields: Fields, ignored: Sequence[str]) -> Fields:
+    return {
+        name: one.model_copy(
+            update={"fields": {inner: f for inner, f in one.fields.items() if f"{name}.{inner}" not in ignored}}
+        )
+        for name, one in fields.items()
+        if name not in ignored
+    }
+
+
+def _with_idle_pins(templates: Sequence[Template], fields: Fields, pins: PinOptions) -> list[Template]:
+    """A pin that selects nothing on any template still overrules learning, so that the run can report it."""
+    used = {rule.field for template in templates for rule in template.rules if rule.basis == "pinned"}
+    leaves = leaf_fields(fields)
+    idle = [
+        Rule(field=name, locator=as_pinned(pin, leaves[name].many), basis="pinned", confidence=1.0)
+        for name, given in pins.pin.items()
+        for pin in given
+        if name in leaves and name not in used
+    ]
+    names = {rule.field for rule in idle}
+    return [t.model_copy(update={"rules": (*(r for r in t.rules if r.field not in names), *idle)}) for t in templates]
+
+
+def _why_nothing(seeds: Sequence[Seed], read: int, has_sightings: bool) -> str:
+    if not seeds:
+        return "there are no seeds, and no part of the pages is named like the fields"
+    searched = "the one page" if read == 1 else f"the {read:,} pages"
+    found = (
+        "a few values of the seeds occur, but too few in one place to rule out chance"
+        if has_sightings
+        else f"no seed was found on {searched} read"
+    )
+    return f"{found}, and the pages do not look like the seeds' records"
+
+
+def _why_missing(name: str, seeds: Sequence[Seed]) -> str:
+    parent, _, inner = name.partition(".")
+    if not any(name in seed.values or any(inner in child for child in seed.children.get(parent, ())) for seed in seeds):
+        return "No seed has a value for it. Fill it in for a few records of this site, or pin it."
+    return "No place on the pages agrees with the seeds and verdicts. If the site has it, copy a few values from it."
+
+
+def _canonical(seeds: Sequence[Seed], fields: Fields) -> list[Seed]:
+    """The seeds in one fixed order, without repeats, so that their given order cannot matter."""
+    distinct: dict[Any, Seed] = {}
+    for seed in sorted(seeds, key=lambda seed: seed.origin):
+        values = {name: tuple(found) for name in fields if (found := seed.values.get(name))}
+        children = repr(sorted(seed.children.items())) if seed.children else ""
+        identity = seed.page or "", tuple(values.items()), tuple(sorted(seed.rejected.items())), children
+        if values or seed.rejected:
+            distinct.setdefault(identity, replace(seed, values=values))
+    return [distinct[identity] for identity in sorted(distinct)]
+
+
+def combine(old: WrapperSpec, new: WrapperSpec) -> WrapperSpec:
+    """The old wrapper's templates, and those learned from the pages that fitted none of them."""
+    known = {template.id for template in old.templates}
+    templates = (*old.templates, *(template for template in new.templates if template.id not in known))
+    learned = {rule.field for template in templates for rule in template.rules}
+    return WrapperSpec(
+        fields=old.fields or new.fields,
+        templates=templates,
+        learned_from=dict(Counter(old.learned_from) + Counter(new.learned_from)),
+        labels=new.labels | old.labels,
+        topic=old.topic,
+        suggestions=old.suggestions or new.suggestions,
+        missing={name: why for name, why in (new.missing | old.missing).items() if name not in learned},
+        reason=None if learned else old.reason,
+        notes=old.notes,
+        ignored=old.ignored,
+    )

@@ -1,0 +1,139 @@
+"""A page of the learning sample, and where known values stand on it."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate, islice
+from typing import NamedTuple
+
+from untemplate.engine.learn.propose.cuts import FOUND_BY_LOOK, Span, spans
+from untemplate.engine.learn.seeds.similarity import (
+    LONGEST_TYPED,
+    RELATED,
+    Similarity,
+    bag,
+    halves,
+    letters,
+    number_of,
+    typed_spans,
+)
+from untemplate.engine.page.document import parse
+from untemplate.engine.page.view import PageView
+from untemplate.engine.template.outline import Outline, Piece
+from untemplate.engine.template.selectors import Selection
+from untemplate.engine.template.slots import label_text
+from untemplate.engine.wrapper.reader import has_digit
+from untemplate.schemas.records import Page
+
+# A value is sought within texts that are at most this much longer. Longer ones are whole blocks.
+LONGEST_SURROUNDINGS = 200
+# Texts up to this long are indexed. Longer ones are compared only with values of about their length.
+LONGEST_INDEXED = 600
+# Bounds on the work for a common value, such as a year on a long list.
+MOST_HITS, WORDS_SOUGHT = 150, 3
+# A value that needs a cut is a little less likely to be the record's than one that stands alone.
+WITHIN_TEXT = 0.9
+
+
+class Hit(NamedTuple):
+    piece: Piece
+    score: float
+    span: Span | None = None  # None when the whole piece is the value
+
+
+class StudiedPage:
+    def __init__(self, page: Page, cluster: str = "") -> None:
+        self.page = page
+        self.view = PageView(parse(page.body, page.content_type), page.name)
+        self.outline = Outline(self.view, cluster)
+        self.selection = Selection(self.outline)
+        self._hits: dict[tuple[Similarity, str], list[Hit]] = {}
+        self.view.labels.update(
+            (piece.node.mem_id, label_text(piece.before.text) if piece.before else "")
+            for piece in self.outline.pieces
+            if piece.is_seen
+        )
+        self.view.order = {element.node.mem_id: element.order for element in self.outline.elements}
+
+    @cached_property
+    def _short(self) -> list[Piece]:
+        return [piece for piece in self.outline.pieces if len(piece.text) <= LONGEST_INDEXED]
+
+    @cached_property
+    def _by_letters(self) -> dict[str, list[Piece]]:
+        found = defaultdict(list)
+        for piece in self._short:
+            found[letters(piece.text) or piece.text].append(piece)
+        return found
+
+    @cached_property
+    def _haystack(self) -> tuple[str, list[int], list[list[Piece]]]:
+        spelt = list(self._by_letters)
+        return "\n".join(spelt), list(accumulate(len(one) + 1 for one in spelt)), list(self._by_letters.values())
+
+    @cached_property
+    def _numbers(self) -> dict[float, list[Piece]]:
+        found = defaultdict(list)
+        for piece in self._short:
+            text = piece.text
+            if len(text) <= LONGEST_TYPED and has_digit(text) and (piece.is_seen or "/" not in text):
+                for number in dict.fromkeys(number_of(text[start:end]) for start, end in typed_spans(text, "number")):
+                    if number is not None:
+                        found[number].append(piece)
+        return found
+
+    def spelling(self, text: str, numeric: bool = False) -> list[Piece]:
+        """The pieces that say the same as this text."""
+        if numeric and (number := number_of(text)) is not None:
+            return self._numbers.get(number, [])
+        return self._by_letters.get(letters(text[: LONGEST_INDEXED + 1]) or text, [])
+
+    def containing(self, sought: str) -> Iterator[Piece]:
+        text, ends, pieces = self._haystack
+        at = text.find(sought) if sought else -1
+        while at >= 0:
+            number = bisect_right(ends, at)
+            yield from pieces[number]
+            at = text.find(sought, ends[number])
+
+    def hits(self, similarity: Similarity, value: str) -> list[Hit]:
+        """Where the value stands, alone, within a text or in other words; the closest first."""
+        if (found := self._hits.get((similarity, value))) is None:
+            found = []
+            for piece in dict.fromkeys(self._promising(similarity, value)):
+                whole = similarity.weak(piece.text, value)
+                parts = spans(piece.text, value, similarity) if piece.text != value and piece.is_one_text else ()
+                part = max(parts, key=lambda span: span.score, default=None)
+                if part and part.end - part.start < len(piece.text):
+                    found.append(Hit(piece, max(whole, WITHIN_TEXT * part.score), part))
+                elif whole >= RELATED:
+                    found.append(Hit(piece, whole))
+            found = self._hits[similarity, value] = sorted(found, key=lambda hit: -hit.score)[:MOST_HITS]
+        return found
+
+    def _promising(self, similarity: Similarity, value: str) -> Iterator[Piece]:
+        kind, longest = similarity.field.type, len(value) + LONGEST_SURROUNDINGS
+        yield from self.spelling(value)
+        if similarity.numeric and (reach := similarity.reach(value)):
+            near = sorted(self._numbers, key=lambda number: abs(number - sum(reach) / 2))[:4]
+            yield from (piece for n in near if reach[0] <= n <= reach[1] for piece in self._numbers[n][:MOST_HITS])
+            return
+        if len(value) > LONGEST_INDEXED / 2:
+            yield from (piece for piece in self.outline.pieces if len(value) / 2 < len(piece.text) < 1.5 * len(value))
+        if kind in FOUND_BY_LOOK:
+            numbers = re.findall(r"\d+", value)
+            sought = [max(reversed(numbers), key=len)[-4:]] if numbers else []
+            sought += [number[-2:] for number in sought if kind == "date"]
+            longest = LONGEST_TYPED
+        elif kind == "url":
+            sought = [letters(part) for part in value.partition("?")[0].rstrip("/").split("/")[-1:]]
+        else:
+            rarest = sorted(bag(value), key=lambda word: (-similarity.weight(frozenset([word])), -len(word), word))
+            sought = [letters(word) for word in rarest[: WORDS_SOUGHT * (kind == "text")] if len(word.encode()) > 2]
+        if kind == "duration":
+            yield from (piece for piece in self._short if has_digit(piece.text) and typed_spans(piece.text, kind))
+        for part in dict.fromkeys([letters(value), *halves(value), *sought]):
+            fitting = (piece for piece in self.containing(part) if len(value) / 6 <= len(piece.text) <= longest)
+            yield from islice(fitting, MOST_HITS)

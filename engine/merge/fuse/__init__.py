@@ -1,0 +1,1 @@
+"""The values and children of each entity."""

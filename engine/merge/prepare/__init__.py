@@ -1,0 +1,1 @@
+"""Facts as records with normalised values."""

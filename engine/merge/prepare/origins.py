@@ -1,0 +1,85 @@
+"""Where values come from. Those of one origin are written alike, and deserve the same trust."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import BaseModel
+
+from untemplate.engine.merge.arrays import Array, best, combine, compact, label
+from untemplate.engine.values import Notation, column_notation, is_converted
+from untemplate.schemas.fields import Fields, leaf_fields
+from untemplate.schemas.records import REVIEWS
+
+# This many distinct values show how a column is written, if any number does.
+NOTATION_SAMPLE = 10_000
+
+
+class Origin(BaseModel, frozen=True):
+    """One rule on the pages of one language, or one column of a table."""
+
+    site: str
+    field: str  # a leaf, such as cast.name
+    rule_id: str | None
+    table: str | None
+    language: str | None
+    notation: Notation = Notation()
+    doubts: tuple[str, ...] = ()  # about the notation
+
+
+class Origins:
+    """Numbers the origins of facts as they come, and keeps a sample of each one's values."""
+
+    def __init__(self, fields: Fields) -> None:
+        self.leaves = leaf_fields(fields)
+        # The facts of an earlier run have a renamed field under its old name.
+        self.names = {alias: name for name, field in self.leaves.items() for alias in field.aliases}
+        self.names |= {name: name for name in self.leaves}
+        self.numbers: dict[Origin, int] = {}
+        self.samples: dict[Origin, set[str]] = {}
+
+    def add(self, facts: pa.Table, language: pa.Array) -> Array:
+        """The number of each fact's origin; -1 if its field is not the project's."""
+        columns = [compact(column) for column in (facts["site"], facts["field"], facts["rule_id"], language)]
+        page, pages = compact(facts["page"])
+        kind = label(combine(*(index for index, _ in columns), page * np.asarray(facts["rule_id"].is_null())))
+        order = np.argsort(kind, kind="stable")
+        ends = np.cumsum(np.bincount(kind))
+        numbers = []
+        for first, rows in zip(best(kind).tolist(), np.split(order, ends[:-1]), strict=False):
+            site, field, rule, tag = (names[index[first]].as_py() for index, names in columns)
+            if field not in self.names:
+                numbers.append(-1)
+                continue
+            table = None if rule else pages[page[first]].as_py()
+            origin = Origin(site=site, field=self.names[field], rule_id=rule, table=table, language=tag or None)
+            numbers.append(self.numbers.setdefault(origin, len(self.numbers)))
+            sample = self.samples.setdefault(origin, set())
+            if is_converted(self.leaves[origin.field].type) and len(sample) < NOTATION_SAMPLE:
+                sample.update(pc.unique(facts["value"].take(rows)).drop_null()[:NOTATION_SAMPLE].to_pylist())
+        return np.asarray(np.array(numbers, np.int32)[kind])
+
+    def decided(self, locales: Mapping[str, str | None]) -> list[Origin]:
+        """The origins in the order of their numbers, each with its notation."""
+        found = []
+        for origin, texts in self.samples.items():
+            type = self.leaves[origin.field].type
+            if origin.rule_id == REVIEWS and type in ("date", "datetime"):  # a reviewer copies what the page shows
+                alike = (other for other in self.samples if (other.site, other.field) == (origin.site, origin.field))
+                texts = {text for other in alike for text in self.samples[other]}
+            notation, doubts = column_notation(texts, type, locales.get(origin.site), origin.language)
+            found.append(origin.model_copy(update={"notation": notation, "doubts": tuple(doubts)}))
+        return found
+
+
+def sites_of(origins: list[Origin]) -> tuple[list[str], Array]:
+    """The sites, sorted, and the place of each origin's among them."""
+    sites = sorted({origin.site for origin in origins})
+    places = {site: place for place, site in enumerate(sites)}
+    return sites, np.array([places[origin.site] for origin in origins], np.int32)
+
+
+def rows_of(origins: list[Origin], origin: Array, field: str) -> Array:
+    """The facts of one field, given the number of each fact's origin."""
+    return np.flatnonzero(np.array([one.field == field for one in origins], bool)[origin])
