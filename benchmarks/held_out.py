@@ -12,10 +12,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import fmean
 
-from fitting.episodes import Episode, from_examples
-from fitting.teacher import comparable
 from selectolax.lexbor import LexborHTMLParser
 
+from training.episodes import Episode, from_examples
+from training.recording import comparable
 from untemplate import Wrapper
 from untemplate.engine.learn.site import learn_wrapper
 from untemplate.engine.page.document import parse

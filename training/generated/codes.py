@@ -2,8 +2,8 @@
 
 import random
 
-from fitting.markup import Markup
-from fitting.subjects import Attribute, digits, word
+from training.generated.markup import Markup
+from training.generated.subjects import Attribute, digits, word
 
 _LABELS = (
     "Item #|Product code:|Ref :|Reference:|Art.-Nr.:|Item number:|Ad ID:|post id:|Code:|Código:|Kód produktu:|Артикул:"

@@ -4,11 +4,11 @@ import random
 
 import opencc
 
-from fitting import layouts
-from fitting.episodes import Episode, TrueRecord
-from fitting.markup import Markup
-from fitting.subjects import SUBJECTS, Attribute, Subject, han, spell_date, title, with_stock_phrases, word
-from fitting.traps import TRAPS, Trap
+from training.episodes import Episode, TrueRecord
+from training.generated import layouts
+from training.generated.markup import Markup
+from training.generated.subjects import SUBJECTS, Attribute, Subject, han, spell_date, title, with_stock_phrases, word
+from training.generated.traps import TRAPS, Trap
 from untemplate.engine.tables import to_seeds
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import Page

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from fitting.subjects import Subject
+from training.generated.subjects import Subject
 
 
 class Trap(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from fitting.trees import Decision
+from training.trees import Decision
 from untemplate.engine.learn.choice import LEAST_SCORE
 from untemplate.engine.learn.templates import ON_TOPIC
 

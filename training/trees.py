@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from fitting.teacher import Choice
+from training.recording import Choice
 from untemplate.engine.learn.features.path_features import AT_LABEL, UNCUT
 from untemplate.engine.learn.features.setting_features import FIRST_ATTRIBUTE
 from untemplate.engine.learn.model.trees import UNKNOWN, as_terms

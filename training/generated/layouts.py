@@ -3,11 +3,11 @@
 import html
 import random
 
-from fitting.codes import other_keys, other_numbers, own_code
-from fitting.episodes import TrueRecord
-from fitting.markup import Markup
-from fitting.offers import amount, offer, price_tags
-from fitting.subjects import Attribute, day, person, sentences, title
+from training.episodes import TrueRecord
+from training.generated.codes import other_keys, other_numbers, own_code
+from training.generated.markup import Markup
+from training.generated.offers import amount, offer, price_tags
+from training.generated.subjects import Attribute, day, person, sentences, title
 
 FACT_STYLES = [
     "table",

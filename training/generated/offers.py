@@ -1,7 +1,7 @@
 """What shops put around a price: other amounts, and the same one in structured data."""
 
-from fitting.markup import Markup
-from fitting.subjects import Attribute
+from training.generated.markup import Markup
+from training.generated.subjects import Attribute
 
 
 def amount(text: str) -> float:

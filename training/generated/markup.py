@@ -7,7 +7,7 @@ import json
 import random
 import zlib
 
-from fitting.subjects import Attribute, Subject, digits, picture, spell_date, title, word
+from training.generated.subjects import Attribute, Subject, digits, picture, spell_date, title, word
 
 _UTILITIES = ["flex", "mt-2", "text-sm", "font-bold", "px-4", "text-gray-700", "w-full", "mb-1", "grid"]
 _CODES = ["#####", "#######", "#########", "#" * 12, "@@###", "###.###.##", "@#-@@##", "0###", "####/###", "@@@#@@@#@#"]

@@ -14,12 +14,11 @@ import sys
 import zlib
 from pathlib import Path
 
-from fitting import report, trees
-from fitting.episodes import Episode, from_examples, from_project, in_another_language, off_topic
-from fitting.generated import CHANCE_SITES, generate
-from fitting.teacher import Teacher
-from fitting.trees import Decision
-
+from training import report, trees
+from training.episodes import Episode, from_examples, from_project, in_another_language, off_topic
+from training.generated.sites import CHANCE_SITES, generate
+from training.recording import Teacher
+from training.trees import Decision
 from untemplate.engine.learn.model.trees import MODEL_FILE
 
 HELD_OUT_EVERY = 4

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fitting.episodes import Episode, TrueRecord
+from training.episodes import Episode, TrueRecord
 from untemplate.engine.learn import Options, discover_fields, learn_wrapper
 from untemplate.engine.learn.model.judge import Judge
 from untemplate.engine.learn.model.trees import Features, as_matrix, mean
