@@ -11,6 +11,7 @@ from untemplate.schemas.project import Project, Site
 from untemplate.schemas.targets import Target
 
 DOCS = Path(__file__).parents[2] / "docs"
+PAGES = [DOCS.parent / "README.md", DOCS.parent / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
 
 
 def page(name):
@@ -54,7 +55,7 @@ def test_the_python_example_runs(tmp_path, monkeypatch):
     assert (tmp_path / "shop.json").exists()
 
 
-@pytest.mark.parametrize("path", [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda path: path.name)
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_each_link_leads_somewhere(path):
     for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text(encoding="utf-8")):
         target = path.parent / (name or path.name)
