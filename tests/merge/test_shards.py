@@ -5,19 +5,10 @@ import pyarrow as pa
 import pytest
 from merge.merge_records import FIELDS, page_facts, shop, slipped
 
-from untemplate.engine.merge import (
-    Earlier,
-    Facts,
-    Store,
-    matching,
-    merge,
-    merge_reading,
-    profiles,
-    read_facts,
-    reading,
-    values,
-)
+from untemplate.engine.merge import Earlier, Facts, Store, merge, merge_reading, read_facts
 from untemplate.engine.merge.fuse.output import plain
+from untemplate.engine.merge.match import matching, profiles
+from untemplate.engine.merge.prepare import reading, values
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field
 
