@@ -13,6 +13,7 @@ WAREHOUSE = "(warehouse)"  # a site's own last good records
 REVIEWS = "(reviews)"
 MEANING = "(meaning)"
 DISCOVERY = "(discovery)"
+TEACHER = "(teacher)"
 
 
 class Page(NamedTuple):
