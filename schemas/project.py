@@ -14,6 +14,7 @@ from untemplate.schemas.crawl import CrawlOptions
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, Strict
 from untemplate.schemas.guard import Guard
+from untemplate.schemas.merge_rule import MergeRule
 from untemplate.schemas.messages import describe_problems, did_you_mean
 from untemplate.schemas.pins import PinOptions
 from untemplate.schemas.targets import Target, without_passwords
@@ -46,6 +47,7 @@ class Project(Strict):
     seeds: OneOrMore[Path] = ()
     fields: dict[Name, Field] = {}
     sites: tuple[Site, ...]
+    merge: MergeRule = "auto"
     checks: tuple[Check, ...] = ()
     targets: tuple[Target, ...] = ()
     guard: Guard = Guard()
