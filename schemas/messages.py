@@ -1,6 +1,7 @@
 """What is wrong in a project file, in the words of the person who typed it."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from typing import Any, get_args
@@ -19,6 +20,14 @@ _EXPECTED = {
     "dict_type": "a table, such as { key = value }",
     "model_type": "a table, such as { key = value }",
 }
+_SECRET_KEY = re.compile(r"api[_-]?key|authorization|cookies?", re.IGNORECASE)
+
+
+def without_secrets(text: str) -> str:
+    """For a message that quotes the project file. The text may be malformed, so all after a secret's key is cut."""
+    if key := _SECRET_KEY.search(text):
+        return f"{without_passwords(text[: key.end()])} ..."
+    return without_passwords(text)
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:
@@ -64,7 +73,9 @@ def _describe(problem: ErrorDetails, model: type[BaseModel]) -> str:
         return f'the key "{key}" is missing{inside}. {mend}.'
     if not parent and key in ("sites", "checks", "targets"):
         return f"start each of the {key} with a line [[{key}]], in double brackets."
-    shown = without_passwords(json.dumps(given, ensure_ascii=False, default=str))[:80]
+    shown = without_secrets(json.dumps(given, ensure_ascii=False, default=str))[:80]
+    if path[0] != "fields" and _SECRET_KEY.search(_place(path)):
+        shown = "of the wrong kind"
     if parent == ["fields"] and kind == "model_type":
         return f'[fields] {key} is {shown}. Write it as {key} = {{ type = "text" }}.'
     expected = _EXPECTED.get(kind)

@@ -15,9 +15,10 @@ from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, Strict
 from untemplate.schemas.guard import Guard
 from untemplate.schemas.merge_rule import MergeRule
-from untemplate.schemas.messages import describe_problems, did_you_mean
+from untemplate.schemas.messages import describe_problems, did_you_mean, without_secrets
 from untemplate.schemas.pins import PinOptions
-from untemplate.schemas.targets import Target, without_passwords
+from untemplate.schemas.targets import Target
+from untemplate.schemas.teacher import TeacherSettings
 
 MAX_PROJECT_BYTES = 5_000_000
 WAREHOUSE_TABLES = frozenset(
@@ -33,6 +34,7 @@ class Site(CrawlOptions, PinOptions):
     name: Name
     source: OneOrMore[Name]  # absolute paths or URLs, once loaded
     locale: str | None = None
+    teacher: bool = True  # false keeps the site's pages from the project's teacher
 
     @field_validator("source")
     @classmethod
@@ -48,6 +50,7 @@ class Project(Strict):
     fields: dict[Name, Field] = {}
     sites: tuple[Site, ...]
     merge: MergeRule = "auto"
+    teacher: TeacherSettings | None = None
     checks: tuple[Check, ...] = ()
     targets: tuple[Target, ...] = ()
     guard: Guard = Guard()
@@ -132,7 +135,7 @@ def _toml_mend(file: Path, error: str) -> str:
         return " If this is a seed table or a source, `untemplate init` writes a project file for it."
     if not (place := re.search(r"line (\d+)", error)):
         return ""
-    line = without_passwords(file.read_text(encoding="utf-8-sig").split("\n")[int(place[1]) - 1])[:200]
+    line = without_secrets(file.read_text(encoding="utf-8-sig").split("\n")[int(place[1]) - 1])[:200]
     if "\\" in line:
         mend = "Put text with a backslash in 'single quotes', or write paths with /."
     elif re.search("[“”‘’，＝\xa0\u3000]", line):
