@@ -5,7 +5,17 @@ from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from untemplate.engine.values import booleans, codes, dates, datetimes, durations, money, number_columns, numbers
+from untemplate.engine.values import (
+    booleans,
+    codes,
+    dates,
+    datetimes,
+    durations,
+    money,
+    number_columns,
+    numbers,
+    phones,
+)
 from untemplate.engine.values.folding import key
 from untemplate.engine.values.locales import known_locale
 from untemplate.engine.values.notation import ALONE, Notation, Setting, Spans
@@ -43,7 +53,7 @@ _TYPES: dict[FieldType, _Type] = {
     "text": _TEXT,
     "records": _TEXT,
     "id": _Type(lambda text, _: codes.id_key(text), codes.id_spans),
-    "phone": _Type(lambda text, _: codes.phone_key(text), codes.phone_spans),
+    "phone": _Type(phones.phone_key, phones.phone_spans, phones.phone_notation),
     "url": _Type(lambda text, _: codes.url_key(text), codes.url_spans),
     "number": _Type(
         lambda text, notation: decimal_key(numbers.read_number(text, notation)),
