@@ -5,6 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, field_validator, model_validator
 
+from untemplate.schemas.field_names import names_among
+
 FieldType = Literal[
     "text", "id", "number", "integer", "money", "boolean", "date", "datetime", "duration", "phone", "url", "records"
 ]
@@ -64,9 +66,34 @@ Fields = Mapping[str, Field]
 
 
 def core_fields(fields: Fields) -> list[str]:
-    """The fields that every record has: those marked core, or else the first that holds values."""
-    marked = [name for name, field in fields.items() if field.core]
-    return marked or [name for name, field in fields.items() if field.type != "records"][:1]
+    """The fields by which a record is called: those marked core, or else the first that holds values.
+
+    Unless they are marked, a record may lack them. See `identifying_fields`.
+    """
+    return required_fields(fields) or [name for name, field in fields.items() if field.type != "records"][:1]
+
+
+def required_fields(fields: Fields) -> list[str]:
+    """The fields without which there is no record: those marked core."""
+    return [name for name, field in fields.items() if field.core]
+
+
+def naming_fields(fields: Fields) -> list[str]:
+    """The core fields and, unless those are marked, the record's other names, such as its title in English."""
+    core = core_fields(fields)
+    if required_fields(fields) or not core:
+        return core
+    texts = [name for name, field in fields.items() if field.type == "text" and not field.many and not field.prose]
+    return list(dict.fromkeys(core + names_among(texts, core[0])))
+
+
+def identifying_fields(fields: Fields) -> list[str]:
+    """The fields that say which thing a record is, best first. A record needs one, and all `required_fields`.
+
+    They are the fields marked core, or else the first field, the record's other names and its ids.
+    """
+    ids = [name for name, field in fields.items() if field.type == "id"]
+    return required_fields(fields) or list(dict.fromkeys(naming_fields(fields) + ids))
 
 
 def leaf_fields(fields: Fields) -> dict[str, Field]:

@@ -135,7 +135,7 @@ class Extractor:
             return reading
         if fit.division.rows is None:
             return reading._replace(addresses=view.addresses)
-        names = {row: record[min(fit.reader.core or record)][0].node for row, record in fit.rows.items()}
+        names = {row: (fit.reader.name_of(record) or record[min(record)][0]).node for row, record in fit.rows.items()}
         return reading._replace(links=[row_links(fit.division, row, node) for row, node in names.items()])
 
     def locate(self, tree: LexborHTMLParser, name: str = "") -> list[dict[str, list[LexborNode]]]:

@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborNode
 from untemplate.engine.page.text import text_of
 from untemplate.engine.page.view import PageView
 from untemplate.engine.wrapper.division import Division
-from untemplate.schemas.fields import Fields, core_fields
+from untemplate.schemas.fields import Fields, identifying_fields, required_fields
 from untemplate.schemas.wrapper import Rule, Template
 
 _PAGER = re.compile(
@@ -60,6 +60,21 @@ def _is_pager(record: Record) -> bool:
     return all(_PAGER(values[0].text) for values in record.values())
 
 
+class _Needs(NamedTuple):
+    """What a record, or a child, must have of the fields for which its template has rules."""
+
+    all_of: set[str]
+    one_of: list[str]
+
+    @classmethod
+    def of(cls, fields: Fields, ruled: set[str], prefix: str = "") -> "_Needs":
+        required = ruled.intersection(prefix + name for name in required_fields(fields))
+        return cls(required, [prefix + name for name in identifying_fields(fields) if prefix + name in ruled])
+
+    def are_met_by(self, record: Record) -> bool:
+        return self.all_of <= record.keys() and (not self.one_of or not record.keys().isdisjoint(self.one_of))
+
+
 class TemplateReader:
     def __init__(self, template: Template, fields: Fields) -> None:
         self.template = template
@@ -71,21 +86,23 @@ class TemplateReader:
         self._prose = [(rule, fields[rule.field]) for rule in template.rules if rule.prose and rule.field in fields]
         self.fields = {rule.field for rule in self._rules[None]}
         ruled = {rule.field for rule in template.rules if rule.prose is None}
-        self.core = ruled.intersection(core_fields(fields))
-        self._child_core = {
-            name: ruled.intersection(f"{name}.{inner}" for inner in core_fields(fields[name].fields))
-            for name in template.children
-            if name in fields
+        self._needs = _Needs.of(fields, ruled)
+        self._child_needs = {
+            name: _Needs.of(fields[name].fields, ruled, f"{name}.") for name in template.children if name in fields
         }
+
+    def name_of(self, record: Record) -> Value | None:
+        """The value that best says which thing the record is."""
+        return next((record[field][0] for field in self._needs.one_of if field in record), None)
 
     def rows(self, view: PageView) -> tuple[Division, dict[int, Record]]:
         """The page's division, and the record of each row that has one."""
         division = Division(view, self.template.rows)
-        found = _complete(division, self._rules[None], self.core)
-        for name, core in self._child_core.items() if found else ():
+        found = _complete(division, self._rules[None], self._needs)
+        for name, needs in self._child_needs.items() if found else ():
             children = Division(view, self.template.children[name])
             counts: dict[int, int] = defaultdict(int)
-            for row, child in _complete(children, self._rules[name], core).items():
+            for row, child in _complete(children, self._rules[name], needs).items():
                 if (parent := division.row_of(children.starts[row])) is not None and parent in found:
                     for field, values in child.items():
                         found[parent].setdefault(field, []).extend(v._replace(child=counts[parent]) for v in values)
@@ -97,7 +114,7 @@ class TemplateReader:
         for row, record in rows.items() if self._prose else ():
             from untemplate.engine.prose.reading import read_prose
 
-            name = next((record[field][0].text for field in sorted(self.core)), "")
+            name = named.text if (named := self.name_of(record)) else ""
             text, node = passages_of(division, row), division.starts[row] if division.rows else division.view.tree.body
             for rule, field in self._prose:
                 if rule.prose and node and (mentions := read_prose(rule.prose, text, name, field)):
@@ -112,6 +129,6 @@ def passages_of(division: Division, row: int) -> list[str]:
     return passages(division.view.tree) if division.rows is None else [" ".join(map(text_of, division.elements(row)))]
 
 
-def _complete(division: Division, rules: Sequence[Rule], core: set[str]) -> dict[int, Record]:
+def _complete(division: Division, rules: Sequence[Rule], needs: _Needs) -> dict[int, Record]:
     read = ((row, read_row(division, rules, row)) for row in range(division.count))
-    return {row: record for row, record in read if record and core <= record.keys() and not _is_pager(record)}
+    return {row: record for row, record in read if record and needs.are_met_by(record) and not _is_pager(record)}
