@@ -5,10 +5,11 @@ import json
 import os
 import posixpath
 import re
+import stat
 import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import fsspec
@@ -22,6 +23,8 @@ DIGEST_LENGTH = 24
 LONGEST_SITE_NAME = 40
 # Reviewers write here while a run holds the workspace.
 UNLOCKED_FOLDER = "reviews"
+# These hold pages or their text, which may have been fetched or saved with a login.
+PRIVATE_FOLDERS = ("store", "crawl", "cache", "history")
 
 _DRAFT = re.compile(r"\.[0-9a-f]{32}\.tmp(?:\.wal)?")  # DuckDB may leave a log beside its draft
 _DIGEST_NAME = re.compile(rf"[0-9a-f]{{{DIGEST_LENGTH}}}\.\w+")
@@ -47,6 +50,12 @@ def to_parquet(table: pa.Table, **options: object) -> bytes:
     sink = pa.BufferOutputStream()
     pq.write_table(table, sink, compression="zstd", **options)
     return bytes(sink.getvalue())
+
+
+def _make_private(path: Path) -> None:
+    with suppress(PermissionError):  # some mounts have no modes, and only the owner may change one
+        if (mode := path.stat().st_mode) & (stat.S_IRWXG | stat.S_IRWXO):
+            path.chmod(mode & stat.S_IRWXU)
 
 
 class Workspace:
@@ -82,18 +91,24 @@ class Workspace:
     @contextmanager
     def drafting(self, name: str) -> Iterator[Path]:
         """A local path to write to. The file takes its name in the workspace if the block ends well."""
-        target = Path(self.path(name))
-        folder = target.parent if self.is_local else Path(tempfile.gettempdir())
-        folder.mkdir(parents=True, exist_ok=True)
-        draft = folder / f".{uuid.uuid4().hex}.tmp"
+        draft_name = f".{uuid.uuid4().hex}.tmp"
+        if not self.is_local:
+            with tempfile.TemporaryDirectory() as folder:  # which only its owner can enter
+                yield Path(folder, draft_name)
+                self.fs.put_file(str(Path(folder, draft_name)), self.path(name))  # an object store's put is atomic
+            return
+        target, top = Path(self.path(name)), name.partition("/")[0]
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if top in PRIVATE_FOLDERS:
+            _make_private(Path(self.path(top)))
+        draft = target.with_name(draft_name)
         try:
             yield draft
-            if self.is_local:
-                with draft.open("r+b") as written:
-                    os.fsync(written.fileno())  # else a power cut can leave the name without the content
-                draft.replace(target)
-            else:  # an object store's put is atomic
-                self.fs.put_file(str(draft), self.path(name))
+            with draft.open("r+b") as written:
+                os.fsync(written.fileno())  # else a power cut can leave the name without the content
+            if top in PRIVATE_FOLDERS:
+                _make_private(draft)  # a copy of the file keeps its mode, but not its folder's
+            draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
 

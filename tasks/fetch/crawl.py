@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from untemplate.engine.crawl import urls
 from untemplate.engine.crawl.site import Crawled, CrawlPlan, crawl_site
 from untemplate.engine.crawl.visits import Visit
+from untemplate.schemas.crawl import SECRET_REFERENCE
 from untemplate.schemas.fields import Fields
 from untemplate.schemas.project import Site
 from untemplate.schemas.records import Seed
@@ -15,6 +16,9 @@ from untemplate.tasks.fetch.record_finder import RecordFinder
 from untemplate.warehouse.journal import WorkspaceJournal
 from untemplate.warehouse.visits import CRAWL_FORMAT, crawl_folder, load_visits, save_visits
 from untemplate.warehouse.workspace import Workspace, digest
+
+# Raise it when other text is redacted, so that pages are fetched again although the site has not changed them.
+REDACTION_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ def crawl(
     fields: Fields | None = None,
     wrapper: WrapperSpec | None = None,
     sample: int | None = None,
-    secret: Callable[[str], object] | None = None,
+    secret: Callable[[str], str] | None = None,
     progress: Callable[[int, int], None] = lambda fetched, waiting: None,
 ) -> ResumableCrawl:
     """Follows links from `starts`, and not from `listed`. Every page in `stored` gets a status."""
@@ -57,6 +61,8 @@ def crawl(
 def _variant(site: Site, starts: Sequence[str]) -> str:
     """The settings that change what a URL answers, or what is kept of the answer."""
     settings = site.model_dump(include={"headers", "cookies", "render", "scrolls", "wait_for", "search", "allow_hosts"})
+    if any(SECRET_REFERENCE.search(value) for value in (*site.headers.values(), *site.cookies.values())):
+        settings["redaction"] = REDACTION_VERSION
     hosts = {urls.host_of(url) for url in map(urls.normalise, starts) if url}
     return f"{CRAWL_FORMAT}.{digest(settings, sorted(hosts))[:8]}"
 

@@ -1,16 +1,91 @@
 """What a site is sent to log the crawler in. The values live only in memory."""
 
+import re
 from dataclasses import dataclass, field
+from functools import cached_property
+from html.entities import html5
+from itertools import pairwise
+from urllib.parse import unquote
+
+# A shorter value could be a page's own text by chance.
+SHORTEST_SECRET = 8
+# Words, ISBNs and article numbers are shorter than this, and session ids are longer.
+LONGEST_WORD = 19
+# "iPhone15" changes twice between small letters, capitals and digits. Random text does so at every other character.
+MOST_CHANGES_IN_A_NAME = 2
+
+_SECRET_NAME = re.compile(
+    r"(authorization|auth|token|secret|key|pass(word)?|jwt|login|sess(ion)?|sid)[_-]?(id)?$", re.IGNORECASE
+)
+_PROPER_NAME = re.compile(r"[A-Z][a-z]+([ +_-][A-Z][a-z]+)*")
+_WORD = re.compile(r"[A-Za-z0-9]+")
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_BACKSLASHES = r"(?:\\|%5[Cc]){0,7}"  # JSON within JSON within JSON has seven
+# The last character of an escape, such as the 0 of %20, is no part of the word that follows.
+_ENDS_IN_ESCAPE = re.compile(rb"(%\w\w|\\[nrt]|\\x\w\w|\\u\w{4})\Z")
 
 
 @dataclass(frozen=True)
 class Credentials:
     headers: dict[str, str] = field(default_factory=dict, repr=False)
     cookies: dict[str, str] = field(default_factory=dict, repr=False)
-    secrets: tuple[bytes, ...] = field(default=(), repr=False)
+    secrets: tuple[str, ...] = field(default=(), repr=False)
 
     def redact(self, content: bytes) -> bytes:
         """Some sites print the visitor's token in the page, which is about to be stored."""
-        for secret in self.secrets:
-            content = content.replace(secret, b"REDACTED")
+        for pattern, is_random in self._patterns:
+            content = pattern.sub(b"REDACTED" if is_random else _redact_whole_word, content)
         return content
+
+    @cached_property
+    def _patterns(self) -> list[tuple[re.Pattern[bytes], bool]]:
+        # A site may print a percent-encoded cookie decoded. The longest goes first, as it may hold another.
+        forms = {form for secret in self.secrets for form in (secret, unquote(secret)) if form.isascii()}
+        longest_first = sorted(forms, key=lambda form: (-len(form), form))
+        return [(re.compile("".join(map(_spellings, form)).encode()), _is_random(form)) for form in longest_first]
+
+
+def is_secret(value: str, *names: str) -> bool:
+    """Tells a token from a setting, such as a town, which pages show as data. `names` are what the user calls it."""
+    text = unquote(value)
+    if len(value) < SHORTEST_SECRET or _PROPER_NAME.fullmatch(text):
+        return False
+    return _is_random(text) or any(_SECRET_NAME.search(name) for name in names)
+
+
+def _is_random(text: str) -> bool:
+    words = _WORD.findall(text)
+    if _UUID.search(text) or any(len(word) > LONGEST_WORD for word in words):
+        return True
+    # Capitals and digits alone may be a postcode or an article number.
+    return sum(_changes_of_kind(word) for word in words if not word.isupper()) > MOST_CHANGES_IN_A_NAME
+
+
+def _changes_of_kind(word: str) -> int:
+    """A capital that small letters follow is no change."""
+    return sum(
+        left.isdigit() != right.isdigit() or (left.islower() and right.isupper()) for left, right in pairwise(word)
+    )
+
+
+def _spellings(character: str) -> str:
+    """A pattern for a character as it is, and as JSON, scripts, URLs and HTML escape it, even several times over."""
+    if character.isalnum():
+        return character
+    code = ord(character)
+    entities = [name.rstrip(";") for name, text in html5.items() if text == character and name.endswith(";")]
+    spellings = [
+        rf"\\(?:u00|x)(?i:{code:02x})",
+        rf"%(?:25)*(?i:{code:02x})",
+        rf"&(?:amp;)*(?:{'|'.join([f'#0*{code}', f'(?i:#x0*{code:x})', *entities])});",
+        r"[ +]" if character == " " else re.escape(character),
+    ]
+    return f"{_BACKSLASHES}(?:{'|'.join(spellings)})"
+
+
+def _redact_whole_word(found: re.Match[bytes]) -> bytes:
+    """A simple secret, such as 12345678, may by chance be a part of a longer number or word."""
+    before = found.string[max(found.start() - len(r"\u0000"), 0) : found.start()]
+    after = found.string[found.end() : found.end() + 1]
+    is_part = after.isalnum() or (before[-1:].isalnum() and not _ENDS_IN_ESCAPE.search(before))
+    return found[0] if is_part else b"REDACTED"
