@@ -56,13 +56,13 @@ def review(
         import threading
         import webbrowser
 
-        from untemplate.review.server import LOOPBACK, create_server, listen
+        from untemplate.review.server import create_server, listen
 
         desk.progress()  # a verdict file that cannot be read stops the command, not the page
         with listen(port) as listener, suppress(KeyboardInterrupt):
-            address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
+            server, address = create_server(desk, listener)
             print(f"Review at {address}\nEach verdict is saved at once. Press Ctrl-C to stop.", flush=True)
             if browser:  # a text browser would wait for a server that has not started
                 threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-            create_server(desk).run([listener])
+            server.run([listener])
     return 0

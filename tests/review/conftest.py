@@ -60,14 +60,19 @@ def pair(desk):
 
 
 @pytest.fixture
-def address(desk):
-    server = create_server(desk)
+def link(desk):
     with listen(0) as listener:
+        server, link = create_server(desk, listener)
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
-        yield "http://{}:{}".format(*listener.getsockname())
+        yield link
         server.should_exit = True
         thread.join()
+
+
+@pytest.fixture
+def address(link):
+    return link.partition("/?")[0]
 
 
 @pytest.fixture(scope="module")  # Playwright keeps an event loop running, which would trouble other tests
@@ -79,10 +84,11 @@ def browser():
 
 
 @pytest.fixture
-def page(browser, address):
+def page(browser, address, link):
     errors = []
     with browser.new_context(base_url=address) as context:
         context.set_default_timeout(60_000)
+        context.request.get(link)  # for its cookie
         page = context.new_page()
         page.on("pageerror", lambda error: errors.append(error))
         yield page

@@ -1,3 +1,4 @@
+import queue
 import signal
 import subprocess
 import sys
@@ -5,10 +6,11 @@ from pathlib import Path
 
 import httpx
 import pytest
+from playwright.sync_api import expect
 
 from untemplate.cli.review import review
 from untemplate.review.desk import Desk
-from untemplate.review.server import MAX_BODY_BYTES, listen
+from untemplate.review.server import MAX_BODY_BYTES, create_server, listen
 from untemplate.review.table import search
 from untemplate.schemas.errors import InputError
 from untemplate.warehouse import Workspace
@@ -17,8 +19,9 @@ from untemplate.warehouse.verdicts.log import entries
 
 
 @pytest.fixture
-def client(address):
+def client(address, link):
     with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
+        client.get(link)
         yield client
 
 
@@ -36,6 +39,41 @@ def test_only_its_own_page_may_read_or_write(client, desk, outside):
     assert client.get("/", headers={"Host": "attacker.example"}).status_code == 403
     assert not entries(desk.workspace)
     assert client.post("/api/verdicts", json=verdict, headers={"Origin": str(client.base_url)}).status_code == 200
+
+
+def test_nothing_is_read_or_stored_without_the_token(address, link, desk):
+    item = next(iter(desk.published().queues.items))
+    verdict = {"item": item, "answer": "right"}
+    with listen(0) as listener:
+        earlier = create_server(desk, listener)[1].partition("token=")[2]
+    with httpx.Client(base_url=address, trust_env=False, timeout=60) as stranger:
+        for offer in ({}, {"token": ""}, {"token": "令牌"}, {"token": earlier}):
+            for path in ("/", "/api/run", "/api/table", "/api/sheet.csv", f"/saved/{item}"):
+                refused = stranger.get(path, params=offer)
+                assert refused.status_code == 403 and "Open the link" in refused.text
+            assert stranger.post("/api/verdicts", json=verdict, params=offer).status_code == 403
+        assert not entries(desk.workspace) and not stranger.cookies
+        script = {"Authorization": f"token {link.partition('token=')[2]}"}
+        assert stranger.post("/api/verdicts", json=verdict, headers=script).status_code == 200
+
+
+def test_the_link_opens_the_page_and_its_token_leaves_the_address_bar(browser, address, link):
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(link)
+        expect(page.locator("#project")).to_contain_text("run 1")
+        assert page.url == f"{address}/"
+        page.reload()
+        expect(page.locator("#project")).to_contain_text("run 1")
+
+
+def test_the_command_opens_the_link_that_it_prints(desk, monkeypatch, capsys):
+    opened = queue.Queue()
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
+    review(out=desk.workspace.location)
+    link = opened.get(timeout=60)
+    assert "?token=" in link and f"Review at {link}\n" in capsys.readouterr().out
 
 
 def test_bad_requests_store_nothing(client, desk):

@@ -63,6 +63,8 @@ const ACTIONS = {
   upload: () => byId("sheet").click(),
 };
 
+// The server has traded the link's token for a cookie. Keep it out of bookmarks and shared screens.
+history.replaceState(null, "", location.pathname + location.hash);
 listenForKeys(ACTIONS, queue);
 for (const button of document.querySelectorAll("[data-action]")) {
   // The second click of a double click would fall on the next value.
