@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from selectolax.lexbor import LexborHTMLParser
 
+from untemplate.engine.page.embedded import step_name
+from untemplate.engine.page.replies import DECODER, own_json
 from untemplate.engine.page.text import EMPHASIS
 
 # These three define a stored signature. Changing one needs a new wrapper format.
@@ -31,14 +33,34 @@ def _blank() -> Any:
 
 def signature(tree: LexborHTMLParser) -> str:
     """The MinHash of a page's tag paths. Paths have no indexes, so a longer list changes nothing."""
+    source = own_json(tree)
+    paths = _tag_paths(tree) if source is None else _key_paths(DECODER.decode(source))
+    sketch = _blank().copy()
+    sketch.update_batch(list(paths) or [0])
+    return base64.b64encode(sketch.hashvalues.astype("<u4").tobytes()).decode()
+
+
+def _tag_paths(tree: LexborHTMLParser) -> set[int]:
     paths: dict[int, int] = {}
     for node in tree.css("body, body *"):
         above = paths.get(node.parent.mem_id, 0) if node.parent is not None else 0
         tag = node.tag or ""
         paths[node.mem_id] = above if tag in EMPHASIS else zlib.crc32(tag.encode(), above)
-    sketch = _blank().copy()
-    sketch.update_batch(list(set(paths.values())) or [0])
-    return base64.b64encode(sketch.hashvalues.astype("<u4").tobytes()).decode()
+    return set(paths.values())
+
+
+def _key_paths(document: object) -> set[int]:
+    """The keys of a JSON reply are what tags are to HTML."""
+    paths = set()
+    pending = [(0, document)]
+    while pending:
+        path, value = pending.pop()
+        paths.add(path)
+        if isinstance(value, list):
+            pending += [(path, item) for item in value]
+        elif isinstance(value, dict):
+            pending += [(zlib.crc32(step_name(key).encode(), path), item) for key, item in value.items()]
+    return paths
 
 
 def _values(text: str) -> Any:
