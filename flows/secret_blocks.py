@@ -1,0 +1,20 @@
+"""Reading Prefect Secret blocks."""
+
+import json
+
+from untemplate.flows.context import synchronous
+from untemplate.schemas.errors import InputError
+
+
+def read_secret(name: str) -> str:
+    """The text as it was typed. Raises ValueError if there is no such block."""
+    from prefect.blocks.system import Secret
+
+    # Not `Secret.get`, which decodes any text that is valid JSON, such as 48213e7.
+    value = synchronous(Secret.load)(name).value.get_secret_value()
+    if isinstance(value, float):
+        raise InputError(
+            f"The Prefect Secret block {name} was saved as a number, so its spelling is lost. "
+            "Save it again as text, in double quotes."
+        )
+    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
