@@ -11,8 +11,8 @@ from untemplate.schemas.fields import Field, FieldType, Strict
 from untemplate.schemas.prose import ProseRule
 from untemplate.schemas.records import DISCOVERY, MEANING
 
-# Format 2 only adds keys, and their defaults mean what format 1 did.
-WRAPPER_FORMAT = 2
+# Format 2 only adds keys, and their defaults mean what format 1 did. Format 3 reads pages as a browser shows them.
+WRAPPER_FORMAT = 3
 
 Basis = Literal["seeds", "pinned", "meaning", "discovered"]
 
@@ -96,6 +96,7 @@ class Template(Strict):
     reason: str | None = None  # why it has no rules
     children: dict[str, Rows] = {}  # for each records field, its rows within a record
     only: str | None = None  # a regular expression for the names of the pages that it is for
+    plain: bool = False  # it is from before format 3, and reads the markup and the scripts' literals as they stand
 
 
 class Suggestion(Strict):
@@ -146,7 +147,11 @@ class WrapperSpec(Strict):
             stored = json.loads(text)
             if stored["format"] > WRAPPER_FORMAT:
                 raise InputError(f"{name} has wrapper format {stored['format']}; upgrade untemplate to read it.")
-            return cls.model_validate(stored)
+            spec = cls.model_validate(stored)
+            if spec.format < 3:
+                templates = tuple(template.model_copy(update={"plain": True}) for template in spec.templates)
+                return spec.model_copy(update={"format": WRAPPER_FORMAT, "templates": templates})
+            return spec
         except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError, ValidationError) as error:
             raise InputError(f"{name} is not an untemplate wrapper ({error}). Mend it, or learn it again.") from error
 

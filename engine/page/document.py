@@ -32,7 +32,14 @@ bytes(30 << 20)
 
 
 def decode(body: bytes | str, content_type: str | None = None) -> str:
-    """The page's HTML or JSON as text. Raises BadPage for an MHTML file that cannot be unpacked."""
+    """The page's HTML or JSON as text. An MHTML file that cannot be unpacked has none."""
+    try:
+        return _text(body, content_type)
+    except BadPage:
+        return ""
+
+
+def _text(body: bytes | str, content_type: str | None) -> str:
     if isinstance(body, str):
         if not mhtml.is_mhtml(body[: mhtml.LONGEST_HEADERS].encode(errors="replace")):
             return body.removeprefix("\ufeff")
@@ -49,7 +56,7 @@ def parse(body: bytes | str, content_type: str | None = None) -> LexborHTMLParse
     """The tree of an HTML page, an MHTML file or a JSON reply. Its content decides which, not its name or type."""
     if len(body) > MAX_PAGE_BYTES:
         raise BadPage(f"oversized: more than {MAX_PAGE_BYTES // 1_000_000} MB")
-    text = decode(body, content_type)
+    text = _text(body, content_type)
     if not text or text.isspace():
         raise BadPage("empty")
     start = text[:SNIFFED]

@@ -11,6 +11,7 @@ _DOCUMENT_START = re.compile(r"<(?:!doctype|html|head|body)\b", re.IGNORECASE).s
 _DOCTYPE = re.compile(r"<!doctype", re.IGNORECASE).search
 _DOCUMENT_END = re.compile(r"</(?:html|body)", re.IGNORECASE).search
 _UNFINISHED_TAG = re.compile(r"<(?:[a-z/!][^<>]*)?\Z", re.IGNORECASE).match
+_BEFORE_CONTENT = re.compile(r"<(?:!doctype|html|/?head|/title|meta|link|body)\b", re.IGNORECASE).match
 _TAG = re.compile(
     r"<!--.*?(?:-->|(?P<comment>\Z))|<(?P<raw>script|style|textarea)\b.*?(?:</(?P=raw)|(?P<text>\Z))"
     r"|<(?P<closing>/?)(?P<name>[a-z][^\s/<>]*)(?:[^<>]*(?P<slash>/)>)?",
@@ -35,7 +36,7 @@ def breaks_off(html: str) -> bool:
     if _UNFINISHED_TAG(html, html.rfind("<")) or not _MAY_STAY_OPEN.issuperset(left_open):
         return True
     if html.rstrip().endswith(">"):
-        return "body" not in left_open and html.rstrip().lower().endswith("</head>")
+        return _BEFORE_CONTENT(html, html.rfind("<")) is not None
     # It ends in text. That is valid, but not how a page ends that closes all its other paragraphs.
     closed, opened = html.count("</p>"), len(re.findall(r"<p[\s>]", html))
     return not _DOCTYPE(html[:SNIFFED]) or ("p" in left_open and 0 < closed == opened - 1)

@@ -1,17 +1,19 @@
-"""The text that a reader sees in a node, and the label before it."""
+"""A node's text and the label before it, from the markup alone. `appearance` adds what a browser would."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
 TEXT = "-text"
 UNSEEN = frozenset({"script", "style", "template", "noscript", "-comment", "-doctype"})
 # Text runs on through these; any other element starts a new word.
-INLINE = frozenset(
+_RUNNING = frozenset(
     {"a", "abbr", "b", "bdi", "big", "cite", "code", "data", "del", "em", "font", "i", "ins", "kbd", "label", "mark"}
     | {"nobr", "q", "s", "small", "span", "strike", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr", TEXT}
 )
+# Stored rules that read plain markup depend on the set above.
+INLINE = _RUNNING | {"ruby", "rb", "rt", "rp", "slot"}
 # These belong to the text of a page, not to its template. Stored signatures depend on the set.
 EMPHASIS = frozenset({"b", "br", "em", "font", "i", "strong", "sub", "sup", "u", "wbr"})
 # A label is a few words; of a longer text only the end is next to the value.
@@ -20,7 +22,7 @@ LONGEST_LABEL = 40
 has_word = re.compile(r"[^\W_]").search
 _SEPARATORS = " :：|,，;；、·•\u200b\u200e\u200f\ufeff"
 _ASIDES = ("del", "sup")
-_PLAIN = INLINE | {"dd", "div", "h1", "h2", "h3", "li", "p", "td", "th"}
+_PLAIN = _RUNNING | {"dd", "div", "h1", "h2", "h3", "li", "p", "td", "th"}
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE).search
 # "hidden" beside other names is often undone for wider screens.
 _HIDING_CLASS = re.compile(r"^(?:hidden|hide|d-none)$|\b(?:sr-only|screen-reader-text|visually-?hidden)\b").search
@@ -39,7 +41,10 @@ def tidy(text: str) -> str:
 
 def is_hidden(node: LexborNode) -> bool:
     """Whether the element's own markup hides it. Style sheets are not read."""
-    attributes = node.attributes
+    return is_hidden_by(node.attributes)
+
+
+def is_hidden_by(attributes: dict[str, str | None]) -> bool:
     if not attributes:
         return False
     style, names = attributes.get("style"), attributes.get("class")
@@ -51,13 +56,13 @@ def _is_aside(node: LexborNode) -> bool:
     return node.tag == "del" or node.text(strip=True).startswith("[")
 
 
-def _is_cents(node: LexborNode, before: str) -> bool:
+def is_cents(node: LexborNode, before: str) -> bool:
     price = node.parent.parent or node.parent if node.parent is not None else node
     return before[-1:].isdigit() and bool(_TWO_DIGITS(node.text(strip=True)) and _CURRENCY_SIGN(price.text()))
 
 
-def raw_text(node: LexborNode, visible: bool = True, known: Mapping[int, str] = {}) -> str:
-    """A node's text. `visible` leaves out its hidden parts, and `known` has the text of some nodes within it."""
+def raw_text(node: LexborNode, visible: bool = True) -> str:
+    """A node's text. `visible` leaves out its hidden parts."""
     first = node.first_child
     if first is not None and first.next is None and first.tag == TEXT and node.tag in _PLAIN:
         return first.text_content or ""
@@ -76,12 +81,9 @@ def raw_text(node: LexborNode, visible: bool = True, known: Mapping[int, str] = 
         if current is not node:
             if (tag in _ASIDES and _is_aside(current)) or (visible and (tag == "svg" or is_hidden(current))):
                 continue
-            if visible and tag == "sup" and _is_cents(current, pieces[-1]):
+            if visible and tag == "sup" and is_cents(current, pieces[-1]):
                 pieces.append(".")
-            if known and (text := known.get(current.mem_id)) is not None:
-                pieces.append(text if tag in INLINE else f" {text} ")
-                continue
-        if tag not in INLINE:
+        if tag not in _RUNNING:
             pieces.append(" ")
             pending.append(None)
         child = current.last_child
@@ -99,7 +101,7 @@ def lines_of(node: LexborNode, visible: bool = True) -> Iterator[tuple[str, Lexb
     """Each run of inline children between breaks and blocks, with its first node."""
     run: list[LexborNode] = []
     for child in (*node.iter(include_text=True), None):
-        if child is not None and (child.tag in INLINE or child.tag in UNSEEN or child.tag == "img"):
+        if child is not None and (child.tag in _RUNNING or child.tag in UNSEEN or child.tag == "img"):
             if not (visible and child.is_element_node and is_hidden(child)):
                 run.append(child)
         elif run:

@@ -8,9 +8,11 @@ from typing import NamedTuple
 from ada_url import join_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from untemplate.engine.page.appearance import Appearance, PlainAppearance
+from untemplate.engine.page.document import as_written
 from untemplate.engine.page.embedded import data_tree, path_selector
 from untemplate.engine.page.grid import Cell, lay_out
-from untemplate.engine.page.text import TEXT, is_hidden, label_of, lines_of, raw_text, tidy
+from untemplate.engine.page.text import TEXT, tidy
 from untemplate.engine.page.tree import element_of, lineage
 
 _OWN_ADDRESS = {'link[rel="canonical"]': "href", 'meta[property="og:url"]': "content"}
@@ -40,13 +42,20 @@ class PageView:
         self.name = name  # its URL, or its path within its source
         self.selected: dict[tuple[str, str | None], list[LexborNode]] = {}
         self.labels: dict[int, str] = {}
-        self.texts: dict[int, str] = {}
-        self.hidden: dict[int, bool] = {}
+        self.appearance = Appearance(tree)
+        self._reader: PlainAppearance = self.appearance
         self._data: dict[str, LexborHTMLParser] = {}
         self._items: dict[tuple[int, str, bool], list[Item]] = {}
         self._grids: dict[int, dict[int, Cell]] = {}
         self._cells: dict[int, Cell | None] = {}
         self._positions: dict[str, list[int]] = {}
+
+    @cached_property
+    def plain(self) -> "PageView":
+        """The page as wrappers before format 3 saw it, for the templates that they stored."""
+        view = PageView(as_written(self.tree), self.name, self._json_leaves)
+        view._reader = PlainAppearance()
+        return view
 
     def data(self, scripts: str) -> LexborHTMLParser:
         """The JSON of the scripts that this CSS selects."""
@@ -66,38 +75,31 @@ class PageView:
     def items(self, node: LexborNode, read: str, visible: bool) -> list[Item]:
         if (items := self._items.get((node.mem_id, read, visible))) is None:
             found = () if visible and self.is_hidden(node) else self._read(node, read, visible)
-            items = [Item(tidied, start) for text, start in found if (tidied := tidy(text))]
+            items = [Item(tidied, start) for text, start in found if self._reader.is_value(tidied := tidy(text))]
             self._items[node.mem_id, read, visible] = items
         return items
 
     def _read(self, node: LexborNode, read: str, visible: bool) -> Iterable[tuple[str, LexborNode]]:
         if read == "text":
-            known = self.texts.get(node.mem_id) if visible else None
-            return [(raw_text(node, visible) if known is None else known, node)]
+            return [(self._reader.text(node, visible), node)]
         if read == "own":
             children = [node] if node.tag == TEXT else node.iter(include_text=True)
             return [(child.text_content or "", child) for child in children if child.tag == TEXT]
         if read == "line":
-            return lines_of(node, visible)
-        return [(node.attributes.get(read[1:]) or "", node)]
+            return self._reader.lines(node, visible)
+        return [(self._reader.attribute(node, read[1:]), node)]
 
     def is_hidden(self, node: LexborNode) -> bool:
         """Whether the node or an element around it is hidden."""
-        climbed = []
-        current: LexborNode | None = element_of(node)
-        while current is not None and (hidden := self.hidden.get(current.mem_id)) is None:
-            climbed.append(current.mem_id)
-            # Some sites hide their whole body until a script has run.
-            if (is_top := current.tag in ("body", "html", "head")) or is_hidden(current):
-                hidden = not is_top
-                break
-            current = current.parent
-        self.hidden.update(dict.fromkeys(climbed, bool(hidden)))
-        return bool(hidden)
+        return self._reader.is_hidden(node)
+
+    def is_struck(self, node: LexborNode) -> bool:
+        """Whether the node's text is struck out: by a tag, an inline style or the page's own style sheets."""
+        return self.appearance.is_struck(node)
 
     def label(self, node: LexborNode) -> str:
         if (label := self.labels.get(node.mem_id)) is None:
-            label = self.labels[node.mem_id] = label_of(node)
+            label = self.labels[node.mem_id] = self._reader.label(node)
         return label
 
     def cell(self, node: LexborNode) -> Cell | None:

@@ -11,8 +11,10 @@ from typing import TypeVar
 
 from selectolax.lexbor import LexborNode
 
+from untemplate.engine.page.appearance import Look
 from untemplate.engine.page.embedded import LINKED_DATA, SCRIPT_STATE
-from untemplate.engine.page.text import INLINE, TEXT, UNSEEN, as_label, has_word, is_hidden, raw_text, tidy
+from untemplate.engine.page.placeholders import PICTURE_ATTRIBUTES
+from untemplate.engine.page.text import INLINE, TEXT, UNSEEN, as_label, has_word, tidy
 from untemplate.engine.page.view import PageView
 from untemplate.engine.template.markup import class_names
 from untemplate.engine.template.roles import Role, roles
@@ -35,6 +37,7 @@ class Element:
     __slots__ = (
         *("node", "tag", "attributes", "classes", "name", "scripts", "parent", "children", "depth", "order", "last"),
         *("nth", "steps", "hidden", "unseen", "text", "length", "linked", "own_roles", "roles", "heading", "before"),
+        *("struck", "aid"),
     )
 
     def __init__(self, node: LexborNode, tag: str, parent: "Element | None", order: int, scripts: str | None) -> None:
@@ -48,8 +51,9 @@ class Element:
         self.order = self.last = order  # `last` is the order of its last descendant
         self.nth = 1  # among its siblings of the same tag
         self.steps: tuple[str, ...] = (tag, *parent.steps[: PLACE_DEPTH - 1]) if parent else (tag,)
-        hides = bool(attributes) and tag not in ("html", "body") and is_hidden(node)
-        self.hidden: bool = hides or bool(parent and parent.hidden)
+        self.hidden: bool = bool(parent and parent.hidden)
+        self.struck: bool = bool(parent and parent.struck)  # by itself or an element around it
+        self.aid = False  # it is a footnote mark, a tooltip or the like
         self.unseen: bool = tag in UNSEEN or tag == "svg" or bool(parent and parent.unseen)
         self.text = ""
         self.length = self.linked = 0  # characters of visible text, and of those within links
@@ -149,12 +153,16 @@ class Outline:
                     self._before[node.mem_id] = before
                     if before is not None and text[0] in ":：":
                         before.colon = True
-                    if has_word(text):
+                    if has_word(text) and not (parent.aid or (parent.parent and parent.parent.aid)):
                         before = Words(text, parent, text[-1] in ":：")
             elif tag[:1] != "-":
                 element = known[node.mem_id] = Element(node, tag, parent, len(elements), scripts)
                 elements.append(element)
                 element.heading, element.before = heading, before
+                if not scripts and not element.unseen and (look := self.view.appearance.look(node)):
+                    element.hidden |= self.view.appearance.hides(node)
+                    element.struck |= bool(look & Look.STRUCK)
+                    element.aid = bool(look & Look.AID)
                 if parent is not None:
                     parent.children.append(element)
                     element.nth = counts[parent.order, tag] = counts[parent.order, tag] + 1
@@ -165,18 +173,16 @@ class Outline:
 
     def _measure(self) -> None:
         """Inner elements come first, so that each one's text is made from its children's."""
-        view, texts = self.view, self.view.texts
+        appearance = self.view.appearance
         for element in reversed(self.elements):
             node, parent = element.node, element.parent
-            view.hidden[node.mem_id] = element.hidden
             if parent is not None:
                 parent.last = max(parent.last, element.last)
             if element.unseen or (element.scripts and element.order not in self._texts):
                 continue
-            raw = raw_text(node, True, texts) if node.first_child is not None else ""
-            texts[node.mem_id] = raw
+            raw = appearance.text(node) if node.first_child is not None else ""
             text = tidy(raw) if len(raw) <= 2 * LONGEST_VALUE else ""
-            element.text = text if len(text) <= LONGEST_VALUE else ""
+            element.text = text if len(text) <= LONGEST_VALUE and appearance.is_value(text) else ""
             element.length = len(text) or (len(raw) // 2 if len(raw) > LONGEST_VALUE else 0)
             element.linked = element.length if element.tag == "a" else min(element.linked, element.length)
             if parent is not None and not element.hidden:
@@ -208,7 +214,11 @@ class Outline:
         if element.scripts or element.tag in ("script", "style", "svg") or (parent and parent.tag == "svg"):
             return
         for name, value in element.attributes.items():
-            if value and len(value) <= _LONGEST_ATTRIBUTE and _VALUE_ATTRIBUTES(name) and (text := tidy(value)):
+            if name in PICTURE_ATTRIBUTES:
+                value = self.view.appearance.attribute(node, name)
+            if not value or len(value) > _LONGEST_ATTRIBUTE or not _VALUE_ATTRIBUTES(name):
+                continue
+            if self.view.appearance.is_value(text := tidy(value)):
                 kind = next(filter(None, map(element.attributes.get, ("itemprop", "property", "name", "rel"))), "")
                 add(Piece(text, element, node, f"@{name}", element.before, (*place, kind, name), element.order))
 

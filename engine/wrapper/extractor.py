@@ -105,7 +105,7 @@ class Extractor:
                 continue
             division, rows = reader.rows(view)
             if records := list(rows.values()):
-                if has_landmarks(view.tree, template.landmarks) and not _is_apology(records):
+                if has_landmarks(division.view.tree, template.landmarks) and not _is_apology(records):
                     return Fit(reader, division, rows)
                 if unsure is None and max(map(len, records)) > max(1, len(reader.fields) / 2):
                     unsure = Fit(reader, division, rows)

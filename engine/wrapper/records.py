@@ -97,6 +97,8 @@ class TemplateReader:
 
     def rows(self, view: PageView) -> tuple[Division, dict[int, Record]]:
         """The page's division, and the record of each row that has one."""
+        if self.template.plain:
+            view = view.plain
         division = Division(view, self.template.rows)
         found = _complete(division, self._rules[None], self._needs)
         for name, needs in self._child_needs.items() if found else ():

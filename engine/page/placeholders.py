@@ -1,0 +1,47 @@
+"""What stands in for a value until a script has run."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+# A script that loads pictures lazily moves these into src or srcset.
+_LAZY = {"src": ("data-src", "data-lazy-src"), "srcset": ("data-srcset", "data-lazy-srcset")}
+# Beside a real src, these may name another size of the picture.
+_LAZY_BESIDE_A_BLANK = (
+    "data-original",
+    "data-lazy",
+    "data-lazyload",
+    "data-actualsrc",
+    "data-original-src",
+    "data-echo",
+)
+_SHOWN_AS = {lazy: name for name, names in _LAZY.items() for lazy in names} | dict.fromkeys(_LAZY_BESIDE_A_BLANK, "src")
+PICTURE_ATTRIBUTES = frozenset({*_LAZY, *_SHOWN_AS})
+
+_BLANK_PICTURE = re.compile(
+    r"^data:|^about:blank|(?:^|/)(?:[\w-]*placeholder[\w-]*|(?:blank|spacer|pixel|1x1|transparent|empty|loading|loader"
+    r"|spinner|lazy(?:[_-]?load)?|no[_-]?(?:image|img|photo|pic))[\d_x-]*)\.(?:gif|png|svg|jpe?g|webp)(?:$|[?\s])"
+    r"|(?:^|/)(?:gr[ae]y|clear|trans)\.gif",
+    re.IGNORECASE,
+).search
+_PLACEHOLDER = re.compile(r"\[email\sprotected\]|\{\{[^{}]*\}\}|\$\{[^{}]*\}|\[object Object\]").fullmatch
+
+
+def is_placeholder(text: str) -> bool:
+    return text[0] in "[{$" and _PLACEHOLDER(text) is not None
+
+
+def attribute(node: LexborNode, name: str) -> str:
+    """An attribute's value. A picture has one address, whether this page loads it at once or lazily."""
+    attributes = node.attributes
+    if name not in PICTURE_ATTRIBUTES or node.tag not in ("img", "source", "iframe"):
+        return attributes.get(name) or ""
+    shown = _SHOWN_AS.get(name, name)
+    order = [*_LAZY[shown], shown] if name == shown else [name, *_LAZY[shown], shown]
+    if shown == "src":
+        order += _LAZY_BESIDE_A_BLANK
+    addresses = [attributes.get(candidate) for candidate in order]
+    spare = node.next
+    if spare is not None and spare.tag == "noscript":
+        addresses += [picture.attributes.get(shown) for picture in spare.css("img")]
+    return next((address for address in addresses if address and not _BLANK_PICTURE(address.strip())), "")
