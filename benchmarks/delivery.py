@@ -20,8 +20,11 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from database_servers import PASSWORD, find_program, postgresql
 
 from untemplate.tasks.deliver.address import parse_address
+from untemplate.tasks.deliver.marks import Owner
+from untemplate.tasks.deliver.sending import Sender
 from untemplate.tasks.deliver.tables import published_tables
 
+SENDER = Sender(Owner("films", "workspace", "file", "definition", ("site",)), share=0.25)
 FILMS = """
     CREATE TABLE film AS SELECT md5(i::VARCHAR)[:16] AS entity_id, '电影 ' || md5('t' || i) AS title,
         'Studio ' || i % 5000 AS studio, 1900 + i % 125 AS year, (i % 9000) / 100 AS price, i % 3 = 0 AS in_stock,
@@ -64,7 +67,7 @@ def main(rows: int) -> None:
         psql(f"CREATE TABLE bare ({COLUMNS})", f"CREATE TABLE keyed ({COLUMNS}, PRIMARY KEY (entity_id))")
 
         def deliver() -> None:
-            address.send(published_tables(db, "film", {}))
+            address.send(published_tables(db, "film", {}), SENDER)
 
         steps = {
             "COPY into an empty table with the same key": lambda: copy("keyed"),

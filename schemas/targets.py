@@ -18,6 +18,7 @@ def without_passwords(text: str) -> str:
 
 class Target(Strict):
     url: Name  # as typed, with ${NAME} in place of secrets
+    owner: str | None = None  # claims tables that are marked with this name
 
     @field_validator("url")
     @classmethod
@@ -28,3 +29,10 @@ class Target(Strict):
         if _PASSWORD.search(typed):
             raise ValueError("holds a password. Write ${NAME} in its place, and set the environment variable NAME")
         return url
+
+    @field_validator("owner")
+    @classmethod
+    def _owner_fits_a_mark(cls, owner: str | None) -> str | None:
+        if owner is not None and not re.fullmatch(r"[\w-]{1,40}", owner):
+            raise ValueError("must be 1 to 40 letters, digits, hyphens or underscores")
+        return owner

@@ -14,9 +14,11 @@ from sqlalchemy.exc import ArgumentError
 from untemplate.schemas.crawl import SECRET_REFERENCE
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import Project
-from untemplate.tasks.deliver.database import Database, DeliveryError
+from untemplate.tasks.deliver.database import Database
+from untemplate.tasks.deliver.errors import DeliveryError, DeliveryHeld
 from untemplate.tasks.deliver.mysql import MySQL
 from untemplate.tasks.deliver.postgresql import PostgreSQL
+from untemplate.tasks.deliver.sending import Sender, send_tables
 from untemplate.tasks.deliver.sqlite import SQLite
 from untemplate.tasks.deliver.tables import Table
 
@@ -39,15 +41,16 @@ class Address:
         port = f":{self.url.port}" if self.url.port else ""
         return f"{self.url.drivername}://{self.url.host or ''}{port}/{self.url.database}"
 
-    def send(self, tables: Sequence[Table]) -> list[str]:
-        """Replace the tables, and say what was done. The merged table comes first."""
+    def send(self, tables: Sequence[Table], sender: Sender) -> list[str]:
+        """Bring the tables up to date, and say what was done. The merged table comes first."""
         try:
             with self.kind.open(self.url) as database:
-                notes = database.replace(tables)
+                send_tables(database, tables, sender)
         except Exception as error:  # each driver has errors of its own
-            reason = self._redacted(str(getattr(error, "orig", error)))
-            raise DeliveryError(f"Nothing was delivered to {self}: {' '.join(reason.split()).rstrip('.')}.") from None
-        return [f"Delivered {', '.join(table.name for table in tables)} to {self}.", *notes]
+            reason = " ".join(self._redacted(str(getattr(error, "orig", error))).split()).rstrip(".")
+            kind = DeliveryHeld if isinstance(error, DeliveryHeld) else DeliveryError
+            raise kind(f"Nothing was delivered to {self}: {reason}.") from None
+        return [f"Delivered {', '.join(table.name for table in tables)} to {self}.", *database.notes]
 
     def _redacted(self, text: str) -> str:
         options = [value for key, values in self.url.normalized_query.items() if "passw" in key for value in values]
@@ -72,6 +75,8 @@ def _filled(url: str, secret: Callable[[str], str]) -> str:
         else:
             try:
                 value = secret(reference["block"]).strip()
+            except InputError as error:
+                raise InputError(f"cannot be filled in. {error}") from None
             except ValueError:
                 raise InputError(f"needs a Prefect Secret block named {reference['block']}.") from None
         # A user's name, a password or an option may hold any character. Elsewhere the value is URL syntax itself.

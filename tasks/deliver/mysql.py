@@ -1,26 +1,53 @@
-"""MySQL and MariaDB. They commit at each change of columns, so changed tables are built aside and swapped in."""
+"""MySQL and MariaDB.
 
-from collections.abc import Iterable, Sequence
+They commit at each change of columns, so a change has three steps. Columns are first added or widened to text, which
+can be undone. Then the rows are written in one transaction. Last, columns are dropped or get their final types.
+The tables are never replaced, so all that users attached to them stays.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
+
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from untemplate.tasks.deliver.database import (
     CONNECT_SECONDS,
     LOCK_SECONDS,
     Change,
     Database,
-    DeliveryError,
-    views_naming,
+    ForeignKey,
+    Plan,
+    escaped,
+    grouped_keys,
+    naming,
 )
+from untemplate.tasks.deliver.errors import DeliveryError
+from untemplate.tasks.deliver.marks import Owner, owner_in, with_column_mark, with_owner_mark
 from untemplate.tasks.deliver.tables import ENTITY_ID, Table
 
-# For a whole statement, such as deleting all rows, or another delivery's turn.
+# For a whole statement, such as updating all rows, or another delivery's turn.
 STATEMENT_SECONDS = 3600
-_VIEWS = """
-    SELECT table_name, view_definition FROM information_schema.views
-    WHERE table_schema NOT IN ('mysql', 'sys') AND locate(database(), view_definition) ORDER BY 1"""
-_REFERRING_TABLES = """
-    SELECT table_name FROM information_schema.key_column_usage
-    WHERE referenced_table_schema = database() AND referenced_table_name = %s ORDER BY 1"""
+TEXT = "LONGTEXT"
+# Holds any number or date, and unlike TEXT it fits in an index.
+SHORT_TEXT = "VARCHAR(64)"
+_DEFINITIONS = (
+    """SELECT concat('view ', table_name), '', view_definition FROM information_schema.views
+    WHERE table_schema NOT IN ('mysql', 'sys') AND locate(database(), view_definition) ORDER BY 1""",
+    """SELECT concat('trigger ', trigger_name), event_object_table, action_statement FROM information_schema.triggers
+    WHERE trigger_schema = database() ORDER BY 1""",
+    """SELECT concat('index ', index_name), table_name, column_name FROM information_schema.statistics
+    WHERE table_schema = database() AND index_name <> 'PRIMARY' ORDER BY 1""",
+    """SELECT concat('formula of ', column_name), table_name, generation_expression FROM information_schema.columns
+    WHERE table_schema = database() AND generation_expression <> '' ORDER BY 1""",
+)
+_FOREIGN_KEYS = """
+    SELECT constraint_name, table_schema, table_name, column_name, referenced_column_name
+    FROM information_schema.key_column_usage
+    WHERE referenced_table_schema = database() AND referenced_table_name = %s ORDER BY 3, 1"""
+_TABLE = """
+    SELECT table_comment, table_collation FROM information_schema.tables
+    WHERE table_schema = database() AND table_name = %s"""
 
 
 class MySQL(Database):
@@ -29,7 +56,7 @@ class MySQL(Database):
     install = '`pip install "pymysql[rsa]"`, or install untemplate with its `mysql` extra'
     options = {"connect_timeout": CONNECT_SECONDS, "read_timeout": CONNECT_SECONDS, "charset": "utf8mb4"}
     types = {
-        "varchar": "LONGTEXT",
+        "varchar": TEXT,
         "double": "DOUBLE",
         "integer": "INT",
         "bigint": "BIGINT",
@@ -44,60 +71,144 @@ class MySQL(Database):
         # PyMySQL has one limit for the greeting, which should be short, and for every answer after it.
         vars(self.connection.connection.driver_connection)["_read_timeout"] = STATEMENT_SECONDS
         # A lax server would cut or replace what does not fit, with only a warning.
-        self.sql("SET sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', lock_wait_timeout = %s", LOCK_SECONDS)
+        modes = ["STRICT_ALL_TABLES", "NO_ENGINE_SUBSTITUTION"]
+        if self.quoted("name") == '"name"':  # SQLAlchemy follows the mode that the server starts a session in
+            modes.append("ANSI_QUOTES")
+        self.sql("SET sql_mode = %s, lock_wait_timeout = %s", ",".join(modes), LOCK_SECONDS)
         turn = self.sql("SELECT get_lock(concat(%s, crc32(database())), %s)", merged.id, STATEMENT_SECONDS)
         if not turn.scalar():
             raise DeliveryError("another delivery of this table has not finished")
 
-    def write(self, changes: Sequence[Change]) -> None:
-        if any(change.alters for change in changes):
-            self._swap_in(changes)
-        else:
-            super().write(changes)
-
-    def _swap_in(self, changes: Sequence[Change]) -> None:
-        spares = [_spare(change.table, use) for change in changes for use in ("new", "old")]
-        drop_spares = f"DROP TABLE IF EXISTS {self.names(spares)}"
-        self.sql(drop_spares)  # a delivery that was killed leaves them
-        try:
-            renames = [pair for change in changes for pair in self._build_aside(change)]
-            self.sql("RENAME TABLE " + ", ".join(f"{self.table(old)} TO {self.table(new)}" for old, new in renames))
-        finally:
-            if not self.connection.invalidated:
-                self.sql(drop_spares)
-
-    def _build_aside(self, change: Change) -> list[tuple[str, str]]:
-        """Returns the renames that swap it in."""
-        table, draft = change.table, _spare(change.table, "new")
-        if change.is_new:
-            # Naming the character set would also replace the database's collation, which the user's joins need.
-            inherits = self.sql("SELECT @@character_set_database").scalar() == "utf8mb4"
-            self.create(draft, table, "ENGINE InnoDB" if inherits else "ENGINE InnoDB CHARACTER SET utf8mb4")
-        else:
-            self.sql(f"CREATE TABLE {self.table(draft)} LIKE {self.table(table.name)}")
-            self.alter(draft, change)
-        self.load(self.table(draft), table)
-        return [*([] if change.is_new else [(table.name, _spare(table, "old"))]), (draft, table.name)]
+    def end(self) -> None:
+        with suppress(SQLAlchemyError):  # the next delivery drops what is left
+            self.connection.rollback()  # a DROP would commit
+            for spare in self.spares:
+                self.sql(f"DROP TABLE IF EXISTS {spare}")
 
     def column_type(self, table: Table, column: str) -> str:
-        return "VARCHAR(64)" if column == ENTITY_ID else super().column_type(table, column)  # a key needs a length
+        return SHORT_TEXT if column == ENTITY_ID else super().column_type(table, column)
+
+    def definition(self, table: Table, column: str) -> str:
+        return self._definition(table, column, self.column_type(table, column))
+
+    def _definition(self, table: Table, column: str, column_type: str, comment: str = "") -> str:
+        marked = with_column_mark(comment, table.id, column_type)
+        return f"{self.quoted(column)} {column_type} COMMENT {escaped(marked)}"
+
+    def differ(self, left: str, right: str) -> str:
+        return f"NOT (CAST({left} AS BINARY) <=> CAST({right} AS BINARY))"
 
     def describe(self, table: str) -> Iterable[Sequence[Any]]:
         columns = self.sql(f"SHOW FULL COLUMNS FROM {self.table(table)}")
-        return [(row.Field, row.Comment, row.Default is not None or bool(row.Extra)) for row in columns]
+        return [(row.Field, row.Comment, row.Extra.startswith(("VIRTUAL", "STORED"))) for row in columns]
 
-    def definition(self, table: Table, column: str) -> str:
-        return f"{self.quoted(column)} {self.column_type(table, column)} COMMENT '{self.mark(table, column)}'"
+    def owner(self, table: str) -> Owner | None:
+        """It is in the table's comment, which can be changed without restating a column."""
+        return owner_in(self.sql(_TABLE, table).scalar() or "")
 
-    def retyping(self, table: Table, column: str) -> list[str]:
-        return [f"MODIFY COLUMN {self.definition(table, column)}"]
+    def dependents(self, table: str, column: str | None) -> list[str]:
+        return [label for query in _DEFINITIONS for label in naming(self.sql(query), table, column)]
 
-    def views_using(self, table: str, column: str | None) -> list[str]:
-        return views_naming(self.sql(_VIEWS), table, column)
+    def foreign_keys_to(self, table: str) -> list[ForeignKey]:
+        rows: Iterable[Sequence[str]] = self.sql(_FOREIGN_KEYS, table)
+        return grouped_keys(
+            (constraint, name, f"{self.quoted(schema)}.{self.quoted(name)}", its, ours)
+            for constraint, schema, name, its, ours in rows
+        )
 
-    def referring_tables(self, table: str) -> list[str]:
-        return list(self.sql(_REFERRING_TABLES, table).scalars())
+    @contextmanager
+    def changing(self, plan: Plan) -> Iterator[None]:
+        for change in plan.changes:
+            self._rehearse(change)
+        merged = plan.changes[0]
+        with ExitStack() as undoing:
+            for change in plan.changes:
+                table = self.table(change.table.name)
+                if change.is_new:
+                    self.create(change.table)
+                    undoing.callback(self._undo, f"DROP TABLE {table}")
+                elif clauses := self._widening(change):
+                    self._alter(table, clauses)
+                    undoing.callback(self._undo, f"ALTER TABLE {table} {', '.join(self._unwidening(change))}")
+            if merged.is_new:  # at once, so that it has an owner even if this process is killed
+                self.set_owner(merged.table.name, plan.owner)
+            yield
+            self.connection.commit()
+            undoing.pop_all()
+        try:
+            self._finish(plan)
+        except DBAPIError as error:
+            self.notes.append(f"The rows are there, but the tables' definitions follow in the next run: {error.orig}")
 
+    def _rehearse(self, change: Change) -> None:
+        """The last step cannot be undone, so an empty copy must take it first."""
+        if change.retyped or change.dropped:
+            copy = self._spare("trial", change.table)
+            self.sql(f"CREATE TABLE {copy} LIKE {self.table(change.table.name)}")
+            self._alter(copy, self._widening(change))
+            self._alter(copy, self._narrowing(change))
 
-def _spare(table: Table, use: str) -> str:
-    return f"untemplate_{use}_{table.id}"
+    def _finish(self, plan: Plan) -> None:
+        merged = plan.changes[0].table.name
+        if self.owner(merged) != plan.owner:
+            self.set_owner(merged, plan.owner)
+        for change in plan.changes:
+            self._alter(self.table(change.table.name), self._narrowing(change))
+        for name in plan.dropped_tables:
+            self.sql(f"DROP TABLE {self.table(name)}")
+
+    def _widening(self, change: Change) -> list[str]:
+        clauses = [f"ADD COLUMN {self.definition(change.table, column)}" for column in change.added]
+        for column in change.retyped:
+            types = {change.found[column].type, self.column_type(change.table, column)}
+            clauses.append(self._modify(change, column, TEXT if types & {TEXT, "JSON"} else SHORT_TEXT))
+        return clauses
+
+    def _unwidening(self, change: Change) -> list[str]:
+        clauses = [f"DROP COLUMN {self.quoted(column)}" for column in change.added]
+        return clauses + [self._modify(change, column, change.found[column].type or TEXT) for column in change.retyped]
+
+    def _narrowing(self, change: Change) -> list[str]:
+        clauses = [f"DROP COLUMN {self.quoted(column)}" for column in change.dropped]
+        return clauses + [self._modify(change, name, self.column_type(change.table, name)) for name in change.retyped]
+
+    def _modify(self, change: Change, column: str, column_type: str) -> str:
+        return f"MODIFY COLUMN {self._definition(change.table, column, column_type, change.found[column].comment)}"
+
+    def _alter(self, table: str, clauses: Sequence[str]) -> None:
+        if clauses:
+            self.sql(f"ALTER TABLE {table} {', '.join(clauses)}")
+
+    def _undo(self, statement: str) -> None:
+        with suppress(SQLAlchemyError):  # if the line is dead, the old values are still whole, and the marks are true
+            self.connection.rollback()
+            self.sql(statement)
+
+    def set_owner(self, table: str, owner: Owner) -> None:
+        comment = with_owner_mark(self.sql(_TABLE, table).scalar() or "", owner)
+        self._alter(self.table(table), [f"COMMENT {escaped(comment)}"])
+
+    def create(self, table: Table) -> None:
+        # Naming the character set would also replace the database's collation, which the user's joins need.
+        inherits = self.sql("SELECT @@character_set_database").scalar() == "utf8mb4"
+        options = "ENGINE InnoDB" if inherits else "ENGINE InnoDB CHARACTER SET utf8mb4"
+        self.sql(f"CREATE TABLE {self.table(table.name)} {self.layout(table)} {options}")
+
+    def stage(self, table: Table) -> str:
+        """Not into a temporary table, which takes a privilege of its own."""
+        spare = self._spare("new", table)
+        collation = self.sql(_TABLE, table.name).one()[1]  # keys of two collations cannot be compared
+        options = f"COLLATE {collation}" if collation.startswith("utf8mb4") else "CHARACTER SET utf8mb4"
+        self.sql(f"CREATE TABLE {spare} {self.layout(table)} ENGINE InnoDB {options}")
+        self.load(spare, table)
+        return spare
+
+    def _spare(self, use: str, table: Table) -> str:
+        spare = f"untemplate_{use}_{table.id}"
+        self.sql(f"DROP TABLE IF EXISTS {spare}")  # a delivery that was killed leaves it
+        self.spares.append(spare)
+        return spare
+
+    def update(self, table: str, source: str, values: dict[str, str], condition: str) -> None:
+        settings = ", ".join(f"{table}.{self.quoted(column)} = {value}" for column, value in values.items())
+        self.sql(f"UPDATE {table}, {source} SET {settings} WHERE {condition}")

@@ -7,28 +7,57 @@ import pyarrow as pa
 from duckdb.sqltypes import DuckDBPyType
 from pyarrow import csv
 
-from untemplate.tasks.deliver.database import CONNECT_SECONDS, LOCK_SECONDS, Change, Database, DeliveryError
-from untemplate.tasks.deliver.tables import Table, as_number_or_text, item_type, without_nul
+from untemplate.tasks.deliver.database import (
+    CONNECT_SECONDS,
+    LOCK_SECONDS,
+    Change,
+    ForeignKey,
+    TransactionalDatabase,
+    escaped,
+    grouped_keys,
+    naming,
+)
+from untemplate.tasks.deliver.errors import DeliveryError
+from untemplate.tasks.deliver.marks import Owner, with_owner_mark
+from untemplate.tasks.deliver.tables import ENTITY_ID, Table, as_number_or_text, item_type, without_nul
 
 LONGEST_NAME_BYTES = 63
 _TABLE = "format('%%I.%%I', current_schema(), %s::text)::regclass"
 _COLUMNS = f"""
-    SELECT attname, col_description(attrelid, attnum), atthasdef OR attidentity <> ''
+    SELECT attname, col_description(attrelid, attnum), attgenerated <> ''
     FROM pg_attribute WHERE attrelid = {_TABLE} AND attnum > 0 AND NOT attisdropped ORDER BY attnum"""
-_VIEWS = f"""
-    SELECT DISTINCT ev_class::regclass::text
+# All that depends on a table or column, but for its own parts: the primary key, NOT NULL and a default.
+_DEPENDENTS = f"""
+    SELECT DISTINCT coalesce('view ' || ev_class::regclass, pg_describe_object(classid, objid, objsubid))
     FROM pg_depend
-    JOIN pg_rewrite ON classid = 'pg_rewrite'::regclass AND objid = pg_rewrite.oid
     LEFT JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid
-    WHERE refobjid = {_TABLE} AND (attname = %s OR %s) ORDER BY 1"""
-_REFERRING_TABLES = f"SELECT conrelid::regclass::text FROM pg_constraint WHERE confrelid = {_TABLE} ORDER BY 1"
+    LEFT JOIN pg_rewrite ON classid = 'pg_rewrite'::regclass AND objid = pg_rewrite.oid
+    LEFT JOIN pg_constraint ON classid = 'pg_constraint'::regclass AND objid = pg_constraint.oid
+    LEFT JOIN pg_attrdef ON classid = 'pg_attrdef'::regclass AND objid = pg_attrdef.oid AND adnum = attnum
+    WHERE refclassid = 'pg_class'::regclass AND refobjid = {_TABLE} AND (attname = %s OR %s)
+        AND deptype IN ('n', 'a') AND coalesce(contype NOT IN ('p', 'n'), true) AND adnum IS NULL
+    ORDER BY 1"""
+# What a trigger's function reads is not recorded.
+_TRIGGERS = """
+    SELECT 'trigger ' || tgname, relname, prosrc || ' ' || pg_get_triggerdef(pg_trigger.oid)
+    FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid JOIN pg_class ON pg_class.oid = tgrelid
+    WHERE NOT tgisinternal ORDER BY 1"""
+_FOREIGN_KEYS = f"""
+    SELECT conname, relname, replace(conrelid::regclass::text, '%%', '%%%%'), its.attname, ours.attname
+    FROM pg_constraint
+    JOIN pg_class ON pg_class.oid = conrelid
+    CROSS JOIN unnest(conkey, confkey) AS pair(its_number, our_number)
+    JOIN pg_attribute AS its ON its.attrelid = conrelid AND its.attnum = its_number
+    JOIN pg_attribute AS ours ON ours.attrelid = confrelid AND ours.attnum = our_number
+    WHERE confrelid = {_TABLE} ORDER BY 2, 1"""
 
 
-class PostgreSQL(Database):
+class PostgreSQL(TransactionalDatabase):
     dialect = "postgresql+psycopg"
     driver = "psycopg"
     install = '`pip install "psycopg[binary]"`, or install untemplate with its `postgresql` extra'
     options = {"connect_timeout": CONNECT_SECONDS, "client_encoding": "utf8", "application_name": "untemplate"}
+    ignores_case = False
     types = {
         "varchar": "text",
         "double": "double precision",
@@ -68,40 +97,53 @@ class PostgreSQL(Database):
     def definition(self, table: Table, column: str) -> str:
         return f"{self.quoted(column)} {self.column_type(table, column)}"
 
-    def retyping(self, table: Table, column: str) -> list[str]:
-        return [f"ALTER COLUMN {self.quoted(column)} TYPE {self.column_type(table, column)} USING NULL"]
+    def differ(self, left: str, right: str) -> str:
+        return f"{left} IS DISTINCT FROM {right}"
 
-    def create(self, name: str, table: Table, options: str = "") -> None:
-        super().create(name, table, options)
-        self._add_marks(table, table.columns)
+    def dependents(self, table: str, column: str | None) -> list[str]:
+        recorded = self.sql(_DEPENDENTS, table, column, column is None).scalars()
+        return [*recorded, *naming(self.sql(_TRIGGERS), table, column)]
 
-    def alter(self, name: str, change: Change) -> None:
-        super().alter(name, change)
-        self._add_marks(change.table, [*change.retyped, *change.added])
+    def foreign_keys_to(self, table: str) -> list[ForeignKey]:
+        return grouped_keys(self.sql(_FOREIGN_KEYS, table))
 
-    def _add_marks(self, table: Table, columns: Iterable[str]) -> None:
-        for column in columns:
-            place = f"{self.table(table.name)}.{self.quoted(column)}"
-            self.sql(f"COMMENT ON COLUMN {place} IS '{self.mark(table, column)}'")
+    def create(self, table: Table) -> None:
+        super().create(table)
+        for column in table.columns:
+            self._comment(table.name, column, self.mark(table, column))
 
-    def refill(self, change: Change) -> None:
-        """Writes only the rows that differ. Rewriting all costs twice as much, and doubles the table until a vacuum."""
-        may_stage = self.sql("SELECT has_database_privilege(current_database(), 'TEMP')").scalar()
-        if change.alters or change.emptied or not may_stage:
-            super().refill(change)
-            return
+    def alter(self, change: Change) -> None:
+        super().alter(change)
+        for column in change.added:
+            self._comment(change.table.name, column, self.mark(change.table, column))
+
+    def retype(self, change: Change) -> None:
         table = change.table
-        target, key, columns = self.table(table.name), self.names(table.key), self.names(table.columns)
-        old, new = (", ".join(f"{side}.{self.quoted(name)}" for name in table.columns) for side in ("was", "incoming"))
-        self.sql(f"CREATE TEMP TABLE incoming AS SELECT {columns} FROM {target} WITH NO DATA")
-        self.load("incoming", table)
-        self.sql(f"""
-            CREATE TEMP TABLE differing AS SELECT {key} FROM {target} AS was FULL JOIN incoming USING ({key})
-            WHERE ROW({old}) IS DISTINCT FROM ROW({new})""")
-        self.sql("ANALYZE differing")
-        self.sql(f"DELETE FROM {target} WHERE ({key}) IN (TABLE differing)")
-        self.sql(f"INSERT INTO {target} ({columns}) SELECT * FROM incoming WHERE ({key}) IN (TABLE differing)")
-        self.sql("DROP TABLE incoming, differing")
+        for column in change.retyped:
+            if views := [label for label in self.dependents(table.name, column) if label.startswith("view ")]:
+                raise DeliveryError(
+                    f'the type of "{column}" has changed, which PostgreSQL refuses while the {views[0]} uses it. '
+                    "Drop the view, run again, and create it anew"
+                )
+            new_type = f"TYPE {self.column_type(table, column)} USING NULL"
+            self.sql(f"ALTER TABLE {self.table(table.name)} ALTER COLUMN {self.quoted(column)} {new_type}")
+            self._comment(table.name, column, self.mark(table, column, change.found[column].comment))
+
+    def set_owner(self, table: str, owner: Owner) -> None:
+        self._comment(table, ENTITY_ID, with_owner_mark(self.columns(table)[ENTITY_ID].comment, owner))
+
+    def _comment(self, table: str, column: str, comment: str) -> None:
+        self.sql(f"COMMENT ON COLUMN {self.table(table)}.{self.quoted(column)} IS E{escaped(comment)}")
+
+    def stage(self, table: Table) -> str:
+        is_temporary = self.sql("SELECT has_database_privilege(current_database(), 'TEMP')").scalar()
+        spare = f"untemplate_new_{table.id}"
+        columns = ", ".join(self.definition(table, column) for column in table.columns)
+        self.sql(f"CREATE {'TEMP' if is_temporary else 'UNLOGGED'} TABLE {spare} ({columns})")
+        self.spares.append(spare)
+        self.load(spare, table)
+        self.sql(f"ANALYZE {spare} ({self.names(table.key)})")
+        return spare
 
     def load(self, into: str, table: Table) -> None:
         statement = f"COPY {into} ({self.names(table.columns)}) FROM STDIN (FORMAT csv)"
@@ -110,12 +152,6 @@ class PostgreSQL(Database):
                 text = pa.BufferOutputStream()
                 csv.write_csv(batch, text, csv.WriteOptions(include_header=False))
                 copy.write(memoryview(text.getvalue()))
-
-    def views_using(self, table: str, column: str | None) -> list[str]:
-        return list(self.sql(_VIEWS, table, column, column is None).scalars())
-
-    def referring_tables(self, table: str) -> list[str]:
-        return list(self.sql(_REFERRING_TABLES, table).scalars())
 
 
 def _for_copy(value: str, kind: DuckDBPyType) -> str:

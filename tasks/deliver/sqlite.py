@@ -1,13 +1,21 @@
 """SQLite. It keeps the text of CREATE TABLE, so a column's mark is a comment in that text."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from untemplate.tasks.deliver.database import LOCK_SECONDS, Database, views_naming
-from untemplate.tasks.deliver.tables import Table
+from untemplate.tasks.deliver.database import LOCK_SECONDS, Change, ForeignKey, TransactionalDatabase, naming
+from untemplate.tasks.deliver.marks import Owner, with_owner_mark
+from untemplate.tasks.deliver.tables import ENTITY_ID, Table
+
+_DEFINITIONS = """
+    SELECT type || ' ' || name, tbl_name, sql FROM sqlite_master WHERE type <> 'table' AND sql IS NOT NULL"""
+_ATTACHED = """
+    SELECT sql FROM sqlite_master
+    WHERE type IN ('index', 'trigger') AND tbl_name = ? COLLATE NOCASE AND sql IS NOT NULL ORDER BY rowid"""
 
 
-class SQLite(Database):
+class SQLite(TransactionalDatabase):
     dialect = "sqlite"
     driver = "sqlite3"
     options = {"timeout": LOCK_SECONDS}
@@ -25,22 +33,75 @@ class SQLite(Database):
 
     def begin(self, merged: Table) -> None:
         self.sql("PRAGMA cache_spill = OFF")  # writing to the file before the commit would lock readers out
+        # With these two, views, triggers and foreign keys do not follow a table that is renamed to be rebuilt.
+        self.sql("PRAGMA legacy_alter_table = ON")
+        self.sql("PRAGMA foreign_keys = OFF")
         self.sql("BEGIN IMMEDIATE")
 
-    def definition(self, table: Table, column: str) -> str:
-        return f"{self.quoted(column)} /* {self.mark(table, column)} */ {self.column_type(table, column)}"
+    def definition(self, table: Table, column: str, comment: str = "") -> str:
+        return f"{self.quoted(column)} /* {self.mark(table, column, comment)} */ {self.column_type(table, column)}"
+
+    def differ(self, left: str, right: str) -> str:
+        return f"{left} IS NOT {right}"
 
     def describe(self, table: str) -> Iterable[Sequence[Any]]:
-        created = str(self.sql("SELECT sql FROM sqlite_master WHERE name = ? COLLATE NOCASE", table).scalar())
+        created = self._create_statement(table)
         for column in self.sql("SELECT * FROM pragma_table_xinfo(?)", table).all():
-            comment = created.partition(f"{self.quoted(column.name)} /*")[2].partition("*/")[0]
-            yield column.name, comment, column.dflt_value is not None or bool(column.hidden)
+            ours = self._find_definition(created, column.name)
+            yield column.name, ours and ours["comment"].strip(), column.hidden
 
-    def retyping(self, table: Table, column: str) -> list[str]:
-        return [f"DROP COLUMN {self.quoted(column)}", f"ADD COLUMN {self.definition(table, column)}"]
+    def dependents(self, table: str, column: str | None) -> list[str]:
+        definitions: list[Sequence[str]] = list(self.sql(_DEFINITIONS))
+        columns = self.columns(table)
+        if column and any(found.is_computed for found in columns.values()):
+            users_part = self._create_statement(table)
+            for name in columns:
+                if ours := self._find_definition(users_part, name):
+                    users_part = users_part.replace(ours[0], "")
+            definitions.append(("formula of another column", table, users_part))
+        return naming(definitions, table, column)
 
-    def views_using(self, table: str, column: str | None) -> list[str]:
-        return views_naming(self.sql("SELECT name, sql FROM sqlite_master WHERE type = 'view'"), table, column)
+    def foreign_keys_to(self, table: str) -> list[ForeignKey]:
+        return []  # they act only in a connection that turns them on
 
-    def referring_tables(self, table: str) -> list[str]:
-        return []  # foreign keys act only in a connection that turns them on
+    def retype(self, change: Change) -> None:
+        table, statement = change.table, self._create_statement(change.table.name)
+        for name in change.retyped:
+            if old := self._find_definition(statement, name):
+                statement = statement.replace(old[0], self.definition(table, name, old["comment"].strip()))
+        self._rebuild(table.name, statement, emptied=change.retyped)
+
+    def set_owner(self, table: str, owner: Owner) -> None:
+        statement = self._create_statement(table)
+        if key := self._find_definition(statement, ENTITY_ID):
+            comment = with_owner_mark(key["comment"].strip(), owner)
+            self._rebuild(table, statement.replace(key[0], key[0].replace(key["comment"], f" {comment} ")))
+
+    def stage(self, table: Table) -> str:
+        spare = f"untemplate_new_{table.id}"
+        self.sql(f"CREATE TEMP TABLE {spare} {self.layout(table)}")
+        self.load(spare, table)
+        return spare
+
+    def _rebuild(self, table: str, statement: str, emptied: Collection[str] = ()) -> None:
+        """SQLite cannot change a column, so the table is made again, with its rows, indexes and triggers."""
+        attached = list(self.sql(_ATTACHED, table).scalars())
+        not_copied = {name.lower() for name in emptied}
+        stored = [name for name, column in self.columns(table).items() if not column.is_computed]
+        # A full-text index knows rows by their rowid.
+        copied = "_rowid_, " + self.names(name for name in stored if name.lower() not in not_copied)
+        self.sql(f"ALTER TABLE {self.table(table)} RENAME TO untemplate_old")
+        self.sql(statement)
+        self.sql(f"INSERT INTO {self.table(table)} ({copied}) SELECT {copied} FROM untemplate_old")
+        self.sql("DROP TABLE untemplate_old")
+        for definition in attached:
+            self.sql(definition)
+
+    def _create_statement(self, table: str) -> str:
+        named = "SELECT sql FROM sqlite_master WHERE name = ? COLLATE NOCASE AND type IN ('table', 'view')"
+        return str(self.sql(named, table).scalar())
+
+    def _find_definition(self, statement: str, column: str) -> re.Match[str] | None:
+        """A column's name, comment and type, as `definition` writes them."""
+        pattern = rf"{re.escape(self.quoted(column))} /\*(?P<comment>.*?)\*/ \w+"
+        return re.search(pattern, statement, re.ASCII | re.IGNORECASE | re.DOTALL)

@@ -12,6 +12,7 @@ from untemplate.schemas.fields import Fields
 from untemplate.warehouse.workspace import digest
 
 ENTITY_ID = "entity_id"
+POSITION = "position"
 # Large enough to hide the cost of a round trip, and small enough that the server works while the next is prepared.
 BATCH_ROWS = 20_000
 
@@ -29,10 +30,14 @@ class Table:
     key: tuple[str, ...]
     columns: dict[str, DuckDBPyType]
 
+    @property
+    def in_warehouse(self) -> str:
+        return _identifier(self.name)
+
     def batches(self, encode: Callable[[str, DuckDBPyType], str]) -> Iterator[pa.RecordBatch]:
         """In the order of the key, which an index takes fastest. `encode` gives the SQL that converts a column."""
         values = ", ".join(encode(_identifier(name), kind) for name, kind in self.columns.items())
-        select = f"SELECT {values} FROM {_identifier(self.name)} ORDER BY {', '.join(self.key)}"
+        select = f"SELECT {values} FROM {self.in_warehouse} ORDER BY {', '.join(self.key)}"
         yield from self.warehouse.sql(select).to_arrow_reader(BATCH_ROWS)
 
     def rows(self) -> Iterator[list[tuple[object, ...]]]:
@@ -49,7 +54,7 @@ def published_tables(warehouse: DuckDBPyConnection, entity: str, fields: Fields)
         return Table(warehouse, name, table_id(entity, field), key, dict(zip(rows.columns, rows.types, strict=True)))
 
     nested = [name for name, field in fields.items() if field.type == "records"]
-    children = [described(f"{entity}_{name}", name, (ENTITY_ID, "position")) for name in nested]
+    children = [described(f"{entity}_{name}", name, (ENTITY_ID, POSITION)) for name in nested]
     return [described(entity, "", (ENTITY_ID,)), *children]
 
 

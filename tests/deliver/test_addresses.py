@@ -10,7 +10,7 @@ from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import load_project
 from untemplate.tasks.deliver import address, check_targets
 from untemplate.tasks.deliver.address import find_address
-from untemplate.tasks.deliver.database import DeliveryError
+from untemplate.tasks.deliver.errors import DeliveryError
 from untemplate.tasks.deliver.mysql import MySQL
 
 
@@ -100,4 +100,4 @@ def test_a_wrong_password_is_not_in_the_error(target):
 def test_a_server_that_never_greets_is_given_up(project, monkeypatch):
     monkeypatch.setitem(MySQL.options, "read_timeout", 0.1)
     with socket.create_server(("127.0.0.1", 0)) as mute, pytest.raises(DeliveryError, match="timed out"):
-        find_address(project(f"mysql://127.0.0.1:{mute.getsockname()[1]}/team"), 1, str).send([])
+        find_address(project(f"mysql://127.0.0.1:{mute.getsockname()[1]}/team"), 1, str).send([], None)

@@ -6,20 +6,12 @@ from datetime import date, datetime, timedelta
 
 import pytest
 from database_servers import engine_for
+from deliver.queries import cast, films, servers_only
 
 from untemplate.tasks.deliver import tables
-from untemplate.tasks.deliver.database import DeliveryError
+from untemplate.tasks.deliver.errors import DeliveryError
 
-servers_only = pytest.mark.parametrize("target", ["postgresql", "mysql"], indirect=True)
 AWKWARD = ["霸王别姬 🎬", "", "NULL", "\\N", "\\.", 'a "b", {c}\\', "x\r\n\\.\ny\t", "'); DROP TABLE film; --", "%s ?"]
-
-
-def films(title, rows=1, more=""):
-    return f"SELECT 'e' || range AS entity_id, '{title}' AS title {more} FROM range({rows})"
-
-
-def cast(name, rows=1):
-    return f"SELECT 'e' || range AS entity_id, 0 AS position, '{name}' AS name FROM range({rows})"
 
 
 def decoded(value):
@@ -126,7 +118,7 @@ def test_grants_survive(target):
     secret = "IDENTIFIED BY" if target.kind == "mysql" else "PASSWORD"
     target.sql(f"CREATE USER {name} {secret} 'analyst'")
     target.sql(f"GRANT SELECT ON film TO {name}")
-    for title, more in [("B", ""), ("C", ", 1 AS year")]:
+    for title, more in [("B", ""), ("C", ", 1 AS year"), ("D", ", 'x' AS year"), ("E", "")]:
         target.send(films(title, more=more))
         with engine_for(target.url.set(username=name, password="analyst")).connect() as analyst:
             assert analyst.exec_driver_sql("SELECT title FROM film").scalar() == title
@@ -203,28 +195,6 @@ def test_a_renamed_copy_and_another_entity_are_not_taken_for_child_tables(target
     assert target.tables() == ["film", "film_award", "film_backup"]
     with pytest.raises(DeliveryError, match="film_award"):
         target.send(films("C"), award=cast("Ann"))
-
-
-def test_values_in_a_column_that_someone_added_are_not_lost(target):
-    target.send(films("A"))
-    target.sql("ALTER TABLE film ADD COLUMN source VARCHAR(9) DEFAULT 'web'")
-    target.sql("ALTER TABLE film ADD COLUMN note TEXT")
-    target.send(films("B"))
-    target.sql("UPDATE film SET note = 'mine'")
-    with pytest.raises(DeliveryError, match='"note"'):
-        target.send(films("C"))
-    assert target.rows() == [{"entity_id": "e0", "title": "B", "source": "web", "note": "mine"}]
-
-
-@servers_only
-def test_a_refresh_never_cascades_into_the_teams_table(target):
-    target.send(films("A"))
-    column = "id VARCHAR(64)" + (" CHARACTER SET utf8mb4" if target.kind == "mysql" else "")
-    target.sql(f"CREATE TABLE liked ({column}, FOREIGN KEY (id) REFERENCES film (entity_id) ON DELETE CASCADE)")
-    target.sql("INSERT INTO liked VALUES ('e0')")
-    with pytest.raises(DeliveryError, match='foreign key of "liked"'):
-        target.send(films("B"))
-    assert target.sql("SELECT * FROM liked") == [("e0",)]
 
 
 @servers_only

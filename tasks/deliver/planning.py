@@ -1,0 +1,80 @@
+"""How the tables and columns in a target must change, decided before anything does."""
+
+from collections.abc import Sequence
+
+from untemplate.tasks.deliver.database import Change, Database, Plan
+from untemplate.tasks.deliver.errors import DeliveryError
+from untemplate.tasks.deliver.marks import Column, Owner
+from untemplate.tasks.deliver.tables import ENTITY_ID, Table, table_id
+
+
+def find_columns(database: Database, table: Table) -> dict[str, Column]:
+    """The table's columns in the target, if it is there. Raises DeliveryError if untemplate did not create it."""
+    for name in (table.name, *table.columns):
+        database.check_name(name)
+    found = database.columns(table.name)
+    if found and not _was_made_as(found, table.id):
+        raise DeliveryError(
+            f'"{table.name}" exists there, and untemplate did not create it. Rename it, or the project\'s entity'
+        )
+    if not database.ignores_case:
+        return found
+    spellings = {name.lower(): name for name in table.columns}
+    return {spellings.get(name.lower(), name): column for name, column in found.items()}
+
+
+def make_plan(database: Database, tables: Sequence[Table], owner: Owner) -> Plan:
+    changes = [_change(database, table) for table in tables]
+    dropped, emptied = [], []
+    for name, columns in _former_child_tables(database, tables).items():
+        retired = f'The table "{name}" is no longer a field.'
+        if added := [column for column in columns if not columns[column].table_id]:
+            database.notes.append(f'{retired} It stays there as it was, for your column "{added[0]}".')
+        elif dependents := database.dependents(name, None):
+            database.notes.append(f"{retired} It stays there, empty, for the {dependents[0]}.")
+            emptied.append(name)
+        else:
+            dropped.append(name)
+    return Plan(changes, dropped, emptied, owner)
+
+
+def _change(database: Database, table: Table) -> Change:
+    if not (found := find_columns(database, table)):
+        return Change(table, found)
+    retyped, dropped, emptied = [], [], []
+    for name, column in found.items():
+        if name in table.columns:
+            if not column.table_id:
+                raise DeliveryError(
+                    f'someone added the column "{name}" to "{table.name}" there, and a field now has that name. '
+                    "Rename the field, or rename or drop the column"
+                )
+            if column.type != database.column_type(table, name):
+                retyped.append(name)
+        elif column.table_id:
+            if dependents := database.dependents(table.name, name):
+                database.notes.append(
+                    f'The column "{name}" of "{table.name}" is no longer a field. '
+                    f"It stays there, empty, for the {dependents[0]}."
+                )
+                emptied.append(name)
+            else:
+                dropped.append(name)
+    added = [name for name in table.columns if name not in found]
+    return Change(table, found, added, retyped, dropped, emptied)
+
+
+def _former_child_tables(database: Database, tables: Sequence[Table]) -> dict[str, dict[str, Column]]:
+    """Those of fields that the project no longer has, with their columns."""
+    entity, current = tables[0].name, {table.id for table in tables}
+    former = {}
+    for name in database.table_names():
+        if name.casefold().startswith(f"{entity}_".casefold()):
+            child = table_id(entity, name[len(entity) + 1 :])
+            if child not in current and _was_made_as(columns := database.columns(name), child):
+                former[name] = columns
+    return former
+
+
+def _was_made_as(columns: dict[str, Column], expected_id: str) -> bool:
+    return ENTITY_ID in columns and columns[ENTITY_ID].table_id == expected_id

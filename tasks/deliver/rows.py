@@ -1,0 +1,117 @@
+"""Bringing the rows of one table up to date by their key. Only what differs is written, and only in our columns."""
+
+from collections.abc import Collection, Sequence
+
+from sqlalchemy.exc import IntegrityError
+
+from untemplate.tasks.deliver.children import new_positions
+from untemplate.tasks.deliver.database import Change, Database
+from untemplate.tasks.deliver.errors import DeliveryError
+from untemplate.tasks.deliver.tables import ENTITY_ID, POSITION
+
+
+class Refresh:
+    """Making one loads the new rows beside the table, and changes nothing yet."""
+
+    def __init__(self, database: Database, change: Change) -> None:
+        self.database, self.change, self.table = database, change, change.table
+        self.target, self.incoming = database.table(self.table.name), database.stage(self.table)
+        self.fields = [name for name in self.table.columns if name not in self.table.key]
+        self.users_columns = [
+            name for name, column in change.found.items() if not column.table_id and not column.is_computed
+        ]
+        self.same_key = " AND ".join(f"{self._old(name)} = {self._new(name)}" for name in self.table.key)
+        self.is_leaving = f"NOT EXISTS (SELECT 1 FROM {self.incoming} WHERE {self.same_key})"
+
+    def count_leaving(self) -> int:
+        return int(self.database.sql(f"SELECT count(*) FROM {self.target} WHERE {self.is_leaving}").scalar_one())
+
+    def counts(self, table: str, columns: Sequence[str] = (), condition: str = "1 = 1") -> list[int]:
+        """How many rows there are, and then how many values each column has."""
+        counts = ", ".join(f"count({counted})" for counted in ("*", *map(self.database.quoted, columns)))
+        return list(self.database.sql(f"SELECT {counts} FROM {table} WHERE {condition}").one())
+
+    def remove_rows(self, delivered: Collection[str]) -> None:
+        """`delivered` names all the tables of this delivery."""
+        if self.users_columns and POSITION in self.table.key:
+            self._follow_children()
+        self._refuse_to_cascade(delivered)
+        if self.users_columns:
+            self._note_lost_values()
+        self.database.sql(f"DELETE FROM {self.target} WHERE {self.is_leaving}")
+
+    def write_rows(self) -> None:
+        database = self.database
+        for name in map(database.quoted, self.change.emptied):
+            database.sql(f"UPDATE {self.target} SET {name} = NULL WHERE {name} IS NOT NULL")
+        if self.fields:
+            self._update_rows()
+        columns = database.names(self.table.columns)
+        database.sql(f"""
+            INSERT INTO {self.target} ({columns}) SELECT {columns} FROM {self.incoming}
+            WHERE NOT EXISTS (SELECT 1 FROM {self.target} WHERE {self.same_key})""")
+
+    def _update_rows(self) -> None:
+        new_values = {name: self._new(name) for name in self.fields}
+        self.database.sql("SAVEPOINT updating")
+        try:
+            self._update(new_values)
+        except IntegrityError:
+            # A unique index is checked row by row, so a value that passes to another row must leave its old one first.
+            self.database.sql("ROLLBACK TO SAVEPOINT updating")
+            for name in self.fields:
+                self._update({name: "NULL"})
+            self._update(new_values)
+
+    def _update(self, values: dict[str, str]) -> None:
+        differs = " OR ".join(self.database.differ(self._old(name), self._new(name)) for name in values)
+        self.database.update(self.target, self.incoming, values, f"{self.same_key} AND ({differs})")
+
+    def _follow_children(self) -> None:
+        """Move each row to its child's new position, or the user's values would pass to a neighbour."""
+        database, change = self.database, self.change
+        comparable = [name for name in self.fields if name not in (*change.added, *change.retyped)]
+        if not comparable:
+            return
+        columns = database.names([*self.table.key, *comparable])
+        old = database.sql(f"SELECT {columns} FROM {self.target} ORDER BY 1, 2").all()
+        new = database.sql(f"SELECT {columns} FROM {self.incoming} ORDER BY 1, 2").all()
+        # Rows first step aside, to below zero, since no two may share a position. Those that stay there are leaving.
+        aside, back = [], []
+        for (entity, position), moved_to in new_positions(old, new).items():
+            if moved_to != position:
+                aside.append((-1 - position, entity, position))
+                if moved_to is not None:
+                    back.append((moved_to, entity, -1 - position))
+        value, column = database.placeholder, database.quoted(POSITION)
+        move = f"UPDATE {self.target} SET {column} = {value} WHERE {ENTITY_ID} = {value} AND {column} = {value}"
+        if aside:
+            database.connection.exec_driver_sql(move, aside + back)
+
+    def _refuse_to_cascade(self, delivered: Collection[str]) -> None:
+        quoted = self.database.quoted
+        for key in self.database.foreign_keys_to(self.table.name):
+            if key.table in delivered or not self.count_leaving():
+                continue
+            refers = " AND ".join(f"referring.{quoted(its)} = {self._old(ours)}" for its, ours in key.columns)
+            joined = f"{key.in_sql} AS referring JOIN {self.target} ON {refers}"
+            found = f"SELECT {self._old(ENTITY_ID)} FROM {joined} WHERE {self.is_leaving} LIMIT 1"
+            if entity := self.database.sql(found).scalar():
+                raise DeliveryError(
+                    f'a foreign key of "{key.table}" refers to a row that leaves "{self.table.name}" ({entity}). '
+                    "Delete the rows that refer to it, or drop the foreign key; entity_id joins without it"
+                )
+
+    def _note_lost_values(self) -> None:
+        _, *values = self.counts(self.target, self.users_columns, self.is_leaving)
+        for name, count in zip(self.users_columns, values, strict=True):
+            if count:
+                self.database.notes.append(
+                    f'Rows that left "{self.table.name}" took {count:,} of the values in your column "{name}" along.'
+                )
+
+    def _old(self, column: str) -> str:
+        return f"{self.target}.{self.database.quoted(column)}"
+
+    def _new(self, column: str) -> str:
+        return f"{self.incoming}.{self.database.quoted(column)}"

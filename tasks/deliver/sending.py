@@ -1,0 +1,71 @@
+"""One delivery: check whose the tables are, plan, hold a large loss, and only then write. All tables or none."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from untemplate.schemas.guard import fewest_to_tell
+from untemplate.tasks.deliver.database import Database
+from untemplate.tasks.deliver.errors import DeliveryHeld
+from untemplate.tasks.deliver.marks import Owner
+from untemplate.tasks.deliver.ownership import check_owner
+from untemplate.tasks.deliver.planning import find_columns, make_plan
+from untemplate.tasks.deliver.rows import Refresh
+from untemplate.tasks.deliver.tables import Table
+
+
+class Sender(NamedTuple):
+    """Who delivers, and what they may remove."""
+
+    owner: Owner
+    share: float  # of a table's rows, that may leave without a hold
+    claim: str | None = None  # the target's `owner`
+    accepts_own_losses: bool = False  # those since this workspace's last delivery
+    accepts_all_losses: bool = False
+
+
+def send_tables(database: Database, tables: Sequence[Table], sender: Sender) -> None:
+    """The merged table comes first."""
+    merged, marked = tables[0], None
+    database.begin(merged)
+    if find_columns(database, merged):
+        marked = database.owner(merged.name)
+        check_owner(database, merged, marked, sender.owner, sender.claim)
+    owner = sender.owner._replace(name=sender.claim or (marked or sender.owner).name)
+    plan = make_plan(database, tables, owner)
+    refreshes = [Refresh(database, change) for change in plan.changes if not change.is_new]
+
+    is_own_workspace = marked is not None and marked.workspace == owner.workspace
+    if not (sender.accepts_all_losses or (sender.accepts_own_losses and is_own_workspace)):
+        for refresh in refreshes:
+            _hold_large_loss(refresh, sender.share, refresh.table is merged, is_own_workspace)
+
+    with database.changing(plan):
+        for name in plan.emptied_tables:
+            database.sql(f"DELETE FROM {database.table(name)}")
+        for refresh in reversed(refreshes):  # the user may have tied children to their parents by a foreign key
+            refresh.remove_rows({table.name for table in tables})
+        for refresh in refreshes:
+            refresh.write_rows()
+        for change in plan.changes:
+            if change.is_new:
+                database.load(database.table(change.table.name), change.table)
+
+
+def _hold_large_loss(refresh: Refresh, share: float, is_merged: bool, is_own_workspace: bool) -> None:
+    for what, lost, had in _losses(refresh, is_merged, is_own_workspace):
+        if lost >= fewest_to_tell(had) and lost > share * had:
+            cause = "" if is_own_workspace else " This workspace is not known to have filled it."
+            raise DeliveryHeld(f'it would remove {lost:,} of the {had:,} {what} of "{refresh.table.name}".{cause}')
+
+
+def _losses(refresh: Refresh, is_merged: bool, is_own_workspace: bool) -> Iterator[tuple[str, int, int]]:
+    """What is lost, how many, and of how many."""
+    if is_merged:
+        yield "rows", refresh.count_leaving(), refresh.counts(refresh.target)[0]
+    # Within one workspace, the guard has already judged the loss of values and children, with the pages at hand.
+    if not is_own_workspace:
+        kept = [name for name in refresh.fields if name in refresh.change.found]
+        labels = ["rows", *(f'values in "{name}"' for name in kept)]
+        before, after = refresh.counts(refresh.target, kept), refresh.counts(refresh.incoming, kept)
+        for what, had, has in zip(labels, before, after, strict=True):
+            yield what, had - has, had
