@@ -94,9 +94,8 @@ class SiteReading:
         readers = self._each_site(steps.learn_leftovers, calls)
         self._extract(readers)
         results = self._each_site(steps.collect, {site: {"fetched": site, "reader": r} for site, r in readers.items()})
-        known = {site: result for site, result in results.items() if self.job.last_result(site.site)}
-        calls = {site: {"result": one, "healing": by_site[site].kind == "repair"} for site, one in known.items()}
-        results |= self._each_site(steps.guard, calls)
+        calls = {site: {"result": one, "healing": by_site[site].kind == "repair"} for site, one in results.items()}
+        results = self._each_site(steps.guard, calls)
         return {site.site: result for site, result in results.items()}
 
     def _extract(self, readers: Mapping[FetchedSite, ShardReader]) -> None:

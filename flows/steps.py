@@ -6,7 +6,8 @@ from typing import Any, ParamSpec, TypeVar
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
 
-from untemplate.flows.context import reporter, synchronous
+from untemplate.flows.context import reporter
+from untemplate.flows.secret_blocks import read_secret
 from untemplate.flows.stopping import stoppable
 from untemplate.flows.workers import POOL, compute
 from untemplate.schemas.records import FetchedSite, ParallelMap
@@ -36,12 +37,6 @@ def step(task_run_name: str | None = None, retries: int = RETRIES) -> Callable[[
     )
 
 
-def _secret(name: str) -> str:
-    from prefect.blocks.system import Secret
-
-    return str(synchronous(Secret.load)(name).get())
-
-
 class Batch:
     """Calls of one step that share a task. A plain class, so that Prefect does not search it for futures."""
 
@@ -64,7 +59,7 @@ def part(function: Callable[[Any], Any], item: Any) -> Any:
 
 @step(task_run_name="fetch {site}")
 def fetch(job: Job, site: str) -> FetchedSite:
-    return fetch_site(job, site, _secret, stoppable(reporter()))
+    return fetch_site(job, site, read_secret, stoppable(reporter()))
 
 
 @step()
@@ -142,7 +137,7 @@ def publish(job: Job, sites: list[SiteResult], stages: list[Stage], parsed: Mapp
 
 @step(retries=0)  # a target that is down is tried again by the next run
 def deliver(job: Job) -> delivering.Delivered:
-    return delivering.deliver(job, _secret)
+    return delivering.deliver(job, read_secret)
 
 
 @step(retries=0)

@@ -8,7 +8,8 @@ from pydantic import model_validator
 
 from untemplate.schemas.fields import Field, Strict
 
-REVIEW_FORMAT = 2
+# Format 3 adds the ids of a record and its children.
+REVIEW_FORMAT = 3
 
 Queue = Literal["sample", "suspects", "table", "teach"]
 Answer = Literal["right", "wrong", "same", "different", "missed", "junk"]
@@ -21,7 +22,7 @@ def parent_of(field: str) -> str:
 
 
 class Record(Strict):
-    """A record as it was extracted. Its values find it again once its row number has changed."""
+    """A record as it was extracted. Its id finds it again; in formats 1 and 2, which had none, its values do."""
 
     site: str
     page: str
@@ -32,6 +33,8 @@ class Record(Strict):
     sentences: dict[str, str] = {}  # a value in prose -> the sentence that it stands in
     core: Texts = ()
     digest: str | None = None  # of its page at the time
+    id: int | None = None
+    child_ids: dict[str, dict[int, int]] = {}  # a records field -> the child's number -> its id
 
     def texts(self, field: str, child: int | None = None) -> Texts:
         return self.values.get(field, ()) if child is None else self.children.get(field, {}).get(child, ())

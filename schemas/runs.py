@@ -11,6 +11,9 @@ from untemplate.schemas.pages import MOMENT
 # Format 2 keeps earlier runs in history/, whose files a reader of format 1 would delete. Format 1 is a subset of it.
 WORKSPACE_FORMAT = 2
 
+Accept = bool | str | list[str]
+"""Which reported holds to take: those of all sites or of none, or those of the sites named."""
+
 
 class Progress(NamedTuple):
     stage: str

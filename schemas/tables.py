@@ -16,8 +16,13 @@ FACTS = pa.schema(
         ("link", pa.string()),  # for a list's row, the page of the same site that gives its record in full
         ("confidence", pa.float64()),  # of a fact in prose; any other has that of its rule
         ("sentence", pa.string()),  # that a fact in prose stands in
+        ("record_id", pa.int64()),  # the record's identity on its site, the same from run to run
+        ("child_id", pa.int64()),  # likewise, of a child within its record
     ]
 )
+
+RECORD_IDS = ("site", "page", "record", "record_id")
+"""The columns of FACTS that say which record stands at each place."""
 
 
 def conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:

@@ -1,15 +1,17 @@
 """A site's facts from the last run, and the fields that facts belong to."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from untemplate.engine.identity import with_ids
 from untemplate.schemas.fields import Fields, leaf_fields
 from untemplate.schemas.runs import SiteResult
-from untemplate.schemas.tables import FACTS, conformed
+from untemplate.schemas.tables import FACTS, RECORD_IDS, conformed
 from untemplate.tasks.job import Job
 from untemplate.warehouse.database import query, scratch
+from untemplate.warehouse.streams import schema_of
 
 
 def leaves_of(names: Iterable[str], fields: Fields) -> list[str]:
@@ -46,7 +48,17 @@ def last_facts(job: Job, last: SiteResult) -> pa.Table:
         new_names = pa.array([renamed.get(name, name) for name in names.to_pylist()], pa.string())
         column = new_names.take(pc.index_in(facts["field"], names))
         facts = facts.set_column(FACTS.get_field_index("field"), "field", column)
-    return facts.filter(pc.is_in(facts["field"], pa.array(leaf_fields(job.fields), pa.string())))
+    facts = facts.filter(pc.is_in(facts["field"], pa.array(leaf_fields(job.fields), pa.string())))
+    return with_ids(facts, job.fields)
+
+
+def last_record_ids(job: Job) -> Iterator[pa.Table]:
+    """Which record stood at each place in the last run, site by site."""
+    for last in job.previous.sites.values():
+        if "record_id" in schema_of(job.workspace, last.facts).names:
+            yield job.workspace.read_table(last.facts, RECORD_IDS)
+        else:
+            yield last_facts(job, last).select(RECORD_IDS)
 
 
 def touched_pages(pages: pa.Table, last_pages: pa.Table) -> pa.Array:

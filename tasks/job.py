@@ -11,9 +11,10 @@ from pathlib import Path
 from untemplate.engine.tables import is_table
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field
+from untemplate.schemas.messages import choose_from
 from untemplate.schemas.project import Project
 from untemplate.schemas.records import DISCOVERY, USER_SEEDS, Seed
-from untemplate.schemas.runs import Discovered, SiteResult
+from untemplate.schemas.runs import Accept, Discovered, SiteResult
 from untemplate.tasks.seed_files import read_seeds_json, seeds_json
 from untemplate.warehouse.state import load_state
 from untemplate.warehouse.verdicts import pointed_fields, taught_fields
@@ -58,6 +59,17 @@ def is_seedless(project: Project, seeds: list[Seed]) -> bool:
     return not seeds and not any(is_table(source) for site in project.sites for source in site.source)
 
 
+def accepted_sites(project: Project, accept: Accept) -> frozenset[str]:
+    names = [] if isinstance(accept, bool) else [accept] if isinstance(accept, str) else list(accept)
+    known = [site.name for site in project.sites]
+    for name in names:
+        if name not in known:
+            raise InputError(
+                f'There is nothing to accept on "{name}": the project has no such site.{choose_from(name, known)}'
+            )
+    return frozenset(names)
+
+
 class Job:
     """Travels to every task, so it is small: the seeds are a file. Make one only while holding the workspace."""
 
@@ -69,7 +81,7 @@ class Job:
         sample: int | None = None,
         relearn: bool = False,
         fetch: bool = True,
-        accept: bool = False,
+        accept: Accept = False,
         dry_run: bool = False,
     ) -> None:
         self.project, self.fields, seeds = inputs
@@ -77,7 +89,9 @@ class Job:
         self.sites = {site.name: site for site in self.project.sites}
         self.out = Workspace(out).location
         self.location = f"{self.out.rstrip('/')}/{SAMPLE_FOLDER}" if sample else self.out
-        self.sample, self.fetch, self.accept, self.dry_run = sample, fetch, accept, dry_run
+        self.sample, self.fetch, self.dry_run = sample, fetch, dry_run
+        self.accept = accept is True  # what was reported, on any site
+        self.accepted_sites = accepted_sites(self.project, accept)
         self.started_at = datetime.now(UTC)
         self.previous = load_state(self.workspace)
         self.relearn = relearn or sample is not None
@@ -127,6 +141,10 @@ class Job:
             for seed in read_seeds_json(rows, DISCOVERY)
         )
         return [seed for seed in seeds if seed.values or seed.children]
+
+    def accepts(self, site: str) -> bool:
+        """Whether the user takes what was reported as held on the site."""
+        return self.accept or site in self.accepted_sites
 
     def last_result(self, site: str) -> SiteResult | None:
         """What the site gave in the last run, unless that is to be forgotten."""

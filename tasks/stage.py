@@ -13,6 +13,8 @@ ENTITIES = "entities"
 """The merged table's name among a stage's tables. The warehouse calls it after the project's entity."""
 NOTES = "notes"
 """A table of sentences for the run's summary. It is not published."""
+FORMER_IDS = "former_ids"
+"""The entity ids that records had before, for the next merge. It is not published either."""
 
 
 class Stage(NamedTuple):

@@ -11,6 +11,7 @@ from untemplate.schemas.runs import SiteResult, Symptom
 from untemplate.schemas.tables import FACTS, RULES, conformed
 from untemplate.tasks.facts import fields_of, last_facts, leaves_of
 from untemplate.tasks.guard.comparison import Comparison, SiteTables
+from untemplate.tasks.guard.identifying import identified
 from untemplate.tasks.guard.shares import Shares
 from untemplate.tasks.guard.symptoms import find_symptoms
 from untemplate.tasks.job import Job
@@ -22,6 +23,7 @@ def guard_site(job: Job, extracted: SiteResult, healing: bool) -> SiteResult:
     """The result as it may be published. With `job.accept` it has its symptoms, but nothing is held."""
     site, workspace = extracted.summary.name, job.workspace
     last = job.last_result(site)
+    extracted = extracted.model_copy(update={"facts": workspace.keep(identified(job, extracted))})
     if last is None or not last.summary.records or (last.facts, last.pages) == (extracted.facts, extracted.pages):
         return extracted
     before = SiteTables(

@@ -37,13 +37,21 @@ class Site:
                 for name, child, value in cells:
                     rule = f"{page[0]} {name} {name == moved}"
                     rules[rule] = {"rule_id": rule, "template_id": page[0], "field": name, "description": rule}
-                    fact = {"page": page, "record": number, "field": name, "value": value, "rule_id": rule}
+                    fact = {
+                        "site": "shop",
+                        "page": page,
+                        "record": number,
+                        "field": name,
+                        "value": value,
+                        "rule_id": rule,
+                    }
                     facts.append(fact | {"child": child, "position": 0, "stale": False, "link": record.get("link")})
         tables = {"facts": (facts, FACTS), "pages": (rows, PAGES), "rules": (list(rules.values()), RULES)}
         files = {name: self.workspace.keep(pa.Table.from_pylist(*table)) for name, table in tables.items()}
         summary = SiteSummary(name="shop", records=sum(map(len, pages.values())))
         self.run_id += 1
         job = SimpleNamespace(**vars(self), main_workspace=self.workspace, accept=accept)
+        job.previous = SimpleNamespace(sites={"shop": self.last} if self.last else {})
         job.project, job.last_result = SimpleNamespace(guard=Guard(**settings)), lambda _: self.last
         self.last = guard_site(job, SiteResult(summary=summary, wrapper="", **files), healing=False)
         return [(symptom.kind, symptom.field) for symptom in self.last.summary.held]

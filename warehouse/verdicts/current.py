@@ -9,8 +9,9 @@ import pyarrow as pa
 from untemplate.engine.tables.values import name_key
 from untemplate.schemas.fields import Fields
 from untemplate.schemas.review import Record, Verdict
+from untemplate.schemas.tables import FACTS
 from untemplate.warehouse.verdicts.log import entries, standing
-from untemplate.warehouse.verdicts.records import pages_naming
+from untemplate.warehouse.verdicts.records import pages_of
 from untemplate.warehouse.workspace import Workspace
 
 T = TypeVar("T")
@@ -38,7 +39,7 @@ class Renamer:
         return {name: value for old, value in by_field.items() if (name := self.name(old))}
 
     def record(self, record: Record) -> Record:
-        renamed = {part: self.keys(getattr(record, part)) for part in ("values", "children", "rules")}
+        renamed = {part: self.keys(getattr(record, part)) for part in ("values", "children", "rules", "child_ids")}
         return record.model_copy(update=renamed | {"core": tuple(filter(None, map(self.name, record.core)))})
 
     def verdicts(self, verdicts: Iterable[Verdict]) -> list[Verdict]:
@@ -66,10 +67,26 @@ def current_verdicts(workspace: Workspace, fields: Fields) -> list[Verdict]:
 
 
 def judged_pages(workspace: Workspace, fields: Fields, facts: Iterable[pa.Table]) -> set[tuple[str, str]]:
-    """The site and page of each record that a verdict names, and those to which it may have moved in `facts`."""
+    """The site and page of each record that a verdict names, wherever it now is in `facts`."""
+    return pages_of(_judged_records(workspace, fields), facts)
+
+
+def judged_facts(workspace: Workspace, site: str, fields: Fields) -> pa.Table:
+    """A site's judged records as their first verdicts saw them, so that one that left is known when it returns."""
+    records = [record for record in _judged_records(workspace, fields) if record.site == site and record.id is not None]
+    firsts = {record.id: record for record in reversed(records)}
+    rows = [
+        {"site": site, "page": record.page, "record": number, "field": field, "value": text, "record_id": record.id}
+        for number, record in enumerate(firsts.values())
+        for field, _, texts in record.cells()
+        for text in texts
+    ]
+    return pa.Table.from_pylist(rows, FACTS)
+
+
+def _judged_records(workspace: Workspace, fields: Fields) -> list[Record]:
     items = (verdict.item for verdict in current_verdicts(workspace, fields))
-    records = [record for item in items for record in (item.record, item.other) if record]
-    return {(record.site, record.page) for record in records} | pages_naming(records, facts)
+    return [record for item in items for record in (item.record, item.other) if record]
 
 
 def last_words(verdicts: Iterable[Verdict]) -> list[Verdict]:

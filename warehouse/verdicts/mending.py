@@ -108,7 +108,9 @@ def _mended(
     read = {(row["field"], row["child"], row["value"]): row for row in rows}
     for (field, child), on_cell in by_cell.items():
         new = place_of(now)._asdict() | {"field": field, "child": child, "link": rows[0]["link"]}
-        new |= {"rule_id": REVIEWS, "stale": False}
+        new |= {"rule_id": REVIEWS, "stale": False, "record_id": now.id}
+        if child is not None:
+            new["child_id"] = now.child_ids.get(parent_of(field), {}).get(child)
         for position, text in enumerate(mended_texts(now.texts(field, child), on_cell, field in many, unchanged)):
             kept.append(read.get((field, child, text), new) | {"value": text, "position": position})
     return _renumbered([row for row in kept if (parent_of(row["field"]), row["child"]) not in junk])

@@ -49,12 +49,16 @@ def verdict_seeds(workspace: Workspace, site: str, fields: Fields) -> list[Seed]
     """A seed for each judged record of a site: its confirmed, corrected and pointed values, and those rejected."""
     verdicts = _site_verdicts(workspace, site, fields)
     by_row: dict[tuple[str, int], list[list[Verdict]]] = defaultdict(list)
+    by_id: dict[int | None, list[Verdict]] = {}
     for verdict in verdicts:
-        groups = by_row[verdict.item.record.page, verdict.item.record.record]
-        if group := next((group for group in groups if _is_about(verdict, group)), None):
-            group.append(verdict)
-        else:
-            groups.append([verdict])
+        record = verdict.item.record
+        groups = by_row[record.page, record.record]
+        group = by_id.get(record.id) or next((group for group in groups if _is_about(verdict, group)), None)
+        if group is None:
+            groups.append(group := [])
+        group.append(verdict)
+        if record.id is not None:
+            by_id[record.id] = group
     many = {name for name, field in leaf_fields(fields).items() if field.many}
     doubted = _doubted(verdicts)
     return [_seed(group, doubted, many) for _, groups in sorted(by_row.items()) for group in groups]
@@ -72,7 +76,9 @@ def _names(verdicts: Iterable[Verdict]) -> set[str]:
 
 
 def _is_about(verdict: Verdict, group: Sequence[Verdict]) -> bool:
-    """Two rows of a list page can have had the same number at different times. Their names tell them apart."""
+    """Two rows of a list page can have had the same number at different times. Ids, or else names, tell them apart."""
+    if verdict.item.record.id is not None and group[-1].item.record.id is not None:
+        return verdict.item.record.id == group[-1].item.record.id
     ours, theirs = _names([verdict]), _names(group)
     if ours & theirs or not ours or not theirs:
         return True

@@ -1,0 +1,119 @@
+"""Pairing the records that have changed: each earlier version with at most one later one, by the values they share."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from rapidfuzz import fuzz
+
+from untemplate.engine.values.folding import key
+from untemplate.schemas.fields import Field, Fields, core_fields, leaf_fields
+
+# A name or an id says twice as much of which record is meant as another text does, and a number half as much.
+NAMING_WEIGHT, VOLATILE_WEIGHT = 2.0, 0.5
+# From this share of common letters on, in percent, a text was edited rather than replaced.
+EDITED = 85
+# Only a bound on the work: a value that more records have proposes no pairs.
+MOST_HOLDERS = 50
+
+_digits = re.compile(r"\d+").findall
+
+
+def is_volatile(field: Field) -> bool:
+    """Prices, counts, dates and the like may all change overnight with nothing wrong."""
+    return field.type not in ("text", "id", "phone", "url")
+
+
+@dataclass
+class Version:
+    """A record, or a child, as one run read it."""
+
+    page: str
+    row: int
+    is_alone: bool  # its page has no other, so the page is about it
+    # By field and value: how well the value sets it apart, from 1 if no other has it down to 0 if all have.
+    values: dict[str, dict[str, float]] = field(default_factory=dict)
+
+    @cached_property
+    def keys(self) -> set[str]:
+        """Of all fields together, since two fields may have been swapped."""
+        return {_key(text) for texts in self.values.values() for text in texts}
+
+
+def _key(text: str) -> str:
+    return key(text) or text
+
+
+class Matcher:
+    def __init__(self, fields: Fields, unchanged_pages: Collection[str] = ()) -> None:
+        self.leaves, self.unchanged_pages = leaf_fields(fields), unchanged_pages
+        self.names = set(core_fields(fields))
+
+    def pair(self, old: Sequence[Version], new: Sequence[Version]) -> dict[int, int]:
+        """For the index of each new version that continues an old one, the index of that one. The surest go first."""
+        ranked = []
+        for was, now in self._candidates(old, new):
+            if (likeness := self._likeness(old[was], new[now])) is not None:
+                distance = old[was].page != new[now].page, abs(old[was].row - new[now].row)
+                ranked.append((-round(likeness, 6), distance, was, now))
+        pairs: dict[int, int] = {}
+        taken = set()
+        for *_, was, now in sorted(ranked):
+            if was not in taken and now not in pairs:
+                pairs[now] = was
+                taken.add(was)
+        return pairs
+
+    def _candidates(self, old: Sequence[Version], new: Sequence[Version]) -> Iterator[tuple[int, int]]:
+        holders: dict[object, list[int]] = defaultdict(list)
+        for was, version in enumerate(old):
+            for clue in _clues(version):
+                holders[clue].append(was)
+        for now, version in enumerate(new):
+            groups = (holders.get(clue, ()) for clue in _clues(version))
+            yield from {(was, now) for group in groups if len(group) <= MOST_HOLDERS for was in group}
+
+    def _likeness(self, old: Version, new: Version) -> float | None:
+        """The weight of the old values that stayed, less that of those that were replaced. None for another record."""
+        is_own_page = old.page == new.page and old.is_alone and new.is_alone
+        kept = replaced = 0.0
+        is_renamed = is_recoded = False
+        for name, texts in old.values.items():
+            leaf = self.leaves.get(name, Field())
+            for text, rarity in texts.items():
+                weight = self._weight(name, leaf) * rarity / len(texts)
+                others = new.values.get(name, {})
+                if _key(text) in new.keys or (leaf.type == "text" and _is_edited(text, others, is_own_page)):
+                    kept += weight
+                elif others and (name in self.names or not is_volatile(leaf)):
+                    replaced += weight
+                    is_renamed |= name in self.names
+                    is_recoded |= leaf.type == "id" and not leaf.many and "." not in name
+        if old.page == new.page and old.page in self.unchanged_pages:
+            return kept  # the page says what it said, and only the rules differ
+        if is_own_page:
+            return kept - replaced if kept and kept >= replaced and not (is_renamed and is_recoded) else None
+        return kept - replaced if kept > replaced and not is_recoded else None
+
+    def _weight(self, name: str, leaf: Field) -> float:
+        if name in self.names or leaf.type == "id":
+            return NAMING_WEIGHT
+        return VOLATILE_WEIGHT if is_volatile(leaf) else 1.0
+
+
+def _clues(version: Version) -> list[object]:
+    """Two versions are compared if they have one of these in common: a value, a value on a page, or a place."""
+    return [*version.keys, *((version.page, value) for value in version.keys), (version.page, version.row)]
+
+
+def _is_edited(text: str, others: Collection[str], is_own_page: bool) -> bool:
+    """Another number makes another thing, as in a series. On its own page, a text may also gain or lose words."""
+    compare = fuzz.partial_ratio if is_own_page else fuzz.ratio
+    for other in others:
+        ours, theirs = _digits(text), _digits(other)
+        has_same_numbers = ours == theirs or (is_own_page and not (ours and theirs))
+        if has_same_numbers and compare(_key(text), _key(other)) >= EDITED:
+            return True
+    return False
