@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from untemplate.engine.identity import carry_ids, with_ids
 from untemplate.engine.merge.fuse.output import Pieces
 from untemplate.engine.merge.identity import Earlier
 from untemplate.engine.merge.merging import Tables, merge_reading
@@ -39,7 +40,9 @@ def merge(
     """Merge FACTS. `previous` is the last run's facts and members, whose ids are kept."""
     store, earlier = Store(dict[str, bytes]()), None
     if previous:
-        earlier = Earlier(read_facts(store, Facts.of(conformed(previous[0], FACTS)), fields), [previous[1]])
+        before = with_ids(previous[0], fields)
+        facts = carry_ids(before, facts, fields)
+        earlier = Earlier(read_facts(store, Facts.of(before), fields), [previous[1]], [before], [facts])
     reading = read_facts(store, Facts.of(conformed(facts, FACTS)), fields, links)
     tables = merge_reading(store, reading, fields, earlier=earlier, links=links, rules=rules)
     whole = {name: getattr(tables, name).whole() for name in Merged._fields if name != "children"}

@@ -1,4 +1,8 @@
-"""Entity ids that last from run to run. An id is a 64-bit number, published as 16 hex digits."""
+"""Entity ids that last from run to run. An id is a 64-bit number, published as 16 hex digits.
+
+An id follows the records that hold it, and `record_id` says which record is which. Each record also remembers the
+ids that it had before, so that undoing a join, a split or a removal gives the old ids back.
+"""
 
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
@@ -6,36 +10,44 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from rapidfuzz import fuzz
-from rapidfuzz.process import cpdist
 
 from untemplate.engine.merge.arrays import (
     Array,
     best,
+    combine,
     distinct,
     find,
-    group_sums,
+    hash_strings,
     hash_texts,
-    label,
     number,
     occurrences,
+    run_starts,
 )
 from untemplate.engine.merge.prepare.origins import sites_of
 from untemplate.engine.merge.prepare.reading import Reading, place_hashes
-from untemplate.engine.merge.prepare.records import Places, Records, read_cells
+from untemplate.engine.merge.prepare.records import Places, Records
 from untemplate.engine.merge.store import Store
-from untemplate.schemas.fields import Fields, core_fields
 
-# From this share of common words and letters on, in percent, a text was edited rather than replaced.
-EDITED = 70
 IDS_AT_ONCE = 100_000
+NO_ID = np.uint64(0)
+
+FORMER_IDS = pa.schema(
+    [("record", pa.uint64()), ("entity_id", pa.uint64()), ("since", pa.int64()), ("until", pa.int64())]
+)
+"""When a record came to an id and when it last left it, in merges that changed an id. 0 is from the start, or never.
+
+A record that has had its first id all along has no row.
+"""
 
 
 class Earlier(NamedTuple):
-    """The last run: its facts, read as this run's are, and its `members` in pieces."""
+    """The last run, and what ties this one to it."""
 
-    reading: Reading
-    members: Iterable[pa.Table]
+    reading: Reading  # of its facts, read as this run's are
+    members: Iterable[pa.Table]  # in pieces
+    record_ids: Iterable[pa.Table]  # the RECORD_IDS columns of its facts, in pieces
+    record_ids_now: Iterable[pa.Table]
+    former_ids: pa.Table | None = None
 
 
 class Run(NamedTuple):
@@ -45,22 +57,137 @@ class Run(NamedTuple):
     entity: Array  # for each place
 
 
+class Named(NamedTuple):
+    ids: Array  # for each entity
+    former_ids: pa.Table  # for the next run
+
+
 def id_texts(ids: Array) -> pa.Array:
     digits = pa.py_buffer(ids.astype(">u8").tobytes().hex().encode())
     return pa.Array.from_buffers(pa.binary(16), len(ids), [None, digits]).cast(pa.binary()).cast(pa.string())
 
 
-def name_entities(store: Store, fields: Fields, now: Run, earlier: Earlier | None) -> Array:
+def name_entities(store: Store, now: Run, earlier: Earlier | None) -> Named:
     """An id for each entity: that of the earlier entity which it continues, or else a hash of its values."""
-    smallest = np.full(int(now.entity.max(initial=-1)) + 1, np.iinfo(np.int64).max)
+    ids = np.zeros(int(now.entity.max(initial=-1)) + 1, np.uint64)
+    if earlier is None:
+        return Named(_with_new_ids(ids, now, ids[:0]), FORMER_IDS.empty_table())
+    before, old_ids = _earlier_run(store, earlier)
+    former = FORMER_IDS.empty_table() if earlier.former_ids is None else earlier.former_ids
+    old_records, records = _record_keys(before, earlier.record_ids), _record_keys(now, earlier.record_ids_now)
+    held = _looked_up(old_records, old_ids, records)
+
+    _keep_held_ids(ids, now.entity, records, held, former)
+    _restore_former_ids(ids, now.entity, records, former)
+    _follow_to_other_sites(ids, now, before, old_ids)
+    is_inherited = ids != NO_ID
+    ids = _with_new_ids(ids, now, np.concatenate([old_ids, former["entity_id"].to_numpy()]))
+
+    has_come = is_inherited[now.entity] & (ids[now.entity] != held)
+    has_left = _looked_up(records, ids[now.entity], old_records) != old_ids
+    came, left = (records[has_come], ids[now.entity][has_come]), (old_records[has_left], old_ids[has_left])
+    return Named(ids, _with_moves(former, came, left))
+
+
+def _earlier_run(store: Store, earlier: Earlier) -> tuple[Run, Array]:
+    """The run, and the entity id of each of its places."""
+    places = Places.of(store, earlier.reading)
+    hashes, member_ids = [np.zeros(0, np.uint64)], [np.zeros(0, np.uint64)]
+    for members in earlier.members:
+        hashes.append(place_hashes(members))
+        digits = bytes.fromhex("".join(members["entity_id"].to_pylist()))
+        member_ids.append(np.frombuffer(digits, ">u8").astype(np.uint64))
+    ids = _looked_up(np.concatenate(hashes), np.concatenate(member_ids), combine(places.page, places.record))
+    return Run(earlier.reading, places, Records.of(store, earlier.reading), number(ids)), ids
+
+
+def _record_keys(run: Run, facts: Iterable[pa.Table]) -> Array:
+    """For each place, a hash of its site and its record's id."""
+    hashes, keys = [np.zeros(0, np.uint64)], [np.zeros(0, np.uint64)]
+    for batch in facts:
+        places = place_hashes(batch)
+        firsts = run_starts(places)
+        hashes.append(places[firsts])
+        keys.append(combine(hash_strings(batch["site"]), batch["record_id"].to_numpy())[firsts])
+    return _looked_up(np.concatenate(hashes), np.concatenate(keys), combine(run.places.page, run.places.record))
+
+
+def _looked_up(keys: Array, values: Array, wanted: Array) -> Array:
+    """The value of each wanted key, or 0."""
+    order = np.argsort(keys)
+    return np.asarray(np.append(values[order], values.dtype.type(0))[find(keys[order], wanted)])
+
+
+def _keep_held_ids(ids: Array, entity: Array, records: Array, held: Array, former: pa.Table) -> None:
+    """When an entity splits, its id goes to the records that had it first, and among those to the larger part."""
+    entity, records, held = (column[held != NO_ID] for column in (entity, records, held))
+    past_records, past_ids = former["record"].to_numpy(), former["entity_id"].to_numpy()
+    since = _looked_up(combine(past_records, past_ids), former["since"].to_numpy(), combine(records, held))
+    holder = number(held)
+    had_it_first = since == since[best(holder, -since)][holder]
+    # Of joined entities' ids, the one that more records have ever had stays, so an undone split ends as it began.
+    past_entity = _looked_up(records, entity + 1, past_records) - 1
+    is_past = _looked_up(records, held, past_records) != past_ids
+    claims = combine(entity, held)
+    holders = _counts(np.concatenate([claims, combine(past_entity, past_ids)[is_past]]), claims)
+    _grant(ids, entity, held, had_it_first, holders)
+
+
+def _restore_former_ids(ids: Array, entity: Array, records: Array, former: pa.Table) -> None:
+    """An entity without an id takes back the one that its records had last, if no other has it."""
+    claimant = _looked_up(records, entity + 1, former["record"].to_numpy()) - 1
+    past_ids, until = former["entity_id"].to_numpy()[claimant >= 0], former["until"].to_numpy()[claimant >= 0]
+    claims = combine(claimant[claimant >= 0], past_ids)
+    _grant(ids, claimant[claimant >= 0], past_ids, until, _counts(claims, claims))
+
+
+def _follow_to_other_sites(ids: Array, now: Run, before: Run, old_ids: Array) -> None:
+    """A record's id holds within its site. An entity may also leave one site for another, or its site be renamed."""
+    old_sites, sites = (hash_texts(sites_of(run.reading.origins)[0])[run.places.site] for run in (before, now))
+    for old_clues, clues in [(before.records.content, now.records.content), (before.records.key, now.records.key)]:
+        old, new = np.flatnonzero(~np.isin(old_ids, ids)), np.flatnonzero(ids[now.entity] == NO_ID)
+        was, became = _pair_equal(old_clues[before.places.owner[old]], clues[now.places.owner[new]])
+        has_moved = old_sites[old[was]] != sites[new[became]]
+        entity, wanted = now.entity[new[became[has_moved]]], old_ids[old[was[has_moved]]]
+        _grant(ids, entity, wanted, _counts(combine(entity, wanted), combine(entity, wanted)))
+
+
+def _counts(values: Array, wanted: Array) -> Array:
+    ordered = np.sort(values)
+    return np.asarray(np.searchsorted(ordered, wanted, "right") - np.searchsorted(ordered, wanted))
+
+
+def _grant(ids: Array, entity: Array, wanted: Array, *merits: Array) -> None:
+    """Gives entities the ids that they claim, one each, and each id once. Claims with higher merits go first."""
+    order = np.lexsort((entity, wanted, *(-merit.astype(np.int64) for merit in reversed(merits))))
+    entity, wanted = entity[order], wanted[order]
+    while (is_open := (ids[entity] == NO_ID) & (wanted != NO_ID) & ~np.isin(wanted, ids)).any():
+        entity, wanted = entity[is_open], wanted[is_open]
+        firsts = np.intersect1d(best(entity), best(number(wanted)), assume_unique=True)
+        ids[entity[firsts]] = wanted[firsts]
+
+
+def _with_moves(former: pa.Table, came: tuple[Array, Array], left: tuple[Array, Array]) -> pa.Table:
+    """`came` and `left` are records, each with an id."""
+    step = 1 + max(int(former[name].to_numpy().max(initial=0)) for name in ("since", "until"))
+    since_left = _looked_up(
+        combine(former["record"].to_numpy(), former["entity_id"].to_numpy()), former["since"].to_numpy(), combine(*left)
+    )
+    moves = [
+        pa.table([*came, np.full(len(came[0]), step), np.zeros(len(came[0]), np.int64)], schema=FORMER_IDS),
+        pa.table([*left, since_left, np.full(len(left[0]), step)], schema=FORMER_IDS),
+    ]
+    rows = pa.concat_tables([former, *moves]).group_by(["record", "entity_id"], use_threads=False)
+    merged = rows.aggregate([("since", "min"), ("until", "max")])
+    return merged.select(["record", "entity_id", "since_min", "until_max"]).rename_columns(FORMER_IDS.names)
+
+
+def _with_new_ids(ids: Array, now: Run, used: Array) -> Array:
+    """No id that is or was in use is given again."""
+    smallest = np.full(len(ids), np.iinfo(np.int64).max)
     np.minimum.at(smallest, now.entity, now.records.content.view(np.int64)[now.places.owner])
-    ids, used = np.zeros(len(smallest), np.uint64), np.zeros(0, np.uint64)
-    if earlier:
-        before, used = _earlier_run(store, earlier)
-        heir = _heirs(store, fields, before, now, len(used))
-        ids[heir[heir >= 0]] = used[heir >= 0]
-    attempt = np.zeros(len(ids), np.int64)
-    while len(new := np.flatnonzero(ids == 0)):
+    attempt, used = np.zeros(len(ids), np.int64), distinct(used)
+    while len(new := np.flatnonzero(ids == NO_ID)):
         digest = smallest[new].view(np.uint64)
         attempt[new] += occurrences(digest) + 1  # equal records can be different entities
         made = np.concatenate([_made_ids(digest[rows], attempt[new[rows]]) for rows in _slices(len(new))])
@@ -80,49 +207,6 @@ def _made_ids(digests: Array, attempts: Array) -> Array:
     )
 
 
-def _earlier_run(store: Store, earlier: Earlier) -> tuple[Run, Array]:
-    """The run, and the id of each of its entities, sorted."""
-    places, hashes, ids = Places.of(store, earlier.reading), [np.zeros(0, np.uint64)], [np.zeros(0, np.uint64)]
-    for members in earlier.members:
-        hashes.append(place_hashes(members))
-        ids.append(np.frombuffer(bytes.fromhex("".join(members["entity_id"].to_pylist())), ">u8").astype(np.uint64))
-    place, member_ids = places.find(np.concatenate(hashes)), np.concatenate(ids)
-    entity = np.full(len(places), -1)
-    entity[place[place >= 0]] = number(member_ids)[place >= 0]
-    return Run(earlier.reading, places, Records.of(store, earlier.reading), entity), distinct(member_ids)
-
-
-def _heirs(store: Store, fields: Fields, before: Run, now: Run, count: int) -> Array:
-    """The entity that continues each old one, or -1: by the surest clue first, then by most records in common."""
-    heir, is_heir = np.full(count, -1), np.zeros(int(now.entity.max(initial=-1)) + 1, bool)
-    old, new = np.flatnonzero(before.entity >= 0), np.arange(len(now.places))
-    for clue in (*_CLUES, None):
-        old, new = old[heir[before.entity[old]] < 0], new[~is_heir[now.entity[new]]]
-        was, became = _pair_equal(_hashes(before, old, clue), _hashes(now, new, clue))
-        was, became = old[was], new[became]
-        if clue is None and len(was):
-            alike = _resemble(store, fields, before, was, now, became)
-            was, became = was[alike], became[alike]
-        was, became = _one_to_one(before.entity[was], now.entity[became])
-        heir[was], is_heir[became] = became, True
-    return heir
-
-
-# Signs that two records of different runs are one, surest first: what is equal, and within what.
-_CLUES = [(what, within) for within in ("page", "site", "anywhere") for what in ("content", "key")]
-
-
-def _hashes(run: Run, rows: Array, clue: tuple[str, str] | None) -> Array:
-    """0 where a place lacks the sign. The last sign is the page itself: with one record, it is about that record."""
-    page = run.places.page
-    if clue is None:
-        return np.asarray(page[rows] * (group_sums(number(page))[rows] == 1))
-    what = (run.records.content if clue[0] == "content" else run.records.key)[run.places.owner[rows]]
-    sites = hash_texts(sites_of(run.reading.origins)[0])
-    within = {"page": page[rows], "site": sites[run.places.site[rows]], "anywhere": 0}[clue[1]]
-    return np.asarray((what + within) * (what != 0))
-
-
 def _pair_equal(left: Array, right: Array) -> tuple[Array, Array]:
     """Places of equal values but 0, pairing the nth occurrence on the left with the nth on the right."""
     ours, theirs = (side + occurrences(side).astype(np.uint64) for side in (left, right))
@@ -131,44 +215,3 @@ def _pair_equal(left: Array, right: Array) -> tuple[Array, Array]:
     found = find(ours[order], theirs[rows])
     kept = (found >= 0) & (right[rows] != 0)
     return order[found[kept]], rows[kept]
-
-
-def _one_to_one(was: Array, became: Array) -> tuple[Array, Array]:
-    """Of pairs of entities, those that a greedy choice takes, the most frequent first."""
-    pairs, counts = np.unique(was << 32 | became, return_counts=True)
-    pairs, taken = pairs[np.argsort(-counts, kind="stable")], [pairs[:0]]
-    while len(pairs):
-        was, became = pairs >> 32, pairs & 0xFFFFFFFF
-        firsts = np.intersect1d(best(was), best(became), assume_unique=True)
-        taken.append(pairs[firsts])
-        pairs = pairs[~np.isin(was, was[firsts]) & ~np.isin(became, became[firsts])]
-    pairs = np.concatenate(taken)
-    return pairs >> 32, pairs & 0xFFFFFFFF
-
-
-def _resemble(store: Store, fields: Fields, before: Run, was: Array, now: Run, became: Array) -> Array:
-    """Whether each page still shows the same thing: at least half of what set it apart is as it was, or nearly.
-
-    A changed price says nothing. A changed id together with a changed name settles it.
-    """
-    was, became = before.places.owner[was], now.places.owner[became]
-    kept, lost = np.zeros((2, len(was)))
-    is_renamed, is_recoded = np.zeros((2, len(was)), bool)
-    for name, field in fields.items():
-        old_files, new_files = (run.reading.files(f"cells {name}") for run in (before, now))
-        old, new = read_cells(store, old_files, was), read_cells(store, new_files, became)
-        ours, theirs = old["cell"].to_numpy(), new["cell"].to_numpy()
-        both = (ours != 0) & (theirs != 0)
-        is_alike = ours == theirs
-        is_renamed |= both & ~is_alike & (name in core_fields(fields))
-        is_recoded |= both & ~is_alike & (field.type == "id")
-        if field.type in ("text", "records"):
-            texts = old["words"].to_pylist(), new["words"].to_pylist()
-            is_alike |= (
-                np.maximum(cpdist(*texts, scorer=fuzz.token_set_ratio), cpdist(*texts, scorer=fuzz.ratio)) >= EDITED
-            )
-        holders = group_sums(label(store.arrays(old_files, "cell")[0]))[was]
-        worth = both * (1 - np.log(holders) / np.log(len(before.records) + 1))
-        kept += worth * is_alike
-        lost += worth * ~is_alike * (field.type != "money")
-    return np.asarray((kept >= lost) & ~(is_renamed & is_recoded))

@@ -37,6 +37,7 @@ class Tables(NamedTuple):
     listings: pa.Table  # the site, entity and probability of each member, with ids as numbers
     near: pa.Table  # pairs of such ids that may be one entity
     shared_values: pa.Table  # the normalised values of a sample of the entities that several sites have
+    former_ids: pa.Table  # for the next merge's Earlier
 
 
 def merge_reading(
@@ -50,7 +51,7 @@ def merge_reading(
 ) -> Tables:
     """`links` are a reviewer's LINKS, and `rules` the RULES that read the facts."""
     run, surest, doubts, (left, right, probability) = _match(store, reading, fields, links)
-    ids = name_entities(store, fields, run, earlier)
+    ids, former_ids = name_entities(store, run, earlier)
 
     origins, sites = reading.origins, sites_of(reading.origins)[0]
     known = {row["rule_id"]: Rule(row["basis"], row["confidence"] or 0) for row in (rules.to_pylist() if rules else ())}
@@ -86,6 +87,7 @@ def merge_reading(
         listings=output.listings(run, ids, surest),
         near=pa.table({"left_entity_id": ids[left], "right_entity_id": ids[right], "probability": probability}),
         shared_values=output.normalised(store.get(sample), origins),
+        former_ids=former_ids,
     )
 
 

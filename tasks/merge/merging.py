@@ -14,10 +14,11 @@ from untemplate.engine.merge.prepare.reading import page_hashes
 from untemplate.schemas.pages import PAGES
 from untemplate.schemas.records import ParallelMap
 from untemplate.schemas.runs import SiteResult
-from untemplate.schemas.tables import FACTS, LINKS, MEMBERS, RULES, conformed
+from untemplate.schemas.tables import FACTS, LINKS, MEMBERS, RECORD_IDS, RULES, conformed
+from untemplate.tasks.facts import last_record_ids
 from untemplate.tasks.job import Job
 from untemplate.tasks.merge.files import Cache, keep_pieces, measure, read_pieces
-from untemplate.tasks.stage import ENTITIES, NOTES
+from untemplate.tasks.stage import ENTITIES, FORMER_IDS, NOTES, last_table
 from untemplate.warehouse.verdicts import apply_verdicts, judged_pages, merge_links
 from untemplate.warehouse.verdicts.records import NAMING_COLUMNS
 
@@ -42,7 +43,9 @@ def merge_results(job: Job, results: list[SiteResult], parallel_map: ParallelMap
         before = (
             Reading.of(store, parts) if parts else read_facts(store, _facts(job, results, last["facts"]), job.fields)
         )
-        earlier = Earlier(before, read_pieces(workspace, [last["members"]], MEMBERS, MEMBERS.names))
+        members = read_pieces(workspace, [last["members"]], MEMBERS, MEMBERS.names)
+        former = last_table(job, "merge", FORMER_IDS)
+        earlier = Earlier(before, members, last_record_ids(job), facts.batches(RECORD_IDS), former)
         store.kept.clear()
     reading = read_facts(store, facts, job.fields, links, earlier and earlier.reading)
     store.remember(reading.parts(store), "reading", file, job.fields_digest)
@@ -57,6 +60,7 @@ def merge_results(job: Job, results: list[SiteResult], parallel_map: ParallelMap
         "site_agreement": merged.site_agreement,
         "doubtful": merged.doubtful,
         NOTES: merged.notes,
+        FORMER_IDS: Pieces.of(merged.former_ids),
     }
     files = {"facts": file} | {name: keep_pieces(workspace, pieces) for name, pieces in tables.items()}
     coverage = estimate_coverage(merged.listings, merged.shared_values, merged.near)

@@ -1,10 +1,13 @@
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from merge.merge_records import FIELDS, ids, merged, page_facts, shop, shops, slipped
+from merge.merge_records import FIELDS, facts_of, ids, merged, page_facts, shop, shops, slipped
 
-from untemplate.engine.merge import merge
+from untemplate.engine.identity import carry_ids
+from untemplate.engine.merge import Earlier, Facts, Store, merge, merge_reading, read_facts
 from untemplate.schemas.fields import Field
+from untemplate.schemas.tables import FACTS, LINKS
 
 numbers = st.lists(st.integers(0, 20), unique=True, min_size=1, max_size=12)
 
@@ -77,3 +80,47 @@ def test_rows_keep_their_ids_when_their_field_is_renamed_with_an_alias():
     before = merged({"a": [{"name": shop(n)["name"]} for n in range(5)]})
     renamed = {"a": [{"title": shop(n)["name"]} for n in range(5)]}
     assert ids(merged(renamed, {"title": Field(aliases=("name",))}, previous=before)) == ids(before)
+
+
+class Merges:
+    """One merge after another, each knowing what the last one left for it."""
+
+    def __init__(self):
+        self.facts, self.earlier = FACTS.empty_table(), None
+
+    def ids(self, sites, same=(), different=()):
+        self.facts = facts = carry_ids(self.facts, facts_of(sites), FIELDS)
+        verdicts = [(a, "table", 0, b, "table", 0, (a, b) in same) for a, b in (*same, *different)]
+        links = pa.Table.from_pylist([dict(zip(LINKS.names, row, strict=True)) for row in verdicts], LINKS)
+        store = self.earlier[0] if self.earlier else Store({})
+        reading = read_facts(store, Facts.of(facts), FIELDS, links)
+        earlier = self.earlier and self.earlier[1]._replace(record_ids_now=[facts])
+        tables = merge_reading(store, reading, FIELDS, earlier=earlier, links=links)
+        members = tables.members.whole()
+        self.earlier = store, Earlier(reading, [members], [facts], [], tables.former_ids)
+        return dict(zip(members["site"].to_pylist(), members["entity_id"].to_pylist(), strict=True))
+
+
+@pytest.mark.parametrize("first", range(3))
+def test_undoing_joins_in_any_order_gives_each_entity_its_old_id(first):
+    sites, merges = {site: [shop(first + 10 * n)] for n, site in enumerate("abc")}, Merges()
+    apart = merges.ids(sites)
+    sites["b"] = [shop(first + 10, price="5")]  # so that no id can be made again from the values
+    joined = merges.ids(sites, same=[("a", "b")])
+    assert len(set(merges.ids(sites, same=[("a", "b"), ("b", "c")]).values())) == 1
+    assert merges.ids(sites, same=[("a", "b")]) == joined
+    assert merges.ids(sites) == apart
+
+
+def test_undoing_a_split_or_a_removal_gives_the_old_id_back():
+    sites, merges = {"a": [shop(1, code="81-7")], "b": [shop(1, code="81-7")], "c": [shop(2)]}, Merges()
+    whole = merges.ids(sites, same=[("a", "b")])
+    assert len(set(merges.ids(sites, different=[("a", "b")]).values())) == 3
+    assert merges.ids(sites, same=[("a", "b")]) == whole
+    merges.ids({"a": sites["a"], "b": sites["b"]}, same=[("a", "b")])
+    assert merges.ids(sites | {"c": [shop(2, price="5")]}, same=[("a", "b")]) == whole
+
+
+def test_entities_keep_their_ids_when_their_site_is_renamed():
+    merges = Merges()
+    assert merges.ids({"old": [shop(1)]})["old"] == merges.ids({"new": [shop(1)]})["new"]

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 from merge.merge_records import FIELDS, page_facts, shop, slipped
 
+from untemplate.engine.identity import carry_ids, with_ids
 from untemplate.engine.merge import Earlier, Facts, Store, merge, merge_reading, read_facts
 from untemplate.engine.merge.fuse.output import plain
 from untemplate.engine.merge.match import matching, profiles
@@ -30,6 +31,7 @@ class Run:
     """A merge that notes its steps, and sends each through pickle as Dask does."""
 
     def __init__(self, facts, last=None):
+        self.facts = facts = carry_ids(last.facts, facts, NESTED) if last else with_ids(facts, NESTED)
         self.files, self.steps = {name: last.files[name] for name in last.kept} if last else {}, Counter()
         store = Store(self.files, parallel_map=self.each)
         pieces = Facts(
@@ -37,7 +39,7 @@ class Run:
         )
         self.reading = read_facts(store, pieces, NESTED, known=last and last.reading)
         store.remember(self.reading.parts(store), "reading")
-        earlier = last and Earlier(last.reading, [last.members])
+        earlier = last and Earlier(last.reading, [last.members], [last.facts], [facts])
         tables = merge_reading(store, self.reading, NESTED, earlier=earlier)
         whole = {name: getattr(tables, name).whole() for name in TABLES}
         self.members, self.kept = whole["members"], store.kept
