@@ -113,6 +113,8 @@ def members_of(db: duckdb.DuckDBPyConnection, entity_id: str) -> list[Place]:
 
 
 def _is_same_record(then: Record, now: Record) -> bool:
+    if then.id is not None and now.id is not None:
+        return (then.site, then.id) == (now.site, now.id)
     if (then.site, then.page) != (now.site, now.page):
         return False
     named_alike = any(then.texts(field) and then.texts(field) == now.texts(field) for field in then.core)
@@ -128,12 +130,11 @@ def entity(desk: Desk, entity_id: str) -> Json:
         (merged,) = rows(db, f"FROM {published.table} WHERE entity_id = $id", id=entity_id)
         votes = "SELECT DISTINCT site, field, value, normalized, chosen FROM entity_values WHERE entity_id = $id"
         values = rows(db, votes, id=entity_id)
-    pages = {(record.site, record.page) for record in records}
     entries = [
         entry
         for entry in log.entries(desk.workspace)
         if any(
-            then and (then.site, then.page) in pages and any(_is_same_record(then, now) for now in records)
+            then and any(_is_same_record(then, now) for now in records)
             for verdict in entry.verdicts
             for then in (verdict.item.record, verdict.item.other)
         )

@@ -46,7 +46,7 @@ _FOREIGN_KEYS = """
     FROM information_schema.key_column_usage
     WHERE referenced_table_schema = database() AND referenced_table_name = %s ORDER BY 3, 1"""
 _TABLE = """
-    SELECT table_comment, table_collation FROM information_schema.tables
+    SELECT table_comment, table_collation AS collation_name FROM information_schema.tables
     WHERE table_schema = database() AND table_name = %s"""
 
 
@@ -197,7 +197,7 @@ class MySQL(Database):
     def stage(self, table: Table) -> str:
         """Not into a temporary table, which takes a privilege of its own."""
         spare = self._spare("new", table)
-        collation = self.sql(_TABLE, table.name).one()[1]  # keys of two collations cannot be compared
+        collation = self.sql(_TABLE, table.name).one().collation_name  # keys of two collations cannot be compared
         options = f"COLLATE {collation}" if collation.startswith("utf8mb4") else "CHARACTER SET utf8mb4"
         self.sql(f"CREATE TABLE {spare} {self.layout(table)} ENGINE InnoDB {options}")
         self.load(spare, table)

@@ -45,8 +45,8 @@ def _sender(job: Job, warehouse: DuckDBPyConnection, address: Address, claim: st
         share=max(job.project.guard.allowed(site) for site in job.sites),
         claim=claim,
         # Whoever accepts a site's loss should not have to accept it again for the target.
-        accepts_own_losses=bool(job.accept) and not was_held,
-        accepts_all_losses=job.accept is True and was_held,
+        accepts_own_losses=(job.accept or bool(job.accepted_sites)) and not was_held,
+        accepts_all_losses=job.accept and was_held,
     )
 
 

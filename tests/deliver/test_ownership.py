@@ -138,6 +138,7 @@ def test_a_poor_first_run_of_a_new_workspace_is_held_until_that_is_reported_and_
 
 def test_removing_a_site_holds_the_delivery_and_undoing_it_ends_the_hold(books):
     assert "10 of the 20 rows" in books.run({"shop": range(10)})["delivery held"]
+    assert "delivery held" in books.run({"shop": range(10)}, accept="shop")
     assert not books.run({"shop": range(10), "library": range(100, 110)})
     assert not books.run({"shop": range(10)}, accept=True)
     assert books.delivered() == 10
