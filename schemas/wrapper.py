@@ -9,12 +9,12 @@ from pydantic import ValidationError
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, FieldType, Strict
 from untemplate.schemas.prose import ProseRule
-from untemplate.schemas.records import DISCOVERY, MEANING
+from untemplate.schemas.records import DISCOVERY, MEANING, TEACHER
 
 # Format 2 only adds keys, and their defaults mean what format 1 did. Format 3 reads pages as a browser shows them.
 WRAPPER_FORMAT = 3
 
-Basis = Literal["seeds", "pinned", "meaning", "discovered"]
+Basis = Literal["seeds", "pinned", "meaning", "discovered", "taught"]
 
 
 class Mark(Strict):
@@ -135,7 +135,7 @@ class WrapperSpec(Strict):
     @property
     def seeds_matched(self) -> int:
         """Known records that were found. Those that the site's own pages supplied prove nothing."""
-        return sum(n for origin, n in self.learned_from.items() if origin not in (DISCOVERY, MEANING))
+        return sum(n for origin, n in self.learned_from.items() if origin not in (DISCOVERY, MEANING, TEACHER))
 
     def to_json(self) -> str:
         stored = {"format": self.format} | self.model_dump(mode="json", exclude_defaults=True)
