@@ -15,6 +15,8 @@ NOTES = "notes"
 """A table of sentences for the run's summary. It is not published."""
 FORMER_IDS = "former_ids"
 """The entity ids that records had before, for the next merge. It is not published either."""
+MERGE_INPUTS = "merge_inputs"
+"""What the merge was given besides facts, so that `explain` can repeat it. It is not published either."""
 
 
 class Stage(NamedTuple):

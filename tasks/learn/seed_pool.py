@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from untemplate.engine.page.document import decode
 from untemplate.engine.values.folding import words
-from untemplate.schemas.fields import core_fields
+from untemplate.schemas.fields import identifying_fields
 from untemplate.schemas.records import Seed
 from untemplate.schemas.runs import Offer, SiteResult
 from untemplate.tasks.job import Job
@@ -54,7 +54,7 @@ def gather_pool(job: Job, results: Sequence[SiteResult]) -> Pool:
         # What the small sites leave of their share goes to the large ones.
         seeds += as_seeds(facts, donor.summary.name, job.fields, (MOST_SEEDS - len(seeds)) // (len(donors) - done))
     if donors and not job.discovered:
-        seeds = _unknown(seeds, job.seeds(donors[0].summary.name), core_fields(job.fields))
+        seeds = _unknown(seeds, job.seeds(donors[0].summary.name), identifying_fields(job.fields))
     fields = frozenset(name for donor in donors for name in donor.trusted)
     about = {donor.summary.name: (donor.round, donor.wrapper) for donor in donors}
     return Pool(workspace.keep(mixed_seeds_json(seeds)), fields, about)
@@ -117,7 +117,7 @@ def make_offer(job: Job, attempt: Attempt, pool: Pool) -> tuple[Attempt, bool]:
     lacking, is_sure = lacking_fields(job, current), bool(current.trusted) and not current.is_broken
     news: object = None
     if lacking & pool.fields:
-        core = core_fields(job.fields)
+        core = identifying_fields(job.fields)
         naming = tuple(n for n, field in job.fields.items() if n in core or field.type in ("text", "id", "phone"))
         index = _index(job.location, pool.seeds, naming)
         found, pages = _search(index, _values(job, current) if is_sure else _texts(job, attempt.site), attempt.site)

@@ -5,7 +5,7 @@ from collections import defaultdict
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from untemplate.schemas.fields import Fields, core_fields, leaf_fields
+from untemplate.schemas.fields import Fields, identifying_fields, leaf_fields, required_fields
 from untemplate.schemas.records import REVIEWS, Seed
 from untemplate.tasks.facts import fields_of
 from untemplate.warehouse.database import query, scratch
@@ -21,12 +21,14 @@ def is_certain(basis: str, confidence: float) -> bool:
 
 
 def trusted_facts(facts: pa.Table, rules: pa.Table, fields: Fields) -> pa.Table:
-    """Facts from tables, corrections and confident rules. Without its core fields a site has none."""
+    """Facts from tables, corrections and confident rules. A site has none unless they say which record is meant."""
     certain = [rule["rule_id"] for rule in rules.to_pylist() if is_certain(rule["basis"], rule["confidence"])]
     rule_ids = pa.array([*certain, REVIEWS, None], pa.string())
     trusted = facts.filter(pc.is_in(facts["rule_id"], rule_ids))
-    core = set(core_fields(fields)).intersection(filled_fields(facts, fields))
-    return trusted if core.issubset(filled_fields(trusted, fields)) else trusted.slice(0, 0)
+    filled, sure = set(filled_fields(facts, fields)), set(filled_fields(trusted, fields))
+    naming = filled.intersection(identifying_fields(fields))
+    is_named = filled.intersection(required_fields(fields)) <= sure and (not naming or bool(naming & sure))
+    return trusted if is_named else trusted.slice(0, 0)
 
 
 def filled_fields(facts: pa.Table, fields: Fields) -> list[str]:

@@ -10,7 +10,7 @@ from untemplate.schemas.fields import core_fields, leaf_fields
 from untemplate.schemas.pages import PAGES
 from untemplate.schemas.runs import ALERTS, CHAIN, CHANGES, FIELDS, RUNS, SITES, SUGGESTED_FIELDS, State
 from untemplate.schemas.tables import RULES
-from untemplate.tasks.stage import ENTITIES, FORMER_IDS, NOTES, in_order
+from untemplate.tasks.stage import ENTITIES, FORMER_IDS, MERGE_INPUTS, NOTES, in_order
 from untemplate.warehouse.database import add_rows, building
 from untemplate.warehouse.state import read_wrapper, save_state, wrapper_file
 from untemplate.warehouse.streams import stream_files
@@ -29,7 +29,7 @@ def assembling(
     with building(into or workspace) as db:
         for tables in state.tables.values():
             for name, file in tables.items():
-                if name not in (NOTES, FORMER_IDS):
+                if name not in (NOTES, FORMER_IDS, MERGE_INPUTS):
                     add_rows(db, _published_name(name, state.entity), stream_files(workspace, [file]))
         add_rows(db, "pages", stream_files(workspace, [result.pages for result in results], PAGES))
         add_rows(db, "rules", stream_files(workspace, [result.rules for result in results], RULES))
