@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -14,8 +14,12 @@ from untemplate.engine.wrapper import Extractor
 from untemplate.engine.wrapper.records import as_dict
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field
+from untemplate.schemas.messages import describe_problems
 from untemplate.schemas.records import Page
 from untemplate.schemas.wrapper import WrapperSpec
+
+if TYPE_CHECKING:
+    from untemplate.engine.learn.teacher import Teacher
 
 
 class Wrapper:
@@ -55,12 +59,14 @@ def learn(
     pages: Iterable[str | bytes],
     seeds: Iterable[Mapping[str, object]] | None = None,
     fields: Mapping[str, Mapping[str, object]] | None = None,
+    teacher: Mapping[str, object] | None = None,
 ) -> Wrapper:
     """Learn a site from some of its pages and some records that you know. `fields` is as in the project file.
 
-    With no seeds at all, the fields are discovered.
+    With no seeds at all, the fields are discovered. `teacher` names a language model, as `[teacher]` does.
     """
     from untemplate.engine.learn import discover_fields, learn_wrapper  # extraction needs neither SciPy nor Arrow
+    from untemplate.engine.learn.teacher import propose_fields, teach
     from untemplate.engine.tables import infer_fields, to_seeds
 
     if isinstance(pages, str | bytes | PathLike) or isinstance(seeds, Mapping | str | PathLike):
@@ -77,7 +83,35 @@ def learn(
     # Named and ordered by content, so that the order given cannot matter.
     named = {hashlib.sha256(p.encode(errors="replace") if isinstance(p, str) else p).hexdigest(): p for p in pages}
     sample = [Page(*page) for page in sorted(named.items())]
+    tutor = None if teacher is None else _teacher_for(teacher)
+    if tutor and not declared and not rows:
+        declared = propose_fields([(tutor, sample)])
     if seeds is None:
         found = discover_fields({"": sample}, declared)
-        return Wrapper(learn_wrapper(sample, found.seeds[""], found.fields))
-    return Wrapper(learn_wrapper(sample, to_seeds(rows, declared), declared))
+        spec = learn_wrapper(sample, found.seeds[""], found.fields)
+    else:
+        spec = learn_wrapper(sample, to_seeds(rows, declared), declared)
+    if tutor:
+        spec = teach(spec, sample, tutor)
+        if fault := tutor.usage.fault:
+            warnings.warn(fault, stacklevel=2)
+    return Wrapper(spec)
+
+
+def _teacher_for(given: Mapping[str, object]) -> "Teacher":
+    from untemplate.engine.learn.teacher import Teacher
+    from untemplate.schemas.crawl import SECRET_REFERENCE
+    from untemplate.schemas.teacher import TeacherSettings
+    from untemplate.tasks.learn.teacher_key import check_teacher, checked_key, resolve_key
+
+    if not isinstance(given, Mapping):
+        raise InputError("teacher should look like {'url': 'http://localhost:11434/v1', 'model': 'qwen3:8b'}.")
+    # A program, unlike a project file, may hold the key itself.
+    key = given.get("api_key")
+    own_key = checked_key(key) if isinstance(key, str) and not SECRET_REFERENCE.fullmatch(key) else None
+    try:
+        settings = TeacherSettings.model_validate({**given, "api_key": key if own_key is None else None})
+    except ValidationError as error:
+        raise InputError(f"teacher: {' '.join(describe_problems(error, TeacherSettings))}") from None
+    check_teacher(settings)
+    return Teacher(settings, own_key or resolve_key(settings))

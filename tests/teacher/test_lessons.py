@@ -1,0 +1,161 @@
+"""What a teacher's answers can and cannot do to a wrapper."""
+
+import json
+import random
+
+import pytest
+from catalogue import word
+from teacher.stand_in import FIELDS, completion, document, plant, plant_page, text_of
+
+from untemplate import Wrapper, learn
+
+PAGES = [plant_page(plant(number)) for number in range(6)]
+UNSEEN = plant(50)
+
+
+def rules_of(wrapper, tmp_path):
+    wrapper.save(tmp_path / "wrapper.json")
+    stored = json.loads((tmp_path / "wrapper.json").read_text(encoding="utf-8"))
+    return {rule["field"]: rule for template in stored["templates"] for rule in template.get("rules", ())}
+
+
+def test_names_and_a_few_requests_give_rules_that_read_other_pages(model, tmp_path):
+    rules = rules_of(learn(PAGES, fields=FIELDS, teacher=model.settings), tmp_path)
+    assert {name: rule["basis"] for name, rule in rules.items()} == dict.fromkeys(FIELDS, "taught")
+    assert all(0.5 < rule["confidence"] < 1 for rule in rules.values())
+    assert Wrapper.load(tmp_path / "wrapper.json").extract(plant_page(UNSEEN)) == [UNSEEN]
+    assert 2 <= len(model.requests) <= 3
+
+
+def test_a_site_whose_seeds_confirm_every_field_sends_nothing(model):
+    wrapper = learn(PAGES, [plant(1), plant(2), plant(3)], FIELDS, teacher=model.settings)
+    assert wrapper.extract(plant_page(UNSEEN)) == [UNSEEN]
+    assert not model.requests
+
+
+def test_seeds_win_and_the_teacher_adds_the_field_that_they_lack(model, tmp_path):
+    model.alter = lambda record: record | {"breeder": record["title"]}
+    seeds = [{name: plant(n)[name] for name in ("title", "breeder", "girth")} for n in range(3)]
+    wrapper = learn(PAGES, seeds, FIELDS, teacher=model.settings)
+    assert wrapper.extract(plant_page(UNSEEN)) == [UNSEEN]
+    taught = [name for name, rule in rules_of(wrapper, tmp_path).items() if rule.get("basis") == "taught"]
+    assert taught == ["habitat"]
+
+
+def test_one_wrong_answer_is_outvoted(model):
+    def slip_once(record):
+        return record | {"habitat": record["breeder"]} if len(model.requests) == 1 else record
+
+    model.alter = slip_once
+    assert learn(PAGES, fields=FIELDS, teacher=model.settings).extract(plant_page(UNSEEN)) == [UNSEEN]
+
+
+@pytest.mark.parametrize(
+    "alter",
+    [
+        lambda record: dict.fromkeys(record, "Orvane Quillester"),
+        lambda record: dict(zip(record, [*list(record.values())[1:], record["title"]], strict=True)),
+        lambda record: dict.fromkeys(record, "Everything we grow"),
+    ],
+    ids=["invented", "another field's", "from the menu"],
+)
+def test_a_teacher_that_is_always_wrong_changes_nothing(model, tmp_path, alter):
+    model.alter = alter
+    with pytest.warns(UserWarning, match="of no use"):
+        taught = learn(PAGES, fields=FIELDS, teacher=model.settings)
+    assert rules_of(taught, tmp_path) == rules_of(learn(PAGES, fields=FIELDS), tmp_path)
+
+
+def test_a_value_that_no_page_shows_never_reaches_a_record(model):
+    model.alter = lambda record: record | {"breeder": "Orvane Quillester", "extra": "x"}
+    wrapper = learn(PAGES, fields=FIELDS, teacher=model.settings)
+    for page in PAGES:
+        [record] = wrapper.extract(page)
+        assert record.keys() <= FIELDS.keys() and all(value in page for value in record.values())
+
+
+def test_a_date_and_an_amount_count_in_another_spelling_and_a_long_text_by_its_ends(model):
+    def entry(number):
+        rng = random.Random(number)
+        story = " ".join(word(rng).lower() for _ in range(90)) + "."
+        return {
+            "title": plant(number)["title"],
+            "sown": f"{number + 13} May 2021",
+            "fee": f"£1,2{number}0.50",
+            "lore": story,
+        }
+
+    def page(one):
+        return document(
+            f"<h1>{one['title']}</h1><i>{one['sown']}</i><p class=x>{one['fee']}</p><div>{one['lore']}</div>"
+        )
+
+    def respelt(one):
+        words = one["lore"].split()
+        fee = float(one["fee"][1:].replace(",", ""))
+        return one | {
+            "sown": f"2021-05-{one['sown'][:2]}",
+            "fee": fee,
+            "lore": " ".join([*words[:10], "…", *words[-5:]]),
+        }
+
+    model.records, model.alter = [entry(number) for number in range(4)], respelt
+    fields = {"title": {}, "sown": {"type": "date"}, "fee": {"type": "money"}, "lore": {}}
+    wrapper = learn(map(page, model.records), fields=fields, teacher=model.settings)
+    assert wrapper.extract(page(entry(7))) == [entry(7)]
+
+
+def test_a_list_is_learned_from_its_first_rows(model):
+    def listing(numbers):
+        rows = (
+            "".join(f"<td>{plant(n)[name]}</td>" for name in ("title", "habitat", "breeder", "girth")) for n in numbers
+        )
+        return document(f"<h1>Our plants</h1><table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>")
+
+    wrapper = learn([listing(range(14)), listing(range(14, 28))], fields=FIELDS, teacher=model.settings)
+    assert wrapper.extract(listing(range(40, 55))) == [plant(number) for number in range(40, 55)]
+
+
+def test_children_on_chinese_pages(model):
+    def troupe(number):
+        rng = random.Random(number)
+
+        def name(size):
+            return "".join(rng.sample("春江花月夜山河风云海天星辰松竹梅兰金玉龙凤明清远安", size))
+
+        parts = [{"艺人": name(3), "行当": name(2)} for _ in range(3 + number % 3)]
+        return {"剧目": name(5), "班社": name(4), "阵容": parts}
+
+    def page(one):
+        parts = "".join(f"<li><em>{part['行当']}</em> <span>{part['艺人']}</span></li>" for part in one["阵容"])
+        return document(f"<h1>{one['剧目']}</h1><p>{one['班社']}</p><ul>{parts}</ul>")
+
+    model.records = [troupe(number) for number in range(5)]
+    fields = {"剧目": {}, "班社": {}, "阵容": {"type": "records", "fields": {"艺人": {}, "行当": {}}}}
+    wrapper = learn(map(page, model.records), fields=fields, teacher=model.settings)
+    assert wrapper.extract(page(troupe(9))) == [troupe(9)]
+
+
+def test_a_json_reply_is_a_page_like_any_other(model):
+    def reply(numbers):
+        return json.dumps({"items": [dict(zip("nabc", plant(n).values(), strict=True)) for n in numbers]})
+
+    wrapper = learn([reply(range(6)), reply(range(6, 12))], fields=FIELDS, teacher=model.settings)
+    assert wrapper.extract(reply(range(40, 44))) == [plant(number) for number in range(40, 44)]
+
+
+def test_without_fields_the_teacher_names_those_that_the_page_shows(model):
+    def respond(body):
+        [record] = json.loads(model.content(body))["records"]
+        if "Choose the fields" in text_of(body):
+            record = {
+                "Title": record["title"],
+                'Breeder";--': record["breeder"],
+                "girth": record["girth"],
+                "x": "Orvane",
+            }
+        return completion(json.dumps({"records": [record]}))
+
+    model.respond = respond
+    [record] = learn(PAGES, teacher=model.settings).extract(plant_page(UNSEEN))
+    assert record == {name: UNSEEN[name] for name in ("title", "breeder", "girth")}
