@@ -1,1 +1,5 @@
-"""Generated sites, with the right answers."""
+"""Generated sites to fit the learner's model on. Start at `sites.generate`.
+
+`data/` holds the subjects and their words, all model-written. `plans` says what each site is to teach, `pages/` writes
+its HTML, and `projects` and `seeds` give what a user would bring to it.
+"""

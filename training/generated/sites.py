@@ -1,251 +1,181 @@
 """Generated sites as episodes. They hold the traps, subjects and kinds of seed that the labelled sites lack."""
 
 import random
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 
-import opencc
-
-from training.episodes import Episode, TrueRecord
-from training.generated import layouts
-from training.generated.markup import Markup
-from training.generated.subjects import SUBJECTS, Attribute, Subject, han, spell_date, title, with_stock_phrases, word
-from training.generated.traps import TRAPS, Trap
+from training.episodes import Episode
+from training.generated.languages import CHINESE, ENGLISH
+from training.generated.pages.api import api_detail, api_list
+from training.generated.pages.detail import detail_page, other_page
+from training.generated.pages.listing import list_page, list_style
+from training.generated.plans import Plan, is_trap, plan_site
+from training.generated.projects import Project
+from training.generated.seeds import Shown, make_seeds
+from training.generated.site import Site
+from training.generated.spelling import Record, Value, spell_all
+from training.generated.subjects import Attribute, Subject, are_unrelated
+from training.generated.values import Entity, Facts
 from untemplate.engine.tables import to_seeds
-from untemplate.schemas.fields import Field
 from untemplate.schemas.records import Page
 
-_TRADITIONAL = opencc.OpenCC("s2t")
-SETTINGS = {"copied": 6, "elsewhere": 6, "unseen": 4, "named": 1, "discovery": 2.5}
-# The first sites are left to chance. Each later one sets a trap.
+__all__ = ["are_unrelated", "generate", "is_trap"]
+
 CHANCE_SITES = 700
-
-
-def _facts(attributes: list[Attribute], rng: random.Random) -> TrueRecord:
-    return {
-        a.name: list(dict.fromkeys(a.make(rng) for _ in range(rng.randint(1, 5 if a.is_long else 3) if a.many else 1)))
-        for a in attributes
-    }
-
-
-def _entity(subject: Subject, rng: random.Random) -> TrueRecord:
-    record = _facts(subject.attributes, rng)
-    if subject.children:
-        record[subject.children[0]] = [
-            _facts(subject.children[2], rng) for _ in range(rng.choice([0, 1, 2, 3, 4, 6, 9]))
-        ]
-    return record
-
-
-def _as_shown(entity: TrueRecord, attributes: list[Attribute], shown: list[Attribute], markup: Markup) -> TrueRecord:
-    """The entity as this site has it: spelt its way, and without the values that it lacks."""
-    record: TrueRecord = {}
-    for a in attributes:
-        is_there = a in shown and (
-            a is shown[0]
-            or not markup.varies("optional" + a.name, markup.pick("gaps", [0.3]))
-            or markup.rng.random() < 0.7
-        )
-        record[a.name] = [markup.spell(a, value) for value in entity[a.name]] * is_there
-    return record
-
-
-def _reworded(value: str, name: str, other: Markup) -> str:
-    """One of the ways in which a site spells all of a field's values."""
-    parts, own = value.split(), random.Random(value)
-    if other.subject.is_chinese:
-        forms = [
-            value,
-            value,
-            _TRADITIONAL.convert(value),
-            f"{_TRADITIONAL.convert(value)} {word(own)} {word(own)}",
-            value[:-2] if len(value) > 5 else value,
-        ]
-    else:
-        forms = [
-            value,
-            value,
-            value,
-            value.upper(),
-            f"{parts[-1]}, {' '.join(parts[:-1])}".strip(", "),
-            f"{parts[0][0]}. {parts[-1]}" if len(parts) == 2 else value,
-        ]
-        forms += [
-            f"{value} ({other.pick('suffix', ['2nd edition', 'UK', 'new'])})",
-            f"{value} {own.choice(['Ltd', 'Inc.', 'Group', word(own)])}",
-            " ".join(parts[: max(2, len(parts) - 1)]),
-            value.partition(":")[0],
-        ]
-    return other.pick("wording" + name, forms)
-
-
-def _respelt(entity: TrueRecord, attributes: list[Attribute], other: Markup) -> TrueRecord:
-    """The entity as another site has it: other habits, other prices, and some other editions."""
-    rng, record = other.rng, {}
-    for a in attributes:
-        values = entity[a.name][: 1 if other.habit("first only", 0.4) else None]
-        if a.type == "money":
-            low, high = other.pick("own prices", [(1, 1), (0.88, 1.15), (1.03, 1.2), (1.03, 1.2), (0.7, 1)])
-            values = [f"{float(values[0]) * rng.uniform(low, high):.2f}"]
-        elif a.type == "date":
-            values = [values[0][:4] if other.habit("year only", 0.2) else spell_date(values[0], other.date_style)]
-        elif a is not attributes[0] and (
-            rng.random() < other.pick("editions" + a.name, [0, 0.1, 0.4]) or (a.is_long and other.habit("own words"))
-        ):
-            values = [a.make(rng)]
-        elif a.type == "text" and not a.is_long and not (a is attributes[0] and other.habit("same names", 0)):
-            values = [_reworded(value, a.name, other) for value in values]
-        record[a.name] = values
-    return record
+_STRANGERS = 16
+_STOCK_PHRASE = "One more story about {word} and the road to {noun}; 又一个关于{word}和{noun}的故事"
+# Whoever asks for no fields might want these values, and the truth does not have them.
+_NOT_IN_DISCOVERY = {"modified": False, "extra column": False, "twin list": False, "other list": False}
 
 
 def generate(number: int) -> Episode:
+    """The same number always gives the same site."""
     rng = random.Random(f"site {number}")
-    trap = TRAPS[number % len(TRAPS)] if number >= CHANCE_SITES else Trap()
-    subject = rng.choice(list(filter(trap.suits, SUBJECTS))) if trap.form else SUBJECTS[number % len(SUBJECTS)]
-    subject = with_stock_phrases(subject) if trap.habits.get("stock phrases") else subject
-    markup, other = Markup(rng, subject, trap.habits), Markup(rng, subject, trap.habits)
-    setting = rng.choice(trap.settings) if trap.form else rng.choices(list(SETTINGS), list(SETTINGS.values()))[0]
-    every = subject.attributes
-    shown = [every[0], *([a for a in every[1:] if rng.random() < markup.pick("shows", [0.85])] or every[1:2])]
-    asked = (
-        shown
-        if setting == "discovery"
-        else [every[0], *(a for a in every[1:] if rng.random() < (0.7 if a in shown else 0.5) or a.name in trap.asked)]
-    )
-    form = trap.form or rng.choices(["detail", "list", "both"], [6, 4, setting in ("copied", "elsewhere")])[0]
-    has_children = subject.children is not None and form == "detail" and rng.random() < 0.6
-    strangers, pool = [_entity(subject, rng) for _ in range(40)], iter(lambda: _entity(subject, rng), None)
-    listed = [
-        shown[0],
-        *(
-            [a for a in shown[1:] if not (a.many and a.is_long) and rng.random() < markup.pick("lists", [0.7])]
-            or [a for a in shown[1:] if not a.many][:1]
-        ),
-    ]
-    above = (
-        listed[-1]
-        if len(listed) > 2
-        and not (listed[-1].many or listed[-1].is_long or listed[-1].type == "url")
-        and rng.random() < 0.25
-        else None
-    )
-    count = rng.choice([1, 2, 2, 3, 3, 5, 10] if form == "detail" else [1, 1, 2, 3] if form == "list" else [6])
-    count = rng.choice(trap.pages) if trap.form == "detail" else count
-    kinds = [
-        form if form != "both" else "list" if n % 3 == 2 else "detail"
-        for n in range(count + (4 if form != "list" else 2))
-    ]
-    kinds[count:count] = ["other"] * (
-        extra := max(rng.choice([0, 1, 1, 3]) * (count > 2), markup.habit("other pages", 0))
-    )
-    pages, truth, present, templates = [], {}, [], {}
-    designs = [markup, *[markup.redesigned()] * markup.habit("two templates", 0)]
-    for at, kind in enumerate(kinds):
-        markup = designs[at % len(designs)]
-        markup.page = name = f"{at}.html"
-        markup.is_later = at >= count + extra
-        near = [
-            _as_shown(one, every, shown, markup)
-            for one in (strangers[:4] if markup.habit("bestsellers", 0.3) else rng.sample(strangers, rng.randint(2, 5)))
-        ]
-        own = [next(pool) for _ in range({"detail": 1, "other": 0}.get(kind, rng.randint(4, 14)))]
-        for row in range(1, len(own) if kind == "list" and (above or markup.habit("spans")) else 0):
-            if rng.random() < 0.65 or (above and not markup.habit("grouped")):
-                own[row][listed[-1].name] = own[row - 1][listed[-1].name]
-        records = [_as_shown(entity, every, shown if kind == "detail" else listed, markup) for entity in own]
-        if markup.habit("bilingual", 0.3 if subject.is_chinese else 0.06):  # seeds from elsewhere have one half
-            for record in records:
-                both = [record[every[0].name][0], title(rng) if subject.is_chinese else han(2, 4)(rng)]
-                record[every[0].name] = [" ".join(both[:: markup.pick("first script", [1, 1, -1])])]
-        if kind == "detail":
-            if has_children:
-                field, _, inner = subject.children
-                records[0][field] = [
-                    _as_shown(child, inner, inner[:], markup)
-                    | ({inner[-1].name: child[inner[-1].name]} if inner[-1].many else {})
-                    for child in own[0][field]
-                ]
-            body = layouts.detail(markup, shown, records[0] | {f"quoted {n}": v for n, v in own[0].items()}, near)
-        elif kind == "list":
-            for record, entity in zip(records, own, strict=True):
-                record.update({above.name: [markup.spell(above, entity[above.name][0])]} if above else {})
-            body = layouts.listing(markup, listed, records, above, near)
-        else:
-            body = layouts.other_page(markup, shown, near)
-        pages.append(Page(name, body))
-        truth[name], templates[name] = records, f"{kind} {at % len(designs)}"
-        present += zip(own, records, strict=True) if at < count else ()
-    asked = listed if setting == "discovery" and form == "list" else asked
-    fields = {a.name: Field(type=a.type, many=a.many, core=a is every[0]) for a in asked}
-    if has_children:
-        fields[subject.children[0]] = Field(
-            type="records", fields={a.name: Field(type=a.type, many=a.many) for a in subject.children[2]}
-        )
-    truth = {name: [{field: r.get(field, []) for field in fields} for r in records] for name, records in truth.items()}
-    valued = fields.keys() - {asked[-1].name for _ in range(len(asked) > 2 and markup.habit("unknown field", 0.1))}
-    seeds = [
-        {n: v if fields[n].many or fields[n].fields else v[0] for n, v in row.items() if v and n in valued}
-        for row in _seeds(setting, present, strangers, other, markup)
-    ]
+    plan = plan_site(number, rng)
+    habits = plan.habits | (_NOT_IN_DISCOVERY if plan.setting == "discovery" else {})
+    subject = _with_stock_phrases(plan.subject) if habits.get("stock phrases") else plan.subject
+    site = Site(rng, subject, plan.language, habits)
+    writer = _PageWriter(site, plan)
+    has_seeds = plan.setting not in ("named", "discovery")
+    project = Project(site, _asked(site, plan, writer), writer.children, has_seeds)
+
+    learned_kinds, later_kinds = _page_kinds(site, plan)
+    designs = [site, site.redesigned()] if site.habit("two templates", 0) else [site]
+    pages, truth, templates, seedable = [], {}, {}, []
+    for at, kind in enumerate(learned_kinds + later_kinds):
+        design = designs[at % len(designs)]
+        design.page, design.is_later = f"{at}.html", at >= len(learned_kinds)
+        body, shown = writer.write(design, kind)
+        pages.append(Page(design.page, body))
+        truth[design.page] = [project.truth(design, record) for _, record in shown]
+        templates[design.page] = f"{kind} {at % len(designs)}"
+        if not design.is_later:
+            seedable += shown[::2] if site.habit("shaded seeds", 0.1) else shown
+
+    fields = project.fields()
+    seeds = make_seeds(site, plan.setting, seedable, writer.strangers)
     return Episode(
         subject=f"generated {subject.name}",
         site=f"generated {number}",
-        setting="seeded" if setting in ("copied", "elsewhere") else setting,
-        pages=pages[: count + extra],
-        seeds=to_seeds(seeds, fields),
+        setting="seeded" if plan.setting in ("copied", "elsewhere") else plan.setting,
+        pages=pages[: len(learned_kinds)],
+        seeds=to_seeds([project.seed_row(seed) for seed in seeds], fields),
         fields=fields,
         truth=truth,
-        unseen_pages=pages[count + extra :],
+        unseen_pages=pages[len(learned_kinds) :],
         kinds=templates,
-        above=listed[-1].name
-        * bool(above or (markup.habit("spans") and markup.pick("list style", layouts.LIST_STYLES) == "table")),
+        above=project.name_of(writer.above or writer.spanning),
         is_whole=True,
     )
 
 
-def _seeds(
-    setting: str,
-    present: list[tuple[TrueRecord, TrueRecord]],
-    strangers: list[TrueRecord],
-    other: Markup,
-    markup: Markup,
-) -> list[TrueRecord]:
-    rng, subject = other.rng, other.subject
-    every, children = subject.attributes, subject.children[0] if subject.children else ""
-    if setting in ("named", "discovery"):
-        return []
-    if setting == "unseen":
-        # Some are in the site's boxes of related records, which must not be taken for its own.
-        absent = rng.sample(
-            strangers if rng.random() < 0.2 else [_entity(subject, rng) for _ in range(30)],
-            rng.choice([1, 3, 5, 5, 25]),
-        )
-        sources = [Markup(rng, subject, other.fixed) if other.habit("several sources") else other for _ in absent]
-        return [
-            _as_shown(one, every, every, source) | {children: one.get(children, [])}
-            for one, source in zip(absent, sources, strict=True)
-        ]
-    chosen = rng.sample(
-        present, min(len(present), markup.pick("seeds", [1, 1, 2, 3, 3, 6] if setting == "copied" else [3, 6, 20]))
-    )
-    if setting == "elsewhere":
-        entities = [entity for entity, _ in chosen] + rng.sample(strangers, rng.choice([0, 20, 40]))
-        return [_respelt(one, every, other) | {children: one.get(children, [])[:3]} for one in entities]
-    seeds = []
-    for entity, record in chosen:
-        # Users know values that this site lacks, and a few of theirs are out of date.
-        seed = {a.name: record[a.name] or entity[a.name] * markup.habit("knows more", 0.4) for a in every}
-        for a in every[1:]:
-            if (
-                seed[a.name]
-                and len(chosen) > 1
-                and a.type in ("number", "money")
-                and markup.habit("stale seeds", 0.3)
-                and rng.random() < 0.5
-            ):
-                seed[a.name] = [
-                    markup.spell(a, f"{float(entity[a.name][0]) * 1.02 + 0.1:.{2 if a.type == 'money' else 1}f}")
-                ]
-        if markup.habit("first values only", 0.15):
-            seed |= {a.name: seed[a.name][:1] for a in every if not a.is_long}
-        seeds.append(seed | {children: record.get(children, [])[: markup.pick("children known", [2, 3, 9])]})
-    return seeds + [_as_shown(one, every, every, markup) for one in strangers * markup.habit("more seeds", 0.3)]
+def _with_stock_phrases(subject: Subject) -> Subject:
+    """Its long values differ in a word or two, so each is much like any other."""
+    attributes = [replace(a, make=_STOCK_PHRASE) if a.kind == "long" else a for a in subject.attributes]
+    return replace(subject, attributes=tuple(attributes))
+
+
+def _asked(site: Site, plan: Plan, writer: "_PageWriter") -> list[Attribute]:
+    if plan.setting == "discovery":
+        return writer.listed if plan.form == "list" else writer.shown
+    share = site.pick("asks", [0.6, 0.8, 1])
+    # A project that is meant for a site asks for something on it besides the name.
+    on_site = writer.shown if plan.form == "detail" else writer.listed
+    sure = {*plan.asked, on_site[0].name, site.rng.choice(on_site[1:]).name}
+    return [a for a in site.subject.attributes if a.name in sure or site.rng.random() < share]
+
+
+def _page_kinds(site: Site, plan: Plan) -> tuple[list[str], list[str]]:
+    """The kinds of the pages to learn from, and of those that only test the rules."""
+    if plan.form == "list":
+        return ["list"] * plan.page_count, ["list"] * 2
+    if plan.form == "both":
+        return ["detail"] * (plan.page_count - 1) + ["list"], ["detail", "detail", "list", "detail"]
+    others = site.pick("other pages", [0, 0, 1] if plan.page_count > 2 else [0])
+    return ["detail"] * plan.page_count + ["other"] * others, ["detail"] * 4
+
+
+class _PageWriter:
+    """Knows which attributes the site shows, and fills its pages with new entities."""
+
+    def __init__(self, site: Site, plan: Plan) -> None:
+        name, *rest = site.subject.attributes
+        self.shown = [name, *_share_of(site, rest, site.pick("shows", [0.5, 0.7, 0.85, 0.85, 1]))]
+        listable = [a for a in rest if a.kind != "body" and not (a.many and a.is_long)]
+        on_both = [a for a in listable if a in self.shown]
+        self.listed = [name, *_share_of(site, on_both or listable, site.pick("lists", [0.5, 0.7, 0.9]))[:6]]
+        has_children = plan.form == "detail" and site.habit("children", 0.4)
+        self.children = site.subject.children if has_children else None
+        self.strangers = [site.invent.entity() for _ in range(_STRANGERS)]
+
+        # Rows may share their last attribute, which then stands above them or in a cell that spans them.
+        last = self.listed[-1]
+        can_share = plan.form != "detail" and len(self.listed) > 2 and last.is_short and last.kind in ("text", "date")
+        self.above = last if can_share and site.habit("above", 0.4) else None
+        can_span = can_share and not self.above and list_style(site) == "table"
+        self.spanning = last if can_span and site.habit("spans") else None
+
+    def write(self, site: Site, kind: str) -> tuple[str, list[Shown]]:
+        most = site.pick("most related", [3, 3, 4, 4, 8]) if kind != "list" else 3
+        near = self.strangers[:most]
+        if not site.habit("bestsellers", 0.3):
+            near = site.rng.sample(self.strangers, site.rng.randint(most // 2 + 1, most))
+        related = [spell_all(site, self.shown, entity.facts) for entity in near]
+        if kind == "other":
+            return other_page(site, self.shown, related), []
+        if kind == "list":
+            rows = self._rows(site)
+            records = [record for _, record in rows]
+            if site.habit("api", 0):
+                return api_list(site, self.listed, records), rows
+            return list_page(site, self.listed, records, related, self.above, self.spanning), rows
+        entity = site.invent.entity()
+        record = self._record(site, self.shown, entity.facts)
+        if self.children:
+            record.children = [_with_gaps(site, self.children.attributes, child) for child in entity.children]
+        own = Shown(entity, record)
+        if site.habit("api", 0):
+            return api_detail(site, self.shown, self.children, record, related), [own]
+        return detail_page(site, self.shown, self.children, own, related), [own]
+
+    def _rows(self, site: Site) -> list[Shown]:
+        entities = [Entity(site.invent.facts(site.subject.attributes)) for _ in range(site.rng.randint(4, 10))]
+        shared = self.above or self.spanning
+        if shared:
+            is_one_group = self.above is not None and not site.habit("grouped")
+            for earlier, entity in pairwise(entities):
+                if is_one_group or site.rng.random() < 0.65:
+                    entity.facts[shared.name] = earlier.facts[shared.name]
+        rows = [Shown(entity, self._record(site, self.listed, entity.facts)) for entity in entities]
+        if shared:
+            for entity, record in rows:
+                record.cells |= spell_all(site, [shared], entity.facts).cells
+        return rows
+
+    def _record(self, site: Site, attributes: Sequence[Attribute], facts: Facts) -> Record:
+        record = _with_gaps(site, attributes, facts)
+        # The name is in two scripts, and seeds from elsewhere have only one half.
+        if attributes[0].kind == "text" and site.habit("bilingual", 0.12 if site.language is CHINESE else 0.02):
+            other = ENGLISH if site.language is CHINESE else CHINESE
+            halves = [record[attributes[0]][0].text, other.title(site.rng)]
+            name = " ".join(reversed(halves) if site.habit("other script first", 0.3) else halves)
+            record.cells[attributes[0].name] = [Value(name, name)]
+        return record
+
+
+def _share_of(site: Site, attributes: list[Attribute], share: float) -> list[Attribute]:
+    """About that share of the attributes, in their order, and two if there are two."""
+    kept = site.rng.sample(attributes, min(len(attributes), max(2, round(share * len(attributes)))))
+    return [attribute for attribute in attributes if attribute in kept]
+
+
+def _with_gaps(site: Site, attributes: Sequence[Attribute], facts: Facts) -> Record:
+    """The entity as this site has it: spelt its way, and without the values that it lacks."""
+    present = [attributes[0]]
+    for attribute in attributes[1:]:
+        is_required = attribute.kind in ("body", "paragraphs", "link") or (attribute.many and len(attributes) == 2)
+        is_optional = not is_required and site.varies("optional " + attribute.name, site.pick("gaps", [0.1, 0.3]))
+        if not is_optional or site.rng.random() < 0.7:
+            present.append(attribute)
+    return spell_all(site, present, facts)

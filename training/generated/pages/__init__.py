@@ -1,0 +1,1 @@
+"""The HTML of generated sites."""
