@@ -13,17 +13,21 @@ SHADOW_HOST = "data-untemplate-shadow"
 DEEPEST_SHADOW = 32
 
 _SHADOW_ROOTS = "template:is([shadowrootmode], [shadowroot])"
-_SCRAMBLED_LINK = "/cdn-cgi/l/email-protection#"
+_SCRAMBLED_LINKS = 'a[href*="/cdn-cgi/l/email-protection#"]'
+_ASSEMBLED = "data-untemplate-assembled"
 _HEX = re.compile(r"(?:[0-9a-fA-F]{2}){2,400}").fullmatch
 
 
-def needs_assembly(markup: bytes) -> bool:
-    return b"shadowroot" in markup or b"data-cfemail" in markup or _SCRAMBLED_LINK.encode() in markup
-
-
 def assemble(tree: LexborHTMLParser) -> None:
-    _attach_shadow_roots(tree)
-    _unscramble_addresses(tree)
+    if tree.root is not None and tree.css_first(f"{_SHADOW_ROOTS}, [data-cfemail], {_SCRAMBLED_LINKS}") is not None:
+        tree.root.attrs[_ASSEMBLED] = ""
+        _attach_shadow_roots(tree)
+        _unscramble_addresses(tree)
+
+
+def was_assembled(tree: LexborHTMLParser) -> bool:
+    """Whether the tree differs from its markup."""
+    return tree.root is not None and _ASSEMBLED in tree.root.attributes
 
 
 def _attach_shadow_roots(tree: LexborHTMLParser) -> None:
@@ -68,7 +72,7 @@ def _unscramble_addresses(tree: LexborHTMLParser) -> None:
             for child in list(node.iter(include_text=True)):
                 child.remove(recursive=False)
             node.insert_child(address)
-    for link in tree.css(f'a[href*="{_SCRAMBLED_LINK}"]'):
+    for link in tree.css(_SCRAMBLED_LINKS):
         if address := _unscrambled(link.attrs.sget("href").rpartition("#")[2]):
             link.attrs["href"] = f"mailto:{address}"
 

@@ -6,7 +6,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 from w3lib.encoding import html_to_unicode, http_content_type_encoding
 
 from untemplate.engine.page import mhtml
-from untemplate.engine.page.assembly import assemble, needs_assembly
+from untemplate.engine.page.assembly import assemble, was_assembled
 from untemplate.engine.page.endings import MAX_DEPTH, SNIFFED, breaks_off, nests_too_deep
 from untemplate.engine.page.errors import BadPage
 from untemplate.engine.page.replies import as_script, json_in, starts_like_json
@@ -69,8 +69,7 @@ def parse(body: bytes | str, content_type: str | None = None) -> LexborHTMLParse
     tags = text.count("<")
     if tags <= QUICK_TAGS or not nests_too_deep(text):
         tree = _tree(text)
-        if needs_assembly(tree.raw_html):
-            assemble(tree)
+        assemble(tree)
         few = tags <= MAX_DEPTH or (tags <= 2 * MAX_DEPTH and tags - text.count("</") <= MAX_DEPTH)
         if few or not (tree.css_first(_DEEPER_THAN_USUAL) and tree.css_first(_TOO_DEEP)):
             return tree
@@ -79,7 +78,7 @@ def parse(body: bytes | str, content_type: str | None = None) -> LexborHTMLParse
 
 def as_written(tree: LexborHTMLParser) -> LexborHTMLParser:
     """The tree before it was assembled."""
-    return _tree(tree.raw_html) if needs_assembly(tree.raw_html) else tree
+    return _tree(tree.raw_html) if was_assembled(tree) else tree
 
 
 def _tree(markup: str | bytes) -> LexborHTMLParser:

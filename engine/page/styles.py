@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from untemplate.engine.page.assembly import SHADOW_HOST
+from untemplate.engine.page.assembly import SHADOW_HOST, was_assembled
 from untemplate.engine.page.tree import lineage
 
 # Characters of a page's CSS that are read, and levels of @media and the like within each other.
@@ -187,7 +187,7 @@ class Styles:
 
     @cached_property
     def _has_shadows(self) -> bool:
-        return b"shadowroot" in self._tree.raw_html
+        return was_assembled(self._tree)
 
     @cached_property
     def _sheets(self) -> dict[int, list[Sheet]]:

@@ -39,6 +39,10 @@ def tidy(text: str) -> str:
     return text[:-2] if text[:-3:-1] in _DASHES else text
 
 
+def runs_on(node: LexborNode) -> bool:
+    return node.tag in _RUNNING
+
+
 def is_hidden(node: LexborNode) -> bool:
     """Whether the element's own markup hides it. Style sheets are not read."""
     return is_hidden_by(node.attributes)

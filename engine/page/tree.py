@@ -1,23 +1,32 @@
 """Finding one's way in a tree. Nodes are compared by mem_id, since their == compares markup."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
 
 from selectolax.lexbor import LexborNode
 
+from untemplate.engine.page.data.nodes import DataNode
 
-def lineage(node: LexborNode) -> Iterator[LexborNode]:
+Node = LexborNode | DataNode
+"""A place on a page: in its markup, or in the data that it embeds."""
+
+SameNode = TypeVar("SameNode", bound=Node)
+
+
+def lineage(node: SameNode) -> Iterator[SameNode]:
     """The node and the elements around it, innermost first."""
-    current: LexborNode | None = node
+    current: Any = node
     while current is not None and not current.is_document_node:
         yield current
         current = current.parent
 
 
-def element_of(node: LexborNode) -> LexborNode:
-    return node.parent if node.is_text_node and node.parent is not None else node
+def element_of(node: SameNode) -> SameNode:
+    parent: Any = node.parent
+    return parent if node.is_text_node and parent is not None else node
 
 
-def contains(outer: LexborNode, inner: LexborNode) -> bool:
+def contains(outer: Node, inner: Node) -> bool:
     wanted = outer.mem_id
     return any(node.mem_id == wanted for node in lineage(inner))
 
@@ -43,5 +52,5 @@ def siblings(node: LexborNode) -> list[LexborNode]:
     return [node] if node.parent is None else [child for child in node.parent.iter() if child.is_element_node]
 
 
-def overlap(one: LexborNode, other: LexborNode) -> bool:
+def overlap(one: Node, other: Node) -> bool:
     return contains(one, other) or contains(other, one)

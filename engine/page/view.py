@@ -1,26 +1,29 @@
 """One page, remembering what has been looked up in it."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, overload
 
 from ada_url import join_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from untemplate.engine.page.appearance import Appearance, PlainAppearance
+from untemplate.engine.page.data.nodes import DataNode
+from untemplate.engine.page.data.plain import plain_roots
+from untemplate.engine.page.data.sources import roots
+from untemplate.engine.page.data.tree import DataTree
 from untemplate.engine.page.document import as_written
-from untemplate.engine.page.embedded import data_tree, path_selector
 from untemplate.engine.page.grid import Cell, lay_out
-from untemplate.engine.page.text import TEXT, tidy
-from untemplate.engine.page.tree import element_of, lineage
+from untemplate.engine.page.text import TEXT, as_label, text_before, tidy
+from untemplate.engine.page.tree import Node, element_of, lineage
 
 _OWN_ADDRESS = {'link[rel="canonical"]': "href", 'meta[property="og:url"]': "content"}
 
 
 class Item(NamedTuple):
     text: str
-    node: LexborNode  # where the text starts: an element or a text node
+    node: Node  # where the text starts
 
 
 def is_absolute(link: str) -> bool:
@@ -36,50 +39,61 @@ def resolve(base: str, link: str) -> str:
 
 
 class PageView:
-    def __init__(self, tree: LexborHTMLParser, name: str = "", json_leaves: frozenset[str] | None = None) -> None:
-        """`json_leaves` spare a reader who knows its paths the rest of the JSON."""
-        self.tree, self._json_leaves = tree, json_leaves
+    def __init__(
+        self, tree: LexborHTMLParser, name: str = "", json_leaves: frozenset[str] | None = None, is_plain: bool = False
+    ) -> None:
+        """`json_leaves` spare a reader who knows its paths the rest of the data."""
+        self.tree, self._json_leaves, self.is_plain = tree, json_leaves, is_plain
         self.name = name  # its URL, or its path within its source
-        self.selected: dict[tuple[str, str | None], list[LexborNode]] = {}
+        self.selected: dict[tuple[str, str | None], Sequence[Node]] = {}
         self.labels: dict[int, str] = {}
         self.appearance = Appearance(tree)
-        self._reader: PlainAppearance = self.appearance
-        self._data: dict[str, LexborHTMLParser] = {}
+        self._reader = PlainAppearance() if is_plain else self.appearance
+        self._data: dict[str, DataTree] = {}
         self._items: dict[tuple[int, str, bool], list[Item]] = {}
         self._grids: dict[int, dict[int, Cell]] = {}
         self._cells: dict[int, Cell | None] = {}
-        self._positions: dict[str, list[int]] = {}
+        self.order: dict[int, int] = {}  # of every element, if someone who has walked the page has set it
+        self._orders: dict[tuple[str, str], tuple[dict[int, int], list[int]]] = {}
 
     @cached_property
     def plain(self) -> "PageView":
         """The page as wrappers before format 3 saw it, for the templates that they stored."""
-        view = PageView(as_written(self.tree), self.name, self._json_leaves)
-        view._reader = PlainAppearance()
-        return view
+        return PageView(as_written(self.tree), self.name, self._json_leaves, is_plain=True)
 
-    def data(self, scripts: str) -> LexborHTMLParser:
-        """The JSON of the scripts that this CSS selects."""
-        if scripts not in self._data:
-            self._data[scripts] = data_tree(self.tree.css(scripts), self._json_leaves)
-        return self._data[scripts]
+    def data(self, css: str) -> DataTree:
+        """The data in the scripts, or other elements, that this CSS selects."""
+        if css not in self._data:
+            elements = self.select(css)
+            found = plain_roots(elements) if self.is_plain else roots(elements)
+            self._data[css] = DataTree(found, self.is_plain, self._json_leaves)
+        return self._data[css]
 
-    def select(self, css: str, path: str | None = None) -> list[LexborNode]:
-        """Elements or, given a path, values in the JSON of those elements."""
+    @overload
+    def select(self, css: str) -> Sequence[LexborNode]: ...
+    @overload
+    def select(self, css: str, path: str | None) -> Sequence[Node]: ...
+    def select(self, css: str, path: str | None = None) -> Sequence[Node]:
+        """Elements or, given a path, values in the data of those elements."""
         if (nodes := self.selected.get((css, path))) is None:
-            nodes = self.tree.css(css) if path is None else self.data(css).css(path_selector(path))
+            nodes = self.tree.css(css) if path is None else self.data(css).select(path)
             if "," in css and path is None:  # an element is found once for each alternative that it fits
                 nodes = list({node.mem_id: node for node in nodes}.values())
             self.selected[css, path] = nodes
         return nodes
 
-    def items(self, node: LexborNode, read: str, visible: bool) -> list[Item]:
+    def items(self, node: Node, read: str, visible: bool) -> list[Item]:
         if (items := self._items.get((node.mem_id, read, visible))) is None:
             found = () if visible and self.is_hidden(node) else self._read(node, read, visible)
             items = [Item(tidied, start) for text, start in found if self._reader.is_value(tidied := tidy(text))]
             self._items[node.mem_id, read, visible] = items
         return items
 
-    def _read(self, node: LexborNode, read: str, visible: bool) -> Iterable[tuple[str, LexborNode]]:
+    def _read(self, node: Node, read: str, visible: bool) -> Iterable[tuple[str, Node]]:
+        if isinstance(node, DataNode):
+            if read == "text" or node.is_text_node:
+                return [(node.text(), node)]
+            return [(line.text(), line) for line in node.lines()] if read in ("line", "own") else []
         if read == "text":
             return [(self._reader.text(node, visible), node)]
         if read == "own":
@@ -89,21 +103,33 @@ class PageView:
             return self._reader.lines(node, visible)
         return [(self._reader.attribute(node, read[1:]), node)]
 
-    def is_hidden(self, node: LexborNode) -> bool:
+    def is_hidden(self, node: Node) -> bool:
         """Whether the node or an element around it is hidden."""
-        return self._reader.is_hidden(node)
+        return isinstance(node, LexborNode) and self._reader.is_hidden(node)
 
-    def is_struck(self, node: LexborNode) -> bool:
+    def is_struck(self, node: Node) -> bool:
         """Whether the node's text is struck out: by a tag, an inline style or the page's own style sheets."""
-        return self.appearance.is_struck(node)
+        return isinstance(node, LexborNode) and self.appearance.is_struck(node)
 
-    def label(self, node: LexborNode) -> str:
+    def text_before(self, node: Node) -> Node | None:
+        """The nearest earlier text that holds a word."""
+        if isinstance(node, LexborNode):
+            return text_before(node)
+        return next(filter(None, (data.line_before(node) for data in self._data.values())), None)
+
+    def label(self, node: Node) -> str:
         if (label := self.labels.get(node.mem_id)) is None:
-            label = self.labels[node.mem_id] = self._reader.label(node)
+            if isinstance(node, LexborNode):
+                label = self._reader.label(node)
+            else:
+                label = as_label(before.text()) if (before := self.text_before(node)) else ""
+            self.labels[node.mem_id] = label
         return label
 
-    def cell(self, node: LexborNode) -> Cell | None:
+    def cell(self, node: Node) -> Cell | None:
         """The data cell that the node is or stands in."""
+        if isinstance(node, DataNode):
+            return None
         if node.mem_id not in self._cells:
             around = lineage(node)
             cell = next((above for above in around if above.tag in ("td", "th")), None)
@@ -113,15 +139,14 @@ class PageView:
             self._cells[node.mem_id] = self._grids[table.mem_id].get(cell.mem_id) if cell and table else None
         return self._cells[node.mem_id]
 
-    @cached_property
-    def order(self) -> dict[int, int]:
-        return {node.mem_id: number for number, node in enumerate(self.tree.css("*"))}
-
-    def preceding(self, css: str, node: LexborNode) -> LexborNode | None:
-        """The last of the selected elements that starts before the node."""
-        if css not in self._positions:
-            self._positions[css] = [self.order.get(found.mem_id, 0) for found in self.select(css)]
-        at = bisect_left(self._positions[css], self.order.get(element_of(node).mem_id, 0))
+    def preceding(self, css: str, node: Node, among: str = "*") -> LexborNode | None:
+        """The last of the selected elements that starts before the node. `among` is CSS that selects the node."""
+        asked = css, "*" if self.order else among
+        if asked not in self._orders:
+            order = self.order or {found.mem_id: at for at, found in enumerate(self.tree.css(f"{css}, {among}"))}
+            self._orders[asked] = order, [order.get(found.mem_id, 0) for found in self.select(css)]
+        order, positions = self._orders[asked]
+        at = bisect_left(positions, order.get(element_of(node).mem_id, 0))
         return self.select(css)[at - 1] if at else None
 
     @cached_property

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from selectolax.lexbor import LexborHTMLParser
 
-from untemplate.engine.page.embedded import step_name
+from untemplate.engine.page.data.nodes import step_name
 from untemplate.engine.page.replies import DECODER, own_json
 from untemplate.engine.page.text import EMPHASIS
 

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
@@ -12,15 +12,18 @@ from typing import TypeVar
 from selectolax.lexbor import LexborNode
 
 from untemplate.engine.page.appearance import Look
-from untemplate.engine.page.embedded import LINKED_DATA, SCRIPT_STATE
+from untemplate.engine.page.data.nodes import DataNode
+from untemplate.engine.page.embedded import data_places
 from untemplate.engine.page.placeholders import PICTURE_ATTRIBUTES
 from untemplate.engine.page.text import INLINE, TEXT, UNSEEN, as_label, has_word, tidy
+from untemplate.engine.page.tree import Node
 from untemplate.engine.page.view import PageView
+from untemplate.engine.template.keys import ANY_KEY, CELL_TAG, as_markup, entries
 from untemplate.engine.template.markup import class_names
 from untemplate.engine.template.roles import Role, roles
 
 # Bounds on the work for one page. A rule still reads whatever lies beyond them.
-LONGEST_VALUE, MOST_ELEMENTS, MOST_JSON_ELEMENTS = 20_000, 30_000, 6_000
+LONGEST_VALUE, MOST_ELEMENTS, MOST_JSON_ELEMENTS = 20_000, 30_000, 200_000
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 # A place is named by this many of its ancestors, so that one more wrapper further out changes nothing.
 PLACE_DEPTH = 4
@@ -40,12 +43,20 @@ class Element:
         *("struck", "aid"),
     )
 
-    def __init__(self, node: LexborNode, tag: str, parent: "Element | None", order: int, scripts: str | None) -> None:
-        self.node, self.tag, self.parent, self.scripts = node, tag, parent, scripts
-        self.attributes = attributes = node.attributes
+    def __init__(
+        self,
+        node: Node,
+        tag: str,
+        attributes: Mapping[str, str | None],
+        parent: "Element | None",
+        order: int,
+        scripts: str | None,
+    ) -> None:
+        self.node, self.tag, self.attributes, self.parent = node, tag, attributes, parent
+        self.scripts = scripts  # for a value in the page's data, the CSS for the elements that hold it
         self.classes, self.name = class_names(attributes.get("class") or "")
-        if scripts:
-            self.name = self.classes[min(1, len(self.classes) - 1)] if self.classes else ""  # its type, or else its key
+        if scripts:  # its type, or else its key
+            self.name = self.classes[min(1, len(self.classes) - 1)] if self.classes and tag != ANY_KEY else ""
         self.children: list[Element] = []
         self.depth: int = parent.depth + 1 if parent else 0
         self.order = self.last = order  # `last` is the order of its last descendant
@@ -57,7 +68,7 @@ class Element:
         self.unseen: bool = tag in UNSEEN or tag == "svg" or bool(parent and parent.unseen)
         self.text = ""
         self.length = self.linked = 0  # characters of visible text, and of those within links
-        names = (attributes.get(name) for name in (("k", "t") if scripts else ("class", "id", "role")))
+        names = map(attributes.get, ("k", "t") if scripts else ("class", "id", "role"))
         self.own_roles = self.roles = roles(" ".join(filter(None, names)), tag)
         self.heading: Element | None = None  # the last one before it
         self.before: Words | None = None  # the last text before it
@@ -97,7 +108,7 @@ class Words:
 class Piece:
     text: str
     element: Element
-    node: LexborNode  # where the text starts
+    node: Node  # where the text starts
     read: str
     before: Words | None
     place: tuple[object, ...]  # the same for this piece on the template's other pages and rows
@@ -128,19 +139,19 @@ class Outline:
         self._elements: dict[int, Element] = {}
         self._before: dict[int, Words | None] = {}
         self._texts: dict[int, list[LexborNode]] = defaultdict(list)
-        self._walk(view.tree.root, None, MOST_ELEMENTS)
+        self._walk(view.tree.root)
         self.markup = len(self.elements)  # how many of the elements are not JSON
-        for scripts in (LINKED_DATA, SCRIPT_STATE):
-            if view.select(scripts):
-                self._walk(view.data(scripts).body, scripts, MOST_JSON_ELEMENTS)
         self._measure()
         self.length = self.elements[0].length
         for element in self.elements:
             self._add_roles(element)
             self._add_pieces(element)
+        for scripts in data_places(view.tree):
+            if view.select(scripts):
+                self._walk_data(scripts)
 
-    def _walk(self, root: LexborNode | None, scripts: str | None, most: int) -> None:
-        elements, known, most = self.elements, self._elements, most + len(self.elements)
+    def _walk(self, root: LexborNode | None) -> None:
+        elements, known = self.elements, self._elements
         heading: Element | None = None
         before: Words | None = None
         counts: dict[tuple[int, str], int] = defaultdict(int)
@@ -156,10 +167,10 @@ class Outline:
                     if has_word(text) and not (parent.aid or (parent.parent and parent.parent.aid)):
                         before = Words(text, parent, text[-1] in ":：")
             elif tag[:1] != "-":
-                element = known[node.mem_id] = Element(node, tag, parent, len(elements), scripts)
+                element = known[node.mem_id] = Element(node, tag, node.attributes, parent, len(elements), None)
                 elements.append(element)
                 element.heading, element.before = heading, before
-                if not scripts and not element.unseen and (look := self.view.appearance.look(node)):
+                if not element.unseen and (look := self.view.appearance.look(node)):
                     element.hidden |= self.view.appearance.hides(node)
                     element.struck |= bool(look & Look.STRUCK)
                     element.aid = bool(look & Look.AID)
@@ -168,8 +179,43 @@ class Outline:
                     element.nth = counts[parent.order, tag] = counts[parent.order, tag] + 1
                 if tag in HEADINGS:
                     heading = element
-                if len(elements) >= most:
+                if len(elements) >= MOST_ELEMENTS:
                     return
+
+    def _walk_data(self, scripts: str) -> None:
+        data, elements, known = self.view.data(scripts), self.elements, self._elements
+        first = len(elements)
+        known[data.top.mem_id] = Element(data.top, "body", {}, None, first, scripts)
+        elements.append(known[data.top.mem_id])
+        by_id: set[DataNode] = set()
+        for node in data.nodes[: max(0, MOST_JSON_ELEMENTS - (first - self.markup))]:
+            parent = known[(node.parent or data.top).mem_id]
+            tag, attributes = as_markup(node, is_entry=node in by_id)
+            element = known[node.mem_id] = Element(node, tag, attributes, parent, len(elements), scripts)
+            elements.append(element)
+            parent.children.append(element)
+            element.nth = node.nth
+            element.roles |= parent.roles & _INHERITED
+            if node.children:
+                by_id.update(entries(node))
+            elif node.is_leaf:
+                self._add_data_pieces(element, node, parent)
+        for element in reversed(elements[first:]):
+            if element.parent is not None:
+                element.parent.last = max(element.parent.last, element.last)
+
+    def _add_data_pieces(self, element: Element, node: DataNode, parent: Element) -> None:
+        raw = node.text()
+        text = tidy(raw) if len(raw) <= 2 * LONGEST_VALUE else ""
+        element.length = len(text) or len(raw) // 2
+        place = element.steps, element.name, parent.name, element.nth if element.tag == CELL_TAG else 0, None
+        if len(text) <= LONGEST_VALUE and self.view.appearance.is_value(text):
+            element.text = text
+            self.pieces.append(Piece(text, element, node, "text", None, (*place, "text"), element.order))
+        if "\n" in raw:
+            lines = {line: start for line, start in reversed(self.view.items(node, "line", False)) if line != text}
+            for line, start in reversed(lines.items()):
+                self.pieces.append(Piece(line, element, start, "line", None, (*place, "line"), element.order))
 
     def _measure(self) -> None:
         """Inner elements come first, so that each one's text is made from its children's."""
@@ -178,7 +224,7 @@ class Outline:
             node, parent = element.node, element.parent
             if parent is not None:
                 parent.last = max(parent.last, element.last)
-            if element.unseen or (element.scripts and element.order not in self._texts):
+            if element.unseen or isinstance(node, DataNode):
                 continue
             raw = appearance.text(node) if node.first_child is not None else ""
             text = tidy(raw) if len(raw) <= 2 * LONGEST_VALUE else ""
@@ -190,7 +236,7 @@ class Outline:
 
     def _add_roles(self, element: Element) -> None:
         # A wrapper of most of the page is no sidebar, whatever it is called.
-        if 2 * element.length > self.length and not element.scripts and element.tag not in ("aside", "nav", "footer"):
+        if 2 * element.length > self.length and element.tag not in ("aside", "nav", "footer"):
             element.roles &= Role.MAIN
         if element.parent is not None:
             element.roles |= element.parent.roles & _INHERITED
@@ -201,17 +247,17 @@ class Outline:
         place = element.steps, element.name, parent.name if parent else "", column, element.attributes.get("itemprop")
         own = self._texts.get(element.order, ())
         worded = [child for child in element.children if child.text]
-        if element.text and element.depth > 1 - bool(element.scripts) and (own or len(worded) != 1):
+        if element.text and element.depth > 1 and (own or len(worded) != 1):
             add(Piece(element.text, element, node, "text", element.before, (*place, "text"), element.order))
         if own and (worded or len(own) > 1):
             broken = any(child.tag not in INLINE for child in element.children)
             singles = {element.text, *(child.text for child in worded)}
-            for read in ("line",) if element.scripts else ("own", "line")[: 1 + broken]:
-                for text, start in self.view.items(node, read, not element.hidden and not element.scripts):
+            for read in ("own", "line")[: 1 + broken]:
+                for text, start in self.view.items(node, read, not element.hidden):
                     if read == "own" or text not in singles:
                         singles.add(text)
                         add(Piece(text, element, start, read, self.before(start), (*place, read), element.order))
-        if element.scripts or element.tag in ("script", "style", "svg") or (parent and parent.tag == "svg"):
+        if isinstance(node, DataNode) or element.tag in ("script", "style", "svg") or (parent and parent.tag == "svg"):
             return
         for name, value in element.attributes.items():
             if name in PICTURE_ATTRIBUTES:
@@ -222,17 +268,17 @@ class Outline:
                 kind = next(filter(None, map(element.attributes.get, ("itemprop", "property", "name", "rel"))), "")
                 add(Piece(text, element, node, f"@{name}", element.before, (*place, kind, name), element.order))
 
-    def element_at(self, node: LexborNode) -> Element:
+    def element_at(self, node: Node) -> Element:
         """The node's element or, beyond the walk's limit, the nearest one around it."""
-        current: LexborNode | None = node
+        current: Node | None = node
         while current is not None and current.mem_id not in self._elements:
             current = current.parent
         return self.elements[0] if current is None else self._elements[current.mem_id]
 
-    def before(self, node: LexborNode) -> Words | None:
+    def before(self, node: Node) -> Words | None:
         return self._before[node.mem_id] if node.mem_id in self._before else self.element_at(node).before
 
-    def label(self, node: LexborNode) -> str:
+    def label(self, node: Node) -> str:
         before = self.before(node)
         return as_label(before.text) if before else ""
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from untemplate.engine.page.embedded import step_class
+from untemplate.engine.page.data.nodes import DataNode, step_class, step_name
+from untemplate.engine.template.keys import ANY_KEY
 from untemplate.engine.template.markup import Naming, is_identifier, naming
 from untemplate.engine.template.outline import Element, Outline, within
 
@@ -45,17 +46,26 @@ def as_path(selector: Selector) -> str:
 def frailty(selector: Selector) -> int:
     """Orders selectors that find the same on a sample: named before counted, and short before long."""
     is_adrift = len(selector) == 1 and selector[0].naming > Naming.CLASS
-    return sum(1 + step.naming for step in selector) + 2 * selector[-1].naming + 2 * Naming.GENERATED * is_adrift
+    own = sum(1 + step.naming for step in selector) + 2 * selector[-1].naming + 2 * Naming.GENERATED * is_adrift
+    if selector[-1].key[:1] in ("", "["):
+        return own
+    # Data holds other records with the same keys. A path is safer for naming the very object that the key is in.
+    return own + 2 * (len(selector) == 1) + sum(step.joint == " " for step in selector)
 
 
 def _quoted(value: str) -> str:
     return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
+def _key_step(key: str) -> Step:
+    return Step(f".{step_class(key)}", Naming.MEANING, key=step_name(key))
+
+
 def tag_step(element: Element) -> Step:
-    if element.scripts:
-        key = element.attributes.get("k") or "_"
-        return Step(f".{step_class(key)}", Naming.MEANING, key=key)
+    if element.tag == ANY_KEY:
+        return Step("*", Naming.MEANING, key="*")
+    if isinstance(element.node, DataNode):
+        return _key_step(element.node.key)
     tag = element.tag if is_identifier(element.tag) else "*"
     return Step(tag, Naming.CLASS if tag in _TELLING_TAGS else Naming.TAG)
 
@@ -67,9 +77,9 @@ def indexed_step(element: Element) -> Step:
 
 def _named_steps(element: Element) -> list[Step]:
     """Ways to name the element by its own attributes, best first."""
-    if element.scripts:
-        names = [*(element.attributes.get("t") or "").split()[:1], element.attributes.get("k") or "_"]
-        return [Step(f".{step_class(name)}", Naming.MEANING, key=name) for name in names if name != "_"]
+    if isinstance(element.node, DataNode):
+        steps = [*map(_key_step, element.node.types[:1]), tag_step(element)]
+        return [step for step in steps if step.key not in ("_", "*")]
     tag = tag_step(element).css
     steps = [Step(f"{tag}.{name}", naming(name)) for name in element.classes[:8]]
     if 1 < len(steps) <= 6:
@@ -190,6 +200,9 @@ class Selection:
         return [element for element in own if (element.order, element.parent) in following]
 
     def _one_step(self, step: Step, scripts: str | None) -> Sequence[Element]:
+        if scripts and step.css.startswith("*"):
+            found_nodes = self.outline.view.select(scripts, f"..{step.key}")
+            return sorted(set(map(self.outline.element_at, found_nodes)), key=lambda element: element.order)
         if parts := _SIMPLE_STEP(step.css):
             tag, classes, identity, name, value, nth = parts.groups()
             first, *others = classes.split(".")[1:] or [""]

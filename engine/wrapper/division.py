@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from selectolax.lexbor import LexborNode
 
+from untemplate.engine.page.data.nodes import DataNode
 from untemplate.engine.page.text import TEXT
+from untemplate.engine.page.tree import Node
 from untemplate.engine.page.view import Item, PageView
 from untemplate.engine.wrapper import reader
 from untemplate.schemas.wrapper import Heading, Locator, Rows
@@ -18,7 +20,9 @@ def _letters(heading: str) -> str:
     return reader.stem(_NOT_LETTERS.sub("", heading))
 
 
-def under(view: PageView, nodes: list[LexborNode], heading: Heading | None) -> list[LexborNode]:
+def under(view: PageView, css: str, path: str | None, heading: Heading | None) -> Sequence[Node]:
+    """The selected nodes that stand under the heading."""
+    nodes = view.select(css, path)
     if heading is None:
         return nodes
     wanted = _letters(heading.text)
@@ -27,7 +31,26 @@ def under(view: PageView, nodes: list[LexborNode], heading: Heading | None) -> l
         for node in view.select(heading.css)
         if any(wanted in _letters(item.text) for item in view.items(node, "text", visible=False))
     }
-    return [node for node in nodes if named and (last := view.preceding(heading.css, node)) and last.mem_id in named]
+    return [
+        node for node in nodes if named and (last := view.preceding(heading.css, node, css)) and last.mem_id in named
+    ]
+
+
+def _own_texts(node: Node) -> Sequence[Node]:
+    if isinstance(node, DataNode):
+        return node.lines()
+    return [child for child in node.iter(include_text=True) if child.tag == TEXT]
+
+
+def _siblings_after(node: Node) -> Iterator[Node]:
+    if isinstance(node, DataNode):
+        siblings = node.parent.children if node.parent else [node]
+        yield from siblings[siblings.index(node) + 1 :]
+        return
+    following = node.next
+    while following is not None:
+        yield following
+        following = following.next
 
 
 class Division:
@@ -35,12 +58,12 @@ class Division:
 
     def __init__(self, view: PageView, rows: Rows | None) -> None:
         self.view, self.rows = view, rows
-        self.starts = under(view, view.select(rows.css, rows.path), rows.under) if rows else []
+        self.starts = under(view, rows.css, rows.path, rows.under) if rows else []
         if rows and rows.visible:
             self.starts = [start for start in self.starts if not view.is_hidden(start)]
         self.count = len(self.starts) if rows else 1
         self.ends = list(self.starts)  # each row's last node
-        self._grouped: dict[tuple[object, ...], Sequence[list[LexborNode]]] = {}
+        self._grouped: dict[tuple[object, ...], Sequence[Sequence[Node]]] = {}
         self._row_of: dict[int, int | None] = {node.mem_id: row for row, node in enumerate(self.starts)}
         if rows and rows.siblings:
             others = [*view.select(rows.css, rows.path), *(view.select(rows.until) if rows.until else ())]
@@ -48,26 +71,27 @@ class Division:
 
     def _take_in_siblings(self, stops: set[int]) -> None:
         for row, start in enumerate(self.starts):
-            node = start.next
-            while node is not None and node.mem_id not in stops:
+            for node in _siblings_after(start):
+                if node.mem_id in stops:
+                    break
                 self._row_of[node.mem_id] = row
-                if node.is_element_node:
+                if isinstance(node, DataNode) or node.is_element_node:
                     self.ends[row] = node
-                node = node.next
 
     def elements(self, row: int) -> Iterator[LexborNode]:
-        """The row's start, and the siblings that it runs on through."""
-        node: LexborNode | None = self.starts[row]
+        """The row's start, and the siblings that it runs on through. A row of data has no elements."""
+        start = self.starts[row]
+        node = start if isinstance(start, LexborNode) else None
         while node is not None:
             if node.is_element_node:
                 yield node
             node = None if node.mem_id == self.ends[row].mem_id else node.next
 
-    def row_of(self, node: LexborNode) -> int | None:
+    def row_of(self, node: Node) -> int | None:
         if self.rows is None:
             return 0
         climbed = []
-        current: LexborNode | None = node
+        current: Node | None = node
         while current is not None and current.mem_id not in self._row_of:
             climbed.append(current.mem_id)
             current = current.parent
@@ -75,7 +99,7 @@ class Division:
         self._row_of.update(dict.fromkeys(climbed, row))
         return row
 
-    def nodes(self, locator: Locator, row: int) -> list[LexborNode]:
+    def nodes(self, locator: Locator, row: int) -> Sequence[Node]:
         path, read = locator.reading
         if (self.rows is None or locator.shared) and locator.under is None and locator.column is None:
             return self.view.select(locator.css, path)
@@ -84,18 +108,19 @@ class Division:
             grouped = self._grouped[asked] = self._group(locator, path, read)
         return grouped[row]
 
-    def _group(self, locator: Locator, path: str | None, read: str) -> Sequence[list[LexborNode]]:
+    def _group(self, locator: Locator, path: str | None, read: str) -> Sequence[Sequence[Node]]:
         view = self.view
         if locator.above:
-            return [[last] if (last := view.preceding(locator.css, start)) else [] for start in self.starts]
-        nodes = under(view, view.select(locator.css, path), locator.under)
+            among = self.rows.css if self.rows else "*"
+            return [[last] if (last := view.preceding(locator.css, start, among)) else [] for start in self.starts]
+        nodes = under(view, locator.css, path, locator.under)
         if locator.column is not None:
             nodes = [node for node in nodes if (cell := view.cell(node)) and cell.headers[0] == locator.column]
         if self.rows is None or locator.shared:
             return [nodes] * self.count
         if read == "own":  # bare text between siblings is in a row that its element is not in
-            nodes = [child for node in nodes for child in node.iter(include_text=True) if child.tag == TEXT]
-        grouped: list[list[LexborNode]] = [[] for _ in self.starts]
+            nodes = [text for node in nodes for text in _own_texts(node)]
+        grouped: list[list[Node]] = [[] for _ in self.starts]
         for node in nodes:
             cell = None if locator.column is None else view.cell(node)
             for row in {self.row_of(place) for place in (node, *(cell.rows[1:] if cell else ()))}:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from untemplate.engine.page.embedded import leaf_classes
+from untemplate.engine.page.data.tree import last_steps
 from untemplate.engine.page.text import raw_text
 from untemplate.engine.page.tree import element_of
 from untemplate.engine.page.view import PageView
@@ -59,12 +59,11 @@ def _is_apology(records: Sequence[Record]) -> bool:
 
 def shown_at(value: Value, tree: LexborHTMLParser) -> LexborNode:
     """A value in JSON or the page's head is shown where the body has the same text, or else only in its own place."""
-    locator = value.rule.locator
-    is_json = locator.reading[0] is not None
-    if not is_json and element_of(value.node).tag not in ("title", "meta"):
-        return element_of(value.node)
+    own = element_of(value.node)
+    if isinstance(own, LexborNode) and own.tag not in ("title", "meta"):
+        return own
     same = [node for node in tree.css("body :not(script, style)") if node.text(deep=False).strip() == value.text]
-    return (same or (tree.css(locator.css) if is_json else [element_of(value.node)]))[0]
+    return (same or ([own] if isinstance(own, LexborNode) else tree.css(value.rule.locator.css)))[0]
 
 
 def has_landmarks(tree: LexborHTMLParser, landmarks: Sequence[str]) -> bool:
@@ -82,7 +81,7 @@ def _json_leaves(spec: WrapperSpec) -> frozenset[str] | None:
     has_rows = any(rows and rows.path for t in spec.templates for rows in (t.rows, *t.children.values()))
     if has_rows or any(one.label is not None or one.under for one in locators):
         return None
-    return leaf_classes(one.reading[0] or "" for one in locators)
+    return last_steps(one.reading[0] or "" for one in locators)
 
 
 class Extractor:

@@ -6,24 +6,23 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from urllib.parse import unquote, urlsplit
 
-from selectolax.lexbor import LexborNode
-
-from untemplate.engine.page.tree import lineage, overlap
+from untemplate.engine.page.data.nodes import DataNode
+from untemplate.engine.page.tree import Node, lineage, overlap
 from untemplate.engine.page.view import is_absolute, resolve
 from untemplate.engine.wrapper.division import Division
 
 # A row's other links lead to people, categories and actions. Its own is among the first few.
 MOST_LINKS = 6
 
-_JSON_LINKS = ", ".join(f".k{key}" for key in ("url", "link", "href"))
+_JSON_LINKS = ("url", "link", "href")
 _FILE_END = re.compile(r"(?:/index)?(?:\.[sx]?html?)?/*$", re.IGNORECASE)
 
 
-def row_links(division: Division, row: int, name: LexborNode) -> list[str]:
+def row_links(division: Division, row: int, name: Node) -> list[str]:
     """The link on the row's name or, if its name is no link, the row's other links."""
     start = division.starts[row]
-    if division.rows and division.rows.path is not None:
-        links = [node.text() for node in start.css(_JSON_LINKS)]
+    if isinstance(start, DataNode):
+        links = [node.text() for node in start.traverse() if node.key.lower() in _JSON_LINKS]
     else:
         anchors = [anchor for part in division.elements(row) for anchor in part.css("a[href]")]
         anchors += [above for above in lineage(start) if above.tag == "a"][:1]

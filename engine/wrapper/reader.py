@@ -7,9 +7,8 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from untemplate.engine.page.embedded import is_leaf
-from untemplate.engine.page.text import LONGEST_LABEL, has_word, raw_text, text_before, tidy
-from untemplate.engine.page.tree import contains
+from untemplate.engine.page.text import LONGEST_LABEL, has_word, raw_text, tidy
+from untemplate.engine.page.tree import Node, contains
 from untemplate.engine.page.view import Item, PageView, resolve
 from untemplate.engine.wrapper.cutting import cut, has_cut
 from untemplate.schemas.wrapper import Locator
@@ -32,31 +31,31 @@ def stem(label: str) -> str:
 def _is_label(item: Item) -> bool:
     if len(item.text) > LONGEST_LABEL:
         return False
-    text = raw_text(item.node).rstrip()
+    text = (raw_text(item.node) if isinstance(item.node, LexborNode) else item.node.text()).rstrip()
     return text.endswith((":", "：")) and tidy(text) == item.text
 
 
-def continues(previous: Item | None, item: Item) -> bool:
+def continues(view: PageView, previous: Item | None, item: Item) -> bool:
     """Whether an item goes on with a labelled list, rather than starting on the next label's."""
     if previous is None:
         return False
-    between = text_before(item.node)
+    between = view.text_before(item.node)
     while between is not None and not contains(previous.node, between):
-        if not _JOINS_VALUES(between.text_content or ""):
+        if not _JOINS_VALUES(between.text()):
             return False
-        between = text_before(between)
+        between = view.text_before(between)
     return between is not None
 
 
-def matches(view: PageView, nodes: Iterable[LexborNode], locator: Locator) -> Iterator[Item]:
+def matches(view: PageView, nodes: Iterable[Node], locator: Locator) -> Iterator[Item]:
     """Every value that the locator finds among these nodes, before it picks one."""
-    (path, read), visible, is_cut = locator.reading, locator.visible, has_cut(locator)
+    read, visible, is_cut = locator.reading[1], locator.visible, has_cut(locator)
     label = None if locator.label is None else stem(locator.label)
     previous: Item | None = None
-    for node in nodes if path is None else filter(is_leaf, nodes):
+    for node in nodes:
         for item in view.items(node, read, visible):
             if label is not None:
-                if stem(view.label(item.node)) != label and not continues(previous, item):
+                if stem(view.label(item.node)) != label and not continues(view, previous, item):
                     previous = None
                     continue
                 if locator.after is None and _is_label(item):  # the cell between them was empty
@@ -69,7 +68,7 @@ def matches(view: PageView, nodes: Iterable[LexborNode], locator: Locator) -> It
                 yield item if locator.base is None else Item(resolve(view.base(locator.base), item.text), item.node)
 
 
-def values(view: PageView, nodes: Iterable[LexborNode], locator: Locator) -> list[Item]:
+def values(view: PageView, nodes: Iterable[Node], locator: Locator) -> list[Item]:
     found, nth = matches(view, nodes, locator), locator.nth
     picked = list(islice(found, nth - 1, nth)) if nth > 0 else list(found)[nth : nth + 1 or None] if nth else found
     if locator.split:

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from selectolax.lexbor import LexborNode
-
+from untemplate.engine.page.data.nodes import DataNode
 from untemplate.engine.page.text import text_of
+from untemplate.engine.page.tree import Node
 from untemplate.engine.page.view import PageView
 from untemplate.engine.wrapper.division import Division
 from untemplate.schemas.fields import Fields, identifying_fields, required_fields
@@ -20,7 +20,7 @@ _PAGER = re.compile(
 
 class Value(NamedTuple):
     text: str
-    node: LexborNode
+    node: Node
     rule: Rule
     child: int | None = None
     confidence: float | None = None  # of a value in prose
@@ -128,7 +128,11 @@ class TemplateReader:
 def passages_of(division: Division, row: int) -> list[str]:
     from untemplate.engine.prose.text import passages
 
-    return passages(division.view.tree) if division.rows is None else [" ".join(map(text_of, division.elements(row)))]
+    if division.rows is None:
+        return passages(division.view.tree)
+    if isinstance(start := division.starts[row], DataNode):
+        return [" ".join(word for node in start.traverse() for word in node.text().split())]
+    return [" ".join(map(text_of, division.elements(row)))]
 
 
 def _complete(division: Division, rules: Sequence[Rule], needs: _Needs) -> dict[int, Record]:

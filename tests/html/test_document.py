@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from untemplate.engine.page.data.tree import last_steps
 from untemplate.engine.page.document import MAX_DEPTH, MAX_PAGE_BYTES, BadPage, parse
-from untemplate.engine.page.embedded import is_leaf, leaf_classes
 from untemplate.engine.page.text import text_of
 from untemplate.engine.page.view import PageView
 
@@ -47,10 +47,10 @@ def test_text_is_what_a_reader_sees():
     assert text_of(tree.css_first("div")) == "$12 each day"
 
 
-@pytest.mark.parametrize("source", ["{", "[" * 100_000, "[" * 50 + '"deep"' + "]" * 50], ids=len)
+@pytest.mark.parametrize("source", ["{", "[" * 100_000, "[" * 250 + '"deep"' + "]" * 250], ids=len)
 def test_broken_or_endless_json_has_no_values(source):
     view = PageView(parse(f"<script type=application/json>{source}</script>"))
-    assert view.data("script").body.text() == ""
+    assert not any(node.is_leaf for node in view.select("script", "..*"))
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -68,5 +68,5 @@ def test_a_path_finds_the_same_values_whether_or_not_the_rest_of_the_json_is_rea
     tree = parse(f"<script type=application/ld+json>{json.dumps([value(4) for _ in range(4)])}</script>")
     for _ in range(10):
         path = ".." + rng.choice([".", ".."]).join(rng.choices([*keys, "offers[1]", "*"], k=rng.randint(1, 3)))
-        whole, pruned = (PageView(tree, "", only).select("script", path) for only in (None, leaf_classes([path])))
-        assert [node.text() for node in pruned if is_leaf(node)] == [node.text() for node in whole if is_leaf(node)]
+        whole, pruned = (PageView(tree, "", only).select("script", path) for only in (None, last_steps([path])))
+        assert [node.text() for node in pruned if node.is_leaf] == [node.text() for node in whole if node.is_leaf]

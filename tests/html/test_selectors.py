@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from untemplate.engine.learn.studied import StudiedPage
+from untemplate.engine.page.data.nodes import DataNode
 from untemplate.engine.page.document import parse
 from untemplate.engine.page.view import PageView
 from untemplate.engine.template.selectors import as_css, as_path
@@ -33,16 +34,22 @@ def markup(rng, depth):
     return rng.choice(["", "text ", " "]) + "".join(inner)
 
 
+def content(node):
+    return (node.key, node.value) if isinstance(node, DataNode) else node.html
+
+
 @settings(max_examples=25, derandomize=True, deadline=None, database=None)
 @given(st.integers(0, 10**6))
 def test_selection_and_text_agree_with_extraction(seed):
     html = f"<!doctype html><body><main>{markup(random.Random(seed), 3)}</main>{SCRIPT}"
     studied, fresh = StudiedPage(Page("", html)), PageView(parse(html))
     for element in studied.outline.elements[3:]:
+        if not element.depth:
+            continue
         for selector in studied.selection.selectors(element, studied.selection.own_steps(element)):
             place = (element.scripts, as_path(selector)) if element.scripts else (as_css(selector),)
             found = studied.selection.select(selector, element.scripts)
-            assert [one.node.html for one in found] == [node.html for node in fresh.select(*place)], place
+            assert [content(one.node) for one in found] == list(map(content, fresh.select(*place))), place
         if not element.scripts and element.tag != "script":
             twin = fresh.select("*")[element.order]
             texts = (

@@ -1,0 +1,266 @@
+"""The values that a script spells out. It is parsed, and never run: what would take running has no value."""
+
+import base64
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+from urllib.parse import unquote
+
+import tree_sitter_javascript
+from tree_sitter import Language, Node, Parser
+
+from untemplate.engine.page.data.references import as_moment, unfolded
+from untemplate.engine.page.replies import DECODER, DEEPEST_JSON
+
+# Code without one of these holds no data, and is not looked into.
+_DATA_MARK = re.compile(rb"""\{\s*+(?:(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[\w$\x80-\xff]++)\s*+:|/[/*])|JSON\.parse""")
+_ESCAPE = re.compile(
+    r"\\(?:u\{([0-9a-fA-F]{1,6})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([0-3]?[0-7]{1,2})|(\r\n|.))", re.S
+)
+_ESCAPED = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
+_ESCAPED |= dict.fromkeys(["\n", "\r", "\r\n", "\u2028", "\u2029"], "")
+_PLAIN_NUMBER = re.compile(r"\d+(?:\.\d+)?").fullmatch
+_FUNCTIONS = ("function_expression", "arrow_function")
+_CALLS = ("call_expression", "new_expression")
+_LONGEST_CALLEE = 40
+
+
+@cache
+def _language() -> Language:
+    return Language(tree_sitter_javascript.language())
+
+
+def literals(source: bytes) -> Iterator[tuple[int, object]]:
+    """The script's objects and lists of objects, each with the position where it starts."""
+    marks = [mark.start() for mark in _DATA_MARK.finditer(source)]
+    pending = [Parser(_language()).parse(source).root_node] if marks else []
+    while pending:
+        node = pending.pop()
+        at = bisect_left(marks, node.start_byte)
+        if at == len(marks) or marks[at] >= node.end_byte:
+            continue
+        if node.type not in ("object", "array", "call_expression"):
+            pending += reversed(node.named_children)
+        elif not node.has_error:
+            reader = _Reader(source)
+            if isinstance(value := reader.whole(node), dict | list):
+                yield node.start_byte, value
+            pending += [inner for code in reversed(reader.code) for inner in reversed(code.named_children)]
+        elif node.type == "call_expression":  # within a broken object, any key may have got another's value
+            pending += reversed(node.named_children)
+
+
+def string_value(literal: str) -> str:
+    """The text of a string literal, given with its quotes."""
+    text = literal[1:-1]
+    if "\\" not in text:
+        return text
+    # Escapes spell a character beyond U+FFFF as two halves.
+    return _ESCAPE.sub(_unescaped, text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    if code := escape[1] or escape[2] or escape[3]:
+        return chr(min(int(code, 16), 0x10FFFF))
+    return chr(int(escape[4], 8)) if escape[4] else _ESCAPED.get(escape[5], escape[5])
+
+
+def _number(literal: str) -> str | None:
+    """As JSON would spell it. Minifiers write .5 and 2e3."""
+    literal = literal.replace("_", "").removesuffix("n")
+    if _PLAIN_NUMBER(literal):
+        return literal
+    try:
+        return (
+            str(int(literal, 0)) if literal[1:2].lower() in ("x", "o", "b") else repr(float(literal)).removesuffix(".0")
+        )
+    except ValueError:
+        return None
+
+
+def _map(pairs: Any = ()) -> dict[str, object]:
+    return {key: value for key, value in pairs if isinstance(key, str)}
+
+
+def _assign(target: Any, *others: Any) -> object:
+    for other in others:
+        if isinstance(target, dict) and isinstance(other, dict):
+            target.update(other)
+    return target
+
+
+# The built-in functions that serialisers write data with. A wrong argument raises one of the errors in `_call`.
+_BUILT_IN: dict[str, Callable[..., object]] = {
+    "JSON.parse": lambda text, *_: DECODER.decode(text),
+    "decodeURIComponent": unquote,
+    "atob": lambda text: base64.b64decode(text).decode(),
+    "Date": lambda moment: as_moment(moment) or moment,
+    "Map": _map,
+    "Set": lambda items=None: items if isinstance(items, list) else [],
+    "Array": lambda *items: list(items) if len(items) > 1 else [],
+    "Object.create": lambda *_: {},
+    "Object.assign": _assign,
+    **dict.fromkeys(["Object", "Object.freeze", "URL", "BigInt"], lambda value: value),
+}
+
+
+def _parts(node: Node | None) -> list[Node]:
+    return [child for child in node.named_children if child.type != "comment"] if node is not None else []
+
+
+def _bare(node: Node) -> Node:
+    while node.type == "parenthesized_expression" and len(inner := _parts(node)) == 1:
+        node = inner[0]
+    return node
+
+
+class _Reader:
+    """Reads one expression."""
+
+    def __init__(self, source: bytes) -> None:
+        self._source = source
+        self.code: list[Node] = []  # the parts that have no value, and may hold literals of their own
+        self._arguments: dict[str, object] = {}
+        self._shares_values = False
+
+    def whole(self, node: Node) -> object:
+        if node.type != "call_expression":
+            try:
+                return DECODER.decode(self._text(node))
+            except (ValueError, RecursionError):
+                pass  # it is JavaScript, and not JSON too
+        value = self._value(node, DEEPEST_JSON)
+        return unfolded(value) if self._shares_values else value
+
+    def _text(self, node: Node) -> str:
+        return self._source[node.start_byte : node.end_byte].decode(errors="replace")
+
+    def _value(self, node: Node, room: int) -> Any:
+        kind = node.type
+        if kind == "string" or (kind == "template_string" and "${" not in self._text(node)):
+            return string_value(self._text(node))
+        if kind == "number":
+            return _number(self._text(node))
+        if kind in ("true", "false"):
+            return kind == "true"
+        if kind in ("identifier", "shorthand_property_identifier"):
+            return self._arguments.get(self._text(node))
+        if not room:
+            return None
+        if kind == "object":
+            return self._object(node, room - 1)
+        if kind == "array":
+            return [self._value(item, room - 1) for item in _parts(node)]
+        if kind == "parenthesized_expression" and (inner := _bare(node)).type != kind:
+            return self._value(inner, room - 1)
+        if kind == "unary_expression":
+            return self._signed(node)
+        if kind == "binary_expression" and (text := self._joined(node)) is not None:
+            return text
+        if kind in _CALLS:
+            return self._call(node, room - 1)
+        self.code.append(node)
+        return None
+
+    def _object(self, node: Node, room: int) -> dict[str, object]:
+        found = {}
+        for member in node.named_children:
+            if member.type == "pair":
+                parts = _parts(member)
+                if (key := self._key(parts[0])) is not None:
+                    found[key] = self._value(parts[-1], room)
+            elif member.type == "shorthand_property_identifier":
+                found[self._text(member)] = self._value(member, room)
+            else:
+                self.code.append(member)
+        return found
+
+    def _key(self, node: Node) -> str | None:
+        key = self._text(node) if node.type == "property_identifier" else self._value(node, room=0)
+        return key if isinstance(key, str) else None
+
+    def _signed(self, node: Node) -> object:
+        """A negative number, or a minifier's true and false."""
+        sign, operand = node.children[0].type, node.children[-1]
+        if operand.type != "number" or (number := _number(self._text(operand))) is None:
+            self.code.append(node)
+            return None
+        return {"-": f"-{number}", "+": number, "!": number == "0"}.get(sign)
+
+    def _joined(self, node: Node) -> str | None:
+        """Strings with a plus between them."""
+        last_first = []
+        while node.type == "binary_expression" and node.child_count == 3 and node.children[1].type == "+":
+            last_first.append(node.children[2])
+            node = node.children[0]
+        parts = [node, *reversed(last_first)]
+        if any(part.type != "string" for part in parts):
+            return None
+        return "".join(string_value(self._text(part)) for part in parts)
+
+    def _call(self, node: Node, room: int) -> object:
+        callee, given = _bare(node.named_children[0]), _parts(node.child_by_field_name("arguments"))
+        name = self._text(callee) if callee.end_byte - callee.start_byte <= _LONGEST_CALLEE else ""
+        if name in _BUILT_IN:
+            try:
+                return _BUILT_IN[name](*[self._value(argument, room) for argument in given])
+            except (ValueError, TypeError, AttributeError, RecursionError):
+                return None
+        if callee.type in _FUNCTIONS and not self._shares_values and _only_returns_data(callee):
+            return self._returned(callee, given, room)
+        self.code.append(node)
+        return None
+
+    def _returned(self, function: Node, given: list[Node], room: int) -> object:
+        """Nuxt 2 and SvelteKit pass each value that is used twice as an argument, and then fill in its members."""
+        names = map(self._text, _parts(function.child_by_field_name("parameters")))
+        self._shares_values = True
+        self._arguments = dict(zip(names, [self._value(argument, room) for argument in given], strict=False))
+        *steps, result = _parts(function.child_by_field_name("body"))
+        for step in steps:
+            for expression in _parts(step):
+                self._fill(expression, room)
+        return self._value(_parts(result)[0], room)
+
+    def _fill(self, step: Node, room: int) -> None:
+        """Follow a.key = value, a[0] = value, a.set(key, value) or a.add(value)."""
+        if step.type == "assignment_expression":
+            place, given = _parts(step)[0], _parts(step)[-1]
+            if place.type not in ("member_expression", "subscript_expression"):
+                self._arguments.pop(self._text(place), None)
+                self.code.append(step)
+            elif isinstance(target := self._value(_parts(place)[0], room=0), dict | list):
+                _put(target, self._key(_parts(place)[-1]), self._value(given, room))
+            else:
+                self.code.append(step)
+            return
+        last_first = []
+        while step.type == "call_expression" and (method := step.named_children[0]).type == "member_expression":
+            last_first.append(_parts(step.child_by_field_name("arguments")))
+            step = method.named_children[0]
+        target = self._value(step, room=0)
+        for arguments in reversed(last_first):
+            if arguments and isinstance(target, dict | list):
+                key = self._key(arguments[0]) if len(arguments) == 2 else None
+                _put(target, key, self._value(arguments[-1], room))
+            else:
+                self.code += arguments
+
+
+def _put(target: dict[str, object] | list[object], key: str | None, value: object) -> None:
+    """Serialisers fill a list in order."""
+    if isinstance(target, list):
+        target.append(value)
+    elif key is not None:
+        target[key] = value
+
+
+def _only_returns_data(function: Node) -> bool:
+    statements = _parts(function.child_by_field_name("body"))
+    if not statements or not _parts(function.child_by_field_name("parameters")):
+        return False
+    *steps, result = statements
+    is_straight = all(step.type in ("expression_statement", "empty_statement") for step in steps)
+    return is_straight and result.type == "return_statement" and bool(_parts(result))
