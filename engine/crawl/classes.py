@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Literal
 
 from untemplate.engine.crawl import urls
-from untemplate.engine.crawl.outline import Link, Outline
+from untemplate.engine.crawl.links import Link
+from untemplate.engine.crawl.outline import Outline
 from untemplate.engine.crawl.visits import Visit
 
 PageClass = Literal["navigation", "list", "detail", "off-topic"]

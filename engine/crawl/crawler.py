@@ -12,14 +12,16 @@ from dataclasses import replace
 
 from untemplate.engine.crawl import urls
 from untemplate.engine.crawl.downloader import Downloader, wait_for
-from untemplate.engine.crawl.forms.search import Search
 from untemplate.engine.crawl.frontier.novelty import record_phrase
 from untemplate.engine.crawl.frontier.queue import CrawlUrl, Frontier
-from untemplate.engine.crawl.frontier.sitemaps import is_sitemap, read_sitemap
+from untemplate.engine.crawl.frontier.sitemaps import read_sitemap
 from untemplate.engine.crawl.http.exchange import Fetched, Journal, Request
+from untemplate.engine.crawl.http.sniffing import is_sitemap
 from untemplate.engine.crawl.http.walls import SCRIPT_SHELL
-from untemplate.engine.crawl.outline import Link, Outline, outline_page
+from untemplate.engine.crawl.links import Link
+from untemplate.engine.crawl.outline import Outline, outline_page
 from untemplate.engine.crawl.scoring import PageScorer
+from untemplate.engine.crawl.search import Search
 from untemplate.engine.crawl.visits import Visit
 from untemplate.engine.page.document import BadPage, parse
 from untemplate.schemas.crawl import CrawlOptions

@@ -8,10 +8,10 @@ from typing import TypeVar
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
-from untemplate.engine.crawl.frontier.sitemaps import is_sitemap
 from untemplate.engine.crawl.http.credentials import Credentials
 from untemplate.engine.crawl.http.exchange import Fetched, Journal, Request
 from untemplate.engine.crawl.http.fetcher import Fetcher
+from untemplate.engine.crawl.http.sniffing import is_sitemap
 from untemplate.schemas.crawl import CrawlOptions
 
 # A kill loses the answers of at most this many seconds.

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from untemplate.engine.crawl import urls
 from untemplate.engine.crawl.crawler import Crawler
 from untemplate.engine.crawl.downloader import open_downloader, wait_for
-from untemplate.engine.crawl.forms.search import Search
 from untemplate.engine.crawl.frontier.queue import Frontier
 from untemplate.engine.crawl.http.credentials import Credentials
 from untemplate.engine.crawl.http.exchange import Fetched, Journal
 from untemplate.engine.crawl.outages import protect_from_outage, protect_lost_records, skip_duplicates
 from untemplate.engine.crawl.scoring import PageScorer
+from untemplate.engine.crawl.search import Search
 from untemplate.engine.crawl.visits import Visit
 from untemplate.schemas.crawl import CrawlOptions
 from untemplate.schemas.fields import Fields

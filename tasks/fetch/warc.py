@@ -15,7 +15,7 @@ from warcio.bufferedreaders import ChunkedDataReader
 from warcio.exceptions import ArchiveLoadFailed
 
 from untemplate.engine.crawl.http.compression import Undecodable, decompress
-from untemplate.engine.crawl.http.replies import breaks_off, is_partial
+from untemplate.engine.crawl.http.replies import is_partial
 from untemplate.engine.page.document import MAX_PAGE_BYTES
 from untemplate.schemas.records import RawPage
 from untemplate.tasks.fetch.bodies import ASSET_TYPES, DamagedFile, read_bounded, sized_page
@@ -23,6 +23,7 @@ from untemplate.tasks.fetch.bodies import ASSET_TYPES, DamagedFile, read_bounded
 # Room for the headers that may follow the last chunk.
 CHUNK_TRAILER_BYTES = 4096
 
+_DOCUMENT_END = re.compile(rb"</(body|html)|[}\]]\s*\Z", re.IGNORECASE)
 _FIRST_CHUNK = re.compile(rb"[0-9a-fA-F]+ *(;.*)?\r\n")
 _LAST_CHUNK = re.compile(rb"\n0+ *(;.*)?\r\n")
 
@@ -90,6 +91,7 @@ def _warc_payload(record: Any) -> bytes:
     except Undecodable as error:
         if not body.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"<"):
             raise DamagedFile(str(error)) from None
-    if promised.isdecimal() and float(promised) > sent and len(body) <= MAX_PAGE_BYTES and breaks_off(body):
+    is_short = promised.isdecimal() and float(promised) > sent and len(body) <= MAX_PAGE_BYTES
+    if is_short and not _DOCUMENT_END.search(body):
         raise DamagedFile("the reply is shorter than its Content-Length")
     return body

@@ -88,7 +88,7 @@ def until_close(body):
 
 def test_a_part_of_a_page_is_not_the_page(serve, workspace):
     whole = page("text")
-    half, size = whole[: whole.index("<ul>")], len(whole)
+    half, size = whole[: whole.index("</ul>")], len(whole)
     parts = {
         "/range": Reply(half, 206, {"content-range": f"bytes 0-{len(half) - 1}/{size}"}),
         "/unknown": Reply(half, 206),

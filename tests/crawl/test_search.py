@@ -6,10 +6,11 @@ from crawl.generated import FIELDS, anchors, catalogue, document, seeds_of, voca
 from crawl.servers import Reply, having, page, run
 
 from untemplate.engine.crawl.forms.reading import Form
-from untemplate.engine.crawl.forms.search import Search
 from untemplate.engine.crawl.frontier.queue import CrawlUrl
 from untemplate.engine.crawl.http.exchange import Request
-from untemplate.engine.crawl.outline import Link, Outline
+from untemplate.engine.crawl.links import Link
+from untemplate.engine.crawl.outline import Outline
+from untemplate.engine.crawl.search import Search
 from untemplate.engine.crawl.urls import Scope
 from untemplate.schemas.crawl import CrawlOptions
 from untemplate.schemas.records import Seed

@@ -15,7 +15,8 @@ from untemplate.engine.crawl import urls
 from untemplate.engine.crawl.forms.reading import read_forms
 from untemplate.engine.crawl.frontier.novelty import text_phrases
 from untemplate.engine.crawl.frontier.queue import PATIENCE
-from untemplate.engine.crawl.frontier.sitemaps import is_sitemap, read_sitemap
+from untemplate.engine.crawl.frontier.sitemaps import read_sitemap
+from untemplate.engine.crawl.http.sniffing import is_sitemap
 from untemplate.engine.page.document import parse
 from untemplate.tasks.fetch.warc import read_warc
 

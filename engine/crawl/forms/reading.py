@@ -11,12 +11,8 @@ from untemplate.engine.crawl.forms.form_data import controls_by_form, encode_for
 from untemplate.engine.crawl.http import charsets
 from untemplate.engine.crawl.http.exchange import Request
 from untemplate.engine.crawl.http.walls import LOGIN_WORDS
+from untemplate.engine.crawl.links import NEXT_WORDS
 
-NEXT_WORDS = re.compile(
-    r"\W*(next( page| \d+| results)?|(show |load )?more( results)?|older|weiter|suivante?|siguiente"
-    r"|下一?[页頁]|后页|次へ)\W*|[>›»→]+",
-    re.IGNORECASE,
-)
 _SEARCH_WORDS = re.compile(
     r"(?<!re)search|\bfind|query|keyword|look ?up|suche|recherch|busca|cerca|搜|查询|查詢|查找|检索|檢索|検索",
     re.IGNORECASE,

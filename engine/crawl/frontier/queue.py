@@ -9,7 +9,7 @@ from typing import Literal
 from untemplate.engine.crawl import urls
 from untemplate.engine.crawl.frontier.ranking import LinkRanker
 from untemplate.engine.crawl.http.exchange import Request
-from untemplate.engine.crawl.outline import Link
+from untemplate.engine.crawl.links import Link
 from untemplate.engine.values.folding import words
 
 # After this many pages of one kind in a row say nothing new, links of that kind on such pages are held back.

@@ -9,19 +9,9 @@ from urllib.parse import urljoin
 from lxml import etree
 
 from untemplate.engine.crawl.http.compression import GZIP_START, Undecodable, decompress
+from untemplate.engine.crawl.http.sniffing import MAX_SITEMAP_BYTES, PROLOG_BYTES, URL_LINE, xml_start
 from untemplate.engine.page.document import BadPage, decode
 
-# The limit of the sitemap protocol.
-MAX_SITEMAP_BYTES = 50 * 1024 * 1024
-# Room for the comments and the style sheet before the root element.
-PROLOG_BYTES = 16 * 1024
-
-_ROOTS = ("urlset", "sitemapindex", "rss", "feed", "rdf")
-_COMMENT_OR_ROOT = re.compile(
-    rf"<!--.*?(?:-->|\Z)|<(?:!doctype\s+)?(?:[\w.-]+:)?({'|'.join(_ROOTS)}|html|head|body)[\s/>\[]",
-    re.IGNORECASE | re.DOTALL,
-)
-_TEXT = re.compile(r"\s*https?://", re.IGNORECASE)
 _CDATA_OR_BARE_AMPERSAND = re.compile(
     r"(<!\[CDATA\[.*?(?:]]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)", re.DOTALL
 )
@@ -33,17 +23,6 @@ class Sitemap(NamedTuple):
     fault: str | None = None  # why some may be missing
 
 
-def is_sitemap(body: bytes) -> bool:
-    start = body[:PROLOG_BYTES].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff").decode("latin-1")  # also UTF-16
-    return body.startswith(GZIP_START) or bool(_TEXT.match(start)) or _xml_start(start) is not None
-
-
-def _xml_start(text: str) -> int | None:
-    """Where the sitemap proper starts. Blank lines and a server's warnings often come first."""
-    first = next((found for found in _COMMENT_OR_ROOT.finditer(text, 0, PROLOG_BYTES) if found[1]), None)
-    return first.start() if first and first[1].lower() in _ROOTS else None
-
-
 def read_sitemap(body: bytes, content_type: str | None) -> Sitemap:
     try:
         body = decompress(body, "gzip" if body.startswith(GZIP_START) else "", MAX_SITEMAP_BYTES)
@@ -52,8 +31,8 @@ def read_sitemap(body: bytes, content_type: str | None) -> Sitemap:
     if len(body) > MAX_SITEMAP_BYTES:
         raise BadPage(f"oversized: a sitemap of more than {MAX_SITEMAP_BYTES:,} bytes after decompression")
     text = decode(body, content_type)
-    if (start := _xml_start(text)) is None:
-        return Sitemap([line for line in text.splitlines() if _TEXT.match(line)], [])
+    if (start := xml_start(text)) is None:
+        return Sitemap([line for line in text.splitlines() if URL_LINE.match(line)], [])
     if "<!ENTITY" not in text[:PROLOG_BYTES]:  # many sitemaps hold a bare "&", which the parser would drop
         text = _CDATA_OR_BARE_AMPERSAND.sub(lambda found: found[1] or "&amp;", text)
     return _read_xml(text[start:].encode(errors="replace"))

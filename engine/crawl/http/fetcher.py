@@ -14,11 +14,11 @@ import httpx
 from protego import Protego
 
 from untemplate.engine.crawl import urls
-from untemplate.engine.crawl.frontier.sitemaps import MAX_SITEMAP_BYTES, is_sitemap
 from untemplate.engine.crawl.http.cookies import Cookies, ScriptCookie, cookie_name
 from untemplate.engine.crawl.http.credentials import Credentials
 from untemplate.engine.crawl.http.exchange import Fetched, Request, Status
 from untemplate.engine.crawl.http.host import LONGEST_PAUSE, ROBOT_NAME, Answer, Host, Unanswered
+from untemplate.engine.crawl.http.sniffing import MAX_SITEMAP_BYTES, is_sitemap
 from untemplate.engine.crawl.http.walls import announces_challenge, error_page_wall
 from untemplate.engine.page.document import MAX_PAGE_BYTES
 from untemplate.schemas.crawl import CrawlOptions

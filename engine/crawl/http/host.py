@@ -17,8 +17,9 @@ from untemplate.engine.crawl.http.compression import ACCEPT_ENCODING, Undecodabl
 from untemplate.engine.crawl.http.cookies import Cookies
 from untemplate.engine.crawl.http.exchange import Request
 from untemplate.engine.crawl.http.proxies import proxy_for
-from untemplate.engine.crawl.http.replies import breaks_off, is_partial, retry_after
+from untemplate.engine.crawl.http.replies import is_partial, retry_after
 from untemplate.engine.crawl.http.walls import announces_challenge
+from untemplate.engine.page.endings import breaks_off
 from untemplate.schemas.errors import InputError
 
 ROBOT_NAME = "untemplate"
@@ -200,7 +201,7 @@ async def _read(request: Request, reply: httpx.Response, most: int) -> bytes:
         raise _Incomplete(f"the reply is only a part of the page (HTTP {reply.status_code})")
     # Where only the end of the connection ends the body, nothing but the markup shows a cut.
     has_known_end = coding or "content-length" in reply.headers or "transfer-encoding" in reply.headers
-    if not has_known_end and "html" in reply.headers.get("content-type", "html") and breaks_off(body):
+    if not has_known_end and "html" in reply.headers.get("content-type", "html") and breaks_off(body.decode("latin-1")):
         raise _Incomplete("the reply breaks off before the end of the page")
     return body
 

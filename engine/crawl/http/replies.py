@@ -7,8 +7,6 @@ from email.utils import parsedate_to_datetime
 
 _SECONDS = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(,|$)", re.ASCII)  # a repeated header arrives joined by commas
 _RANGE = re.compile(r"bytes[ =](\d{1,18})-(\d{1,18})/(\d{1,18})", re.IGNORECASE)
-_OPENS_DOCUMENT = re.compile(rb"<(head|body)[\s>]", re.IGNORECASE)
-_CLOSES_DOCUMENT = re.compile(rb"</(body|html)", re.IGNORECASE)
 _LINK = re.compile(r'<([^<>]*)>((?:[^,"<]|"[^"]*")*)')
 _RELATION = re.compile(r';\s*rel\s*=\s*(?:"([^"]*)"|([^\s;]*))', re.IGNORECASE)
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.+))""", re.IGNORECASE | re.DOTALL)
@@ -37,11 +35,6 @@ def is_partial(code: int, content_range: str | None, length: int) -> bool:
     if span := _RANGE.match(content_range or ""):
         return (int(span[1]), int(span[2]) + 1, int(span[3])) != (0, length, length)
     return code == 206
-
-
-def breaks_off(html: bytes) -> bool:
-    """For a body whose length is not known. End tags are optional, but who leaves them out leaves these out too."""
-    return bool(_OPENS_DOCUMENT.search(html)) and not _CLOSES_DOCUMENT.search(html)
 
 
 def next_links(link_header: str) -> list[str]:

@@ -9,7 +9,8 @@ from untemplate.engine.crawl import urls
 from untemplate.engine.crawl.forms.keywords import KeywordPool
 from untemplate.engine.crawl.forms.reading import Form
 from untemplate.engine.crawl.frontier.queue import CrawlUrl
-from untemplate.engine.crawl.outline import Link, Outline
+from untemplate.engine.crawl.links import Link
+from untemplate.engine.crawl.outline import Outline
 from untemplate.schemas.fields import Fields, core_fields
 from untemplate.schemas.records import Seed
 
