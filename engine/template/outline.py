@@ -3,17 +3,17 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
 from typing import TypeVar
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from untemplate.engine.page.appearance import Look
 from untemplate.engine.page.data.nodes import DataNode
-from untemplate.engine.page.embedded import data_places
+from untemplate.engine.page.embedded import data_places, data_text
 from untemplate.engine.page.placeholders import PICTURE_ATTRIBUTES
 from untemplate.engine.page.text import INLINE, TEXT, UNSEEN, as_label, has_word, tidy
 from untemplate.engine.page.tree import Node
@@ -24,6 +24,8 @@ from untemplate.engine.template.roles import Role, roles
 
 # Bounds on the work for one page. A rule still reads whatever lies beyond them.
 LONGEST_VALUE, MOST_ELEMENTS, MOST_JSON_ELEMENTS = 20_000, 30_000, 200_000
+# An outline takes 1.5 KB for each value, so pages with much data are studied a few at a time.
+JSON_ELEMENTS_AT_A_TIME = 600_000
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 # A place is named by this many of its ancestors, so that one more wrapper further out changes nothing.
 PLACE_DEPTH = 4
@@ -129,6 +131,12 @@ Ordered = TypeVar("Ordered", Element, Piece)
 
 def within(ordered: Sequence[Ordered], first: int, last: int) -> Sequence[Ordered]:
     return ordered[bisect_left(ordered, first, key=_order) : bisect_right(ordered, last, key=_order)]
+
+
+def affordable_pages(trees: Iterable[LexborHTMLParser]) -> int:
+    """How many pages like these may be outlined at a time. The commas in their data stand for its values."""
+    values = max((data_text(tree).count(",") for tree in trees), default=0)
+    return JSON_ELEMENTS_AT_A_TIME // max(1, min(values, MOST_JSON_ELEMENTS))
 
 
 class Outline:
