@@ -48,6 +48,7 @@ class Project(Strict):
     entity: Name
     seeds: OneOrMore[Path] = ()
     fields: dict[Name, Field] = {}
+    computed: dict[Name, Name] = {}  # a column of the merged table, and the DuckDB expression that gives it
     sites: tuple[Site, ...]
     merge: MergeRule = "auto"
     teacher: TeacherSettings | None = None

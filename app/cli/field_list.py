@@ -38,7 +38,12 @@ def named_fields(names: str | None, known: Mapping[str, Field]) -> dict[str, Fie
             raise InputError(
                 f'--fields: the name "{name}" is empty or taken. Write them as name,price:money,tags:many.'
             )
-        keys = known[name].model_dump() if name in known else _guessed(name, taxonomy)
+        if name in known:
+            keys = known[name].model_dump()
+        elif set(options) - {"many"}:
+            keys = {}  # reviews:integer is one number, although its name is plural
+        else:
+            keys = _guessed(name, taxonomy)
         keys |= dict(("many", True) if option == "many" else ("type", option) for option in options)
         fields[name] = Field.model_validate(keys | {"core": not fields})
     if not fields:

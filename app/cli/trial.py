@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 PAGES_TRIED = 40
 # What fits a screen. A wider table is shown one record at a time.
 ROWS_SHOWN, COLUMNS_SHOWN, RECORDS_SHOWN, LONGEST_SHOWN = 20, 8, 3, 60
+_SCRIPTS_HELP = (
+    "If a browser shows more than this, scripts build the page. Write a project with `untemplate init` and set "
+    "render = true for the site, or give the address of the JSON that the page loads."
+)
 
 
 def try_(*sources: str, fields: str | None = None, seeds: list[Path] | None = None) -> int:
@@ -32,7 +36,6 @@ def try_(*sources: str, fields: str | None = None, seeds: list[Path] | None = No
     """
     from untemplate.cli.site_grouping import group_sources
     from untemplate.engine.learn import Options, discover_fields, learn_wrapper
-    from untemplate.schemas.project import is_url
 
     if not sources:
         raise InputError("Name a URL, a saved page or a folder, as in: untemplate try https://example.org/product/1")
@@ -44,14 +47,7 @@ def try_(*sources: str, fields: str | None = None, seeds: list[Path] | None = No
         spec = learn_wrapper(pages, known or found.seeds[name], found.fields, Options(is_on_topic=not known))
         own = _records(spec, pages)
         rows += [{"site": name} | record if len(sites) > 1 else record for record in own]
-        _report(
-            name,
-            spec,
-            len(own),
-            pages,
-            is_discovered=not found.fields or not declared,
-            is_fetched=any(map(is_url, sources)),
-        )
+        _report(name, spec, len(own), pages, is_discovered=not found.fields or not declared)
     if not rows:
         return 3
     _show(rows, [name for name in dict.fromkeys(["site", *found.fields]) if any(name in row for row in rows)])
@@ -95,9 +91,7 @@ def _records(spec: "WrapperSpec", pages: list["Page"]) -> list[dict[str, Any]]:
     return records
 
 
-def _report(
-    site: str, spec: "WrapperSpec", records: int, pages: list["Page"], is_discovered: bool, is_fetched: bool
-) -> None:
+def _report(site: str, spec: "WrapperSpec", records: int, pages: list["Page"], is_discovered: bool) -> None:
     sample = f"{'a sample of ' * (len(pages) == PAGES_TRIED)}{count(len(pages), 'page')}"
     if not records:
         why = (
@@ -105,8 +99,9 @@ def _report(
             if is_discovered
             else spec.reason
         )
-        scripts = " If a browser shows more than this, scripts build the page: save it from there." * is_fetched
-        say(f"{site}: no records in {sample}. {why}{scripts}", "yellow")
+        say(f"{site}: no records in {sample}. {why}", "yellow")
+        if any(b"<script" in page.body for page in pages):
+            say(_SCRIPTS_HELP, "yellow", indent=2)
         return
     say(f"{site}: {count(records, 'record')} from {sample}.", "bold")
     if guessed := {rule.field: rule.confidence for _, rule in reversed(spec.rules) if rule.basis == "meaning"}:
