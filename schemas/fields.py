@@ -1,9 +1,11 @@
 """The fields of an entity."""
 
+import re
 from collections.abc import Mapping
-from typing import Literal
+from datetime import UTC, datetime
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, field_validator, model_validator
 
 from untemplate.schemas.field_names import names_among
 
@@ -13,6 +15,20 @@ FieldType = Literal[
 
 # The columns that a child table has besides its fields.
 CHILD_TABLE_COLUMNS = ("entity_id", "position")
+
+
+def _checked_format(format: str) -> str:
+    example = 'such as "%d/%m/%Y" for 31/12/2024'
+    if not re.search("%[YyG]", format):
+        raise ValueError(f"has no year. Write it with %Y or %y, {example}")
+    try:
+        datetime.strptime(datetime(2024, 12, 31, tzinfo=UTC).strftime(format), format)
+    except (ValueError, re.error) as error:
+        raise ValueError(f"is not a date format ({error}). Write one {example}") from None
+    return format
+
+
+DateFormat = Annotated[str, AfterValidator(_checked_format)]
 
 
 class Strict(BaseModel):
@@ -29,6 +45,8 @@ class Field(Strict):
     prose: bool = False  # the value stands in running text
     fields: dict[str, "Field"] = {}  # of each child, in a records field
     prefer: tuple[str, ...] = ()  # sites whose value wins, best first
+    unit: str | None = None  # of a number's column; values in other units are converted
+    format: DateFormat | None = None  # of the dates that cannot be read without it
 
     @field_validator("aliases", "prefer", mode="before")
     @classmethod
@@ -37,6 +55,10 @@ class Field(Strict):
 
     @model_validator(mode="after")
     def _keys_suit_the_type(self) -> "Field":
+        if self.unit is not None and self.type not in ("number", "integer"):
+            raise ValueError('has a unit, so it needs type = "number"')
+        if self.format is not None and self.type not in ("date", "datetime"):
+            raise ValueError('has a format, so it needs type = "date" or type = "datetime"')
         if self.type != "records":
             if self.fields:
                 raise ValueError('has fields of its own, so it needs type = "records"')

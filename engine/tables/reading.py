@@ -1,6 +1,8 @@
 """A user's table as text, with its columns named as the fields."""
 
+import json
 import logging
+import re
 from itertools import islice
 from pathlib import Path
 
@@ -19,6 +21,8 @@ from untemplate.schemas.project import is_url
 from untemplate.schemas.tables import FACTS, conformed
 
 BATCH_ROWS = 20_000
+# Bytes that show whether a JSON file is one object or one to a line.
+REPLY_SNIFFED = 1 << 20
 BLANKS = " \t\r\n\xa0\u3000\u200b\ufeff\0"
 
 log = logging.getLogger(__name__)
@@ -27,7 +31,26 @@ log = logging.getLogger(__name__)
 def is_table(path: str | Path) -> bool:
     """Whether a source is a table of ready records, and not pages."""
     suffixes = TEXT_SUFFIXES + SHEET_SUFFIXES + JSON_SUFFIXES
-    return not is_url(str(path)) and Path(path).suffix.lower() in suffixes and not Path(path).is_dir()
+    suffix = Path(path).suffix.lower()
+    if is_url(str(path)) or suffix not in suffixes or Path(path).is_dir():
+        return False
+    return suffix != ".json" or not _is_reply(Path(path))
+
+
+def _is_reply(path: Path) -> bool:
+    """A file of one JSON object that wraps its records, as an API sends it, is a page."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(REPLY_SNIFFED)
+    except OSError:
+        return False
+    text = start.decode(json.detect_encoding(start), "replace").strip()
+    first, _, rest = text.partition("\n")
+    if not first.startswith("{"):
+        return False
+    if rest:  # JSON Lines close each object on its line
+        return not rest.lstrip().startswith("{") or first.rstrip().endswith("[")
+    return re.search(r'":\s*[\[\s]*\{', first) is not None
 
 
 def read_table(path: str | Path, fields: Fields | None = None) -> pa.Table:

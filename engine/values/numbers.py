@@ -26,6 +26,7 @@ NUMERAL = re.compile(
     rf"|(?P<digits>{_DIGITS})(?P<exponent>[eE][-+]?\d\d?(?!\w))?)"
 )
 _SIMPLE = re.compile(r"(?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,2})?").fullmatch
+_LOOKS_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}").fullmatch
 _WELL_FORMED = {
     mark: re.compile(
         rf"(?:\d*|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}})(?:{point}\d+)?"
@@ -165,6 +166,11 @@ def read_number(text: str, notation: Notation = ALONE) -> Decimal | None:
     if _SIMPLE(text):
         return Decimal(text)
     return next((number.value for number in find_numbers(text, notation)), None)
+
+
+def exact_number(text: str) -> str:
+    """A number that its file typed, such as 1.275, with a fourth decimal so that no locale makes thousands of it."""
+    return text + "0" if _LOOKS_GROUPED(text) else text
 
 
 def decimal_key(value: Decimal | None) -> str:
