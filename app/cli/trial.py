@@ -100,7 +100,7 @@ def _report(site: str, spec: "WrapperSpec", records: int, pages: list["Page"], i
             else spec.reason
         )
         say(f"{site}: no records in {sample}. {why}", "yellow")
-        if any(b"<script" in page.body for page in pages):
+        if any(map(_has_scripts, pages)):
             say(_SCRIPTS_HELP, "yellow", indent=2)
         return
     say(f"{site}: {count(records, 'record')} from {sample}.", "bold")
@@ -109,6 +109,11 @@ def _report(site: str, spec: "WrapperSpec", records: int, pages: list["Page"], i
         say(f"No known record confirms these; their chance of being right: {chances}.", "dim", indent=2)
     if spec.missing and not is_discovered:
         say(f"Not found: {', '.join(spec.missing)}.", "yellow", indent=2)
+
+
+def _has_scripts(page: "Page") -> bool:
+    body = page.body if isinstance(page.body, bytes) else page.body.encode(errors="replace")
+    return b"<script" in body.lower()
 
 
 def _show(rows: list[dict[str, Any]], columns: list[str]) -> None:
