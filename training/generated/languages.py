@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 DATA = Path(__file__).parent / "data"
-_ENGLISH_WORD = re.compile(r"(?<![{\w])[A-Za-z]{3,}")
+_ENGLISH_WORD = re.compile(r"(?<![{\w])[A-Za-z]{3,}|(?<={)[A-Za-z]{3,}(?=/)")  # but not a slot's name
 
 
 def read_data(name: str) -> dict[str, Any]:

@@ -147,6 +147,8 @@ def _duration(site: Site, minutes: int) -> str:
 
 def noun_after(site: Site, attribute: Attribute) -> str:
     """What tells a number's meaning where it has no label, as " doors" does. It may be empty."""
+    if _is_unit_in_label(site, attribute):
+        return " " + _unit(site, attribute)[0]
     wordings = site.language.wordings(attribute.noun) if ";" in attribute.noun else attribute.noun.split("|")
     noun = site.pick("noun " + attribute.name, wordings or [""])
     if not noun and attribute.kind == "integer" and not attribute.unit:

@@ -55,6 +55,7 @@ class Inventor:
 
     def __init__(self, subject: Subject, language: Language, rng: random.Random) -> None:
         self.subject, self.language, self.rng = subject, language, rng
+        self._brand = ""  # of the entity being made, whose name may hold it too
         topic = subject.topic_words(language)
         locale = Locale.parse(language.code)
         self._slots: dict[str, Callable[[], str]] = {
@@ -72,7 +73,7 @@ class Inventor:
             "paragraph": lambda: language.paragraph(rng, topic),
             "body": self._body,
             "town": lambda: language.word(random.Random(f"town {rng.randrange(25)}")),
-            "brand": lambda: ENGLISH.word(random.Random(f"{subject.name} {rng.randrange(14)}")),
+            "brand": lambda: self._brand or self._any_brand(),
             "country": lambda: locale.territories[rng.choice(_COUNTRIES)],
             "language": lambda: locale.languages[rng.choice(_TONGUES)],
             "street": lambda: self.fill(language.streets),
@@ -84,6 +85,9 @@ class Inventor:
             "past": lambda: self._day(1940, 2004),
             "time": lambda: f"{rng.randint(7, 22):02}:{rng.randrange(0, 60, 5):02}",
         }
+
+    def _any_brand(self) -> str:
+        return ENGLISH.word(random.Random(f"{self.subject.name} {self.rng.randrange(14)}"))
 
     def _day(self, first_year: int, last_year: int) -> str:
         return f"{self.rng.randint(first_year, last_year)}-{self.rng.randint(1, 12):02}-{self.rng.randint(1, 28):02}"
@@ -118,7 +122,10 @@ class Inventor:
         return list(dict.fromkeys(self.value(attribute) for _ in range(self.rng.randint(least, most))))
 
     def facts(self, attributes: Sequence[Attribute]) -> Facts:
-        return {attribute.name: self.values(attribute) for attribute in attributes}
+        self._brand = self._any_brand()
+        facts = {attribute.name: self.values(attribute) for attribute in attributes}
+        self._brand = ""
+        return facts
 
     def entity(self) -> Entity:
         entity = Entity(self.facts(self.subject.attributes))

@@ -3,25 +3,25 @@
 import html
 
 from training.generated.site import Site
-from training.generated.subjects import Attribute
+from training.generated.subjects import LIBRARY, Attribute
 
 _CLASSES = ["sku", "product-id", "itemNumber", "reference", "product-code", "article", "meta", "note", "desc", "value"]
 _CARRIERS = [
-    "<a href=# data-item-id={}>Save</a>",
+    "<a href=# data-item-id={}>♡</a>",
     "<input type=hidden name=product_id value={}>",
     "<input type=hidden id=ProductId value={}>",
-    "<button data-pid={}>Compare</button>",
+    "<button data-pid={}>+</button>",
     "<div data-productid={}></div>",
-    "<a href=# data-id={}>Share</a>",
+    "<a href=# data-id={}>↗</a>",
 ]
 _STRANGERS = [
     "<input type=hidden name=category_id value={}>",
     "<input type=hidden name=form_key value={}>",
-    "<a href=# data-seller-id={}>Ask the seller</a>",
+    "<a href=# data-seller-id={}>{more}</a>",
     "<div data-brand-id={}></div>",
     '<span class="postal-code">{}</span>',
     "<div data-review-id={}></div>",
-    "<p>Viewed {} times</p>",
+    "<p>{views} {}</p>",
     "<div data-image-id={}></div>",
 ]
 
@@ -68,7 +68,8 @@ def other_numbers(site: Site) -> str:
     for form in _STRANGERS:
         if site.habit(form, 0.3):
             inventor = site.steady(form) if site.habit("steady " + form) else site.invent
-            parts.append(form.format(inventor.fill("#" * site.pick("size " + form, [4, 5, 6, 9]))))
+            number = inventor.fill("{1-9}" + "#" * site.pick("size " + form, [3, 4, 5, 8]))
+            parts.append(form.format(number, more=site.say("more"), views=site.label(LIBRARY["views"])))
     return "".join(parts)
 
 

@@ -4,7 +4,7 @@ import html
 import zlib
 from collections.abc import Sequence
 
-from training.generated.pages.inline import inline, itemprop, unlabelled
+from training.generated.pages.inline import inline, itemprop, needs_label, unlabelled
 from training.generated.site import Site
 from training.generated.spelling import Record, Value, label_with_unit, noun_after
 from training.generated.subjects import Attribute
@@ -110,6 +110,8 @@ def _with_icon(site: Site, attribute: Attribute, values: list[Value]) -> str:
 def _signed(site: Site, attribute: Attribute, values: list[Value]) -> str:
     """A part of a byline: the subject's first person follows "By", and other people follow their labels."""
     value = unlabelled(site, attribute, values)
+    if needs_label(site, attribute):
+        return value
     people = [other for other in site.subject.attributes[1:] if other.is_person]
     if attribute in people[:1]:
         return f"{site.say('by')} {value}"

@@ -5,7 +5,7 @@ import re
 import zlib
 
 from training.generated.site import Site, words_of
-from training.generated.spelling import Value, noun_after
+from training.generated.spelling import Value, label_with_unit, noun_after
 from training.generated.subjects import Attribute
 
 _PRICE_PARTS = re.compile(r"([$£¥€])([\d,]+)(?:\.(\d\d))?")
@@ -23,10 +23,24 @@ def inline(site: Site, attribute: Attribute, values: list[Value]) -> str:
 def unlabelled(site: Site, attribute: Attribute, values: list[Value]) -> str:
     """The values where no label stands by them. Those that would mean nothing alone say what they are."""
     markup = inline(site, attribute, values)
-    is_obscure = attribute.kind == "id" and site.habit("labelled codes", 0.7)
-    if attribute.kind == "boolean" or is_obscure:
-        return f"{site.label(attribute)}{site.colon} {markup}"
+    if needs_label(site, attribute):
+        return f"{html.escape(label_with_unit(site, attribute))}{site.colon} {markup}"
     return markup + html.escape(noun_after(site, attribute))
+
+
+def needs_label(site: Site, attribute: Attribute) -> bool:
+    """A reader could not tell what a bare yes or code is, nor a record's second date, amount or person."""
+    if attribute.kind == "boolean":
+        return True
+    if attribute.kind == "id":
+        return site.habit("labelled codes", 0.7)
+    if attribute.is_person:
+        alike = [other for other in site.subject.attributes[1:] if other.is_person]
+    elif attribute.kind in ("date", "money", "phone"):
+        alike = [other for other in site.subject.attributes[1:] if other.kind == attribute.kind]
+    else:
+        return False
+    return attribute in alike[1:] and site.habit("labelled seconds", 0.85)
 
 
 def itemprop(site: Site, attribute: Attribute) -> str:
