@@ -14,6 +14,7 @@ from untemplate.engine.merge.merging import Tables, merge_reading
 from untemplate.engine.merge.prepare.reading import Facts, Reading, read_facts
 from untemplate.engine.merge.store import Store
 from untemplate.schemas.fields import Fields
+from untemplate.schemas.merge_rule import MergeRule
 from untemplate.schemas.tables import FACTS, conformed
 
 __all__ = ["Earlier", "Facts", "Merged", "Pieces", "Reading", "Store", "Tables", "merge", "merge_reading", "read_facts"]
@@ -36,6 +37,7 @@ def merge(
     previous: tuple[pa.Table, pa.Table] | None = None,
     links: pa.Table | None = None,
     rules: pa.Table | None = None,
+    by: MergeRule = "auto",
 ) -> Merged:
     """Merge FACTS. `previous` is the last run's facts and members, whose ids are kept."""
     store, earlier = Store(dict[str, bytes]()), None
@@ -44,6 +46,6 @@ def merge(
         facts = carry_ids(before, facts, fields)
         earlier = Earlier(read_facts(store, Facts.of(before), fields), [previous[1]], [before], [facts])
     reading = read_facts(store, Facts.of(conformed(facts, FACTS)), fields, links)
-    tables = merge_reading(store, reading, fields, earlier=earlier, links=links, rules=rules)
+    tables = merge_reading(store, reading, fields, earlier=earlier, links=links, rules=rules, by=by)
     whole = {name: getattr(tables, name).whole() for name in Merged._fields if name != "children"}
     return Merged(**whole, children={name: pieces.whole() for name, pieces in tables.children.items()})

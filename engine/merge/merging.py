@@ -21,6 +21,7 @@ from untemplate.engine.merge.prepare.records import Places, Records
 from untemplate.engine.merge.store import Store
 from untemplate.schemas.fields import Fields, leaf_fields
 from untemplate.schemas.merge import DOUBTFUL, HASHED_MEMBERS, VALUES, currency_column, entity_schema
+from untemplate.schemas.merge_rule import MergeRule
 
 # Sites are weighed on about this many of the entities that they share, and each site on at least so many.
 WEIGHED_ENTITIES, LEAST_WEIGHED = 20_000, 300
@@ -48,9 +49,10 @@ def merge_reading(
     earlier: Earlier | None = None,
     links: pa.Table | None = None,
     rules: pa.Table | None = None,
+    by: MergeRule = "auto",
 ) -> Tables:
-    """`links` are a reviewer's LINKS, and `rules` the RULES that read the facts."""
-    run, surest, doubts, (left, right, probability) = _match(store, reading, fields, links)
+    """`links` are a reviewer's LINKS, `rules` the RULES that read the facts, and `by` the project's `merge`."""
+    run, surest, doubts, (left, right, probability) = _match(store, reading, fields, links, by)
     ids, former_ids = name_entities(store, run, earlier)
 
     origins, sites = reading.origins, sites_of(reading.origins)[0]
@@ -92,12 +94,12 @@ def merge_reading(
 
 
 def _match(
-    store: Store, reading: Reading, fields: Fields, links: pa.Table | None
+    store: Store, reading: Reading, fields: Fields, links: pa.Table | None, by: MergeRule
 ) -> tuple[Run, Array, pa.Table, tuple[Array, ...]]:
     """The entities, how sure each record's place is, the doubtful pairs, and the near ones."""
     records = Records.of(store, reading)
     reviewed = read_links(Places.of(store, reading), links)
-    matching = match(store, reading, fields, records, reviewed)
+    matching = match(store, reading, fields, records, reviewed, by)
     surest, places = member_probabilities(matching, reviewed), Places.of(store, reading)
     return (
         Run(reading, places, records, matching.entity[places.owner]),

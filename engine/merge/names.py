@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from os.path import commonprefix
 
 from rapidfuzz.distance import OSA
 
-from untemplate.engine.values.folding import HAN, has_han
+from untemplate.engine.values.folding import HAN, has_han, tokens
 
 # A number this long is a code by itself. A shorter one is only with the letters that touch it, as in LX3.
 LONG_NUMBER, CODE_LETTERS = 3, 2
@@ -16,7 +17,12 @@ SLIP_LENGTHS = (6, 16)
 DENSE = f"\u0900-\u109f\u1780-\u17ff\u3040-\u30ff\uac00-\ud7af{HAN}"
 is_dense = re.compile(f"[{DENSE}]").search
 # Shorter words are mostly articles, prepositions and initials.
-LEAST_WORD = 4
+LEAST_WORD = 3
+# Names that start and end alike, in this share of their words, follow one pattern. The rest tells them apart.
+PATTERN_SHARE = 0.66
+# Where a subtitle, or a remark such as "(Paperback)", starts.
+_SUBTITLE = re.compile(r"(?<=.{2})(?:: |[(\[【]| [-–—|] )|(?<=[^\x00-\x7f]):").search
+_SHORT_REMARK = re.compile(r"[(\[【]\S+(?: \S+)?[)\]】]").match
 
 # Sites add and drop these freely: "The University of Texas at Austin" is "University of Texas, Austin".
 _LINKING = frozenset({"the", "and", "of", "at", "de", "du", "des", "et", "del", "und", "der"})
@@ -65,16 +71,63 @@ def without_numbers(name: str) -> list[str]:
     return _NUMBER_CHARACTERS.sub("", " ".join(kept)).split()
 
 
+def main_title(folded: str) -> str:
+    """A character for the sort of a name's subtitle, and then the words before it. Empty if there is no subtitle."""
+    if not (mark := _SUBTITLE(folded)):
+        return ""
+    sort = "!" if _SHORT_REMARK(folded, mark.start()) else mark[0].strip()
+    return sort + " ".join(telling_words(tokens(folded[: mark.start()])))
+
+
+def differ_in_subtitle(ours: str, theirs: str, our_title: str, their_title: str) -> bool:
+    """Whether two names, each with its `main_title`, have one title and add different sorts of thing, or nothing.
+
+    Two subtitles of one sort, such as "(Red)" and "(Blue)", rather tell things apart.
+    """
+    return our_title[:1] != their_title[:1] and (our_title[1:] or ours) == (their_title[1:] or theirs)
+
+
+def is_abbreviated(ours: str, theirs: str) -> bool:
+    """Whether two names are equal but for words that one cuts short, as in Art's Deli and Art's Delicatessen."""
+    words, others = ours.split(), theirs.split()
+    if len(words) != len(others) or is_dense(ours):
+        return False
+    differing = [sorted(pair, key=len) for pair in zip(words, others, strict=True) if pair[0] != pair[1]]
+    return len(differing) < len(words) and all(long.isalpha() and long.startswith(short) for short, long in differing)
+
+
+def follow_one_pattern(ours: str, theirs: str) -> bool:
+    words, others = ours.split(), theirs.split()
+    start, end = len(commonprefix([words, others])), len(commonprefix([words[::-1], others[::-1]]))
+    return start + end >= PATTERN_SHARE * max(len(words), len(others))
+
+
 def has_own_word(name: str, other: str) -> bool:
     """Whether a name has a word that the other lacks, even with a slip, abbreviated or run together."""
-    theirs = other.split()
-    joined = "".join(theirs)
-    return any(
-        word not in joined
-        and (is_dense(word) or (len(word) >= LEAST_WORD and word.isalpha()))
-        and word not in _SPELT
-        and not any(_stands_for(word, one) for one in theirs)
-        for word in name.split()
+    ours, theirs = name.split(), other.split()
+    joined, unmatched = "".join(theirs), [word for word in theirs if word not in ours]
+    for place, word in enumerate(ours):
+        if word in theirs or word in _SPELT:
+            continue
+        if is_dense(word):
+            is_there = word in joined or any(_stands_for(word, one) for one in theirs)
+        elif len(word) >= LEAST_WORD and word.isalpha():
+            is_there = _is_run_together(ours, place, theirs) or any(_stands_for(word, one) for one in unmatched)
+        else:
+            continue
+        if not is_there:
+            return True
+    return False
+
+
+def _is_run_together(ours: list[str], place: int, theirs: list[str]) -> bool:
+    """Whether a word is several of the other name's, or makes one of those with a neighbour."""
+    word, joined = ours[place], "".join(theirs)
+    if word not in joined:
+        return False
+    before, after = "".join(ours[max(place - 1, 0) : place]), "".join(ours[place + 1 : place + 2])
+    return not any(word in one for one in theirs) or any(
+        one.startswith(word + after) or (before and before + word in one) for one in theirs
     )
 
 

@@ -59,7 +59,8 @@ def test_names_equal_but_for_a_number_stay_apart_although_all_else_agrees(names)
 
 def test_numerals_and_linking_words_are_spellings_and_a_shared_id_outweighs_a_number():
     pairs = [("Wolf Tales X", "Wolf Tales 10"), ("The University of Texas at Tyler", "University of Texas, Tyler")]
-    a, b = ([{"name": pair[side]} for pair in pairs] + [{"name": f"Lens {50 + side}", "code": "7"}] for side in (0, 1))
+    lenses = [{"name": f"Lens {number}", "code": "LX-7204"} for number in (50, 51)]
+    a, b = ([*({"name": pair[side]} for pair in pairs), lenses[side]] for side in (0, 1))
     assert groups(merged({"a": a, "b": b})) == [[("a", n), ("b", n)] for n in range(3)]
 
 

@@ -19,7 +19,7 @@ from untemplate.schemas.fields import Field, leaf_fields
 from untemplate.schemas.merge import currency_column, value_type
 from untemplate.schemas.records import REVIEWS
 
-GUESSED = ("meaning", "discovered")
+GUESSED = ("meaning", "discovered", "taught")
 
 
 class Rule(NamedTuple):

@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from untemplate.engine.merge.arrays import Array, best, compact, run_starts, scramble
-from untemplate.engine.merge.match.tokens import VALUES_AT_ONCE, Vocabulary, tokenise
+from untemplate.engine.merge.match.tokens import Vocabulary, tokenise
 from untemplate.engine.merge.store import Parts, Store
+from untemplate.engine.minhash import minhashes
 from untemplate.schemas.fields import Field
 
 # Hashes come in groups of eight, because eight comparisons are counted by one instruction.
@@ -31,7 +33,6 @@ class Signed(NamedTuple):
     """A field whose cells have signatures."""
 
     field: Field
-    is_core: bool
     files: list[str]
 
 
@@ -41,29 +42,24 @@ class Candidates(NamedTuple):
     likeness: Array  # of their signatures, up to LIKENESS_STEPS
 
 
-def sign_cells(store: Store, field: Field, is_core: bool, file: str, counted: Parts) -> dict[str, pa.Table]:
-    """Each cell's MinHashes, in which a rare token wins more often, and its rarest number; 0 where it has none."""
+def sign_cells(store: Store, field: Field, file: str, counted: Parts) -> dict[str, pa.Table]:
+    """Each cell's MinHashes, in which a rare token wins more often, its rarest number and its length; or else 0."""
     cells, vocabulary = store.get(file), Vocabulary(store, counted)
     value, words = compact(cells["words"])
     tokens = tokenise(field, words)
     rows, rarity = tokens.rows, vocabulary.rarity_of(tokens)
-    signatures = np.zeros((GROUP * (CORE_GROUPS if is_core else 1), len(words)), np.uint16)
+    signatures = np.zeros((GROUP * (CORE_GROUPS if field.core else 1), len(words)), np.uint16)
     filled = np.flatnonzero(np.diff(rows.indptr))
-    seeds = scramble(np.arange(1, len(signatures) + 1, dtype=np.uint64))[:, None]
-    draws = -np.log(((scramble(tokens.codes + seeds) >> 11) + 1) / 2.0**53) / rarity
-    draws = draws.astype(np.float32)
-    for chunk in np.split(filled, range(VALUES_AT_ONCE, len(filled), VALUES_AT_ONCE)) if len(filled) else ():
-        starts = rows.indptr[chunk]
-        held = rows.indices[starts[0] : rows.indptr[chunk[-1] + 1]].astype(np.intp)
-        for place, draw in enumerate(draws):
-            least = np.minimum.reduceat(draw.take(held), starts - starts[0])
-            signatures[place, chunk] = scramble(least.view(np.uint32).astype(np.uint64)) % 0xFFFF + 1
+    least = minhashes(tokens.codes, rows.indices, rows.indptr[filled], len(signatures), rarity)
+    for signature, row in zip(signatures, least, strict=True):
+        signature[filled] = scramble(row.astype(np.uint64)) % 0xFFFF + 1
     numbers, has_code = vocabulary.rarest_numbers(cells["numbers"].take(best(value)).combine_chunks())
     # A model number is a small part of a name, yet two shops may share little else.
     signatures[-2:, has_code] = numbers[has_code, 0] % 0xFFFF + 1
     cell = cells["cell"].to_numpy()
     hashes = {str(place): row[value] * (cell != 0) for place, row in enumerate(signatures)}
-    return {"signatures": pa.table({"cell": cell, "code": numbers[value, 0]} | hashes)}
+    length = np.asarray(pc.binary_length(words)).clip(1, 0xFF).astype(np.uint8)[value] * (cell != 0)
+    return {"signatures": pa.table({"cell": cell, "code": numbers[value, 0], "length": length} | hashes)}
 
 
 def candidate_pairs(store: Store, fields: list[Signed], profiles: str) -> Candidates:
@@ -99,12 +95,12 @@ def find_partners(store: Store, fields: list[Signed], profiles: str, task: int, 
     rows, source = store.arrays([profiles], "record", "source")
     signatures, starts = _signatures(store, fields, rows)
     worth = np.array([_surprise(column) for column in signatures.T])
-    worth *= np.repeat([1 if signed.is_core else OTHER_WORTH for signed in fields], np.diff(starts))
+    worth *= np.repeat([1 if signed.field.core else OTHER_WORTH for signed in fields], np.diff(starts))
     group_worth = worth.reshape(-1, GROUP).mean(1).astype(np.float32)
     random, offers, band = np.random.default_rng(0), np.zeros((len(rows), 2 * PARTNERS), np.int64), -1
-    for (field, is_core, files), start, end in zip(fields, starts[:-1], starts[1:], strict=True):
+    for (field, files), start, end in zip(fields, starts[:-1], starts[1:], strict=True):
         is_searched = field.type in ("text", "phone") or field.many
-        places = range(start, end if is_core else start + 2 * OTHER_BANDS, 2) if is_searched else ()
+        places = range(start, end if field.core else start + 2 * OTHER_BANDS, 2) if is_searched else ()
         for place in (None, *places):
             # A bucket is a value or a MinHash. Further hashes order it, which puts the most alike side by side.
             # They are drawn by the groups' sizes, not their worth, so that a small change does not draw others.
@@ -128,7 +124,7 @@ def find_partners(store: Store, fields: list[Signed], profiles: str, task: int, 
 
 def _signatures(store: Store, fields: list[Signed], rows: Array) -> tuple[Array, Array]:
     """The signatures of all fields side by side, and where each field's start."""
-    starts = np.cumsum([0, *(GROUP * (CORE_GROUPS if signed.is_core else 1) for signed in fields)])
+    starts = np.cumsum([0, *(GROUP * (CORE_GROUPS if signed.field.core else 1) for signed in fields)])
     signatures = np.zeros((len(rows), starts[-1]), np.uint16)
     for signed, start, end in zip(fields, starts[:-1], starts[1:], strict=True):
         hashes = np.stack(store.arrays(signed.files, *map(str, range(end - start))), axis=1)

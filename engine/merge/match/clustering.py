@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from untemplate.engine.merge.arrays import Array, best, distinct, group_sums, number, occurrences, pack
+from untemplate.engine.merge.match.ids import Ids
 from untemplate.engine.merge.match.links import Links
 from untemplate.engine.merge.match.pairs import Pairs, components
-from untemplate.engine.merge.match.profiles import Profiles
 
 # Linked records are all compared with each other up to twice this many; beyond that, each with a sample.
 CHECKS = 6
@@ -28,14 +28,14 @@ def pairs_to_check(component: Array) -> Array:
 @dataclass(slots=True)
 class _Group:
     members: list[int]
-    ids: list[set[str]]  # for each id field
+    ids: list[set[tuple[int, int]]]  # for each id field
     apart: set[int]  # records that a reviewer keeps out
     ties: dict[int, tuple[float, int]] = field(default_factory=dict)  # other group -> total probability, pairs
 
 
-def cluster(profiles: Profiles, pairs: Pairs, probability: Array, links: Links) -> Array:
+def cluster(ids: Ids, pairs: Pairs, probability: Array, links: Links) -> Array:
     """A label for each profile. Pairs come best first."""
-    size, left, right, (same, different) = len(profiles), pairs.left, pairs.right, links
+    size, left, right, (same, different) = len(ids.profiles), pairs.left, pairs.right, links
     probability = probability * ~pairs.barred
     linked = probability > 0.5
     label = components(size, np.append(left[linked], same[:, 0]), np.append(right[linked], same[:, 1]))
@@ -43,18 +43,15 @@ def cluster(profiles: Profiles, pairs: Pairs, probability: Array, links: Links) 
     troubled = np.zeros(size, bool)
     troubled[label[left[inside & ~linked]]] = True
     troubled[label[different[:, 0]]] = True
-    for cell in profiles.id_cells():
-        holders = np.flatnonzero((cell != 0) & (group_sums(label) > 1))
-        variants = label[holders[best(number(label[holders], cell[holders]))]]
+    for column in ids.columns:
+        variants = label[column.holder[best(number(label[column.holder], column.value))]]
         troubled[variants[group_sums(variants) > 1]] = True
 
     # Components in which every pair agrees are entities already. The rest are built again, link by link.
     records = np.flatnonzero(troubled[label])
     rows = np.flatnonzero(inside & troubled[label[left]])
-    groups = {
-        record: _Group([record], ids, set())
-        for record, *ids in zip(records.tolist(), *profiles.ids(records), strict=True)
-    }
+    values = [column.values_of(records) for column in ids.columns]
+    groups = {record: _Group([record], own, set()) for record, *own in zip(records.tolist(), *values, strict=True)}
     home = {record: record for record in groups}
     for a, b in different.tolist():
         if a in groups and b in groups:
@@ -62,12 +59,13 @@ def cluster(profiles: Profiles, pairs: Pairs, probability: Array, links: Links) 
             groups[b].apart.add(a)
     for a, b, chance in zip(left[rows].tolist(), right[rows].tolist(), probability[rows].tolist(), strict=True):
         groups[a].ties[b] = groups[b].ties[a] = (chance, 1)
-    for a, b in same.tolist():
+    shared = rows[pairs.same_id[rows]]
+    for a, b in [*same.tolist(), *zip(left[shared].tolist(), right[shared].tolist(), strict=True)]:
         if a in home and home[a] != home[b] and not _kept_apart(groups[home[a]], home[b], home):
             _join(groups, home, home[a], home[b])
     rows = rows[linked[rows]]
     for a, b in zip(left[rows].tolist(), right[rows].tolist(), strict=True):
-        if home[a] != home[b] and _belong_together(groups, home, home[a], home[b]):
+        if home[a] != home[b] and _belong_together(groups, home, ids, home[a], home[b]):
             _join(groups, home, home[a], home[b])
     label[records] = size + np.array(list(home.values()), np.int64)
     return label
@@ -77,13 +75,13 @@ def _kept_apart(group: _Group, other: int, home: dict[int, int]) -> bool:
     return any(home[record] == other for record in group.apart)
 
 
-def _belong_together(groups: dict[int, _Group], home: dict[int, int], a: int, b: int) -> bool:
+def _belong_together(groups: dict[int, _Group], home: dict[int, int], ids: Ids, a: int, b: int) -> bool:
     total, count = groups[a].ties[b]
     return (
         total > (LEAST_MEAN_PROBABILITY * count if count > 1 else 0)
         and not any(
-            ours and theirs and ours.isdisjoint(theirs)
-            for ours, theirs in zip(groups[a].ids, groups[b].ids, strict=True)
+            column.conflict(ours, theirs)
+            for column, ours, theirs in zip(ids.columns, groups[a].ids, groups[b].ids, strict=True)
         )
         and not _kept_apart(groups[a], b, home)
     )

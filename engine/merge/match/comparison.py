@@ -8,11 +8,22 @@ import pyarrow.compute as pc
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
-from untemplate.engine.merge.arrays import Array, best, compact, pack, unpack
+from untemplate.engine.merge.arrays import Array, best, compact, label, pack, unpack
 from untemplate.engine.merge.match.tokens import Vocabulary, tokenise
-from untemplate.engine.merge.names import DENSE, SLIP_LENGTHS, has_own_word, has_year, without_numbers
+from untemplate.engine.merge.names import (
+    DENSE,
+    SLIP_LENGTHS,
+    differ_in_subtitle,
+    follow_one_pattern,
+    has_own_word,
+    has_year,
+    is_abbreviated,
+    without_numbers,
+)
 from untemplate.engine.merge.prepare.records import read_cells
+from untemplate.engine.merge.prepare.values import LONGEST_TEXT
 from untemplate.engine.merge.store import Parts, Store
+from untemplate.engine.values.phones import EXTENSION_MARK
 from untemplate.schemas.fields import Field
 
 
@@ -21,16 +32,18 @@ class Level(IntEnum):
     EQUAL = 1
     RESPELLED = 2  # a typing slip or another word order; a month and a day in it; a phone with another prefix
     EXTENDED = 3  # one holds the other and little else; a year and a date in it
-    PART = 4  # one holds the other and much else
-    CLOSE = 5
-    SIMILAR = 6
-    LOOSE = 7
-    FAINT = 8
-    SAME_CODE = 9  # worded differently, with the same rare number
-    RENUMBERED = 10  # alike, but each has a number that the other lacks; a name with a number added
-    VARIANT = 11  # names that are equal but for their numbers
-    SWAPPED = 12  # names that are alike, but each has a word that the other lacks, as in a series
-    DIFFERENT = 13
+    SUBTITLED = 4  # names that are equal up to a colon, a dash or a bracket
+    PART = 5  # one holds the other and much else
+    CLOSE = 6
+    SIMILAR = 7  # also dates within a year, and phones that differ in the area code alone
+    LOOSE = 8  # also phones of one exchange, as two desks of a firm have
+    FAINT = 9
+    SAME_CODE = 10  # worded differently, with the same rare number
+    RENUMBERED = 11  # alike, but each has a number that the other lacks; a name with a number added
+    VARIANT = 12  # names that are equal but for their numbers
+    REPLACED = 13  # names that are equal but for a word or two, such as a colour
+    SWAPPED = 14  # names that are alike, but each has a word that the other lacks, as in a series
+    DIFFERENT = 15
 
 
 # The least cosine of each level, from CLOSE to FAINT.
@@ -38,8 +51,9 @@ COSINES = (0.8, 0.6, 0.4, 0.2)
 HOLDS = 0.9  # the share of the shorter value's weight that the longer one must have
 MOST_LOST_TOKENS = 1  # the end of a word that was cut short; any more could be a colour or a size
 # Two sites often date one event a few weeks apart, and price one thing within a tenth or a quarter.
-CLOSE_DAYS = 35
+CLOSE_DAYS, SIMILAR_DAYS = 35, 365
 CLOSE_RATIO, SIMILAR_RATIO = 0.9, 0.75
+LINE_DIGITS = 4  # the end of a phone number, after its area and exchange
 PAIRS_AT_ONCE = 100_000
 _AMOUNTS = ("number", "integer", "money", "duration")
 
@@ -48,8 +62,8 @@ def compare_cells(store: Store, field: Field, files: list[str], counted: Parts, 
     """The level and the similarity, from 0 to 1, of each pair of records."""
     records, sides = np.unique(np.stack(store.arrays([pairs], "left", "right")), return_inverse=True)
     cells = read_cells(store, files, records)
-    value, words = compact(cells["words"])
-    numbers = cells["numbers"].take(best(value)).combine_chunks()
+    value = label(cells["cell"].to_numpy()) if field.type == "text" else compact(cells["words"])[0]
+    forms = cells.take(best(value))
     (ours, theirs), (a, b) = cells["cell"].to_numpy()[sides], value[sides]
     level = np.where((ours == 0) | (theirs == 0), Level.MISSING, Level.EQUAL).astype(np.int8)
     similarity = level.astype(np.float32)
@@ -59,25 +73,24 @@ def compare_cells(store: Store, field: Field, files: list[str], counted: Parts, 
     vocabulary, results = Vocabulary(store, counted), []
     for start in range(0, len(distinct), PAIRS_AT_ONCE):
         used, sides = np.unique(np.stack(unpack(distinct[start : start + PAIRS_AT_ONCE])), return_inverse=True)
-        results.append(_levels(field, words.take(used), numbers.take(used), vocabulary, *sides))
+        results.append(_levels(field, forms.take(used), vocabulary, *sides))
     if results:
         level[unequal], similarity[unequal] = (np.concatenate(column)[pair] for column in zip(*results, strict=True))
     return {"levels": pa.table({"level": level, "similarity": similarity})}
 
 
-def _levels(
-    field: Field, words: pa.Array, numbers: pa.Array, vocabulary: Vocabulary, a: Array, b: Array
-) -> tuple[Array, Array]:
+def _levels(field: Field, cells: pa.Table, vocabulary: Vocabulary, a: Array, b: Array) -> tuple[Array, Array]:
     if not field.many and field.type in (*_AMOUNTS, "date", "datetime"):
-        level = (_amount_levels if field.type in _AMOUNTS else _date_levels)(words, a, b)
+        level = (_amount_levels if field.type in _AMOUNTS else _date_levels)(cells["words"].combine_chunks(), a, b)
         return level, (level != Level.MISSING) * (1 - level / Level.DIFFERENT)
-    return _Texts(field, words, numbers, vocabulary).compare(a, b)
+    return _Texts(field, cells, vocabulary).compare(a, b)
 
 
 class _Texts:
     """Unequal cells, compared by their tokens."""
 
-    def __init__(self, field: Field, words: pa.Array, numbers: pa.Array, vocabulary: Vocabulary) -> None:
+    def __init__(self, field: Field, cells: pa.Table, vocabulary: Vocabulary) -> None:
+        words, numbers, self.titles = (cells[name].combine_chunks() for name in ("words", "numbers", "title"))
         tokens = tokenise(field, words)
         self.field, self.texts, self.tokens, self.rarity = field, words, tokens.rows, vocabulary.rarity_of(tokens)
         self.sizes, self.mass = np.diff(self.tokens.indptr), self.tokens @ self.rarity**2
@@ -97,7 +110,18 @@ class _Texts:
         if self.field.type == "text":
             alike = np.flatnonzero(cosine >= COSINES[-1] / 2)
             level[alike] = self._refine_text(a[alike], b[alike], level[alike])
+        elif self.field.type == "id":
+            level = np.where(shared > 0, Level.EQUAL, Level.DIFFERENT)
+        elif self.field.type == "phone":
+            level = self._refine_phones(a, b, level, shared > 0)
         return level, cosine
+
+    def _refine_phones(self, a: Array, b: Array, level: Array, share_local_number: Array) -> Array:
+        for row in np.flatnonzero(share_local_number).tolist():
+            if not _share_a_line(self.texts[a[row]].as_py(), self.texts[b[row]].as_py()):
+                level[row] = max(level[row], Level.SIMILAR)
+        exchange = compact(pc.utf8_slice_codeunits(self.texts, 0, -LINE_DIGITS))[0]
+        return np.where(~share_local_number & (exchange[a] == exchange[b]), Level.LOOSE, level)
 
     def _refine_text(self, a: Array, b: Array, level: Array) -> Array:
         """Numbers and typing slips matter more than their share of the characters."""
@@ -110,6 +134,7 @@ class _Texts:
         edits = cpdist(left, right, scorer=OSA.distance, score_cutoff=len(SLIP_LENGTHS))
         slips = np.searchsorted(SLIP_LENGTHS, np.minimum(self.lengths[a], self.lengths[b]), "right")
         cases = {
+            Level.EQUAL: (edits == 0) & (self.lengths[a] < LONGEST_TEXT) & ~only_ours & ~only_theirs,  # but for "the"
             Level.SAME_CODE: same_code & (level >= Level.SIMILAR),
             Level.RENUMBERED: only_ours & only_theirs & (level < Level.DIFFERENT),
             Level.RESPELLED: (edits <= slips) & ~only_ours & ~only_theirs,
@@ -117,22 +142,48 @@ class _Texts:
         level = np.select(list(cases.values()), list(cases), level)
         if self.field.core:
             numbered = only_ours.astype(int) + only_theirs
-            is_series = np.isin(level, (Level.CLOSE, Level.SIMILAR, Level.LOOSE))
-            for row in np.flatnonzero(is_series | (numbered > 0)).tolist():
-                level[row] = _name_level(left[row], right[row], level[row], numbered[row])
+            has_numbers = (self.numbers[a, 0] > 0) | (self.numbers[b, 0] > 0)
+            our_titles, their_titles = self.titles.take(a).to_pylist(), self.titles.take(b).to_pylist()
+            is_worded = (level <= Level.SAME_CODE) & (edits > np.minimum(slips, 1))
+            has_title = np.asarray(pc.not_equal(self.titles, ""))
+            for row in np.flatnonzero(is_worded | (numbered > 0) | has_title[a] | has_title[b]).tolist():
+                ours, theirs = left[row], right[row]
+                if has_numbers[row] and (by_numbers := _level_by_numbers(ours, theirs, numbered[row])):
+                    level[row] = by_numbers
+                elif level[row] > Level.RESPELLED and differ_in_subtitle(
+                    ours, theirs, our_titles[row], their_titles[row]
+                ):
+                    level[row] = Level.SUBTITLED
+                elif is_worded[row]:
+                    level[row] = _level_by_words(ours, theirs, level[row])
         return level
 
 
-def _name_level(ours: str, theirs: str, level: int, numbered: int) -> int:
-    """`numbered` is how many of the two names have a number that the other lacks."""
-    if numbered and ours != theirs and without_numbers(ours) == without_numbers(theirs):
-        if numbered == 2:
-            return Level.VARIANT
-        if bool(has_year(ours)) == bool(has_year(theirs)):  # Rocky II is not Rocky, but Rocky (1976) is
-            return Level.RENUMBERED
-    if Level.CLOSE <= level <= Level.LOOSE and has_own_word(ours, theirs) and has_own_word(theirs, ours):
-        return Level.SWAPPED
-    return level
+def _level_by_numbers(ours: str, theirs: str, numbered: int) -> Level | None:
+    """For names that are equal but for numbers. `numbered` is how many of the two have one that the other lacks."""
+    if ours == theirs or without_numbers(ours) != without_numbers(theirs):
+        return None
+    if numbered == 0:
+        return Level.RESPELLED  # X and 10
+    if numbered == 2:
+        return Level.VARIANT
+    # Rocky II is not Rocky, but Rocky (1976) is.
+    return Level.RENUMBERED if bool(has_year(ours)) == bool(has_year(theirs)) else None
+
+
+def _level_by_words(ours: str, theirs: str, level: int) -> int:
+    if is_abbreviated(ours, theirs):
+        return min(level, Level.EXTENDED)
+    is_pattern = follow_one_pattern(ours, theirs)
+    if (level >= Level.FAINT and not is_pattern) or not (has_own_word(ours, theirs) and has_own_word(theirs, ours)):
+        return level
+    return Level.REPLACED if is_pattern else Level.SWAPPED
+
+
+def _share_a_line(ours: str, theirs: str) -> bool:
+    """Whether two cells have one number, perhaps with its area code or its extension left out."""
+    numbers, others = ([key.partition(EXTENSION_MARK)[0] for key in cell.splitlines()] for cell in (ours, theirs))
+    return any(one.endswith(other) or other.endswith(one) for one in numbers for other in others)
 
 
 def _amount_levels(words: pa.Array, a: Array, b: Array) -> Array:
@@ -157,5 +208,6 @@ def _date_levels(words: pa.Array, a: Array, b: Array) -> Array:
         Level.RESPELLED: (month[a] == month[b]) & (shortest == len("2010-01")),
         Level.EXTENDED: (year[a] == year[b]) & (shortest == len("2010")),
         Level.CLOSE: np.abs(day[a] - day[b]).astype(int) <= CLOSE_DAYS,
+        Level.SIMILAR: np.abs(day[a] - day[b]).astype(int) <= SIMILAR_DAYS,
     }
     return np.select(list(cases.values()), list(cases), Level.DIFFERENT)

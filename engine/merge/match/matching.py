@@ -1,5 +1,6 @@
 """Which records are one entity."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,10 +19,14 @@ from untemplate.engine.merge.arrays import (
 )
 from untemplate.engine.merge.match.blocking import LIKENESS_STEPS, MOST_RECORDS, Candidates
 from untemplate.engine.merge.match.clustering import cluster, pairs_to_check
+from untemplate.engine.merge.match.commonness import commonness_of
 from untemplate.engine.merge.match.comparison import Level
+from untemplate.engine.merge.match.ids import Ids
+from untemplate.engine.merge.match.keys import entities_of, first_with_key, key_cells
 from untemplate.engine.merge.match.links import Links
 from untemplate.engine.merge.match.model import Model, Sample
 from untemplate.engine.merge.match.pairs import Pairs, components
+from untemplate.engine.merge.match.priors import fitted_priors
 from untemplate.engine.merge.match.profiles import Profiles
 from untemplate.engine.merge.match.rivalry import merit
 from untemplate.engine.merge.prepare.reading import Reading
@@ -29,6 +34,7 @@ from untemplate.engine.merge.prepare.records import Records
 from untemplate.engine.merge.store import Store
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Fields
+from untemplate.schemas.merge_rule import MergeRule
 
 # A pair below these log odds is neither a link, a rival nor a doubt.
 HOPELESS = -4
@@ -43,67 +49,91 @@ LEAST_SERIES = 5
 
 class Matching(NamedTuple):
     entity: Array  # for each record, counted from 0
-    original: Array  # for each record: the first that it repeats exactly in its source, or itself
+    original: Array  # for each record: the first that it repeats exactly in its source or shares a key with, or itself
     pairs: Pairs  # of originals
     probability: Array  # for each pair
 
 
-def match(store: Store, reading: Reading, fields: Fields, records: Records, links: Links) -> Matching:
+def match(store: Store, reading: Reading, fields: Fields, records: Records, links: Links, rule: MergeRule) -> Matching:
+    if rule != "auto":
+        cells = [key_cells(store, reading, fields, name) for name in (() if rule == "never" else rule)]
+        first = first_with_key(cells, len(records), links)
+        return Matching(entities_of(first, links), first, Pairs.none(), np.zeros(0))
     if len(records) > MOST_RECORDS:
         raise InputError(
             f"The sites have {len(records):,} records, and one project can merge {MOST_RECORDS:,}. "
             "Split them into projects whose entities cannot overlap, such as by country."
         )
-    singled_out = records.name == 0
-    singled_out[links.different.ravel()] = True
-    profiles = Profiles(store, reading, fields, records, singled_out)
-    profile, rows = profiles.of_record, profiles.rows
-    pairs, log_odds = _score(profiles)
+    profiles = profiles_of(store, reading, fields, records, links)
+    profile, rows, ids = profiles.of_record, profiles.rows, Ids(profiles)
+    pairs, log_odds = Pairs.none(), np.zeros(0)
+    if profiles.columns:
+        model, pairs = score(profiles, ids)
+        log_odds = model.log_odds(pairs)
     # Records with too little in common to tell, and nothing against them, have no say.
     heard = np.flatnonzero((log_odds > 0) | (pairs.levels > Level.RESPELLED).any(0))
     heard = heard[np.argsort(-merit(pairs, log_odds)[heard], kind="stable")]
     reviewed = Links(profile[links.same], profile[links.different])
-    entity = number(cluster(profiles, pairs[heard], logistic(log_odds[heard]), reviewed))[profile]
+    entity = number(cluster(ids, pairs[heard], logistic(log_odds[heard]), reviewed))[profile]
 
     settled = np.append(np.flatnonzero(records.ids), links.same)
     in_series = _in_series(profiles.source, records.name[rows], entity[rows], np.bincount(profile) > 1)
     if in_series.any():
         split = np.isin(entity, np.setdiff1d(entity[rows[in_series]], entity[settled]))
         entity = number(entity, occurrences(profile) * split)
-    of_records = Pairs(rows[pairs.left], rows[pairs.right], pairs.levels, pairs.similarity, pairs.barred)
+    of_records = replace(pairs, left=rows[pairs.left], right=rows[pairs.right])
     return Matching(entity, rows[profile], of_records, logistic(log_odds))
 
 
-def _score(profiles: Profiles) -> tuple[Pairs, Array]:
-    """The pairs that matter, and their log odds."""
-    if not profiles.columns:
-        return next(profiles.compare(*np.zeros((2, 0), np.int64))), np.zeros(0)
-    model, pairs = _hopeful_pairs(profiles)
+def profiles_of(store: Store, reading: Reading, fields: Fields, records: Records, links: Links) -> Profiles:
+    singled_out = records.name == 0
+    singled_out[links.different.ravel()] = True
+    return Profiles(store, reading, fields, records, singled_out)
+
+
+def score(profiles: Profiles, ids: Ids) -> tuple[Model, Pairs]:
+    """The fitted model, and the pairs that matter. `ids` are judged on the way."""
+    model, pairs = _hopeful_pairs(profiles, ids)
     linked = merit(pairs, model.log_odds(pairs)) > 0
     component = components(len(profiles), pairs.left[linked], pairs.right[linked])
     unchecked = np.setdiff1d(pairs_to_check(component), pairs.packed, assume_unique=True)
-    pairs = Pairs.joined([pairs, *profiles.compare(*unpack(unchecked))])
-    return pairs, model.log_odds(pairs)
+    return model, Pairs.joined([pairs, *map(ids.applied, profiles.compare(*unpack(unchecked)))])
 
 
-def _hopeful_pairs(profiles: Profiles) -> tuple[Model, Pairs]:
-    candidates = profiles.candidates()
+def sample_of(profiles: Profiles, candidates: Candidates) -> Sample:
+    """Profiles are in the order of a hash, so every nth candidate is as good as a random one."""
     stride = len(candidates.left) // SAMPLED_CANDIDATES + 1
-    is_sampled = np.zeros(len(candidates.left), bool)
-    is_sampled[::stride] = True  # profiles are in the order of a hash, so this is as good as random
-    left, right, likeness = (column[is_sampled] for column in candidates)
+    left, right = candidates.left[::stride], candidates.right[::stride]
     other_left, other_right = _passed_over(candidates, len(profiles))
     compared = Pairs.joined(profiles.compare(np.append(left, other_left), np.append(right, other_right)))
-    sample = Sample(compared[: len(left)], stride, compared[len(left) :])
-    model = Model(profiles.commonness(), profiles.source, sample)
+    return Sample(compared[: len(left)], stride, compared[len(left) :])
+
+
+def _hopeful_pairs(profiles: Profiles, ids: Ids) -> tuple[Model, Pairs]:
+    candidates, priors, by_id = profiles.candidates(), fitted_priors(), ids.equal_pairs()
+    sample = sample_of(profiles, candidates)
+    model = Model(commonness_of(profiles, priors), profiles.source, priors, sample)
+    found = []
+    if ids.columns:
+        with_equal_ids = Pairs.joined(profiles.compare(*unpack(by_id)))
+        ids.judge(with_equal_ids, model.evidence(with_equal_ids))
+        found.append(ids.applied(with_equal_ids))
+    sample = Sample(ids.applied(sample.candidates), sample.weight, ids.applied(sample.passed_over))
+    model.fit(sample)
 
     is_hopeful = model.at_best(sample.candidates) > HOPELESS
-    least = np.quantile(np.append(likeness[is_hopeful], SURE_LIKENESS), HOPEFUL_LOST) // LIKENESS_STEP * LIKENESS_STEP
-    wanted = ~is_sampled & (candidates.likeness >= min(least, SURE_LIKENESS))
+    likeness = np.append(candidates.likeness[:: sample.weight][is_hopeful], SURE_LIKENESS)
+    least = np.quantile(likeness, HOPEFUL_LOST) // LIKENESS_STEP * LIKENESS_STEP
+    wanted = candidates.likeness >= min(least, SURE_LIKENESS)
+    wanted[:: sample.weight] = False
     left, right = candidates.left[wanted], candidates.right[wanted]
     del candidates
-    others = (pairs[model.at_best(pairs) > HOPELESS] for pairs in profiles.compare(left, right)) if len(left) else ()
-    return model, Pairs.joined([sample.candidates[is_hopeful], *others])
+    is_new = find(by_id, pack(left, right)) < 0
+    found.append(sample.candidates[is_hopeful & (find(by_id, sample.candidates.packed) < 0)])
+    if is_new.any():
+        for pairs in map(ids.applied, profiles.compare(left[is_new], right[is_new])):
+            found.append(pairs[model.at_best(pairs) > HOPELESS])
+    return model, Pairs.joined(found)
 
 
 def _passed_over(candidates: Candidates, size: int) -> tuple[Array, Array]:

@@ -17,12 +17,18 @@ class Pairs:
     levels: Array  # by field, then pair
     similarity: Array  # summed over fields
     barred: Array  # their ids differ or, with no id to say otherwise, their names do in just a number
+    same_id: Array  # they share an id that can be trusted, which settles it
 
     def __len__(self) -> int:
         return len(self.left)
 
     def __getitem__(self, rows: Array | slice) -> "Pairs":
         return Pairs(*(array[..., rows] for array in vars(self).values()))
+
+    @classmethod
+    def none(cls) -> "Pairs":
+        records, flags = np.zeros(0, np.int64), np.zeros(0, bool)
+        return cls(records, records, np.zeros((0, 0), np.int8), np.zeros(0, np.float32), flags, flags)
 
     @classmethod
     def joined(cls, pieces: Iterable["Pairs"]) -> "Pairs":

@@ -22,6 +22,7 @@ from untemplate.engine.merge.arrays import (
 from untemplate.engine.merge.prepare.records import read_cells
 from untemplate.engine.merge.store import Parts, Store
 from untemplate.engine.values.folding import HAN
+from untemplate.engine.values.phones import EXTENSION_MARK
 from untemplate.schemas.fields import Field
 
 # Grams are hashed to this many tokens; a language has far fewer in use.
@@ -61,7 +62,7 @@ def tokenise(field: Field, words: pa.Array) -> Tokens:
 def coarsen(keys: pa.Array, type: str) -> pa.Array:
     """The part of a value that every site gives."""
     if type == "phone":
-        return pc.utf8_slice_codeunits(keys, -LOCAL_PHONE_DIGITS)
+        return pc.utf8_slice_codeunits(pc.replace_substring_regex(keys, f"{EXTENSION_MARK}.*", ""), -LOCAL_PHONE_DIGITS)
     if type == "money":
         return pc.replace_substring_regex(keys, " .*", "")
     return pc.utf8_slice_codeunits(keys, 0, 4) if type == "date" else keys

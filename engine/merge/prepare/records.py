@@ -15,7 +15,7 @@ class Records:
     site: Array
     is_listed: Array  # its page has other records too
     content: Array  # a hash of all its values
-    name: Array  # of its core fields, or 0
+    name: Array  # of its core fields or else its first other name, or 0
     ids: Array  # of its ids, or 0
     steady: Array  # of all but its prices
 

@@ -19,17 +19,18 @@ from untemplate.engine.merge.arrays import (
     run_starts,
     scramble,
 )
-from untemplate.engine.merge.names import numbers_in, telling_words
+from untemplate.engine.merge.names import main_title, numbers_in, telling_words
 from untemplate.engine.merge.prepare.origins import Origin, rows_of, sites_of
 from untemplate.engine.merge.store import Hint, Store
 from untemplate.engine.values import Notation, currency_of, typed_key
 from untemplate.engine.values.folding import fold, tokens
-from untemplate.schemas.fields import Field, Fields, FieldType, core_fields, leaf_fields
+from untemplate.engine.values.phones import read_phone
+from untemplate.schemas.fields import Field, Fields, FieldType, core_fields, leaf_fields, naming_fields, required_fields
 
 # The start of a long text identifies it as well as the whole.
 LONGEST_TEXT = 200
 
-_TEXTS = ("value", "key", "currency", "words", "numbers")
+_TEXTS = ("value", "key", "currency", "words", "numbers", "title")
 _SPELLINGS = pa.schema([("style", pa.uint64()), *((name, pa.large_string()) for name in _TEXTS), ("hash", pa.uint64())])
 
 
@@ -73,7 +74,7 @@ def read_values(store: Store, shard: str, origins: list[Origin], fields: Fields,
         rows = rows[np.argsort(record[place[rows]], kind="stable")]
         cells[name] = _compared(compared, record[place[rows]], hashes[rows], spellings.take(spelling[rows]), ~is_row)
 
-    normal = spellings.select(["key", "currency", "words", "numbers"]).take(spelling)
+    normal = spellings.select(["key", "currency"]).take(spelling)
     columns = {"place": place, "is_row": is_row[place], "hash": hashes, "in_cell": in_cell}
     values = facts.drop_columns("link")
     for name, column in (columns | {name: normal[name] for name in ("key", "currency")}).items():
@@ -106,19 +107,19 @@ def _spell(
         new = distinct.filter(at < 0).to_pylist()
         at[at < 0] = len(had) + np.arange(len(new))
         forms = [_forms(text, *styles[origin[first]]) for text in new]
-        keys, *others = zip(*forms, strict=True) if forms else [()] * 4
+        keys, *others = zip(*forms, strict=True) if forms else [()] * (len(_TEXTS) - 1)
         hashes = hash_texts(keys) * np.array(list(map(bool, keys)), np.uint64)
         made = pa.table([np.full(len(new), code), new, keys, *others, hashes], schema=_SPELLINGS)
         found.append(pa.concat_tables([had, made]).take(at))
     return spelling, pa.concat_tables(found).combine_chunks()
 
 
-def _forms(text: str, type: FieldType, notation: Notation) -> tuple[str, str, str, str]:
-    """The key, the currency, and the words and numbers by which a value is compared."""
+def _forms(text: str, type: FieldType, notation: Notation) -> tuple[str, str, str, str, str]:
+    """The key, the currency, and the words, numbers and main title by which a value is compared."""
     if type != "text":
         key = typed_key(text, type, notation)
         currency = (type == "money" and currency_of(text, notation)) or ""
-        return key, currency, f"{key} {currency}" if currency else key, ""
+        return key, currency, f"{key} {currency}" if currency else key, "", ""
     words = tokens(folded := fold(text))
     # Text such as "★★★" has no letters or digits, and is a value all the same.
     key = "".join(words) or text.strip()
@@ -127,6 +128,7 @@ def _forms(text: str, type: FieldType, notation: Notation) -> tuple[str, str, st
         "",
         " ".join(telling_words(words))[:LONGEST_TEXT],
         " ".join(numbers_in(words[: LONGEST_TEXT // 4], folded)),
+        main_title(folded[:LONGEST_TEXT]),
     )
 
 
@@ -141,9 +143,23 @@ def _cells(facts: pa.Table, place: Array, keys: Array, origins: list[Origin], fi
     hashes = scramble(keys ^ field) * (keys != 0)
     filled = np.flatnonzero(hashes)
     slot = combine(place, facts["child"].to_numpy(), np.where(many, hashes, field))
+    slot += _countries(facts, slot, origins, leaves)
     in_cell = np.zeros(len(facts), bool)
     in_cell[filled[best(label(slot[filled]))]] = True
     return hashes, in_cell
+
+
+def _countries(facts: pa.Table, slot: Array, origins: list[Origin], leaves: Fields) -> Array:
+    """The calling code of each phone in a list, or 0. Two countries can have one national number, as 800 numbers do."""
+    is_listed = np.array([leaves[one.field].many and leaves[one.field].type == "phone" for one in origins], bool)
+    rows = np.flatnonzero(is_listed[facts["origin"].to_numpy()])
+    number = label(slot[rows])
+    codes = np.zeros(len(slot), np.uint64)
+    repeats = rows[group_sums(number) > 1]
+    codes[repeats] = [int(read_phone(text).country or 0) for text in facts["value"].take(repeats).to_pylist()]
+    # A number without a country repeats one that has it.
+    codes[rows] = np.where(codes[rows] != 0, codes[rows], codes[rows[best(number, codes[rows])]][number])
+    return codes
 
 
 def _anchors(page: Array, link: Array, content: Array) -> Array:
@@ -169,24 +185,26 @@ def _compared(field: Field, record: Array, hashes: Array, spellings: pa.Table, i
     np.add.at(cell, record, hashes)
     offsets = np.searchsorted(record, np.arange(count + 1))
     space = pa.scalar(" " if field.type == "text" else "\n", pa.large_string())
-    words, numbers = (
+    words, numbers, title = (
         pc.binary_join(pa.LargeListArray.from_arrays(offsets, spellings[name].combine_chunks()), space)
-        for name in ("words", "numbers")
+        for name in ("words", "numbers", "title")
     )
     if field.type == "text" and field.many:
         words = pc.utf8_slice_codeunits(words, 0, LONGEST_TEXT)
-    return pa.table({"cell": cell, "words": words, "numbers": numbers})
+    return pa.table({"cell": cell, "words": words, "numbers": numbers, "title": title})
 
 
 def _records(site: Array, page: Array, cells: dict[str, pa.Table], fields: Fields) -> pa.Table:
     kinds = {
         "content": list(fields),
-        "name": core_fields(fields),
+        "name": required_fields(fields),
         "ids": [name for name, field in fields.items() if field.type == "id"],
         "steady": [name for name, field in fields.items() if field.type != "money"],
     }
     hashes = {name: scramble(table["cell"].to_numpy()) for name, table in cells.items()}
     sums = {kind: sum(map(hashes.__getitem__, names), np.zeros(len(site), np.uint64)) for kind, names in kinds.items()}
+    for name in naming_fields(fields):  # where no core is declared, the first name that the record has
+        sums["name"] = np.where(sums["name"] != 0, sums["name"], hashes[name])
     return pa.table({"site": site, "page": page} | sums)
 
 
