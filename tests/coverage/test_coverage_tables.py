@@ -26,7 +26,9 @@ def covered(sites, value=lambda site, entity: str(entity), near=(), probability=
     pairs = pa.Table.from_pylist(
         [{"left_entity_id": str(left), "right_entity_id": str(right), "probability": p} for left, right, p in near]
     )
-    tables = estimate_coverage(pa.Table.from_pylist(rows, MEMBERS), pa.Table.from_pylist(rows, VALUES), pairs)
+    tables = estimate_coverage(
+        pa.Table.from_pylist(rows, MEMBERS), pa.Table.from_pylist(rows, VALUES), pairs, list(sites)
+    )
     assert {name: table.schema for name, table in tables.items()} == TABLES
     tables = {name: table.to_pylist() for name, table in tables.items()}
     [row] = tables.pop("coverage")
@@ -43,6 +45,16 @@ def test_two_sites_give_petersens_estimate_and_its_assumptions():
     assert (found["observed"], found["method"], found["warning"]) == (400, "petersen", None)
     assert "independently" in found["note"]
     assert "more popular" in found["note"]
+
+
+def test_coverage_is_not_complete_while_a_site_gives_nothing():
+    sites = {"a": range(200), "b": range(2, 202)}
+    assert covered(sites, value=lambda site, entity: site)["coverage"] > 0.99
+    found = covered(sites | {"blocked": []}, value=lambda site, entity: site)
+    assert (found["coverage"], found["estimated"]) == (None, None)
+    assert '"blocked" gave no records' in found["warning"]
+    assert [row["entities"] for row in found["site_coverage"]] == [200, 200, 0]
+    assert covered({"a": range(200), "b": range(150, 400), "blocked": []})["coverage"] < 0.5
 
 
 def test_each_site_has_its_coverage_and_contribution():

@@ -1,6 +1,7 @@
 """How much of the population the sites cover."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,10 @@ LEAST_SHARED, LEAST_SHARED_SHARE = 7, 0.01
 # An interval whose ends are further apart than this factor says only that the total is large.
 WIDEST_INTERVAL = 10
 
+# From this coverage on, an estimate tells the user that the work is done. It may not while a site gives nothing.
+NEARLY_ALL = 0.95
+SILENT_SITES_NAMED = 5
+
 _METHODS = {
     "petersen": "Assumes that the sites list entities independently of each other. The interval allows for doubtful "
     "matches. Two sites cannot show whether some entities are more popular; if so, more are missing.",
@@ -24,18 +29,27 @@ _METHODS = {
 }
 
 
-def estimate_coverage(members: pa.Table, values: pa.Table, near: pa.Table | None = None) -> dict[str, pa.Table]:
+def estimate_coverage(
+    members: pa.Table, values: pa.Table, near: pa.Table | None = None, sites: Sequence[str] = ()
+) -> dict[str, pa.Table]:
     """All of TABLES, from the merge's MEMBERS and VALUES.
 
     `near` has the pairs of entities that may be one: left_entity_id, right_entity_id and probability.
+    `sites` are all of the project's, with those that gave no record.
     """
     listings = Listings.of(members)
     originals = find_originals(listings, values)
-    row: Row = {"observed": len(listings.times), "sites": len(listings.sites), "warning": _warning(originals)}
-    row |= _estimate(listings.joined(originals) if originals else listings, members, near)
+    silent = sorted(set(sites) - set(listings.sites)) if listings.sites else []
+    row: Row = {"observed": len(listings.times), "sites": len(listings.sites), "warning": _warning(originals, silent)}
+    estimate = _estimate(listings.joined(originals) if originals else listings, members, near)
+    if silent and estimate.get("coverage", 0) >= NEARLY_ALL:
+        note = "The sites that gave records list nearly the same entities. That cannot show what the others list."
+        estimate = {"method": "none", "lower": estimate["lower"], "note": note}
+    row |= estimate
+    nothing = [{"site": site, "entities": 0, "only_here": 0, "share_of_observed": 0.0} for site in silent]
     rows = {
         "coverage": [row],
-        "site_coverage": site_rows(listings, row.get("estimated"), originals),
+        "site_coverage": site_rows(listings, row.get("estimated"), originals) + nothing,
         "site_overlap": overlap_rows(listings),
         "coverage_curve": curve_rows(listings),
     }
@@ -84,9 +98,14 @@ def _estimate(listings: Listings, members: pa.Table, near: pa.Table | None) -> R
     }
 
 
-def _warning(originals: dict[str, str]) -> str | None:
+def _warning(originals: dict[str, str], silent: list[str]) -> str | None:
     sentences = [
         f'"{copy}" looks like a copy of "{original}", so the estimate counts them as one site.'
         for copy, original in originals.items()
     ]
+    if silent:
+        named = ", ".join(f'"{site}"' for site in silent[:SILENT_SITES_NAMED])
+        more = f" and {len(silent) - SILENT_SITES_NAMED:,} more" if len(silent) > SILENT_SITES_NAMED else ""
+        own = "it lists" if len(silent) == 1 else "they list"
+        sentences.insert(0, f"{named}{more} gave no records, so coverage leaves out whatever only {own}.")
     return " ".join(sentences) or None
