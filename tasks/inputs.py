@@ -4,9 +4,11 @@ import logging
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from untemplate.engine.tables.formats import ITEM_END
 from untemplate.engine.tables.inference import infer_fields
@@ -14,7 +16,8 @@ from untemplate.engine.tables.reading import is_table, read_cells, split_cells
 from untemplate.engine.tables.values import SEPARATOR, holds_children, name_key, parse_json, to_seeds
 from untemplate.engine.values.locales import known_locale
 from untemplate.schemas.errors import InputError
-from untemplate.schemas.fields import Field, Fields, core_fields, leaf_fields
+from untemplate.schemas.fields import Field, Fields, identifying_fields, leaf_fields, naming_fields, required_fields
+from untemplate.schemas.merge_rule import check_key
 from untemplate.schemas.messages import choose_from
 from untemplate.schemas.project import Project, Site
 from untemplate.schemas.records import Seed
@@ -35,6 +38,8 @@ def load_inputs(project: Project) -> tuple[dict[str, Field], list[Seed]]:
     for path in tables:
         _check_core(path, read_cells(path, fields), fields)
     _check_sites(project, fields)
+    if fields:
+        check_key(project.merge, fields, project.file)
     if project.taxonomy:
         from untemplate.engine.values.taxonomy import Taxonomy
 
@@ -87,7 +92,7 @@ def read_seeds(path: Path, fields: Fields) -> list[Seed]:
     rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
     if not (seeds := to_seeds(rows, fields)):
         raise InputError(f"{path} has a header but no records. Add a row for each record that you know.")
-    for name in core_fields(fields):
+    for name in _naming_columns(fields, list(columns)):
         if name not in columns:
             log.warning(
                 '%s has no column for the core field "%s". If it goes by another name, add an alias.', path, name
@@ -101,7 +106,7 @@ def _check_core(path: Path, table: pa.Table, fields: Fields) -> None:
     if not len(table):
         log.warning("%s has a header but no records.", path)
         return
-    core = core_fields(fields)
+    core = _naming_columns(fields, filled)
     for name in core:
         if name not in filled:
             problem = f'{path} has no values for the core field "{name}"'
@@ -109,8 +114,19 @@ def _check_core(path: Path, table: pa.Table, fields: Fields) -> None:
             if not any(other in core or fields[other].type == "id" for other in filled):
                 raise InputError(f"{problem}, so its rows would be nameless. {mend}")
             log.warning("%s, so a row that matches no other record will lack it. %s", problem, mend)
-        elif nameless := table[name].null_count:
+        elif nameless := _rows_without(table, [name] if fields[name].core else naming_fields(fields)):
             log.warning('%s: %d of %d rows have no value for the core field "%s".', path, nameless, len(table), name)
+
+
+def _naming_columns(fields: Fields, present: list[str]) -> list[str]:
+    """The columns that a table should have. Unless core is declared, any one of the record's names will do."""
+    names = naming_fields(fields)
+    return required_fields(fields) or ([name for name in names if name in present] or names)[:1]
+
+
+def _rows_without(table: pa.Table, names: list[str]) -> int:
+    gaps = (table[name].is_null() for name in names if name in table.column_names)
+    return int(pc.sum(reduce(pc.and_, gaps)).as_py())
 
 
 def _check_sites(project: Project, fields: Fields) -> None:
@@ -142,7 +158,8 @@ def _check_pins(site: Site, fields: Fields, where: str) -> None:
         if name not in known:
             kind = "records field" if known is lists else "field"
             raise InputError(f'{where} {verb} "{name}", which is not a {kind}.{choose_from(name, known)}')
-    if core := set(site.ignore).intersection(core_fields(fields)):
+    ignored, identifying = set(site.ignore), set(identifying_fields(fields))
+    if core := identifying if identifying <= ignored else ignored.intersection(required_fields(fields)):
         raise InputError(
             f'{where} ignores the core field "{min(core)}", without which there is no record. Remove the site instead.'
         )

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from untemplate.schemas.pages import PAGE_INDEX
 from untemplate.tasks.job import Job
+from untemplate.warehouse.cache import step_file
 from untemplate.warehouse.pages import PageStore
 from untemplate.warehouse.state import read_wrapper
 from untemplate.warehouse.workspace import Workspace, digest
@@ -33,7 +34,7 @@ class ShardReader(NamedTuple):
         return cls(job.location, site, wrapper, digest(job.code, site, rules), base)
 
     def output(self, shard: str) -> str:
-        return f"cache/{digest(self.key, shard)}.parquet"
+        return step_file("parquet", self.key, shard)
 
     def _index(self) -> pa.Table:
         return PageStore(Workspace(self.location), self.site).index()

@@ -9,6 +9,7 @@ from untemplate.schemas.records import ParallelMap
 from untemplate.schemas.runs import SiteResult
 from untemplate.tasks.job import Job
 from untemplate.tasks.stage import Stage, in_order
+from untemplate.warehouse.cache import step_file
 from untemplate.warehouse.verdicts.log import entries
 from untemplate.warehouse.workspace import digest
 
@@ -17,7 +18,7 @@ def merge_sites(job: Job, results: list[SiteResult], parallel_map: ParallelMap =
     """The facts with verdicts applied, the entities, and coverage. A large merge gives its shards to `parallel_map`."""
     results, workspace = in_order(results), job.workspace
     key = _key(job, results)
-    index = f"cache/{digest('merge', key)}.json"  # of the files that spare a later merge some work
+    index = step_file("json", "merge", key)  # of the files that spare a later merge some work
     if job.previous.stages.get("merge") == key:
         tables = job.previous.tables["merge"]
     else:
@@ -38,6 +39,8 @@ def _key(job: Job, results: list[SiteResult]) -> str:
     return digest(
         job.code,
         job.fields_digest,
+        job.project.merge,
+        [result.summary.name for result in results],
         [field.prefer for field in (*job.fields.values(), *leaf_fields(job.fields).values())],
         [(result.facts, result.rules, languages(result), job.sites[result.summary.name].locale) for result in results],
         [entry.model_dump_json() for entry in entries(job.main_workspace)],

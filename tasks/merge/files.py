@@ -17,22 +17,6 @@ PIECE_ROWS = 250_000
 _REPEATING = ("site", "page", "field", "rule_id", "link", "language", "currency")
 
 
-class Cache:
-    """The files of a `Store`, in a workspace."""
-
-    def __init__(self, location: str) -> None:
-        self.location = location
-
-    def __contains__(self, name: str) -> bool:
-        return Workspace(self.location).exists(f"cache/{name}")
-
-    def __getitem__(self, name: str) -> bytes:
-        return Workspace(self.location).read_bytes(f"cache/{name}")
-
-    def __setitem__(self, name: str, content: bytes) -> None:
-        Workspace(self.location).write_bytes(f"cache/{name}", content)
-
-
 def read_pieces(
     workspace: Workspace, names: Iterable[str], schema: pa.Schema, columns: Sequence[str]
 ) -> Iterator[pa.Table]:

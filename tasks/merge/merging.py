@@ -1,24 +1,25 @@
 """One merge, from the sites' files to the stage's."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from untemplate.engine.estimate.coverage import estimate_coverage
-from untemplate.engine.merge import Earlier, Facts, Pieces, Reading, Store, merge_reading, read_facts
+from untemplate.engine.merge import Earlier, Pieces, Reading, Store, merge_reading, read_facts
 from untemplate.engine.merge.arrays import best, compact
 from untemplate.engine.merge.fuse.output import plain
 from untemplate.engine.merge.prepare.reading import page_hashes
-from untemplate.schemas.pages import PAGES
+from untemplate.schemas.merge_rule import check_key
 from untemplate.schemas.records import ParallelMap
 from untemplate.schemas.runs import SiteResult
 from untemplate.schemas.tables import FACTS, LINKS, MEMBERS, RECORD_IDS, RULES, conformed
 from untemplate.tasks.facts import last_record_ids
 from untemplate.tasks.job import Job
-from untemplate.tasks.merge.files import Cache, keep_pieces, measure, read_pieces
-from untemplate.tasks.stage import ENTITIES, FORMER_IDS, NOTES, last_table
+from untemplate.tasks.merge.files import keep_pieces, read_pieces
+from untemplate.tasks.merge.inputs import MergeInputs
+from untemplate.tasks.stage import ENTITIES, FORMER_IDS, MERGE_INPUTS, NOTES, last_table
+from untemplate.warehouse.cache import Cache, cached_path
 from untemplate.warehouse.verdicts import apply_verdicts, judged_pages, merge_links
 from untemplate.warehouse.verdicts.records import NAMING_COLUMNS
 
@@ -30,7 +31,9 @@ def merge_results(job: Job, results: list[SiteResult], parallel_map: ParallelMap
     """The files of the stage's tables, and those in the cache that are worth keeping."""
     workspace, last = job.workspace, job.previous.tables.get("merge")
     file, links = _reviewed_facts(job, results)
-    facts = _facts(job, results, file)
+    check_key(job.project.merge, job.fields, job.project.file)  # again, for fields that the run discovered
+    inputs = MergeInputs(job.project.merge, {name: site.locale for name, site in job.sites.items()}, links)
+    facts = inputs.facts(workspace, file, results)
     is_cached = facts.count >= LEAST_CACHED
     store = Store(
         Cache(job.location) if is_cached else dict[str, bytes](), job.code, parallel_map if facts.shards > 1 else map
@@ -40,9 +43,10 @@ def merge_results(job: Job, results: list[SiteResult], parallel_map: ParallelMap
     if last:
         # After a change of the code or the fields, the last facts are read again, so that their hashes are comparable.
         parts = store.recall("reading", last["facts"], job.fields_digest)
-        before = (
-            Reading.of(store, parts) if parts else read_facts(store, _facts(job, results, last["facts"]), job.fields)
-        )
+        if parts:
+            before = Reading.of(store, parts)
+        else:
+            before = read_facts(store, inputs.facts(workspace, last["facts"], results), job.fields)
         members = read_pieces(workspace, [last["members"]], MEMBERS, MEMBERS.names)
         former = last_table(job, "merge", FORMER_IDS)
         earlier = Earlier(before, members, last_record_ids(job), facts.batches(RECORD_IDS), former)
@@ -50,7 +54,7 @@ def merge_results(job: Job, results: list[SiteResult], parallel_map: ParallelMap
     reading = read_facts(store, facts, job.fields, links, earlier and earlier.reading)
     store.remember(reading.parts(store), "reading", file, job.fields_digest)
     rules = workspace.read_tables((result.rules for result in results), RULES)
-    merged = merge_reading(store, reading, job.fields, earlier=earlier, links=links, rules=rules)
+    merged = merge_reading(store, reading, job.fields, earlier=earlier, links=links, rules=rules, by=inputs.by)
 
     tables = {
         "members": merged.members,
@@ -61,21 +65,14 @@ def merge_results(job: Job, results: list[SiteResult], parallel_map: ParallelMap
         "doubtful": merged.doubtful,
         NOTES: merged.notes,
         FORMER_IDS: Pieces.of(merged.former_ids),
+        MERGE_INPUTS: Pieces.of(inputs.as_table()),
     }
     files = {"facts": file} | {name: keep_pieces(workspace, pieces) for name, pieces in tables.items()}
-    coverage = estimate_coverage(merged.listings, merged.shared_values, merged.near)
-    files |= {name: workspace.keep(table) for name, table in coverage.items()}
-    return files, sorted(f"cache/{name}" for name in store.kept if is_cached)
-
-
-def _facts(job: Job, results: list[SiteResult], file: str) -> Facts:
-    workspace, pages = job.workspace, [result.pages for result in results]
-    return Facts(
-        partial(read_pieces, workspace, [file], FACTS),
-        *measure(workspace, file),
-        locales={name: site.locale for name, site in job.sites.items()},
-        languages=partial(read_pieces, workspace, pages, PAGES, ["site", "page", "language"]),
+    coverage = estimate_coverage(
+        merged.listings, merged.shared_values, merged.near, [result.summary.name for result in results]
     )
+    files |= {name: workspace.keep(table) for name, table in coverage.items()}
+    return files, sorted(cached_path(name) for name in store.kept if is_cached)
 
 
 def _reviewed_facts(job: Job, results: list[SiteResult]) -> tuple[str, pa.Table]:
