@@ -3,41 +3,31 @@
 import base64
 import hashlib
 import zlib
+from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
 from selectolax.lexbor import LexborHTMLParser
 
+from untemplate.engine.minhash import PERMUTATIONS, minhashes
 from untemplate.engine.page.data.nodes import step_name
 from untemplate.engine.page.replies import DECODER, own_json
 from untemplate.engine.page.text import EMPHASIS
 
-# These three define a stored signature. Changing one needs a new wrapper format.
-PERMUTATIONS = 64
-MINHASH_SEED = 1
-MINHASH_SCHEME = "affine32"
 # Pages of one template share more of their paths than this, even when optional blocks come and go.
 SAME_TEMPLATE = 0.55
 # Bands of two values propose nearly every pair above the threshold; the estimate then decides.
-LSH_BANDS = (32, 2)
-
-
-@cache
-def _blank() -> Any:
-    from datasketch import MinHash  # it imports SciPy, which extraction otherwise never needs
-
-    return MinHash(PERMUTATIONS, MINHASH_SEED, hashfunc=int, scheme=MINHASH_SCHEME)
+BAND = 2
 
 
 def signature(tree: LexborHTMLParser) -> str:
     """The MinHash of a page's tag paths. Paths have no indexes, so a longer list changes nothing."""
     source = own_json(tree)
     paths = _tag_paths(tree) if source is None else _key_paths(DECODER.decode(source))
-    sketch = _blank().copy()
-    sketch.update_batch(list(paths) or [0])
-    return base64.b64encode(sketch.hashvalues.astype("<u4").tobytes()).decode()
+    codes = np.array(list(paths) or [0])
+    hashes = minhashes(codes, np.arange(len(codes)), np.array([0]), PERMUTATIONS)
+    return base64.b64encode(hashes.astype("<u4").tobytes()).decode()
 
 
 def _tag_paths(tree: LexborHTMLParser) -> set[int]:
@@ -77,17 +67,17 @@ def cluster(signatures: Sequence[str]) -> list[str]:
 
     Common signatures lead, and each page joins the most alike leader, so no chain of pages links two templates.
     """
-    from datasketch import LeanMinHash, MinHashLSH
-
     distinct, counts = np.unique(np.array(signatures, dtype=object), return_counts=True)
-    index = MinHashLSH(num_perm=PERMUTATIONS, params=LSH_BANDS)
+    leaders_by_band: dict[tuple[int, bytes], list[str]] = defaultdict(list)
     leaders: dict[str, str] = {}
     for text in distinct[np.argsort(-counts, kind="stable")]:
-        sketch = LeanMinHash(seed=MINHASH_SEED, hashvalues=_values(text), scheme=MINHASH_SCHEME)
-        alike, leader = max(((resemblance(text, other), other) for other in index.query(sketch)), default=(0.0, text))
+        bands = list(enumerate(band.tobytes() for band in _values(text).reshape(-1, BAND)))
+        near = {other for band in bands for other in leaders_by_band.get(band, ())}
+        alike, leader = max(((resemblance(text, other), other) for other in near), default=(0.0, text))
         if alike < SAME_TEMPLATE:
             leader = text
-            index.insert(text, sketch)
+            for band in bands:
+                leaders_by_band[band].append(text)
         leaders[text] = leader
     return [leaders[text] for text in signatures]
 

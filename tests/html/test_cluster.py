@@ -14,3 +14,8 @@ def test_optional_blocks_and_longer_lists_do_not_split_a_template():
     names = name_templates([signature(parse(html)) for html in pages])
     assert names[0] == names[1] == names[2] != names[3] == names[4]
     assert name_templates([signature(parse(html)) for html in pages[::-1]]) == names[::-1]
+
+
+def test_a_signature_is_the_one_that_released_wrappers_hold():
+    found = signature(parse("<div><h1>A</h1><ul><li>b</li></ul></div>"))
+    assert found.startswith("js91c8ZIy1UEdAglJky5DUHINGuhW81vWYaZcHNmQwnhIB8z")
