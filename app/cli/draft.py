@@ -34,6 +34,7 @@ _FIELDS_HELP = """
 #   or records, a list of parts that have fields of their own.
 # core: every record has it.   many: a list, with | between values in a table cell.
 # aliases: other names of its column.   prose: the value stands in running text.
+# unit: of a number, such as "kg"; values in other units are converted.
 [fields]"""
 _CRAWL_HELP = """rate = 1  # requests a second
 # include = ["/products/"]  # follow only addresses that match
@@ -132,8 +133,12 @@ def _field_line(name: str, field: Field, is_core: bool, example: str | None) -> 
 
 
 def _declaration(name: str, field: Field, is_core: bool) -> str:
-    settings = f'type = "{field.type}"' + ", core = true" * is_core + ", many = true" * field.many
-    settings += ", prose = true" * field.prose
+    settings = f'type = "{field.type}"'
+    if field.unit:
+        settings += f", unit = {toml(field.unit)}"
+    for key, is_set in {"core": is_core, "many": field.many, "prose": field.prose}.items():
+        if is_set:
+            settings += f", {key} = true"
     if field.aliases:
         settings += f", aliases = [{', '.join(map(toml, field.aliases))}]"
     if field.fields:
