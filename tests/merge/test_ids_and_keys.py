@@ -30,6 +30,13 @@ def test_an_equal_id_joins_whatever_the_names(size, year):
     assert groups(merged({"a": a, "b": b}, FILMS)) == paired(range(size))
 
 
+def test_a_record_without_an_id_joins_through_either_name():
+    a = [film(n) for n in range(10)]
+    b = [film(n, title_of=100 + n) for n in range(10)]
+    c = [film(n, title_of=n + 100 * (n % 2), code=None) for n in range(10)]
+    assert groups(merged({"a": a, "b": b, "c": c}, FILMS)) == [[(site, n) for site in "abc"] for n in range(10)]
+
+
 def test_ids_that_look_counted_join_once_another_field_vouches_for_them():
     a = [film(n, code=str(n + 1)) for n in range(10)]
     b = [film(n, title_of=100 + n, code=str(n + 1)) for n in range(10)]

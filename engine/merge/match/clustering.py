@@ -62,7 +62,7 @@ def cluster(ids: Ids, pairs: Pairs, probability: Array, links: Links) -> Array:
     shared = rows[pairs.same_id[rows]]
     for a, b in [*same.tolist(), *zip(left[shared].tolist(), right[shared].tolist(), strict=True)]:
         if a in home and home[a] != home[b] and not _kept_apart(groups[home[a]], home[b], home):
-            _join(groups, home, home[a], home[b])
+            _join(groups, home, home[a], home[b], is_certain=True)
     rows = rows[linked[rows]]
     for a, b in zip(left[rows].tolist(), right[rows].tolist(), strict=True):
         if home[a] != home[b] and _belong_together(groups, home, ids, home[a], home[b]):
@@ -87,7 +87,8 @@ def _belong_together(groups: dict[int, _Group], home: dict[int, int], ids: Ids, 
     )
 
 
-def _join(groups: dict[int, _Group], home: dict[int, int], a: int, b: int) -> None:
+def _join(groups: dict[int, _Group], home: dict[int, int], a: int, b: int, is_certain: bool = False) -> None:
+    """Records that are certainly one thing may have different names, so to match any of them is to match all."""
     if len(groups[a].members) < len(groups[b].members):
         a, b = b, a
     kept, gone = groups[a], groups.pop(b)
@@ -99,5 +100,11 @@ def _join(groups: dict[int, _Group], home: dict[int, int], a: int, b: int) -> No
     for other, (total, count) in gone.ties.items():
         del groups[other].ties[b]
         if other != a:
-            before = kept.ties.get(other, (0.0, 0))
-            kept.ties[other] = groups[other].ties[a] = (before[0] + total, before[1] + count)
+            tie = total, count
+            if before := kept.ties.get(other):
+                tie = max(before, tie, key=_mean) if is_certain else (before[0] + total, before[1] + count)
+            kept.ties[other] = groups[other].ties[a] = tie
+
+
+def _mean(tie: tuple[float, int]) -> float:
+    return tie[0] / tie[1]
