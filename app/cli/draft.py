@@ -32,7 +32,8 @@ PAGES_KEPT = 400
 _FIELDS_HELP = """
 # type: text, id, number, integer, money, boolean, date, datetime, duration, phone or url;
 #   or records, a list of parts that have fields of their own.
-# core: every record has it.   many: a list, with | between values in a table cell.
+# core: no record without it (by default, any name or id will do).
+# many: a list, with | between values in a table cell.
 # aliases: other names of its column.   prose: the value stands in running text.
 # unit: of a number, such as "kg"; values in other units are converted.
 [fields]"""
@@ -79,10 +80,9 @@ def draft_project(
         lines.append(f"seeds = {one_or_more(known)}  # records that you know; paths are relative to this file")
     else:
         lines.append('# seeds = "seeds.csv"  # records that you know, if you have any')
+    lines.append(_merge_line(fields, [Path(source) for source in located if is_table(source)] or known))
     lines.append(_FIELDS_HELP)
-    lines += [
-        _field_line(name, field, name in core_fields(fields), examples.get(name)) for name, field in fields.items()
-    ]
+    lines += [_field_line(name, field, examples.get(name)) for name, field in fields.items()]
     if not fields:
         lines.append("# While this is empty, a run discovers the fields.")
     first = next(iter(core_fields(fields)), "title")
@@ -94,6 +94,18 @@ def draft_project(
             lines.append(f'# pin.{toml_key(first)} = "h1"  # a CSS selector, to overrule what is learned')
     lines.append(_CHECKS_HELP.format(field=toml(first)))
     return Draft("\n".join(lines) + "\n", fields, examples, len(sites))
+
+
+def _merge_line(fields: dict[str, Field], tables: Sequence[Path]) -> str:
+    """A key is only proposed: with it, records that lack the key would never merge."""
+    from untemplate.engine.merge.proposal import propose_key
+
+    sources = [read_table(path, fields).to_pydict() for path in tables if any(f.type == "id" for f in fields.values())]
+    if key := propose_key(fields, sources):
+        return (
+            f"# merge = [{toml(key)}]  # it looks like a key; with this line, records merge if and only if it is equal"
+        )
+    return '# merge = "never"  # or a list of the fields that make two records the same; by default, all are weighed'
 
 
 def _from_tables(paths: Sequence[Path]) -> tuple[dict[str, Field], dict[str, str]]:
@@ -127,21 +139,21 @@ def _sample(sources: Sequence[str]) -> list[Page]:
     return pages
 
 
-def _field_line(name: str, field: Field, is_core: bool, example: str | None) -> str:
+def _field_line(name: str, field: Field, example: str | None) -> str:
     comment = f"  # {printable(brief(example))[:LONGEST_EXAMPLE]}" if example else ""
-    return _declaration(name, field, is_core) + comment
+    return _declaration(name, field) + comment
 
 
-def _declaration(name: str, field: Field, is_core: bool) -> str:
+def _declaration(name: str, field: Field) -> str:
     settings = f'type = "{field.type}"'
     if field.unit:
         settings += f", unit = {toml(field.unit)}"
-    for key, is_set in {"core": is_core, "many": field.many, "prose": field.prose}.items():
+    for key, is_set in {"core": field.core, "many": field.many, "prose": field.prose}.items():
         if is_set:
             settings += f", {key} = true"
     if field.aliases:
         settings += f", aliases = [{', '.join(map(toml, field.aliases))}]"
     if field.fields:
-        children = (_declaration(inner, child, child.core) for inner, child in field.fields.items())
+        children = (_declaration(inner, child) for inner, child in field.fields.items())
         settings += f", fields = {{ {', '.join(children)} }}"
     return f"{toml_key(name)} = {{ {settings} }}"

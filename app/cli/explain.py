@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
+from untemplate.cli.explain_merge import explain_merge
 from untemplate.cli.output import DEFAULT_OUT, brief, command, count, say, show_table, suggest
-from untemplate.cli.query import opened, rows
+from untemplate.cli.query import Switch, opened, rows
 from untemplate.schemas.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ _BASES = {
 }
 
 
-def explain(site: str, page: str | None = None, /, *, out: str = DEFAULT_OUT) -> None:
+def explain(site: str, page: str | None = None, /, *, merge: Switch = False, out: str = DEFAULT_OUT) -> None:
     """Show the rules learned for a site, or why there are none. With a page, show what they read on it.
 
     Parameters
@@ -28,12 +29,18 @@ def explain(site: str, page: str | None = None, /, *, out: str = DEFAULT_OUT) ->
         The site's name in the project file.
     page
         A page's path or URL, or the end of it.
+    merge
+        Show why records were joined or kept apart. In place of a site and a page, give one or two records: each by a
+        name, an id, an entity_id, or SITE:PAGE#RECORD.
     out
         The workspace of a finished run.
     """
     from untemplate.schemas.messages import choose_from
     from untemplate.warehouse import Workspace, load_wrapper
 
+    if merge:
+        explain_merge(site, page, out)
+        return
     with opened(out) as db:
         sites = {row["site"]: row for row in rows(db, "FROM sites")}
         if site not in sites:

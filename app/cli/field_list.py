@@ -45,7 +45,7 @@ def named_fields(names: str | None, known: Mapping[str, Field]) -> dict[str, Fie
         else:
             keys = _guessed(name, taxonomy)
         keys |= dict(("many", True) if option == "many" else ("type", option) for option in options)
-        fields[name] = Field.model_validate(keys | {"core": not fields})
+        fields[name] = Field.model_validate(keys | {"core": False})
     if not fields:
         raise InputError("--fields is empty. Write the columns that you want, as in --fields name,price.")
     return fields

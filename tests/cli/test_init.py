@@ -7,7 +7,7 @@ import pytest
 
 from untemplate.cli import main
 from untemplate.engine import learn
-from untemplate.schemas.fields import Field
+from untemplate.schemas.fields import Field, core_fields
 from untemplate.schemas.project import load_project
 from untemplate.schemas.records import Seed
 
@@ -58,7 +58,7 @@ def test_records_and_types_of_the_seeds_are_written():
         ("title", "text"),
         ("price", "money"),
     ]
-    assert fields["title"].core
+    assert core_fields(fields) == ["title"]
     assert {name: child.many for name, child in fields["cast"].fields.items()} == {"name": False, "角色": True}
 
 
