@@ -1,5 +1,6 @@
 """The keys of a site that steer a crawl."""
 
+import json
 import re
 
 from pydantic import Field as Limits
@@ -11,6 +12,12 @@ SECRET_REFERENCE = re.compile(r"\$\{(?:prefect:(?P<block>[a-z0-9-]+)|(?P<variabl
 _HTTP_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _SECRET_NAME = re.compile(r"authorization|cookie|token|secret|key|password|session", re.IGNORECASE)
 _HOST = re.compile(r"(\*\.)?([\w-]{1,63}(\.[\w-]{1,63})*|\[[0-9a-f:]+\])(:\d{1,5})?")
+_FORM = re.compile(r"[^\s=({]+=")
+_BODY_HELP = 'Write a GraphQL query as body = { query = "..." }'
+
+
+def is_json_body(body: str) -> bool:
+    return body.startswith(("{", "["))
 
 
 class CrawlOptions(Strict):
@@ -23,6 +30,7 @@ class CrawlOptions(Strict):
     max_depth: int | None = Limits(default=None, ge=0)
     headers: dict[str, str] = {}
     cookies: dict[str, str] = {}
+    body: str | None = None  # sent to each source by POST
     search: bool = False
     render: bool = False
     scrolls: int = Limits(default=50, ge=0)
@@ -61,6 +69,25 @@ class CrawlOptions(Strict):
             if "${" in rest or (rest == value and _SECRET_NAME.search(name)):
                 raise ValueError(f"give {name} as ${{ENVIRONMENT_VARIABLE}} or ${{prefect:secret-block-name}}")
         return entries
+
+    @field_validator("body", mode="before")
+    @classmethod
+    def _table_as_json(cls, body: object) -> object:
+        return json.dumps(body, ensure_ascii=False, default=str) if isinstance(body, dict | list) else body
+
+    @field_validator("body")
+    @classmethod
+    def _body_is_json_or_a_form(cls, body: str | None) -> str | None:
+        if body is None:
+            return None
+        if is_json_body(body := body.strip()):
+            try:
+                json.loads(body)
+            except (ValueError, RecursionError) as error:
+                raise ValueError(f"is not valid JSON ({error}). {_BODY_HELP}") from None
+        elif body and not _FORM.match(body):
+            raise ValueError(f"is neither JSON nor a form such as city=Leeds&page=1. {_BODY_HELP}")
+        return body
 
     @field_validator("wait_for")
     @classmethod

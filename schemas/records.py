@@ -57,3 +57,4 @@ class FetchedSite(NamedTuple):
     size: int  # of those, in bytes
     notes: tuple[str, ...] = ()
     waiting: int = 0
+    rows_left: tuple[str, ...] = ()  # each says where the crawl stopped short of a list's end

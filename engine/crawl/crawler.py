@@ -10,7 +10,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 
+from selectolax.lexbor import LexborHTMLParser
+
 from untemplate.engine.crawl import urls
+from untemplate.engine.crawl.api.details import ROW
 from untemplate.engine.crawl.downloader import Downloader, wait_for
 from untemplate.engine.crawl.frontier.novelty import record_phrase
 from untemplate.engine.crawl.frontier.queue import CrawlUrl, Frontier
@@ -18,18 +21,23 @@ from untemplate.engine.crawl.frontier.sitemaps import read_sitemap
 from untemplate.engine.crawl.http.exchange import Fetched, Journal, Request
 from untemplate.engine.crawl.http.sniffing import is_sitemap
 from untemplate.engine.crawl.http.walls import SCRIPT_SHELL
-from untemplate.engine.crawl.links import Link
-from untemplate.engine.crawl.outline import Outline, outline_page
+from untemplate.engine.crawl.links import ONWARD, Link
+from untemplate.engine.crawl.outline import Outline, outline_page, outline_reply
+from untemplate.engine.crawl.pager import PAST_THE_END, ApiPager
 from untemplate.engine.crawl.scoring import PageScorer
 from untemplate.engine.crawl.search import Search
+from untemplate.engine.crawl.sources import source_request
 from untemplate.engine.crawl.visits import Visit
 from untemplate.engine.page.document import BadPage, parse
+from untemplate.engine.page.replies import own_json
 from untemplate.schemas.crawl import CrawlOptions
 from untemplate.schemas.records import Page
 
 # Requests under way, for each host up to a limit. More would mean choosing with older knowledge.
 WINDOW_PER_HOST = 8
 WIDEST_WINDOW = 64
+# Where the fields are yet to be discovered, a row with fewer values than this is taken to be only a pointer.
+FEWEST_FIELDS = 3
 
 
 class Crawler:
@@ -42,16 +50,20 @@ class Crawler:
         scorer: PageScorer,
         search: Search | None,
         frontier: Frontier,
+        fields: int,
     ) -> None:
-        """`stored` has the last visit to each page whose body the page store holds."""
+        """`stored` has the last visit to each page whose body the page store holds. `fields` are counted."""
         self._options, self._scope, self._journal, self._stored = options, scope, journal, stored
         self._scorer, self._search, self.frontier = scorer, search, frontier
         self._stored_names = {urls.identity(page): page for page in stored}
+        self._fields = fields or FEWEST_FIELDS
+        self.pager = ApiPager(frontier, scope, stored, self._request)
         self.visits: dict[str, Visit] = {}
         self.canonicals: dict[str, str] = {}
         self.fetched = 0
         self.not_followed: dict[str, str] = {}  # URL -> why
         self.other_hosts: Counter[str] = Counter()  # how many pages link to each
+        self.cut_short: dict[str, str] = {}  # a rendered page that has more rows than were read -> why
         self.found_records = False
         self.saw_search_form = False
         self._query: set[CrawlUrl] = set()  # the current search's result pages, and the pages they link to
@@ -59,8 +71,13 @@ class Crawler:
         self._hosts: set[str] = set()
         self._read_pages: list[tuple[CrawlUrl, Visit]] = []
 
+    @property
+    def broken_lists(self) -> set[str]:
+        """The first pages of the lists whose later pages could not all be asked for."""
+        return {listing.name for listing in self.pager.listings if listing.stopped_by} | self.cut_short.keys()
+
     def add_source(self, url: str, *, follow: bool) -> None:
-        request = self._request(url)
+        request = source_request(self._request(url), self._options)
         request = replace(request, expects="page or sitemap") if follow else request
         self.frontier.add(CrawlUrl(request, Link(url), follow=follow, urgent=follow))
 
@@ -98,7 +115,7 @@ class Crawler:
         while self._ask_next_query():
             yield True
         for page in leftovers:
-            if page not in self.visits:
+            if page not in self.visits and not self._stored[page].first_page:
                 self.frontier.add(item := CrawlUrl(self._request(page), Link(page), follow=False))
                 self.frontier.clear_of_suspicion(self.frontier.find(page) or item)
         yield True
@@ -130,16 +147,24 @@ class Crawler:
     def _visit(self, item: CrawlUrl, fetched: Fetched) -> None:
         self.fetched += 1
         self.frontier.reward(item, 0.0)
+        visit = self._answer(item, fetched)
+        self.pager.missed(item, visit, fetched.code)
+        is_own = self.visits[visit.page] is visit
+        if is_own and visit.reason == PAST_THE_END and visit.page not in self._stored:
+            del self.visits[visit.page]
+            self.visits.pop(item.request.page, None)
+
+    def _answer(self, item: CrawlUrl, fetched: Fetched) -> Visit:
         asked = item.request.page
         page = self._name(item, fetched)
         if page != asked:
             self.visits.setdefault(asked, Visit(asked, "skipped", f"redirects to {page}", redirect=page))
         if page in self.visits and self.visits[page].answered:
-            return
+            return replace(self.visits[page])
         if fetched.status == "unchanged" and (last := self._stored.get(page)) and last.outline:
             visit = self.visits[page] = replace(last, status="unchanged", asked=asked, keyword=item.keyword)
             self._use(item, visit, Outline.unpack(last.outline))
-            return
+            return visit
         visit = self.visits[page] = Visit(page, fetched.status, fetched.reason, asked, keyword=item.keyword)
         if fetched.status == "unchanged":
             visit.status, visit.reason = "failed", "HTTP 304 for a page that we do not have"
@@ -154,11 +179,13 @@ class Crawler:
                 visit.status, visit.reason = "failed", str(error)
         if visit.status in ("failed", "blocked"):  # a login page, say, which new cookies will get past
             self._journal.distrust(asked)
+        return visit
 
     def _name(self, item: CrawlUrl, fetched: Fetched) -> str:
         """A page is named by the URL that answered. That one need not be fetched again when a link to it turns up."""
-        if fetched.page == item.request.page or item.request.method == "POST":
-            return item.request.page
+        request = item.request
+        if fetched.page == request.page or request.method == "POST" or request.page != request.url:
+            return request.page
         self.frontier.add(CrawlUrl(self._request(fetched.page), item.link, item.parent, item.depth))
         target = self.frontier.find(fetched.page) or item
         self.frontier.take(target)
@@ -177,9 +204,7 @@ class Crawler:
     def _read_page(self, item: CrawlUrl, visit: Visit, fetched: Fetched) -> None:
         tree = parse(fetched.body, fetched.content_type)
         records = self._scorer.read(tree)
-        outline, runs = outline_page(
-            fetched, tree, self._scope, forms=bool(self._search or (item.follow and not item.parent))
-        )
+        outline, runs = self._outline(item, fetched, tree)
         outline.records = records
         if outline.wall:
             visit.status, visit.reason = "blocked", outline.wall
@@ -188,12 +213,32 @@ class Crawler:
         if outline.shell and not records and not self._options.render:
             visit.reason = SCRIPT_SHELL
         visit.outline = outline.pack()
-        if not self._options.render:  # a shell stays the same while its data changes
+        # A shell stays the same while its data changes, and a page without a URL is asked for differently each time.
+        if (outline.envelope or not self._options.render) and item.request.page == item.request.url:
             visit.etag, visit.last_modified = fetched.headers.get("etag"), fetched.headers.get("last-modified")
         self._use(item, visit, outline)
+        if not visit.answered:
+            return
         self._read_pages.append((item, visit))
         if self._scorer.learn(visit.page, outline, runs, self._saved_page):
             self._read_again()
+
+    def _outline(self, item: CrawlUrl, fetched: Fetched, tree: LexborHTMLParser) -> tuple[Outline, list[str]]:
+        """Raises BadPage for an answer that stands in for the one asked for."""
+        listing = self.pager.listing_of(item)
+        if (source := own_json(tree)) is None:
+            if listing:
+                raise BadPage("not JSON, as the pages before it are")
+            return outline_page(
+                fetched, tree, self._scope, forms=bool(self._search or (item.follow and not item.parent))
+            )
+        outline, runs = outline_reply(fetched, source, listing.rows_path if listing else None)
+        assert outline.envelope is not None
+        if outline.envelope.error:
+            raise BadPage(f"the API reports an error: {outline.envelope.error}")
+        if listing and listing.rows and listing.expects_more and outline.envelope.rows_path is None:
+            raise BadPage("a reply without the list that the pages before it have")
+        return outline, runs
 
     def _use(self, item: CrawlUrl, visit: Visit, outline: Outline) -> None:
         phrases = {*outline.phrases, *map(record_phrase, outline.records)}
@@ -206,6 +251,8 @@ class Crawler:
             self.canonicals[visit.page] = outline.canonical
         if not item.follow:
             return
+        if outline.envelope:
+            self.pager.read(item, visit, outline)
         self.other_hosts.update(outline.other_hosts)
         self._offer_links(item, outline, novel)
         if self._search:
@@ -227,10 +274,20 @@ class Crawler:
             item, outline, novel = pending.popleft()
             canonical = [Link(outline.canonical, "", "canonical")] if outline.canonical else []
             for link in (*outline.links, *canonical):
+                if link.position == ONWARD or (link.position == ROW and not self._wants_details(link, outline)):
+                    continue
                 nearer = self._offer(item, link, item.depth + (not link.paging), novel)
                 if nearer and nearer.follow and (visit := self.visits.get(nearer.request.page)):
                     packed = self.visits[visit.redirect or visit.page].outline
                     pending += [(nearer, Outline.unpack(packed), not nearer.suspect)] if packed else []
+
+    def _wants_details(self, link: Link, outline: Outline) -> bool:
+        """An API's list often has all that is wanted, and a request for each row would take a hundred times as long."""
+        if outline.row_width < self._fields or self._options.include:
+            return True
+        if not self.frontier.find(link.url):
+            self.not_followed[link.url] = "from rows of JSON (`include` can name them)"
+        return False
 
     def _offer(self, parent: CrawlUrl, link: Link, depth: int, novel: bool) -> CrawlUrl | None:
         """Returns a known URL that this link brings nearer to the start, where depth matters."""
@@ -249,6 +306,8 @@ class Crawler:
             return None
         self.not_followed.pop(link.url, None)
         item = CrawlUrl(self._request(link.url), link, parent, depth, suspect=not novel)
+        if link.position == ROW:
+            item.request, item.follow = replace(item.request, wants_json=True), False
         item.urgent = self._scorer.wants(link.anchor)
         item.keyword = parent.keyword if link.paging else None
         self.frontier.add(item)

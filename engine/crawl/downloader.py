@@ -11,7 +11,7 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 from untemplate.engine.crawl.http.credentials import Credentials
 from untemplate.engine.crawl.http.exchange import Fetched, Journal, Request
 from untemplate.engine.crawl.http.fetcher import Fetcher
-from untemplate.engine.crawl.http.sniffing import is_sitemap
+from untemplate.engine.crawl.http.sniffing import is_json, is_sitemap
 from untemplate.schemas.crawl import CrawlOptions
 
 # A kill loses the answers of at most this many seconds.
@@ -55,7 +55,7 @@ class Downloader:
         if self._flushing and self._flushing.done():
             self._flushing.result()  # a full disk ends the crawl now, not after it has fetched everything
         fetched = await self._fetcher.fetch(request)
-        if self._browser and fetched.status == "ok" and not is_sitemap(fetched.body):
+        if self._browser and fetched.status == "ok" and not (is_sitemap(fetched.body) or is_json(fetched.body)):
             fetched = await self._browser.render(request, fetched)
         if fetched.code and fetched.status not in ("failed", "blocked"):  # a resumed crawl tries failures again
             self._journal.add(request.page, fetched)

@@ -12,6 +12,8 @@ from untemplate.engine.crawl.http.replies import next_links, refresh_target
 # Enough to tell a menu from a list of results, and few enough to be the same from page to page.
 POSITION_DEPTH = 4
 ANCHOR_CHARACTERS = 120
+# The position of a link that the page does not have, but that the crawler made to its next page.
+ONWARD = "onward"
 
 NEXT_WORDS = re.compile(
     r"\W*(next( page| \d+| results)?|(show |load )?more( results)?|older|weiter|suivante?|siguiente"

@@ -3,17 +3,22 @@
 import json
 import re
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser
 
 from untemplate.engine.crawl import urls
+from untemplate.engine.crawl.api.details import detail_links, row_width
+from untemplate.engine.crawl.api.envelope import Envelope, read_envelope
+from untemplate.engine.crawl.api.rows import rows_at, texts
 from untemplate.engine.crawl.forms.reading import Form, read_forms
 from untemplate.engine.crawl.frontier.novelty import text_phrases
 from untemplate.engine.crawl.http import charsets
 from untemplate.engine.crawl.http.exchange import Fetched
 from untemplate.engine.crawl.http.walls import BARE_CHARACTERS, page_wall
 from untemplate.engine.crawl.links import Link, read_links
+from untemplate.engine.page.replies import DECODER
 
 Record = dict[str, list[str]]
 
@@ -32,15 +37,20 @@ class Outline:
     canonical: str | None = None
     wall: str | None = None
     shell: bool = False
+    envelope: Envelope | None = None  # of a JSON reply
+    row_width: int = 0  # of a JSON reply: the most values in one of its rows
+    first_page: str | None = None  # of the list that it is a part of, if it can only be reached by paging from there
 
     def pack(self) -> bytes:
-        return zlib.compress(json.dumps(vars(self)).encode(), 1)
+        return zlib.compress(json.dumps(vars(self), default=vars).encode(), 1)
 
     @classmethod
     def unpack(cls, packed: bytes) -> "Outline":
         outline = cls(**json.loads(zlib.decompress(packed)))
         outline.links = [Link(*link) for link in outline.links]
         outline.forms = [Form(*form) for form in outline.forms]
+        if isinstance(outline.envelope, dict):
+            outline.envelope = Envelope(**outline.envelope)
         return outline
 
 
@@ -70,6 +80,18 @@ def outline_page(
     outline.phrases = text_phrases(runs, place, _language(tree))
     outline.wall = page_wall(tree, fetched.page, title, " ".join(runs))
     outline.shell = scripted and len(text) < BARE_CHARACTERS and len(runs) <= 2 and not outline.links
+    return outline, runs
+
+
+def outline_reply(fetched: Fetched, source: str, rows_path: Sequence[str | int] | None) -> tuple[Outline, list[str]]:
+    """As `outline_page`, for the JSON text of a reply. `rows_path` is where the page before it had its rows."""
+    document = DECODER.decode(source)
+    envelope = read_envelope(document, fetched.headers, rows_path)
+    rows = [] if envelope.rows_path is None else rows_at(document, envelope.rows_path) or []
+    runs = texts(document)
+    outline = Outline(detail_links(rows, fetched.page), envelope=envelope, row_width=row_width(rows))
+    outline.text_checksum = zlib.crc32(source.encode(errors="replace"))
+    outline.phrases = envelope.rows or [outline.text_checksum]
     return outline, runs
 
 

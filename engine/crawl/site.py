@@ -11,8 +11,10 @@ from untemplate.engine.crawl.frontier.queue import Frontier
 from untemplate.engine.crawl.http.credentials import Credentials
 from untemplate.engine.crawl.http.exchange import Fetched, Journal
 from untemplate.engine.crawl.outages import protect_from_outage, protect_lost_records, skip_duplicates
+from untemplate.engine.crawl.pager import PAST_THE_END
 from untemplate.engine.crawl.scoring import PageScorer
 from untemplate.engine.crawl.search import Search
+from untemplate.engine.crawl.shortfalls import rows_left
 from untemplate.engine.crawl.visits import Visit
 from untemplate.schemas.crawl import CrawlOptions
 from untemplate.schemas.fields import Fields
@@ -40,6 +42,7 @@ class Crawled:
     fetched: int
     waiting: int  # URLs known, but past the budget
     notes: list[str]
+    rows_left: list[str]  # each says where the crawl stopped short of a list's end
     visits: list[Visit]
     journal: Journal
 
@@ -65,14 +68,15 @@ def crawl_site(
     keywords = list(dict.fromkeys(visit.keyword for visit in previous.values() if visit.keyword))
     search = Search(plan.fields, plan.seeds, keywords, scope) if options.search else None
     frontier = Frontier(focused=scorer is not None)
-    crawler = Crawler(options, scope, journal, last_visits, scorer or PageScorer(), search, frontier)
+    crawler = Crawler(options, scope, journal, last_visits, scorer or PageScorer(), search, frontier, len(plan.fields))
     wanted = [page for page in last_visits if starts and urls.normalise(page) == page and not scope.refusal(page)]
     budget = sample or options.max_pages + (0 if "max_pages" in options.model_fields_set else len(listed))
 
     with open_downloader(options, [*starts, *listed], plan.credentials, journal) as downloader:
         for url in starts:
             crawler.add_source(url, follow=True)
-        for url in [url for url in starts if url == urls.origin(url) + "/" and options.max_depth is None]:
+        reads_sitemaps = options.max_depth is None and options.body is None
+        for url in [url for url in starts if url == urls.origin(url) + "/" and reads_sitemaps]:
             for sitemap in wait_for(downloader.sitemaps(url), lambda: progress(0, frontier.waiting)):
                 crawler.add_source(sitemap, follow=True)
         for url in listed:
@@ -93,8 +97,9 @@ def crawl_site(
         notes.append("The start page has a search form. If the records are behind it, set search = true.")
     if hosts := ", ".join(sorted(downloader.refused_hosts)):
         notes.append(f"Pages asked for scripts or data from {hosts}. If they need them, add these to allow_hosts.")
+    left = [] if sample else rows_left(crawler, stored)
     visits |= {url: Visit(url, "skipped", "not a valid http(s) URL") for url in malformed}
-    return Crawled(crawler.fetched, frontier.waiting, notes, list(visits.values()), journal)
+    return Crawled(crawler.fetched, frontier.waiting, notes, left, list(visits.values()), journal)
 
 
 def _judge_unvisited(crawler: Crawler, previous: Mapping[str, Visit], stored: set[str], wanted: list[str]) -> None:
@@ -102,10 +107,16 @@ def _judge_unvisited(crawler: Crawler, previous: Mapping[str, Visit], stored: se
     visits = crawler.visits
     failed = [visit for visit in visits.values() if visit.status in ("failed", "blocked")]
     hidden = {*wanted, *(previous[visit.page].redirect for visit in failed if visit.page in previous)}
+    broken_lists = {visit.page for visit in failed} | crawler.broken_lists
+    broken_lists |= {previous[visit.page].redirect or visit.page for visit in failed if visit.page in previous}
     for page in sorted(stored.difference(visits)):
         searched = page in previous and previous[page].keyword is not None
-        if page in hidden or crawler.frontier.waiting or (searched and failed):
+        first_page = previous[page].first_page if page in previous else None
+        is_hidden = first_page in broken_lists if first_page else page in hidden
+        if is_hidden or crawler.frontier.waiting or (searched and failed):
             visits[page] = Visit(page, "failed", "not reached in this crawl")
+        elif first_page in visits:
+            visits[page] = Visit(page, "skipped", PAST_THE_END)
         else:
             visits[page] = Visit(page, "skipped", "no longer among the site's pages, as the project sets them")
 

@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 
 from ada_url import URL, idna_to_ascii
 
-from untemplate.schemas.crawl import CrawlOptions
+from untemplate.schemas.crawl import SECRET_REFERENCE, CrawlOptions
 
 # Browsers and servers refuse longer ones, and only traps make them.
 LONGEST_URL = 2000
@@ -82,6 +82,22 @@ def _plainest(escape: str) -> str:
     if escape == "%":
         return "%25"
     return character if _NO_DELIMITER.match(character := unquote(escape)) else escape.upper()
+
+
+def later_page(first: str, number: int) -> str:
+    """The name of a page that has no URL of its own, as it is reached by a cursor or a button."""
+    return f"{first}{'&' if '#' in first else '#'}page={number}"
+
+
+def keep_references(url: str, earlier: str) -> str:
+    """Gives a URL the parameters such as key=${KEY} of the one that led to it. Replies omit them, or are redacted."""
+    kept = [part for part in earlier.partition("#")[0].partition("?")[2].split("&") if SECRET_REFERENCE.search(part)]
+    if not kept or origin(url) != origin(earlier):
+        return url
+    names = {part.partition("=")[0] for part in kept}
+    path, _, query = url.partition("#")[0].partition("?")
+    others = [part for part in query.split("&") if part and part.partition("=")[0] not in names]
+    return f"{path}?{'&'.join([*others, *kept])}"
 
 
 def origin(url: str) -> str:

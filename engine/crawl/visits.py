@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from untemplate.engine.crawl.http.exchange import Status
+from untemplate.engine.crawl.outline import Outline
 
 
 @dataclass
@@ -21,3 +22,7 @@ class Visit:
     @property
     def answered(self) -> bool:
         return self.status in ("ok", "unchanged")
+
+    @property
+    def first_page(self) -> str | None:
+        return Outline.unpack(self.outline).first_page if self.outline else None

@@ -61,6 +61,8 @@ def crawl(
 def _variant(site: Site, starts: Sequence[str]) -> str:
     """The settings that change what a URL answers, or what is kept of the answer."""
     settings = site.model_dump(include={"headers", "cookies", "render", "scrolls", "wait_for", "search", "allow_hosts"})
+    if site.body is not None:
+        settings["body"] = site.body
     if any(SECRET_REFERENCE.search(value) for value in (*site.headers.values(), *site.cookies.values())):
         settings["redaction"] = REDACTION_VERSION
     hosts = {urls.host_of(url) for url in map(urls.normalise, starts) if url}

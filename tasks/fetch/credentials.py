@@ -1,15 +1,16 @@
-"""A site's headers and cookies, with their secrets filled in."""
+"""The secrets that a site's headers, cookies, URLs and body refer to."""
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from untemplate.engine.crawl.http.credentials import Credentials, is_secret
 from untemplate.schemas.crawl import SECRET_REFERENCE
 from untemplate.schemas.errors import InputError
-from untemplate.schemas.project import Site
+from untemplate.schemas.project import Site, is_url
 
 _SCHEME = re.compile(r"^(bearer|basic|token) +", re.IGNORECASE)
+_NAMED_REFERENCE = re.compile(rf'(?:(?P<name>\w{{1,40}})(?:=|"\s*:\s*"))?{SECRET_REFERENCE.pattern}')
 
 
 def resolve_credentials(site: Site, secret: Callable[[str], str] | None = None) -> Credentials:
@@ -39,7 +40,24 @@ def resolve_credentials(site: Site, secret: Callable[[str], str] | None = None) 
     for name, value in cookies.items():
         hide_if_secret(value, name)
     cookies |= {name: fill(name, typed) for name, typed in site.cookies.items()}
-    return Credentials(headers, cookies, tuple(secrets))
+    references = {}
+    for name, typed in _parameters_with_references(site):
+        for reference in SECRET_REFERENCE.finditer(typed):
+            value = references[reference[0]] = _value_of(reference, site, secret)
+            hide_if_secret(value, name, reference["variable"] or reference["block"])
+    return Credentials(headers, cookies, tuple(secrets), references)
+
+
+def _parameters_with_references(site: Site) -> Iterator[tuple[str, str]]:
+    """Of the sources' URLs and of the body: the name, where there is one, and the text."""
+    for source in filter(is_url, site.source):
+        address, _, query = source.partition("?")
+        if SECRET_REFERENCE.search(address):
+            raise InputError(f"Site {site.name}: ${{...}} can stand in a source only after the ?, as in ?key=${{KEY}}.")
+        for part in query.split("&"):
+            yield part.partition("=")[0], part
+    for found in _NAMED_REFERENCE.finditer(site.body or ""):
+        yield found["name"] or "", found[0]
 
 
 def _value_of(reference: re.Match[str], site: Site, secret: Callable[[str], str] | None) -> str:

@@ -131,7 +131,9 @@ def fetch_site(
     tables = [SourceFile(source, source, is_source=True).stamp for source in site.source if is_table(source)]
     version = digest(tables, *(index[column].to_pylist() for column in ("page", "digest", "status", "reason")))
     stored = FetchedSite(name, version, pc.count(index["shard"]).as_py(), pc.sum(index["size"], min_count=0).as_py())
-    return stored._replace(notes=tuple(crawled.notes), waiting=crawled.waiting) if crawled else stored
+    if not crawled:
+        return stored
+    return stored._replace(notes=tuple(crawled.notes), waiting=crawled.waiting, rows_left=tuple(crawled.rows_left))
 
 
 def _update(

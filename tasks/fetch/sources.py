@@ -1,4 +1,4 @@
-"""Saved pages, out of folders, archives, WARC and Parquet files. Nothing is unpacked to disk."""
+"""Saved pages, out of folders, archives, WARC, HAR and Parquet files. Nothing is unpacked to disk."""
 
 import gzip
 import json
@@ -6,9 +6,12 @@ import lzma
 import mimetypes
 import os
 import tarfile
+import time
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -28,6 +31,8 @@ NAME_COLUMNS = ("page", "url", "uri", "path", "name", "filename", "file", "id")
 BODY_COLUMNS = ("body", "html", "content", "raw", "text")
 # Parquet rows are pages, and a page may be large.
 PARQUET_BATCH_ROWS = 64
+# Archives that are built to be reproducible date their files to 1970 or 1980.
+EARLIEST_SAVING = datetime(1995, 1, 1, tzinfo=UTC).timestamp()
 
 
 READ_ERRORS = (
@@ -43,7 +48,7 @@ class SourceFile(NamedTuple):
 
     @property
     def holds_many(self) -> bool:
-        suffixes = (".zip", *TAR_SUFFIXES, *WARC_SUFFIXES, *PARQUET_SUFFIXES)
+        suffixes = (".zip", ".har", *TAR_SUFFIXES, *WARC_SUFFIXES, *PARQUET_SUFFIXES)
         return self.name.lower().endswith(suffixes) or os.path.isdir(self.path)  # noqa: PTH112
 
     @property
@@ -112,10 +117,15 @@ def read_file(file: SourceFile) -> Iterator[RawPage]:
         from untemplate.tasks.fetch.warc import read_warc  # slow to import
 
         yield from read_warc(file.path)
+    elif name.endswith(".har"):
+        from untemplate.tasks.fetch.har import read_har  # slow to import
+
+        yield from read_har(file.path)
     elif name.endswith(PARQUET_SUFFIXES):
         yield from _read_parquet(file.path, file.name)
     else:
-        yield _saved_page(file.name, lambda: open(file.path, "rb"))  # noqa: PTH123, SIM115
+        saved_at = _saving_time(os.path.getmtime(file.path))  # noqa: PTH204
+        yield _saved_page(file.name, saved_at, lambda: open(file.path, "rb"))  # noqa: PTH123, SIM115
 
 
 def pages_in(file: SourceFile) -> Iterator[RawPage]:
@@ -146,13 +156,19 @@ def why_no_page(name: str) -> str | None:
     return f"not a page: {kind}" if kind.startswith(ASSET_TYPES) else None
 
 
-def _saved_page(name: str, opener: Callable[[], IO[bytes] | None]) -> RawPage:
+def _saving_time(timestamp: float) -> datetime | None:
+    """A page's "3 days ago" is read against it."""
+    return datetime.fromtimestamp(timestamp, UTC) if EARLIEST_SAVING <= timestamp <= time.time() else None
+
+
+def _saved_page(name: str, saved_at: datetime | None, opener: Callable[[], IO[bytes] | None]) -> RawPage:
     if reason := why_no_page(name):
         return RawPage(name, status="skipped", reason=reason)
     if (stream := opener()) is None:
         return RawPage(name, status="skipped", reason="a link or a device, not a file")
     with stream:
-        return sized_page(name, read_bounded(gzip.GzipFile(fileobj=stream) if name.lower().endswith(".gz") else stream))
+        body = read_bounded(gzip.GzipFile(fileobj=stream) if name.lower().endswith(".gz") else stream)
+    return sized_page(name, body, fetched_at=saved_at)
 
 
 def _read_zip(path: str, prefix: str) -> Iterator[RawPage]:
@@ -160,8 +176,9 @@ def _read_zip(path: str, prefix: str) -> Iterator[RawPage]:
         for member in archive.infolist():
             if not member.is_dir():
                 name = prefix + member.filename.removeprefix("./")
+                saved_at = _saving_time(time.mktime((*member.date_time, 0, 0, -1)))
                 try:
-                    yield _saved_page(name, lambda: archive.open(member))  # noqa: B023
+                    yield _saved_page(name, saved_at, lambda: archive.open(member))  # noqa: B023
                 except READ_ERRORS as error:  # members are independent, so the rest can still be read
                     yield RawPage(name, status="failed", reason=f"cannot be read: {error}")
 
@@ -171,7 +188,8 @@ def _read_tar(path: str, prefix: str) -> Iterator[RawPage]:
         for member in archive:
             if not member.isdir():
                 name = prefix + _text(member.name).removeprefix("./")
-                yield _saved_page(name, lambda: archive.extractfile(member) if member.isfile() else None)  # noqa: B023
+                opener = partial(archive.extractfile, member) if member.isfile() else lambda: None
+                yield _saved_page(name, _saving_time(member.mtime), opener)
 
 
 def _read_parquet(path: str, file_name: str) -> Iterator[RawPage]:

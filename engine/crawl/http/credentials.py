@@ -1,11 +1,14 @@
 """What a site is sent to log the crawler in. The values live only in memory."""
 
+import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html.entities import html5
 from itertools import pairwise
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
+
+from untemplate.engine.crawl.http.exchange import Request
 
 # A shorter value could be a page's own text by chance.
 SHORTEST_SECRET = 8
@@ -17,6 +20,13 @@ MOST_CHANGES_IN_A_NAME = 2
 _SECRET_NAME = re.compile(
     r"(authorization|auth|token|secret|key|pass(word)?|jwt|login|sess(ion)?|sid)[_-]?(id)?$", re.IGNORECASE
 )
+_TOKEN_NAME = re.compile(
+    r"(^|access|refresh|auth|id|api|csrf|xsrf|session|bearer|user)[_-]?token$|(api|access|secret)[_-]?key$"
+    r"|^(authorization|password|jwt|csrf)$|client[_-]?secret$",
+    re.IGNORECASE,
+)
+_URL_PARAMETER = re.compile(r'[?&](?P<name>[\w-]{1,40})=(?P<value>[^&#"\\\s]+)')
+_JSON_MEMBER = re.compile(r'"(?P<name>[\w-]{1,40})"\s*:\s*"(?P<value>(?:[^"\\]|\\.)*+)')
 _PROPER_NAME = re.compile(r"[A-Z][a-z]+([ +_-][A-Z][a-z]+)*")
 _WORD = re.compile(r"[A-Za-z0-9]+")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -30,6 +40,18 @@ class Credentials:
     headers: dict[str, str] = field(default_factory=dict, repr=False)
     cookies: dict[str, str] = field(default_factory=dict, repr=False)
     secrets: tuple[str, ...] = field(default=(), repr=False)
+    references: dict[str, str] = field(default_factory=dict, repr=False)  # the value of each ${NAME} in a URL or body
+
+    def fill(self, request: Request) -> Request:
+        """The request as it is sent. Everywhere else it has the references, so no name or log holds a secret."""
+        url, body = request.url, request.body
+        for reference, value in self.references.items():
+            url = url.replace(reference, quote(value, safe=""))
+            if body:
+                is_json = body.startswith((b"{", b"["))
+                escaped = json.dumps(value)[1:-1] if is_json else quote(value, safe="")
+                body = body.replace(reference.encode(), escaped.encode())
+        return replace(request, url=url, body=body)
 
     def redact(self, content: bytes) -> bytes:
         """Some sites print the visitor's token in the page, which is about to be stored."""
@@ -51,6 +73,16 @@ def is_secret(value: str, *names: str) -> bool:
     if len(value) < SHORTEST_SECRET or _PROPER_NAME.fullmatch(text):
         return False
     return _is_random(text) or any(_SECRET_NAME.search(name) for name in names)
+
+
+def without_tokens(text: str) -> str:
+    """A URL or JSON text without the tokens that a site gave its own scripts, which the project cannot name."""
+
+    def masked(found: re.Match[str]) -> str:
+        is_token = _TOKEN_NAME.search(found["name"]) and len(found["value"]) >= SHORTEST_SECRET
+        return found[0].removesuffix(found["value"]) + "REDACTED" if is_token else found[0]
+
+    return _JSON_MEMBER.sub(masked, _URL_PARAMETER.sub(masked, text))
 
 
 def _is_random(text: str) -> bool:

@@ -9,13 +9,14 @@ Status = Literal["ok", "unchanged", "gone", "failed", "blocked", "skipped"]
 
 @dataclass(frozen=True)
 class Request:
-    page: str  # its name: the URL, or for a POST the URL with the query after "#"
+    page: str  # its name: the URL, or where that cannot tell it from others, a URL and a label after "#"
     url: str
     method: str = "GET"
     body: bytes | None = None
     headers: dict[str, str] = field(default_factory=dict)
     expects: Literal["page", "page or sitemap", "anything"] = "page"
     script_cookies: dict[str, str] | None = field(default=None, repr=False)  # as the rendered page that asks has them
+    wants_json: bool = False  # some APIs answer a browser with HTML
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from untemplate.engine.crawl.http.cookies import Cookies, ScriptCookie, cookie_n
 from untemplate.engine.crawl.http.credentials import Credentials
 from untemplate.engine.crawl.http.exchange import Fetched, Request, Status
 from untemplate.engine.crawl.http.host import LONGEST_PAUSE, ROBOT_NAME, Answer, Host, Unanswered
-from untemplate.engine.crawl.http.sniffing import MAX_SITEMAP_BYTES, is_sitemap
+from untemplate.engine.crawl.http.sniffing import MAX_SITEMAP_BYTES, is_json, is_sitemap
 from untemplate.engine.crawl.http.walls import announces_challenge, error_page_wall
 from untemplate.engine.page.document import MAX_PAGE_BYTES
 from untemplate.schemas.crawl import CrawlOptions
@@ -31,9 +31,14 @@ ERROR_PAGE_BYTES = 256 * 1024
 # After this many failures in a row, a URL that worked is tried again to tell an outage from a run of broken pages.
 FAILURES_BEFORE_PROBE = 10
 
-_KEPT_HEADERS = ("content-type", "content-language", "etag", "last-modified", "link", "refresh")
+FORBIDDEN = "forbidden by robots.txt"
+
+_KEPT_HEADER = re.compile(
+    r"content-(type|language)|etag|last-modified|link|refresh"
+    r"|(x-)?(wp-|pagination-)?(total(-?(count|pages|results))?|page-count|next-(page|cursor)|has-more)"
+)
 _TRANSPORT_HEADERS = ("content-encoding", "content-length", "transfer-encoding", "connection", "set-cookie")
-_PAGE_TYPE = re.compile(r"html|^text/plain|^$", re.IGNORECASE)
+_PAGE_TYPE = re.compile(r"html|json|^text/plain|^$", re.IGNORECASE)
 
 
 @dataclass
@@ -78,10 +83,13 @@ class Fetcher:
                 origin.host.given_up = f"the host stopped answering: {again.reason}"
         return fetched
 
+    def _is_trusted(self, url: str) -> bool:
+        """Secrets go to the site's own hosts only, and in the clear only where the user's own URL does."""
+        return self.scope.owns(url) and (url.startswith("https:") or urls.host_of(url) in self._plain_hosts)
+
     def _origin(self, url: str) -> _Origin:
         if (name := urls.origin(url)) not in self._origins:
-            # Secrets go to the site's own hosts only, and in the clear only where the user's own URL does.
-            trusted = self.scope.owns(url) and (url.startswith("https:") or urls.host_of(url) in self._plain_hosts)
+            trusted = self._is_trusted(url)
             headers, cookies = (self._credentials.headers, self._own_cookies) if trusted else ({}, self._other_cookies)
             host = Host(urls.host_of(url), 1 / self._options.rate, self._options.timeout, headers, cookies)
             self._origins[name] = _Origin(host)
@@ -100,16 +108,18 @@ class Fetcher:
             await self._read_robots(request.url)
             origin = self._origin(request.url)
             if not origin.robots.can_fetch(request.url, ROBOT_NAME):
-                return Fetched(asked, "skipped", "forbidden by robots.txt")
+                return Fetched(asked, "skipped", FORBIDDEN)
+            is_own = request.expects != "anything" and self._is_trusted(request.url)
+            sent = self._credentials.fill(request) if is_own else request
             try:
-                answer = await origin.host.ask(request, lambda reply: _body_limit(request, reply))  # noqa: B023
+                answer = await origin.host.ask(sent, lambda reply: _body_limit(request, reply))  # noqa: B023
             except Unanswered as error:
                 return Fetched(asked, "failed", self.redact(str(error)))
             if request.expects == "anything" and urls.origin(request.url) == home:
                 set_cookies += answer.set_cookies
             if not (target := _redirect_target(request.url, answer)):
                 return replace(self._judge(asked, request, answer), set_cookies=set_cookies)
-            request = _redirected(request, answer, self.redact(target))
+            request = _redirected(request, answer, urls.keep_references(self.redact(target), request.url))
         return Fetched(asked, "failed", f"redirect loop (more than {MAX_REDIRECTS} redirects)")
 
     def redact(self, text: str) -> str:
@@ -117,8 +127,11 @@ class Fetcher:
 
     def _judge(self, asked: str, request: Request, answer: Answer) -> Fetched:
         # A page's scripts may read any header, and what they are given is not stored.
-        kept = answer.headers.keys() - _TRANSPORT_HEADERS if request.expects == "anything" else _KEPT_HEADERS
-        headers = {name: self.redact(answer.headers[name]) for name in kept if name in answer.headers}
+        is_for_scripts = request.expects == "anything"
+        kept = answer.headers.keys() - _TRANSPORT_HEADERS if is_for_scripts else answer.headers
+        headers = {
+            name: self.redact(answer.headers[name]) for name in kept if is_for_scripts or _KEPT_HEADER.fullmatch(name)
+        }
 
         def bodiless(status: Status, reason: str | None) -> Fetched:
             return Fetched(asked, status, reason, headers=headers, code=answer.code)
@@ -130,9 +143,12 @@ class Fetcher:
         if not 200 <= answer.code < 300 or announces_challenge(answer.headers):
             wall = error_page_wall(answer.code, answer.headers, answer.body)
             return bodiless("blocked", wall) if wall else bodiless("failed", f"HTTP {answer.code}")
-        sitemap = request.expects == "page or sitemap" and is_sitemap(answer.body)
+        is_source = request.expects == "page or sitemap"
+        is_wanted = (is_source and is_sitemap(answer.body)) or (
+            (is_source or request.wants_json) and is_json(answer.body)
+        )
         content_type = headers.get("content-type", "")
-        if not (sitemap or request.expects == "anything" or _PAGE_TYPE.search(content_type)):
+        if not (is_wanted or is_for_scripts or _PAGE_TYPE.search(content_type)):
             return bodiless("skipped", f"not a web page ({content_type})")
         if answer.oversized:
             return bodiless("failed", f"oversized: more than {len(answer.body):,} bytes after decompression")
@@ -190,7 +206,7 @@ def _redirected(request: Request, answer: Answer, target: str) -> Request:
         cookies = {name: value for name, value in request.script_cookies.items() if name not in renewed}
     if repeats:
         return replace(request, url=target, headers=headers, script_cookies=cookies)
-    return Request(target, target, headers=headers, expects=request.expects, script_cookies=cookies)
+    return Request(target, target, "GET", None, headers, request.expects, cookies, request.wants_json)
 
 
 def _body_limit(request: Request, reply: httpx.Response) -> int:
@@ -199,4 +215,5 @@ def _body_limit(request: Request, reply: httpx.Response) -> int:
         return ERROR_PAGE_BYTES
     if request.expects == "page or sitemap" and "html" not in content_type:
         return MAX_SITEMAP_BYTES
-    return MAX_PAGE_BYTES if request.expects == "anything" or _PAGE_TYPE.search(content_type) else 0
+    is_read = request.expects == "anything" or request.wants_json or _PAGE_TYPE.search(content_type)
+    return MAX_PAGE_BYTES if is_read else 0

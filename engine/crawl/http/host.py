@@ -168,7 +168,8 @@ class Host:
             return Answer(reply.status_code, reply.headers, body[:most], len(body) > most, set_cookies)
 
     def _headers(self, request: Request) -> list[tuple[bytes, bytes]]:
-        headers = {"accept": "text/html,application/xhtml+xml,*/*;q=0.8", **self.headers, **request.headers}
+        accepted = "application/json,text/html;q=0.9" if request.wants_json else "text/html,application/xhtml+xml"
+        headers = {"accept": f"{accepted},*/*;q=0.8", **self.headers, **request.headers}
         # The user's words never replace ours, and a header copied from a browser may offer codings that we lack.
         headers["user-agent"] = f"{self.headers.get('user-agent', '')} {USER_AGENT}".strip()
         headers["accept-encoding"] = "identity" if headers.get("accept-encoding") == "identity" else ACCEPT_ENCODING

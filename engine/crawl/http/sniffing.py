@@ -1,8 +1,9 @@
-"""Telling a sitemap from a page by its content, since servers label sitemaps in all sorts of ways."""
+"""Telling sitemaps and JSON from HTML by their content, since servers label them in all sorts of ways."""
 
 import re
 
 from untemplate.engine.crawl.http.compression import GZIP_START
+from untemplate.engine.page.replies import starts_like_json
 
 # The limit of the sitemap protocol.
 MAX_SITEMAP_BYTES = 50 * 1024 * 1024
@@ -17,9 +18,19 @@ _COMMENT_OR_ROOT = re.compile(
 URL_LINE = re.compile(r"\s*https?://", re.IGNORECASE)
 
 
+def is_json(body: bytes) -> bool:
+    return starts_like_json(_start(body)) and not body[-PROLOG_BYTES:].rstrip().endswith(b">")
+
+
 def is_sitemap(body: bytes) -> bool:
-    start = body[:PROLOG_BYTES].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff").decode("latin-1")  # also UTF-16
-    return body.startswith(GZIP_START) or bool(URL_LINE.match(start)) or xml_start(start) is not None
+    if body.startswith(GZIP_START):
+        return True
+    start = _start(body)
+    return not is_json(body) and (bool(URL_LINE.match(start)) or xml_start(start) is not None)
+
+
+def _start(body: bytes) -> str:
+    return body[:PROLOG_BYTES].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff").decode("latin-1")  # also UTF-16
 
 
 def xml_start(text: str) -> int | None:
