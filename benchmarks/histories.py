@@ -1,6 +1,7 @@
-"""Drives a generated shop through random histories, and counts those in which the guard kept its promises.
+"""Drives a generated shop through random histories, and counts the nights on which the guard broke a promise.
 
-The events are edits, outages, emptied and cut pages, redesigns, new seeds, pins and fields, verdicts and rollbacks.
+The events are trade, sales, sold-out and delisted items, redesigns, new templates, outages, walls, error pages, slow
+losses, implausible values, new seeds, pins and fields, verdicts and rollbacks. The stages up to the guard run directly.
 """
 
 import argparse
@@ -12,25 +13,30 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from pipeline.histories import History
 
+MOST_HELD, LEAST_RIGHT = 0.02, 0.99
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--histories", type=int, default=100)
-    parser.add_argument("--nights", type=int, default=10)
+    parser.add_argument("--histories", type=int, default=500)
+    parser.add_argument("--nights", type=int, default=8)
     parser.add_argument("--first-seed", type=int, default=0)
     args = parser.parse_args()
-    survived = 0
-    for seed in range(args.first_seed, args.first_seed + args.histories):
-        with tempfile.TemporaryDirectory() as folder:
-            try:
-                History(Path(folder), seed).live(args.nights)
-                survived += 1
-            except AssertionError as error:
-                print(f"seed {seed}: {error}", flush=True)
-    print(
-        f"{survived} of {args.histories} histories of {args.nights} nights survived, in {time.process_time():.0f} CPU s"
-    )
-    return int(survived < args.histories)
+    scores = []
+    with tempfile.TemporaryDirectory() as first_nights:
+        for seed in range(args.first_seed, args.first_seed + args.histories):
+            with tempfile.TemporaryDirectory() as folder:
+                scores.append(History(Path(folder), seed, Path(first_nights)).live(args.nights))
+            for fault in scores[-1].faults:
+                print(f"seed {seed}: {fault}", flush=True)
+    harmed, right = sum(bool(score.harm) for score in scores), sum(not score.wrong_ending for score in scores)
+    held, healthy = sum(len(score.false_holds) for score in scores), sum(score.healthy_nights for score in scores)
+    print(f"{len(scores)} histories of {args.nights} nights, in {time.process_time():.0f} CPU s")
+    print(f"{harmed} lost or replaced a right value without an alert")
+    print(f"{sum(score.traceless for score in scores)} nights lost, within the shares, what vanished without a trace")
+    print(f"{held} of {healthy} healthy nights were held")
+    print(f"{right} ended with the right table")
+    return int(harmed > 0 or held > MOST_HELD * healthy or right < LEAST_RIGHT * len(scores))
 
 
 if __name__ == "__main__":

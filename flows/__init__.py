@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from untemplate.schemas.runs import Progress, RunSummary
+    from untemplate.schemas.runs import Accept, Progress, RunSummary
 
 # Prefect reads its settings on import, so these come first.
 os.environ.setdefault("DO_NOT_TRACK", "1")
@@ -27,7 +27,7 @@ def run(
     redraw: bool = False,
     dask: str | None = None,
     fetch: bool = True,
-    accept: bool = False,
+    accept: "Accept" = False,
     dry_run: bool = False,
     progress: "Callable[[Progress], None] | None" = None,
 ) -> "RunSummary":
@@ -35,9 +35,11 @@ def run(
     from untemplate.flows.context import CHECKED, REPORT, setting
     from untemplate.flows.server import prefect_api
     from untemplate.schemas.runs import Progress
+    from untemplate.tasks.job import accepted_sites
     from untemplate.tasks.preflight import check_inputs
 
     inputs = check_inputs(project_path, out, sample)
+    accepted_sites(inputs[0], accept)
     report = progress or (lambda _: None)
     report(Progress("start", 0, 0))
     with prefect_api(), setting(REPORT, report), setting(CHECKED, inputs):

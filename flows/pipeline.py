@@ -1,18 +1,18 @@
 """The flow. flows/stages.py has the order of its stages."""
 
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, cast
 
 from prefect import flow
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from untemplate.flows.context import checked_inputs, reporter
-from untemplate.flows.reporting import announce
+from untemplate.flows.reporting import announce, needs_attention
 from untemplate.flows.runner import PrefectRunner
 from untemplate.flows.stages import run_stages
 from untemplate.flows.stopping import ending_tasks
 from untemplate.flows.workers import check_dask
-from untemplate.schemas.runs import Progress, RunSummary
+from untemplate.schemas.runs import Accept, Progress, RunSummary
 from untemplate.tasks.job import Job
 from untemplate.tasks.preflight import check_inputs
 from untemplate.warehouse.locking import locked
@@ -31,7 +31,7 @@ def refresh(
     redraw: bool = False,
     fetch: bool = True,
     dask: str | None = None,
-    accept: bool = False,
+    accept: Accept = False,
     dry_run: bool = False,
 ) -> RunSummary:
     """Fetch each site, learn and apply its wrapper, merge the records, and publish the warehouse."""
@@ -43,6 +43,9 @@ def refresh(
             summary = run_stages(job, PrefectRunner(tasks, dask is not None), redraw=redraw, may_pool=dask is None)
     if not dry_run:
         announce(summary)
+    if summary.exit_status:
+        # Prefect takes a state that a flow returns for the run's own, and hands the caller its data.
+        return cast(RunSummary, needs_attention(summary))
     return summary
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from prefect.artifacts import create_table_artifact
 from prefect.events import emit_event
 from prefect.logging import get_run_logger
+from prefect.states import Completed, State
 
 from untemplate.flows.context import synchronous
 from untemplate.schemas.runs import RunSummary
@@ -13,6 +14,7 @@ from untemplate.warehouse.workspace import digest
 
 ALERT_EVENT = "untemplate.alert.raised"
 PUBLISHED_EVENT = "untemplate.warehouse.published"
+ATTENTION_STATE = "NeedsAttention"
 # A check can hit every entity, and an automation should not send a message for each. All are in `alerts`.
 MOST_ALERT_EVENTS = 100
 LONGEST_EVIDENCE = 10_000
@@ -36,6 +38,13 @@ def announce(summary: RunSummary) -> None:
         emit_event(ALERT_EVENT, resource | {"untemplate.check": alert["name"]}, payload=payload)
     counts = {name: plain[name] for name in ("run_id", "entity", "entities", "changes", "exit_status")}
     emit_event(PUBLISHED_EVENT, resource, payload=counts | {"alerts": len(summary.alerts)})
+
+
+def needs_attention(summary: RunSummary) -> State[Any]:
+    """A completed state under a name of its own, which the UI shows and an automation can wait for."""
+    sites = [site.name for site in summary.sites if site.needs_a_look]
+    message = f"Status 3: {len(summary.alerts):,} new alerts, and {len(sites):,} sites that need a look."
+    return Completed(name=ATTENTION_STATE, message=message, data=summary)
 
 
 def _cell(value: Any) -> Any:

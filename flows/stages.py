@@ -94,7 +94,7 @@ class SiteReading:
         readers = self._each_site(steps.learn_leftovers, calls)
         self._extract(readers)
         results = self._each_site(steps.collect, {site: {"fetched": site, "reader": r} for site, r in readers.items()})
-        calls = {site: {"result": one, "healing": by_site[site].kind == "repair"} for site, one in results.items()}
+        calls = {site: {"result": one, "healing": by_site[site].is_healing} for site, one in results.items()}
         results = self._each_site(steps.guard, calls)
         return {site.site: result for site, result in results.items()}
 

@@ -1,19 +1,34 @@
-"""The project file's [guard] table: how much of the last good values one run may lose or change."""
+"""The project file's [guard] table, and every threshold of the guard."""
 
 from typing import Annotated
 
+import pyarrow as pa
 import pydantic
 
 from untemplate.schemas.fields import Strict
+from untemplate.schemas.pages import MOMENT
 
-# Records come and go, and texts are edited, but seldom more than this share of a site's between two runs.
+# Records come and go, and texts are edited, but seldom more than this share of a site's.
 USUAL_SHARE = 0.25
-# A page or a place that is still there and gives nothing is a sign of a fault, so fewer of those are let through.
+# A value that vanishes without a word from a page that is still there is a sign of a fault, so fewer are let through.
 USUAL_BLANK_SHARE = 0.1
-# Fewer records than this may be edits to the data, unless they are most of the site.
+# What fewer records than this have in common may be chance. A value that fewer have tells which record is meant.
 FEW = 3
+# Few sales go deeper than 80%, and a slipped decimal point goes further.
+JUMP = 5
 
 Share = Annotated[float, pydantic.Field(ge=0, le=1, strict=True)]
+
+HOLDS = pa.schema(
+    [
+        ("record_id", pa.int64()),
+        ("field", pa.string()),  # empty for the whole record
+        ("kind", pa.string()),  # of the symptom
+        ("refused", pa.string()),  # what was read in place of the last good values
+        ("since", MOMENT),
+    ]
+)
+"""What is held on one site."""
 
 
 class Guard(Strict):
@@ -21,6 +36,7 @@ class Guard(Strict):
     sites: dict[str, Share] = {}
     fields: dict[str, Share] = {}
     keep_runs: Annotated[int, pydantic.Field(ge=0, strict=True)] = 10  # earlier runs that `rollback` can return to
+    stale_days: Annotated[float, pydantic.Field(gt=0)] = 30  # after which a hold ends by itself
 
     def allowed(self, site: str | None = None, field: str | None = None, *, blank: bool = False) -> float:
         """The share for the field, or else for its records field, the site or the project."""
@@ -29,6 +45,14 @@ class Guard(Strict):
         return next((share for share in given if share is not None), USUAL_BLANK_SHARE if blank else USUAL_SHARE)
 
 
+def is_most(count: float, of: float) -> bool:
+    return count > of / 2
+
+
+def is_nearly_all(count: float, of: float) -> bool:
+    return count > 0 and count >= (1 - USUAL_BLANK_SHARE) * of
+
+
 def fewest_to_tell(records: int) -> int:
-    """How many of a site's records must be concerned before a share says anything."""
+    """How many of a site's records must be concerned before a share says anything: a few, or else most."""
     return min(FEW, records // 2 + 1)

@@ -40,6 +40,7 @@ PAGE_FACT = pa.struct(
         ("child", pa.int32()),
         ("confidence", pa.float64()),
         ("sentence", pa.string()),
+        ("current", pa.string()),  # the current price, if the value is some other amount; empty if the page has none
     ]
 )
 

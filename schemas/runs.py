@@ -8,8 +8,9 @@ from pydantic import BaseModel, ConfigDict
 from untemplate.schemas.fields import Field
 from untemplate.schemas.pages import MOMENT
 
-# Format 2 keeps earlier runs in history/, whose files a reader of format 1 would delete. Format 1 is a subset of it.
-WORKSPACE_FORMAT = 2
+# Format 2 keeps earlier runs in history/, whose files a reader of format 1 would delete. Format 3 adds the ids of
+# records, and what is held of each. Each format is a subset of the next.
+WORKSPACE_FORMAT = 3
 
 Accept = bool | str | list[str]
 """Which reported holds to take: those of all sites or of none, or those of the sites named."""
@@ -48,16 +49,37 @@ class Example(RunData):
     new: str | None = None
 
 
-class Symptom(RunData):
-    """A way in which a site's values differ from its last good ones, by more than the guard lets through."""
+SymptomKind = Literal[
+    # Of records.
+    "unread",  # their pages are still there, and do not say that they have gone
+    "lost",  # more have left than the share allows
+    "failed",  # their pages could not be fetched
+    "unknown",  # new pages should have some, and give none
+    "guessed",  # new ones are read by rules that no known record confirms
+    # Of a field.
+    "empty",
+    "changed",
+    "moved",  # it holds what another field held
+    "shifted",  # likewise, or its old value still stands on the page, but that may be right
+    "misshapen",
+    "implausible",  # its values all became many times as large or as small, or all the same
+    "varied",  # it is read from a new place, and its known values are out of date
+    "corrected",
+]
+Ending = Literal["accepted", "expired"]
 
-    kind: Literal["lost", "empty", "changed", "moved", "misshapen", "shifted", "unread", "varied", "corrected"]
+
+class Symptom(RunData):
+    """A way in which a site's values differ from its last good ones, which the guard does not let pass unsaid."""
+
+    kind: SymptomKind
     field: str | None = None  # None when whole records are concerned
     template: str | None = None  # None when the whole site is
     count: int
     of: int
     message: str
     holds: bool = True  # the last good values stay; otherwise it is only a doubt
+    ended: Ending | None = None  # why they do not stay after all
     examples: tuple[Example, ...] = ()
 
 
@@ -85,12 +107,17 @@ class SiteSummary(RunData):
     records: int = 0
     learned_from: dict[str, int] = {}
     stale: int = 0  # pages that keep values from an earlier run
+    unread: int = 0  # new pages that should have a record and give none
     healed: bool = False
     reason: str | None = None  # why there are no records, or why values are stale
     notes: tuple[str, ...] = ()  # from the crawler
     waiting: int = 0  # URLs that the crawler knows and has not fetched
     worth_full_run: bool | None = None  # the verdict of a sample run
     held: tuple[Symptom, ...] = ()  # why the guard keeps last good values
+
+    @property
+    def needs_a_look(self) -> bool:
+        return bool(self.stale or self.held or self.unread or not self.records)
 
 
 class RunSummary(RunData):
@@ -132,11 +159,15 @@ class SiteResult(RunData):
     wrapper: str
     version: str = ""  # of the pages and tables that were read
     code: str = ""  # the version that read them
+    current_prices: dict[str, str] = {}  # the fields that mean the current price, each with a digest of its pins
     # From the guard.
     symptoms: tuple[Symptom, ...] = ()
     stale_since: int | None = None  # the run since which values are held
+    holds: str | None = None  # a file of HOLDS
+    # By field, or "" for records: what each of the last runs lost for no known reason, less what it gained.
+    losses: dict[str, tuple[int, ...]] = {}
     # From learning.
-    declared: str = ""  # digest of the fields and pins
+    declared: str = ""  # digest of the fields and pins; empty if an earlier format made it
     settings: str = ""  # of those and the seeds
     verdicts: str = ""  # digest of the verdicts that dispute a value
     tried: tuple[str, ...] = ()  # keys of the attempts at learning that were made
@@ -153,7 +184,7 @@ class SiteResult(RunData):
 class Discovered(RunData):
     """What stands in for the fields and seeds of a project that has no seeds."""
 
-    declared: str  # digest of the fields in the project file
+    declared: str  # digest of the fields in the project file; empty if an earlier format made it
     fields: dict[str, Field]
     seeds: dict[str, str] = {}  # site -> file of some of its own records
 

@@ -10,7 +10,6 @@ from untemplate.schemas.fields import Fields, leaf_fields
 from untemplate.schemas.runs import SiteResult
 from untemplate.schemas.tables import FACTS, RECORD_IDS, conformed
 from untemplate.tasks.job import Job
-from untemplate.warehouse.database import query, scratch
 from untemplate.warehouse.streams import schema_of
 
 
@@ -62,6 +61,8 @@ def last_record_ids(job: Job) -> Iterator[pa.Table]:
 
 
 def touched_pages(pages: pa.Table, last_pages: pa.Table) -> pa.Array:
-    """The pages that are new or changed since they were last read well."""
-    with scratch(pages=pages.select(["page", "digest"]), last_pages=last_pages) as db:
-        return query(db, "touched_pages")["page"].combine_chunks()
+    """The stored pages that are new or changed since they were last read well."""
+    trusted = last_pages.filter(~pc.field("status").isin(["stale", "withheld"]))
+    known = set(zip(trusted["page"].to_pylist(), trusted["digest"].to_pylist(), strict=True))
+    versions = zip(pages["page"].to_pylist(), pages["digest"].to_pylist(), strict=True)
+    return pa.array([page for page, digest in versions if digest and (page, digest) not in known], pa.large_string())

@@ -10,12 +10,13 @@ from pathlib import Path
 
 from untemplate.engine.tables import is_table
 from untemplate.schemas.errors import InputError
-from untemplate.schemas.fields import Field
+from untemplate.schemas.fields import Field, Fields
 from untemplate.schemas.messages import choose_from
 from untemplate.schemas.project import Project
 from untemplate.schemas.records import DISCOVERY, USER_SEEDS, Seed
 from untemplate.schemas.runs import Accept, Discovered, SiteResult
 from untemplate.tasks.seed_files import read_seeds_json, seeds_json
+from untemplate.warehouse.cache import made_once, step_file
 from untemplate.warehouse.state import load_state
 from untemplate.warehouse.verdicts import pointed_fields, taught_fields
 from untemplate.warehouse.workspace import Workspace, digest
@@ -59,6 +60,11 @@ def is_seedless(project: Project, seeds: list[Seed]) -> bool:
     return not seeds and not any(is_table(source) for site in project.sites for source in site.source)
 
 
+def described(fields: Fields) -> list[object]:
+    """All that learning needs to know of the fields. A key that is added later counts only where it is set."""
+    return [(name, field.model_dump(exclude={"prefer"}, exclude_defaults=True)) for name, field in fields.items()]
+
+
 def accepted_sites(project: Project, accept: Accept) -> frozenset[str]:
     names = [] if isinstance(accept, bool) else [accept] if isinstance(accept, str) else list(accept)
     known = [site.name for site in project.sites]
@@ -100,9 +106,7 @@ class Job:
         self.discovered: Discovered | None = None
         self.is_seedless = is_seedless(self.project, seeds)
         rows = seeds_json(seeds)
-        self.seeds_file = f"cache/{digest(rows)}.json"
-        if not self.workspace.exists(self.seeds_file):
-            self.workspace.write_bytes(self.seeds_file, rows.encode())
+        self.seeds_file = made_once(self.workspace, step_file("json", rows), rows.encode)
 
     def adopt(self, discovered: Discovered) -> None:
         self.discovered = discovered
@@ -110,14 +114,7 @@ class Job:
 
     @property
     def fields_digest(self) -> str:
-        """The first four keys always count, as in format 1, so that an upgrade alone teaches no site again."""
-        always = {"type", "core", "many", "aliases"}
-        return digest(
-            [
-                (name, field.model_dump(include=always) | field.model_dump(exclude={"prefer"}, exclude_defaults=True))
-                for name, field in self.fields.items()
-            ]
-        )
+        return digest(described(self.fields))
 
     @property
     def workspace(self) -> Workspace:

@@ -17,7 +17,7 @@ def load_state(workspace: Workspace, file: str = STATE_FILE) -> State:
     try:
         stored = json.loads(workspace.read_bytes(file))
         if stored["format"] <= WORKSPACE_FORMAT:
-            return State.model_validate(stored)
+            return _migrated(State.model_validate(stored))
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(
             f"{workspace.location}/{file} is damaged or is not untemplate's. "
@@ -27,6 +27,16 @@ def load_state(workspace: Workspace, file: str = STATE_FILE) -> State:
         f"{workspace.location} has workspace format {stored['format']}, which is newer than this version of "
         f"untemplate reads (format {WORKSPACE_FORMAT}). Upgrade untemplate, or choose another folder with --out."
     )
+
+
+def _migrated(state: State) -> State:
+    """Formats 1 and 2 made their digests of the project in other ways, so those say nothing now."""
+    if state.format >= 3:
+        return state
+    unknown = {"declared": "", "settings": ""}
+    sites = {name: site.model_copy(update=unknown) for name, site in state.sites.items()}
+    discovered = state.discovered and state.discovered.model_copy(update={"declared": ""})
+    return state.model_copy(update={"format": WORKSPACE_FORMAT, "sites": sites, "discovered": discovered})
 
 
 def save_state(workspace: Workspace, state: State, file: str = STATE_FILE) -> None:

@@ -15,6 +15,7 @@ def run(
     sample: int | None = None,
     dry_run: Switch = False,
     accept: Switch = False,
+    accept_site: list[str] | None = None,
     no_fetch: Switch = False,
     relearn: Switch = False,
     redraw: Switch = False,
@@ -34,7 +35,9 @@ def run(
     dry_run
         Show what would be added, changed and removed, and publish nothing.
     accept
-        Publish the losses and changes that the guard would hold back.
+        Publish the losses and changes that the last run, or a dry run since, reported as held.
+    accept_site
+        The same, for this site alone. Repeat it for more sites.
     no_fetch
         Use the stored pages, and read no source of pages.
     relearn
@@ -59,7 +62,7 @@ def run(
             redraw=redraw,
             dask=dask,
             fetch=not no_fetch,
-            accept=accept,
+            accept=accept_site or accept,
             dry_run=dry_run,
             progress=report,
         )

@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from rapidfuzz import fuzz
 
 from untemplate.engine.values.folding import key
-from untemplate.schemas.fields import Field, Fields, core_fields, leaf_fields
+from untemplate.schemas.fields import Field, Fields, leaf_fields, naming_fields
 
 # A name or an id says twice as much of which record is meant as another text does, and a number half as much.
 NAMING_WEIGHT, VOLATILE_WEIGHT = 2.0, 0.5
@@ -49,10 +49,10 @@ def _key(text: str) -> str:
 class Matcher:
     def __init__(self, fields: Fields, unchanged_pages: Collection[str] = ()) -> None:
         self.leaves, self.unchanged_pages = leaf_fields(fields), unchanged_pages
-        self.names = set(core_fields(fields))
+        self.names = set(naming_fields(fields))
 
-    def pair(self, old: Sequence[Version], new: Sequence[Version]) -> dict[int, int]:
-        """For the index of each new version that continues an old one, the index of that one. The surest go first."""
+    def pair(self, old: Mapping[int, Version], new: Mapping[int, Version]) -> dict[int, int]:
+        """For each new version that continues an old one, the number of that one. The surest go first."""
         ranked = []
         for was, now in self._candidates(old, new):
             if (likeness := self._likeness(old[was], new[now])) is not None:
@@ -66,12 +66,12 @@ class Matcher:
                 taken.add(was)
         return pairs
 
-    def _candidates(self, old: Sequence[Version], new: Sequence[Version]) -> Iterator[tuple[int, int]]:
+    def _candidates(self, old: Mapping[int, Version], new: Mapping[int, Version]) -> Iterator[tuple[int, int]]:
         holders: dict[object, list[int]] = defaultdict(list)
-        for was, version in enumerate(old):
+        for was, version in old.items():
             for clue in _clues(version):
                 holders[clue].append(was)
-        for now, version in enumerate(new):
+        for now, version in new.items():
             groups = (holders.get(clue, ()) for clue in _clues(version))
             yield from {(was, now) for group in groups if len(group) <= MOST_HOLDERS for was in group}
 

@@ -1,45 +1,16 @@
-"""Giving each fact the id of its record and child. Queries pair what is as it was, and likeness.py pairs the rest."""
+"""Giving each fact the id of its record and child."""
 
-import math
-import os
-from collections import defaultdict
 from collections.abc import Collection
-from functools import cache
-from importlib.resources import files
-from typing import Any
 
-import duckdb
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from untemplate.engine.identity.likeness import Matcher, Version, is_volatile
+from untemplate.engine.arrays import Array, combine, group_sums, label, occurrences
+from untemplate.engine.identity.likeness import Matcher, is_volatile
+from untemplate.engine.identity.versions import Versions
 from untemplate.schemas.fields import Fields, core_fields, leaf_fields
 from untemplate.schemas.tables import FACTS, conformed
-
-# Records and children are paired alike. A record may move anywhere in its site, and a child anywhere in its record.
-_RECORDS = "SELECT site AS scope, page, record AS row, field, value, record_id AS id, n FROM {}"
-_CHILDREN = """
-    SELECT concat_ws(' ', site, record_id, split_part(field, '.', 1)) AS scope, '' AS page, child AS row,
-        field, value, child_id AS id, n
-    FROM {} WHERE child IS NOT NULL
-"""
-
-
-@cache
-def _engine(process: int) -> duckdb.DuckDBPyConnection:
-    """Starting an instance costs more than these queries do. A forked process needs its own."""
-    db = duckdb.connect(config={"autoinstall_known_extensions": False})
-    db.execute("SET enable_progress_bar = false")
-    return db
-
-
-@cache
-def _statement(name: str) -> str:
-    return (files(__package__) / f"{name}.sql").read_text(encoding="utf-8")
-
-
-def _replaced(table: pa.Table, name: str, column: Any) -> pa.Table:
-    return table.set_column(table.schema.get_field_index(name), name, column)
 
 
 def with_ids(facts: pa.Table, fields: Fields) -> pa.Table:
@@ -62,44 +33,69 @@ def carry_ids(
     old, new = with_ids(old, fields), conformed(new, FACTS)
     leaves, names = leaf_fields(fields), core_fields(fields)
     steady = [name for name, leaf in leaves.items() if name in names or not is_volatile(leaf)]
-    sides = {"old": old, "new": new, "departed": FACTS.empty_table() if departed is None else departed}
-    new = _replaced(new, "record_id", _ids(_RECORDS, sides, steady, Matcher(fields, unchanged_pages)))
-    if new["child"].null_count == len(new):
+    records = [Versions(facts, steady, of_children=False) for facts in (old, new)]
+    returning = Versions(departed, steady, of_children=False) if departed else None
+    new = _with_column(new, "record_id", _ids(records[0], records[1], Matcher(fields, unchanged_pages), returning))
+    is_child = np.asarray(pc.is_valid(new["child"]))
+    if not is_child.any():
         return new
     inner = {
         f"{name}.{child}": leaf.model_copy(update={"core": child in core_fields(field.fields)})
         for name, field in fields.items()
         for child, leaf in field.fields.items()
     }
-    return _replaced(new, "child_id", _ids(_CHILDREN, sides | {"new": new}, steady, Matcher(inner)))
+    children = [Versions(facts, steady, of_children=True) for facts in (old, new)]
+    child_ids = np.full(len(new), -1)
+    child_ids[is_child] = _ids(children[0], children[1], Matcher(inner))
+    return _with_column(new, "child_id", child_ids)
 
 
-def _ids(cells: str, sides: dict[str, pa.Table], steady: list[str], matcher: Matcher) -> pa.Array:
-    """For each new fact, the id of its record or child. `cells` is the query that says which."""
-    with _engine(os.getpid()).cursor() as db:
-        for side, facts in sides.items():
-            db.register(f"{side}_facts", facts.append_column("n", pa.array(np.arange(len(facts)))))
-            db.execute(f"CREATE TEMP VIEW {side} AS {cells.format(f'{side}_facts')}")
-        versions = db.sql(_statement("equal_versions"), params={"steady": steady}).to_arrow_table()
-        is_new = versions["is_new"].to_numpy()
-        ids = versions["id"].fill_null(-1).to_numpy().copy()
-        taken = ids[ids >= 0]
-        is_open = ~np.isin(ids, ids[is_new & (ids >= 0)])
-        db.register("versions", versions.append_column("number", pa.array(np.arange(len(versions)))))
-        if (is_open & is_new).any() and (is_open & ~is_new).any():
-            db.register("unpaired", pa.table({"number": np.flatnonzero(is_open)}))
-            for now, was in _pairs(db, matcher).items():
-                ids[now] = ids[was]
-        arrivals = np.flatnonzero(ids < 0)
-        returning = versions["departed_id"].fill_null(-1).to_numpy()[arrivals]
-        ids[arrivals] = _free(np.where(returning >= 0, returning, versions["fresh_id"].to_numpy()[arrivals]), taken)
-        owners = db.sql("SELECT n, number FROM new JOIN versions USING (scope, page, row) WHERE is_new").fetchnumpy()
-    by_fact = np.full(len(sides["new"]), -1)
-    by_fact[owners["n"]] = ids[owners["number"]]
-    return pa.array(by_fact, pa.int64(), mask=by_fact < 0)
+def _with_column(facts: pa.Table, name: str, ids: Array) -> pa.Table:
+    return facts.set_column(facts.schema.get_field_index(name), name, pa.array(ids, pa.int64(), mask=ids < 0))
 
 
-def _free(wanted: Any, taken: Any) -> Any:
+def _ids(old: Versions, new: Versions, matcher: Matcher, departed: Versions | None = None) -> Array:
+    """For each new fact, the id of its version. The plainest pairs are made first."""
+    was = np.full(len(new), -1)  # for each new version, the old one that it continues
+
+    def unpaired() -> tuple[Array, Array]:
+        return np.setdiff1d(np.arange(len(old)), was), np.flatnonzero(was < 0)
+
+    # On the same page with the same values, in order where several are alike.
+    unmoved = [combine(side.page, side.whole) for side in (old, new)]
+    before, now = _equal(*(combine(keys, occurrences(keys)) for keys in unmoved))
+    was[now] = before
+    # Anywhere, if they alone have their steady values.
+    old_rest, new_rest = unpaired()
+    before, now = _equal(old.steady[old_rest], new.steady[new_rest])
+    was[new_rest[now]] = old_rest[before]
+    # By how much they have in common.
+    old_rest, new_rest = unpaired()
+    if len(old_rest) and len(new_rest):
+        earlier = old.spelt_out(old_rest)
+        for scope, later in new.spelt_out(new_rest).items():
+            for at, continued in matcher.pair(earlier[scope], later).items():
+                was[at] = continued
+
+    ids, arrivals = np.append(old.ids, -1)[was], np.flatnonzero(was < 0)
+    # A hash of the steady values, so that a record which leaves and returns is likely to get its id again.
+    wanted = (combine(new.steady[arrivals], occurrences(new.steady[arrivals])) >> 2).astype(np.int64)
+    if departed is not None:
+        is_away = ~np.isin(departed.ids, old.ids)
+        before, now = _equal(departed.steady[is_away], new.steady[arrivals])
+        wanted[now] = departed.ids[is_away][before]
+    ids[arrivals] = _free(wanted, old.ids)
+    return np.asarray(ids[new.owner])
+
+
+def _equal(left: Array, right: Array) -> tuple[Array, Array]:
+    """The places of the keys that each side has exactly once."""
+    ours, theirs = (np.flatnonzero(group_sums(label(keys)) == 1) for keys in (left, right))
+    _, at_left, at_right = np.intersect1d(left[ours], right[theirs], assume_unique=True, return_indices=True)
+    return ours[at_left], theirs[at_right]
+
+
+def _free(wanted: Array, taken: Array) -> Array:
     """Twins want the same id, and one of them may have it already. Each takes the next number that is free."""
     while True:
         is_free = np.zeros(len(wanted), bool)
@@ -108,18 +104,3 @@ def _free(wanted: Any, taken: Any) -> Any:
         if is_free.all():
             return wanted
         wanted = wanted + ~is_free
-
-
-def _pairs(db: duckdb.DuckDBPyConnection, matcher: Matcher) -> dict[int, int]:
-    """Among the `unpaired` versions, the number of the old one that each new one continues."""
-    scopes: dict[str, tuple[dict[int, Version], dict[int, Version]]] = defaultdict(lambda: ({}, {}))
-    rows = db.sql(_statement("unpaired_values")).fetchall()
-    for number, is_new, scope, page, row, is_alone, field, value, holders, size in rows:
-        version = scopes[scope][is_new].setdefault(number, Version(page, row, is_alone))
-        version.values.setdefault(field, {})[value] = 1 - math.log(holders) / math.log(size + 1)
-    pairs = {}
-    for old, new in scopes.values():
-        old_numbers, new_numbers = list(old), list(new)
-        found = matcher.pair(list(old.values()), list(new.values()))
-        pairs |= {new_numbers[now]: old_numbers[was] for now, was in found.items()}
-    return pairs

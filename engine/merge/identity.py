@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from untemplate.engine.merge.arrays import (
+from untemplate.engine.arrays import (
     Array,
     best,
     combine,

@@ -13,16 +13,19 @@ from untemplate.tasks.extract.shards import fault_of
 from untemplate.tasks.job import Job
 from untemplate.tasks.readings import ShardReader
 from untemplate.tasks.stage import Stage, unless_done
+from untemplate.warehouse.cache import made_once, step_file
 from untemplate.warehouse.pages import PageStore
 from untemplate.warehouse.workspace import Workspace, digest
 
 
 def find_boilerplate(job: Job, fetched: FetchedSite) -> ShardReader:
-    workspace, file = job.workspace, f"cache/{digest('boilerplate', job.code, fetched.site, fetched.version)}.json"
-    if not workspace.exists(file):
+    workspace = job.workspace
+
+    def find() -> bytes:
         store = PageStore(workspace, fetched.site)
-        found = Boilerplate.of(store.sample(store.index()))
-        workspace.write_bytes(file, json.dumps(list(map(sorted, found))).encode())
+        return json.dumps(list(map(sorted, Boilerplate.of(store.sample(store.index()))))).encode()
+
+    file = made_once(workspace, step_file("json", "boilerplate", job.code, fetched.site, fetched.version), find)
     return ShardReader(job.location, fetched.site, file, digest(job.code, fetched.site, workspace.read_bytes(file)))
 
 

@@ -16,6 +16,7 @@ from untemplate.schemas.records import FetchedSite
 from untemplate.schemas.runs import SiteResult, SiteSummary
 from untemplate.schemas.tables import FACTS, RULES, conformed
 from untemplate.schemas.wrapper import WrapperSpec, rule_id
+from untemplate.tasks.extract.prices import fields_with_current_prices, with_current_prices
 from untemplate.tasks.facts import fields_of
 from untemplate.tasks.job import Job
 from untemplate.tasks.page_classes import page_classes
@@ -32,7 +33,10 @@ def collect(job: Job, fetched: FetchedSite, reader: ShardReader) -> SiteResult:
     workspace, site = job.workspace, fetched.site
     spec = read_wrapper(workspace, reader.wrapper)
     tables = [_table_source(job, site, source) for source in job.sites[site].source if is_table(source)]
-    pages, facts = (pa.concat_tables(parts) for parts in zip(_page_sources(job, reader, spec), *tables, strict=True))
+    read = reader.readings(READINGS)
+    prices = fields_with_current_prices(job, site, read)
+    stored = _page_sources(job, site, read, spec, list(prices))
+    pages, facts = (pa.concat_tables(parts) for parts in zip(stored, *tables, strict=True))
     return SiteResult(
         summary=_summary(job, fetched, spec, pages, facts, is_table=len(tables) == len(job.sites[site].source)),
         facts=workspace.keep(facts),
@@ -41,6 +45,7 @@ def collect(job: Job, fetched: FetchedSite, reader: ShardReader) -> SiteResult:
         wrapper=reader.wrapper,
         version=fetched.version,
         code=job.code,
+        current_prices=prices,
     )
 
 
@@ -54,14 +59,15 @@ def _rules(site: str, spec: WrapperSpec) -> pa.Table:
     return pa.Table.from_pylist(list(rows.values()), RULES)
 
 
-def _page_sources(job: Job, reader: ShardReader, spec: WrapperSpec) -> tuple[pa.Table, pa.Table]:
+def _page_sources(
+    job: Job, site: str, read: pa.Table, spec: WrapperSpec, prices: list[str]
+) -> tuple[pa.Table, pa.Table]:
     """Rows of `pages` and of `facts`."""
-    read = reader.readings(READINGS)
-    links = _linked_pages(job, reader.site, read) if spec.joins_by_link else None
+    links = _linked_pages(job, site, read) if spec.joins_by_link else None
     repeated = pc.multiply(pc.binary_length(read["page"]).cast(pa.int64()), pc.list_value_length(read["facts"]))
     pieces = pc.fill_null(repeated, 0).to_numpy().cumsum() // PIECE_BYTES
     bounds = pairwise([0, *np.flatnonzero(np.diff(pieces)) + 1, len(read)])
-    slices = (_facts(reader.site, read[start:end], links and links[start:end]) for start, end in bounds)
+    slices = (_facts(site, read[start:end], links and links[start:end], prices) for start, end in bounds)
     facts = pa.concat_tables([FACTS.empty_table(), *slices])
 
     names, templates, signatures = (read[name].to_pylist() for name in ("page", "template_id", "signature"))
@@ -82,9 +88,9 @@ def _page_sources(job: Job, reader: ShardReader, spec: WrapperSpec) -> tuple[pa.
                 if is_ignored
                 else why.get(templates[row]) or spec.reason or "It fits no template that has rules."
             )
-    classes = page_classes(job.main_workspace, reader.site, zip(names, templates, records, strict=True))
+    classes = page_classes(job.main_workspace, site, zip(names, templates, records, strict=True))
     columns = {name: read[name] for name in ("page", "relevance", "language", "digest", "fetched_at")}
-    columns |= {"site": [reader.site] * len(read), "template_id": templates, "status": statuses, "reason": reasons}
+    columns |= {"site": [site] * len(read), "template_id": templates, "status": statuses, "reason": reasons}
     columns |= {
         "records": records,
         "class": [classes.get(n) if t else None for n, t in zip(names, templates, strict=True)],
@@ -92,7 +98,7 @@ def _page_sources(job: Job, reader: ShardReader, spec: WrapperSpec) -> tuple[pa.
     return pa.table(columns, schema=PAGES), facts
 
 
-def _facts(site: str, read: pa.Table, links: list[list[str | None]] | None) -> pa.Table:
+def _facts(site: str, read: pa.Table, links: list[list[str | None]] | None, prices: list[str]) -> pa.Table:
     found, page_of = pc.list_flatten(read["facts"]), pc.list_parent_indices(read["facts"])
     failed = pc.fill_null(pc.equal(read["status"], "failed"), False)
     columns = {name: pc.struct_field(found, name) for name in PAGE_FACT.names}
@@ -102,7 +108,7 @@ def _facts(site: str, read: pa.Table, links: list[list[str | None]] | None) -> p
         columns["link"] = pa.array(
             (links[page][record] if links[page] else None for page, record in places), pa.string()
         )
-    return conformed(pa.table(columns), FACTS)
+    return with_current_prices(conformed(pa.table(columns), FACTS), columns["current"], prices)
 
 
 def _linked_pages(job: Job, site: str, read: pa.Table) -> list[list[str | None]]:

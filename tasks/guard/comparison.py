@@ -1,21 +1,23 @@
-"""A site's new records beside its last good ones. Only pages whose values differ are looked into."""
+"""A site's new records beside its last good ones, paired by their ids. Only what differs is looked into."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from untemplate.schemas.fields import Field, Fields, core_fields, leaf_fields
+from untemplate.engine.identity import is_volatile
+from untemplate.engine.values import typed_key
+from untemplate.engine.values.folding import key
+from untemplate.schemas.fields import Field, Fields, leaf_fields, naming_fields
+from untemplate.schemas.guard import FEW, fewest_to_tell, is_nearly_all
 from untemplate.schemas.records import Values
-from untemplate.tasks.facts import leaves_of
 from untemplate.warehouse.database import query, scratch
 
-# Of each template. Enough to see a symptom on 1 record in 100.
-EXAMINED_RECORDS = 2000
+_COMPARED = ["page", "record", "field", "value", "rule_id", "position", "child", "link", "record_id"]
 
 
 class SiteTables(NamedTuple):
@@ -26,84 +28,114 @@ class SiteTables(NamedTuple):
     rules: pa.Table
 
 
-@dataclass
-class Pair:
-    """A record that is not as it was. One that has just arrived has no old values and no template."""
+class Record(NamedTuple):
+    """A record that is not as it was. One that has arrived has no old page, and one that is lost no page."""
 
+    id: int
     page: str
-    template: str | None
-    weight: float  # the records that it stands for in the sample
-    old: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    new: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    old_places: dict[str, str | None] = field(default_factory=dict)  # for each field, where its rule reads
-    new_places: dict[str, str | None] = field(default_factory=dict)
+    template: str
+    fields: list[str]
+    old_page: str
+    old_template: str
+    old_link: str | None
 
 
-def is_volatile(field: Field) -> bool:
-    """Prices, counts, dates and the like may all change overnight with nothing wrong."""
-    return field.type not in ("text", "id", "phone", "url")
+@dataclass(slots=True)
+class Change:
+    """A field whose values differ, in a record that stays or arrives."""
+
+    record: Record
+    field: str
+    old: tuple[str, ...]
+    new: tuple[str, ...]
+    gone: tuple[str, ...] = ()  # the old values that are no longer there, in any spelling
+    is_emptied: bool = False  # no value of the field's type is left
+    is_telling: bool = False  # few other records had such a value, so it does not stand on a page by chance
+    has_moved: bool = False  # its rule reads another place
+    has_new_rule: bool = False  # and the last run did not have that rule
+
+    @property
+    def amount(self) -> float:
+        """In records: one that keeps half of a list counts as a half."""
+        return len(self.gone) / len(self.old)
 
 
 class Comparison:
     def __init__(self, last: SiteTables, now: SiteTables, fields: Fields) -> None:
-        self.last, self.now, self.leaves = last, now, leaf_fields(fields)
-        templates = last.rules["template_id"].take(pc.index_in(last.facts["rule_id"], last.rules["rule_id"]))
-        # Each table source counts as a template.
-        self._old = last.facts.append_column("template", pc.coalesce(templates, last.facts["page"]))
-        core = leaves_of(core_fields(fields), fields)
-        steady = [*core, *(name for name, leaf in self.leaves.items() if not is_volatile(leaf))]
-        with scratch(old=last.facts, new=now.facts) as db:
-            differing = query(db, "differing_pages")["page"]
-            old, new = (facts.filter(pc.is_in(facts["page"], differing)) for facts in (self._old, now.facts))
-            db.register("old", old)
-            db.register("new", new)
-            self.pairs = query(db, "pair_records", {"core": core, "steady": steady})
-            db.register("pairs", self.pairs)
-            self.examined = self._examined(query(db, "examined_records", {"most": EXAMINED_RECORDS}))
-        self.lost = self.pairs.filter(pc.field("page").is_null())
+        self.last, self.now, self.fields, self.leaves = last, now, fields, leaf_fields(fields)
+        self.names = naming_fields(fields)
+        with scratch(old=_with_templates(last), new=_with_templates(now)) as db:
+            records = [Record(*row) for row in rows_of(query(db, "differing_records"))]
+            self.lost = [record for record in records if record.page is None]
+            self.arrived = [record for record in records if record.old_page is None]
+            self.staying = {record.id: record for record in records if None not in (record.page, record.old_page)}
+            db.register("staying", pa.table({"record_id": pa.array(self.staying, pa.int64())}))
+            self.changes = self._changes(query(db, "differing_cells")) if self.staying else []
+            sizes = rows_of(query(db, "template_sizes"))
+        # The last good records by template and field, where None stands for all.
+        self.sizes: Mapping[tuple[str | None, str | None], int] = {(t, name): count for t, name, count in sizes}
+        self.size = self.sizes[None, None]
+        self.few = fewest_to_tell(self.size)
 
-    def _examined(self, cells: pa.Table) -> list[Pair]:
-        old_places, new_places = (_column_by(side.rules, "rule_id", "description") for side in (self.last, self.now))
-        pairs: dict[tuple[str, int], Pair] = {}
-        for page, record, template, weight, is_new, name, values, rule in _rows(cells):
-            if (pair := pairs.get((page, record))) is None:
-                pair = pairs[page, record] = Pair(page, template, weight)
-            if is_new:
-                pair.new[name], pair.new_places[name] = tuple(values), new_places.get(rule)
-            else:
-                pair.old[name], pair.old_places[name] = tuple(values), old_places.get(rule)
-        return list(pairs.values())
+    def _changes(self, cells: pa.Table) -> list[Change]:
+        old_places, new_places = (column_by(side.rules, "rule_id", "description") for side in (self.last, self.now))
+        changes = []
+        for record_id, name, old, new, old_rule, new_rule, holders in rows_of(cells):
+            field = self.leaves[name]
+            keys = {_key(text, field) for text in new}
+            change = Change(self.staying[record_id], name, tuple(old), tuple(new), is_telling=holders < FEW)
+            change.gone = tuple(text for text in old if _key(text, field) not in keys - {""})
+            change.is_emptied = not any(keys)
+            change.has_moved = bool(new) and old_places.get(old_rule) != new_places.get(new_rule)
+            change.has_new_rule = change.has_moved and new_rule not in old_places
+            if not any(_key(text, field) for text in old):
+                change.old = change.gone = ()  # such as "Sold out", which was no value
+            changes.append(change)
+        return changes
+
+    def usual_fields(self, template: str | None) -> set[str]:
+        """Those that nearly all of the template's last good records had, besides their names."""
+        template = template if (template, None) in self.sizes else None
+        size = self.sizes[template, None]
+        usual = {name for name in self.leaves if is_nearly_all(self.sizes.get((template, name), 0), size)}
+        return usual.difference(self.names)
+
+    def old_values(self, ids: Collection[int]) -> dict[int, Values]:
+        return _values(self.last.facts, ids)
+
+    def new_values(self, ids: Collection[int]) -> dict[int, Values]:
+        return _values(self.now.facts, ids)
+
+    def name_of(self, values: Values) -> str:
+        return next((values[name][0] for name in (*self.names, *values) if name in values), "")
 
     @cached_property
-    def sizes(self) -> Mapping[tuple[str | None, str | None], int]:
-        """The last good records by template and field, where None stands for all."""
-        with scratch(old=self._old) as db:
-            return {(template, name): records for template, name, records in _rows(query(db, "template_sizes"))}
-
-    @cached_property
-    def usual(self) -> list[Values]:
-        """A sample of the last good records."""
-        with scratch(facts=self.last.facts) as db:
-            rows = query(db, "sample_records", {"most": EXAMINED_RECORDS, "fields": list(self.leaves)})
-        records: dict[int, dict[str, tuple[str, ...]]] = defaultdict(dict)
-        for number, name, _, values in _rows(rows):
-            records[number][name] = (*records[number].get(name, ()), *values)
-        return list(records.values())
-
-    @cached_property
-    def unchanged_pages(self) -> set[str]:
-        """Of those examined. If their values differ, it is the reading that changed."""
-        examined = pa.array({pair.page for pair in self.examined}, pa.string())
-        before, after = (
-            _column_by(side.pages.filter(pc.is_in(side.pages["page"], examined)), "page", "digest")
-            for side in (self.last, self.now)
-        )
-        return {page for page, digest in after.items() if digest and digest == before.get(page)}
+    def renamed(self) -> set[int]:
+        return {change.record.id for change in self.changes if change.field in self.names and change.gone}
 
 
-def _rows(table: pa.Table) -> Iterator[Any]:
+def _key(text: str, field: Field) -> str:
+    """Empty if the text holds no value of the field's type."""
+    return typed_key(text, field.type) if is_volatile(field) else typed_key(text, field.type) or key(text) or text
+
+
+def _with_templates(side: SiteTables) -> pa.Table:
+    """Each table source counts as a template."""
+    templates = side.rules["template_id"].take(pc.index_in(side.facts["rule_id"], side.rules["rule_id"]))
+    return side.facts.select(_COMPARED).append_column("template", pc.coalesce(templates, side.facts["page"]))
+
+
+def _values(facts: pa.Table, ids: Collection[int]) -> dict[int, Values]:
+    found: dict[int, dict[str, tuple[str, ...]]] = defaultdict(dict)
+    wanted = pc.is_in(facts["record_id"], pa.array(list(ids), pa.int64()))
+    for record_id, name, text in rows_of(facts.select(["record_id", "field", "value"]).filter(wanted)):
+        found[record_id][name] = (*found[record_id].get(name, ()), text)
+    return dict(found)
+
+
+def rows_of(table: pa.Table) -> Iterator[Any]:
     return zip(*(column.to_pylist() for column in table.columns), strict=True)
 
 
-def _column_by(table: pa.Table, key: str, column: str) -> dict[str, str | None]:
-    return dict(_rows(table.select([key, column])))
+def column_by(table: pa.Table, key: str, column: str) -> dict[Any, Any]:
+    return dict(rows_of(table.select([key, column])))

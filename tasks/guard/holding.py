@@ -1,83 +1,184 @@
-"""Putting a site's last good values in place of those that cannot be trusted."""
+"""Putting a site's last good values in place of those that cannot be trusted, until the hold ends."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from untemplate.schemas.fields import Fields, core_fields
+from untemplate.schemas.guard import HOLDS
 from untemplate.schemas.pages import PAGES
-from untemplate.schemas.runs import SiteResult, Symptom
+from untemplate.schemas.runs import Ending, Example, SiteResult, Symptom
 from untemplate.schemas.tables import FACTS, RULES, conformed
 from untemplate.tasks.facts import fields_of, last_facts, leaves_of
-from untemplate.tasks.guard.comparison import Comparison, SiteTables
+from untemplate.tasks.guard.comparison import Comparison, SiteTables, column_by
+from untemplate.tasks.guard.findings import failed_pages, find_all
 from untemplate.tasks.guard.identifying import identified
-from untemplate.tasks.guard.shares import Shares
-from untemplate.tasks.guard.symptoms import find_symptoms
+from untemplate.tasks.guard.night import EXAMPLES, WHOLE, Finding, Hold, Night
+from untemplate.tasks.guard.records import RecordLosses
+from untemplate.tasks.guard.values import ValueChanges
 from untemplate.tasks.job import Job
+from untemplate.tasks.reported import reported_holds
 from untemplate.warehouse.database import query, scratch
-from untemplate.warehouse.verdicts import verdict_seeds
+
+_HUSK = "It gives little but a heading, as an error page or a notice does"
 
 
 def guard_site(job: Job, extracted: SiteResult, healing: bool) -> SiteResult:
-    """The result as it may be published. With `job.accept` it has its symptoms, but nothing is held."""
-    site, workspace = extracted.summary.name, job.workspace
-    last = job.last_result(site)
-    extracted = extracted.model_copy(update={"facts": workspace.keep(identified(job, extracted))})
-    if last is None or not last.summary.records or (last.facts, last.pages) == (extracted.facts, extracted.pages):
-        return extracted
+    """The result as it may be published: with its records' ids, and with what is held in place of what was read."""
+    workspace, last = job.workspace, job.last_result(extracted.summary.name)
+    facts = identified(job, extracted)
+    result = extracted.model_copy(update={"facts": workspace.keep(facts)})
+    if last is None or not last.summary.records or not len(old_facts := last_facts(job, last)):
+        return result
+    if (last.facts, last.pages) == (result.facts, result.pages) and not last.summary.stale:
+        return result.model_copy(update={"losses": last.losses})
     before = SiteTables(
         conformed(workspace.read_table(last.pages), PAGES),
-        last_facts(job, last),
+        old_facts,
         conformed(workspace.read_table(last.rules), RULES),
     )
-    now = SiteTables(*map(workspace.read_table, (extracted.pages, extracted.facts, extracted.rules)))
-    comparison = Comparison(before, now, job.fields)
-    shares = Shares(comparison, site, job.project.guard, last.symptoms if last.stale_since else ())
-    symptoms = find_symptoms(shares, verdict_seeds(job.main_workspace, site, job.fields), healing)
-    result = extracted.model_copy(update={"symptoms": tuple(symptoms)})
-    if job.accept or not result.is_broken:
-        return result
-
-    held = _held_symptoms(symptoms)
-    pages, facts, rules = _hold(comparison, held, job.fields)
-    summary = {
-        "pages": len(pages),
-        "records": pc.sum(pages["records"], min_count=0).as_py(),
-        "stale": pc.count_distinct(facts.filter(pc.field("stale"))["page"]).as_py(),
-        "reason": _reason(held),
-        "held": tuple(held),
-    }
-    files = {"pages": workspace.keep(pages), "facts": workspace.keep(facts), "rules": workspace.keep(rules)}
-    since = last.stale_since or job.run_id
-    return result.model_copy(
-        update=files | {"summary": result.summary.model_copy(update=summary), "stale_since": since}
-    )
+    now = SiteTables(workspace.read_table(result.pages), facts, workspace.read_table(result.rules))
+    night = Night(job, last, Comparison(before, now, job.fields), healing)
+    records = RecordLosses(night)
+    values = ValueChanges(night, records.husks)
+    holding = Holding(night)
+    holding.dropped.update(records.husks)
+    for finding in find_all(night, records, values):
+        holding.add(finding)
+    holding.add_failed(failed_pages(night))
+    holding.add_unread_pages(records.unread_new_pages())
+    return holding.applied_to(result).model_copy(update={"losses": _losses(night, holding, records, values)})
 
 
-def _held_symptoms(symptoms: Sequence[Symptom]) -> list[Symptom]:
-    """Once one field is surely misread, doubts about the numbers in the others count too."""
-    is_misread = any(symptom.holds and symptom.field for symptom in symptoms)
-    return [symptom for symptom in symptoms if symptom.holds or (is_misread and symptom.kind in ("shifted", "varied"))]
+class Holding:
+    """What is held and what is left out, once the holds that were accepted or are too old have ended."""
+
+    def __init__(self, night: Night) -> None:
+        self.night, self.job = night, night.job
+        self.accepted = reported_holds(self.job, night.site) if self.job.accepts(night.site) else set()
+        self.now = self.job.started_at.replace(tzinfo=None)
+        self.symptoms: list[Symptom] = []
+        self.holds: dict[tuple[int, str], Hold] = {}
+        self.dropped: set[int] = set()
+        self.unread_pages: list[str] = []
+
+    def _ending(self, record_id: int, name: str) -> Ending | None:
+        if (record_id, name) in self.accepted:
+            return "accepted"
+        hold, longest = self.night.held.get((record_id, name)), self.job.project.guard.stale_days
+        return "expired" if hold and (self.now - hold.since) / timedelta(days=1) >= longest else None
+
+    def _by_ending(self, finding: Finding) -> dict[Ending | None, set[int]]:
+        groups: dict[Ending | None, set[int]] = {}
+        for record_id in finding.records:
+            groups.setdefault(self._ending(record_id, finding.field), set()).add(record_id)
+        return groups
+
+    def _hold(self, finding: Finding, record_id: int) -> None:
+        earlier, example = self.night.held.get((record_id, finding.field)), finding.records.get(record_id)
+        since = earlier.since if earlier else self.now
+        self.holds[record_id, finding.field] = Hold(finding.kind, example.new if example else None, since)
+
+    def add(self, finding: Finding) -> None:
+        if not finding.holds:
+            self.symptoms.append(finding.symptom(finding.records))
+            return
+        groups = self._by_ending(finding)
+        self.symptoms += [finding.symptom(ids).model_copy(update={"ended": end}) for end, ids in groups.items()]
+        if None in groups:
+            along = [record_id for record_id in finding.along if not self._ending(record_id, finding.field)]
+            for record_id in (*groups[None], *along):
+                self._hold(finding, record_id)
+
+    def add_failed(self, finding: Finding) -> None:
+        """The fetch has kept these, and has an alert of its own. Once let go, they stay out until it succeeds."""
+        last_counts = column_by(self.night.comparison.last.pages, "page", "records") if finding.records else {}
+        for record_id, example in list(finding.records.items()):
+            if self.night.last_statuses.get(example.page) == "failed" and not last_counts[example.page]:
+                self.dropped.add(record_id)
+                del finding.records[record_id]
+        for ending, ids in self._by_ending(finding).items():
+            if ending:
+                self.dropped |= ids
+                self.symptoms.append(finding.symptom(ids).model_copy(update={"ended": ending, "holds": False}))
+            else:
+                for record_id in ids.difference(record_id for record_id, name in self.holds if name == WHOLE):
+                    self._hold(finding, record_id)
+
+    def add_unread_pages(self, pages: list[str]) -> None:
+        self.unread_pages = pages
+        if pages:
+            message = f"{len(pages):,} of the new pages should have a record, by their links or names, and give none"
+            examples = tuple(Example(page=page) for page in pages[:EXAMPLES])
+            found = {"count": len(pages), "of": len(self.night.statuses), "message": message, "examples": examples}
+            self.symptoms.append(Symptom.model_validate(found | {"kind": "unknown", "holds": False}))
+
+    def applied_to(self, result: SiteResult) -> SiteResult:
+        workspace = self.job.workspace
+        result = result.model_copy(update={"symptoms": tuple(self.symptoms)})
+        if self.holds:
+            rows = [dict(zip(HOLDS.names, (*cell, *hold), strict=True)) for cell, hold in sorted(self.holds.items())]
+            result = result.model_copy(update={"holds": workspace.keep(pa.Table.from_pylist(rows, HOLDS))})
+        held = [symptom for symptom in self.symptoms if symptom.holds and not symptom.ended]
+        if not (held or self.dropped or self.unread_pages):
+            return result
+        pages, facts, rules = self._tables(f"{held[0].message if held else _HUSK}.")
+        records = pc.sum(pages["records"], min_count=0).as_py()
+        summary = {
+            "pages": len(pages),
+            "records": records,
+            "stale": pc.count_distinct(facts.filter(pc.field("stale"))["page"]).as_py(),
+            "unread": len(self.unread_pages),
+            "reason": _reason(held) if held else result.summary.reason,
+            "held": tuple(held),
+        }
+        update = {
+            "pages": workspace.keep(pages),
+            "facts": workspace.keep(facts),
+            "rules": workspace.keep(rules),
+            "summary": result.summary.model_copy(update=summary),
+            "stale_since": (self.night.last.stale_since or self.job.run_id) if held else None,
+        }
+        return result.model_copy(update=update)
+
+    def _tables(self, reason: str) -> SiteTables:
+        comparison = self.night.comparison
+        last, now = comparison.last, comparison.now
+        # Children stay together, and a fault in a core field leaves nothing of a record to trust.
+        together = {name: leaves_of(fields_of([name], self.job.fields), self.job.fields) for name in comparison.leaves}
+        together |= {name: [WHOLE] for name in (WHOLE, *comparison.names)}
+        cells = [
+            {"record_id": record_id, "field": leaf}
+            for (record_id, name), hold in self.holds.items()
+            if hold.kind != "failed"
+            for leaf in together[name]
+        ]
+        held = pa.Table.from_pylist(cells, pa.schema([HOLDS.field("record_id"), HOLDS.field("field")]))
+        dropped = pa.table({"record_id": pa.array(self.dropped, pa.int64())})
+        with scratch(old=last.facts, new=now.facts, held=held, dropped=dropped) as db:
+            facts = query(db, "hold_values").cast(FACTS)
+        with scratch(pages=now.pages, facts=facts, extracted=now.facts, last_pages=last.pages) as db:
+            pages = query(db, "page_statuses", {"reason": reason, "unread": self.unread_pages}).cast(PAGES)
+        rule = pc.field("rule_id")
+        is_retired = rule.isin(pc.unique(facts["rule_id"])) & ~rule.isin(pc.unique(now.rules["rule_id"]))
+        return SiteTables(pages, facts, pa.concat_tables([now.rules, last.rules.filter(is_retired)]))
 
 
-def _hold(comparison: Comparison, held: Sequence[Symptom], fields: Fields) -> SiteTables:
-    last, now = comparison.last, comparison.now
-    # Children stay together, and a fault in a core field leaves nothing of a record to trust.
-    broken = fields_of({symptom.field for symptom in held}, fields)
-    is_core = bool(set(core_fields(fields)).intersection(broken))
-    values = {
-        "broken": leaves_of(fields if is_core else broken, fields),
-        "withholds": any(symptom.kind not in ("lost", "empty") for symptom in held),
-        "restore": is_core or any(symptom.kind == "lost" for symptom in held),
-    }
-    with scratch(old=last.facts, new=now.facts, pairs=comparison.pairs) as db:
-        facts = query(db, "hold_values", values).cast(FACTS)
-    with scratch(pages=now.pages, facts=facts, extracted=now.facts, last_pages=last.pages) as db:
-        pages = query(db, "page_statuses", {"reason": f"{held[0].message}."}).cast(PAGES)
-    rule = pc.field("rule_id")
-    retired = last.rules.filter(rule.isin(pc.unique(facts["rule_id"])) & ~rule.isin(pc.unique(now.rules["rule_id"])))
-    return SiteTables(pages, facts, pa.concat_tables([now.rules, retired]))
+def _losses(night: Night, holding: Holding, records: RecordLosses, values: ValueChanges) -> dict[str, tuple[int, ...]]:
+    """The record of small losses, with this run's. What the user accepted is the new standard."""
+    tonight = {WHOLE: sum((record.id, WHOLE) not in holding.holds for record in records.missed) - len(records.arrived)}
+    for name in night.comparison.leaves:
+        blanks = sum((change.record.id, name) not in holding.holds for change in values.unexplained_blanks(name))
+        tonight[name] = blanks - values.refilled(name)
+    settled = {symptom.field or WHOLE for symptom in holding.symptoms if symptom.ended}
+    losses = {}
+    for name, count in tonight.items():
+        counts = (*night.last.losses.get(name, ()), count)
+        kept = counts[max(len(counts) - night.job.project.guard.keep_runs, 0) :]
+        if any(kept) and name not in settled:
+            losses[name] = kept
+    return losses
 
 
 def _reason(held: Sequence[Symptom]) -> str:

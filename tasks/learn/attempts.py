@@ -3,14 +3,16 @@
 A round looks only at the results of the round before it, so the order of sites cannot matter.
 """
 
+import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from untemplate.schemas.pins import PinOptions
 from untemplate.schemas.records import FetchedSite
 from untemplate.schemas.runs import Offer, SiteResult
 from untemplate.tasks.facts import fields_of
-from untemplate.tasks.job import Job
-from untemplate.warehouse.state import wrapper_file
+from untemplate.tasks.job import Job, described
+from untemplate.warehouse.state import read_wrapper, wrapper_file
 from untemplate.warehouse.verdicts import disputes
 from untemplate.warehouse.workspace import digest
 
@@ -19,7 +21,7 @@ Kind = Literal[
     "learn",  # a new site, or the user changed its seeds, fields or pins
     "revise",  # a reviewer disputed values
     "gain",  # fields are missing or unsure, and there are more pages, or more records on other sites, than last time
-    "repair",  # the guard found symptoms
+    "repair",  # the guard holds values
 ]
 
 
@@ -41,25 +43,42 @@ class Attempt(NamedTuple):
     def site(self) -> str:
         return self.fetched.site
 
+    @property
+    def is_healing(self) -> bool:
+        """Whether any new rule comes from the site's own last good values, and not from the user or another site."""
+        return self.kind in ("repair", "reuse")
+
 
 def first_attempts(job: Job, sites: Sequence[FetchedSite]) -> list[Attempt]:
     fields, taxonomy = job.fields_digest, digest(*(path.read_bytes() for path in job.project.taxonomy))
     attempts = []
     for fetched in sites:
         site, last = fetched.site, job.last_result(fetched.site)
-        pins = job.sites[site].settings()
+        pins = job.sites[site].model_dump(mode="json", include=set(PinOptions.model_fields), exclude_defaults=True)
+        pins = json.dumps(pins, sort_keys=True)
         settings = digest(fields, pins, job.seeds_file_of(site), taxonomy)
         verdicts = disputes(job.main_workspace, site, job.fields)
         attempt = Attempt(fetched, "learn", digest(fields, pins), settings, verdicts.key)
         is_disputed = last is not None and last.verdicts != verdicts.key
         disputed = fields_of(verdicts.fields, job.fields) if is_disputed else []
         has_wrapper = job.workspace.exists(wrapper_file(site)) or (last is not None and last.summary.kind == "table")
-        if last and last.settings == settings and has_wrapper:
+        if last and has_wrapper and (last.settings == settings or _is_only_upgraded(job, last)):
             kind: Kind = "revise" if is_disputed else "reuse"
             attempt = attempt._replace(kind=kind, round=last.round, offer=last.offer, forget=last.redefined)
         keys = () if attempt.kind == "reuse" else gain_keys(job, attempt, None)
         attempts.append(attempt._replace(keys=keys, forget=(*attempt.forget, *disputed)))
     return attempts
+
+
+def _is_only_upgraded(job: Job, last: SiteResult) -> bool:
+    """An earlier format's digests say nothing, but its wrapper shows the fields and pins that it was learned with."""
+    if last.settings:
+        return False
+    wrapper, site = read_wrapper(job.workspace, last.wrapper), job.sites[last.summary.name]
+    pinned = {(rule.field, rule.locator.css) for _, rule in wrapper.rules if rule.basis == "pinned"}
+    pins = {(name, pin.css) for part in (site, *site.parts) for name, given in part.pin.items() for pin in given}
+    is_ignored = any(rule.field in site.ignore for _, rule in wrapper.rules) or wrapper.ignored != site.ignore_pages
+    return described(wrapper.fields) == described(job.fields) and pinned == pins and not is_ignored
 
 
 def unchanged_result(job: Job, attempt: Attempt) -> SiteResult | None:
@@ -68,7 +87,8 @@ def unchanged_result(job: Job, attempt: Attempt) -> SiteResult | None:
     if (
         attempt.kind != "reuse"
         or not last
-        or last.stale_since
+        or last.holds
+        or last.summary.unread
         or (last.version, last.code) != (fetched.version, job.code)
     ):
         return None
@@ -82,7 +102,7 @@ def unchanged_result(job: Job, attempt: Attempt) -> SiteResult | None:
 def gain_keys(job: Job, attempt: Attempt, news: object) -> tuple[str, str]:
     """For a site without rules, which tries again on any change, and for one with some, which waits to double."""
     # A wrapper that lost to the old one because its changes were held may win once they are accepted.
-    common = job.code, attempt.settings, attempt.verdicts, news, job.accept
+    common = job.code, attempt.settings, attempt.verdicts, news, job.accepts(attempt.site)
     return digest(*common, attempt.fetched.version), digest(*common, attempt.fetched.pages.bit_length())
 
 
@@ -125,7 +145,7 @@ def next_attempts(job: Job, first: Sequence[Attempt], results: Mapping[str, Site
 def _go_back(job: Job, attempt: Attempt, result: SiteResult) -> Attempt | None:
     """The last wrapper may still work where new seeds cannot teach one, as when their records have left the site."""
     last, key = job.last_result(attempt.site), digest("back", job.run_id)
-    if attempt.kind == "reuse" or not last or last.declared != attempt.declared or key in result.tried:
+    if attempt.kind == "reuse" or not last or last.declared not in (attempt.declared, "") or key in result.tried:
         return None
     if not result.is_broken or any(_is_intended(job, symptom.field, attempt.forget) for symptom in result.symptoms):
         return None
@@ -133,9 +153,7 @@ def _go_back(job: Job, attempt: Attempt, result: SiteResult) -> Attempt | None:
 
 
 def _repair(job: Job, attempt: Attempt, result: SiteResult) -> Attempt | None:
-    if all(
-        _is_intended(job, symptom.field, attempt.forget) or symptom.kind == "corrected" for symptom in result.symptoms
-    ):
+    if all(_is_intended(job, symptom.field, attempt.forget) for symptom in result.symptoms if symptom.holds):
         return None
     since = result.stale_since or job.run_id
     key = digest("repair", job.code, attempt.settings, attempt.verdicts, attempt.fetched.version, since)

@@ -14,6 +14,8 @@ from untemplate.warehouse.pages import PageStore
 
 def discover(job: Job, sites: Sequence[FetchedSite]) -> Discovered:
     known = job.previous.discovered
+    if known and not known.declared and job.fields.keys() <= known.fields.keys():  # an upgrade changes no column
+        known = known.model_copy(update={"declared": job.fields_digest})
     if known is None or known.declared != job.fields_digest or job.relearn:
         known = Discovered(declared=job.fields_digest, fields=job.fields)
     waiting = [site.site for site in sites if site.site not in known.seeds and _has_news(job, site, known)]

@@ -6,6 +6,7 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from untemplate.schemas.guard import is_most
 from untemplate.schemas.pages import READINGS
 from untemplate.schemas.records import WAREHOUSE, ParallelMap, Seed
 from untemplate.schemas.runs import SiteResult
@@ -15,6 +16,7 @@ from untemplate.tasks.job import Job
 from untemplate.tasks.learn.attempts import Attempt
 from untemplate.tasks.learn.outcomes import merit
 from untemplate.tasks.learn.seeds import as_seeds, is_certain, trusted_facts
+from untemplate.tasks.page_links import PageLinks
 from untemplate.tasks.readings import ShardReader
 from untemplate.tasks.seed_files import read_mixed_seeds_json
 from untemplate.warehouse.pages import PageStore
@@ -40,7 +42,7 @@ def learn_site(job: Job, attempt: Attempt, spread: ParallelMap = map) -> ShardRe
             spec = _with_lost_rules(job, attempt, spec, read_wrapper(workspace, last.wrapper))
     wrapper = workspace.keep(spec.to_json())
     if (current := attempt.current) and not (
-        spec.rules and wrapper != current.wrapper and (current.symptoms or _adds_to(job, spec, current))
+        spec.rules and wrapper != current.wrapper and (current.is_broken or _adds_to(job, spec, current))
     ):
         return None
     return ShardReader.of(job, site, wrapper)
@@ -72,7 +74,7 @@ def learn_leftovers(job: Job, attempt: Attempt, reader: ShardReader) -> ShardRea
     pages = reader.readings(map(READINGS.field, ["template_id", "fault", "records"]))
     barren = pages.filter((pc.field("records") == 0) & pc.field("fault").is_null())
     leftovers = barren.filter(pc.field("template_id").is_null())
-    memory: list[Seed] = []
+    more = None
     if is_reused and last and len(barren):
         # Only news can teach more than last time. News in a template without rules may be what that was lacking.
         news = barren.filter(pc.field("page").isin(touched_pages(barren, workspace.read_table(last.pages))))
@@ -81,8 +83,10 @@ def learn_leftovers(job: Job, attempt: Attempt, reader: ShardReader) -> ShardRea
         spec = spec.model_copy(
             update={"templates": tuple(t for t in spec.templates if t.id not in retried.to_pylist())}
         )
-        memory = _memory(job, attempt, news["page"]) if len(news) else []
-    if not len(leftovers) or not (more := _learn(job, attempt, leftovers, memory, by_meaning=False)).rules:
+        more = _learn_news(job, attempt, spec, news, leftovers) if len(news) else None
+    elif len(leftovers):
+        more = _learn(job, attempt, leftovers, [], by_meaning=False)
+    if not more or not more.rules:
         return reader
     from untemplate.engine.learn import combine  # slow to import
 
@@ -92,8 +96,32 @@ def learn_leftovers(job: Job, attempt: Attempt, reader: ShardReader) -> ShardRea
     return ShardReader.of(job, attempt.site, workspace.keep(both.to_json()), base=base)
 
 
+def _learn_news(job: Job, attempt: Attempt, spec: WrapperSpec, news: pa.Table, pages: pa.Table) -> WrapperSpec | None:
+    """A template for pages that have changed or are new: by the records that they had, or else by their meaning."""
+    last, known = job.previous.sites[attempt.site], {rule.field for _, rule in spec.rules}
+
+    def is_full(more: WrapperSpec) -> bool:
+        """A notice that names a record, or an error page, would teach a template with a field or two."""
+        return is_most(len(known.intersection(rule.field for _, rule in more.rules)), len(known))
+
+    if is_full(more := _learn(job, attempt, pages, _memory(job, attempt, news["page"]), by_meaning=False)):
+        return more
+    links = PageLinks(job.main_workspace, attempt.site, job.workspace.read_table(last.pages))
+    expected = pages.filter(pc.field("page").isin(pa.array(links.expected_records(pages), pa.string())))
+    if len(expected) and is_full(more := _learn(job, attempt, expected, _memory(job, attempt), is_on_topic=True)):
+        return more
+    return None
+
+
 def _learn(
-    job: Job, attempt: Attempt, index: pa.Table, memory: list[Seed], spread: ParallelMap = map, by_meaning: bool = True
+    job: Job,
+    attempt: Attempt,
+    index: pa.Table,
+    memory: list[Seed],
+    spread: ParallelMap = map,
+    *,
+    by_meaning: bool = True,
+    is_on_topic: bool = False,
 ) -> WrapperSpec:
     from untemplate.engine import learn  # slow to import, and an unchanged run never learns
 
@@ -109,8 +137,8 @@ def _learn(
         labels=labels,
         taxonomy=job.project.taxonomy,
         # A site that known records confirmed is not mended by a guess.
-        by_meaning=by_meaning and not memory,
-        is_on_topic=job.is_seedless,
+        by_meaning=is_on_topic or (by_meaning and not memory),
+        is_on_topic=is_on_topic or job.is_seedless,
         suggest=True,
         spread=spread,
     )
@@ -123,7 +151,8 @@ def _memory(job: Job, attempt: Attempt, pages: pa.ChunkedArray | None = None) ->
     if (last := job.last_result(attempt.site)) is None:
         return []
     facts = apply_verdicts(job.main_workspace, last_facts(job, last), job.fields)
-    facts = trusted_facts(facts, job.workspace.read_table(last.rules), job.fields)
+    if not len(trusted_facts(facts, job.workspace.read_table(last.rules), job.fields)):
+        return []  # guesses would only confirm themselves
     if pages is not None:
         facts = facts.filter(pc.is_in(facts["page"], pages))
     return as_seeds(facts, WAREHOUSE, {name: field for name, field in job.fields.items() if name not in attempt.forget})

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import pyarrow.compute as pc
 
-from untemplate.schemas.fields import core_fields
+from untemplate.schemas.fields import naming_fields
 from untemplate.schemas.runs import SiteResult
 from untemplate.tasks.facts import fields_of
 from untemplate.tasks.job import Job
@@ -28,8 +28,7 @@ def outcome(job: Job, attempt: Attempt, new: SiteResult | None) -> SiteResult:
     tried = tuple(dict.fromkeys([*(earlier.tried if earlier else ()), *attempt.keys]))[-REMEMBERED_KEYS:]
     best = old or new
     if old and new and _worth(job, attempt, new) > _worth(job, attempt, old):
-        is_sale = attempt.kind == "repair" and all(symptom.kind == "varied" for symptom in old.symptoms)
-        best = _with_doubts(old, new) if is_sale else _as_healed(job, attempt, old, new)
+        best = _as_healed(job, attempt, old, new)
     assert best is not None
     return best.model_copy(update={"tried": tried})
 
@@ -74,31 +73,19 @@ def _changed_template(job: Job, attempt: Attempt, result: SiteResult) -> bool:
 
 
 def _worth(job: Job, attempt: Attempt, result: SiteResult) -> tuple[int, ...]:
-    held = {symptom.field for symptom in result.symptoms if symptom.holds}
-    broken = set(fields_of(held, job.fields))
-    is_whole = None in held or bool(broken.intersection(core_fields(job.fields)))
-    # An accepting run holds nothing back, so any reading of the site is better than an empty table.
-    is_published = job.accept and bool(result.summary.records)
-    health = is_published, -len(job.fields if is_whole else broken), -len(result.symptoms)
+    held, whole = 0, (None, *naming_fields(job.fields))
+    for symptom in result.symptoms:
+        if symptom.holds:
+            held += symptom.count * (len(job.fields) if symptom.field in whole else 1)
+    # What is accepted is not held back, so any reading of the site is better than an empty table.
+    is_published = job.accepts(attempt.site) and bool(result.summary.records)
     learned = merit(result.trusted, result.summary.fields, result.summary.seeds_matched)
-    return (*health, *learned) if attempt.kind == "gain" else health
-
-
-def _with_doubts(old: SiteResult, repaired: SiteResult) -> SiteResult:
-    """Old prices in a new place are more often "was" prices than a sign of a redesign, so the rules stay."""
-    found_again = {symptom.field for symptom in old.symptoms} - {symptom.field for symptom in repaired.symptoms}
-    symptoms = (
-        one.model_copy(update={"kind": "shifted", "message": f"{one.message}, and the old values now stand elsewhere"})
-        if one.field in found_again
-        else one
-        for one in old.symptoms
-    )
-    return old.model_copy(update={"symptoms": tuple(symptoms)})
+    return (is_published, -held, *learned) if attempt.kind == "gain" else (is_published, -held)
 
 
 def _as_healed(job: Job, attempt: Attempt, old: SiteResult, new: SiteResult) -> SiteResult:
     last = job.last_result(attempt.site)
     has_changed = last is not None and (last.version != new.version or last.stale_since is not None)
-    is_mended = attempt.kind != "reuse" and bool(old.symptoms) and not new.is_broken
+    is_mended = attempt.kind != "reuse" and old.is_broken and not new.is_broken
     healed = old.summary.healed or (has_changed and is_mended)
     return new.model_copy(update={"summary": new.summary.model_copy(update={"healed": healed})})

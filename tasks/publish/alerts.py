@@ -43,13 +43,28 @@ def site_alerts(
 def _troubles(job: Job, result: SiteResult, failure: dict[str, Any] | None) -> Iterator[Trouble]:
     site = result.summary
     symptoms: dict[str, object] = {"symptoms": [symptom.model_dump(mode="json") for symptom in result.symptoms]}
-    doubts = [symptom for symptom in result.symptoms if site.healed or symptom.kind != "varied"]
-    if result.stale_since:
-        held = sorted({symptom.field or "" for symptom in site.held if symptom.holds})
+    doubts = [
+        symptom for symptom in result.symptoms if not (symptom.holds or symptom.ended or symptom.kind == "unknown")
+    ]
+    if site.held:
+        # A hold that has grown to much of the site is another one.
+        share = job.project.guard.allowed(site.name)
+        held = sorted({(symptom.field or "", symptom.count > share * symptom.of) for symptom in site.held})
         yield Trouble("site changed", "stale", held, site.reason or "", symptoms)
-    elif doubts and not job.accept:
+    if doubts:
         message = f"{'; '.join(doubt.message for doubt in doubts)}. The values are published; check a few of them."
         yield Trouble("site changed", "drift", job.run_id, message, symptoms)
+    for symptom in result.symptoms:
+        if symptom.kind == "unknown":
+            message = (
+                f"{symptom.message} (as {symptom.examples[0].page}). Add a seed from one of them, or point at its "
+                "values in `review`. If they have no records, say so with `untemplate run --accept`."
+            )
+            yield Trouble("pages unread", "empty", None, message, symptoms)
+    if expired := [symptom.message for symptom in result.symptoms if symptom.ended == "expired"]:
+        days = job.project.guard.stale_days
+        message = f"{'; '.join(expired)}. That has lasted {days:g} days, so the last good values are no longer kept."
+        yield Trouble("hold expired", "drift", job.run_id, message, symptoms)
     if failure and (failure["stale"] or not site.records):
         kept = f"{failure['stale']:,} keep the values of their last copy, marked stale." if failure["stale"] else ""
         message = f"{failure['failed']:,} of {site.pages:,} pages could not be fetched ({failure['reason']}). {kept}"
@@ -60,9 +75,9 @@ def _troubles(job: Job, result: SiteResult, failure: dict[str, Any] | None) -> I
         yield Trouble("site gave nothing", "empty", None, message, {"pages": site.pages, "skipped": site.skipped})
 
 
-def table_alerts(job: Job, db: duckdb.DuckDBPyConnection) -> list[Alert]:
+def table_alerts(job: Job, db: duckdb.DuckDBPyConnection, results: list[SiteResult]) -> list[Alert]:
     """What the guard cannot hold, as no site lost it: a site or field left the project, or merging went another way."""
-    if job.accept or job.relearn:
+    if job.accept or job.relearn or any(symptom.ended for result in results for symptom in result.symptoms):
         return []
     guard, losses = job.project.guard, []
     for row in query(db, "table_losses", {"run_id": job.run_id}).to_pylist():

@@ -12,7 +12,7 @@ from untemplate.tasks.facts import renamings
 from untemplate.tasks.job import Job
 from untemplate.tasks.stage import ENTITIES
 from untemplate.warehouse.database import BATCH_ROWS, query, spilling, statement
-from untemplate.warehouse.streams import batches, stream_files, stream_of, write_stream
+from untemplate.warehouse.streams import batches, schema_of, stream_files, stream_of, write_stream
 from untemplate.warehouse.workspace import digest
 
 EXAMPLES = 3
@@ -61,5 +61,6 @@ def value_changes(job: Job, facts: str) -> list[FieldChange]:
     if facts == before:
         return []
     old, new = (stream_files(job.workspace, [file] if file else [], FACTS) for file in (before, facts))
+    settings = {"most": EXAMPLES, "has_ids": not before or "record_id" in schema_of(job.workspace, before).names}
     with spilling(old=old, new=new) as db:
-        return list(map(FieldChange.model_validate, query(db, "value_changes", {"most": EXAMPLES}).to_pylist()))
+        return list(map(FieldChange.model_validate, query(db, "value_changes", settings).to_pylist()))

@@ -17,6 +17,7 @@ from untemplate.tasks.publish.changes import value_changes, write_changes
 from untemplate.tasks.publish.checks import run_checks
 from untemplate.tasks.publish.summary import NEEDS_ATTENTION, summarize
 from untemplate.tasks.readings import ShardReader
+from untemplate.tasks.reported import note_dry_run
 from untemplate.tasks.stage import ENTITIES, NOTES, Stage
 from untemplate.warehouse.database import add_rows, with_memory_as_needed
 from untemplate.warehouse.snapshots import files_of, keep_snapshots, save_snapshot
@@ -45,13 +46,15 @@ def publish(job: Job, results: list[SiteResult], stages: Sequence[Stage], parsed
         elsewhere = Workspace(stack.enter_context(tempfile.TemporaryDirectory())) if job.dry_run else None
         db = stack.enter_context(assembling(job.workspace, state, elsewhere))
         alerts, troubles = site_alerts(job, db, results)
-        alerts += table_alerts(job, db)
+        alerts += table_alerts(job, db, results)
         alerts += [Alert(name=hit.check, **asdict(hit)) for hit in run_checks(db, job.project, job.run_id)]
         summary = summarize(job, db, results, parsed, _not_yet_raised(db, alerts), tables["merge"][NOTES])
         for name, rows in _own_rows(job, summary).items():
             add_rows(db, name, rows)
             history[name].append(job.workspace.keep(rows))
     if job.dry_run:
+        for result in results:
+            note_dry_run(job, result)
         return summary.model_copy(update={"preview": tuple(value_changes(job, tables["merge"]["facts"]))})
     state = state.model_copy(update={"history": history, "troubles": troubles})
     _commit(job, state, [file for stage in stages for file in stage.cached])

@@ -27,7 +27,7 @@ def summarize(
     sites = [_site_summary(job, result, parsed.get(result.summary.name, 0)) for result in results]
     changes = query(db, "change_counts", {"run_id": job.run_id}).to_pylist()
     notes = job.workspace.read_table(notes_file)["note"].to_pylist()
-    needs_a_look = alerts or any(site.stale or site.held or not site.records for site in sites)
+    needs_a_look = alerts or any(site.needs_a_look for site in sites)
     return RunSummary(
         run_id=job.run_id,
         entity=job.project.entity,
@@ -50,6 +50,8 @@ def summarize(
 
 def _site_summary(job: Job, result: SiteResult, parsed: int) -> SiteSummary:
     site = result.summary
-    accepted = [f"Accepted: {symptom.message}." for symptom in result.symptoms if job.accept and symptom.holds]
+    accepted = [f"Accepted: {symptom.message}." for symptom in result.symptoms if symptom.ended == "accepted"]
+    if job.accepts(site.name) and site.held:
+        accepted.append("What is held now had not been reported, so it was not accepted.")
     worth = site.records > 0 if job.sample else None
     return site.model_copy(update={"parsed": parsed, "worth_full_run": worth, "notes": (*site.notes, *accepted)})

@@ -81,6 +81,7 @@ def test_a_rollback_restores_tables_wrappers_and_history_and_keeps_the_verdicts(
     verdict = Verdict(item=Item.model_validate_json(item), answer="wrong", correction=("0.50",))
     shops.sources = {"shop": shops.sources["shop"]}
     shops.more = 'pin.maker = ".p-title"\n'
+    shops.run(dry_run=True)
     shops.run(accept=True)
     second = shops.answers(everything)
     record_verdicts(Workspace(shops.out), [verdict])

@@ -1,14 +1,16 @@
 """The guard on made-up facts, so that each case is exact and no learner is involved."""
 
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pyarrow as pa
 import pytest
-from pipeline.shops import FIELDS, product
+from pipeline.shops import FIELDS, product, without
 
 from untemplate.schemas.fields import Field
 from untemplate.schemas.guard import Guard
 from untemplate.schemas.pages import PAGES
+from untemplate.schemas.pins import PinOptions
 from untemplate.schemas.runs import SiteResult, SiteSummary
 from untemplate.schemas.tables import FACTS, RULES
 from untemplate.tasks.guard import guard_site
@@ -50,9 +52,10 @@ class Site:
         files = {name: self.workspace.keep(pa.Table.from_pylist(*table)) for name, table in tables.items()}
         summary = SiteSummary(name="shop", records=sum(map(len, pages.values())))
         self.run_id += 1
-        job = SimpleNamespace(**vars(self), main_workspace=self.workspace, accept=accept)
+        job = SimpleNamespace(**vars(self), main_workspace=self.workspace, accepts=lambda _: accept)
         job.previous = SimpleNamespace(sites={"shop": self.last} if self.last else {})
         job.project, job.last_result = SimpleNamespace(guard=Guard(**settings)), lambda _: self.last
+        job.started_at, job.sites = datetime.now(UTC) + timedelta(days=self.run_id), {"shop": PinOptions()}
         self.last = guard_site(job, SiteResult(summary=summary, wrapper="", **files), healing=False)
         return [(symptom.kind, symptom.field) for symptom in self.last.summary.held]
 
@@ -94,17 +97,17 @@ def test_a_quarter_may_leave_and_no_more(site):
     assert site.values("title") == of("title", range(18, 40))
 
 
-def test_fewer_may_vanish_from_pages_that_are_still_there_unless_the_server_says_they_are_gone(site):
-    blank = details(range(6, 40)) | {f"d{number}": [] for number in range(6)}
+def test_none_may_vanish_from_a_page_that_is_still_there_unless_the_server_says_it_is_gone(site):
+    blank = details(range(1, 40)) | {"d0": []}
     site.night(details(range(40)))
-    assert site.night(blank) == [("lost", None)]
+    assert site.night(blank) == [("unread", None)]
     assert site.night(blank, gone=blank) == []
 
 
 def test_rows_may_shift_between_pages_while_every_price_changes(site):
     site.night(lists(range(40)))
     assert site.night(lists([*range(50, 55), *range(39, 3, -1)], other("price"))) == []
-    assert site.last.symptoms[0].kind == "varied"
+    assert site.last.symptoms == ()
 
 
 def test_rows_lost_from_cut_pages_follow_those_that_are_left_night_after_night(site):
@@ -160,9 +163,60 @@ def test_prices_are_held_if_it_is_the_reading_that_changed(site, cause):
         assert site.values("price") == of("price", range(20))
 
 
-def test_prices_that_all_drop_to_nothing_are_held(site):
+@pytest.mark.parametrize(
+    ("field", "spoil"),
+    [
+        ("price", lambda text: "$0.00"),
+        ("price", lambda text: "$9,999.00"),
+        ("price", lambda text: f"{float(text) * 100:.2f}"),
+        ("weight", lambda text: f"{text}00"),
+        ("weight", lambda text: "1500"),
+    ],
+)
+def test_a_column_that_all_jumps_or_turns_the_same_is_held(site, field, spoil):
     site.night(details(range(20)))
-    assert site.night(details(range(20), lambda record: record | {"price": "$0.00"})) == [("changed", "price")]
+    assert site.night(details(range(21), lambda r: r | {field: spoil(r[field])})) == [("implausible", field)]
+    assert site.values(field) == of(field, range(20))
+
+
+def test_a_few_names_that_turn_the_same_are_held(site):
+    site.night(details(range(40)))
+    spoilt = details(range(3), lambda record: record | {"title": "Members only"})
+    assert site.night(details(range(40)) | spoilt) == [("implausible", "title")]
+    assert site.values("title") == of("title", range(40))
+
+
+def test_small_losses_add_up_against_the_best_of_the_kept_runs_until_they_are_accepted(site):
+    assert [site.night(details(range(size))) for size in (40, 32, 26)] == [[], [], [("lost", None)]]
+    assert site.values("title", stale=True) == of("title", range(26, 32))
+    assert site.night(details(range(26)), accept=True) == site.night(details(range(22))) == []
+
+
+def test_a_steady_turnover_is_no_loss(site):
+    assert not any(site.night(details(range(first, first + 40))) for first in range(0, 40, 8))
+
+
+def test_a_field_that_drains_is_held(site):
+    def night(drained):
+        return site.night(details(range(40)) | details(range(drained), without("weight")))
+
+    assert [night(drained) for drained in (0, 2, 4, 6, 8)] == [[], [], [], [("empty", "weight")], [("empty", "weight")]]
+    assert site.values("weight", stale=True) == of("weight", range(4, 8))
+
+
+def test_accepting_takes_only_the_records_that_were_reported(site):
+    site.night(details(range(40)))
+    site.night(details(range(2, 40)) | {"d0": [], "d1": []})
+    assert site.night({f"d{number}": [] for number in range(40)}, accept=True) == [("unread", None)]
+    assert site.values("title", stale=True) == of("title", range(2, 40))
+
+
+def test_a_hold_ends_by_itself_after_some_days(site):
+    site.night(details(range(20)))
+    held = [site.night(details(range(1, 20)) | {"d0": []}, stale_days=1.5) for _ in range(3)]
+    assert held == [[("unread", None)], [("unread", None)], []]
+    assert [symptom.ended for symptom in site.last.symptoms] == ["expired"]
+    assert site.values("title") == of("title", range(1, 20))
 
 
 @pytest.mark.parametrize("settings", [{"share": 1.0}, {"sites": {"shop": 1.0}}, {"fields": {"maker": 1.0}}])

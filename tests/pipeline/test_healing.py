@@ -130,14 +130,14 @@ def test_every_price_may_change_overnight(shops):
     assert shops.records("shop") == truth(KEPT, dearer)
 
 
-def test_a_sale_that_shows_the_old_prices_too_gives_the_new_ones_and_a_doubt(shops):
+def test_a_sale_that_shows_the_old_prices_too_gives_the_new_ones(shops):
     def on_sale(record):
         return classed(dearer(record)).replace("</div>", f"<del>{record['price']}</del></div>")
 
     shops.put("shop", range(12))
     shops.run()
     shops.put("shop", range(12), on_sale)
-    assert [alert.kind for alert in shops.run().alerts] == ["drift"]
+    assert shops.run().exit_status == 0
     assert shops.records("shop") == truth(range(12), dearer)
 
 
@@ -177,8 +177,7 @@ def test_numbers_that_shift_to_a_column_like_their_own_are_not_published_silentl
     shops.put("shop", ALL, bare, whole)
     shops.run()
     shops.put("shop", ALL, bare, sale)
-    [alert] = shops.run().alerts
-    assert '"price" holds what another field held' in alert.message
+    assert [(symptom.field, symptom.count) for symptom in shops.run().sites[0].held] == [("price", 40)]
 
 
 def test_a_field_whose_known_values_are_all_out_of_date_keeps_its_rule_when_the_site_is_learned_again(direct_shops):
@@ -191,6 +190,6 @@ def test_a_field_whose_known_values_are_all_out_of_date_keeps_its_rule_when_the_
     project = direct_shops.write()
     project.write_text(project.read_text().replace("[[sites]]", "colour = {}\n[[sites]]"))
     direct_shops.write = lambda: project
-    assert [alert.kind for alert in direct_shops.run().alerts] == ["drift"]
+    assert direct_shops.run().exit_status == 0
     wanted = sorted((float(repriced(product(number))["price"]),) for number in range(20))
     assert direct_shops.sql("SELECT price FROM product ORDER BY price") == wanted

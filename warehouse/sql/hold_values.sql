@@ -1,34 +1,37 @@
--- The `new` facts, but with the `old` ones, marked stale, wherever the $broken fields of `pairs` differ.
--- With $withholds, a record that arrived loses those fields. With $restore, the records that were lost are put back.
+-- The `new` facts, but with the `old` ones, marked stale, for what is `held`: a field of a record or, where that is
+-- empty, all of it. The records in `dropped` are left out.
 WITH
-    broken_cells AS (
-        SELECT page, record, hash(field, value, child)::HUGEINT AS cell
-        FROM new WHERE list_contains($broken::VARCHAR[], field)
-        UNION ALL
-        SELECT pairs.page, pairs.record, -hash(field, value, child)::HUGEINT
-        FROM pairs JOIN old ON old.page = old_page AND old.record = old_record
-        WHERE list_contains($broken::VARCHAR[], field)
+    kept AS NOT MATERIALIZED (
+        FROM new
+        ANTI JOIN dropped USING (record_id)
+        ANTI JOIN (FROM held WHERE field = '') USING (record_id)
+        ANTI JOIN held USING (record_id, field)
     ),
-    held AS MATERIALIZED (
-        FROM pairs SEMI JOIN (SELECT page, record FROM broken_cells GROUP BY ALL HAVING sum(cell) <> 0) USING (page, record)
-        WHERE old_page IS NOT NULL OR $withholds
+    restored AS MATERIALIZED (
+        FROM old SEMI JOIN (FROM held WHERE field = '') USING (record_id)
+        UNION
+        FROM old SEMI JOIN held USING (record_id, field)
+    ),
+    places AS MATERIALIZED (
+        SELECT record_id, min(page) AS page, min(record) AS record, min(link) AS link
+        FROM new ANTI JOIN dropped USING (record_id) GROUP BY record_id
     ),
     -- A lost record follows those that its page has now.
-    restored AS (
+    lost_places AS (
         SELECT
-            old_page, old_record,
-            if(last IS NULL, old_record, last + row_number() OVER (PARTITION BY old_page ORDER BY old_record)) AS record
-        FROM pairs LEFT JOIN (SELECT page AS old_page, max(record) AS last FROM new GROUP BY page) USING (old_page)
-        WHERE page IS NULL AND $restore
+            record_id, page,
+            if(last IS NULL, record, last + row_number() OVER (PARTITION BY page ORDER BY record)) AS record, link
+        FROM (
+            SELECT record_id, min(page) AS page, min(record) AS record, min(link) AS link
+            FROM restored ANTI JOIN places USING (record_id) GROUP BY record_id
+        )
+        LEFT JOIN (
+            SELECT page, max(record) AS last FROM places
+            WHERE record_id IN (SELECT record_id FROM kept UNION SELECT record_id FROM restored) GROUP BY page
+        ) USING (page)
     )
-SELECT new.*
-FROM new LEFT JOIN held USING (page, record)
-WHERE held.page IS NULL OR NOT list_contains($broken::VARCHAR[], field)
+FROM kept
 UNION ALL
-SELECT old.* REPLACE (held.page AS page, held.record AS record, held.link AS link, true AS stale)
-FROM held JOIN old ON old.page = old_page AND old.record = old_record
-WHERE list_contains($broken::VARCHAR[], field)
-UNION ALL
-SELECT old.* REPLACE (restored.record AS record, true AS stale)
-FROM restored JOIN old ON old.page = old_page AND old.record = old_record
+SELECT restored.* REPLACE (place.page AS page, place.record AS record, place.link AS link, true AS stale)
+FROM restored JOIN (FROM places UNION ALL FROM lost_places) place USING (record_id)
 ORDER BY page, record, field, child, position

@@ -1,5 +1,5 @@
 -- A site's rows of `pages` once its `extracted` facts have given way to `facts`, in which some values are held.
--- A page that left the source is listed while it has any.
+-- A page that left the source is listed while it has any. The pages in $unread should have given a record.
 WITH published AS (
     SELECT page, count(DISTINCT record) AS kept, count(*) AS size, bool_or(stale) AS stale FROM facts GROUP BY page
 ), listed AS (
@@ -12,6 +12,7 @@ WITH published AS (
         WHEN status = 'failed' THEN NULL
         WHEN stale THEN 'stale'
         WHEN coalesce(size, 0) < extracted_size THEN 'withheld'
+        WHEN list_contains($unread::VARCHAR[], page) THEN 'unread'
     END AS verdict
     FROM listed
     LEFT JOIN published USING (page)
@@ -19,7 +20,10 @@ WITH published AS (
 )
 SELECT * EXCLUDE (kept, size, stale, extracted_size, verdict) REPLACE (
     coalesce(verdict, status) AS status,
-    CASE WHEN verdict IS NULL THEN reason ELSE concat_ws(' Now: ', $reason, if(status <> 'stale', reason, NULL)) END AS reason,
+    CASE
+        WHEN verdict IS NULL OR verdict = 'unread' THEN reason
+        ELSE concat_ws(' Now: ', $reason, if(status <> 'stale', reason, NULL))
+    END AS reason,
     coalesce(kept, 0) AS records
 )
 FROM judged

@@ -1,0 +1,102 @@
+"""One page, asked what has become of a record or a value."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from typing import Literal
+
+from selectolax.lexbor import LexborNode
+
+from untemplate.engine.evidence import notices
+from untemplate.engine.evidence.prices import amounts_in
+from untemplate.engine.evidence.runs import TextRun, text_runs
+from untemplate.engine.identity import is_volatile
+from untemplate.engine.page.text import LONGEST_LABEL
+from untemplate.engine.page.tree import element_of, lineage
+from untemplate.engine.page.view import PageView
+from untemplate.engine.values import find_spans, parse_number, typed_key
+from untemplate.engine.values.folding import key
+from untemplate.schemas.fields import Field
+
+Standing = Literal[
+    "alone",  # as a text of its own, or after a label
+    "within",  # among a few other words
+    "former",  # struck out, or called a former price
+]
+
+
+class Area:
+    """The part of a page that is about one record."""
+
+    def __init__(self, view: PageView, element: LexborNode | None) -> None:
+        self.view = view
+        self.runs = [run for run in text_runs(view, element) if run.text.strip()] if element else []
+
+    def _notices(self) -> Iterable[str]:
+        return (run.text for run in self.runs if not run.is_link)
+
+    @cached_property
+    def says_withdrawn(self) -> bool:
+        return any(map(notices.says_withdrawn, self._notices()))
+
+    @cached_property
+    def says_sold_out(self) -> bool:
+        return any(map(notices.says_sold_out, self._notices()))
+
+    @cached_property
+    def says_fault(self) -> bool:
+        return any(map(notices.says_fault, self._notices()))
+
+    def standing(self, value: str, field: Field) -> Standing | None:
+        """How the value stands here, if it does."""
+        found = set()
+        for run in self.runs:
+            if len(run.text.strip()) <= len(value) + LONGEST_LABEL and (how := _holds(run.text, value, field)):
+                found.add("former" if self._is_former(run, value, field) else how)
+        order: tuple[Standing, ...] = ("former", "alone", "within")
+        return next((how for how in order if how in found), None)
+
+    def _is_former(self, run: TextRun, value: str, field: Field) -> bool:
+        if self.view.is_struck(run.node):
+            return True
+        element = element_of(run.node)
+        amounts = amounts_in(self.view, element.parent or element) if field.type == "money" else []
+        return any(one.role == "former" and one.value == parse_number(value, is_money=True) for one in amounts)
+
+
+def _holds(text: str, value: str, field: Field) -> Standing | None:
+    wanted = key(value)
+    if wanted and wanted in (key(text), key(text.replace("：", ":").rpartition(":")[2])):
+        return "alone"
+    if not is_volatile(field):
+        return "within" if wanted and wanted in key(text) else None
+    keys = {typed_key(text[start:end], field.type) for start, end in find_spans(text, field.type)}
+    return "within" if typed_key(value, field.type) in keys - {""} else None
+
+
+class PageEvidence:
+    def __init__(self, view: PageView, names: Collection[str] = ()) -> None:
+        """`names` are those of the page's records."""
+        self._view, self._names = view, names
+
+    @cached_property
+    def whole(self) -> Area:
+        return Area(self._view, self._view.tree.body)
+
+    def around(self, name: str) -> Area:
+        """On a list, the largest element that has this record's name and no other's."""
+        if len(self._names) <= 1:
+            return self.whole
+        anchors, holders = self._anchors
+        if (anchor := anchors.get(key(name))) is None:
+            return Area(self._view, None)
+        return Area(self._view, [node for node in lineage(anchor) if holders[node.mem_id] == 1][-1])
+
+    @cached_property
+    def _anchors(self) -> tuple[dict[str, LexborNode], Counter[int]]:
+        """Where each name stands, and how many names each element holds. Rows of one name cannot be told apart."""
+        counts = Counter(map(key, self._names))
+        found = [(name, run.node) for run in self.whole.runs if (name := key(run.text)) in counts]
+        anchors = {name: node for name, node in reversed(found) if counts[name] == 1}
+        nodes = [*anchors.values(), *(node for name, node in found if counts[name] > 1)]
+        return anchors, Counter(above.mem_id for node in nodes for above in lineage(node))

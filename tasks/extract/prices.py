@@ -1,0 +1,90 @@
+"""A sale gives the current price, whichever of the amounts in its box the rule happens to read."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from selectolax.lexbor import LexborNode
+
+from untemplate.engine.evidence.prices import current_price, names_other_amount
+from untemplate.engine.page.tree import lineage
+from untemplate.engine.page.view import PageView
+from untemplate.engine.wrapper.records import Record, Value
+from untemplate.schemas.fields import Fields, core_fields, leaf_fields
+from untemplate.schemas.guard import is_most
+from untemplate.tasks.job import Job
+from untemplate.warehouse.workspace import digest
+
+
+def price_fields(fields: Fields) -> list[str]:
+    """Those that hold one amount of money, and whose names do not ask for another amount than the current price."""
+    return [
+        name
+        for name, field in leaf_fields(fields).items()
+        if field.type == "money" and not field.many and not field.prose and name not in core_fields(fields)
+        if not any(map(names_other_amount, (name, *field.aliases)))
+    ]
+
+
+def current_prices(
+    view: PageView, records: Sequence[Record], names: Sequence[str]
+) -> dict[tuple[int, str, int | None], str]:
+    """By record, field and child, the current price where some other amount was read; empty if the page shows none."""
+
+    @cache
+    def holders(name: str) -> Counter[int]:
+        """How many records, or children, have a value in each element."""
+        groups: dict[object, set[int]] = {}
+        for number, record in enumerate(records):
+            for field, values in record.items():
+                for value in filter(_is_shown, values if ("." in field) == ("." in name) else ()):
+                    groups.setdefault((number, value.child), set()).update(node.mem_id for node in lineage(value.node))
+        return Counter(element for elements in groups.values() for element in elements)
+
+    found = {}
+    for number, record in enumerate(records):
+        for name in names:
+            for value in filter(_is_shown, record.get(name, ())):
+                others = [v.text for field in record if field != name for v in record[field] if v.child == value.child]
+                price = current_price(
+                    view, value.node, value.text, others, lambda box, name=name: holders(name)[box.mem_id] > 1
+                )
+                if price is not None:
+                    found[number, name, value.child] = price
+    return found
+
+
+def _is_shown(value: Value) -> bool:
+    path, read = value.rule.locator.reading
+    return path is None and not read.startswith("@") and isinstance(value.node, LexborNode)
+
+
+def fields_with_current_prices(job: Job, site: str, read: pa.Table) -> dict[str, str]:
+    """The fields that mean the current price, each with a digest of its pins.
+
+    A field does if most of its values are current prices, or once were. One that was taught a former price does not.
+    """
+    names = price_fields(job.fields)
+    if not names:
+        return {}
+    facts = pc.list_flatten(read["facts"])
+    fields, is_other = pc.struct_field(facts, "field"), pc.is_valid(pc.struct_field(facts, "current"))
+    last, found = job.last_result(site), {}
+    for name in names:
+        pins = digest([pin.model_dump(mode="json", exclude_defaults=True) for pin in job.sites[site].pin.get(name, ())])
+        own = is_other.filter(pc.equal(fields, name))
+        others = pc.sum(own, min_count=0).as_py()
+        if is_most(len(own) - others, len(own)) or (last and last.current_prices.get(name) == pins):
+            found[name] = pins
+    return found
+
+
+def with_current_prices(facts: pa.Table, current: pa.ChunkedArray, names: Sequence[str]) -> pa.Table:
+    """`current` has, for each fact, what `current_prices` found."""
+    if current.null_count == len(current):
+        return facts
+    is_replaced = pc.and_(pc.is_valid(current), pc.is_in(facts["field"], pa.array(names, pa.string())))
+    values = pc.if_else(is_replaced, current, facts["value"])
+    return facts.set_column(facts.schema.get_field_index("value"), "value", values).filter(pc.not_equal(values, ""))

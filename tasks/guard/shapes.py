@@ -1,0 +1,94 @@
+"""Signs that a rule reads the wrong place which need no earlier version of a record, so they show in new ones too."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from itertools import permutations
+
+import pyarrow.compute as pc
+
+from untemplate.engine.identity import is_volatile
+from untemplate.schemas.fields import Field
+from untemplate.schemas.guard import is_most
+from untemplate.schemas.runs import Example
+from untemplate.tasks.guard.comparison import Change, Record
+from untemplate.tasks.guard.night import EXAMINED, Finding, Night
+from untemplate.tasks.guard.values import examples_of
+
+
+def _is_numeric(text: str) -> bool:
+    """Coarse, so that edits and new spellings keep it."""
+    return is_most(sum(map(str.isdigit, text)), sum(map(str.isalnum, text)))
+
+
+def _outline(text: str) -> str:
+    """Finer: "Page 12.50" is "a 99.99"."""
+    return re.sub(r"\d", "9", re.sub(r"[^\W\d]+", "a", text))
+
+
+def shape_findings(night: Night, arrived: Sequence[Record], husks: Collection[int]) -> Iterator[Finding]:
+    comparison = night.comparison
+    novel: dict[str, dict[int, Change]] = defaultdict(dict)
+    for change in comparison.changes:
+        if change.new and change.record.id not in husks:
+            novel[change.field][change.record.id] = change
+    values = comparison.new_values([record.id for record in arrived])
+    for record in arrived:
+        for name, texts in values[record.id].items():
+            novel[name][record.id] = Change(record, name, (), texts)
+    novel = {name: changes for name, changes in novel.items() if len(changes) >= comparison.few}
+    facts = comparison.last.facts.select(["field", "value"])
+    usual = {name: pc.unique(facts.filter(pc.field("field") == name)["value"])[:EXAMINED].to_pylist() for name in novel}
+    novel = {name: changes for name, changes in novel.items() if usual[name]}
+
+    def finding(name: str, what: str, odd: Sequence[Change], of: int) -> Iterator[Finding]:
+        if len(odd) >= comparison.few and is_most(len(odd), of):
+            yield Finding("misshapen", what, examples_of(odd), of, name)
+
+    for name, changes in novel.items():
+        odd = _of_other_shape(list(changes.values()), usual[name], comparison.leaves[name])
+        yield from finding(name, "has values of another shape in {}", odd, len(changes))
+    outlines = {name: set(map(_outline, usual[name])) for name in novel}
+    foreign = {
+        name: {
+            n: outline for n, change in changes.items() if (outline := _outline(change.new[0])) not in outlines[name]
+        }
+        for name, changes in novel.items()
+    }
+    for one, other in permutations(novel, 2):
+        crossed = [
+            novel[one][n]
+            for n, outline in foreign[one].items()
+            if outline in outlines[other] and foreign[other].get(n) in outlines[one]
+        ]
+        yield from finding(one, f'looks like "{other}" in {{}}', crossed, len(novel[one].keys() & novel[other].keys()))
+
+
+def _of_other_shape(changes: Sequence[Change], usual: Sequence[str], field: Field) -> list[Change]:
+    if is_volatile(field):
+        return []
+    shapes = set(map(_is_numeric, usual))
+    return [change for change in changes if _is_numeric(change.new[0]) not in shapes]
+
+
+def guesses(night: Night, arrived: Sequence[Record]) -> Iterator[Finding]:
+    """A doubt about the records of a template that was just learned by meaning alone."""
+    now, last = night.comparison.now.rules, night.comparison.last.rules
+    is_new = ~pc.field("template_id").isin(pc.unique(last["template_id"]))
+    templates = set(now.filter(is_new & (pc.field("basis") == "meaning"))["template_id"].to_pylist())
+    if records := {record.id: Example(page=record.page) for record in arrived if record.template in templates}:
+        what = "{} that are new have a new template, whose fields were matched by meaning"
+        yield Finding("guessed", what, records, len(arrived), holds=False)
+
+
+def absences(night: Night, arrived: Sequence[Record]) -> Iterator[Finding]:
+    """Doubts, as there are no last good values to keep: several new records, and none has a field that the old had."""
+    comparison = night.comparison
+    usual = {template: comparison.usual_fields(template) for template in {record.template for record in arrived}}
+    for name in comparison.leaves:
+        expected = [record for record in arrived if name in usual[record.template]]
+        if len(expected) > 1 and not any(name in record.fields for record in expected):
+            pages = night.evidence([record.page for record in expected])
+            if not any(evidence.whole.says_sold_out for _, evidence in pages):
+                examples = examples_of(Change(record, name, (), ()) for record in expected)
+                yield Finding("empty", "is missing in {} that are new", examples, len(expected), name, holds=False)

@@ -1,0 +1,237 @@
+"""What has become of the values that a run no longer gives: they changed or went, or their rule broke."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Literal
+
+from untemplate.engine.evidence.notices import says_fault
+from untemplate.engine.evidence.page import Area
+from untemplate.engine.identity import is_volatile
+from untemplate.engine.values import parse_number
+from untemplate.engine.values.folding import key
+from untemplate.schemas.guard import JUMP, is_most, is_nearly_all
+from untemplate.schemas.records import Values
+from untemplate.schemas.runs import Example, SymptomKind
+from untemplate.tasks.guard.comparison import Change
+from untemplate.tasks.guard.night import EXAMINED, Finding, Night
+
+LONGEST_EXAMPLE = 200
+
+Cause = Literal[
+    "misread",  # the old value still stands on the page, or the new one is an error message
+    "moved",  # the new value is one that another field had
+    "shifted",  # one of these, but for a number, where it also happens when nothing is wrong
+    "reduced",  # the price is lower, and the old one still stands on the page with nothing to mark it
+    "sold out",  # the page says why the value is gone
+]
+
+
+class ValueChanges:
+    def __init__(self, night: Night, husks: Collection[int]) -> None:
+        self.night, self.comparison = night, night.comparison
+        self.by_field: dict[str, list[Change]] = defaultdict(list)
+        for change in self.comparison.changes:
+            if change.record.id not in husks:
+                self.by_field[change.field].append(change)
+        self.causes: dict[tuple[int, str], Cause] = {}
+        self._ask_pages([change for changes in self.by_field.values() for change in changes if change.gone])
+
+    def _ask_pages(self, changes: Sequence[Change]) -> None:
+        """An unchanged page cannot say why its reading changed. The cause is then a seed, a pin or an upgrade."""
+        by_page = defaultdict(list)
+        # Should there be too many pages to read, changed numbers are the least likely to be a fault.
+        for change in sorted(
+            changes, key=lambda one: not one.is_emptied and is_volatile(self.comparison.leaves[one.field])
+        ):
+            if change.record.page not in self.night.unchanged:
+                by_page[change.record.page].append(change)
+        ids = [change.record.id for page in list(by_page)[:EXAMINED] for change in by_page[page]]
+        old, new = self.comparison.old_values(ids), self.comparison.new_values(ids)
+        for page, evidence in self.night.evidence(list(by_page)):
+            for change in by_page[page]:
+                record_id = change.record.id
+                area = evidence.around(self.comparison.name_of(new[record_id]))
+                judge = self._why_emptied if change.is_emptied else self._why_changed
+                if cause := judge(change, area, old[record_id], new[record_id]):
+                    self.causes[record_id, change.field] = cause
+
+    def _why_emptied(self, change: Change, area: Area, old: Values, new: Values) -> Cause | None:
+        field = self.comparison.leaves[change.field]
+        if any(map(says_fault, change.new)):
+            return "misread"
+        is_unread = change.is_telling and not _in_other_field(change.gone, change.field, new)
+        standing = {area.standing(text, field) for text in change.gone} if is_unread else set()
+        if standing & {"alone", "within"}:
+            return "misread"
+        if is_volatile(field) and (area.says_sold_out or area.says_withdrawn):
+            return "sold out"
+        return "misread" if "former" in standing and field.type == "money" else None
+
+    def _why_changed(self, change: Change, area: Area, old: Values, new: Values) -> Cause | None:
+        field = self.comparison.leaves[change.field]
+        novel = [text for text in change.new if text not in change.old]
+        is_read_elsewhere = _in_other_field(change.gone, change.field, new)
+        if _in_other_field(novel, change.field, old):
+            return "moved" if change.is_telling and (is_read_elsewhere or not is_volatile(field)) else "shifted"
+        if not is_volatile(field) and any(map(says_fault, novel)) and not any(map(says_fault, change.old)):
+            return "misread"
+        if field.type == "money" and _has_slipped(change):
+            return "misread"
+        if is_read_elsewhere or not change.is_telling:
+            return None
+        if all(area.standing(text, field) != "alone" for text in change.gone):
+            return None
+        if not is_volatile(field):
+            return "misread"
+        ratio = _ratio(change)
+        return "reduced" if field.type == "money" and ratio is not None and 1 / JUMP < ratio < 1 else "shifted"
+
+    def _cause(self, change: Change) -> Cause | None:
+        return self.causes.get((change.record.id, change.field))
+
+    def unexplained_blanks(self, name: str) -> list[Change]:
+        return [one for one in self.by_field[name] if one.gone and one.is_emptied and self._cause(one) is None]
+
+    def refilled(self, name: str) -> int:
+        return sum(not change.old and not change.is_emptied for change in self.by_field[name])
+
+    def findings(self, name: str, leaving: int) -> Iterator[Finding]:
+        """The gravest first. `leaving` counts the field's values in records that are let go."""
+        changes = [change for change in self.by_field[name] if change.gone]
+        changed = [change for change in changes if not change.is_emptied]
+        by_cause = defaultdict(list)
+        for change in changes:
+            by_cause[self._cause(change)].append(change)
+        if by_cause["moved"]:
+            yield self._finding("moved", "holds what another field held in {}", by_cause["moved"])
+        yield from self._column_findings(name, changed)
+        yield from self._share_findings(name, changed, leaving)
+        if misread := by_cause["misread"]:
+            kind: SymptomKind = "empty" if all(change.is_emptied for change in misread) else "changed"
+            yield self._finding(kind, "is no longer read rightly in {}", misread)
+        sold_out = by_cause["sold out"]
+        if len(sold_out) >= self.comparison.few and is_nearly_all(len(sold_out), self.night.size(name)):
+            yield self._finding("empty", "is said to be sold out or withdrawn in {}", sold_out)
+        doubtful = by_cause["shifted"] + by_cause["reduced"]
+        if len(doubtful) >= self.comparison.few and is_most(len(doubtful), len(changed)):
+            what = "has changed in {}, and holds what another field held or left its old value on the page"
+            yield self._finding("shifted", what, doubtful, holds=False)
+        relearned = [change for change in changed if change.has_new_rule]
+        if self.night.is_excess(len(relearned), self.night.size(name), name):
+            yield self._finding("varied", "is read from a new place, and has changed in {}", relearned, holds=False)
+
+    def _column_findings(self, name: str, changed: Sequence[Change]) -> Iterator[Finding]:
+        """Values may each change in any way, but not all in the same one."""
+        field, size = self.comparison.leaves[name], self.night.size(name)
+
+        def is_widespread(changes: Sequence[Change]) -> bool:
+            if len(changes) < self.comparison.few or not is_most(len(changes), len(changed)):
+                return False
+            if not is_volatile(field):
+                return True
+            # Many counts drop to 0 and many dates become today's, but prices have no such habit.
+            return (
+                self.night.is_excess(len(changes), size, name)
+                if field.type == "money"
+                else is_nearly_all(len(changes), size)
+            )
+
+        if field.type in ("money", "number", "integer"):
+            ratios = [(change, ratio) for change in changed if (ratio := _ratio(change)) is not None]
+            if is_widespread(larger := [change for change, ratio in ratios if ratio >= JUMP]):
+                yield self._finding("implausible", "is many times as large in {}", larger, along=True)
+            if is_widespread(smaller := [change for change, ratio in ratios if ratio <= 1 / JUMP]):
+                yield self._finding("implausible", "is many times as small in {}", smaller, along=True)
+        for commonest, _ in Counter(change.new for change in changed).most_common(1):
+            same = [change for change in changed if change.new == commonest]
+            if len({change.old for change in same}) >= max(self.comparison.few, 2) and is_widespread(same):
+                along = [n for n, values in self._arrivals().items() if values.get(name) == commonest]
+                finding = self._finding("implausible", "has become one and the same in {}", same)
+                finding.along = along
+                yield finding
+
+    def _share_findings(self, name: str, changed: Sequence[Change], leaving: int) -> Iterator[Finding]:
+        """The last defence: more values went or changed, with no reason given, than a site is likely to edit."""
+        night, size = self.night, self.night.size(name)
+        blanks, counted = self.unexplained_blanks(name), list(filter(self._counts, changed))
+        earlier, net = night.shortfall(name), len(blanks) - self.refilled(name)
+        if excess := self._excess(name, blanks, blank=True):
+            yield self._finding("empty", "is now empty in {}", blanks, excess)
+        elif net > 0 and night.is_excess(earlier + net, size + earlier, name, blank=True):
+            yield self._finding("empty", f"is now empty in {{}}, after {earlier:,} in the runs before", blanks)
+        both = sum(change.amount for change in (*counted, *blanks))
+        if excess := self._excess(name, counted):
+            yield self._finding("changed", "has changed in {}", counted, excess, along=True)
+        elif counted and both >= self.comparison.few and night.is_excess(both + leaving, size, name):
+            yield self._finding("changed", "is lost or changed in {}", counted + blanks, along=True)
+
+    def _counts(self, change: Change) -> bool:
+        """A number may change on its page, but not because it is now read elsewhere."""
+        night = self.night
+        if not is_volatile(self.comparison.leaves[change.field]) or self._cause(change) in ("shifted", "moved"):
+            return True
+        hold = night.held.get((change.record.id, change.field))
+        if hold and hold.kind == "changed" and (change.has_moved or hold.refused == _shown(change.new)):
+            return True
+        is_same_page = change.record.page == change.record.old_page and change.record.page in night.unchanged
+        return is_same_page or (change.has_new_rule and not night.healing)
+
+    def _excess(self, name: str, changes: Sequence[Change], *, blank: bool = False) -> tuple[str | None] | None:
+        """The site, as None, or else a template, in which these are more than the allowed share."""
+        amounts: dict[str | None, float] = defaultdict(float, {None: 0})
+        for change in changes:
+            amounts[None] += change.amount
+            amounts[change.record.old_template] += change.amount
+        for template, amount in amounts.items():
+            if self.night.is_excess(amount, self.night.size(name, template), name, blank=blank):
+                return (template,)
+        return None
+
+    def _arrivals(self) -> dict[int, Values]:
+        return self.comparison.new_values([record.id for record in self.comparison.arrived])
+
+    def _finding(
+        self,
+        kind: SymptomKind,
+        what: str,
+        changes: Sequence[Change],
+        scope: tuple[str | None] = (None,),
+        *,
+        holds: bool = True,
+        along: bool = False,
+    ) -> Finding:
+        """With `along`, the rule itself is in doubt, so the values that it reads in new records are left out."""
+        name, (template,) = changes[0].field, scope
+        arrivals = [record.id for record in self.comparison.arrived if along and name in record.fields]
+        return Finding(
+            kind, what, examples_of(changes), self.night.size(name, template), name, template, holds, arrivals
+        )
+
+
+def examples_of(changes: Iterable[Change]) -> dict[int, Example]:
+    return {
+        change.record.id: Example.model_construct(
+            page=change.record.page, old=_shown(change.old), new=_shown(change.new)
+        )
+        for change in changes
+    }
+
+
+def _shown(texts: Sequence[str]) -> str | None:
+    return "|".join(texts)[:LONGEST_EXAMPLE] or None
+
+
+def _in_other_field(texts: Iterable[str], name: str, record: Values) -> bool:
+    keys = set(map(key, texts))
+    return any(other != name and keys.intersection(map(key, values)) for other, values in record.items())
+
+
+def _ratio(change: Change) -> float | None:
+    old, new = (parse_number(texts[0], is_money=True) for texts in (change.old, change.new))
+    return float(new / old) if old and new is not None else None
+
+
+def _has_slipped(change: Change) -> bool:
+    """Whether the price has the digits that it had, but has lost or gained a decimal point."""
+    old, new = ("".join(filter(str.isdigit, texts[0])) for texts in (change.old, change.new))
+    return old == new

@@ -1,0 +1,73 @@
+"""What a site's links and page names say of a page: whether it is still linked, and whether it should have a record."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from untemplate.schemas.guard import is_most, is_nearly_all
+from untemplate.warehouse.visits import load_visits
+from untemplate.warehouse.workspace import Workspace
+
+
+class PageLinks:
+    """Only a crawl knows links. Saved pages, and those from a list of URLs, have their names."""
+
+    def __init__(self, workspace: Workspace, site: str, last_pages: pa.Table) -> None:
+        self._workspace, self._site, self._last_pages = workspace, site, last_pages
+
+    @cached_property
+    def redirects(self) -> dict[str, str | None]:
+        """For each crawled page, where it leads, or None."""
+        return {page: visit.redirect for page, visit in load_visits(self._workspace, self._site)[0].items()}
+
+    @cached_property
+    def _positions(self) -> dict[str, set[str]]:
+        """For each page that others link to, the places in their markup where those links stand."""
+        visits = load_visits(self._workspace, self._site)[0]
+        if not visits:
+            return {}
+        from untemplate.engine.crawl import urls  # slow to import
+        from untemplate.engine.crawl.outline import Outline
+
+        names, positions = {urls.identity(page): page for page in visits}, defaultdict(set)
+        for visit in visits.values():
+            for link in Outline.unpack(visit.outline).links if visit.outline else ():
+                if page := names.get(urls.identity(link.url)):
+                    positions[page].add(link.position)
+                    positions[visits[page].redirect or page].add(link.position)
+        return dict(positions)
+
+    def unlinked(self, pages: Iterable[str], with_records: Iterable[str]) -> set[str]:
+        """Links say something only where they lead to the pages `with_records`. A sitemap or a wall may hide them."""
+        crawled = [page for page in with_records if page in self.redirects]
+        if not is_nearly_all(sum(page in self._positions for page in crawled), len(crawled)):
+            return set()
+        return {page for page in pages if page in self.redirects and page not in self._positions}
+
+    def expected_records(self, barren: pa.Table) -> list[str]:
+        """Of these pages without records, the new ones that are linked or named as the pages of one record are."""
+        settled = self._last_pages.filter(pc.field("status") != "unread")
+        known = pc.unique(settled.filter(pc.field("status") == "no records")["template_id"]).drop_null()
+        new = barren.filter(~pc.field("page").isin(pc.unique(settled["page"])) & ~pc.field("template_id").isin(known))
+        if not len(new):
+            return []
+        pages, details = Counter[str](), Counter[str]()
+        for page, records in zip(settled["page"].to_pylist(), settled["records"].to_pylist(), strict=True):
+            pages.update(self._kinds(page))
+            if records == 1:
+                details.update(self._kinds(page))
+        names = new["page"].to_pylist()
+        return [page for page in names if any(is_most(details[kind], pages[kind]) for kind in self._kinds(page))]
+
+    def _kinds(self, page: str) -> set[str]:
+        return self._positions.get(page) or {_name_shape(page)}
+
+
+def _name_shape(page: str) -> str:
+    """Alike for item/12.html and item/red-cap-7.html, but not for about.html or item/index.html."""
+    folder, _, name = page.rstrip("/").rpartition("/")
+    return f"{re.sub(r'[0-9]+', '9', folder)}/{'9' if re.search('[0-9]', name) else 'a'}"

@@ -1,0 +1,148 @@
+"""The guard on real pages: what each says decides whether a record left, a value went, or a rule broke."""
+
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from pipeline import storefront
+from pipeline.shops import product
+from pipeline.stages import Stages
+from pipeline.storefront import cards
+
+from untemplate.schemas.errors import InputError
+
+ALL = range(16)
+
+
+@pytest.fixture(scope="module")
+def first_night(tmp_path_factory):
+    shops = Stages(tmp_path_factory.mktemp("first"), seeds=range(4))
+    shops.put("shop", ALL, cards)
+    shops.night()
+    del shops.job
+    return shops
+
+
+@pytest.fixture
+def shops(first_night, tmp_path):
+    return first_night.copy(tmp_path / "shops")
+
+
+def column(shops, name, site="shop", stale=None):
+    return sorted(row[name] for row in shops.rows(site, stale) if name in row)
+
+
+def titles(numbers):
+    return sorted(product(number)["title"] for number in numbers)
+
+
+def prices(numbers, rate=1):
+    return sorted(round(float(product(number)["price"]) * rate, 2) for number in numbers)
+
+
+@pytest.mark.parametrize(
+    "fault", [storefront.wall, lambda html: storefront.without_values(html, "We will be right back")]
+)
+def test_a_wall_or_an_error_page_on_one_page_loses_and_renames_nothing(shops, fault):
+    shops.put("shop", [9], lambda record: fault(cards(record)))
+    night = shops.night()
+    assert (night.held, [alert.kind for alert in night.alerts]) == ([("unread", None)], ["stale"])
+    assert (column(shops, "title"), column(shops, "title", stale=True)) == (titles(ALL), titles([9]))
+    for accept in (True, False):
+        assert not shops.night(accept=accept).needs_a_look
+        assert column(shops, "title") == titles(set(ALL) - {9})
+
+
+def test_items_that_are_sold_out_or_withdrawn_leave_without_a_hold(shops):
+    shops.put("shop", range(4, 9), cards, lambda record: record | {"sold_out": "已售罄"})
+    shops.put("shop", range(9, 12), lambda record: storefront.page("<p>This item is no longer available.</p>"))
+    shops.put("shop", [12, 13], lambda record: storefront.without_values(cards(record), record["title"]) + "已下架")
+    for arrival in (20, 21):
+        shops.put("shop", [arrival], cards)
+        assert not shops.night().needs_a_look
+    assert column(shops, "title") == titles([*range(9), 14, 15, 20, 21])
+    assert column(shops, "price") == prices([*range(4), 14, 15, 20, 21])
+
+
+def test_a_value_that_still_stands_on_its_page_is_not_lost(shops):
+    shops.put("shop", [9, 10], cards, lambda record: record | {"moved": "maker"})
+    shops.night()
+    assert column(shops, "maker") == sorted(product(number)["maker"] for number in ALL)
+
+
+@pytest.mark.parametrize("sale", storefront.SALES[:4:3] + storefront.SALES[5:9:3])
+def test_a_sale_gives_the_current_prices(shops, sale):
+    def reduced(record):
+        return record | {"sale": sale, "was": float(record["price"]), "price": round(float(record["price"]) * 0.8, 2)}
+
+    shops.put("shop", ALL, cards, reduced)
+    assert not shops.night().needs_a_look
+    assert column(shops, "price") == prices(ALL, 0.8)
+
+
+def test_new_items_in_a_new_template_are_learned_and_reported(shops):
+    shops.put("shop", [20, 21], storefront.newer)
+    assert [alert.kind for alert in shops.night().alerts] == ["drift"]
+    assert (column(shops, "title"), column(shops, "price")) == (titles([*ALL, 20, 21]), prices([*ALL, 20, 21]))
+
+
+def test_new_pages_that_cannot_be_learned_are_reported_until_they_are_accepted(shops):
+    folder = shops.put("shop", [20], lambda record: storefront.wall(cards(record)))
+    (folder / "about.html").write_text(storefront.page("<p>About us</p>"))
+    night = shops.night()
+    assert ([alert.name for alert in night.alerts], night.sites["shop"].summary.unread) == (["pages unread"], 1)
+    assert (shops.night().needs_a_look, shops.last.alerts) == (True, [])
+    assert not shops.night(accept=True).needs_a_look
+    assert not shops.night().needs_a_look
+
+
+def test_accepting_can_name_a_site_and_takes_what_a_dry_run_reported(shops):
+    shops.put("other", range(2, 12), cards)
+    shops.night()
+    for site in ("shop", "other"):
+        shops.put(site, [9], lambda record: "")
+    assert len(shops.night(accept=True, dry_run=True).held) == 2
+    night = shops.night(accept="other")
+    assert [len(site.summary.held) for site in night.sites.values()] == [1, 0]
+    with pytest.raises(InputError, match="no such site"):
+        shops.night(accept=["shp"])
+
+
+@pytest.fixture
+def served(tmp_path):
+    """A crawled shop, whose answers by path a test may replace."""
+    answers = {f"/p/{number}": (200, cards(product(number))) for number in range(12)}
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            index = storefront.page("".join(f'<p><a href="/p/{number}">Item</a></p>' for number in shops.linked))
+            status, body = (200, index) if self.path == "/" else answers.get(self.path, (404, ""))
+            self.send_response(status)
+            self.send_header("Content-Type", "text/html; charset=utf-8")
+            self.end_headers()
+            self.wfile.write(body.encode())
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        shops = Stages(tmp_path, seeds=range(4))
+        shops.sources, shops.more = {"shop": f"http://127.0.0.1:{server.server_port}/"}, "rate = inf\n"
+        shops.linked, shops.answers = set(range(12)), answers
+        shops.night()
+        yield shops
+        server.shutdown()
+
+
+def test_a_crawled_record_leaves_with_its_link_and_a_failed_one_when_it_is_accepted(served):
+    served.answers |= {
+        f"/p/{number}": (200, storefront.page(f"<p>See our other {number} items</p>")) for number in (8, 9)
+    }
+    served.answers["/p/10"] = 403, "Forbidden"
+    served.linked.remove(9)
+    assert served.night().held == [("unread", None)]
+    assert column(served, "title", stale=True) == titles([8, 10])
+    for accept in (True, False):
+        assert not served.night(accept=accept).needs_a_look
+        assert column(served, "title") == titles([*range(8), 11])
