@@ -1,5 +1,6 @@
 """The operations of a WSDL 1.1 or 2.0 file. No import or entity is followed."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import TypeAlias
 
@@ -43,15 +44,14 @@ def wsdl_operations(body: bytes, source: str) -> list[Operation]:
 
 class _Definitions:
     def __init__(self, root: Element) -> None:
-        self._named = {
-            (_kind(each), each.get("name")): each
-            for each in (*root.iterfind("{*}message"), *root.iterfind("{*}types/{*}schema/{*}*"))
-        }
+        self._named: dict[tuple[str, str], dict[str, Element]] = defaultdict(dict)  # by kind, name and namespace
+        for each in (*root.iterfind("{*}message"), *root.iterfind("{*}types/{*}schema/{*}*")):
+            self._named[_kind(each), each.get("name", "")][each.getparent().get("targetNamespace", "")] = each
 
     def parameters(self, use: Element | None, operation: str) -> tuple[Parameter, ...]:
         if use is None:
             return ()
-        message = self._find(use.get("message"), "message")
+        message = self._find(use, use.get("message"), "message")
         top = [use] if use.get("element") else [] if message is None else message.findall("{*}part")
         envelopes = _ENVELOPES | {operation.lower() + ending for ending in _ENVELOPE_ENDINGS}
         for _ in range(MOST_ENVELOPES):
@@ -64,34 +64,56 @@ class _Definitions:
             top = parts
         return flattened(top, self._read)
 
-    def _find(self, reference: str | None, kind: str) -> Element | None:
-        return self._named.get((kind, _local(reference))) if reference else None
+    def _find(self, user: Element, reference: str | None, kind: str) -> Element | None:
+        """What a name means where it is used, by the namespace that its prefix has there."""
+        named = self._named.get((kind, _local(reference))) if reference else None
+        if not reference or not named:
+            return None
+        prefix = reference.rpartition(":")[0]
+        namespace = user.nsmap.get(prefix or None, "")
+        if namespace in named:
+            return named[namespace]
+        if prefix and namespace and "" not in named:
+            return None  # it is built in, or defined in another file
+        # Many files leave out a prefix or a namespace. That is harmless while the name means only one thing.
+        return next(iter(named.values())) if len(named) == 1 else None
 
     def _read(self, node: Element) -> tuple[Parameter, Iterator[Element]]:
         reference = node.get("element") or node.get("ref")
-        element = self._find(reference, "element")
+        element = self._find(node, reference, "attribute" if _kind(node) == "attribute" else "element")
         element = node if element is None else element
         type_name = element.get("type")
-        structure = self._find(type_name, "complexType")
-        is_own_type = structure is not None or self._find(type_name, "simpleType") is not None
+        structure = self._find(element, type_name, "complexType")
+        is_own_type = structure is not None or self._find(element, type_name, "simpleType") is not None
         label = _local(type_name if is_own_type else reference).removesuffix("Type").removeprefix("ArrayOf")
         name = node.get("name") or _local(reference)
         parameter = Parameter(name, label, _documentation(node) or _documentation(element))
         return parameter, self._members(element if structure is None else structure, set())
 
-    def _members(self, structure: Element, seen: set[str]) -> Iterator[Element]:
-        """Its elements and attributes, with those of the type that it extends or is an array of."""
+    def _members(self, structure: Element, seen: set[Element]) -> Iterator[Element]:
+        """Its elements and attributes, with those of its groups and of the type that it extends or is an array of."""
         for child in structure.iterchildren("{*}*"):
-            item_type = child.get(_ARRAY_TYPE)
-            if _kind(child) in ("element", "attribute") and not item_type:
+            kind, item_type = _kind(child), child.get(_ARRAY_TYPE)
+            if kind == "annotation" or child.get("maxOccurs") == "0" or child.get("use") == "prohibited":
+                continue
+            if kind in ("element", "attribute") and not item_type:
                 yield child
                 continue
-            base = _local(item_type or child.get("base")).partition("[")[0]
-            if base not in seen and (inherited := self._find(base, "complexType")) is not None:
-                seen.add(base)
-                yield from self._members(inherited, seen)
-            if _kind(child) != "annotation":
-                yield from self._members(child, seen)
+            if kind in ("group", "attributeGroup"):
+                other = self._find(child, child.get("ref"), kind)
+            elif kind == "restriction" and _restates_members(child):
+                other = None
+            else:
+                other = self._find(child, (item_type or child.get("base", "")).partition("[")[0], "complexType")
+            if other is not None and other not in seen:
+                seen.add(other)
+                yield from self._members(other, seen)
+            yield from self._members(child, seen)
+
+
+def _restates_members(restriction: Element) -> bool:
+    """A restriction lists again each element that it keeps of its base."""
+    return any(_kind(child) in ("sequence", "all", "choice", "group") for child in restriction.iterchildren("{*}*"))
 
 
 def _kind(element: Element) -> str:
