@@ -1,6 +1,7 @@
 """What stands in a text to help its reader and is no part of it: ruby, footnote marks, tooltips and "Read more"."""
 
 import re
+from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
@@ -43,8 +44,6 @@ def is_aid(node: LexborNode, tag: str, attributes: dict[str, str | None]) -> boo
     names = attributes.get("class") or ""
     if tag == "sup":
         return bool(_NOTE_CLASS(names)) or _is_footnote_mark(node)
-    if not attributes:
-        return False
     if attributes.get("role") in _AID_ROLES or "popover" in attributes:
         return True
     if tag == "a" and (attributes.get("href") or "").startswith("#"):
@@ -53,7 +52,12 @@ def is_aid(node: LexborNode, tag: str, attributes: dict[str, str | None]) -> boo
             return True
     if names == "tooltip" and len(attributes) == 1 and tag != "a":
         return not any(node.iter()) and len(node.text().encode()) >= SHORTEST_TOOLTIP
-    return bool(names and _AID_CLASS(names))
+    return _names_an_aid(names)
+
+
+@lru_cache(maxsize=1 << 14)
+def _names_an_aid(names: str) -> bool:
+    return bool(_AID_CLASS(names))
 
 
 def _is_footnote_mark(sup: LexborNode) -> bool:

@@ -175,6 +175,8 @@ class Appearance(PlainAppearance):
             and aids.is_read_more(element, text)
         ):
             return ""
+        if "protected]" in text and (address := placeholders.unscrambled(element.attrs.sget("data-cfemail"))):
+            return address
         if "…" in text or "..." in text:
             text = aids.without_read_more(text)
             if visible and clipping.is_clipped(text):
@@ -227,7 +229,7 @@ class Appearance(PlainAppearance):
         return bool(text) and not placeholders.is_placeholder(text)
 
 
-def _is_hidden_by_style(element: LexborNode, effects: set[str]) -> bool:
+def _is_hidden_by_style(element: LexborNode, effects: frozenset[str]) -> bool:
     if effects - HIDING_ONLY_TEXT - {STRUCK}:
         # A block that holds the page's subject is only waiting for a script.
         return not any(child.is_element_node and child.css_first("h1, main") for child in element.iter())

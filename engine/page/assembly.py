@@ -1,6 +1,5 @@
-"""What a browser makes of markup before a reader sees it: shadow trees are attached, and addresses unscrambled."""
+"""Declarative shadow roots, attached as a browser attaches them before a reader sees the page."""
 
-import re
 from collections import defaultdict
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -13,16 +12,13 @@ SHADOW_HOST = "data-untemplate-shadow"
 DEEPEST_SHADOW = 32
 
 _SHADOW_ROOTS = "template:is([shadowrootmode], [shadowroot])"
-_SCRAMBLED_LINKS = 'a[href*="/cdn-cgi/l/email-protection#"]'
 _ASSEMBLED = "data-untemplate-assembled"
-_HEX = re.compile(r"(?:[0-9a-fA-F]{2}){2,400}").fullmatch
 
 
 def assemble(tree: LexborHTMLParser) -> None:
-    if tree.root is not None and tree.css_first(f"{_SHADOW_ROOTS}, [data-cfemail], {_SCRAMBLED_LINKS}") is not None:
+    if tree.root is not None and tree.tags("template") and tree.css_first(_SHADOW_ROOTS) is not None:
         tree.root.attrs[_ASSEMBLED] = ""
         _attach_shadow_roots(tree)
-        _unscramble_addresses(tree)
 
 
 def was_assembled(tree: LexborHTMLParser) -> bool:
@@ -63,22 +59,3 @@ def _attach(template: LexborNode) -> None:
                 child.remove(recursive=False)
     for child in list(content.iter(include_text=True)):
         host.insert_child(child, move=True)
-
-
-def _unscramble_addresses(tree: LexborHTMLParser) -> None:
-    """Cloudflare writes "[email protected]" for each address, and a script puts the address back."""
-    for node in tree.css("[data-cfemail]"):
-        if address := _unscrambled(node.attrs.sget("data-cfemail")):
-            for child in list(node.iter(include_text=True)):
-                child.remove(recursive=False)
-            node.insert_child(address)
-    for link in tree.css(_SCRAMBLED_LINKS):
-        if address := _unscrambled(link.attrs.sget("href").rpartition("#")[2]):
-            link.attrs["href"] = f"mailto:{address}"
-
-
-def _unscrambled(code: str) -> str:
-    if not _HEX(code):
-        return ""
-    key, *scrambled = bytes.fromhex(code)
-    return bytes(byte ^ key for byte in scrambled).decode(errors="replace")

@@ -1,5 +1,6 @@
 """From a page's bytes to a tree, or to the reason why there is none."""
 
+import codecs
 import re
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
@@ -34,29 +35,30 @@ bytes(30 << 20)
 def decode(body: bytes | str, content_type: str | None = None) -> str:
     """The page's HTML or JSON as text. An MHTML file that cannot be unpacked has none."""
     try:
-        return _text(body, content_type)
+        return _decoded(body, content_type)[1]
     except BadPage:
         return ""
 
 
-def _text(body: bytes | str, content_type: str | None) -> str:
+def _decoded(body: bytes | str, content_type: str | None) -> tuple[str | None, str]:
+    """The text, and the encoding if the body is nothing but that text."""
     if isinstance(body, str):
         if not mhtml.is_mhtml(body[: mhtml.LONGEST_HEADERS].encode(errors="replace")):
-            return body.removeprefix("\ufeff")
+            return None, body.removeprefix("\ufeff")
         body = body.encode(errors="replace")
     if mhtml.is_mhtml(body):
-        return mhtml.unpack(body)
+        return None, mhtml.unpack(body)
     is_json = starts_like_json(body[:SNIFFED].decode("latin-1")) and not body[-SNIFFED:].rstrip().endswith(b">")
     if is_json and not http_content_type_encoding(content_type):
         content_type = "application/json; charset=utf-8"  # a <meta> within one of its strings says nothing of it
-    return html_to_unicode(content_type, body)[1]
+    return html_to_unicode(content_type, body)
 
 
 def parse(body: bytes | str, content_type: str | None = None) -> LexborHTMLParser:
     """The tree of an HTML page, an MHTML file or a JSON reply. Its content decides which, not its name or type."""
     if len(body) > MAX_PAGE_BYTES:
         raise BadPage(f"oversized: more than {MAX_PAGE_BYTES // 1_000_000} MB")
-    text = _text(body, content_type)
+    encoding, text = _decoded(body, content_type)
     if not text or text.isspace():
         raise BadPage("empty")
     start = text[:SNIFFED]
@@ -68,10 +70,11 @@ def parse(body: bytes | str, content_type: str | None = None) -> LexborHTMLParse
         raise BadPage("truncated: it breaks off before the end of the document")
     tags = text.count("<")
     if tags <= QUICK_TAGS or not nests_too_deep(text):
-        tree = _tree(text)
+        # Most pages are sound UTF-8 already, and to encode one again costs a fifth as much as to parse it.
+        is_ready = encoding == "utf-8" and "\ufffd" not in text and body[:3] != codecs.BOM_UTF8
+        tree = _tree(body if is_ready else text)
         assemble(tree)
-        few = tags <= MAX_DEPTH or (tags <= 2 * MAX_DEPTH and tags - text.count("</") <= MAX_DEPTH)
-        if few or not (tree.css_first(_DEEPER_THAN_USUAL) and tree.css_first(_TOO_DEEP)):
+        if tags <= MAX_DEPTH or not (tree.css_first(_DEEPER_THAN_USUAL) and tree.css_first(_TOO_DEEP)):
             return tree
     raise BadPage(f"too deep: elements nest more than {MAX_DEPTH:,} levels")
 

@@ -25,6 +25,16 @@ _BLANK_PICTURE = re.compile(
     re.IGNORECASE,
 ).search
 _PLACEHOLDER = re.compile(r"\[email\sprotected\]|\{\{[^{}]*\}\}|\$\{[^{}]*\}|\[object Object\]").fullmatch
+_SCRAMBLED_LINK = "/cdn-cgi/l/email-protection#"
+_HEX = re.compile(r"(?:[0-9a-fA-F]{2}){2,400}").fullmatch
+
+
+def unscrambled(code: str) -> str:
+    """Cloudflare writes "[email protected]" for an e-mail address, and this code beside it for a script to read."""
+    if not _HEX(code):
+        return ""
+    key, *scrambled = bytes.fromhex(code)
+    return bytes(byte ^ key for byte in scrambled).decode(errors="replace")
 
 
 def is_placeholder(text: str) -> bool:
@@ -34,6 +44,9 @@ def is_placeholder(text: str) -> bool:
 def attribute(node: LexborNode, name: str) -> str:
     """An attribute's value. A picture has one address, whether this page loads it at once or lazily."""
     attributes = node.attributes
+    if name == "href" and _SCRAMBLED_LINK in (link := attributes.get(name) or ""):
+        address = unscrambled(link.rpartition("#")[2])
+        return address and f"mailto:{address}"
     if name not in PICTURE_ATTRIBUTES or node.tag not in ("img", "source", "iframe"):
         return attributes.get(name) or ""
     shown = _SHOWN_AS.get(name, name)

@@ -25,6 +25,7 @@ STRUCK = "text-decoration"
 # Scripts fade whole blocks in, and a block's font size is zero to close the gaps between its children.
 HIDING_ONLY_TEXT = frozenset({"opacity", "font-size"})
 
+_NO_EFFECTS: frozenset[str] = frozenset()
 _FAR_OFF = r"-\d{3}\d+px|-\d{3,}r?em|-999px"
 _ZERO = r"0(?:px|r?em|pt|%)?(?![.\w])"
 # For each property, the values that hide or strike. Any other value undoes them.
@@ -174,9 +175,19 @@ def _scope_of(node: LexborNode) -> int:
     return 0
 
 
-def _names_of(node: LexborNode, attributes: dict[str, str | None]) -> list[str]:
-    names = [node.tag or "", "*", *(f".{name}" for name in (attributes.get("class") or "").split())]
-    return [*names, f"#{attributes['id']}"] if "id" in attributes else names
+@lru_cache(maxsize=1 << 14)
+def _kind_names(tag: str | None, classes: str | None) -> tuple[str, ...]:
+    return tag or "", "*", *(f".{name}" for name in (classes or "").split())
+
+
+def _names_of(node: LexborNode, attributes: dict[str, str | None]) -> tuple[str, ...]:
+    names = _kind_names(node.tag, attributes.get("class"))
+    return (*names, f"#{attributes['id']}") if "id" in attributes else names
+
+
+def _in_effect(weakest_first: Iterable[Declaration]) -> frozenset[str]:
+    winners = {declared.name: declared.takes_effect for declared in weakest_first}
+    return frozenset(name for name, takes_effect in winners.items() if takes_effect)
 
 
 class Styles:
@@ -210,12 +221,12 @@ class Styles:
         """The names in rules that hide or strike."""
         return {name for sheets in self._sheets.values() for sheet in sheets for name in sheet.taking_effect}
 
-    def effects(self, node: LexborNode, attributes: dict[str, str | None]) -> set[str]:
+    def effects(self, node: LexborNode, attributes: dict[str, str | None]) -> frozenset[str]:
         """The properties that hide or strike this very element, by the cascade of its style and the page's sheets."""
         inline = declarations(style) if (style := attributes.get("style")) else ()
-        names = _names_of(node, attributes) if self._named else []
+        names = _names_of(node, attributes) if self._named else ()
         if self._named.isdisjoint(names):
-            return {name for name, takes_effect in {d.name: d.takes_effect for d in inline}.items() if takes_effect}
+            return _in_effect(inline) if inline else _NO_EFFECTS
         sheets = self._sheets.get(_scope_of(node) if self._has_shadows else 0, [])
         rules = [
             (at, r) for at, sheet in enumerate(sheets) for name in names for r in sheet.taking_effect.get(name, ())
@@ -225,8 +236,7 @@ class Styles:
             rules = [(at, r) for at, sheet in enumerate(sheets) for name in names for r in sheet.undoing(name)]
             ranked += self._ranked(node, rules)
         ranked += [((declared.is_important, True), declared) for declared in inline]
-        winners = {declared.name: declared.takes_effect for _, declared in sorted(ranked, key=lambda pair: pair[0])}
-        return {name for name, takes_effect in winners.items() if takes_effect}
+        return _in_effect(declared for _, declared in sorted(ranked, key=lambda pair: pair[0]))
 
     def _ranked(
         self, node: LexborNode, rules: Iterable[tuple[int, StyleRule]]

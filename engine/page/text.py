@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
@@ -52,7 +53,12 @@ def is_hidden_by(attributes: dict[str, str | None]) -> bool:
     if not attributes:
         return False
     style, names = attributes.get("style"), attributes.get("class")
-    return "hidden" in attributes or bool(style and _HIDING_STYLE(style)) or bool(names and _HIDING_CLASS(names))
+    return "hidden" in attributes or bool(style and _HIDING_STYLE(style)) or bool(names and _hides(names))
+
+
+@lru_cache(maxsize=1 << 14)
+def _hides(names: str) -> bool:
+    return bool(_HIDING_CLASS(names))
 
 
 def _is_aside(node: LexborNode) -> bool:

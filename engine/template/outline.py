@@ -268,7 +268,7 @@ class Outline:
         if isinstance(node, DataNode) or element.tag in ("script", "style", "svg") or (parent and parent.tag == "svg"):
             return
         for name, value in element.attributes.items():
-            if name in PICTURE_ATTRIBUTES:
+            if name in PICTURE_ATTRIBUTES or name == "href":
                 value = self.view.appearance.attribute(node, name)
             if not value or len(value) > _LONGEST_ATTRIBUTE or not _VALUE_ATTRIBUTES(name):
                 continue

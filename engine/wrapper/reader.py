@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 
 from untemplate.engine.page.text import LONGEST_LABEL, has_word, raw_text, tidy
 from untemplate.engine.page.tree import Node, contains
-from untemplate.engine.page.view import Item, PageView, resolve
+from untemplate.engine.page.view import Item, PageView, is_absolute, resolve
 from untemplate.engine.wrapper.cutting import cut, has_cut
 from untemplate.schemas.wrapper import Locator
 
@@ -65,7 +65,9 @@ def matches(view: PageView, nodes: Iterable[Node], locator: Locator) -> Iterator
             if is_cut:
                 item = Item(cut(item.text, locator), item.node)
             if item.text and (has_digit(item.text) if locator.digits else item.text not in BLANKS):
-                yield item if locator.base is None else Item(resolve(view.base(locator.base), item.text), item.node)
+                if locator.base is not None and not is_absolute(item.text):
+                    item = Item(resolve(view.base(locator.base), item.text), item.node)
+                yield item
 
 
 def values(view: PageView, nodes: Iterable[Node], locator: Locator) -> list[Item]:

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser
 
+from untemplate.engine.page.data.flat import is_position
 from untemplate.engine.page.data.references import as_moment, unfolded
 from untemplate.engine.page.replies import DECODER, DEEPEST_JSON
 
@@ -24,6 +25,9 @@ _ESCAPED |= dict.fromkeys(["\n", "\r", "\r\n", "\u2028", "\u2029"], "")
 _PLAIN_NUMBER = re.compile(r"\d+(?:\.\d+)?").fullmatch
 _FUNCTIONS = ("function_expression", "arrow_function")
 _CALLS = ("call_expression", "new_expression")
+_MEMBERS = ("member_expression", "subscript_expression")
+_NAMINGS = ("assignment_expression", "variable_declarator")
+_SIMPLE_STATEMENTS = ("expression_statement", "lexical_declaration", "variable_declaration", "empty_statement")
 _LONGEST_CALLEE = 40
 
 
@@ -122,7 +126,7 @@ class _Reader:
     def __init__(self, source: bytes) -> None:
         self._source = source
         self.code: list[Node] = []  # the parts that have no value, and may hold literals of their own
-        self._arguments: dict[str, object] = {}
+        self._named: dict[str, object] = {}
         self._shares_values = False
 
     def whole(self, node: Node) -> object:
@@ -146,7 +150,7 @@ class _Reader:
         if kind in ("true", "false"):
             return kind == "true"
         if kind in ("identifier", "shorthand_property_identifier"):
-            return self._arguments.get(self._text(node))
+            return self._named.get(self._text(node))
         if not room:
             return None
         if kind == "object":
@@ -208,59 +212,72 @@ class _Reader:
                 return _BUILT_IN[name](*[self._value(argument, room) for argument in given])
             except (ValueError, TypeError, AttributeError, RecursionError):
                 return None
-        if callee.type in _FUNCTIONS and not self._shares_values and _only_returns_data(callee):
+        if callee.type in _FUNCTIONS and _only_builds_data(callee):
             return self._returned(callee, given, room)
         self.code.append(node)
         return None
 
     def _returned(self, function: Node, given: list[Node], room: int) -> object:
-        """Nuxt 2 and SvelteKit pass each value that is used twice as an argument, and then fill in its members."""
+        """Nuxt 2 and SvelteKit give a name to each value that is used twice, and then fill in its members."""
         names = map(self._text, _parts(function.child_by_field_name("parameters")))
+        arguments = [self._value(argument, room) for argument in given]
+        outer, self._named = self._named, dict(zip(names, arguments, strict=False))
         self._shares_values = True
-        self._arguments = dict(zip(names, [self._value(argument, room) for argument in given], strict=False))
         *steps, result = _parts(function.child_by_field_name("body"))
         for step in steps:
-            for expression in _parts(step):
-                self._fill(expression, room)
-        return self._value(_parts(result)[0], room)
+            for part in _parts(step):
+                self._follow(part, room)
+        value = self._value(_parts(result)[0], room)
+        self._named = outer
+        return value
 
-    def _fill(self, step: Node, room: int) -> None:
-        """Follow a.key = value, a[0] = value, a.set(key, value) or a.add(value)."""
-        if step.type == "assignment_expression":
+    def _follow(self, step: Node, room: int) -> None:
+        """A step is like a = value, a.key = value, a[0] = value, a.set(key, value) or a.add(value)."""
+        if step.type != "call_expression":
             place, given = _parts(step)[0], _parts(step)[-1]
-            if place.type not in ("member_expression", "subscript_expression"):
-                self._arguments.pop(self._text(place), None)
-                self.code.append(step)
-            elif isinstance(target := self._value(_parts(place)[0], room=0), dict | list):
+            if place.type == "identifier":
+                self._named[self._text(place)] = self._value(given, room)
+            elif place.type in _MEMBERS and isinstance(target := self._value(_parts(place)[0], 0), dict | list):
                 _put(target, self._key(_parts(place)[-1]), self._value(given, room))
             else:
                 self.code.append(step)
             return
         last_first = []
-        while step.type == "call_expression" and (method := step.named_children[0]).type == "member_expression":
+        while _adds_member(step):
             last_first.append(_parts(step.child_by_field_name("arguments")))
-            step = method.named_children[0]
-        target = self._value(step, room=0)
-        for arguments in reversed(last_first):
-            if arguments and isinstance(target, dict | list):
-                key = self._key(arguments[0]) if len(arguments) == 2 else None
+            step = step.named_children[0].named_children[0]
+        if isinstance(target := self._value(step, room=0), dict | list):
+            for arguments in filter(None, reversed(last_first)):
+                key = self._value(arguments[0], room=0) if len(arguments) == 2 else None
                 _put(target, key, self._value(arguments[-1], room))
-            else:
-                self.code += arguments
 
 
-def _put(target: dict[str, object] | list[object], key: str | None, value: object) -> None:
+def _put(target: dict[str, object] | list[object], key: object, value: object) -> None:
     """Serialisers fill a list in order."""
-    if isinstance(target, list):
+    if isinstance(target, dict):
+        if isinstance(key, str):
+            target[key] = value
+    elif is_position(key) and int(str(key)) < len(target):
+        target[int(str(key))] = value
+    elif key is None or is_position(key):
         target.append(value)
-    elif key is not None:
-        target[key] = value
 
 
-def _only_returns_data(function: Node) -> bool:
-    statements = _parts(function.child_by_field_name("body"))
-    if not statements or not _parts(function.child_by_field_name("parameters")):
+def _adds_member(step: Node) -> bool:
+    if step.type != "call_expression" or (method := step.named_children[0]).type != "member_expression":
         return False
-    *steps, result = statements
-    is_straight = all(step.type in ("expression_statement", "empty_statement") for step in steps)
-    return is_straight and result.type == "return_statement" and bool(_parts(result))
+    return method.named_children[-1].text in (b"set", b"add")
+
+
+def _only_builds_data(function: Node) -> bool:
+    """Whether a function does nothing but name values, fill them in, and return one."""
+    statements = _parts(function.child_by_field_name("body"))
+    if not statements or statements[-1].type != "return_statement":
+        return False
+    if not any(result.type in ("object", "array", "identifier") for result in _parts(statements[-1])):
+        return False
+    return all(
+        statement.type in _SIMPLE_STATEMENTS
+        and all(step.type in _NAMINGS or _adds_member(step) for step in _parts(statement))
+        for statement in statements[:-1]
+    )

@@ -1,6 +1,7 @@
 """Values that refer to each other, made into a tree."""
 
 from collections import deque
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -36,7 +37,7 @@ def unfolded(root: object) -> object:
     while pending:
         visit = pending.popleft()
         for key, value in members(visit.original):
-            if not isinstance(value, dict | list):
+            if type(value) is not dict and type(value) is not list:
                 continue
             visit.copy[key] = None
             is_repeat = id(value) in seen
@@ -54,9 +55,9 @@ def unfolded(root: object) -> object:
     return top[0]
 
 
-def members(container: Container) -> list[tuple[Any, Any]]:
+def members(container: Container) -> Iterable[tuple[Any, Any]]:
     """Each key or position, with its value."""
-    return list(container.items() if isinstance(container, dict) else enumerate(container))
+    return container.items() if isinstance(container, dict) else enumerate(container)
 
 
 def containers(root: object) -> list[Any]:
@@ -64,7 +65,7 @@ def containers(root: object) -> list[Any]:
     found = [root] if isinstance(root, dict | list) else []
     for container in found:
         inner = container.values() if isinstance(container, dict) else container
-        found += [value for value in inner if isinstance(value, dict | list)]
+        found += [value for value in inner if type(value) is dict or type(value) is list]
     return found
 
 

@@ -12,8 +12,7 @@ from selectolax.lexbor import LexborNode
 
 from untemplate.engine.page.data.flat import from_devalue, from_turbo_stream, is_position
 from untemplate.engine.page.data.flight import from_flight
-from untemplate.engine.page.data.references import containers, members
-from untemplate.engine.page.replies import DECODER, REPLY
+from untemplate.engine.page.replies import DECODER, DEEPEST_JSON, REPLY
 
 # Bytes of a page's scripts that are parsed as JavaScript, which takes a hundred times as long as decoding JSON.
 LONGEST_JAVASCRIPT = 4_000_000
@@ -116,17 +115,15 @@ def _is_nuxt_payload(script: LexborNode, value: object) -> bool:
 def _attribute_roots(element: LexborNode) -> Iterator[Root]:
     for name, text in element.attributes.items():
         if text and starts_object(text) and (value := json_at(text, json_start(text))[0]):
-            yield Root(element, name, _without_astro_kinds(value) if element.tag == "astro-island" else value)
+            yield Root(element, name, _astro_value(["0", value]) if element.tag == "astro-island" else value)
 
 
-def _without_astro_kinds(props: object) -> object:
+def _astro_value(pair: object, room: int = DEEPEST_JSON) -> object:
     """Astro writes each value as a pair of its kind and itself."""
-    for container in reversed(containers(props)):
-        for key, pair in members(container):
-            is_pair = isinstance(pair, list) and 1 <= len(pair) <= 2 and is_position(pair[0])
-            if is_pair and not (isinstance(container, list) and key == 1 and container[0] == "1"):
-                container[key] = pair[1] if len(pair) == 2 else None
-    return props
+    value = pair[1] if room and isinstance(pair, list) and len(pair) == 2 else None
+    if isinstance(value, dict):
+        return {key: _astro_value(member, room - 1) for key, member in value.items()}
+    return [_astro_value(item, room - 1) for item in value] if isinstance(value, list) else value
 
 
 def _chunks(call: re.Pattern[str], source: str) -> Iterator[object]:
