@@ -17,8 +17,15 @@ MOST_VALUES = 1_000_000
 # A framework's tree of components is this deep. Records sit a few levels down.
 DEEPEST_JSON = 100
 
+
+class JsonDecimal(str):
+    """A number with a decimal point, with its digits as they are written."""
+
+    __slots__ = ()
+
+
 # Numbers stay as they are written: 12.50 keeps its zero, and a long id its digits.
-DECODER = json.JSONDecoder(strict=False, parse_float=str, parse_int=str)
+DECODER = json.JSONDecoder(strict=False, parse_float=JsonDecimal, parse_int=str)
 
 # Some servers put a guard before their JSON, or a callback around it.
 _START = re.compile(r"\s*+(?:\)\]\}',?|while ?\(1\);|for ?\(;;\);|(?:/\*\*/ ?)?([\w$.]{1,100}\())?\s*+(?=[\[{])").match

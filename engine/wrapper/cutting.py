@@ -4,18 +4,25 @@ import re
 
 from untemplate.engine.page.text import tidy
 from untemplate.engine.values import find_value
+from untemplate.engine.values.brackets import whole_brackets
 from untemplate.schemas.wrapper import Locator, Mark
 
 
-def between(text: str, after: Mark | None, before: Mark | None) -> str:
-    """The part between two marks. Without the first there is no value; without the second it runs to the end."""
+def between(text: str, after: Mark | None, before: Mark | None, is_plain: bool = False) -> str:
+    """The part between two marks. Without the first there is no value; without the second it runs to the end.
+
+    A cut leaves no half of a bracket, unless it is that of a template from before wrapper format 3.
+    """
+    start, end = 0, len(text)
     if after is not None:
-        if (start := _find(text, after)) < 0:
+        if (at := _find(text, after)) < 0:
             return ""
-        text = text[start + (0 if after.kept else len(after.text)) :].lstrip(" :：")
-    if before is not None and (end := _find(text, before)) >= 0:
-        text = text[:end]
-    return tidy(text)
+        start = len(text) - len(text[at + (0 if after.kept else len(after.text)) :].lstrip(" :："))
+    if before is not None and (at := _find(text[start:], before)) >= 0:
+        end = start + at
+    if not is_plain:
+        start, end = whole_brackets(text, start, end)
+    return tidy(text[start:end])
 
 
 def _find(text: str, mark: Mark) -> int:
@@ -31,9 +38,9 @@ def has_cut(locator: Locator) -> bool:
     return bool(locator.after or locator.before or locator.find or locator.regex)
 
 
-def cut(text: str, locator: Locator) -> str:
+def cut(text: str, locator: Locator, is_plain: bool = False) -> str:
     if locator.after is not None or locator.before is not None:
-        text = between(text, locator.after, locator.before)
+        text = between(text, locator.after, locator.before, is_plain)
     if locator.find is not None:
         text = find_value(text, locator.find)
     if locator.regex is not None:

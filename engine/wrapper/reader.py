@@ -10,10 +10,12 @@ from selectolax.lexbor import LexborNode
 from untemplate.engine.page.text import LONGEST_LABEL, has_word, raw_text, tidy
 from untemplate.engine.page.tree import Node, contains
 from untemplate.engine.page.view import Item, PageView, is_absolute, resolve
+from untemplate.engine.values.folding import VULGAR_FRACTIONS
 from untemplate.engine.wrapper.cutting import cut, has_cut
 from untemplate.schemas.wrapper import Locator
 
-has_digit = re.compile(r"\d").search
+has_digit = re.compile(rf"[\d{VULGAR_FRACTIONS}]").search
+_has_plain_digit = re.compile(r"\d").search
 # What may stand between the values of one list: "and", or a role in brackets.
 _JOINS_VALUES = re.compile(
     r"(?:\W|[(（][^()（）]*[)）]|\b(?:and|with|und|et|y)\b|[和与與及])*+", re.IGNORECASE
@@ -51,6 +53,7 @@ def matches(view: PageView, nodes: Iterable[Node], locator: Locator) -> Iterator
     """Every value that the locator finds among these nodes, before it picks one."""
     read, visible, is_cut = locator.reading[1], locator.visible, has_cut(locator)
     label = None if locator.label is None else stem(locator.label)
+    is_numeric = _has_plain_digit if view.is_plain else has_digit
     previous: Item | None = None
     for node in nodes:
         for item in view.items(node, read, visible):
@@ -63,8 +66,8 @@ def matches(view: PageView, nodes: Iterable[Node], locator: Locator) -> Iterator
                 if locator.nth == 0:
                     previous = item
             if is_cut:
-                item = Item(cut(item.text, locator), item.node)
-            if item.text and (has_digit(item.text) if locator.digits else item.text not in BLANKS):
+                item = Item(cut(item.text, locator, view.is_plain), item.node)
+            if item.text and (is_numeric(item.text) if locator.digits else item.text not in BLANKS):
                 if locator.base is not None and not is_absolute(item.text):
                     item = Item(resolve(view.base(locator.base), item.text), item.node)
                 yield item

@@ -6,13 +6,16 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from untemplate.engine.page.data.nodes import DataNode
+from untemplate.engine.page.replies import JsonDecimal
 from untemplate.engine.page.text import text_of
 from untemplate.engine.page.tree import Node
 from untemplate.engine.page.view import PageView
+from untemplate.engine.values.numbers import exact_number
 from untemplate.engine.wrapper.division import Division
-from untemplate.schemas.fields import Fields, identifying_fields, required_fields
+from untemplate.schemas.fields import Fields, identifying_fields, leaf_fields, required_fields
 from untemplate.schemas.wrapper import Rule, Template
 
+_NUMERIC = ("number", "integer", "money")
 _PAGER = re.compile(
     r"[\W\d]*+(?:(?:next|prev(?:ious)?|more results|page \d+ of|[上下]一页)(?: page)?[\W\d]*+)+", re.IGNORECASE
 ).fullmatch
@@ -60,6 +63,12 @@ def _is_pager(record: Record) -> bool:
     return all(_PAGER(values[0].text) for values in record.values())
 
 
+def _with_exact_number(value: Value) -> Value:
+    """A JSON number's point is a decimal point, even on a page whose language groups digits with one."""
+    is_decimal = isinstance(value.node, DataNode) and isinstance(value.node.value, JsonDecimal)
+    return value._replace(text=exact_number(value.text)) if is_decimal else value
+
+
 class _Needs(NamedTuple):
     """What a record, or a child, must have of the fields for which its template has rules."""
 
@@ -86,6 +95,8 @@ class TemplateReader:
         self._prose = [(rule, fields[rule.field]) for rule in template.rules if rule.prose and rule.field in fields]
         self.fields = {rule.field for rule in self._rules[None]}
         ruled = {rule.field for rule in template.rules if rule.prose is None}
+        numeric = {name for name, field in leaf_fields(fields).items() if field.type in _NUMERIC}
+        self._numeric = set() if template.plain else numeric
         self._needs = _Needs.of(fields, ruled)
         self._child_needs = {
             name: _Needs.of(fields[name].fields, ruled, f"{name}.") for name in template.children if name in fields
@@ -109,6 +120,9 @@ class TemplateReader:
                     for field, values in child.items():
                         found[parent].setdefault(field, []).extend(v._replace(child=counts[parent]) for v in values)
                     counts[parent] += 1
+        for record in found.values():
+            for field in self._numeric.intersection(record):
+                record[field] = list(map(_with_exact_number, record[field]))
         return division, found
 
     def add_prose(self, division: Division, rows: dict[int, Record]) -> None:

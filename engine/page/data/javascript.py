@@ -13,7 +13,7 @@ from tree_sitter import Language, Node, Parser
 
 from untemplate.engine.page.data.flat import is_position
 from untemplate.engine.page.data.references import as_moment, unfolded
-from untemplate.engine.page.replies import DECODER, DEEPEST_JSON
+from untemplate.engine.page.replies import DECODER, DEEPEST_JSON, JsonDecimal
 
 # Code without one of these holds no data, and is not looked into.
 _DATA_MARK = re.compile(rb"""\{\s*+(?:(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[\w$\x80-\xff]++)\s*+:|/[/*])|JSON\.parse""")
@@ -84,6 +84,10 @@ def _number(literal: str) -> str | None:
         return None
 
 
+def _typed(number: str | None) -> str | None:
+    return JsonDecimal(number) if number and "." in number else number
+
+
 def _map(pairs: Any = ()) -> dict[str, object]:
     return {key: value for key, value in pairs if isinstance(key, str)}
 
@@ -146,7 +150,7 @@ class _Reader:
         if kind == "string" or (kind == "template_string" and "${" not in self._text(node)):
             return string_value(self._text(node))
         if kind == "number":
-            return _number(self._text(node))
+            return _typed(_number(self._text(node)))
         if kind in ("true", "false"):
             return kind == "true"
         if kind in ("identifier", "shorthand_property_identifier"):
@@ -191,7 +195,7 @@ class _Reader:
         if operand.type != "number" or (number := _number(self._text(operand))) is None:
             self.code.append(node)
             return None
-        return {"-": f"-{number}", "+": number, "!": number == "0"}.get(sign)
+        return {"-": _typed(f"-{number}"), "+": _typed(number), "!": number == "0"}.get(sign)
 
     def _joined(self, node: Node) -> str | None:
         """Strings with a plus between them."""

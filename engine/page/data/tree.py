@@ -162,7 +162,7 @@ class DataTree:
         for key, member in value.items():
             if member is None or key[:1] == "@":
                 continue
-            is_text = type(member) is bool or (type(member) is str and member[:1] not in "{[")
+            is_text = type(member) is bool or (isinstance(member, str) and member[:1] not in "{[")
             if is_text and only is not None and step_class(key) not in only and key not in _LABELLED_KEYS:
                 continue
             count = len(children)
