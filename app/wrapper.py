@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -14,12 +14,8 @@ from untemplate.engine.wrapper import Extractor
 from untemplate.engine.wrapper.records import as_dict
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field
-from untemplate.schemas.messages import describe_problems
 from untemplate.schemas.records import Page
 from untemplate.schemas.wrapper import WrapperSpec
-
-if TYPE_CHECKING:
-    from untemplate.engine.learn.teacher import Teacher
 
 
 class Wrapper:
@@ -68,6 +64,7 @@ def learn(
     from untemplate.engine.learn import discover_fields, learn_wrapper  # extraction needs neither SciPy nor Arrow
     from untemplate.engine.learn.teacher import propose_fields, teach
     from untemplate.engine.tables import infer_fields, to_seeds
+    from untemplate.teacher import teacher_from
 
     if isinstance(pages, str | bytes | PathLike) or isinstance(seeds, Mapping | str | PathLike):
         raise InputError("learn takes a list of pages and a list of dicts, not a path. Put a single one in a list.")
@@ -83,7 +80,7 @@ def learn(
     # Named and ordered by content, so that the order given cannot matter.
     named = {hashlib.sha256(p.encode(errors="replace") if isinstance(p, str) else p).hexdigest(): p for p in pages}
     sample = [Page(*page) for page in sorted(named.items())]
-    tutor = None if teacher is None else _teacher_for(teacher)
+    tutor = None if teacher is None else teacher_from(teacher)
     if tutor and not declared and not rows:
         declared = propose_fields([(tutor, sample)])
     if seeds is None:
@@ -96,22 +93,3 @@ def learn(
         if fault := tutor.usage.fault:
             warnings.warn(fault, stacklevel=2)
     return Wrapper(spec)
-
-
-def _teacher_for(given: Mapping[str, object]) -> "Teacher":
-    from untemplate.engine.learn.teacher import Teacher
-    from untemplate.schemas.crawl import SECRET_REFERENCE
-    from untemplate.schemas.teacher import TeacherSettings
-    from untemplate.tasks.learn.teacher_key import check_teacher, checked_key, resolve_key
-
-    if not isinstance(given, Mapping):
-        raise InputError("teacher should look like {'url': 'http://localhost:11434/v1', 'model': 'qwen3:8b'}.")
-    # A program, unlike a project file, may hold the key itself.
-    key = given.get("api_key")
-    own_key = checked_key(key) if isinstance(key, str) and not SECRET_REFERENCE.fullmatch(key) else None
-    try:
-        settings = TeacherSettings.model_validate({**given, "api_key": key if own_key is None else None})
-    except ValidationError as error:
-        raise InputError(f"teacher: {' '.join(describe_problems(error, TeacherSettings))}") from None
-    check_teacher(settings)
-    return Teacher(settings, own_key or resolve_key(settings))

@@ -1,5 +1,6 @@
 """Servers that fail or differ, and what is sent to them."""
 
+import json
 import time
 
 import pytest
@@ -105,8 +106,9 @@ def test_an_option_that_the_server_refuses_is_left_out(model, option, message):
             f'<think>Is it {{"a": 1}}?</think>Here it is:\n```json\n{content}\n```\nAnything else?'
         ),
         lambda content: completion(content[:-2] + ', {"title": "Half a na', finish_reason="length"),
+        lambda content: completion(json.dumps({"records": json.loads(content)["records"] * 3})),
     ],
-    ids=["in a code fence", "cut"],
+    ids=["in a code fence", "cut", "repeated"],
 )
 def test_records_are_read_from_an_untidy_reply(model, reply):
     model.respond = lambda body: reply(model.content(body))

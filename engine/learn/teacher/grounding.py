@@ -167,7 +167,7 @@ def ground(records: Sequence[RawRecord], page: ShownText, fields: Fields) -> Ans
                     values[name] = found
         return values
 
-    seeds = []
+    seeds: list[Seed] = []
     for record in records[:MOST_ITEMS]:
         children = {}
         for name, field in fields.items():
@@ -175,7 +175,9 @@ def ground(records: Sequence[RawRecord], page: ShownText, fields: Fields) -> Ans
                 given = [child for child in listed[:MOST_ITEMS] if isinstance(child, dict)]
                 children[name] = tuple(filter(None, (shown(child, field.fields, f"{name}.") for child in given)))
         seed = Seed(shown(record, fields, ""), TEACHER, children=children)
-        if seed.values or any(children.values()):
+        # Small models give a page's one record several times.
+        is_repeat = any(seed.values.items() <= other.values.items() for other in seeds)
+        if not is_repeat and (seed.values or any(children.values())):
             seeds.append(seed)
     return Answer(seeds, claims)
 

@@ -64,7 +64,7 @@ def request_for(digest: str, fields: Fields, entity: str | None, may_add_fields:
     messages = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": text}]
     if may_add_fields:
         return Request(messages, {"type": "json_object"})
-    schema = _object({"records": {"type": "array", "items": _record_schema(fields)}})
+    schema = _object({"records": {"type": "array", "items": _record_schema(fields), "maxItems": MOST_RECORDS}})
     return Request(
         messages, {"type": "json_schema", "json_schema": {"name": "records", "strict": True, "schema": schema}}
     )
