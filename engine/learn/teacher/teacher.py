@@ -23,7 +23,7 @@ class Teacher:
     """This one keeps nothing. A run's teacher overrides `kept`, `keep` and `may_send` to use the workspace."""
 
     def __init__(self, settings: TeacherSettings, key: str | None = None, entity: str | None = None) -> None:
-        self.settings, self.entity = settings, entity
+        self.settings, self.entity, self._key = settings, entity, key
         self.outage: str | None = None  # why nothing more is sent
         self.problem: str | None = None  # why a reply was of no use
         self.has_helped = False
@@ -31,6 +31,10 @@ class Teacher:
         self._client = Client(settings, key)
         self._rooms = list(ROOMS)
         self._replies: list[Reply] = []  # those that were paid for
+
+    def for_another_site(self) -> "Teacher":
+        """The same model, with an allowance of its own."""
+        return Teacher(self.settings, self._key, self.entity)
 
     def kept(self, name: str) -> Reply | None:
         return None
