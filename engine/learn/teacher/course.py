@@ -70,6 +70,8 @@ def teach(
         spec = learner.wrapper(course.lessons)
         readings = read(spec, survey.pages)
     course.conclude(readings)
+    if are_leftovers:  # they come up every night until a template for them is adopted, so they get one chance
+        teacher.fruitless.update(lesson.page.signature for lesson in course.lessons)
     return spec
 
 

@@ -4,24 +4,28 @@ import html
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from untemplate.engine.learn.teacher.secrets import is_opaque, is_secret_name, without_secrets
+from untemplate.engine.page.data.sources import roots
 from untemplate.engine.page.document import parse
-from untemplate.engine.page.embedded import script_values
-from untemplate.engine.page.text import EMPHASIS, INLINE, TEXT, has_word, is_hidden
+from untemplate.engine.page.embedded import LINKED_DATA, data_places
+from untemplate.engine.page.text import EMPHASIS, INLINE, TEXT, has_word
 from untemplate.engine.page.tree import lineage
 from untemplate.engine.page.view import PageView, resolve
 from untemplate.engine.template.markup import class_names
 from untemplate.engine.template.roles import Role, roles
+from untemplate.engine.wrapper.reader import has_digit
 from untemplate.schemas.records import Page
 
-# Bounds on the work for a crafted page. No digest could hold as much.
-MOST_LINES, DEEPEST_DATA = 20_000, 24
+# A bound on the work for a crafted page. No digest could hold as much.
+MOST_LINES = 20_000
 # A line's place, and a value's key, are named by this many steps.
 STEPS_NAMED = 3
-LONGEST_ATTRIBUTE = 200
+LONGEST_ATTRIBUTE, LONGEST_KEY = 200, 40
 
 Source = Literal["meta", "text", "linked data", "script"]
 
@@ -31,15 +35,7 @@ _CELLS = frozenset({"td", "th"})
 _RUNS_ON = INLINE | _CELLS | {"img", "picture", "meta"}
 _VALUE_ATTRIBUTES = ("datetime", "content", "title", "aria-label", "alt")
 _PICTURE_ATTRIBUTES = ("data-src", "data-original", "src")
-_SECRET_NAME = re.compile(
-    r"csrf|xsrf|token|nonce|secret|passw|session|sessid|cookie|credential|signature|verif|jwt|bearer"
-    r"|(?:api|access|private|license|site|client|app)[\W_]?key|auth(?!or)|authoriz|(?:^|[\W_])(?:key|sid|sig|pwd)$",
-    re.IGNORECASE,
-).search
 _FOR_BROWSERS = re.compile(r"viewport|robots|bot$|color|referrer|generator|^(?:ms|apple-|fb:|al:|format-)").search
-_PARAMETER = re.compile(r"([?&;#])([\w.\[\]-]+)=[^&;#\s]*")
-_LOGIN = re.compile(r"(?<=://)[^/\s@]+@")
-_OPAQUE = re.compile(r"eyJ[\w.-]{20,}|(?=.*\d)[A-Za-z0-9+=_]{32,}|data:.*", re.DOTALL).fullmatch
 _is_address = re.compile(r"(?:https?:)?//\S+|/\S+").fullmatch
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 
@@ -89,26 +85,17 @@ class _OpenLine:
         )
 
 
-def without_secrets(text: str) -> str:
-    """Addresses lose their login, and parameters such as a session id."""
-
-    def kept(parameter: re.Match[str]) -> str:
-        return parameter[1] if _SECRET_NAME(parameter[2]) else parameter[0]
-
-    return _LOGIN.sub("", _PARAMETER.sub(kept, text))
-
-
 def page_lines(page: Page) -> list[Line]:
     tree = parse(page.body, page.content_type)
-    base = PageView(tree, page.name).base()
-    data = [line for script in tree.css("script") for line in _script_lines(script)]
-    tree.strip_tags(["script", "style", "template", "noscript", "svg", "textarea"], recursive=True)
-    return [*_head_lines(tree, base), *_body_lines(tree, base), *data[:MOST_LINES]]
+    data = list(islice(_data_lines(tree), MOST_LINES))
+    tree.strip_tags(["script", "template", "noscript", "svg", "textarea"], recursive=True)
+    view = PageView(tree, page.name)
+    return [*_head_lines(tree, view.base()), *_body_lines(view), *data]
 
 
 def _named_line(name: str, value: str, source: Source) -> Iterator[Line]:
     text = without_secrets(" ".join(value.split()))
-    if has_word(text) and not _SECRET_NAME(name) and not _OPAQUE(text):
+    if has_word(text) and not is_secret_name(name) and not is_opaque(text):
         yield Line("", source, name, addresses=(text,)) if _is_address(text) else Line(text, source, name)
 
 
@@ -123,31 +110,43 @@ def _head_lines(tree: LexborHTMLParser, base: str) -> Iterator[Line]:
         yield from _named_line(link.attrs.sget("rel"), resolve(base, link.attrs.sget("href")), "meta")
 
 
-def _script_lines(script: LexborNode) -> Iterator[Line]:
-    source: Source = "linked data" if "ld+json" in script.attrs.sget("type") else "script"
-    for name, value in script_values(script):
-        if not _SECRET_NAME(name):
-            for keys, text in _leaves(value, (), DEEPEST_DATA):
-                yield from _named_line(".".join(keys[-STEPS_NAMED:]), html.unescape(_TAG.sub(" ", text)), source)
+def _data_lines(tree: LexborHTMLParser) -> Iterator[Line]:
+    for place in data_places(tree):
+        source: Source = "linked data" if place == LINKED_DATA else "script"
+        for root in roots(tree.css(place)):
+            if not is_secret_name(root.name):
+                for keys, text in _leaves(root.value):
+                    yield from _named_line(".".join(keys), html.unescape(_TAG.sub(" ", text)), source)
 
 
-def _leaves(value: object, keys: tuple[str, ...], room: int) -> Iterator[tuple[tuple[str, ...], str]]:
-    if isinstance(value, dict) and room:
+def _leaves(root: object) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Each plain value with its last few keys. An object that stands in several places is read once."""
+    pending: list[tuple[tuple[str, ...], object]] = [((), root)]
+    seen: set[int] = set()
+    while pending:
+        keys, value = pending.pop()
+        if isinstance(value, str | int | float):
+            yield keys, str(value).lower() if isinstance(value, bool) else str(value)
+        elif id(value) not in seen:
+            seen.add(id(value))
+            pending += reversed(list(_members(value, keys)))
+
+
+def _members(value: object, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], object]]:
+    if isinstance(value, list):
+        yield from ((keys, inner) for inner in value)
+    elif isinstance(value, dict):
         if isinstance(kind := value.get("@type"), str) and not keys:
             keys = (kind,)
         for key, inner in value.items():
             if key in ("@graph", "@value"):
-                yield from _leaves(inner, keys, room - 1)
-            elif not key.startswith(("@", "__")) and not _SECRET_NAME(key):
-                yield from _leaves(inner, (*keys, key[:40]), room - 1)
-    elif isinstance(value, list) and room:
-        for inner in value:
-            yield from _leaves(inner, keys, room - 1)
-    elif isinstance(value, str | int | float):
-        yield keys, str(value).lower() if isinstance(value, bool) else str(value)
+                yield keys, inner
+            elif not key.startswith(("@", "__")) and not is_secret_name(key):
+                yield (*keys, key[:LONGEST_KEY])[-STEPS_NAMED:], inner
 
 
-def _body_lines(tree: LexborHTMLParser, base: str) -> list[Line]:
+def _body_lines(view: PageView) -> list[Line]:
+    tree, base = view.tree, view.base()
     if tree.body is None:
         return []
     lines: list[Line] = []
@@ -157,11 +156,12 @@ def _body_lines(tree: LexborHTMLParser, base: str) -> list[Line]:
     while pending and len(lines) < MOST_LINES:
         node, setting = pending.pop()
         if node is not None and node.tag == TEXT:
-            line.parts.append(text := node.text_content or "")
+            text = node.text_content or ""
+            line.parts.append(f"~{text}~" if has_digit(text) and view.is_struck(node) else text)
             if has_word(text):
                 line.settings.append(setting)
             continue
-        if node is not None and not node.is_element_node:
+        if node is not None and (not node.is_element_node or node.tag == "style"):
             continue
         if node is None or node.tag not in _RUNS_ON:
             if closed := line.close(setting):
@@ -169,7 +169,7 @@ def _body_lines(tree: LexborHTMLParser, base: str) -> list[Line]:
             line = _OpenLine()
         if node is None:
             continue
-        setting = _setting_within(node, setting, is_wrapper)
+        setting = _setting_within(node, setting, view, is_wrapper)
         line.parts.append(_gap_before(node))
         line.extras += _extras(node)
         line.addresses += _addresses(node, base)
@@ -192,11 +192,13 @@ def _wrapper_test(body: LexborNode) -> Callable[[LexborNode], bool]:
     return is_wrapper
 
 
-def _setting_within(node: LexborNode, outer: _Setting, is_wrapper: Callable[[LexborNode], bool]) -> _Setting:
+def _setting_within(
+    node: LexborNode, outer: _Setting, view: PageView, is_wrapper: Callable[[LexborNode], bool]
+) -> _Setting:
     tag, attributes = node.tag or "", node.attributes
     name = attributes.get("itemprop") or class_names(attributes.get("class") or "")[1]
     names = " ".join(filter(None, map(attributes.get, ("class", "id", "role"))))
-    is_aside = bool(roles(names, tag) & _ASIDE) or is_hidden(node)
+    is_aside = bool(roles(names, tag) & _ASIDE) or view.appearance.hides(node)
     return _Setting(
         (*outer.steps, f"{tag}.{name}" if name else tag)[-STEPS_NAMED:],
         int(tag[1]) if tag in _HEADINGS else outer.heading,
@@ -214,11 +216,11 @@ def _gap_before(node: LexborNode) -> str:
 
 def _extras(node: LexborNode) -> Iterator[str]:
     attributes = node.attributes
-    if _SECRET_NAME(attributes.get("name") or ""):
+    if is_secret_name(attributes.get("name") or ""):
         return
     for name in _VALUE_ATTRIBUTES:
         value = " ".join((attributes.get(name) or "").split())
-        if has_word(value) and len(value) <= LONGEST_ATTRIBUTE and not _OPAQUE(value):
+        if has_word(value) and len(value) <= LONGEST_ATTRIBUTE and not is_opaque(value):
             yield without_secrets(value)
 
 
