@@ -21,9 +21,10 @@ class Need(IntEnum):
     STALE = 1
     NO_PAGES = 2
     NO_RECORDS = 3
-    UNCONFIRMED = 4
-    INCOMPLETE = 5
-    NONE = 6
+    UNREAD = 4
+    UNCONFIRMED = 5
+    INCOMPLETE = 6
+    NONE = 7
 
 
 _STATES = {
@@ -31,6 +32,7 @@ _STATES = {
     Need.STALE: "stale in part",
     Need.NO_PAGES: "without a readable page",
     Need.NO_RECORDS: "without records",
+    Need.UNREAD: "with unread pages",
     Need.UNCONFIRMED: "read by meaning alone",
     Need.INCOMPLETE: "without some field",
     Need.NONE: "in order",
@@ -40,6 +42,10 @@ _ADVICE = {
     Need.STALE: "Pages that failed: each run tries them again. `explain SITE` gives the reasons.",
     Need.NO_PAGES: "No readable page: check the site's `source`. `explain SITE` says why each page was not read.",
     Need.NO_RECORDS: "No records: copy a few of the site's records into the seeds, or point at them in `review`.",
+    Need.UNREAD: (
+        "Unread pages: add a seed from one of them, or point at its values in `review`. "
+        "If they have no records, say so with `run --accept`. `explain SITE` lists them."
+    ),
     Need.UNCONFIRMED: "Read by meaning: no known record confirms the rules, so check a few values with `review`.",
     Need.INCOMPLETE: (
         "A missing field that the site does show: fill it in for a seed that is on that site, "
@@ -53,6 +59,8 @@ def need_of(site: SiteSummary) -> Need:
         return Need.HELD if site.held else Need.STALE
     if not site.records:
         return Need.NO_PAGES if site.skipped == site.pages or site.kind == "table" else Need.NO_RECORDS
+    if site.unread:
+        return Need.UNREAD
     if MEANING in site.learned_from and not site.seeds_matched:
         return Need.UNCONFIRMED
     return Need.INCOMPLETE if site.missing and site.kind == "pages" else Need.NONE
@@ -104,6 +112,8 @@ def _notes(site: SiteSummary) -> Iterator[tuple[str, str]]:
         yield note, "yellow"
     if site.stale:
         yield f"values from an earlier run are kept for {count(site.stale, 'page')}.", "yellow"
+    if site.unread:
+        yield f"{count(site.unread, 'new page')} should have a record and gave none.", "yellow"
     if need_of(site) == Need.UNCONFIRMED:
         yield "no known record is on it, so its fields were matched by meaning.", "yellow"
     if site.records and site.missing:

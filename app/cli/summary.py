@@ -11,7 +11,7 @@ from untemplate.cli.output import DEFAULT_PROJECT, command, count, say, show_tab
 from untemplate.cli.progress import showing_progress
 from untemplate.cli.site_summary import by_need, show_sites
 from untemplate.engine.tables.sql import identifier
-from untemplate.schemas.runs import FieldChange, RunSummary
+from untemplate.schemas.runs import Accept, FieldChange, RunSummary
 from untemplate.warehouse import Workspace, load_wrapper
 
 __all__ = ["next_steps", "show_coverage", "show_sites", "show_summary", "showing_progress", "sql_name"]
@@ -113,12 +113,19 @@ def sql_name(name: str) -> str:
     return name if re.fullmatch(r"\w+", name) and not is_keyword else identifier(name)
 
 
-def next_steps(summary: RunSummary, project: Path, out: str, accept: bool = False) -> None:
+def _accept_flags(accept: Accept) -> list[str]:
+    if isinstance(accept, bool):
+        return ["--accept"] if accept else []
+    sites = [accept] if isinstance(accept, str) else accept
+    return [word for site in sites for word in ("--accept-site", site)]
+
+
+def next_steps(summary: RunSummary, project: Path, out: str, accept: Accept = False) -> None:
     run = ["run", *([] if project == DEFAULT_PROJECT else [str(project)])]
     is_held = any(site.held for site in summary.sites)
     preview = [command(*run, "--dry-run", "--accept", out=out)] * is_held
     if summary.dry_run:
-        suggest([*preview, command(*run, *["--accept"] * accept, out=out)])
+        suggest([*preview, command(*run, *_accept_flags(accept), out=out)])
         return
     published = _near(summary.out) if summary.sample else out
     steps = preview
