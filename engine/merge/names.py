@@ -22,6 +22,7 @@ LEAST_WORD = 3
 PATTERN_SHARE = 0.66
 # Where a subtitle, or a remark such as "(Paperback)", starts.
 _SUBTITLE = re.compile(r"(?<=.{2})(?:: |[(\[【]| [-–—|] )|(?<=[^\x00-\x7f]):").search
+_REMARK = "!"
 _SHORT_REMARK = re.compile(r"[(\[【]\S+(?: \S+)?[)\]】]").match
 
 # Sites add and drop these freely: "The University of Texas at Austin" is "University of Texas, Austin".
@@ -35,6 +36,7 @@ _ROMAN = " ".join(tens + ones for tens in ("", "x", "xx") for ones in _ONES)
 _SPELT = {word: str(n) for row in (_COUNTING, _ORDINAL, _ROMAN) for n, word in enumerate(row.split(), 1)}
 _HAN_DIGITS, _HAN_POWERS = "〇一二三四五六七八九", {"十": 10, "百": 100}
 _NUMBER_CHARACTERS = re.compile(f"[-+#./0-9{_HAN_DIGITS}十百]")
+_DIGITS = re.compile(r"\d+").findall
 has_year = re.compile(r"\b(?:1[89]|20)\d\d\b").search
 _HAN_NUMBERS = re.compile(f"[{_HAN_DIGITS}十][{_HAN_DIGITS}十百]*").findall
 
@@ -75,7 +77,7 @@ def main_title(folded: str) -> str:
     """A character for the sort of a name's subtitle, and then the words before it. Empty if there is no subtitle."""
     if not (mark := _SUBTITLE(folded)):
         return ""
-    sort = "!" if _SHORT_REMARK(folded, mark.start()) else mark[0].strip()
+    sort = _REMARK if _SHORT_REMARK(folded, mark.start()) else mark[0].strip()
     return sort + " ".join(telling_words(tokens(folded[: mark.start()])))
 
 
@@ -85,6 +87,20 @@ def differ_in_subtitle(ours: str, theirs: str, our_title: str, their_title: str)
     Two subtitles of one sort, such as "(Red)" and "(Blue)", rather tell things apart.
     """
     return our_title[:1] != their_title[:1] and (our_title[1:] or ours) == (their_title[1:] or theirs)
+
+
+def without_lone_remark(ours: str, theirs: str, our_title: str, their_title: str) -> tuple[str, str]:
+    """Two names without a short remark that only one of them has. It cannot be what tells them apart."""
+    if our_title.startswith(_REMARK) == their_title.startswith(_REMARK):
+        return ours, theirs
+    return (our_title[1:], theirs) if our_title.startswith(_REMARK) else (ours, their_title[1:])
+
+
+def is_slip(ours: str, theirs: str) -> bool:
+    """Whether two names differ in one letter. Another digit is no slip."""
+    if len(ours) < SLIP_LENGTHS[0] or is_dense(ours) or _DIGITS(ours) != _DIGITS(theirs):
+        return False
+    return bool(OSA.distance(ours, theirs, score_cutoff=1) <= 1)
 
 
 def is_abbreviated(ours: str, theirs: str) -> bool:

@@ -50,7 +50,7 @@ def test_the_sites_own_counters_neither_join_nor_part(code, year):
     assert groups(merged({"a": a, "b": b}, FILMS)) == paired(range(4), offset=8)
 
 
-@pytest.mark.parametrize(("placeholder", "holders"), [("N/A", 1), ("0000000", 1), ("暂无", 2), ("1234567890", 4)])
+@pytest.mark.parametrize(("placeholder", "holders"), [("N/A", 1), ("0000000", 1), ("暂无", 2), ("4000000001", 4)])
 def test_a_placeholder_neither_joins_nor_parts(placeholder, holders):
     a = [film(n, code=placeholder) if n < holders else film(n) for n in range(10)]
     b = [film(0), *(film(100 + n, code=placeholder) for n in range(holders))]

@@ -18,6 +18,8 @@ from untemplate.engine.merge.names import (
     has_own_word,
     has_year,
     is_abbreviated,
+    is_slip,
+    without_lone_remark,
     without_numbers,
 )
 from untemplate.engine.merge.prepare.records import read_cells
@@ -142,20 +144,19 @@ class _Texts:
         level = np.select(list(cases.values()), list(cases), level)
         if self.field.core:
             numbered = only_ours.astype(int) + only_theirs
-            has_numbers = (self.numbers[a, 0] > 0) | (self.numbers[b, 0] > 0)
-            our_titles, their_titles = self.titles.take(a).to_pylist(), self.titles.take(b).to_pylist()
-            is_worded = (level <= Level.SAME_CODE) & (edits > np.minimum(slips, 1))
+            has_numbers = (ours[:, 0] > 0) | (theirs[:, 0] > 0)
+            is_reworded = (level <= Level.SAME_CODE) & (edits > np.minimum(slips, 1))
             has_title = np.asarray(pc.not_equal(self.titles, ""))
-            for row in np.flatnonzero(is_worded | (numbered > 0) | has_title[a] | has_title[b]).tolist():
-                ours, theirs = left[row], right[row]
-                if has_numbers[row] and (by_numbers := _level_by_numbers(ours, theirs, numbered[row])):
+            rows = np.flatnonzero(is_reworded | (numbered > 0) | has_title[a] | has_title[b])
+            titles = zip(*(self.titles.take(side[rows]).to_pylist() for side in (a, b)), strict=True)
+            for row, both_titles in zip(rows.tolist(), titles, strict=True):
+                names = left[row], right[row]
+                if has_numbers[row] and (by_numbers := _level_by_numbers(*names, numbered[row])):
                     level[row] = by_numbers
-                elif level[row] > Level.RESPELLED and differ_in_subtitle(
-                    ours, theirs, our_titles[row], their_titles[row]
-                ):
+                elif level[row] > Level.RESPELLED and differ_in_subtitle(*names, *both_titles):
                     level[row] = Level.SUBTITLED
-                elif is_worded[row]:
-                    level[row] = _level_by_words(ours, theirs, level[row])
+                elif is_reworded[row]:
+                    level[row] = _level_by_words(*without_lone_remark(*names, *both_titles), level[row])
         return level
 
 
@@ -172,7 +173,7 @@ def _level_by_numbers(ours: str, theirs: str, numbered: int) -> Level | None:
 
 
 def _level_by_words(ours: str, theirs: str, level: int) -> int:
-    if is_abbreviated(ours, theirs):
+    if is_abbreviated(ours, theirs) or is_slip(ours, theirs):
         return min(level, Level.EXTENDED)
     is_pattern = follow_one_pattern(ours, theirs)
     if (level >= Level.FAINT and not is_pattern) or not (has_own_word(ours, theirs) and has_own_word(theirs, ours)):

@@ -23,13 +23,13 @@ FILLER = (
     "^(?:na|none|null|nil|nan|unknown|tb[acd]|pending|missing|not(?:available|applicable)|doesnotapply"
     "|no(?:id|isbn|sku|code)|暂?无|未知|不详|待定)$"
 )
-_REPEATED_CHARACTER = "^(?:0+|9{4,}|x{3,})$"
+_DUMMY = "^(?:0+|9{4,}|x{3,}|0?123456(?:78|789|7890))$"
 # Codes that many things have by their nature. On a few records the data cannot show it.
 is_shared_by_nature = re.compile(
     r"(?<![a-z])(?:zip(?:code)?|post(?:al)?[ _-]?code|postal|plz|issn)(?![a-z])|邮编|郵編|邮政|郵便", re.IGNORECASE
 ).search
-# A value that a source gives to this many records, and to over twice as many as its other values, is a placeholder.
-PLACEHOLDER_HOLDERS = 3
+# A value that a source has under this many names may be a placeholder.
+PLACEHOLDER_NAMES = 3
 # A column in which more than this share of a source's records have a code that other things have too is no id there.
 MOST_SHARED = 0.1
 # Ids look counted if they are numbers this short, or if a source's are usually no further apart than this.
@@ -38,8 +38,8 @@ COUNTER_DIGITS, COUNTER_STEP = 3, 10
 LONG_ID = 7
 # The log odds that equal ids mean one thing, before any other field is looked at.
 LONG_ODDS, SHORT_ODDS, COUNTED_ODDS = 8, 2, -3
-# And those below which two sources' ids are proven to be unrelated.
-UNRELATED_ODDS = -6
+# Two sources' ids are proven unrelated below these odds, or if the odds are against them after this many pairs.
+UNRELATED_ODDS, UNRELATED_PAIRS = -6, 4
 # A source seldom lists a thing under two names, so other fields must give this much evidence that it does.
 RENAMED_WITHIN = 5
 # Each holder of an id is compared with this many others. The rest are joined through those.
@@ -51,7 +51,7 @@ def read_ids(store: Store, file: str) -> dict[str, pa.Table]:
     cells = store.get(file)
     lists = pc.split_pattern(cells["words"].combine_chunks(), "\n")
     values = lists.flatten()
-    is_value = pc.invert(pc.match_substring_regex(values, f"^$|{FILLER}|{_REPEATED_CHARACTER}"))
+    is_value = pc.invert(pc.match_substring_regex(values, f"^$|{FILLER}|{_DUMMY}"))
     values = values.filter(is_value)
     digits = pc.struct_field(pc.extract_regex(values, "(?P<digits>[0-9]{1,15})$"), "digits")
     columns = {
@@ -69,7 +69,7 @@ class IdColumn:
     def __init__(self, profiles: Profiles, place: int) -> None:
         self.place, self.source, column = place, profiles.source, profiles.columns[place]
         holder, value, length, ending = _values(profiles, column)
-        kept = np.flatnonzero(~_is_placeholder(self.source[holder], value))
+        kept = np.flatnonzero(~_is_placeholder(self.source[holder], value, _name_hashes(profiles)[holder]))
         kept = kept[np.lexsort((holder[kept], value[kept]))]
         self.holder, self.value = holder[kept], value[kept]
         self.has_id = np.zeros(len(profiles), bool)
@@ -103,8 +103,11 @@ class IdColumn:
         else:
             is_two_things &= plain < 0
         self._set_aside(pairs.left[is_two_things])
+        self._judge_across(pairs, plain, evidence[texts])
 
-        across = ~within & self._both(self.may_join, pairs)
+    def _judge_across(self, pairs: Pairs, plain: Array, by_text: Array) -> None:
+        """`plain` is the evidence of all fields that no language changes, and `by_text` that of each text field."""
+        across = (self.source[pairs.left] != self.source[pairs.right]) & self._both(self.may_join, pairs)
         sources = self.source[pairs.left[across]], self.source[pairs.right[across]]
 
         def total(weights: Array) -> Array:
@@ -113,13 +116,13 @@ class IdColumn:
             return np.asarray(sums + sums.T)
 
         self.odds = self.odds + total(plain)
-        for place in texts:
+        for evidence in by_text:
             # As likely as not, the sources word this field differently. Then that it differs says nothing.
-            self.odds += np.logaddexp(total(evidence[place]), 0) - np.log(2)
+            self.odds += np.logaddexp(total(evidence), 0) - np.log(2)
         met = total(np.ones(len(pairs)))
         self.is_confirmed |= (met > 0) & (self.odds > 0)
-        self.is_unrelated = (met > NEIGHBOURS) & (self.odds < 0) | (self.odds < UNRELATED_ODDS)
-        np.fill_diagonal(self.odds, LONG_ODDS)
+        self.is_unrelated = self.odds < np.where(met >= UNRELATED_PAIRS, 0, UNRELATED_ODDS)
+        np.fill_diagonal(self.odds, LONG_ODDS)  # within a source, `may_join` has decided
 
     def says(self, pairs: Pairs) -> tuple[Array, Array, Array]:
         """Whether the id counts for each pair at all, whether it joins the pair, and whether it differs."""
@@ -204,16 +207,22 @@ def _values(profiles: Profiles, column: Column) -> tuple[Array, ...]:
     return tuple(map(np.concatenate, zip(*pieces, strict=True)))
 
 
-def _is_placeholder(source: Array, value: Array) -> Array:
+def _is_placeholder(source: Array, value: Array, name: Array) -> Array:
+    """Whether a source gives each value to several things, though it gives hardly any other value to two."""
     listing = number(combine(value, source))
-    holders, firsts = group_sums(listing), best(listing)
-    is_placeholder = np.zeros(len(value), bool)
-    for one in distinct(source[holders >= PLACEHOLDER_HOLDERS]):
-        counts = np.sort(holders[firsts[source[firsts] == one]])
-        usual = counts[:-1].mean() if len(counts) > 1 else 1
-        if np.mean(counts[:-1] > 1 if len(counts) > 1 else 0) <= MOST_SHARED:
-            is_placeholder |= (source == one) & (holders >= PLACEHOLDER_HOLDERS) & (holders > 2 * usual)
-    return is_placeholder
+    firsts = best(listing)
+    names = np.bincount(listing[best(number(combine(listing, name)))])
+    other_values = group_sums(source[firsts]) - 1
+    other_repeats = group_sums(source[firsts], names > 1) - 1
+    stands_out = (names >= PLACEHOLDER_NAMES) & (other_repeats <= MOST_SHARED * other_values)
+    return np.isin(value, value[firsts[stands_out]])
+
+
+def _name_hashes(profiles: Profiles) -> Array:
+    """For each profile, a MinHash of its name, which most of the name's spellings share."""
+    if profiles.name is None:
+        return np.arange(len(profiles))
+    return np.asarray(profiles.store.arrays(profiles.columns[profiles.name].signatures, "0")[0][profiles.rows])
 
 
 def _odds_by_look(source: Array, length: Array, ending: Array, sources: int) -> Array:

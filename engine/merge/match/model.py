@@ -36,7 +36,7 @@ RENAMED_ACROSS, SIGNS_OF_SHARING = 0.3, 3
 MOST_UNLIKE = 2  # how much more often than in the priors the names of a match may be unlike
 MOST_LIKENESS_ACROSS = 2  # how much more often strangers' names may be alike across sources than within one
 # A value is common if strangers agree on it this often, or if this many other things have it.
-COMMON_CHANCE, COMMON_NAMESAKES = 0.01, 3
+COMMON_CHANCE, COMMON_NAMESAKES = 0.01, 20
 CERTAIN = 30  # the log odds of a pair that shares an id
 MOST_OVERLAP = 0.9
 SIBLING_KINDS = 6
