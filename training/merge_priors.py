@@ -19,8 +19,8 @@ from typing import NamedTuple
 import numpy as np
 
 from training.merge_subjects import Sites, Subject, facts_of, read_subjects
+from untemplate.engine.arrays import Array, group_sums, number
 from untemplate.engine.merge import Facts, Store, read_facts
-from untemplate.engine.merge.arrays import Array, group_sums, number
 from untemplate.engine.merge.match.commonness import commonness_of
 from untemplate.engine.merge.match.comparison import Level
 from untemplate.engine.merge.match.matching import sample_of

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from untemplate.engine.merge.arrays import Array, best, distinct, group_sums, number, occurrences
+from untemplate.engine.arrays import Array, best, distinct, group_sums, number, occurrences
 from untemplate.engine.merge.fuse import output
 from untemplate.engine.merge.fuse.fusion import Electorate, Rule, fuse_shard, weigh_sites
 from untemplate.engine.merge.fuse.output import Pages, Pieces

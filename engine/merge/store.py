@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 from pydantic import BaseModel
 
-from untemplate.engine.merge.arrays import Array
+from untemplate.engine.arrays import Array
 from untemplate.schemas.records import ParallelMap
 
 NAME_LENGTH = 24

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
+from untemplate.engine.arrays import best, compact
 from untemplate.engine.estimate.coverage import estimate_coverage
 from untemplate.engine.merge import Earlier, Pieces, Reading, Store, merge_reading, read_facts
-from untemplate.engine.merge.arrays import best, compact
 from untemplate.engine.merge.fuse.output import plain
 from untemplate.engine.merge.prepare.reading import page_hashes
 from untemplate.schemas.merge_rule import check_key

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from untemplate.engine.merge.arrays import Array, best, combine, compact, hash_strings, label, run_starts
+from untemplate.engine.arrays import Array, best, combine, compact, hash_strings, label, run_starts
 from untemplate.engine.merge.fuse.children import Child, match_children
 from untemplate.engine.merge.fuse.voting import Claims, count_agreement, elect, estimate_agreement
 from untemplate.engine.merge.identity import id_texts

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from untemplate.engine.merge.arrays import Array, best, find, group_sums
+from untemplate.engine.arrays import Array, best, find, group_sums
 from untemplate.engine.merge.fuse.voting import vote_weight
 from untemplate.engine.merge.identity import Run, id_texts
 from untemplate.engine.merge.prepare.origins import Origin, sites_of

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from untemplate.engine.merge.arrays import Array, best, combine, compact, group_sums, hash_strings, label
+from untemplate.engine.arrays import Array, best, combine, compact, group_sums, hash_strings, label
 from untemplate.schemas.fields import Field
 
 # A site that is wrong picks one of about this many wrong values, so two wrong sites seldom agree.

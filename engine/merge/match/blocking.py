@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from untemplate.engine.merge.arrays import Array, best, compact, run_starts, scramble
+from untemplate.engine.arrays import Array, best, compact, run_starts, scramble
 from untemplate.engine.merge.match.tokens import Vocabulary, tokenise
 from untemplate.engine.merge.store import Parts, Store
 from untemplate.engine.minhash import minhashes

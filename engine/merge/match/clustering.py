@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from untemplate.engine.merge.arrays import Array, best, distinct, group_sums, number, occurrences, pack
+from untemplate.engine.arrays import Array, best, distinct, group_sums, number, occurrences, pack
 from untemplate.engine.merge.match.ids import Ids
 from untemplate.engine.merge.match.links import Links
 from untemplate.engine.merge.match.pairs import Pairs, components

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from untemplate.engine.merge.arrays import Array, best, combine, number
+from untemplate.engine.arrays import Array, best, combine, number
 from untemplate.engine.merge.match.blocking import GROUP
 from untemplate.engine.merge.match.comparison import Level
 from untemplate.engine.merge.match.priors import Kind, Priors, kind_of, length_class
@@ -13,7 +13,7 @@ from untemplate.engine.merge.match.profiles import Column, Profiles
 from untemplate.engine.merge.store import Store
 
 # How often things share a value is taken from the priors until a project has about this many records.
-PRIOR_RECORDS = 15
+PRIOR_RECORDS = 10
 # However many values are unique, the next may not be. Names and codes are meant to be, and other values are not.
 LEAST_NAMESAKES, LEAST_NAMESAKES_OF_UNIQUE = 0.02, 0.002
 # Names that share no more than this many of eight MinHashes are those of different things.

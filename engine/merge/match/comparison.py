@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
-from untemplate.engine.merge.arrays import Array, best, compact, label, pack, unpack
+from untemplate.engine.arrays import Array, best, compact, label, pack, unpack
 from untemplate.engine.merge.match.tokens import Vocabulary, tokenise
 from untemplate.engine.merge.names import (
     DENSE,

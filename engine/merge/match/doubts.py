@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from untemplate.engine.merge.arrays import Array, best, group_sums, number, pack
+from untemplate.engine.arrays import Array, best, group_sums, number, pack
 from untemplate.engine.merge.match.comparison import Level
 from untemplate.engine.merge.match.links import Links
 from untemplate.engine.merge.match.matching import Matching

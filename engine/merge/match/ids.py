@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from untemplate.engine.merge.arrays import Array, best, combine, distinct, group_sums, hash_strings, number, pack
+from untemplate.engine.arrays import Array, best, combine, distinct, group_sums, hash_strings, number, pack
 from untemplate.engine.merge.match.comparison import Level
 from untemplate.engine.merge.match.pairs import Pairs
 from untemplate.engine.merge.match.profiles import Column, Profiles

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from untemplate.engine.merge.arrays import Array, best, number
+from untemplate.engine.arrays import Array, best, number
 from untemplate.engine.merge.match.ids import FILLER
 from untemplate.engine.merge.match.links import Links
 from untemplate.engine.merge.match.pairs import components

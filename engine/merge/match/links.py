@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from untemplate.engine.merge.arrays import Array
+from untemplate.engine.arrays import Array
 from untemplate.engine.merge.prepare.reading import place_hashes
 from untemplate.engine.merge.prepare.records import Places
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from untemplate.engine.merge.arrays import (
+from untemplate.engine.arrays import (
     Array,
     best,
     combine,

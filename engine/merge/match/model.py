@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from untemplate.engine.merge.arrays import Array, logistic
+from untemplate.engine.arrays import Array, logistic
 from untemplate.engine.merge.match.commonness import Commonness
 from untemplate.engine.merge.match.comparison import Level
 from untemplate.engine.merge.match.pairs import Pairs

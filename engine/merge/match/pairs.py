@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from untemplate.engine.merge.arrays import Array, pack
+from untemplate.engine.arrays import Array, pack
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from untemplate.engine.merge.arrays import Array
+from untemplate.engine.arrays import Array
 from untemplate.engine.merge.match.comparison import Level
 from untemplate.schemas.fields import Field
 

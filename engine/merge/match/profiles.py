@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from untemplate.engine.merge.arrays import Array, best, distinct, number
+from untemplate.engine.arrays import Array, best, distinct, number
 from untemplate.engine.merge.match.blocking import Candidates, Signed, candidate_pairs, sign_cells
 from untemplate.engine.merge.match.comparison import Level, compare_cells
 from untemplate.engine.merge.match.pairs import Pairs

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from untemplate.engine.merge.arrays import logistic
+from untemplate.engine.arrays import logistic
 from untemplate.engine.merge.match.comparison import Level
 from untemplate.engine.merge.match.ids import Ids
 from untemplate.engine.merge.match.keys import key_cells

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from untemplate.engine.merge.arrays import Array, number
+from untemplate.engine.arrays import Array, number
 from untemplate.engine.merge.match.pairs import Pairs, components
 
 # Small enough that similarity only orders pairs whose levels are the same.

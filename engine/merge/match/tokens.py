@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array, vstack
 
-from untemplate.engine.merge.arrays import (
+from untemplate.engine.arrays import (
     Array,
     best,
     compact,

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel
 
-from untemplate.engine.merge.arrays import Array, best, combine, compact, label
+from untemplate.engine.arrays import Array, best, combine, compact, label
 from untemplate.engine.values import Notation, column_notation, is_converted
 from untemplate.schemas.fields import Fields, leaf_fields
 from untemplate.schemas.records import REVIEWS

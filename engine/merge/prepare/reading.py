@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from untemplate.engine.merge.arrays import Array, combine, compact, find, hash_strings, hash_texts
+from untemplate.engine.arrays import Array, combine, compact, find, hash_strings, hash_texts
 from untemplate.engine.merge.prepare.origins import Origin, Origins
 from untemplate.engine.merge.prepare.values import read_values
 from untemplate.engine.merge.store import Hint, Parts, Store

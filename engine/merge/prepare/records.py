@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from untemplate.engine.merge.arrays import Array, combine, find
+from untemplate.engine.arrays import Array, combine, find
 from untemplate.engine.merge.prepare.reading import Reading
 from untemplate.engine.merge.store import Store
 

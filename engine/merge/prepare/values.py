@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from untemplate.engine.merge.arrays import (
+from untemplate.engine.arrays import (
     Array,
     best,
     combine,
