@@ -6,7 +6,8 @@ from itertools import islice
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from untemplate.engine.page import aids, clipping, placeholders
-from untemplate.engine.page.styles import HIDING_ONLY_TEXT, STRUCK, Styles
+from untemplate.engine.page.sheets import HIDING_ONLY_TEXT, STRUCK
+from untemplate.engine.page.styles import Styles
 from untemplate.engine.page.text import (
     INLINE,
     TEXT,

@@ -3,9 +3,7 @@
 import re
 from collections import Counter
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
-
-from untemplate.engine.page.data.sources import roots
+from selectolax.lexbor import LexborHTMLParser
 
 LINKED_DATA = 'script[type="application/ld+json"]'
 SCRIPT_STATE = 'script:not([type="application/ld+json"])'
@@ -48,8 +46,3 @@ def data_text(tree: LexborHTMLParser) -> str:
     for place in _attribute_places(tree.raw_html):
         pieces += [text for node in tree.css(place) for text in node.attributes.values() if text and "{" in text]
     return _ESCAPE.sub(lambda found: chr(int(code, 16)) if (code := found[1] or found[2]) else " ", "\n".join(pieces))
-
-
-def script_values(script: LexborNode) -> list[tuple[str, object]]:
-    """The script's values, each with the name that it is given."""
-    return [(root.name, root.value) for root in roots([script])]

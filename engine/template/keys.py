@@ -37,10 +37,12 @@ def _entry_attributes(key: str, types: tuple[str, ...], outer_key: str) -> Mappi
 
 def entries(node: DataNode) -> Sequence[DataNode]:
     """The members of an object that lists records by their ids. Any other object has none."""
-    members = node.children
+    members, listed = node.children, node.value
+    if not isinstance(listed, dict):
+        return ()
     for member in members:
         record = member.value
-        if not isinstance(record, dict) or not isinstance(node.value, dict) or node.value.get(member.key) is not record:
+        if not isinstance(record, dict) or id(listed.get(member.key)) != id(record):
             return ()  # it is no object, or is an item of a list
         if member.key not in record.values() and not (len(members) > 1 and _has_digit(member.key)):
             return ()

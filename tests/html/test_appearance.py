@@ -67,6 +67,11 @@ def test_the_strongest_rule_decides(seed):
     assert read(f"<style>{css}</style>{PRICES}", "#one") == ([] if ranked and max(ranked)[-1] else ["$5"])
 
 
+def test_a_long_selector_on_a_deep_page_is_quick_and_right():
+    css = "[x] " + "div " * 30 + ".b{display:none}" + "div " * 30 + "b + b ~ i, .offer > p > .a{display:none}"
+    assert read(f"<style>{css}</style>{'<div>' * 300}{PRICES}") == ["$9"]
+
+
 def test_selectors_past_the_limit_are_not_tried():
     css = "".join(f"b[x='{number}']{{display:none}}" for number in range(MOST_SEARCHES)) + "b[id]{display:none}"
     assert read(f"<style>{css}</style>{PRICES}") == ["$5 $9"]

@@ -131,3 +131,7 @@ def test_a_program_past_the_limit_is_not_parsed_but_plain_json_is():
     padding = "x" * LONGEST_JAVASCRIPT
     assert leaves(f"<script>a = {{item: {{b: 1}}, c: '{padding}'}}</script>") == []
     assert leaves(f'<script>a = {{"item": {{"b": 1}}, "c": "{padding}"}}</script>') == [("b", "1")]
+
+
+def test_code_that_would_keep_the_parser_busy_is_given_up():
+    assert leaves("<script>a = {item: {b: 1}};" + "/[" * 20_000 + "</script>") == []

@@ -15,6 +15,9 @@ from untemplate.engine.page.data.flat import is_position
 from untemplate.engine.page.data.references import as_moment, unfolded
 from untemplate.engine.page.replies import DECODER, DEEPEST_JSON, JsonDecimal
 
+MOST_PASSES = 30
+_CHUNK = 512
+
 # Code without one of these holds no data, and is not looked into.
 _DATA_MARK = re.compile(rb"""\{\s*+(?:(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[\w$\x80-\xff]++)\s*+:|/[/*])|JSON\.parse""")
 _ESCAPE = re.compile(
@@ -36,10 +39,24 @@ def _language() -> Language:
     return Language(tree_sitter_javascript.language())
 
 
+def _parsed(source: bytes) -> Node | None:
+    """None if the parser goes over the source again and again, as it does for some broken code."""
+    room = MOST_PASSES * (len(source) + _CHUNK)
+
+    def read(start: int, _point: object) -> bytes:
+        nonlocal room
+        room -= _CHUNK
+        return source[start : start + _CHUNK] if room > 0 else b""
+
+    tree = Parser(_language()).parse(read)
+    return tree.root_node if room > 0 else None
+
+
 def literals(source: bytes) -> Iterator[tuple[int, object]]:
     """The script's objects and lists of objects, each with the position where it starts."""
     marks = [mark.start() for mark in _DATA_MARK.finditer(source)]
-    pending = [Parser(_language()).parse(source).root_node] if marks else []
+    root = _parsed(source) if marks else None
+    pending = [] if root is None else [root]
     while pending:
         node = pending.pop()
         at = bisect_left(marks, node.start_byte)
@@ -216,7 +233,7 @@ class _Reader:
                 return _BUILT_IN[name](*[self._value(argument, room) for argument in given])
             except (ValueError, TypeError, AttributeError, RecursionError):
                 return None
-        if callee.type in _FUNCTIONS and _only_builds_data(callee):
+        if callee.type in _FUNCTIONS and _only_builds_data(callee, self._source):
             return self._returned(callee, given, room)
         self.code.append(node)
         return None
@@ -247,7 +264,7 @@ class _Reader:
                 self.code.append(step)
             return
         last_first = []
-        while _adds_member(step):
+        while _adds_member(step, self._source):
             last_first.append(_parts(step.child_by_field_name("arguments")))
             step = step.named_children[0].named_children[0]
         if isinstance(target := self._value(step, room=0), dict | list):
@@ -267,13 +284,13 @@ def _put(target: dict[str, object] | list[object], key: object, value: object) -
         target.append(value)
 
 
-def _adds_member(step: Node) -> bool:
+def _adds_member(step: Node, source: bytes) -> bool:
     if step.type != "call_expression" or (method := step.named_children[0]).type != "member_expression":
         return False
-    return method.named_children[-1].text in (b"set", b"add")
+    return source.endswith((b".set", b".add"), method.start_byte, method.end_byte)
 
 
-def _only_builds_data(function: Node) -> bool:
+def _only_builds_data(function: Node, source: bytes) -> bool:
     """Whether a function does nothing but name values, fill them in, and return one."""
     statements = _parts(function.child_by_field_name("body"))
     if not statements or statements[-1].type != "return_statement":
@@ -282,6 +299,6 @@ def _only_builds_data(function: Node) -> bool:
         return False
     return all(
         statement.type in _SIMPLE_STATEMENTS
-        and all(step.type in _NAMINGS or _adds_member(step) for step in _parts(statement))
+        and all(step.type in _NAMINGS or _adds_member(step, source) for step in _parts(statement))
         for statement in statements[:-1]
     )
