@@ -18,7 +18,7 @@ from untemplate.engine.crawl.downloader import Downloader, wait_for
 from untemplate.engine.crawl.frontier.novelty import record_phrase
 from untemplate.engine.crawl.frontier.queue import CrawlUrl, Frontier
 from untemplate.engine.crawl.frontier.sitemaps import read_sitemap
-from untemplate.engine.crawl.http.exchange import Fetched, Journal, Request
+from untemplate.engine.crawl.http.exchange import CUT_SHORT, NEXT_VIEW, Fetched, Journal, Request
 from untemplate.engine.crawl.http.sniffing import is_sitemap
 from untemplate.engine.crawl.http.walls import SCRIPT_SHELL
 from untemplate.engine.crawl.links import ONWARD, Link
@@ -149,6 +149,8 @@ class Crawler:
         self.frontier.reward(item, 0.0)
         visit = self._answer(item, fetched)
         self.pager.missed(item, visit, fetched.code)
+        if item.request.expects == "view" and not visit.answered:
+            self.cut_short[item.request.url] = visit.reason or "a later page failed"
         is_own = self.visits[visit.page] is visit
         if is_own and visit.reason == PAST_THE_END and visit.page not in self._stored:
             del self.visits[visit.page]
@@ -212,6 +214,7 @@ class Crawler:
             return
         if outline.shell and not records and not self._options.render:
             visit.reason = SCRIPT_SHELL
+        self._follow_views(item, visit, outline, fetched)
         visit.outline = outline.pack()
         # A shell stays the same while its data changes, and a page without a URL is asked for differently each time.
         if (outline.envelope or not self._options.render) and item.request.page == item.request.url:
@@ -240,13 +243,26 @@ class Crawler:
             raise BadPage("a reply without the list that the pages before it have")
         return outline, runs
 
+    def _follow_views(self, item: CrawlUrl, visit: Visit, outline: Outline, fetched: Fetched) -> None:
+        """The browser has already pressed a rendered page's pager. The URL of each view is the first page's name."""
+        first = visit.page
+        if item.request.expects == "view":
+            # Where the pager turns only the reviews of a product, all views have the same record.
+            first = outline.first_page = outline.canonical = item.request.url
+        if why := fetched.headers.get(CUT_SHORT):
+            self.cut_short[first] = why
+        if name := fetched.headers.get(NEXT_VIEW):
+            outline.links.append(link := Link(name, "", ONWARD, paging=True))
+            request = Request(name, first, expects="view")
+            self.frontier.add(CrawlUrl(request, link, item, item.depth, item.follow, urgent=True, keyword=item.keyword))
+
     def _use(self, item: CrawlUrl, visit: Visit, outline: Outline) -> None:
         phrases = {*outline.phrases, *map(record_phrase, outline.records)}
         novel = not phrases <= self._phrases
         self._phrases |= phrases
         self.frontier.note_novelty(item, novel)
         self._reward(item, outline)
-        self.saw_search_form |= any(form.query_field for form in outline.forms)
+        self.saw_search_form |= any(form.is_search for form in outline.forms)
         if outline.canonical and outline.canonical != visit.page:
             self.canonicals[visit.page] = outline.canonical
         if not item.follow:

@@ -30,19 +30,24 @@ def wait_for(future: Future[T], report: Callable[[], None]) -> T:
 
 
 class Downloader:
-    def __init__(self, portal: BlockingPortal, options: CrawlOptions, fetcher: Fetcher, journal: Journal) -> None:
+    def __init__(
+        self, portal: BlockingPortal, options: CrawlOptions, fetcher: Fetcher, journal: Journal, most_pages: int
+    ) -> None:
         self._portal, self._fetcher, self._journal = portal, fetcher, journal
         self._browser = None
         self.refused_hosts: set[str] = set()  # that rendered pages wanted scripts or data from
         if options.render:
             from untemplate.engine.crawl.render.browser import Browser
+            from untemplate.engine.crawl.render.tab import Network
 
-            self._browser = Browser(options, fetcher, self.refused_hosts)
+            self._browser = Browser(options, Network(fetcher, self.refused_hosts), most_pages)
         self._flushing: asyncio.Task[None] | None = None
 
     def start(self, request: Request) -> Future[Fetched]:
         kept = self._journal.get(request.page)
-        if kept is None or kept.status == "failed" or (kept.status == "unchanged" and not request.headers):
+        if request.expects == "view":
+            kept = kept or Fetched(request.page, "failed", "lost from the journal")
+        elif kept is None or kept.status == "failed" or (kept.status == "unchanged" and not request.headers):
             return self._portal.start_task_soon(self._download, request)
         done: Future[Fetched] = Future()
         done.set_result(kept)
@@ -56,7 +61,7 @@ class Downloader:
             self._flushing.result()  # a full disk ends the crawl now, not after it has fetched everything
         fetched = await self._fetcher.fetch(request)
         if self._browser and fetched.status == "ok" and not (is_sitemap(fetched.body) or is_json(fetched.body)):
-            fetched = await self._browser.render(request, fetched)
+            fetched = await self._browser.render(request, fetched, keep=self._journal.add)
         if fetched.code and fetched.status not in ("failed", "blocked"):  # a resumed crawl tries failures again
             self._journal.add(request.page, fetched)
         return fetched
@@ -79,11 +84,11 @@ class Downloader:
 
 @contextmanager
 def open_downloader(
-    options: CrawlOptions, sources: Sequence[str], credentials: Credentials, journal: Journal
+    options: CrawlOptions, sources: Sequence[str], credentials: Credentials, journal: Journal, most_pages: int
 ) -> Iterator[Downloader]:
     try:
         with start_blocking_portal() as portal:
-            downloader = Downloader(portal, options, Fetcher(options, sources, credentials), journal)
+            downloader = Downloader(portal, options, Fetcher(options, sources, credentials), journal, most_pages)
             with portal.wrap_async_context_manager(downloader.running()):
                 yield downloader
     finally:

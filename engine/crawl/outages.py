@@ -32,14 +32,15 @@ def protect_from_outage(visits: dict[str, Visit], previous: Mapping[str, Visit],
         sharers[answer.digest].add(previous[page].digest if page in previous else page)
     least = max(2, min(SAME_ANSWERS, len(answers)))
     notices = {digest for digest, earlier in sharers.items() if digest and len(earlier) >= least}
-    alive = any(answer.answered and answer.digest not in notices for answer in answers.values())
+    if any(answer.answered and answer.digest not in notices for answer in answers.values()):
+        return  # the site is up, and the guard judges each page by what it says
     for page, answer in answers.items():
         visit = visits[page]
         if visit.status in ("failed", "blocked"):
             continue
-        if answer.digest in notices and not (alive and visit.redirect):
+        if answer.digest in notices:
             visits[page] = Visit(page, "failed", "many different pages now give this same answer, as in an outage")
-        elif not alive:
+        else:
             visits[page] = Visit(page, "failed", f"{visit.reason}, and no other page answers either, as in an outage")
 
 

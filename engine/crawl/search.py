@@ -1,12 +1,13 @@
 """Reaching the pages behind a site's search form, one query at a time."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 from untemplate.engine.crawl import urls
 from untemplate.engine.crawl.forms.keywords import KeywordPool
+from untemplate.engine.crawl.forms.menus import MENU_QUERY, MenuQueries
 from untemplate.engine.crawl.forms.reading import Form
 from untemplate.engine.crawl.frontier.queue import CrawlUrl
 from untemplate.engine.crawl.links import Link
@@ -25,35 +26,55 @@ class _Capture(NamedTuple):
 
 
 class Search:
-    def __init__(self, fields: Fields, seeds: Sequence[Seed], earlier: Iterable[str], scope: urls.Scope) -> None:
-        self._new_pool = partial(KeywordPool, fields, seeds, earlier)
+    def __init__(self, fields: Fields, seeds: Sequence[Seed], earlier: Sequence[str], scope: urls.Scope) -> None:
+        """`earlier` are the last crawl's keywords and queries through menus."""
+        self._earlier_options = [query for query in earlier if query.startswith(MENU_QUERY)]
+        keywords = [query for query in earlier if not query.startswith(MENU_QUERY)]
+        self._new_pool = partial(KeywordPool, fields, seeds, keywords)
+        self._menu_forms: dict[tuple[str, ...], tuple[Form, MenuQueries]] = {}  # by the names of their menus
+        self._menu_queries: MenuQueries | None = None  # that gave the current query
         self._pool = self._new_pool()
         self._scope, self._core = scope, core_fields(fields)
         self._forms: dict[tuple[str, str | None], Form] = {}
         self._tried = 0  # forms given up
         self._keyword: str | None = None
         self._returned: dict[str, None] = {}  # this query's result pages, and the pages they link to
+        self._phrases: set[str] = set()  # of those result pages, which stand in for records until some are read
         self._records: dict[str, list[_Capture]] = {}
         self._known: set[str] = set()
         self._exhausted = False
 
     @property
     def ready(self) -> bool:
-        return bool(self._forms) and not self._exhausted
+        has_options_left = any(not queries.is_over for _, queries in self._menu_forms.values())
+        return has_options_left or (bool(self._forms) and not self._exhausted)
 
     def observe(self, item: CrawlUrl, page: str, outline: Outline, has_wrapper: bool) -> list[CrawlUrl]:
         """Takes note of a page, and returns the requests for its further pages of results."""
         forms = [form for form in outline.forms if self._scope.owns(form.action)]
         # The latest copy of a form replaces the one before, since hidden tokens expire.
         self._forms |= {(form.action, form.query_field): form for form in forms if form.query_field}
+        for form in forms:
+            self._note_menus(form)
         self.read(item, page, outline, has_wrapper)
         if item.keyword is None:
             return []
         self._returned |= dict.fromkeys([page, *(link.url for link in outline.links if not link.paging)])
+        self._phrases.update(map(str, outline.phrases))
         number = item.page_number + 1
         here = item.request.url.partition("?")[0]
-        onward = [form for form in forms if not form.query_field and form.action.partition("?")[0] == here]
+        onward = [form for form in forms if not form.is_search and form.action.partition("?")[0] == here]
         return [_query(form, item.keyword, number, item) for form in onward[:1]]
+
+    def _note_menus(self, form: Form) -> None:
+        """Many lists have the same filter, each with its own action. The first is queried."""
+        if not form.menus:
+            return
+        known, queries = self._menu_forms.get(tuple(form.menus)) or (
+            form,
+            MenuQueries(form.menus, self._earlier_options),
+        )
+        self._menu_forms[tuple(form.menus)] = form if form.action == known.action else known, queries
 
     def read(self, item: CrawlUrl, page: str, outline: Outline, has_wrapper: bool) -> None:
         """Until there is a wrapper, the heading of a page that a result links to stands in for its record."""
@@ -73,13 +94,12 @@ class Search:
 
     def next_query(self) -> CrawlUrl | None:
         """To be called when all that the last query led to has been fetched."""
-        if self._keyword is not None:
-            found = [each for page in self._returned for each in self._records.get(urls.identity(page), ())]
-            opened = {each.core for each in found if each.has_own_page}
-            self._pool.settle(
-                self._keyword, {each.name for each in found if each.has_own_page or each.core not in opened}
-            )
-        self._returned, self._keyword = {}, None
+        self._settle()
+        for form, queries in self._menu_forms.values():
+            if (query := queries.choose()) is not None:
+                self._keyword, self._menu_queries = query, queries
+                return _query(form, query, 1, None)
+        self._menu_queries = None
         if not self._forms:
             return None
         barren = not self._pool.captures and self._tried + 1 < len(self._forms)
@@ -92,7 +112,24 @@ class Search:
             return self.next_query()
         return None
 
+    def _settle(self) -> None:
+        found = [each for page in self._returned for each in self._records.get(urls.identity(page), ())]
+        opened = {each.core for each in found if each.has_own_page}
+        records = {each.name for each in found if each.has_own_page or each.core not in opened}
+        if self._menu_queries:
+            self._menu_queries.settle(records if self._known else self._phrases)
+        elif self._keyword is not None:
+            self._pool.settle(self._keyword, records)
+        self._returned, self._phrases, self._keyword = {}, set(), None
+
     def note(self) -> str:
+        notes = [
+            f"The menus of {form.action} were queried in {queries.asked:,} of {queries.combinations:,} combinations."
+            for form, queries in self._menu_forms.values()
+        ]
+        return " ".join([*notes, self._keyword_note()] if self._forms or not notes else notes)
+
+    def _keyword_note(self) -> str:
         if not self._forms:
             return "search = true, but no search form was found. Make the page that has it a source."
         if not self._pool.queries:

@@ -72,7 +72,7 @@ def crawl_site(
     wanted = [page for page in last_visits if starts and urls.normalise(page) == page and not scope.refusal(page)]
     budget = sample or options.max_pages + (0 if "max_pages" in options.model_fields_set else len(listed))
 
-    with open_downloader(options, [*starts, *listed], plan.credentials, journal) as downloader:
+    with open_downloader(options, [*starts, *listed], plan.credentials, journal, budget) as downloader:
         for url in starts:
             crawler.add_source(url, follow=True)
         reads_sitemaps = options.max_depth is None and options.body is None
@@ -85,6 +85,8 @@ def crawl_site(
         if sample and not crawler.found_records and not frontier.waiting:  # it may have met an outage
             for visit in crawler.visits.values():
                 journal.distrust(visit.asked or visit.page)
+        for page in crawler.cut_short:  # so that a resumed crawl, or a full one after a sample, renders it again
+            journal.distrust(crawler.visits[page].asked or page)
 
     visits = crawler.visits
     skip_duplicates(visits, crawler.canonicals)

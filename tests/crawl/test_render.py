@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from crawl.servers import Reply, having, page, redirect, run
 
-from untemplate.engine.crawl.render.browser import Browser
+from untemplate.engine.crawl.render.tab import Tab
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import Site
 from untemplate.tasks.fetch import check_crawl
@@ -71,14 +71,14 @@ def test_a_page_is_held_to_the_rules_of_the_crawl(serve, workspace):
 
 @pytest.mark.needs("chromium")
 def test_a_page_that_hangs_or_lacks_its_data_fails_alone(serve, workspace, monkeypatch):
-    extend = Browser._extend
+    extend = Tab._extend
 
-    def impatient_with_one_page(browser, tab):  # a short timeout for all would fail the others on a busy machine
+    def impatient_with_one_page(tab):  # a short timeout for all would fail the others on a busy machine
         if tab.url.endswith("/hang"):
-            browser = SimpleNamespace(_options=SimpleNamespace(timeout=0))
-        extend(browser, tab)
+            tab._options = SimpleNamespace(timeout=0)
+        extend(tab)
 
-    monkeypatch.setattr(Browser, "_extend", impatient_with_one_page)
+    monkeypatch.setattr(Tab, "_extend", impatient_with_one_page)
     routes = {
         "/": page("home", "/hang", "/half", "/moves"),
         "/hang": "<p>x<script>for (;;);</script>",

@@ -67,7 +67,7 @@ def entries(controls: Sequence[LexborNode], pressed: LexborNode | None, charset:
         elif not name:
             continue
         elif kind == "select":
-            found += [[name, _option_value(option)] for option in _chosen(control)]
+            found += [[name, option_value(option)] for option in _chosen(control)]
         elif kind in ("checkbox", "radio"):
             if _has(control, "checked") and (kind == "checkbox" or radios[name] == control.mem_id):
                 found.append([name, value if _has(control, "value") else "on"])
@@ -92,7 +92,7 @@ def _chosen(select: LexborNode) -> list[LexborNode]:
     return [option for option in chosen if option.mem_id not in disabled]
 
 
-def _option_value(option: LexborNode) -> str:
+def option_value(option: LexborNode) -> str:
     if _has(option, "value"):
         return option.attrs.get("value") or ""
     return re.sub(r"\s+", " ", option.text(), flags=re.ASCII).strip(" ")

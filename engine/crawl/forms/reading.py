@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from untemplate.engine.crawl import urls
 from untemplate.engine.crawl.forms.form_data import controls_by_form, encode_form, entries, kind_of
+from untemplate.engine.crawl.forms.menus import Menus, options_in, read_menus
 from untemplate.engine.crawl.http import charsets
 from untemplate.engine.crawl.http.exchange import Request
 from untemplate.engine.crawl.http.walls import LOGIN_WORDS
@@ -17,6 +18,7 @@ _SEARCH_WORDS = re.compile(
     r"(?<!re)search|\bfind|query|keyword|look ?up|suche|recherch|busca|cerca|搜|查询|查詢|查找|检索|檢索|検索",
     re.IGNORECASE,
 )
+_FILTER_WORDS = re.compile(r"filter|browse|筛选|篩選", re.IGNORECASE)
 _QUERY_NAME = re.compile(r"q|s|k|kw|wd|qs|terms?|word", re.IGNORECASE)
 _OTHER_PURPOSE = re.compile(
     r"regist(er|ration)\b|sign[-_ ]?up|subscri|newsletter|check[-_ ]?out|\bpay(ment)?\b|billing|donat|\bcart\b|basket"
@@ -32,12 +34,20 @@ class Form(NamedTuple):
     method: str
     encoding: str
     values: list[list[str]]  # the name and value of each control, as the page has set them
-    query_field: str | None  # None for a button to the next page of results
+    query_field: str | None  # None for a form of menus, and for a button to the next page of results
     enctype: str = ""
     page: str = ""  # that it is on
+    menus: Menus | None = None  # of a search form that has no text box
+
+    @property
+    def is_search(self) -> bool:
+        return bool(self.query_field or self.menus)
 
     def request(self, keyword: str, page_number: int = 1) -> Request:
-        pairs = [(name, value) for name, value in self.values]
+        """For a form of menus, `keyword` says which options to choose."""
+        chosen = options_in(keyword) if self.menus else {}
+        pairs = [(name, chosen.get(name, value)) for name, value in self.values]
+        pairs += [(name, value) for name, value in chosen.items() if name not in dict(pairs)]
         if (box := next((n for n, (name, _) in enumerate(pairs) if name == self.query_field), None)) is not None:
             pairs[box] = (pairs[box][0], keyword)
         if self.method == "GET":
@@ -72,6 +82,10 @@ def read_forms(tree: LexborHTMLParser, page: str, base: str, encoding: str) -> l
                 forms.append(form)
             elif box := _query_box(boxes, purpose, form.method):
                 forms.append(form._replace(query_field=box.attrs.get("name")))
+            elif not boxes and (menus := read_menus(controls)):
+                # A POST may change something, so the form must call itself a search.
+                if form.method == "GET" or _SEARCH_WORDS.search(purpose) or _FILTER_WORDS.search(purpose):
+                    forms.append(form._replace(menus=menus))
     return forms
 
 

@@ -6,6 +6,11 @@ from typing import Literal
 
 Status = Literal["ok", "unchanged", "gone", "failed", "blocked", "skipped"]
 
+# Headers of our own on a rendered page: the name of the page that its pager showed next, which is in the journal,
+NEXT_VIEW = "x-untemplate-next"
+# and why its list was not read to the end.
+CUT_SHORT = "x-untemplate-cut-short"
+
 
 @dataclass(frozen=True)
 class Request:
@@ -14,7 +19,8 @@ class Request:
     method: str = "GET"
     body: bytes | None = None
     headers: dict[str, str] = field(default_factory=dict)
-    expects: Literal["page", "page or sitemap", "anything"] = "page"
+    # A view is a later page of a rendered one, and is never sent for.
+    expects: Literal["page", "page or sitemap", "anything", "view"] = "page"
     script_cookies: dict[str, str] | None = field(default=None, repr=False)  # as the rendered page that asks has them
     wants_json: bool = False  # some APIs answer a browser with HTML
 

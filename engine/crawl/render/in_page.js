@@ -1,0 +1,210 @@
+// What the crawler does within a page. Evaluating this gives an object whose methods gathering.py calls.
+() => {
+  const MORE = new RegExp(
+    String.raw`^[\s+]*((load|show|see|view) (\d+ )?more( \w+)?|more( results)?|mehr (laden|anzeigen)` +
+    String.raw`|(voir|afficher) plus|(点击)?(加载|查看|显示|載入)更多)[\s.…+»›>]*$`, 'i');
+  const NEXT = new RegExp(
+    String.raw`^((go to )?next( page| \d+| results)?|older|weiter|nächste( seite)?|(page )?suivante?|siguiente` +
+    String.raw`|próxim[ao]|avanti|volgende|далее|下一?[页頁]|后页|次へ|次のページ|다음)[\s>›»→❯]*$`, 'i');
+  const ARROW = /^[>›→❯▶]$|^(chevron_right|navigate_next)$/;
+  const LEAP = /^(»|>>|…|\.\.\.)$/;  // to the next few numbers, or to the last page
+  const NEXT_CLASS = /(^|[\s_-])next($|[\s_-])/i;
+  const PAGER = /pagin|pager|paging|pages\b|分页/i;
+  const NO_PAGER = /carousel|slide|swiper|slick|gallery|lightbox|calendar|picker|wizard|stepper|quiz|survey|checkout|rating|\bstars?\b|vote|quantity|player/i;
+  const CONTROLS = 'button, a, input[type=button], [role=button], [role=link], [onclick]';
+  // A control's purpose shows in the names of this many elements around it.
+  const CONTEXT_DEPTH = 4;
+  // A step shows a little of the last screen again, so that no row falls between two.
+  const STEP_SHARE = 0.8;
+
+  // A page learns of a scroll when it is next drawn.
+  const drawn = async () => { for (const _ of [1, 2]) await new Promise(requestAnimationFrame); };
+  const scrollTo = (box, top) => box.scrollTo({top, behavior: 'instant'});
+
+  function shadowRoots(root = document) {
+    const own = [...root.querySelectorAll('*')].map(node => node.shadowRoot).filter(Boolean);
+    return own.flatMap(shadow => [shadow, ...shadowRoots(shadow)]);
+  }
+  const all = css => [document, ...shadowRoots()].flatMap(root => [...root.querySelectorAll(css)]);
+
+  function scrollBoxes() {
+    const boxes = [document.scrollingElement, ...all('body, body :not(textarea, select)')];
+    return boxes.filter(box => box && box.scrollHeight > box.clientHeight && box.clientHeight > 0);
+  }
+
+  // Controls
+
+  const label = node => (node.textContent || node.value || '').trim();
+  const names = node => ['class', 'id', 'aria-label', 'rel'].map(name => node.getAttribute(name) || '').join(' ');
+
+  function context(node) {
+    const around = [];
+    for (; node && node !== document.body && around.length < CONTEXT_DEPTH; node = node.parentElement)
+      around.push(names(node));
+    return around.join(' ');
+  }
+
+  function canPress(node) {
+    const isOff = node.closest(':disabled, [aria-disabled=true], .disabled, .is-disabled');
+    return !isOff && node.getClientRects().length > 0 && !(node.form && node.type === 'submit');
+  }
+
+  // The crawler follows such a link by itself.
+  function leadsElsewhere(node) {
+    const link = node.closest('a[href]');
+    if (!link || !/^https?:/.test(link.href)) return false;
+    const address = url => url.replace(/#(?![/!].).*/, '');
+    return address(link.href) !== address(location.href);
+  }
+
+  function isAmongNumbers(node, number) {
+    const group = node.parentElement?.childElementCount > 1 ? node.parentElement : node.parentElement?.parentElement;
+    const labels = [...group?.children ?? []].map(label);
+    return labels.includes(String(number - 1)) || labels.includes(String(number + 1));
+  }
+
+  // How sure it is that a control leads to the page of this number: 0 is the surest, and -1 is not at all.
+  function rankAsPager(node, number) {
+    const text = label(node), described = node.getAttribute('aria-label') || node.title || '';
+    if (text === String(number)) return isAmongNumbers(node, number) ? 0 : -1;
+    if (NEXT.test(text) || NEXT.test(described)) return 1;
+    if (ARROW.test(text) || (!text && NEXT_CLASS.test(names(node)))) return 2;
+    return LEAP.test(text) && PAGER.test(context(node)) ? 3 : -1;
+  }
+
+  function pagerControls(number) {
+    const looksPressable = node => node.matches(CONTROLS) || getComputedStyle(node).cursor === 'pointer';
+    const ranked = all(`${CONTROLS}, li, span, div`)
+      .filter(node => node.childElementCount <= 3)
+      .map(node => ({node, rank: rankAsPager(node, number)}))
+      .filter(({node, rank}) => rank >= 0 && !node.querySelector(CONTROLS) && !NO_PAGER.test(context(node)))
+      .filter(({node}) => canPress(node) && (looksPressable(node) || PAGER.test(context(node))));
+    if (ranked.some(({node, rank}) => rank <= 1 && leadsElsewhere(node))) return [];
+    const order = ({node, rank}) => rank + (node.closest('nav') || PAGER.test(context(node)) ? 0 : 0.5);
+    return ranked
+      .filter(({node}) => !leadsElsewhere(node) && !ranked.some(other => other.node !== node && node.contains(other.node)))
+      .sort((left, right) => order(left) - order(right))
+      .map(({node}) => node);
+  }
+
+  function pressMore() {
+    all(CONTROLS).findLast(node => MORE.test(label(node)) && canPress(node))?.click();
+  }
+
+  // Virtual lists, which hold only the rows that are in view
+
+  let atFirst = [];  // each element with several children, and what they said before any scrolling
+  let virtual = null;  // one of those
+  const gathered = new Map();  // its rows, by what they say
+
+  const rowKey = row => [row.textContent.trim(), ...[...row.querySelectorAll('a[href]')].map(link => link.href)].join('');
+  const rowKeys = list => new Set([...list?.children ?? []].map(rowKey).filter(Boolean));
+
+  function pathTo(node) {
+    const parent = node.parentElement;
+    return parent ? [...pathTo(parent), [...parent.children].indexOf(node)] : [];
+  }
+
+  // A script may have replaced the element itself.
+  const current = ({node, path}) =>
+    node.isConnected ? node : path.reduce((parent, index) => parent?.children[index], document.documentElement);
+
+  function missingRows(list) {
+    const now = rowKeys(current(list));
+    return [...list.keys].filter(key => !now.has(key)).length;
+  }
+
+  function boxOf(node) {
+    const scrolls = box => box.scrollHeight > box.clientHeight && /auto|scroll/.test(getComputedStyle(box).overflowY);
+    while (node && node !== document.body && !scrolls(node)) node = node.parentElement ?? node.getRootNode().host;
+    return node && node !== document.body ? node : document.scrollingElement;
+  }
+
+  function gather(list) {
+    const box = boxOf(list), boxTop = box === document.scrollingElement ? 0 : box.getBoundingClientRect().top;
+    for (const row of list?.children ?? []) {
+      const top = row.getBoundingClientRect().top - boxTop + box.scrollTop;
+      if (rowKey(row)) gathered.set(rowKey(row), {top, copy: row.cloneNode(true)});
+    }
+  }
+
+  function serialise() {
+    const root = document.documentElement, shadows = shadowRoots();
+    const doctype = document.doctype ? new XMLSerializer().serializeToString(document.doctype) : '';
+    const shell = root.cloneNode(false).outerHTML, end = shell.lastIndexOf('</');
+    const inner = shadows.length && root.getHTML ? root.getHTML({shadowRoots: shadows}) : root.innerHTML;
+    const parts = [document.body, ...shadows.flatMap(shadow => [...shadow.children])];
+    const text = parts.map(part => part?.innerText ?? '').join('\n');
+    return {html: doctype + shell.slice(0, end) + inner + shell.slice(end), text};
+  }
+
+  return {
+    async start() {
+      virtual = null;
+      gathered.clear();
+      await this.toTop();
+      atFirst = all('body, body *:not(select, svg, svg *)')
+        .filter(node => node.childElementCount > 2)
+        .map(node => ({node, path: pathTo(node), keys: rowKeys(node)}));
+    },
+
+    async toTop() {
+      for (const box of scrollBoxes()) if (box.scrollTop) scrollTo(box, 0);
+      await drawn();
+    },
+
+    async toEnd() {
+      for (const box of scrollBoxes()) scrollTo(box, box.scrollHeight);
+      pressMore();
+      await drawn();
+    },
+
+    // One changed child is a clock, or holds the list.
+    hasLostRows() {
+      const losses = atFirst.map(list => ({...list, lost: missingRows(list)})).filter(list => list.lost > 1);
+      virtual = losses.sort((left, right) => right.lost - left.lost)[0] ?? null;
+      return virtual !== null;
+    },
+
+    // For when the page is at its top again. Rows that stay away were replaced for another reason.
+    hasRegainedRows() {
+      if (missingRows(virtual) < virtual.lost) return true;
+      atFirst = atFirst.filter(list => list.node !== virtual.node);
+      virtual = null;
+      return false;
+    },
+
+    // Takes the rows in view, and scrolls on by a screen. At the end it presses "load more".
+    async step() {
+      const list = current(virtual), box = boxOf(list), before = box.scrollTop;
+      gather(list);
+      scrollTo(box, before + STEP_SHARE * Math.min(box.clientHeight, innerHeight));
+      const moved = box.scrollTop > before;
+      if (!moved) pressMore();
+      await drawn();
+      return {moved, fresh: [...rowKeys(current(virtual))].filter(key => !gathered.has(key)).length};
+    },
+
+    // The page's HTML and text, with all the rows of a virtual list.
+    snapshot() {
+      const list = virtual && current(virtual);
+      if (!list || !gathered.size) return serialise();
+      gather(list);
+      const own = [...list.childNodes];
+      list.replaceChildren();
+      for (const row of [...gathered.values()].sort((left, right) => left.top - right.top)) list.append(row.copy);
+      const whole = serialise();
+      list.replaceChildren(...own);
+      return whole;
+    },
+
+    // Presses the likeliest way to the page of this number, or with `attempt` a less likely one.
+    async turnTo([number, attempt]) {
+      virtual = null;
+      const control = pagerControls(number)[attempt];
+      control?.click();
+      await drawn();
+      return control !== undefined;
+    },
+  };
+}
