@@ -83,10 +83,10 @@ def test_an_outage_deletes_nothing(shop, outage):
     assert {again()[path] for path in ITEMS} == {"unchanged"}
 
 
-def test_a_notice_on_the_detail_pages_alone_deletes_nothing(shop):
+def test_a_notice_on_the_detail_pages_alone_is_stored_for_the_guard_to_judge(shop):
     server, again = shop
     server.routes |= dict.fromkeys(ITEMS, page("The database is busy"))
-    assert again() == dict.fromkeys(ITEMS, "failed") | {"/": "unchanged"}
+    assert again() == dict.fromkeys(ITEMS, "ok") | {"/": "unchanged"}
 
 
 def test_records_that_all_vanish_at_once_are_kept_unless_they_moved(serve, workspace):

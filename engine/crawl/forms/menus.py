@@ -17,7 +17,7 @@ Menus = dict[str, list[str]]
 # What a query through menus starts with, where others have a keyword.
 MENU_QUERY = "menus:"
 MOST_QUERIES = 10_000
-# Further combinations of options are tried until this many in a row bring nothing new.
+# If none of this many further combinations of options brings anything new, the rest are not tried.
 FRUITLESS_COMBINATIONS = 30
 
 # Such a menu changes how records are shown, and not which.
@@ -55,7 +55,7 @@ def options_in(query: str) -> dict[str, str]:
 class MenuQueries:
     """Each option is chosen once, with the other menus at their first. If that means "any", all is reached.
 
-    Where each menu must be set, or results are capped, it is not, so other combinations follow while they pay.
+    Where each menu must be set, or results are capped, other combinations follow. If one pays, all are asked.
     """
 
     def __init__(self, menus: Menus, earlier: Sequence[str]) -> None:
@@ -63,10 +63,11 @@ class MenuQueries:
         self._menus = menus
         first = {name: values[0] for name, values in menus.items()}
         singles = [_query(first | {name: value}) for name, values in menus.items() for value in values]
+        self._singles = len(set(singles))
         self._planned = dict.fromkeys([*singles, *filter(self._is_on_offer, earlier)])
         self._queries = islice(self._all_queries(), MOST_QUERIES)
         self._found: set[str] = set()
-        self._fruitless = 0
+        self._combinations_pay = False
         self.asked = 0
         self.is_over = False
         self.combinations = prod(map(len, menus.values()))
@@ -79,8 +80,8 @@ class MenuQueries:
 
     def settle(self, returned: set[str]) -> None:
         """`returned` names the records and links of the last query's results."""
-        is_planned = self.asked <= len(self._planned)
-        self._fruitless = 0 if is_planned or not returned <= self._found else self._fruitless + 1
+        if self.asked > self._singles and not returned <= self._found:
+            self._combinations_pay = True
         self._found |= returned
 
     def _is_on_offer(self, query: str) -> bool:
@@ -90,7 +91,7 @@ class MenuQueries:
     def _all_queries(self) -> Iterator[str]:
         yield from self._planned
         for values in self._shuffled_combinations():
-            if self._fruitless >= FRUITLESS_COMBINATIONS:
+            if self.asked >= len(self._planned) + FRUITLESS_COMBINATIONS and not self._combinations_pay:
                 return
             if (query := _query(dict(zip(self._menus, values, strict=True)))) not in self._planned:
                 yield query

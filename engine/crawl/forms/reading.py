@@ -82,11 +82,14 @@ def read_forms(tree: LexborHTMLParser, page: str, base: str, encoding: str) -> l
                 forms.append(form)
             elif box := _query_box(boxes, purpose, form.method):
                 forms.append(form._replace(query_field=box.attrs.get("name")))
-            elif not boxes and (menus := read_menus(controls)):
-                # A POST may change something, so the form must call itself a search.
-                if form.method == "GET" or _SEARCH_WORDS.search(purpose) or _FILTER_WORDS.search(purpose):
-                    forms.append(form._replace(menus=menus))
+            elif not boxes and _may_choose(purpose, form.method) and (menus := read_menus(controls)):
+                forms.append(form._replace(menus=menus))
     return forms
+
+
+def _may_choose(purpose: str, method: str) -> bool:
+    """A POST may change something, so the form must call itself a search or a filter."""
+    return method == "GET" or bool(_SEARCH_WORDS.search(purpose) or _FILTER_WORDS.search(purpose))
 
 
 def _query_box(boxes: list[LexborNode], purpose: str, method: str) -> LexborNode | None:
