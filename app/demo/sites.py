@@ -8,7 +8,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-from jinja2 import Environment, PackageLoader
+from jinja2 import Environment, PackageLoader, Template
 
 from untemplate.demo import population, spellings
 from untemplate.demo.population import Entity
@@ -24,13 +24,15 @@ class _Plan(NamedTuple):
     share: float  # of the population that the site lists
     has_detail_pages: bool
     encoding: str = "utf-8"
+    is_api: bool = False  # its one page is a shell, which loads the records as JSON
 
 
 @dataclass(frozen=True)
 class DemoSite:
     name: str
-    pages: dict[str, bytes]  # by path; index.html leads to all others
+    pages: dict[str, bytes]  # by path
     truth: dict[str, list[Entity]]  # each page's records, as it spells them
+    start: str = "index.html"  # leads to all the records
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ def generate(seed: int = 0) -> list[Topic]:
             _Plan(spellings.paperhall, 0.35, has_detail_pages=True),
             _Plan(spellings.citeline, 0.55, has_detail_pages=False),
             _Plan(spellings.openshelf, 0.45, has_detail_pages=False),
+            _Plan(spellings.draftbox, 0.35, has_detail_pages=False, is_api=True),
         ],
     )
     return [restaurants, papers]
@@ -88,15 +91,39 @@ def _topic(random: Random, entity: str, fields: dict[str, str], everyone: list[E
         chosen = [at for at, known in enumerate(fame) if random.random() < plan.share * known]
         random.shuffle(chosen)
         listed.update(chosen)
-        sites.append(_site(random, plan, [in_fields(plan.spell(everyone[at], random)) for at in chosen]))
+        records = [in_fields(plan.spell(everyone[at], random)) for at in chosen]
+        sites.append(_api_site(plan, records) if plan.is_api else _site(random, plan, records))
     everyone = [in_fields(record) for record in everyone]
     return Topic(entity, fields, everyone, len(listed), random.sample(everyone, SEEDS), sites)
 
 
+def _template(name: str) -> Template:
+    templates = Environment(loader=PackageLoader("untemplate.demo"), autoescape=True, trim_blocks=True)
+    return templates.get_template(f"{name}.html")
+
+
+def _api_site(plan: _Plan, papers: list[Entity]) -> DemoSite:
+    name = plan.spell.__name__
+    groups = [papers[start : start + PER_PAGE] for start in range(0, len(papers), PER_PAGE)]
+    paths = [f"api/papers?page={number}" for number in range(1, len(groups) + 1)]
+    pages = {"index.html": _template(name).render(api=paths[0]).encode()}
+    for path, onward, group in zip(paths, [*paths[1:], None], groups, strict=True):
+        reply = {"count": len(papers), "next": onward and f"/{onward}", "results": list(map(_api_row, group))}
+        pages[path] = json.dumps(reply, ensure_ascii=False).encode()
+    return DemoSite(name, pages, dict(zip(paths, groups, strict=True)), start=paths[0])
+
+
+def _api_row(paper: Entity) -> dict[str, object]:
+    return {
+        "title": paper["title"],
+        "authors": [{"name": name} for name in paper["author"]],
+        "published": {"venue": paper["venue"], "year": int(paper["year"])},
+    }
+
+
 def _site(random: Random, plan: _Plan, records: list[Entity]) -> DemoSite:
     name = plan.spell.__name__
-    templates = Environment(loader=PackageLoader("untemplate.demo"), autoescape=True, trim_blocks=True)
-    template = templates.get_template(f"{name}.html")
+    template = _template(name)
     entries = [(f"item-{1000 + at * 7}.html", record) for at, record in enumerate(records)]
     groups = [entries[start : start + PER_PAGE] for start in range(0, len(entries), PER_PAGE)]
     lists = ["index.html", *(f"list-{number}.html" for number in range(2, len(groups) + 1))]
@@ -135,11 +162,15 @@ def write_project(topic: Topic, folder: Path, addresses: Mapping[str, str] | Non
         prefix = addresses[site.name] if addresses else ""
         lines += ["", "[[sites]]", f'name = "{site.name}"']
         if addresses:
-            lines += [f"source = {json.dumps(prefix + 'index.html')}", "rate = inf  # our own server needs no pause"]
+            lines += [f"source = {json.dumps(prefix + site.start)}", "rate = inf  # our own server needs no pause"]
+            if site.start != "index.html":
+                lines.append(
+                    f"# {prefix} is an empty shell that loads this API. With render = true, it is a source too."
+                )
         else:
             lines.append(f'source = "{site.name}"')
-            (folder / site.name).mkdir(exist_ok=True)
             for path, body in site.pages.items():
+                (folder / site.name / path).parent.mkdir(exist_ok=True, parents=True)
                 (folder / site.name / path).write_bytes(body)
         for path, records in site.truth.items():
             truth += [{"site": site.name, "page": prefix + path} | cells(record) for record in records]

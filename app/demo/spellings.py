@@ -67,3 +67,7 @@ def citeline(paper: Entity, random: Random) -> Entity:
 
 def openshelf(paper: Entity, random: Random) -> Entity:
     return paper | {"year": _sometimes(random, 0.9, str(paper["year"]))}
+
+
+def draftbox(paper: Entity, random: Random) -> Entity:
+    return paper | {"title": _with_typo(random, str(paper["title"]))}
