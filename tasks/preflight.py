@@ -10,6 +10,7 @@ from untemplate.tasks.deliver import check_targets
 from untemplate.tasks.fetch import check_site
 from untemplate.tasks.inputs import load_inputs
 from untemplate.tasks.job import Inputs, is_seedless, open_workspace
+from untemplate.tasks.learn.teacher_key import check_teacher
 from untemplate.tasks.publish.checks import validate_checks
 from untemplate.warehouse.state import load_wrapper
 from untemplate.warehouse.verdicts import taught_fields
@@ -29,6 +30,8 @@ def check_inputs(project_path: str | Path, out: str | Path, sample: int | None =
     validate_checks(project, fields)
     _check_guard(project, fields)
     check_targets(project)
+    if project.teacher:
+        check_teacher(project.teacher)
     for site in project.sites:
         check_site(site)
         load_wrapper(workspace, site.name)

@@ -37,10 +37,9 @@ def write_account(workspace: Workspace, site: str, account: Account) -> None:
     workspace.write_bytes(_account_file(site), account.model_dump_json(indent=2).encode())
 
 
-def usage_in(workspace: Workspace, site: str, run: str) -> TeacherUsage | None:
-    """None if the site did not need the teacher in that run."""
+def usage_in(workspace: Workspace, site: str, run: str) -> TeacherUsage:
     account = read_account(workspace, site)
-    return account.usage if account.run == run else None
+    return account.usage if account.run == run else TeacherUsage()
 
 
 class Tickets:

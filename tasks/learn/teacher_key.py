@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable
 from importlib.util import find_spec
 
+from pydantic import SecretStr
+
 from untemplate.schemas.crawl import SECRET_REFERENCE
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.teacher import TeacherSettings
@@ -25,6 +27,12 @@ def resolve_key(settings: TeacherSettings, secret: Callable[[str], str] | None =
         raise
     except ValueError:
         raise InputError(f"The teacher needs a Prefect Secret block named {reference['block']}.") from None
+
+
+def key_for_run(settings: TeacherSettings | None, secret: Callable[[str], str]) -> SecretStr | None:
+    """It travels to the tasks in memory, and no repr shows it."""
+    key = resolve_key(settings, secret) if settings else None
+    return SecretStr(key) if key else None
 
 
 def checked_key(key: str) -> str:

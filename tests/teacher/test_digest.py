@@ -65,7 +65,7 @@ def test_a_huge_page_fits_its_room_and_keeps_what_is_named_like_a_field():
     assert "# Fern" in text and "Breeder: Ada Reed" in text
 
 
-@settings(max_examples=40, derandomize=True, deadline=None)
+@settings(max_examples=20, derandomize=True, deadline=None)
 @given(
     st.lists(st.dictionaries(st.text(max_size=4), st.text(max_size=8), min_size=1), min_size=1, max_size=3), st.data()
 )

@@ -8,6 +8,11 @@ from catalogue import word
 from teacher.stand_in import FIELDS, completion, document, plant, plant_page, text_of
 
 from untemplate import Wrapper, learn
+from untemplate.engine.learn import learn_wrapper
+from untemplate.engine.learn.teacher import teach
+from untemplate.schemas.fields import Field
+from untemplate.schemas.records import REVIEWS, Page, Seed
+from untemplate.teacher import teacher_from
 
 PAGES = [plant_page(plant(number)) for number in range(6)]
 UNSEEN = plant(50)
@@ -159,3 +164,15 @@ def test_without_fields_the_teacher_names_those_that_the_page_shows(model):
     model.respond = respond
     [record] = learn(PAGES, teacher=model.settings).extract(plant_page(UNSEEN))
     assert record == {name: UNSEEN[name] for name in ("title", "breeder", "girth")}
+
+
+def test_what_reviewers_rejected_is_not_taught_again(model):
+    pages = [Page(str(number), body) for number, body in enumerate(PAGES)]
+    fields = {name: Field(**declared) for name, declared in FIELDS.items()}
+    verdicts = [
+        Seed({"title": (plant(n)["title"],)}, REVIEWS, str(n), rejected={"habitat": (plant(n)["habitat"],)})
+        for n in range(3)
+    ]
+    spec = teach(learn_wrapper(pages, verdicts, fields), pages, teacher_from(model.settings), verdicts=verdicts)
+    [record] = Wrapper(spec).extract(plant_page(UNSEEN))
+    assert record["breeder"] == UNSEEN["breeder"] and record.get("habitat") != UNSEEN["habitat"]

@@ -72,7 +72,14 @@ def teach(
     course.conclude(readings)
     if are_leftovers:  # they come up every night until a template for them is adopted, so they get one chance
         teacher.fruitless.update(lesson.page.signature for lesson in course.lessons)
-    return spec
+    return _without_taught_suggestions(spec, readings) if readings is not guesses else spec
+
+
+def _without_taught_suggestions(spec: WrapperSpec, readings: Readings) -> WrapperSpec:
+    """A column that no field asked for may by now be a field's."""
+    taken = {value for reading in readings.values() for values in reading.values.values() for value in values}
+    left = tuple(column for column in spec.suggestions if not taken.issuperset(column.examples))
+    return spec.model_copy(update={"suggestions": left})
 
 
 class _Course:

@@ -35,9 +35,7 @@ def propose_fields(sites: Iterable[tuple[Teacher, Iterable[Page]]]) -> dict[str,
                 rows += found
                 break
     fields = dict(islice(infer_fields(rows).items(), MOST_FIELDS))
-    if len(fields) < FEWEST_FIELDS or not (core := core_fields(fields)):
-        return {}
-    return fields | {core[0]: fields[core[0]].model_copy(update={"core": True})}
+    return fields if len(fields) >= FEWEST_FIELDS and core_fields(fields) else {}
 
 
 def _shown_row(record: RawRecord, page: ShownText, may_nest: bool) -> dict[str, object]:
