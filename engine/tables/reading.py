@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from untemplate.engine.tables.formats import ITEM_END, JSON_SUFFIXES, SHEET_SUFFIXES, TEXT_SUFFIXES
 from untemplate.engine.tables.header import Layout, find_layout
-from untemplate.engine.tables.repairs import record_rows, repaired, without
+from untemplate.engine.tables.repairs import record_rows, repaired, with_unit_of_header, without
 from untemplate.engine.tables.values import SEPARATOR, as_children, match_columns
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, Fields
@@ -60,8 +60,11 @@ def read_table(path: str | Path, fields: Fields | None = None) -> pa.Table:
     return pa.table(joined, names=table.column_names)
 
 
-def read_cells(path: Path, fields: Fields) -> pa.Table:
-    """As read_table, but cells that were lists in the file keep their ITEM_END marks."""
+def read_cells(path: Path, fields: Fields, with_units: bool = False) -> pa.Table:
+    """As read_table, but cells that were lists in the file keep their ITEM_END marks.
+
+    `with_units` writes a unit that stands in the header after each number.
+    """
     layout = find_layout(path, fields)
     chosen = _field_columns(path, layout.header, fields) if fields else _named_columns(path, layout.header)
     numbers, columns = _read_columns(path, layout)
@@ -76,7 +79,12 @@ def read_cells(path: Path, fields: Fields) -> pa.Table:
                 log.warning("%s: column %d has no name and is not used.", path, at + 1)
             elif hint := did_you_mean(name, fields.keys() - chosen.keys()):
                 log.warning('%s: the column "%s" names no field and is not used.%s', path, name, hint)
-    return pa.table({name: repaired(path, name, columns[at], fields.get(name)) for name, at in chosen.items()})
+    cells = {name: repaired(path, name, columns[at], fields.get(name)) for name, at in chosen.items()}
+    if with_units:
+        cells = {
+            name: with_unit_of_header(cells[name], layout.header[chosen[name]], fields.get(name)) for name in cells
+        }
+    return pa.table(cells)
 
 
 def _check_children(path: Path, name: str, fields: Fields, numbers: pa.Array, cells: pa.ChunkedArray) -> None:
@@ -148,7 +156,7 @@ def split_cells(column: pa.ChunkedArray, many: bool) -> pa.ListArray:
 
 def table_facts(site: str, path: str | Path, fields: Fields) -> pa.Table:
     """A table source as FACTS. A record is a row, counted from 0 without the header and empty rows."""
-    table = read_cells(Path(path), fields)
+    table = read_cells(Path(path), fields, with_units=True)
     parts = [FACTS.empty_table()]
     for name in table.column_names:
         field = fields.get(name, Field())

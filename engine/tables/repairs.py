@@ -1,6 +1,5 @@
 """Undoing what spreadsheets do to a table of text."""
 
-import datetime
 import logging
 import re
 from collections.abc import Callable
@@ -11,17 +10,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from untemplate.engine.tables.column_types import unit_in_name
 from untemplate.engine.tables.formats import EXACT_END
-from untemplate.engine.tables.values import NUMERIC_TYPES, as_text
+from untemplate.engine.tables.values import DAY_NUMBER, NUMERIC_TYPES, day_of_number, takes_day_numbers
 from untemplate.engine.values.folding import key
+from untemplate.engine.values.units import unit_named
 from untemplate.schemas.fields import Field
 
 _FORMULA_GUARD = r"""^(?:'('*[-=+@])|="([^"]*)"$)"""
 _ERROR_MARK = r"^#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)$"
 _EXPONENT = r"^-?\d([.,]\d+)?[eE][-+]?(0?\d)?\d$"
 _ROUNDED_CODE = r"^\d[.,]\d+E\+\d\d\d?$"
-_DAY_NUMBER = r"^[1-7]\d{4}(\.\d+)?$"  # 1927 to 2119, counted from _DAY_ZERO
-_DAY_ZERO = datetime.datetime(1899, 12, 30)
 _TOTALS = {"total", "totals", "grandtotal", "sum", "合计", "总计"}
 _IS_MEASURED = re.compile(r"\W{0,4}\d").match
 _NAMES_NOTHING = re.compile(r"[-–—/]+|[(\[（].*[)\]）]|units?:?|单位：?|text|string", re.IGNORECASE).fullmatch
@@ -79,11 +78,11 @@ def repaired(path: Path, name: str, column: pa.ChunkedArray, field: Field | None
     if pc.any(pc.match_substring_regex(column, "^['=#]")).as_py():
         column = pc.replace_substring_regex(column, _FORMULA_GUARD, r"\1\2")
         column = without(column, pc.match_substring_regex(column, _ERROR_MARK))
+    if field and takes_day_numbers(field):
+        return _respelt(column, DAY_NUMBER, day_of_number)
     match field and field.type:
         case "number" | "integer" | "money":
             return _respelt(column, _EXPONENT, lambda text: f"{Decimal(text.replace(',', '.')).normalize():f}")
-        case "date" | "datetime":
-            return _respelt(column, _DAY_NUMBER, _day_of_number)
         case "id" | "phone":
             rounded = pc.match_substring_regex(column, _ROUNDED_CODE)
             if lost := column.filter(rounded).to_pylist():
@@ -96,9 +95,12 @@ def repaired(path: Path, name: str, column: pa.ChunkedArray, field: Field | None
     return column
 
 
-def _day_of_number(text: str) -> str:
-    seconds = round(datetime.timedelta(float(text)).total_seconds())
-    return as_text(_DAY_ZERO + datetime.timedelta(seconds=seconds))
+def with_unit_of_header(column: pa.ChunkedArray, header: str, field: Field | None) -> pa.ChunkedArray:
+    """Under "Weight (lb)", a bare number is in pounds, whatever the field's unit."""
+    unit = unit_in_name(header) if field and field.type in ("number", "integer") else None
+    if not field or not unit or unit == unit_named(field.unit or ""):
+        return column
+    return pc.replace_substring_regex(column, r"^([-+]?[\d.,' ]*\d)$", rf"\1 {unit}")
 
 
 def _respelt(column: pa.ChunkedArray, pattern: str, respell: Callable[[str], str]) -> pa.ChunkedArray:

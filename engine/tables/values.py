@@ -8,13 +8,15 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from untemplate.engine.values.folding import key
+from untemplate.engine.values.numbers import LOOKS_GROUPED
 from untemplate.schemas.errors import InputError
-from untemplate.schemas.fields import Fields
+from untemplate.schemas.fields import Field, Fields
 from untemplate.schemas.records import Seed, Values
 
 SEPARATOR = "|"
-_UNIT = re.compile(r"[(（\[][^()（）]{0,40}[)）\]]\s*$")
-_LOOKS_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}").fullmatch
+UNIT_IN_NAME = re.compile(r"[(（\[]([^()（）]{0,40})[)）\]]\s*$")
+DAY_NUMBER = r"^[1-7]\d{4}(\.\d+)?$"  # as a spreadsheet keeps the days from 1927 to 2119
+_DAY_ZERO = datetime.datetime(1899, 12, 30)
 NUMERIC_TYPES = ("number", "integer", "money")
 
 
@@ -25,7 +27,7 @@ class _WrittenFloat(float):
 
 
 def _json_float(digits: str) -> str | float:
-    if not _LOOKS_GROUPED(digits):
+    if not LOOKS_GROUPED(digits):
         return digits.removesuffix(".0")
     number = _WrittenFloat(digits)
     number.text = digits
@@ -38,7 +40,20 @@ parse_json = json.JSONDecoder(parse_int=str, parse_float=_json_float).decode
 def marked_exact(value: object, mark: str) -> str:
     """As text, with a mark after a true number such as 1.275, which as text could be read as thousands."""
     text = as_text(value)
-    return text + mark if isinstance(value, float | Decimal) and _LOOKS_GROUPED(text) else text
+    return text + mark if isinstance(value, float | Decimal) and LOOKS_GROUPED(text) else text
+
+
+def day_of_number(text: str) -> str:
+    """A DAY_NUMBER as a date. Any other text stays as it is."""
+    if not re.match(DAY_NUMBER, text):
+        return text
+    seconds = round(datetime.timedelta(float(text)).total_seconds())
+    return as_text(_DAY_ZERO + datetime.timedelta(seconds=seconds))
+
+
+def takes_day_numbers(field: Field) -> bool:
+    """With a format, five digits may be a date as they stand."""
+    return field.type in ("date", "datetime") and not field.format
 
 
 def is_list(value: object) -> bool:
@@ -98,7 +113,7 @@ def name_key(name: str) -> str:
 
 def match_columns(header: Sequence[str], fields: Fields) -> dict[str, list[int]]:
     """For each field, the columns that spell its name or an alias most closely."""
-    spellings = [(name, name_key(name), name_key(_UNIT.sub("", name))) for name in header]
+    spellings = [(name, name_key(name), name_key(UNIT_IN_NAME.sub("", name))) for name in header]
     matched: dict[str, list[int]] = {}
     taken: set[int] = set()
     for closeness, use_aliases in ((0, False), (0, True), (1, False), (1, True), (2, False), (2, True)):
@@ -163,7 +178,7 @@ def to_seeds(rows: Sequence[Mapping[str, object]], fields: Fields) -> list[Seed]
         for name, (at, *_) in layouts[header].items():
             if fields[name].type != "records":
                 if texts := as_texts(cells[at], fields[name].many):
-                    values[name] = texts
+                    values[name] = tuple(map(day_of_number, texts)) if takes_day_numbers(fields[name]) else texts
                 continue
             try:
                 if found := as_children(cells[at], name, fields[name].fields):

@@ -5,75 +5,103 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from functools import lru_cache
 
-from untemplate.engine.values.dates import find_dates
+from untemplate.engine.values.clocks import CLOCK, read_clock
+from untemplate.engine.values.dates import find_dates, respelt
 from untemplate.engine.values.notation import ALONE, Notation, Spans, plain
+from untemplate.engine.values.zones import Zone, zone_at
 
-# Hours from UTC. CST, IST and BST each name several zones, so they are not converted.
-_ZONES = {"Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "HKT": 8, "JST": 9, "KST": 9}
-_ZONES |= {"AEST": 10, "AEDT": 11, "EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}
-_MORNING, _AFTERNOON = ("a", "上午", "凌晨", "早上", "午前", "오전"), ("p", "下午", "晚上", "中午", "午後", "오후")
-_HALF_DAY = r"(?i:(?P<half>[ap])\.? ?m\b\.?)"
-_TIME = (
-    rf"(?:(?P<period>{'|'.join(_MORNING[1:] + _AFTERNOON[1:])}) ?)?(?P<iso>T)?(?<![\d:])(?P<hour>\d\d?)"
-    r"(?:[:h.时時点點](?P<minute>\d\d)(?:[:分](?P<second>\d\d)(?P<part>\.\d{1,9})?秒?|分)?(?!\d)"
-    r"|[时時点點](?P<thirty>半)?|(?= ?(?i:[ap]\.?m\b|uhr)))"
-    rf"(?: ?{_HALF_DAY}| Uhr)?(?: ?(?P<zone>{'|'.join(_ZONES)})(?![A-Za-z]))?"
-    # In 10:00-12:00 the dash gives a range, so a negative offset needs seconds, a zone, a T, or no colon.
-    r"(?: ?(?P<sign>\+|(?(second)-|(?(zone)-|(?(iso)-|-(?=\d{4})))))"
-    r"(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?(?![\d:]))?"
-)
-# Between a day and its time stand at most a weekday and a word such as "at".
-_TIME_AFTER = re.compile(rf"\D{{0,16}}?{_TIME}").match
-_TIME_BEFORE = re.compile(rf"{_TIME}(?: ?- ?\d\d?:\d\d)?\D{{0,20}}$").search
-_TIME_WITHIN = re.compile(rf" {_TIME} ").search
+# Between a day and its time stand at most a weekday, a zone's name and a word such as "at".
+LONGEST_GAP = 40
+
+_CLOCK = re.compile(rf"(?P<clock>{CLOCK})")
+_CLOCK_AFTER = re.compile(rf"\D{{0,{LONGEST_GAP}}}?(?P<clock>{CLOCK})").match
+_ENDS_NEAR = re.compile(rf"\D{{0,{LONGEST_GAP}}}").fullmatch
+# A word for "o'clock" may come first, such as the Bulgarian "ч.".
+_BEFORE_ZONE = re.compile(r"(?: [^\x00-\x7f]\.| h(?:ora)?s\b\.?)?,? ?[(\[]?")
+_ZONE_FIRST = re.compile(r"(?<![\w+-])(?:GMT|UTC|[^\x00-\u2fff])|(?<=日)\S|(?<=日 )[-+]")
+_OFFSET_FIRST = re.compile(r"[^\d:]*(?:GMT|UTC| )[-+][\d:]+(?= \D{0,3}\d\d?:)").match
+_HAS_CLOCK = re.compile(r"\d:\d\d").search
 _UNIX_TIME = re.compile(r"(1\d{9})(\d{3})?").fullmatch  # as embedded JSON has it, from 2001 to 2033
-LONGEST_TIME = 48
+
+Moment = tuple[int, int, datetime | None]
 
 
-def _since_midnight(time: re.Match[str]) -> timedelta | None:
-    hour, minute, second = (int(time[part] or 0) for part in ("hour", "minute", "second"))
-    if hour > 24 or minute > 59 or second > 59:
+def _zone_after(text: str, at: int, locale: str | None) -> Zone | None:
+    gap = _BEFORE_ZONE.match(text, at)
+    if not gap or not (zone := zone_at(text, gap.end(), locale)):
         return None
-    if (half := (time["half"] or time["period"] or "").lower()) and hour <= 12:
-        if half == "中午":  # from 11 to 1 o'clock
-            hour += 12 * (hour < 11)
-        else:
-            hour = 24 if (half, hour) == ("晚上", 12) else hour % 12 + 12 * (half in _AFTERNOON)
-    offset = timedelta(hours=int(time["hours"] or 0), minutes=int(time["minutes"] or 0))
-    offset = (
-        (-offset if time["sign"] == "-" else offset) if time["sign"] else timedelta(hours=_ZONES.get(time["zone"], 0))
-    )
-    minute += 30 * bool(time["thirty"])
-    return timedelta(hours=hour, minutes=minute, seconds=second + float(time["part"] or 0)) - offset
+    if not zone.zone and (offset := _zone_after(text, zone.end, locale)):  # as in CST (UTC+8)
+        return offset
+    is_closed = gap[0].endswith(("(", "[")) and text[zone.end : zone.end + 1] in (")", "]")
+    return zone._replace(end=zone.end + is_closed)
 
 
-def _moments(text: str, notation: Notation) -> Iterator[tuple[int, int, datetime | None]]:
+def _zone_before(text: str, start: int, end: int, locale: str | None) -> tuple[int, Zone] | None:
+    """Chinese names the zone first, as in 北京时间3月5日 and 3月5日 GMT+8 14:30."""
+    for word in _ZONE_FIRST.finditer(text, start, end):
+        if zone := zone_at(text, word.start(), locale):
+            return word.start(), zone
+    return None
+
+
+def _clock_of(text: str, taken: int, start: int, end: int, locale: str | None) -> re.Match[str] | None:
+    """The time within a date, after it, or else before it."""
+    if (within := _CLOCK.search(text, start, end)) and ":" in within[0]:
+        return within
+    if offset := _OFFSET_FIRST(text, end):
+        end = offset.end()
+    if after := _CLOCK_AFTER(text, end):
+        return after
+    for before in _CLOCK.finditer(text, max(taken, start - 2 * LONGEST_GAP), start):
+        clock_end = read_clock(before, locale)[1]
+        zone = _zone_after(text, clock_end, locale)
+        if _ENDS_NEAR(text, min(zone.end if zone else clock_end, start), start):
+            return before
+    return None
+
+
+def _moment(text: str, taken: int, start: int, end: int, day: datetime, locale: str | None) -> Moment:
+    if not (clock := _clock_of(text, taken, start, end, locale)):
+        return start, end, day
+    clock_start, clock_end, elapsed = read_clock(clock, locale)
+    zone = _zone_after(text, clock_end, locale)
+    if not zone and clock_end < start:
+        zone = _zone_after(text, end, locale)
+    start, end = min(start, clock_start), max(end, clock_end)
+    if not zone and (before := _zone_before(text, taken, clock_start, locale)):
+        start, zone = min(start, before[0]), before[1]
+    end = max(end, zone.end) if zone else end
+    if elapsed is None or (zone and not zone.zone) or not 1 < day.year < 9999:
+        return start, end, None
+    offset = (day + elapsed).replace(tzinfo=zone.zone).utcoffset() if zone else None
+    return start, end, day + elapsed - (offset or timedelta())
+
+
+def _moments(text: str, notation: Notation) -> Iterator[Moment]:
     taken = 0
-    for start, end, date, _ in find_dates(text, notation):
-        if not date or not date.month or not date.day:
-            continue
-        moment: datetime | None = datetime(date.year, date.month, date.day)
-        time = (
-            _TIME_WITHIN(text, start, end)
-            or _TIME_AFTER(text, end)
-            or _TIME_BEFORE(text, max(start - LONGEST_TIME, taken), start)
-        )
-        if time and moment:
-            start, end, elapsed = min(start, time.start()), max(end, time.end()), _since_midnight(time)
-            moment = moment + elapsed if elapsed is not None and 1 < date.year < 9999 else None
-        taken = end
-        yield start, end, moment
+    for found in find_dates(text, notation):
+        if found.date and found.date.month and found.date.day:
+            day = datetime(found.date.year, found.date.month, found.date.day)
+            start, taken, moment = _moment(text, taken, found.start, found.end, day, notation.locale)
+            # Midnight would be wrong for a day whose time stands too far from it to be sure of.
+            is_time_lost = (start, taken) == found[:2] and moment == day and _has_other_clock(text, start, taken)
+            yield start, taken, None if is_time_lost else moment
+
+
+def _has_other_clock(text: str, start: int, end: int) -> bool:
+    return bool(_HAS_CLOCK(text[:start] + " " + text[end:])) and not _HAS_CLOCK(text, start, end)
 
 
 @lru_cache(maxsize=65536)
 def read_datetime(text: str, notation: Notation = ALONE) -> datetime | None:
     """The first day in the text, at its time or else at midnight."""
-    if found := _UNIX_TIME(text):
+    if not notation.date_format and (found := _UNIX_TIME(text)):
         return datetime(1970, 1, 1) + timedelta(seconds=int(found[1]), milliseconds=int(found[2] or 0))
-    return next((moment for _, _, moment in _moments(plain(text), notation)), None)
+    return next((moment for _, _, moment in _moments(respelt(text, notation), notation)), None)
 
 
 def datetime_spans(text: str) -> Spans:
+    """A time that its column may yet settle has a span too."""
     if _UNIX_TIME(text):
         return iter([(0, len(text))])
-    return ((start, end) for start, end, moment in _moments(plain(text), ALONE) if moment)
+    return ((start, end) for start, end, _ in _moments(plain(text), ALONE))

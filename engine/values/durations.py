@@ -28,13 +28,25 @@ _SPELLINGS = {
 }
 _ISO_PARTS = ["".join(rf"(?:(\d{{1,12}}(?:[.,]\d{{1,9}})?){unit})?" for unit in units) for units in ("YMWD", "HMS")]
 _ISO = re.compile(rf"\bP(?=T?\d){_ISO_PARTS[0]}(?:T{_ISO_PARTS[1]})?(?!\w)")
-_CLOCK = re.compile(r"(?<![\d:])(?:(\d{1,7}):(?=\d\d:))?(\d{1,3}):([0-5]\d(?:\.\d{1,6})?)(?![\d:]| ?[apAP]\.?[mM]\b)")
-_UNIT_AFTER = re.compile(rf"\+?[ -]?(个半|[{HAN}]{{1,3}}|{LETTER}+|['′\"″])").match
+_CLOCK = re.compile(r"(?<![\d:])(?:(\d{1,7}):(?=\d\d:))?(\d{1,3}):([0-5]\d(?:\.\d{1,7})?)(?![\d:]| ?[apAP]\.?[mM]\b)")
+# As in "2 days, 3:04:05", and in the 2.03:04:05 and 2:03:04:05 that programs write.
+_DAYS_AND_CLOCK = re.compile(
+    rf"(?<![\d:.])(\d{{1,6}})(?: ?({LETTER}+|[天日])\.?[ ,]{{0,2}}|[.:-](?=\d\d:\d\d:))"
+    r"([012]?\d):([0-5]\d)(?::([0-5]\d(?:\.\d{1,7})?))?(?![\d:])"
+)
+_UNIT_AFTER = re.compile(rf"\+?(?: of an?\b| and a half| de\b)?[ -]?(个半|[{HAN}]{{1,3}}|{LETTER}+|['′\"″])").match
 _JOINS = re.compile(r"\.?[ ,]{0,3}(?:(?:and|und|et|y|e|en|и|&|\+|零|又) ?)?").fullmatch
+_AND_A_HALF = re.compile(r"半| and a half| et demie?| y media| e mezz[oa]| e meia").match
+_ENGLISH = "one two three four five six seven eight nine ten eleven twelve"
+_SPELT: dict[str, float] = {word: number for number, word in enumerate(_ENGLISH.split(), 1)}
+_SPELT |= {f"{word} and a half": number + 0.5 for word, number in _SPELT.items()}
+_SPELT |= {"a": 1, "an": 1, "half": 0.5, "half a": 0.5, "half an": 0.5, "a half": 0.5, "半": 0.5}
+_SPELT |= {"quarter of an": 0.25, "quarter": 0.25, "three quarters of an": 0.75, "three-quarters of an": 0.75}
 _IN_WORDS = re.compile(
-    r"(?i:\b(?:(?P<half>half an?)|an?|one)(?= (?:hour|minute|day|week|month|year)\b))"
+    rf"(?i:(?<![\w-])(?<!ty )(?:{'|'.join(sorted(_SPELT, key=len, reverse=True))})"
+    r"(?=[ -](?:hour|minute|day|week|month|year)s?\b))"
     r"|(?<![\d个個一二三四五六七八九十百])(?:半(?=[个個]?[小钟鐘天年月])"
-    r"|(?P<han>[二三四五六七八九]?十[一二三四五六七八九]?|[一二两兩三四五六七八九])(?=[个個小天年周]|分[钟鐘]))"
+    r"|(?P<han>[二三四五六七八九]?十[一二三四五六七八九]?|[一二两兩三四五六七八九])(?=[个個小天年周]|[分刻][钟鐘]))"
 )
 
 
@@ -47,7 +59,8 @@ class _Length(NamedTuple):
 @cache
 def _units(locale: str | None) -> dict[str, int]:
     units = {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling in spellings.split()}
-    return {word: SECONDS[unit] for word, unit in (locales.time_units(locale) | units).items()}
+    seconds = {word: SECONDS[unit] for word, unit in (locales.time_units(locale) | units).items()}
+    return seconds | {"刻钟": 15 * MINUTE}
 
 
 def _unit(text: str, at: int, locale: str | None) -> tuple[int, int, bool]:
@@ -61,16 +74,14 @@ def _unit(text: str, at: int, locale: str | None) -> tuple[int, int, bool]:
         for length in range(len(word), 0, -1) if word[0] >= HAN[0] else [len(word)]:
             if seconds := _units(locale).get(word[:length], 0):
                 end = found.end() - (len(word) - length)
-                return (seconds, end + 1, True) if text[end : end + 1] == "半" else (seconds, end, False)
+                half = _AND_A_HALF(text, end)
+                return seconds, half.end() if half else end, bool(half) or "and a half" in found[0]
     return 0, at, False
 
 
 def _spelt_numbers(text: str) -> Iterator[Number]:
     for found in _IN_WORDS.finditer(text):
-        if han := found["han"]:
-            value = Decimal(han_number(han))
-        else:
-            value = Decimal("0.5") if found["half"] or found[0] == "半" else Decimal(1)
+        value = Decimal(han_number(found["han"]) if found["han"] else _SPELT.get(found[0].lower(), 0))
         yield Number(*found.span(), value)
 
 
@@ -81,13 +92,16 @@ def _in_seconds(count: Decimal, unit: int) -> Decimal:
 
 
 def _with_units(text: str, notation: Notation) -> Iterator[_Length]:
-    counts = unsigned_numbers(text, notation._replace(letter_sizes=False)) + list(_spelt_numbers(text))
+    counts = unsigned_numbers(text, notation._replace(letter_sizes=False, w_is_wan=False)) + list(_spelt_numbers(text))
     counts = sorted(
         (count for count in counts if count.value is not None and count.value < LONGEST), key=lambda c: c.start
     )
     length, last_unit, at = None, 0, 0
     while at < len(counts):
         count = counts[at]
+        if length and count.start < length.end:  # the "a half" of "2 and a half hours"
+            at += 1
+            continue
         unit, end, adds_half = _unit(text, count.end, notation.locale)
         at += 1
         if not unit and at < len(counts) and is_range(text, count, counts[at]):  # 20-25 minutes gives its start
@@ -112,6 +126,11 @@ def _lengths(text: str, notation: Notation) -> list[_Length]:
     for found in _ISO.finditer(text):
         counts = (Decimal((count or "0").replace(",", ".")) for count in found.groups())
         lengths.append(_Length(*found.span(), sum(map(_in_seconds, counts, SECONDS.values()), Decimal(0))))
+    for found in _DAYS_AND_CLOCK.finditer(text):
+        if not found[2] or _units(notation.locale).get(fold(found[2])) == DAY:
+            seconds = int(found[1]) * DAY + int(found[3]) * HOUR + int(found[4]) * MINUTE + Decimal(found[5] or 0)
+            lengths.append(_Length(*found.span(), seconds))
+            text = text[: found.start()] + "|" * len(found[0]) + text[found.end() :]
     for found in _CLOCK.finditer(text):
         seconds = int(found[1] or 0) * HOUR + int(found[2]) * MINUTE + Decimal(found[3])
         unit, end, _ = _unit(text, found.end(), notation.locale)
@@ -125,6 +144,8 @@ def _lengths(text: str, notation: Notation) -> list[_Length]:
 @lru_cache(maxsize=65536)
 def read_duration(text: str, notation: Notation = ALONE) -> Decimal | None:
     """The seconds in the text's first length of time. A number without a unit is none."""
+    for word, meaning in locales.counted_times(notation.locale).items() if notation.locale else ():
+        text = re.sub(rf"(?<!\d )(?<!\w){re.escape(word)}(?!\w)", meaning, text)
     return next((round(length.seconds, 6) for length in _lengths(plain(text), notation)), None)
 
 

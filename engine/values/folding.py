@@ -10,8 +10,9 @@ import regex
 
 HAN = "\u3400-\u9fff\uf900-\ufaff"
 has_han = re.compile(f"[{HAN}]").search
-# Of a word in an alphabet, with the marks that Hebrew, Indic and Thai words hold.
-LETTER = rf"(?:[^\W\d_{HAN}]|[\u05f3\u0900-\u0963\u0970-\u0e4e])"
+# Of a word in an alphabet, with the marks that words hold in Hebrew, Arabic and the Indic scripts, such as Thai.
+_MARKS = "\u0300-\u036f\u05b0-\u05bd\u05f3\u064b-\u0652\u0900-\u0963\u0970-\u0eff\u0f71-\u103f\u1780-\u17d3"
+LETTER = rf"(?:[^\W\d_{HAN}]|[{_MARKS}])"
 VULGAR_FRACTIONS = "¼-¾⅐-⅞"
 
 # Marks that writers may leave out: accents (but й is a letter of its own), Hebrew and Arabic vowels, and variant

@@ -1,8 +1,9 @@
-"""What Unicode's locale data, through Babel, says of numbers, dates, units and currencies."""
+"""What Unicode's locale data, through Babel, says of each locale."""
 
 import re
+from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from untemplate.engine.values.folding import fold
 from untemplate.engine.values.notation import DateOrder, plain
@@ -10,7 +11,7 @@ from untemplate.engine.values.notation import DateOrder, plain
 if TYPE_CHECKING:
     from babel import Locale
 
-# Their month names and units of time are understood on any page; other languages' only where they are declared.
+# Their words for units, zones and relative dates are understood on any page; other languages' where they are declared.
 COMMON_LANGUAGES = ("en", "zh", "de", "fr", "es", "it", "pt", "nl", "ru", "ja")
 TIME_UNITS = ("year", "month", "week", "day", "hour", "minute", "second")
 
@@ -30,91 +31,104 @@ def known_locale(tag: str | None) -> str | None:
 
 
 @cache
-def _data(locale: str) -> "Locale":
+def locale_data(locale: str) -> "Locale":
     from babel import Locale  # slow to import, and plain values do without it
 
     return Locale.parse(locale)
 
 
+def world_table(name: str) -> Mapping[str, Any]:
+    """One of Babel's tables that belong to no locale."""
+    from babel.core import get_global
+
+    return get_global(name)  # type: ignore[arg-type]
+
+
+def language_of(locale: str | None) -> str:
+    return (locale or "").partition("_")[0]
+
+
+@cache
+def territory_of(locale: str | None) -> str | None:
+    """The locale's country or, if it names none, the one where its language is most spoken."""
+    from babel.core import parse_locale
+
+    if not locale:
+        return None
+    likely = world_table("likely_subtags")
+    return (
+        locale_data(locale).territory or parse_locale(likely.get(locale) or likely.get(language_of(locale), locale))[1]
+    )
+
+
 def decimal_mark(locale: str | None) -> str | None:
-    return str(_data(locale).number_symbols["latn"]["decimal"]) if locale else None
+    return str(locale_data(locale).number_symbols["latn"]["decimal"]) if locale else None
 
 
 def date_order(locale: str | None) -> DateOrder | None:
     """None for English without a region, which is written both ways."""
-    if locale in (None, "en"):
+    if locale is None or locale == "en":
         return None
-    first = re.findall("[yMd]", _data(locale).date_formats["short"].pattern)[0]
-    return "YMD" if first == "y" else "MDY" if first == "M" else "DMY"
+    return order_of(re.findall("[yMd]", locale_data(locale).date_formats["short"].pattern)[0])
 
 
-def _languages(locale: str | None) -> list["Locale"]:
-    """The weakest first, so that a later one's word replaces an earlier one's."""
-    return [_data(name) for name in (*reversed(COMMON_LANGUAGES), *filter(None, [locale]))]
+def order_of(first_part: str) -> DateOrder:
+    """The order of a date whose first part is y, m or d."""
+    orders: dict[str, DateOrder] = {"y": "YMD", "m": "MDY"}
+    return orders.get(first_part.lower(), "DMY")
 
 
-@cache
-def months(locale: str | None) -> dict[str, int]:
-    """The number of each folded month name."""
-    return {"sept": 9} | {
-        fold(name).removeprefix("de ").removeprefix("d’").rstrip("."): number
-        for data in _languages(locale)
-        for context in ("format", "stand-alone")
-        for width in ("abbreviated", "wide")
-        for number, name in data.months[context][width].items()
-    }
+def languages(locale: str | None) -> list["Locale"]:
+    """The common ones and the locale's. The weakest come first, so that a later one's word replaces an earlier's."""
+    return [locale_data(name) for name in (*reversed(COMMON_LANGUAGES), *filter(None, [locale]))]
+
+
+def unit_names(data: "Locale", unit: str) -> Iterator[str]:
+    """The words of one language for a unit such as mass-gram."""
+    widths = data._data["unit_patterns"].get(unit, {})  # Babel has no accessor for these
+    for width in ("long", "short"):
+        for plural, pattern in widths.get(width, {}).items():
+            if plural != "per" and pattern.startswith("{0}"):
+                yield plain(pattern.removeprefix("{0}")).strip(" .")
 
 
 @cache
 def time_units(locale: str | None) -> dict[str, str]:
     """Which of TIME_UNITS each folded word names. A single Latin letter counts only in its own language."""
-    units = {}
-    for data in _languages(locale):
-        for unit in TIME_UNITS:
-            widths = data._data["unit_patterns"].get(f"duration-{unit}", {})  # Babel has no accessor for these
-            for pattern in (pattern for width in ("long", "short") for pattern in widths.get(width, {}).values()):
-                word = fold(pattern.replace("{0}", "")).strip(" .")
-                if "{0}" in pattern and (len(word) > 1 or not word.isascii() or str(data) == locale):
-                    units[word] = unit
-    return units
+    return {
+        fold(word): unit
+        for data in languages(locale)
+        for unit in TIME_UNITS
+        for word in unit_names(data, f"duration-{unit}")
+        if len(word) > 1 or not word.isascii() or str(data) == locale
+    }
+
+
+@cache
+def counted_times(locale: str) -> dict[str, str]:
+    """Words that hold their own count, as Arabic has one for "2 hours", each with what it means in English."""
+    patterns = locale_data(locale)._data["unit_patterns"]
+    return {
+        pattern: f"{count} {unit}"
+        for unit in TIME_UNITS
+        for width in ("long", "short")
+        for plural, pattern in patterns.get(f"duration-{unit}", {}).get(width, {}).items()
+        if (count := {"one": 1, "two": 2}.get(plural)) and "{0}" not in pattern and not re.search(r"\d", pattern)
+    }
+
+
+def is_letter(word: str) -> bool:
+    return len(word) == 1 and word.isascii()
 
 
 @cache
 def size_words(locale: str) -> dict[str, int]:
-    """The power of ten that each folded word stands for, such as 6 for "mio"."""
-    sizes = {}
-    for by_plural in _data(locale).compact_decimal_formats.values():
+    """The power of ten that each folded word stands for, such as 6 for "mio". A single Latin letter keeps its case."""
+    sizes: dict[str, int] = {}
+    for by_plural in locale_data(locale).compact_decimal_formats.values():
         for patterns in by_plural.values():
             for magnitude, pattern in patterns.items():
                 if found := re.fullmatch(r"(0+)\s*([^\s0]+)", plain(pattern.pattern).strip()):
-                    word = fold(found[2]).replace("'", "").rstrip(".")
-                    if len(word) > 1 or not word.isascii():
-                        sizes[word] = len(magnitude) - len(found[1])
+                    word = found[2].replace("'", "").rstrip(".")
+                    sizes.setdefault(word if is_letter(word) else fold(word), len(magnitude) - len(found[1]))
     return sizes
-
-
-@cache
-def currency_codes() -> frozenset[str]:
-    """The ISO codes of currencies that some territory still uses."""
-    from babel.core import get_global
-
-    uses = get_global("territory_currencies").values()
-    return frozenset(code for used in uses for code, _, end, is_tender in used if is_tender and end is None)
-
-
-@cache
-def currency_symbols(locale: str | None) -> dict[str, str]:
-    """The ISO code for each symbol: those known everywhere, such as € and HK$, and the locale's own, such as kr."""
-    from babel.core import get_global, parse_locale
-    from babel.numbers import get_territory_currencies
-
-    symbols = {symbol: code for code, symbol in _data("en").currency_symbols.items() if code in currency_codes()}
-    del symbols["¥"]  # yuan as often as yen
-    if locale:
-        data = _data(locale)
-        likely = get_global("likely_subtags")
-        home = likely.get(locale) or likely.get(data.language, locale)
-        for code in get_territory_currencies(data.territory or parse_locale(home)[1] or ""):
-            own = data.currency_symbols.get(code, code).replace("￥", "¥").rstrip(".\u200f")
-            symbols[own] = code
-    return symbols

@@ -1,47 +1,19 @@
-"""Amounts of money and their currencies."""
+"""Amounts of money, and which of those in a text is its price."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
-from functools import cache, lru_cache
+from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
-from untemplate.engine.values import locales
-from untemplate.engine.values.folding import HAN, fold
+from untemplate.engine.values import currencies
+from untemplate.engine.values.folding import fold
 from untemplate.engine.values.notation import ALONE, Notation, Setting, Spans, plain
 from untemplate.engine.values.number_columns import amount_notation
-from untemplate.engine.values.numbers import is_debit, is_range, sign_start, unsigned_numbers
+from untemplate.engine.values.numbers import Number, is_debit, is_range, sign_start, unsigned_numbers
 
-# Spellings that the locale data lacks, or has only for the currency's own country.
-_SPELLINGS = {
-    "USD": "US$ U$S $US usd dollar dollars 美元 美金",
-    "EUR": "eur euro euros Euro Euros 欧元 歐元",
-    "GBP": "gbp 英镑 英鎊",
-    "CNY": "RMB rmb cny yuan 人民币 人民幣 元 块",
-    "JPY": "JP¥ yen 円 日元 日圓",
-    "HKD": "港元 港币 港幣",
-    "TWD": "NTD 新台币 新台幣 新臺幣",
-    "KRW": "원 韩元",
-    "CAD": "C$ $CA",
-    "AUD": "AU$ $AU",
-    "SGD": "S$",
-    "INR": "Rs",
-    "RUB": "₽ руб",
-    "PLN": "zł",
-    "CZK": "Kč",
-    "HUF": "Ft",
-    "TRY": "₺ TL",
-    "UAH": "₴ грн",
-    "THB": "฿",
-    "NGN": "₦",
-    "IDR": "Rp",
-    "MYR": "RM",
-}
-# Several currencies share each of these, so only a locale can name it.
-_SHARED_SYMBOLS = ("¥", "kr")
-# A page without a language writes these currencies with a decimal comma, and others with a point.
-_COMMA_CURRENCIES = frozenset({"EUR", "BRL", "RUB", "PLN", "CZK", "HUF", "TRY", "UAH", "IDR", "VND", "DKK", "ARS"})
-LONGEST_SYMBOL = 12
+LONGEST_LABEL = 30
 
 _SIMPLE = re.compile(r"([$€£]?)((?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,2})?)").fullmatch
 _SIMPLE_CURRENCIES = {"$": "USD", "€": "EUR", "£": "GBP", "": None}
@@ -57,6 +29,29 @@ _RESPELLINGS: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]]
 ]
 _DIGIT = re.compile(r"\d")
 _HAS_CENTS = re.compile(r"[.,]\d\d$").search
+_LOOKS_GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}").fullmatch
+_GAP_BEFORE = re.compile(r"\.? {0,3}(?:- {0,2})?$")
+_GAP_AFTER = re.compile(r"(?:[.,]-|(?<=[a-zа-я])\.)? {0,3}")
+_CODE_BEFORE = re.compile(r"(?<![A-Za-z])([A-Z]{2,3}) ?$").search
+
+_LABEL_END = r"(?: (?:retail )?price)?(?: (?:was|is))?[\s:.(]*$"
+_IS_FORMER = re.compile(
+    r"(?:\b(?:was|were|before|regular|reg|list|original(?:ly)?|old|former(?:ly)?|previous(?:ly)?|rrp|msrp|srp"
+    r"|instead of|(?:reduced|down) from|compare at|statt|uvp|vorher|bisher"
+    r"|avant|au lieu de|antes|prima|anziché|было)"
+    r"|(?:原|市场|市場|吊牌|划线|专柜|定|参考)[价價]|通常価格)" + _LABEL_END,
+    re.IGNORECASE,
+).search
+_IS_PRESENT = re.compile(
+    r"(?:(?<![^\W\d])(?:now|sale|current|special|our|today|jetzt|nur|maintenant"
+    r"|ahora|agora|por|ora|nu|стало)(?: only| just)?"
+    r"|(?:[现現售特]|促销|优惠|活动|折后|券后|到手|秒杀)[价價])" + _LABEL_END,
+    re.IGNORECASE,
+).search
+_SAYS_SAVE = re.compile(r"(?:\bsav(?:e|ings?)|[省减減])[\s:]*$", re.IGNORECASE).search
+_IS_SAVING = re.compile(r" ?(?:off|saving|discount|rabatt)\b", re.IGNORECASE).match
+_WORD_FOLLOWS = re.compile(r" ?(?:/|[^\W\d]|[$€£¥] ?\d)").match
+_SIDE_BY_SIDE = re.compile(r"\s*(?:→|->|=>)?\s*").fullmatch
 
 
 class Money(NamedTuple):
@@ -65,74 +60,138 @@ class Money(NamedTuple):
     symbol: str = ""  # as written
 
 
+class _Likelihood(IntEnum):
+    """That a number is the price in its text."""
+
+    COUNT = 0
+    BARE = 1
+    SAVING = 2
+    FORMER = 3
+    HAS_CENTS = 4
+    HAS_CURRENCY = 5
+    PRESENT = 6
+
+
 class _Amount(NamedTuple):
     start: int
     end: int
     money: Money
-    likelihood: int  # that this number of its text is the price: higher is likelier
+    likelihood: _Likelihood
 
 
-class _Symbols(NamedTuple):
-    codes: dict[str, str | None]
-    before: Callable[[str, int, int], re.Match[str] | None]
-    after: Callable[[str, int], re.Match[str] | None]
+class _Sign(NamedTuple):
+    start: int
+    end: int
+    symbol: str
+    code: str | None
 
 
-@cache
-def _symbols(locale: str | None) -> _Symbols:
-    codes: dict[str, str | None] = dict.fromkeys(_SHARED_SYMBOLS)
-    codes |= {code: code for code in locales.currency_codes()}
-    codes |= {spelling: code for code, spellings in _SPELLINGS.items() for spelling in spellings.split()}
-    codes |= locales.currency_symbols(locale)
-    if locale and locale.startswith("zh_Hant"):
-        codes["元"] = "HKD" if locale.endswith("HK") else "MOP" if locale.endswith("MO") else "TWD"
-    codes["dollar"] = codes["dollars"] = codes["$"]
-    symbol = "|".join(map(re.escape, sorted(codes, key=lambda spelling: (-len(spelling), spelling))))
-    letter = rf"[^\W\d{HAN}]"
-    before = re.compile(rf"(?:(?<!{letter})|(?!\w))({symbol})\.? {{0,3}}(-? ?)$")
-    after = re.compile(rf"(?:[.,]-|(?<=[a-zа-я])\.)? {{0,3}}({symbol})(?:(?<!{letter})|(?!{letter}))")
-    return _Symbols(codes, before.search, after.match)
+def _sign_before(text: str, earliest: int, at: int, known: currencies.Spellings) -> _Sign | None:
+    gap = _GAP_BEFORE.search(text, max(at - len(".   -  "), earliest), at)
+    end = gap.start() if gap else at
+    if not (symbol := known.ending(text, earliest, end)):
+        return None
+    start = end - len(symbol)
+    if symbol in currencies.SHARED_SIGNS and (word := _CODE_BEFORE(text, max(start - len("CAD "), earliest), start)):
+        code = currencies.named_before(word[1], symbol) or known.codes.get(word[1] + symbol)
+        if code:
+            return _Sign(word.start(), end, text[word.start() : end], code)
+    return _Sign(start, end, symbol, known.codes[symbol])
+
+
+def _sign_after(text: str, at: int, known: currencies.Spellings) -> _Sign | None:
+    start = gap.end() if (gap := _GAP_AFTER.match(text, at)) else at
+    if not (symbol := known.starting(text, start)):
+        return None
+    sign = _Sign(start, start + len(symbol), symbol, known.codes[symbol])
+    if symbol in currencies.SHARED_SIGNS and (word := re.match(r" ?([A-Z]{2,3})\b", text[sign.end : sign.end + 5])):
+        code = currencies.named_before(word[1], symbol)  # as in 21,50 $ CAD
+        if code:
+            return _Sign(start, sign.end + word.end(), symbol + word[0], code)
+    return sign
+
+
+def _signs(text: str, earliest: int, number: Number, known: currencies.Spellings) -> tuple[_Sign | None, _Sign | None]:
+    """The signs before and after a number that are its own."""
+    before, after = _sign_before(text, earliest, number.start, known), _sign_after(text, number.end, known)
+    if after and text[number.end] == " " and re.match(r"(?: ?[$¥£])?\d", text[after.end : after.end + 3]):
+        after = None  # in "2 $5" the sign is the next number's
+    if before and after and (after.symbol in currencies.SHARED_SIGNS or before.symbol not in currencies.SHARED_SIGNS):
+        after = after if after.symbol == "元" or currencies.is_code(after.symbol) else None
+    return before, after
+
+
+def _in_currency(text: str, number: Number, value: Decimal, code: str | None, notation: Notation) -> Decimal:
+    """The value of a number such as 12.990, which the currency may settle."""
+    if not code or number.power or not (found := _LOOKS_GROUPED(text, number.start, number.end)):
+        return value
+    if currencies.has_decimals(code) and found[1] == (notation.decimal_mark or currencies.usual_mark(code)):
+        return Decimal(found[0].replace(",", "."))
+    return Decimal(found[0].replace(found[1], ""))
+
+
+def _likelihood(text: str, earliest: int, start: int, end: int, has_sign: bool) -> _Likelihood:
+    if not has_sign and _COUNTS_ITEMS(text, end):
+        return _Likelihood.COUNT
+    if not has_sign and not _HAS_CENTS(text, start, end):
+        return _Likelihood.BARE
+    label_start = max(earliest, start - LONGEST_LABEL)
+    if _SAYS_SAVE(text, label_start, start) or _IS_SAVING(text, end):
+        return _Likelihood.SAVING
+    if _IS_FORMER(text, label_start, start):
+        return _Likelihood.FORMER
+    if not has_sign:
+        return _Likelihood.HAS_CENTS
+    return _Likelihood.PRESENT if _IS_PRESENT(text, label_start, start) else _Likelihood.HAS_CURRENCY
 
 
 def _amounts(text: str, notation: Notation) -> Iterator[_Amount]:
-    symbols = _symbols(notation.locale)
-    numbers = unsigned_numbers(text, notation._replace(letter_sizes=True))
+    numbers = unsigned_numbers(text, notation._replace(letter_sizes=True, w_is_wan=True))
     taken = 0
     for at, number in enumerate(numbers):
         if number.value is None:
             continue
-        start, end = number.start, number.end
-        before = symbols.before(text, max(start - LONGEST_SYMBOL, taken), start)
-        after = symbols.after(text, end)
-        if after and text[after.end() : after.end() + 1].isdigit() and text[end] == " ":
-            after = None  # in "2 $5" the symbol is the next number's
-        if before and after and after[1] not in locales.currency_codes() and after[1] != "元":
-            after = None  # only a code says more, as in "$5 CAD"
-        start, end = before.start() if before else start, after.end() if after else end
+        known = currencies.spellings(notation.locale)
+        before, after = _signs(text, taken, number, known)
+        start, end = before.start if before else number.start, after.end if after else number.end
+        sign = before if before and after and after.symbol == "元" and before.symbol != "¥" else after or before
+        if not sign and at + 1 < len(numbers) and is_range(text, number, numbers[at + 1]):
+            sign = _sign_after(text, numbers[at + 1].end, known)
+        value = _in_currency(text, number, number.value, sign and sign.code, notation)
         signed = sign_start(text, start)
-        is_negative = signed < start or (before and "-" in before[2]) or is_debit(text, start, end, notation)
-        written = before if before and after and before[1] != "¥" and after[1] == "元" else after or before
-        if not written and at + 1 < len(numbers) and is_range(text, number, numbers[at + 1]):
-            written = symbols.after(text, numbers[at + 1].end)
-        symbol = written[1] if written else ""
-        money = Money(-number.value if is_negative else number.value, symbols.codes.get(symbol), symbol)
-        likelihood = 3 if symbol else 0 if _COUNTS_ITEMS(text, end) else 2 if _HAS_CENTS(text, start, end) else 1
+        if signed < start or "-" in text[start : number.start][-3:] or is_debit(text, start, end, notation):
+            value = -value
+        money = Money(value, sign.code, sign.symbol) if sign else Money(value)
+        likelihood = _likelihood(text, taken, start, end, bool(sign)) if len(numbers) > 1 else _Likelihood.BARE
         taken = end
         yield _Amount(signed, end, money, likelihood)
 
 
+def _price(text: str, notation: Notation) -> _Amount | None:
+    amounts = sorted(_amounts(text, notation), key=lambda amount: -amount.likelihood)
+    if len(amounts) < 2 or amounts[0].likelihood == _Likelihood.PRESENT:
+        return next(iter(amounts), None)
+    first, second, *_ = amounts
+    is_lower = first.money.currency == second.money.currency and 0 < second.money.amount < first.money.amount
+    # What is dearer than the former price is the price of something else.
+    if is_lower and second.likelihood == _Likelihood.FORMER < first.likelihood:
+        return second
+    # Of two prices with no word between or after them, the higher was struck out.
+    is_pair = second.likelihood == _Likelihood.HAS_CURRENCY and first.end <= second.start
+    if is_lower and is_pair and _SIDE_BY_SIDE(text, first.end, second.start) and not _WORD_FOLLOWS(text, second.end):
+        return second
+    return first
+
+
 @lru_cache(maxsize=65536)
 def read_money(text: str, notation: Notation = ALONE) -> Money | None:
-    """The first amount with a currency or else with cents, so that "2 for 42.25" is 42.25."""
+    """The present price: the first amount with a currency or else with cents, unless it is marked as a former one."""
     if (simple := _SIMPLE(text)) and not (notation.locale and simple[1]):
         return Money(Decimal(simple[2]), _SIMPLE_CURRENCIES[simple[1]], simple[1])
     text = plain(text)
     for pattern, spelling in _RESPELLINGS:
         text = pattern.sub(spelling, text)
-    best = max(_amounts(text, notation), key=lambda amount: amount.likelihood, default=None)
-    if best and notation.decimal_mark is None and best.money.currency in _COMMA_CURRENCIES:
-        return read_money(text, notation._replace(decimal_mark=","))
-    return best.money if best else None
+    return price.money if (price := _price(text, notation)) else None
 
 
 def money_spans(text: str) -> Spans:
@@ -140,8 +199,9 @@ def money_spans(text: str) -> Spans:
 
 
 def price_spans(text: str) -> Spans:
-    """The amounts, with the one that `read_money` takes first."""
-    return ((one.start, one.end) for one in sorted(_amounts(plain(text), ALONE), key=lambda one: -one.likelihood))
+    """That of the amount which `read_money` takes."""
+    if price := _price(plain(text), ALONE):
+        yield price.start, price.end
 
 
 def currency_of(text: str, notation: Notation = ALONE) -> str | None:
@@ -153,12 +213,16 @@ def currency_of(text: str, notation: Notation = ALONE) -> str | None:
 
 def money_notation(texts: Sequence[str], setting: Setting) -> tuple[Notation, list[str]]:
     # A column has few shapes, such as $0.00 and $00.00, and one value of each shows its currencies.
-    samples = {_DIGIT.sub("0", text): text for text in texts}.values()
-    amounts = list(filter(None, (read_money(text, Notation(setting.locale)) for text in samples)))
-    currencies = {money.currency for money in amounts if money.currency}
+    shapes = {text: _DIGIT.sub("0", text) for text in texts}
+    samples = {shape: text for text, shape in shapes.items()}
+    found = {shape: money for shape, text in samples.items() if (money := read_money(text, Notation(setting.locale)))}
+    amounts = list(found.values())
+    whole = {shape for shape, money in found.items() if money.currency and not currencies.has_decimals(money.currency)}
+    codes = {money.currency for shape, money in found.items() if money.currency and shape not in whole}
+    marks = set(map(currencies.usual_mark, codes))
     # The euro is written both ways, so it settles no doubt.
-    usual = currencies.pop() if len(currencies) == 1 and "EUR" not in currencies else None
-    notation, doubts = amount_notation(texts, setting, usual and ("," if usual in _COMMA_CURRENCIES else "."))
+    usual = marks.pop() if len(marks) == 1 and "EUR" not in codes else None
+    notation, doubts = amount_notation([text for text in texts if shapes[text] not in whole], setting, usual)
     # The yen has no decimals, so ¥39.50 is in yuan.
     is_yuan = any(money.symbol == "¥" and money.amount.as_tuple().exponent in (-1, -2) for money in amounts)
     unnamed = {money.symbol for money in amounts if money.symbol and not money.currency} - ({"¥"} if is_yuan else set())

@@ -17,11 +17,17 @@ class Notation(NamedTuple):
     locale: str | None = None  # gives the words for months, sizes, units and currencies
     decimal_mark: str | None = None  # settles 1.275 and 1,275
     letter_sizes: bool | None = None  # whether K, M and B are sizes, and not kelvins, metres and bytes
+    w_is_wan: bool | None = None  # whether 1.5w is 1.5万, and not watts
+    unit: str | None = None  # of the field, into which other units are converted
+    takes_bare: bool = True  # whether a number without a unit is in the field's
+    takes_units: bool = True  # false where most numbers are bare, and nothing says what unit those are in
     fractions: bool = True  # whether 3/4 is a fraction, and not a score
     accounting: bool = False  # whether (45.00) is negative
     is_yuan: bool = False  # whether ¥ is, where no locale says
     date_order: DateOrder = "MDY"
     last_year: int | None = None  # the latest that a two-digit year can be; by default, this year
+    date_format: str | None = None  # the field's
+    month_language: str | None = None  # settles a name that languages give to different months
 
 
 ALONE = Notation()
@@ -32,6 +38,7 @@ class Setting(NamedTuple):
 
     locale: str | None
     is_declared: bool  # by the user, and not just by the page
+    date_format: str | None = None
 
 
 def proven(evidence: "Counter[Choice]", usual: Choice | None, setting: Setting) -> Choice | None:
@@ -62,4 +69,7 @@ _PLAIN = _PlainCharacters(str.maketrans({"−": "-", "–": "-", "‑": "-", "�
 
 def plain(text: str) -> str:
     """The text with ASCII digits, signs and spaces. Each character keeps its place, so spans hold for both."""
-    return text if text.isascii() and text.isprintable() else text.translate(_PLAIN)
+    if text.isascii() and text.isprintable():
+        return text
+    # A mark of the writing direction would part a minus sign from its number.
+    return text.replace("-\u200e", " -").replace("−\u200e", " -").translate(_PLAIN)

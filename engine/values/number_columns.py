@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from untemplate.engine.values import locales
+from untemplate.engine.values.folding import fold
 from untemplate.engine.values.notation import Notation, Setting, plain, proven
 from untemplate.engine.values.numbers import (
     DENOMINATORS,
@@ -13,17 +14,13 @@ from untemplate.engine.values.numbers import (
     NUMERAL,
     WORD_AFTER,
     decimal_key,
-    find_numbers,
     is_proper,
+    looks_like_wan,
+    own_letter,
     possible_marks,
     read_number,
+    size_words,
 )
-
-# Longer words say what is counted, as in "4 servings" and "6 people", and seldom change the scale.
-LONGEST_UNIT = 3
-# Beside bare numbers, these may be sizes that were not read as such: 1.2w is 12,000 on a Chinese site.
-_MAYBE_SIZES = frozenset("kmbtw")
-_DIGITS = re.compile(r"\d+")
 
 
 def amount_notation(
@@ -38,7 +35,8 @@ def amount_notation(
     notation = Notation(
         setting.locale,
         mark,
-        letter_sizes=_letters_are_sizes(numerals),
+        letter_sizes=_letters_are_sizes(numerals, setting.locale),
+        w_is_wan=_w_is_wan(numerals, any(map(str.isdigit, texts)), setting),
         fractions=all(
             found[1].isdigit() and is_proper(int(found[1]), int(found[2]))
             for found in scores
@@ -49,32 +47,9 @@ def amount_notation(
     return notation, doubts
 
 
-def number_notation(texts: Sequence[str], setting: Setting) -> tuple[Notation, list[str]]:
-    notation, doubts = amount_notation(texts, setting)
-    return notation, doubts + _mixed_units(texts, notation)
-
-
 def integer_notation(texts: Sequence[str], setting: Setting) -> tuple[Notation, list[str]]:
-    notation = amount_notation(texts, setting)[0]._replace(decimal_mark=None)
-    return notation, _mixed_units(texts, notation)
-
-
-def _mixed_units(texts: Sequence[str], notation: Notation) -> list[str]:
-    """Units are not converted, so 500 g beside 1.2 kg would pass for the larger."""
-    examples: dict[str, str] = {}
-    for text in {_DIGITS.sub("0", text): text for text in texts}.values():
-        if number := next(find_numbers(text, notation), None):
-            after = WORD_AFTER(plain(text), number.end)
-            if not after:
-                examples.setdefault("", text)
-            elif len(after[1]) <= LONGEST_UNIT and after[1].isalpha() and not text[after.end() :].strip(" .+"):
-                examples.setdefault(after[1].lower().removesuffix("s") or "s", text)
-    if not _MAYBE_SIZES & examples.keys():
-        examples.pop("", None)
-    if len(examples) < 2:
-        return []
-    one, other, *_ = examples.values()
-    return [f'"{one}" and "{other}" have different units, and only their numbers are stored. The text is in facts.']
+    """Whole numbers leave no doubt about the decimal mark."""
+    return amount_notation(texts, setting)[0], []
 
 
 def _decimal_mark(
@@ -106,14 +81,31 @@ def _decimal_mark(
     ]
 
 
-def _letters_are_sizes(numerals: Sequence[re.Match[str]]) -> bool | None:
-    """No unit goes from k to m or from m to b, as sizes do. No size follows four digits, as in 2700K."""
-    letters, follows_thousands = set(), False
+def _letters_are_sizes(numerals: Sequence[re.Match[str]], locale: str | None) -> bool | None:
+    """No unit goes from k to m, m to b or L to Cr, as sizes do. No size follows four digits, as in 2700K."""
+    words, follows_thousands = set(), False
     for found in numerals:
-        if (after := WORD_AFTER(found.string, found.end())) and after[1].lower() in LETTER_SIZES:
-            letters.add(after[1][0].lower())
-            follows_thousands |= bool(re.match(r"\d{4}", found[0]))
-    return True if "m" in letters and len(letters) > 1 else False if follows_thousands else None
+        if after := WORD_AFTER(found.string, found.end()):
+            words.add(after[1])
+            follows_thousands |= after[1].lower() in LETTER_SIZES and bool(re.match(r"\d{4}", found[0]))
+    letters = {word[0].lower() for word in words if word.lower() in (*LETTER_SIZES, "l", "cr")}
+    own = [word for word in words if own_letter(word, locale)]
+    has_other_size = len(own) > 1 or any(fold(word) in size_words(locale) for word in words)
+    if (own and has_other_size) or any(letters >= set(pair) for pair in ("km", "mb", "kl", "lc")):
+        return True
+    return False if follows_thousands else None
+
+
+def _w_is_wan(numerals: Sequence[re.Match[str]], has_bare: bool, setting: Setting) -> bool:
+    """It is watts beside kW. It is 万 beside 万, and on a Chinese site beside bare numbers."""
+    words = [after for found in numerals if (after := WORD_AFTER(found.string, found.end()))]
+    spelt = {after[1] for after in words}
+    if spelt & {"kW", "kw", "KW", "mW", "瓦", "千瓦"}:
+        return False
+    is_chinese = locales.language_of(setting.locale) == "zh"
+    if spelt & {"万", "萬"} or (is_chinese and has_bare and "w" in spelt):
+        return True
+    return (is_chinese or has_bare) and any(looks_like_wan(after.string, after.start(1)) for after in words)
 
 
 def _is_ambiguous(digits: str) -> bool:

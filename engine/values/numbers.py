@@ -9,7 +9,7 @@ from math import gcd
 from typing import NamedTuple
 
 from untemplate.engine.values import locales
-from untemplate.engine.values.folding import VULGAR_FRACTIONS, fold
+from untemplate.engine.values.folding import HAN, VULGAR_FRACTIONS, fold
 from untemplate.engine.values.notation import ALONE, Notation, Spans, plain
 
 LARGEST_INTEGER = 2**63 - 1
@@ -26,7 +26,7 @@ NUMERAL = re.compile(
     rf"|(?P<digits>{_DIGITS})(?P<exponent>[eE][-+]?\d\d?(?!\w))?)"
 )
 _SIMPLE = re.compile(r"(?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,2})?").fullmatch
-_LOOKS_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}").fullmatch
+LOOKS_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}").fullmatch
 _WELL_FORMED = {
     mark: re.compile(
         rf"(?:\d*|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}})(?:{point}\d+)?"
@@ -36,11 +36,14 @@ _WELL_FORMED = {
 # A dash after a word or a number joins or ranges; it is no sign.
 _SIGN = re.compile(r"(?:(?<![A-Za-z\d.%-])(?<![\d%] )-|负|負|零下)$").search
 _RANGE = re.compile(r" ?(?:[-~—至到]|to) ?[^\w\s]?").fullmatch
-WORD_AFTER = re.compile(r" ?([十百千]?[万萬][亿億]?|[十百千]?[亿億]|千(?![克米瓦卡焦赫伏帕])|[^\s\d!-@[-`]+)").match
+WORD_AFTER = re.compile(
+    rf" ?(?:de )?([十百千]?[万萬][亿億]?|[十百千]?[亿億]|千(?![克米瓦卡焦赫伏帕])|[{HAN}]+|[^\s\d!-@[-`{HAN}]+)"
+).match
 _SIZES = {"千": 3, "万": 4, "十万": 5, "百万": 6, "千万": 7, "亿": 8, "十亿": 9, "百亿": 10, "千亿": 11, "万亿": 12}
 _SIZES |= {"thousand": 3, "lakh": 5, "lakhs": 5, "million": 6, "millions": 6, "crore": 7, "crores": 7, "billion": 9}
-_SIZES |= {"trillion": 12, "mio": 6, "mln": 6, "mrd": 9, "bn": 9}
+_SIZES |= {"trillion": 12, "mio": 6, "mln": 6, "mrd": 9, "cr": 7, "bn": 9}
 LETTER_SIZES = {"k": 3, "m": 6, "mn": 6, "b": 9}
+_WAN = re.compile(r"[wW]\+(?!\d)|(?<=\.\d)w|(?<=\.\d\d)w|w[人次条个元]").match
 _HAN_DIGITS = str.maketrans("〇零一二三四五六七八九两兩", "0012345678922")
 
 
@@ -86,8 +89,24 @@ def is_proper(above: int, below: int) -> bool:
 
 
 @cache
-def _size_words(locale: str | None) -> dict[str, int]:
-    return _SIZES | locales.size_words(locale) if locale else _SIZES
+def size_words(locale: str | None) -> dict[str, int]:
+    own = locales.size_words(locale) if locale else {}
+    return _SIZES | {word: power for word, power in own.items() if not locales.is_letter(word)}
+
+
+def own_letter(word: str, locale: str | None) -> int:
+    """The power of ten that a letter stands for in a language other than English, as B does for 3 in Turkish."""
+    is_own = locale and locales.is_letter(word) and locales.language_of(locale) != "en"
+    return locales.size_words(locale).get(word, 0) if locale and is_own else 0
+
+
+def looks_like_wan(text: str, at: int) -> bool:
+    """Whether the w at a place is 万, as in 10W+, 1.5w and 3w人, and not watts."""
+    return bool(_WAN(text, at))
+
+
+def _is_indian(text: str, notation: Notation) -> bool:
+    return (notation.locale or "").endswith("_IN") or any(sign in text for sign in ("₹", "Rs", "INR"))
 
 
 def _size(text: str, end: int, value: Decimal, notation: Notation) -> tuple[int, int]:
@@ -95,13 +114,20 @@ def _size(text: str, end: int, value: Decimal, notation: Notation) -> tuple[int,
     if not (found := WORD_AFTER(text, end)):
         return 0, end
     word = found[1].rstrip("€£¥₽，。")
-    if power := _size_words(notation.locale).get(fold(word)):
+    if power := size_words(notation.locale).get(fold(word)):
         end = found.start(1) + len(word)
         second = WORD_AFTER(text, end)  # as in "mil millones"
-        if second and (more := _size_words(notation.locale).get(fold(second[1]), 0)) > power:
+        if second and (more := size_words(notation.locale).get(fold(second[1]), 0)) > power:
             return power + more, second.end()
         return power, end
+    if word in ("w", "W") and found.start(1) == end:
+        is_wan = looks_like_wan(text, end) if notation.w_is_wan is None else notation.w_is_wan
+        return (_SIZES["万"], end + 1) if is_wan else (0, end)
+    if word == "L" and found.start(1) == end and notation.letter_sizes and _is_indian(text, notation):
+        return _SIZES["lakh"], end + 1
     is_size = notation.letter_sizes
+    if (power := own_letter(word, notation.locale)) and (is_size or (is_size is None and word in "KM")):
+        return power, found.start(1) + 1
     if is_size is None:  # 644K and 3.1M, but not 3000K, 100m or 512B
         is_size = (
             found.start(1) == end and value < 1000 and (word in ("k", "K", "M") or (word == "B" and value % 1 > 0))
@@ -170,7 +196,7 @@ def read_number(text: str, notation: Notation = ALONE) -> Decimal | None:
 
 def exact_number(text: str) -> str:
     """A number that its file typed, such as 1.275, with a fourth decimal so that no locale makes thousands of it."""
-    return text + "0" if _LOOKS_GROUPED(text) else text
+    return text + "0" if LOOKS_GROUPED(text) else text
 
 
 def decimal_key(value: Decimal | None) -> str:
@@ -184,12 +210,12 @@ def is_integer(value: Decimal | None) -> bool:
     return value is not None and abs(value) <= LARGEST_INTEGER and value == int(value)
 
 
-def integer_key(text: str, notation: Notation) -> str:
-    """A whole number has no decimals, so 1.275 and 1,275 are both 1275."""
-    number = next(find_numbers(text, notation), None)
-    if number and notation.decimal_mark is None and not number.power and "." in text:
-        number = next(find_numbers(text, notation._replace(decimal_mark=",")))
-    return decimal_key(number.value) if number and is_integer(number.value) else ""
+def as_whole(text: str, notation: Notation) -> Notation:
+    """The notation for a whole number. That has no decimals, so 1.275 and 1,275 are both 1275."""
+    number = next(find_numbers(text, notation), None) if "." in text or "," in text else None
+    if not number or number.power:
+        return notation
+    return notation._replace(decimal_mark="," if "." in text[number.start : number.end] else ".")
 
 
 def number_spans(text: str) -> Spans:
@@ -197,4 +223,6 @@ def number_spans(text: str) -> Spans:
 
 
 def integer_spans(text: str) -> Spans:
-    return ((start, end) for start, end in number_spans(text) if integer_key(text[start:end], ALONE))
+    for start, end in number_spans(text):
+        if is_integer(read_number(text[start:end], as_whole(text[start:end], ALONE))):
+            yield start, end

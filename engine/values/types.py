@@ -8,14 +8,18 @@ from typing import Any, NamedTuple
 from untemplate.engine.values import (
     booleans,
     codes,
+    date_columns,
     dates,
     datetimes,
     durations,
+    measures,
     money,
     number_columns,
     numbers,
     phones,
+    relative_dates,
 )
+from untemplate.engine.values.brackets import whole_brackets
 from untemplate.engine.values.folding import key
 from untemplate.engine.values.locales import known_locale
 from untemplate.engine.values.notation import ALONE, Notation, Setting, Spans
@@ -36,6 +40,13 @@ def _whole_text(text: str) -> Spans:
         yield text.index(stripped), text.index(stripped) + len(stripped)
 
 
+def _integer_key(text: str, notation: Notation) -> str:
+    measure = measures.find_measure(text, notation) if notation.unit else None
+    needs_converting = measure and measure.unit not in (None, notation.unit)  # 1.275 kg is a whole number of grams
+    value = measures.read_measure(text, notation if needs_converting else numbers.as_whole(text, notation))
+    return decimal_key(value) if numbers.is_integer(value) else ""
+
+
 def _money_key(text: str, notation: Notation) -> str:
     found = money.read_money(text, notation)
     return decimal_key(found.amount) if found else ""
@@ -46,7 +57,10 @@ def _datetime_key(text: str, notation: Notation) -> str:
     return moment.isoformat() if moment else ""
 
 
-_OTHER_NUMBERS = (Notation(decimal_mark="."), Notation(decimal_mark=",", letter_sizes=True, accounting=True))
+_OTHER_NUMBERS = (
+    Notation(decimal_mark=".", w_is_wan=False),
+    Notation(decimal_mark=",", letter_sizes=True, w_is_wan=True, accounting=True),
+)
 _OTHER_DATES = (Notation(date_order="DMY"), Notation(date_order="YMD"), Notation(last_year=2099))
 _TEXT = _Type(lambda text, _: key(text), _whole_text)
 _TYPES: dict[FieldType, _Type] = {
@@ -56,13 +70,13 @@ _TYPES: dict[FieldType, _Type] = {
     "phone": _Type(phones.phone_key, phones.phone_spans, phones.phone_notation),
     "url": _Type(lambda text, _: codes.url_key(text), codes.url_spans),
     "number": _Type(
-        lambda text, notation: decimal_key(numbers.read_number(text, notation)),
+        lambda text, notation: decimal_key(measures.read_measure(text, notation)),
         numbers.number_spans,
-        number_columns.number_notation,
+        number_columns.amount_notation,
         float,
         _OTHER_NUMBERS,
     ),
-    "integer": _Type(numbers.integer_key, numbers.integer_spans, number_columns.integer_notation, int, _OTHER_NUMBERS),
+    "integer": _Type(_integer_key, numbers.integer_spans, number_columns.integer_notation, int, _OTHER_NUMBERS),
     "money": _Type(_money_key, money.money_spans, money.money_notation, float, _OTHER_NUMBERS),
     "boolean": _Type(
         lambda text, _: {True: "true", False: "false", None: ""}[booleans.read_boolean(text)],
@@ -72,12 +86,16 @@ _TYPES: dict[FieldType, _Type] = {
     "date": _Type(
         lambda text, notation: str(dates.read_date(text, notation) or ""),
         dates.date_spans,
-        dates.date_notation,
+        date_columns.date_notation,
         lambda key: datetime.date.fromisoformat(f"{key}-01-01"[:10]),
         _OTHER_DATES,
     ),
     "datetime": _Type(
-        _datetime_key, datetimes.datetime_spans, dates.date_notation, datetime.datetime.fromisoformat, _OTHER_DATES
+        _datetime_key,
+        datetimes.datetime_spans,
+        date_columns.datetime_notation,
+        datetime.datetime.fromisoformat,
+        _OTHER_DATES,
     ),
     "duration": _Type(
         lambda text, notation: decimal_key(durations.read_duration(text, notation)),
@@ -100,14 +118,22 @@ def possible_keys(text: str, type: FieldType) -> set[str]:
 
 
 def find_spans(text: str, type: FieldType) -> Spans:
-    """Where the values of a type stand in a text, in order. A span includes a sign, a currency, a size or a unit."""
+    """Where the values of a type stand in a text, in order. A span includes a sign, a currency or a size."""
     return _TYPES[type].spans(text)
 
 
 def find_value(text: str, type: FieldType) -> str:
-    """The part of a text that gives its value: the first of the type or, of money, the likeliest."""
+    """The part of a text that gives its value: the first of the type or, of money, the present price.
+
+    A number keeps its unit. A relative date is the whole text, since it is read only once its page's time is known.
+    """
     spans = money.price_spans(text) if type == "money" else find_spans(text, type)
-    return next((text[start:end] for start, end in spans), "")
+    if type in ("number", "integer"):
+        spans = measures.measure_spans(text, spans)
+    for span in spans:
+        start, end = whole_brackets(text, *span)
+        return text[start:end].strip()
+    return text.strip() if type in ("date", "datetime") and relative_dates.read_shift(text) else ""
 
 
 def is_converted(type: FieldType) -> bool:
@@ -121,13 +147,17 @@ def value_of(key: str, type: FieldType) -> Any:
 
 
 def column_notation(
-    texts: Iterable[str], type: FieldType, locale: str | None = None, language: str | None = None
+    texts: Iterable[str],
+    type: FieldType,
+    locale: str | None = None,
+    language: str | None = None,
+    date_format: str | None = None,
 ) -> tuple[Notation, list[str]]:
     """How one rule or table column writes its values, and a sentence for each guess that nothing could settle.
 
-    `locale` is the site's setting, and `language` what its pages declare.
+    `locale` is the site's setting, `language` what its pages declare, and `date_format` the field's.
     """
     if (decide := _TYPES[type].notation) is None:
         return ALONE, []
     tag = locale or language
-    return decide(sorted(texts), Setting(known_locale(tag) if tag else None, bool(locale)))
+    return decide(sorted(texts), Setting(known_locale(tag) if tag else None, bool(locale), date_format))

@@ -29,7 +29,31 @@ from untemplate.schemas.fields import Field, core_fields
         ("x", ["May", "March"], "text"),
         ("x", ["1.2.3", "10.4.1"], "text"),
         ("hotel", ["1234567"], "number"),
-        ("x", ["12 kg", "3 kg"], "text"),
+        ("x", ["12 kg", "750 g"], "number"),
+        ("x", ["100 m", "1.5 km"], "number"),
+        ("network", ["4G", "5G"], "text"),
+        ("address", ["12 Elm", "14 Elm"], "text"),
+        ("reviews", ["1,204 reviews", "1 review"], "integer"),
+        ("热度", ["1.2万人评价", "87人评价"], "integer"),
+        ("x", ["4 stars", "5 stars"], "number"),
+        ("rating", [4, 5, 3], "number"),
+        ("vote_count", [4, 5, 3], "integer"),
+        ("x", list(range(60)), "integer"),
+        ("x", ["Yes", "no", True, "否"], "boolean"),
+        ("is_open", [0, 1], "boolean"),
+        ("x", [0, 1], "number"),
+        ("x", ["F", "F"], "text"),
+        ("x", ["2026-03-04 19:30", "March 5, 2026 at 7 PM", "2026-03-06"], "datetime"),
+        ("x", ["5. März 2020", "5 marca 2020"], "date"),
+        ("posted", ["3 days ago", "yesterday", "March 3, 2026"], "date"),
+        ("x", ["1 h 20 min", "45 min", "2小时"], "duration"),
+        ("length", ["3:45", "12:05"], "duration"),
+        ("starts", ["19:30", "20:00"], "text"),
+        ("x", ["$12", "n/a", "$8.50", "$3"], "money"),
+        ("x", ["CAD $21.50", "12 zł"], "money"),
+        ("x", ["n/a", "-"], "text"),
+        ("released", [45123, 44000], "date"),
+        ("salary", [45123, 44000], "number"),
         ("price", ["$10 to $20"], "text"),
     ],
 )
@@ -60,3 +84,15 @@ def test_row_numbers_and_columns_with_gaps_are_not_core():
 def test_inference_does_not_import_arrow():
     code = "import sys; from untemplate.engine.tables import infer_fields; sys.exit('pyarrow' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_header_gives_the_unit_and_a_day_number_is_a_date():
+    rows = [{"name": "Salt", "Weight (kg)": 2, "date": 45123}]
+    fields = infer_fields(rows)
+    assert fields["Weight (kg)"] == Field(type="number", unit="kg")
+    assert to_seeds(rows, fields)[0].values["date"] == ("2023-07-16",)
+
+
+def test_a_second_name_is_not_marked_core():
+    fields = infer_fields([{"title_zh": "盐", "title": "Salt"}, {"title": "Maps"}])
+    assert not any(field.core for field in fields.values())

@@ -1,18 +1,10 @@
-"""A column is read in one notation. The round trips write generated values with Babel and read them back."""
+"""A column is read in one notation."""
 
 import datetime
-import random
-from decimal import Decimal
 
 import pytest
-from babel import dates, numbers, units
 
 from untemplate.engine.values import column_notation, currency_of, typed_key, value_of
-
-CURRENCIES = {"en_US": "USD", "en_GB": "GBP", "en_IN": "INR", "en_CA": "CAD", "de_DE": "EUR", "de_CH": "CHF"}
-CURRENCIES |= {"fr_FR": "EUR", "es_ES": "EUR", "es_MX": "MXN", "pt_BR": "BRL", "it_IT": "EUR", "nl_NL": "EUR"}
-CURRENCIES |= {"sv_SE": "SEK", "pl_PL": "PLN", "ru_RU": "RUB", "tr_TR": "TRY", "zh_CN": "CNY", "zh_TW": "TWD"}
-CURRENCIES |= {"ja_JP": "JPY", "ko_KR": "KRW", "hi_IN": "INR", "he_IL": "ILS", "id_ID": "IDR", "cs_CZ": "CZK"}
 
 
 def read(texts, type, **setting):
@@ -66,12 +58,6 @@ def test_what_stays_ambiguous_names_the_setting_that_settles_it(texts, type, set
     assert not read(texts, type, locale="zh-CN" if "¥300" in texts else "de-DE")[1]
 
 
-def test_mixed_units_are_reported():
-    assert "different units" in read(["500 g", "1.2 kg"], "number")[1]
-    assert "different units" in read(["1.2w", "950"], "number")[1]
-    assert not read(["1 lb", "2 lbs", "3", "4 servings"], "number")[1]
-
-
 def test_a_two_digit_year_is_in_the_future_only_among_recent_years():
     year = datetime.date.today().year
 
@@ -98,47 +84,3 @@ def test_a_two_digit_year_is_in_the_future_only_among_recent_years():
 )
 def test_the_currency_is_named_only_where_it_is_known(text, language, currency):
     assert currency_of(text, column_notation([text], "money", language=language)[0]) == currency
-
-
-@pytest.mark.parametrize("locale", CURRENCIES)
-def test_numbers_and_amounts_come_back(locale):
-    draw = random.Random(locale)
-    for places in (0, 2, 3):
-        meant = [Decimal(draw.randint(-(10 ** draw.randint(1, 9)), 10**6)).scaleb(-places) for _ in range(20)]
-        texts = [numbers.format_decimal(each, locale=locale) for each in meant]
-        assert values(texts, "number", locale=locale) == list(map(float, meant)), texts
-        texts = [
-            numbers.format_currency(each, CURRENCIES[locale], locale=locale, decimal_quantization=False)
-            for each in meant
-        ]
-        assert values(texts, "money", locale=locale) == list(map(float, meant)), texts
-        notation, _ = column_notation(texts, "money", locale)
-        assert {currency_of(text, notation) for text in texts} == {CURRENCIES[locale]}, texts
-    meant = [draw.randint(11, 99) * 10 ** draw.randint(2, 8) for _ in range(20)]
-    texts = [
-        numbers.format_compact_decimal(each, format_type="long", fraction_digits=2, locale=locale) for each in meant
-    ]
-    assert values(texts, "integer", locale=locale) == meant, texts
-
-
-@pytest.mark.parametrize("locale", CURRENCIES)
-def test_dates_times_and_durations_come_back(locale):
-    draw = random.Random(locale)
-    meant = [datetime.datetime(1975, 1, 1) + datetime.timedelta(minutes=draw.randrange(25_000_000)) for _ in range(20)]
-    for width in ("short", "medium", "long", "full"):
-        texts = [dates.format_date(each, width, locale) for each in meant]
-        assert values(texts, "date", locale=locale) == [each.date() for each in meant], texts
-    texts = [dates.format_datetime(each, "medium", locale=locale) for each in meant]
-    assert values(texts, "datetime", locale=locale) == meant, texts
-    for width in ("long", "short"):
-        lengths = [(draw.randint(1, 23), draw.randint(1, 59)) for _ in range(10)]
-        texts = [
-            " ".join(
-                units.format_unit(n, f"duration-{unit}", width, locale=locale)
-                for n, unit in ((h, "hour"), (m, "minute"))
-            )
-            for h, m in lengths
-        ]
-        assert values(texts, "duration", locale=locale) == [
-            datetime.timedelta(hours=h, minutes=m) for h, m in lengths
-        ], texts

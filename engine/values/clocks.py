@@ -1,0 +1,128 @@
+"""Times of day: 19:30, 7-9 PM, 20h, 14 h 30, 下午3点半, T143000."""
+
+import re
+from datetime import timedelta
+from functools import cache
+
+from untemplate.engine.values import locales
+from untemplate.engine.values.folding import HAN, LETTER, fold, has_han
+from untemplate.engine.values.months import words_of, world_words
+
+NOON = 12
+# Hours that a word for a part of the day may reach beyond its own: 中午 is also said of 11 and of 1 o'clock.
+LEEWAY = 2
+
+_NUMBERS = (
+    r"(?<![\d:])(?P<hour>\d\d?)(?:"
+    r"(?:[:.]|h| h | นาฬิกา |[时時点點시] ?)(?P<minute>\d\d|\d(?=[分분]))"
+    r"(?:(?:[:.]| min | นาที |[分분] ?)(?P<second>\d\d|\d(?=[秒초]))(?P<part>[.,]\d{1,9})?(?:[秒초]| s\b| วินาที)?"
+    r"|[分분]| min\b)?(?!\d)"
+    r"|[时時点點시](?P<quarters>半| ?반|一刻|三刻)?"
+    r"|(?= ?(?i:h\b|uhr|uur|o'clock|[ap]\.? ?m\b|(?:-|to|~) ?\d\d?(?:[:.]\d\d)? ?(?:[ap]\.?m\b|h|uhr|uur|[时時点點])))"
+    r")(?: ?(?i:h|hrs|uhr|uur|o'clock)\b)?"
+)
+CLOCK = rf"(?:(?<=\dT)(?P<compact>\d{{4}}(?:\d\d)?)(?!\d)|{_NUMBERS}|(?P<word>(?i:\b(?:noon|midday|midnight)\b)))"
+"""A pattern, whose matches `read_clock` takes."""
+
+_RANGE_END = re.compile(
+    r"(?: ?- ?| ?[~—至到] ?| (?:to|until|bis|à|a) )(?P<hour>\d\d?)"
+    r"(?:[:.h]\d\d|[时時点點]半?)?(?: ?(?:h|Uhr|uur)\b)?(?![\d:])"
+).match
+_PHRASE = rf"{LETTER}+\.?(?:[ .]?{LETTER}+\.?){{0,3}}"
+_AFTER = re.compile(rf" ?({_PHRASE})").match
+_BEFORE = re.compile(rf"((?<!{LETTER}){LETTER}+\.?(?: ?{LETTER}\.)?|[{HAN}]{{2}}) ?$").search
+_ENGLISH = re.compile(r" ?(?:([ap])\.? ?m\b\.?|([ap])$)", re.IGNORECASE).match
+_QUARTERS = {"一刻": 15, "半": 30, "반": 30, "三刻": 45}
+_HALVES = {"am": (0, NOON), "pm": (NOON, 24)}
+
+Period = tuple[int, int]
+"""The hours at which a part of the day starts and ends. A night ends after 24."""
+
+
+def _spelling(phrase: str) -> str:
+    return "".join(words_of(phrase)) or fold(phrase)
+
+
+@cache
+def _periods(locale: str | None) -> dict[str, Period]:
+    """For each folded word. Those of other languages than the locale's would be mistaken, as German "am" would."""
+    periods: dict[str, Period] = {"早上": (5, 10), "傍晚": (17, 19), "晚": (18, 24), "晚间": (18, 24)}
+    for data in map(locales.locale_data, filter(None, ("ja", "zh", "en", locale))):
+        hours = dict(_HALVES)
+        for name, (rule, *_) in data.day_period_rules.get(None, {}).items():
+            if "from" in rule:
+                start, end = rule["from"] // 3600, rule["before"] // 3600
+                hours[name] = start, end if end > start else end + 24
+        for width in ("abbreviated", "wide"):
+            names = data.day_periods["format"][width]
+            # A word for two parts of the day, or for one of them and a half, means the half.
+            for name in sorted(hours.keys() & names.keys(), key=lambda name: (name in _HALVES, name)):
+                periods[_spelling(names[name])] = hours[name]
+    return periods
+
+
+def _period(phrase: str, locale: str | None) -> Period | None:
+    word = _spelling(phrase)
+    if period := _periods(locale).get(word):
+        return period
+    is_foreign = not (phrase.isascii() or has_han(phrase)) or phrase.count(".") > 1
+    return _HALVES.get(world_words().half_days.get(word, "")) if is_foreign and len(phrase) > 1 else None
+
+
+def _period_after(text: str, at: int, locale: str | None) -> tuple[Period | None, int]:
+    if english := _ENGLISH(text, at):
+        return _HALVES[(english[1] or english[2]).lower() + "m"], english.end()
+    phrase = found[1] if (found := _AFTER(text, at)) else ""
+    while found and phrase:
+        if period := _period(phrase, locale):
+            return period, found.start(1) + len(phrase)
+        phrase = phrase.rpartition(" ")[0]
+    return None, at
+
+
+def _within(hour: int, period: Period) -> int:
+    """The hour of a 12-hour clock on a 24-hour one."""
+    start, end = period
+    hours = [hour % NOON, hour % NOON + NOON]
+    if hour == NOON and start > NOON and end >= 24:
+        return 24  # 晚上12点 ends its day
+    for leeway in (0, LEEWAY):
+        for each in hours:
+            if start - leeway <= each < end + leeway or each + 24 < end:
+                return each
+    return hours[start >= NOON]
+
+
+def read_clock(found: re.Match[str], locale: str | None) -> tuple[int, int, timedelta | None]:
+    """The span of a time with its words and the rest of its range, and the time since midnight if it is a real one."""
+    text, start, end = found.string, *found.span("clock")
+    if word := found["word"]:
+        return start, end, timedelta(hours=0 if word.lower() == "midnight" else NOON)
+    digits = re.findall("..", found["compact"] + "00") if found["compact"] else found.group("hour", "minute", "second")
+    hour, minute, second = (int(part or 0) for part in digits[:3])
+    minute += _QUARTERS.get((found["quarters"] or "").strip(), 0)
+
+    period, end = _period_after(text, end, locale)
+    if not period and (before := _BEFORE(text, 0, start)) and (period := _period(before[1], locale)):
+        start = before.start()
+    if period and hour <= NOON:
+        hour = _within(hour, period)
+    # A dash after an exact time, or after a space and before 0, starts an offset.
+    is_exact = found["second"] or found["compact"] or text[start - 1 : start] == "T"
+    if not is_exact and (until := _RANGE_END(text, end)) and not _is_offset(until, hour, period, locale):
+        last_period, end = _period_after(text, until.end(), locale)
+        if last_period and not period and hour <= NOON:  # 7-9 PM, but 11-1 PM starts in the morning
+            hour = _within(hour, last_period)
+            if hour > _within(int(until["hour"]), last_period):
+                hour = (hour + NOON) % 24
+    if hour > 24 or minute > 59 or second > 59:
+        return start, end, None
+    fraction = float((found["part"] or "0").replace(",", "."))
+    return start, end, timedelta(hours=hour, minutes=minute, seconds=second + fraction)
+
+
+def _is_offset(until: re.Match[str], hour: int, period: Period | None, locale: str | None) -> bool:
+    """14:30 -05:00 has an offset. 10:00-12:00, 22:00 - 02:00 and 08:00 -09:00 are ranges."""
+    if not re.match(r" -[01]\d", until[0]) or _period_after(until.string, until.end(), locale)[0]:
+        return False
+    return bool(period) or not hour < int(until["hour"]) <= hour + 4

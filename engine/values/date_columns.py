@@ -1,0 +1,86 @@
+"""How a column writes its dates, judged by all of its values."""
+
+import datetime
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from untemplate.engine.values import locales
+from untemplate.engine.values.date_formats import formatted_date
+from untemplate.engine.values.dates import ISO_DAY, NUMERIC, find_dates, numeric_readings, read_date
+from untemplate.engine.values.months import language_of_months
+from untemplate.engine.values.notation import ALONE, DateOrder, Notation, Setting, plain, proven
+from untemplate.engine.values.zones import doubtful_zones
+
+# Expiry dates and schedules reach about this far ahead. A two-digit year beyond it is of the last century.
+YEARS_AHEAD = 15
+
+_DIGITS = re.compile(r"\d+")
+
+
+def date_notation(texts: Sequence[str], setting: Setting) -> tuple[Notation, list[str]]:
+    """How a column writes its dates, and what stays in doubt."""
+    notation = Notation(setting.locale, date_format=setting.date_format)
+    texts = [plain(text) for text in texts if not ISO_DAY(text)]
+    if format := setting.date_format:
+        texts = [text for text in texts if not formatted_date(text, format, notation)]
+    order, doubts = _date_order([found for text in texts if (found := NUMERIC.search(text))], setting)
+    names = (found.name for text in _one_of_each_shape(texts) for found in find_dates(text, notation) if found.name)
+    notation = notation._replace(date_order=order, month_language=language_of_months(names, notation))
+    notation, century_doubts = _with_century(texts, notation)
+    return notation, doubts + century_doubts
+
+
+def datetime_notation(texts: Sequence[str], setting: Setting) -> tuple[Notation, list[str]]:
+    notation, doubts = date_notation(texts, setting)
+    mend = "so those times are left out. Set the site's locale, such as en-US, en-IN or zh-CN."
+    zones = doubtful_zones(_one_of_each_shape(texts), setting.locale)
+    return notation, doubts + [f"several zones are called {zone}, {mend}" for zone in zones]
+
+
+def _one_of_each_shape(texts: Sequence[str]) -> list[str]:
+    return list({_DIGITS.sub("0", text): text for text in texts}.values())
+
+
+def _with_century(texts: Sequence[str], notation: Notation) -> tuple[Notation, list[str]]:
+    this_year = datetime.date.today().year
+    notation = notation._replace(last_year=this_year + YEARS_AHEAD)
+    examples = {
+        found.date.year: text[found.start : found.end]
+        for text in texts
+        if not re.search(r"\d{4}", text)
+        for found in find_dates(text, notation)[:1]
+        if found.date and found.has_short_year
+    }
+    if not (ahead := [year for year in examples if year > this_year]):
+        return notation, []
+    # Among recent years, 29 is next year's neighbour. Among 51 and 84, it is a year of birth.
+    if min(examples) < this_year - YEARS_AHEAD:
+        notation = notation._replace(last_year=this_year)
+    example = examples[max(ahead)]
+    return notation, [f"{example} does not give its century, and is read as {read_date(example, notation)}."]
+
+
+def _date_order(numeric: Sequence[re.Match[str]], setting: Setting) -> tuple[DateOrder, list[str]]:
+    readings = [(found, dates) for found in numeric if (dates := numeric_readings(found, ALONE))]
+    usual = locales.date_order(setting.locale)
+    if setting.date_format and (first_part := re.search("%([dmYy])", setting.date_format)):
+        return locales.order_of(first_part[1]), []
+    if all("YMD" in dates for _, dates in readings) and (usual == "YMD" or any(len(d) == 1 for _, d in readings)):
+        return "YMD", []
+    for _, dates in readings:
+        dates.pop("YMD", None)
+    evidence = Counter(next(iter(dates)) for _, dates in readings if len(dates) == 1)
+    if order := proven(evidence, None if usual == "YMD" else usual, setting):
+        return order, []
+    # Hardly anyone puts the month first and writes points.
+    has_points = any("." in found["mark"] for found, _ in readings)
+    order = "DMY" if (evidence["DMY"], has_points) > (evidence["MDY"], False) else "MDY"
+    for found, dates in readings:
+        if len(set(dates.values())) > 1:
+            first = "day" if order == "DMY" else "month"
+            return order, [
+                f"{found[0]} is read with the {first} first, as {dates[order]}, but the dates do not show which comes "
+                "first. Set the site's locale, such as en-US or en-GB."
+            ]
+    return order, []

@@ -1,0 +1,144 @@
+"""Numbers with units. A field has one unit, and its values are converted into it."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from untemplate.engine.values import units
+from untemplate.engine.values.notation import ALONE, Notation, Spans, plain
+from untemplate.engine.values.numbers import Number, find_numbers, is_range, read_number
+
+_DIGITS = re.compile(r"\d+")
+_JOINS = re.compile(r"\.?[ ,]{0,2}(?:and )?").fullmatch
+_TIMES = re.compile(r" ?[x×*] ?\d").match
+# The parts of one measure, as in 5 ft 10 in, are of one system. "1 kg, 2.2 lb" gives the same weight twice.
+_NEXT_PART = {"ft": "in", "yd": "ft", "m": "cm", "km": "m", "stone": "lb", "lb": "oz", "kg": "g", "jin": "liang"}
+_NEXT_PART |= {"year": "month", "week": "day", "day": "h", "h": "min", "min": "s"}
+
+
+class Measure(NamedTuple):
+    start: int
+    end: int
+    parts: tuple[tuple[Decimal, str], ...]  # each number with its unit; none if it has no unit
+    is_bare: bool = False  # no word follows the number
+
+    @property
+    def unit(self) -> str | None:
+        return self.parts[0][1] if self.parts else None
+
+
+def find_measure(text: str, notation: Notation = ALONE) -> Measure | None:
+    """The first number in the text, with its unit."""
+    text = plain(text)
+    numbers = list(find_numbers(text, notation))
+    if not numbers or (value := numbers[0].value) is None:
+        return None
+    first, *rest = numbers
+    written = units.unit_after(text, first.end, notation.locale)
+    if rest and is_range(text, first, rest[0]):  # 1-2 kg
+        written = units.unit_after(text, rest[0].end, notation.locale)
+        rest = []
+    if not written or not written.unit:
+        return Measure(first.start, first.end, (), is_bare=not written and not _TIMES(text, first.end))
+    return _with_parts(text, Measure(first.start, written.end, ((value, written.unit),)), rest, notation)
+
+
+def _with_parts(text: str, measure: Measure, rest: list[Number], notation: Notation) -> Measure:
+    for number in rest:
+        written = units.unit_after(text, number.end, notation.locale)
+        wanted = _NEXT_PART.get(measure.parts[-1][1])
+        is_next = (
+            written.unit == wanted or (written.unit, wanted) == ("m", "min") if written else wanted in ("in", "min")
+        )
+        if not wanted or not is_next or number.value is None or not _JOINS(text, measure.end, number.start):
+            break
+        parts = (*measure.parts, (number.value.copy_sign(measure.parts[0][0]), wanted))
+        measure = Measure(measure.start, written.end if written else number.end, parts)
+    return measure
+
+
+def read_measure(text: str, notation: Notation) -> Decimal | None:
+    """The first number, in the notation's unit if it has one. None if it cannot be converted."""
+    if not notation.unit:
+        return read_number(text, notation)
+    if not (measure := find_measure(text, notation)):
+        return None
+    if not measure.parts:
+        return read_number(text, notation) if measure.is_bare and notation.takes_bare else None
+    values = [units.converted(value, unit, notation.unit) for value, unit in measure.parts]
+    return sum(filter(None, values), Decimal(0)) if None not in values and notation.takes_units else None
+
+
+def measure_spans(text: str, spans: Spans) -> Spans:
+    """The spans of some numbers, each with its unit, so that cutting one out does not lose that."""
+    for start, end in spans:
+        measure = find_measure(text[start:]) if end < len(text) else None
+        yield start, start + measure.end if measure and measure.unit else end
+
+
+class _Usage(NamedTuple):
+    """How many of a column's values have each unit, no word, or another word."""
+
+    units: Counter[str]
+    bare: int
+    other: int
+
+    @classmethod
+    def of(cls, texts: Iterable[str], notation: Notation) -> "_Usage":
+        shapes = [(_DIGITS.sub("1", text), text) for text in texts]
+        counts = Counter(shape for shape, _ in shapes)
+        found: Counter[str] = Counter()
+        bare = other = 0
+        for shape, text in dict(sorted(shapes)).items():
+            if not (measure := find_measure(text, notation)):
+                continue
+            if measure.unit:
+                found[measure.unit] += counts[shape]
+            elif measure.is_bare:
+                bare += counts[shape]
+            else:
+                other += counts[shape]
+        return cls(found, bare, other)
+
+
+def with_one_unit(
+    columns: Sequence[tuple[Collection[str], Notation]], declared: str | None, earlier: str | None = None
+) -> list[tuple[Notation, list[str]]]:
+    """For each column of one field, its notation with the field's unit, and what stays in doubt.
+
+    Without a declared unit the field keeps its `earlier` one, so that a run does not change all of its values.
+    """
+    if declared:
+        unit = units.unit_named(declared)
+        is_power = bool(unit and units.kind_of(unit) == "power")
+        return [
+            (notation._replace(unit=unit, w_is_wan=notation.w_is_wan and not is_power), []) for _, notation in columns
+        ]
+    usages = [_Usage.of(texts, notation) for texts, notation in columns]
+    if not (unit := _commonest(usages, earlier)):
+        return [(notation, []) for _, notation in columns]
+    decided = []
+    for usage, (_, notation) in zip(usages, columns, strict=True):
+        # A rule may have cut the usual unit off, so a bare number is not in the unit of the others beside it.
+        is_mostly_bare = usage.bare > usage.units.total()
+        notation = notation._replace(unit=unit, takes_bare=is_mostly_bare, takes_units=not is_mostly_bare)
+        mend = 'Give the field the unit that they are in, such as unit = "kg".'
+        doubts = [f"some numbers have a unit and some have none. {mend}"] if usage.bare and usage.units else []
+        decided.append((notation, doubts))
+    return decided
+
+
+def _commonest(usages: Sequence[_Usage], earlier: str | None) -> str | None:
+    """None for a field that mostly counts things, as in "4 servings"."""
+    counts = sum((usage.units for usage in usages), Counter[str]())
+    if counts.total() <= sum(usage.other for usage in usages):
+        return None
+    kinds: Counter[str] = Counter()
+    for unit, count in sorted(counts.items()):
+        kinds[units.kind_of(unit)] += count
+    kind = kinds.most_common(1)[0][0]
+    if earlier and (earlier := units.unit_named(earlier)) and units.kind_of(earlier) == kind:
+        return earlier
+    return max(sorted(unit for unit in counts if units.kind_of(unit) == kind), key=counts.__getitem__)
