@@ -13,6 +13,7 @@ from prefect import Task
 
 from untemplate.flows import steps
 from untemplate.flows.runner import Runner
+from untemplate.flows.secret_blocks import read_secret
 from untemplate.flows.workers import POOL, is_worth_a_pool
 from untemplate.schemas.project import is_url
 from untemplate.schemas.records import FetchedSite
@@ -21,6 +22,7 @@ from untemplate.tasks.fetch.sources import is_url_list
 from untemplate.tasks.job import Job
 from untemplate.tasks.learn.attempts import Attempt, first_attempts, next_attempts, unchanged_result
 from untemplate.tasks.learn.outcomes import outcome
+from untemplate.tasks.learn.teacher_key import key_for_run
 from untemplate.tasks.readings import ShardReader
 from untemplate.tasks.stage import Stage
 
@@ -29,6 +31,7 @@ DOCUMENT_COST = 20
 
 
 def run_stages(job: Job, runner: Runner, *, redraw: bool = False, may_pool: bool = True) -> RunSummary:
+    job.teacher_key = key_for_run(job.project.teacher, read_secret)
     with POOL.in_use():
         sites = SiteReading(job, runner, may_pool)
         fetched = sites.fetch()

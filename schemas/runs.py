@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from untemplate.schemas.fields import Field
 from untemplate.schemas.pages import MOMENT
+from untemplate.schemas.teacher import TeacherUsage
 
 # Format 2 keeps earlier runs in history/, whose files a reader of format 1 would delete. Format 3 adds the ids of
 # records, and what is held of each. Each format is a subset of the next.
@@ -112,6 +113,7 @@ class SiteSummary(RunData):
     reason: str | None = None  # why there are no records, or why values are stale
     notes: tuple[str, ...] = ()  # from the crawler
     waiting: int = 0  # URLs that the crawler knows and has not fetched
+    teacher: TeacherUsage | None = None  # in this run; None for a site that has no teacher
     worth_full_run: bool | None = None  # the verdict of a sample run
     held: tuple[Symptom, ...] = ()  # why the guard keeps last good values
 

@@ -2,11 +2,14 @@
 
 import hashlib
 import os
+import uuid
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+
+from pydantic import SecretStr
 
 from untemplate.engine.tables import is_table
 from untemplate.schemas.errors import InputError
@@ -15,9 +18,11 @@ from untemplate.schemas.messages import choose_from
 from untemplate.schemas.project import Project
 from untemplate.schemas.records import DISCOVERY, USER_SEEDS, Seed
 from untemplate.schemas.runs import Accept, Discovered, SiteResult
+from untemplate.schemas.teacher import TeacherSettings, TeacherUsage
 from untemplate.tasks.seed_files import read_seeds_json, seeds_json
 from untemplate.warehouse.cache import made_once, step_file
 from untemplate.warehouse.state import load_state
+from untemplate.warehouse.teacher import usage_in
 from untemplate.warehouse.verdicts import pointed_fields, taught_fields
 from untemplate.warehouse.workspace import Workspace, digest
 
@@ -99,6 +104,8 @@ class Job:
         self.accept = accept is True  # what was reported, on any site
         self.accepted_sites = accepted_sites(self.project, accept)
         self.started_at = datetime.now(UTC)
+        self.stamp = uuid.uuid4().hex  # unlike run_id, no dry, sample or killed run shares it
+        self.teacher_key: SecretStr | None = None
         self.previous = load_state(self.workspace)
         self.relearn = relearn or sample is not None
         self.run_id = self.previous.run_id + 1
@@ -142,6 +149,12 @@ class Job:
     def accepts(self, site: str) -> bool:
         """Whether the user takes what was reported as held on the site."""
         return self.accept or site in self.accepted_sites
+
+    def teacher_of(self, site: str) -> TeacherSettings | None:
+        return self.project.teacher if self.sites[site].teacher else None
+
+    def teacher_usage(self, site: str) -> TeacherUsage | None:
+        return usage_in(self.workspace, site, self.stamp) if self.teacher_of(site) else None
 
     def last_result(self, site: str) -> SiteResult | None:
         """What the site gave in the last run, unless that is to be forgotten."""

@@ -12,6 +12,7 @@ from untemplate.schemas.records import FetchedSite
 from untemplate.schemas.runs import Offer, SiteResult
 from untemplate.tasks.facts import fields_of
 from untemplate.tasks.job import Job, described
+from untemplate.tasks.learn.teacher_state import teacher_state
 from untemplate.warehouse.state import read_wrapper, wrapper_file
 from untemplate.warehouse.verdicts import disputes
 from untemplate.warehouse.workspace import digest
@@ -56,7 +57,7 @@ def first_attempts(job: Job, sites: Sequence[FetchedSite]) -> list[Attempt]:
         site, last = fetched.site, job.last_result(fetched.site)
         pins = job.sites[site].model_dump(mode="json", include=set(PinOptions.model_fields), exclude_defaults=True)
         pins = json.dumps(pins, sort_keys=True)
-        settings = digest(fields, pins, job.seeds_file_of(site), taxonomy)
+        settings = digest(fields, pins, job.seeds_file_of(site), taxonomy, *teacher_state(job, site))
         verdicts = disputes(job.main_workspace, site, job.fields)
         attempt = Attempt(fetched, "learn", digest(fields, pins), settings, verdicts.key)
         is_disputed = last is not None and last.verdicts != verdicts.key

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from untemplate.schemas.records import FetchedSite
 from untemplate.schemas.runs import Discovered
 from untemplate.tasks.job import Job
+from untemplate.tasks.learn.teacher import proposed_fields
 from untemplate.tasks.seed_files import seeds_json
 from untemplate.warehouse.pages import PageStore
 
@@ -26,7 +27,7 @@ def discover(job: Job, sites: Sequence[FetchedSite]) -> Discovered:
 
     stores = {site.site: PageStore(job.workspace, site.site) for site in sites}
     samples = {name: store.sample(store.index()) for name, store in stores.items()}
-    found = discover_fields(samples, known.fields, job.project.taxonomy)
+    found = discover_fields(samples, known.fields or proposed_fields(job, stores), job.project.taxonomy)
     seeds |= {name: job.workspace.keep(seeds_json(found.seeds[name])) for name in waiting if found.seeds[name]}
     return Discovered(declared=known.declared, fields=found.fields, seeds=seeds)
 

@@ -1,6 +1,7 @@
 """Making an attempt: gathering its seeds and pages for the learner."""
 
 from collections import defaultdict
+from functools import partial
 from itertools import islice
 
 import pyarrow as pa
@@ -16,6 +17,7 @@ from untemplate.tasks.job import Job
 from untemplate.tasks.learn.attempts import Attempt
 from untemplate.tasks.learn.outcomes import merit
 from untemplate.tasks.learn.seeds import as_seeds, is_certain, trusted_facts
+from untemplate.tasks.learn.teacher import taught
 from untemplate.tasks.page_links import PageLinks
 from untemplate.tasks.readings import ShardReader
 from untemplate.tasks.seed_files import read_mixed_seeds_json
@@ -143,7 +145,9 @@ def _learn(
         spread=spread,
     )
     first = [*(seed.page for seed in judged if seed.page), *(offer.pages if offer else ())]
-    return learn.learn_wrapper(PageStore(workspace, site).sample(index, first), [*judged, *seeds], job.fields, options)
+    pages = partial(PageStore(workspace, site).sample, index, first)
+    spec = learn.learn_wrapper(pages(), [*judged, *seeds], job.fields, options)
+    return taught(job, attempt, spec, pages, options, judged, are_leftovers=is_on_topic or not by_meaning)
 
 
 def _memory(job: Job, attempt: Attempt, pages: pa.ChunkedArray | None = None) -> list[Seed]:

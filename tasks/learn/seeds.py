@@ -17,7 +17,7 @@ MOST_SEEDS = 20_000
 
 
 def is_certain(basis: str, confidence: float) -> bool:
-    return basis == "pinned" or (basis == "seeds" and confidence >= CONFIDENT)
+    return basis == "pinned" or (basis in ("seeds", "taught") and confidence >= CONFIDENT)
 
 
 def trusted_facts(facts: pa.Table, rules: pa.Table, fields: Fields) -> pa.Table:

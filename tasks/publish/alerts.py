@@ -46,6 +46,8 @@ def _troubles(job: Job, result: SiteResult, failure: dict[str, Any] | None) -> I
     doubts = [
         symptom for symptom in result.symptoms if not (symptom.holds or symptom.ended or symptom.kind == "unknown")
     ]
+    if (usage := job.teacher_usage(site.name)) and usage.fault:
+        yield Trouble("teacher failed", "teacher", None, usage.fault, {"requests": usage.requests})
     if site.held:
         # A hold that has grown to much of the site is another one.
         share = job.project.guard.allowed(site.name)

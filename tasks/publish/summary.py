@@ -54,4 +54,5 @@ def _site_summary(job: Job, result: SiteResult, parsed: int) -> SiteSummary:
     if job.accepts(site.name) and site.held:
         accepted.append("What is held now had not been reported, so it was not accepted.")
     worth = site.records > 0 if job.sample else None
-    return site.model_copy(update={"parsed": parsed, "worth_full_run": worth, "notes": (*site.notes, *accepted)})
+    notes, teacher = (*site.notes, *accepted), job.teacher_usage(site.name)
+    return site.model_copy(update={"parsed": parsed, "worth_full_run": worth, "notes": notes, "teacher": teacher})
