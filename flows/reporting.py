@@ -4,9 +4,10 @@ import json
 from typing import Any
 
 from prefect.artifacts import create_table_artifact
+from prefect.client.schemas.objects import State
 from prefect.events import emit_event
 from prefect.logging import get_run_logger
-from prefect.states import Completed, State
+from prefect.states import Completed
 
 from untemplate.flows.context import synchronous
 from untemplate.schemas.runs import RunSummary

@@ -109,6 +109,7 @@ class SiteSummary(RunData):
     learned_from: dict[str, int] = {}
     stale: int = 0  # pages that keep values from an earlier run
     unread: int = 0  # new pages that should have a record and give none
+    rows_left: tuple[str, ...] = ()  # each says that a list has more rows than were read
     healed: bool = False
     reason: str | None = None  # why there are no records, or why values are stale
     notes: tuple[str, ...] = ()  # from the crawler

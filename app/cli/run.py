@@ -70,7 +70,7 @@ def run(
         print(summary.model_dump_json(indent=2, ensure_ascii=True))
     else:
         show_summary(summary)
-        next_steps(summary, project, out, accept)
+        next_steps(summary, project, out, accept_site or accept)
     return summary.exit_status
 
 

@@ -1,8 +1,8 @@
 """A sale gives the current price, whichever of the amounts in its box the rule happens to read."""
 
-from collections import Counter
-from collections.abc import Sequence
-from functools import cache
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -28,37 +28,56 @@ def price_fields(fields: Fields) -> list[str]:
     ]
 
 
-def current_prices(
-    view: PageView, records: Sequence[Record], names: Sequence[str]
-) -> dict[tuple[int, str, int | None], str]:
+def current_prices(view: PageView, records: Sequence[Record], fields: Fields) -> dict[tuple[int, str, int | None], str]:
     """By record, field and child, the current price where some other amount was read; empty if the page shows none."""
 
-    @cache
-    def holders(name: str) -> Counter[int]:
-        """How many records, or children, have a value in each element."""
-        groups: dict[object, set[int]] = {}
-        for number, record in enumerate(records):
-            for field, values in record.items():
-                for value in filter(_is_shown, values if ("." in field) == ("." in name) else ()):
-                    groups.setdefault((number, value.child), set()).update(node.mem_id for node in lineage(value.node))
-        return Counter(element for elements in groups.values() for element in elements)
+    names, amounts = (
+        price_fields(fields),
+        {name for name, field in leaf_fields(fields).items() if field.type == "money"},
+    )
+    shown = [
+        (number, name, value, node) for number, record in enumerate(records) for name, value, node in _shown(record)
+    ]
 
+    @cache
+    def holders(of_children: bool) -> Counter[int]:
+        """How many records, or children, have a value in each element."""
+        elements = defaultdict(set)
+        for number, _, value, node in shown:
+            if (value.child is not None) == of_children:
+                elements[number, value.child].update(above.mem_id for above in lineage(node))
+        return Counter(element for own in elements.values() for element in own)
+
+    def is_shared(of_children: bool, box: LexborNode) -> bool:
+        return holders(of_children)[box.mem_id] > 1
+
+    readers = defaultdict(set)
+    for _, name, value, node in shown:
+        readers[node.mem_id, value.text].add(name)
     found = {}
-    for number, record in enumerate(records):
-        for name in names:
-            for value in filter(_is_shown, record.get(name, ())):
-                others = [v.text for field in record if field != name for v in record[field] if v.child == value.child]
-                price = current_price(
-                    view, value.node, value.text, others, lambda box, name=name: holders(name)[box.mem_id] > 1
-                )
-                if price is not None:
-                    found[number, name, value.child] = price
+    for number, name, value, node in shown:
+        if name not in names:
+            continue
+        record = records[number]
+        others = [
+            other.text for field in record if field != name for other in record[field] if other.child == value.child
+        ]
+        if readers[node.mem_id, value.text] - amounts:
+            price: str | None = ""  # the price is missing, and its rule has slid on to another field's place
+        else:
+            price = current_price(view, node, value.text, others, partial(is_shared, value.child is not None))
+        if price is not None:
+            found[number, name, value.child] = price
     return found
 
 
-def _is_shown(value: Value) -> bool:
-    path, read = value.rule.locator.reading
-    return path is None and not read.startswith("@") and isinstance(value.node, LexborNode)
+def _shown(record: Record) -> Iterator[tuple[str, Value, LexborNode]]:
+    """The values that are the page's own text, and not its data or attributes, with their fields and nodes."""
+    for name, values in record.items():
+        for value in values:
+            path, read = value.rule.locator.reading
+            if path is None and not read.startswith("@") and isinstance(value.node, LexborNode):
+                yield name, value, value.node
 
 
 def fields_with_current_prices(job: Job, site: str, read: pa.Table) -> dict[str, str]:

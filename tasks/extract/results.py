@@ -16,6 +16,7 @@ from untemplate.schemas.records import FetchedSite
 from untemplate.schemas.runs import SiteResult, SiteSummary
 from untemplate.schemas.tables import FACTS, RULES, conformed
 from untemplate.schemas.wrapper import WrapperSpec, rule_id
+from untemplate.tasks.completeness import check_completeness
 from untemplate.tasks.extract.prices import fields_with_current_prices, with_current_prices
 from untemplate.tasks.facts import fields_of
 from untemplate.tasks.job import Job
@@ -141,6 +142,7 @@ def _summary(
     given = {rule.field for _, rule in spec.rules} | (filled if is_table else set())
     idle_pins = sorted({rule.field for _, rule in spec.rules if rule.basis == "pinned"} - filled)
     reason = "The table has no filled row." if is_table else spec.reason or "No page gave a record."
+    completeness = check_completeness(job, fetched.site, pages, facts)
     return SiteSummary(
         name=fetched.site,
         kind="table" if is_table else "pages",
@@ -156,8 +158,10 @@ def _summary(
         reason=None if records else reason,
         notes=(
             *fetched.notes,
+            *completeness.notes,
             *(f"The pin for {name} selects nothing. Check its CSS." for name in idle_pins),
             *spec.notes,
         ),
         waiting=fetched.waiting,
+        rows_left=fetched.rows_left or completeness.rows_left,
     )

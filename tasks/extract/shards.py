@@ -9,6 +9,7 @@ import pyarrow as pa
 from untemplate.engine.page.document import BadPage, parse
 from untemplate.engine.page.view import PageView
 from untemplate.engine.wrapper import Extractor
+from untemplate.schemas.fields import Fields
 from untemplate.schemas.pages import READINGS
 from untemplate.schemas.records import Page
 from untemplate.tasks.extract.prices import current_prices, price_fields
@@ -24,17 +25,17 @@ def read_shard(reader: ShardReader, shard: str) -> int:
     """Write the shard's readings under a name made from all that they depend on. Returns the pages parsed."""
     workspace = Workspace(reader.location)
     spec = read_wrapper(workspace, reader.wrapper)
-    extractor, prices = Extractor(spec, reader.site), price_fields(spec.fields)
+    extractor, priced = Extractor(spec, reader.site), spec.fields if price_fields(spec.fields) else {}
     pages = PageStore(workspace, reader.site).read_shard(shard)
     if reader.base is None:
-        rows = [_read(extractor, page, prices) for page in pages]
+        rows = [_read(extractor, page, priced) for page in pages]
         parsed = len(rows)
     else:
         rows = workspace.read_table(reader._replace(key=reader.base).output(shard)).to_pylist()
         again = {row for row, reading in enumerate(rows) if not reading["records"] and not reading["fault"]}
         for row, page in enumerate(pages if again else ()):
             if row in again:
-                rows[row] = _read(extractor, page, prices)
+                rows[row] = _read(extractor, page, priced)
         parsed = len(again)
     workspace.write_table(reader.output(shard), pa.Table.from_pylist(rows, READINGS))
     return parsed
@@ -47,12 +48,13 @@ def fault_of(error: Exception) -> str:
     return str(error) if isinstance(error, BadPage) else f"could not be read: {type(error).__name__}: {error}"
 
 
-def _read(extractor: Extractor, page: Page, prices: list[str]) -> dict[str, Any]:
+def _read(extractor: Extractor, page: Page, priced: Fields) -> dict[str, Any]:
+    """`priced` are the fields if one of them is a price, and else none."""
     try:
         tree = parse(page.body, page.content_type)
         reading = extractor.read(tree, page.name)
-        fit = extractor.fit(PageView(tree, page.name)) if prices and reading.records else None
-        current = current_prices(fit.division.view, list(fit.rows.values()), prices) if fit else {}
+        fit = extractor.fit(PageView(tree, page.name)) if priced and reading.records else None
+        current = current_prices(fit.division.view, list(fit.rows.values()), priced) if fit else {}
     except Exception as error:
         return {"fault": fault_of(error), "records": 0}
     facts = [

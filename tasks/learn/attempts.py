@@ -55,8 +55,8 @@ def first_attempts(job: Job, sites: Sequence[FetchedSite]) -> list[Attempt]:
     attempts = []
     for fetched in sites:
         site, last = fetched.site, job.last_result(fetched.site)
-        pins = job.sites[site].model_dump(mode="json", include=set(PinOptions.model_fields), exclude_defaults=True)
-        pins = json.dumps(pins, sort_keys=True)
+        given = job.sites[site].model_dump(mode="json", include=set(PinOptions.model_fields), exclude_defaults=True)
+        pins = json.dumps(given, sort_keys=True)
         settings = digest(fields, pins, job.seeds_file_of(site), taxonomy, *teacher_state(job, site))
         verdicts = disputes(job.main_workspace, site, job.fields)
         attempt = Attempt(fetched, "learn", digest(fields, pins), settings, verdicts.key)
@@ -90,6 +90,8 @@ def unchanged_result(job: Job, attempt: Attempt) -> SiteResult | None:
         or not last
         or last.holds
         or last.summary.unread
+        or last.summary.rows_left
+        or fetched.rows_left
         or (last.version, last.code) != (fetched.version, job.code)
     ):
         return None

@@ -67,6 +67,8 @@ def _troubles(job: Job, result: SiteResult, failure: dict[str, Any] | None) -> I
         days = job.project.guard.stale_days
         message = f"{'; '.join(expired)}. That has lasted {days:g} days, so the last good values are no longer kept."
         yield Trouble("hold expired", "drift", job.run_id, message, symptoms)
+    if site.rows_left and site.records and not (failure and failure["stale"]):
+        yield Trouble("rows left", "empty", None, " ".join(site.rows_left), {"records": site.records})
     if failure and (failure["stale"] or not site.records):
         kept = f"{failure['stale']:,} keep the values of their last copy, marked stale." if failure["stale"] else ""
         message = f"{failure['failed']:,} of {site.pages:,} pages could not be fetched ({failure['reason']}). {kept}"
