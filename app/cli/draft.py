@@ -12,6 +12,8 @@ from typing import NamedTuple
 from untemplate.cli.field_list import named_fields
 from untemplate.cli.output import DEFAULT_OUT, brief, printable
 from untemplate.cli.site_grouping import group_sources
+from untemplate.engine.learn import discover_fields
+from untemplate.engine.learn.teacher import Teacher, propose_fields
 from untemplate.engine.tables import is_table, read_table
 from untemplate.engine.tables.values import SEPARATOR
 from untemplate.engine.wrapper.describe import toml, toml_key
@@ -55,7 +57,12 @@ class Draft(NamedTuple):
 
 
 def draft_project(
-    file: Path, sources: Sequence[str], seeds: Sequence[Path], entity: str | None, names: str | None = None
+    file: Path,
+    sources: Sequence[str],
+    seeds: Sequence[Path],
+    entity: str | None,
+    names: str | None = None,
+    teacher: Teacher | None = None,
 ) -> Draft:
     if entity is not None and (not entity.strip() or entity.strip().lower() in WAREHOUSE_TABLES):
         raise InputError(f'--entity "{entity}" is empty or names another table in the warehouse. Choose another.')
@@ -66,7 +73,7 @@ def draft_project(
         if not is_table(source):
             check_source(source)
     tables = known or [Path(source) for source in located if is_table(source)]
-    fields, examples = _from_tables(tables) if tables else ({}, {}) if names else _from_pages(sites)
+    fields, examples = _from_tables(tables) if tables else ({}, {}) if names else _from_pages(sites, teacher)
     fields = named_fields(names, fields)
 
     def near(source: str | Path) -> str:
@@ -81,6 +88,8 @@ def draft_project(
     else:
         lines.append('# seeds = "seeds.csv"  # records that you know, if you have any')
     lines.append(_merge_line(fields, [Path(source) for source in located if is_table(source)] or known))
+    if teacher:
+        lines += _teacher_lines(teacher)
     lines.append(_FIELDS_HELP)
     lines += [_field_line(name, field, examples.get(name)) for name, field in fields.items()]
     if not fields:
@@ -108,18 +117,24 @@ def _merge_line(fields: dict[str, Field], tables: Sequence[Path]) -> str:
     return '# merge = "never"  # or a list of the fields that make two records the same; by default, all are weighed'
 
 
+def _teacher_lines(teacher: Teacher) -> list[str]:
+    settings = teacher.settings.model_dump(exclude_defaults=True)
+    heading = "[teacher]  # it is sent the text of a few pages of each site; teacher = false exempts a site"
+    return ["", heading, *(f"{key} = {toml(value)}" for key, value in settings.items())]
+
+
 def _from_tables(paths: Sequence[Path]) -> tuple[dict[str, Field], dict[str, str]]:
     fields = infer_table_fields(paths)
     table = read_table(paths[0], fields)
     return fields, {name: value.as_py() for name in table.column_names for value in table[name].drop_null()[:1]}
 
 
-def _from_pages(sites: Mapping[str, Sequence[str]]) -> tuple[dict[str, Field], dict[str, str]]:
+def _from_pages(sites: Mapping[str, Sequence[str]], teacher: Teacher | None) -> tuple[dict[str, Field], dict[str, str]]:
     """Fields proposed from saved pages. Sites on the web wait for the run."""
-    from untemplate.engine.learn import discover_fields
-
     saved = {name: sources for name, sources in sites.items() if not is_url(sources[0]) and not is_url_list(sources[0])}
-    found = discover_fields({name: _sample(sources) for name, sources in saved.items()}, {}, ())
+    samples = {name: _sample(sources) for name, sources in saved.items()}
+    proposed = propose_fields((teacher, pages) for pages in samples.values()) if teacher else {}
+    found = discover_fields(samples, proposed, ())
     examples: dict[str, str] = {}
     for seed in chain.from_iterable(found.seeds.values()):
         shown = {name: SEPARATOR.join(values) for name, values in seed.values.items()}

@@ -17,6 +17,7 @@ _BASES = {
     "pinned": "pinned by you",
     "meaning": "matched by meaning: no known record confirms it",
     "discovered": "discovered",
+    "taught": "taught by the language model",
 }
 
 
@@ -63,11 +64,11 @@ def explain(site: str, page: str | None = None, /, *, merge: Switch = False, out
 def _explain_wrapper(db: "DuckDBPyConnection", site: str, spec: "WrapperSpec") -> None:
     from untemplate.engine.wrapper.describe import as_pin, describe_rows, toml_key
     from untemplate.schemas.fields import leaf_fields
-    from untemplate.schemas.records import DISCOVERY, MEANING, REVIEWS, USER_SEEDS
+    from untemplate.schemas.records import DISCOVERY, MEANING, REVIEWS, TEACHER, USER_SEEDS
 
     many = {name for name, field in leaf_fields(spec.fields).items() if field.many}
     if known := {origin: n for origin, n in spec.learned_from.items() if origin not in (DISCOVERY, MEANING)}:
-        names = {USER_SEEDS: "your seeds", REVIEWS: "your verdicts"}
+        names = {USER_SEEDS: "your seeds", REVIEWS: "your verdicts", TEACHER: "the teacher's answers"}
         origins = ", ".join(f"{names.get(origin, origin)} ({n:,})" for origin, n in known.items())
         say(f"Learned from known records in: {origins}", indent=2)
     query = "SELECT template_id, count(*) AS pages, min(page) AS example FROM pages WHERE site = ? GROUP BY 1"
@@ -120,7 +121,7 @@ def _explain_rule(rule: "Rule", is_fallback: bool) -> None:
 
     say(f"{rule.field}{' (otherwise)' if is_fallback else ''}: {describe_rule(rule)}", "cyan", indent=2)
     # Other rules were not learned from known records, so nothing supports them but their own values.
-    support = f"support {rule.support:,}" if rule.basis in ("seeds", "pinned") else None
+    support = f"support {rule.support:,}" if rule.basis in ("seeds", "pinned", "taught") else None
     facts = [_BASES.get(rule.basis), support, f"confidence {rule.confidence:.2f}"]
     say(", ".join(filter(None, [*facts, None if rule.prose else f"fills {rule.fill:.0%} of records"])), indent=6)
     for start, some in zip(("chosen because", "in doubt because"), reasons(rule), strict=True):

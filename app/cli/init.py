@@ -12,6 +12,9 @@ def init(
     seeds: list[Path] | None = None,
     fields: str | None = None,
     entity: str | None = None,
+    teacher: str | None = None,
+    model: str | None = None,
+    teacher_key: str | None = None,
     project: Path = DEFAULT_PROJECT,
     force: Switch = False,
 ) -> None:
@@ -28,14 +31,22 @@ def init(
         The columns that you want, such as name,price:money,tags:many.
     entity
         What one record is, such as book. It names the merged table.
+    teacher
+        The address of a language model that reads a few pages, such as http://localhost:11434/v1.
+    model
+        The name of that model.
+    teacher_key
+        The name of the environment variable that holds its key, if it needs one.
     project
         The file to write.
     force
         Replace the file if it exists.
     """
     from untemplate.cli.draft import draft_project
+    from untemplate.cli.teacher import show_teachers
     from untemplate.engine.tables import is_table
     from untemplate.schemas.project import is_url
+    from untemplate.teacher import teacher_from_flags
 
     project = project / DEFAULT_PROJECT if project.is_dir() else project
     if project.exists() and not force:
@@ -47,7 +58,10 @@ def init(
     if not seeds and is_table(sources[0]) and not all(map(is_table, sources)):
         seeds, sources = [Path(sources[0])], sources[1:]
         say(f"Taking {seeds[0]} as the seeds.")
-    draft = draft_project(project, sources, seeds or [], entity, fields)
+    tutor = teacher_from_flags(teacher, model, teacher_key)
+    draft = draft_project(project, sources, seeds or [], entity, fields, tutor)
+    if tutor and tutor.usage.requests:
+        show_teachers([tutor.usage])
     try:
         project.parent.mkdir(parents=True, exist_ok=True)
         project.write_text(draft.text, encoding="utf-8")

@@ -6,7 +6,7 @@ from enum import IntEnum
 from textwrap import shorten
 
 from untemplate.cli.output import count, say, show_table
-from untemplate.schemas.records import DISCOVERY, MEANING, REVIEWS, USER_SEEDS, WAREHOUSE
+from untemplate.schemas.records import DISCOVERY, MEANING, REVIEWS, TEACHER, USER_SEEDS, WAREHOUSE
 from untemplate.schemas.runs import RunSummary, SiteSummary
 
 # Up to this many sites are told in full. Of more, this many get a line each.
@@ -41,7 +41,10 @@ _ADVICE = {
     Need.HELD: "Held values: see them with `run --dry-run --accept`, and take them with `run --accept`.",
     Need.STALE: "Pages that failed: each run tries them again. `explain SITE` gives the reasons.",
     Need.NO_PAGES: "No readable page: check the site's `source`. `explain SITE` says why each page was not read.",
-    Need.NO_RECORDS: "No records: copy a few of the site's records into the seeds, or point at them in `review`.",
+    Need.NO_RECORDS: (
+        "No records: copy a few of the site's records into the seeds, point at them in `review`, "
+        "or name a language model under [teacher] to read a few pages."
+    ),
     Need.UNREAD: (
         "Unread pages: add a seed from one of them, or point at its values in `review`. "
         "If they have no records, say so with `run --accept`. `explain SITE` lists them."
@@ -116,14 +119,16 @@ def _notes(site: SiteSummary) -> Iterator[tuple[str, str]]:
         yield f"{count(site.unread, 'new page')} should have a record and gave none.", "yellow"
     if need_of(site) == Need.UNCONFIRMED:
         yield "no known record is on it, so its fields were matched by meaning.", "yellow"
+    if TEACHER in site.learned_from:
+        yield f"taught by the language model, from {count(site.learned_from[TEACHER], 'page')}.", "dim"
     if site.records and site.missing:
         yield f"no rule for {', '.join(site.missing)}.", "dim"
     if site.healed:
-        yield "the site changed, and was learned again from the records already known.", ""
+        yield "the site changed, and was learned again.", ""
     if site.skipped:
         yield f"{count(site.skipped, 'page')} skipped, failed or gone; `explain` gives the reasons.", ""
     if USER_SEEDS not in site.learned_from and (
-        teachers := sorted(site.learned_from.keys() - {REVIEWS, DISCOVERY, MEANING, WAREHOUSE})
+        teachers := sorted(site.learned_from.keys() - {REVIEWS, DISCOVERY, MEANING, TEACHER, WAREHOUSE})
     ):
         yield f"learned through the records of {', '.join(teachers)}.", "dim"
     if site.worth_full_run is not None:

@@ -10,6 +10,7 @@ import duckdb
 from untemplate.cli.output import DEFAULT_PROJECT, command, count, say, show_table, suggest
 from untemplate.cli.progress import showing_progress
 from untemplate.cli.site_summary import by_need, show_sites
+from untemplate.cli.teacher import show_usage
 from untemplate.engine.tables.sql import identifier
 from untemplate.schemas.runs import Accept, FieldChange, RunSummary
 from untemplate.warehouse import Workspace, load_wrapper
@@ -54,6 +55,7 @@ def show_summary(summary: RunSummary) -> None:
     if summary.dry_run or (summary.run_id > 1 and not summary.sample):
         changes = ", ".join(f"{what}: {number:,}" for what, number in summary.changes.items())
         say(f"{'Against' if summary.dry_run else 'Since'} the last run: {changes or 'no change'}.", indent=2)
+    show_usage([site.teacher for site in summary.sites if site.teacher])
     for note in summary.notes[:NOTES_SHOWN]:
         say(note, "yellow", indent=2)
     if len(summary.notes) > NOTES_SHOWN:

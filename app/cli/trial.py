@@ -22,7 +22,14 @@ _SCRIPTS_HELP = (
 )
 
 
-def try_(*sources: str, fields: str | None = None, seeds: list[Path] | None = None) -> int:
+def try_(
+    *sources: str,
+    fields: str | None = None,
+    seeds: list[Path] | None = None,
+    teacher: str | None = None,
+    model: str | None = None,
+    teacher_key: str | None = None,
+) -> int:
     """Print the table that a URL, file or folder holds, at once. Nothing is written.
 
     Parameters
@@ -33,27 +40,43 @@ def try_(*sources: str, fields: str | None = None, seeds: list[Path] | None = No
         The columns that you want, such as name,price. Give a type or many as in price:money or tags:many.
     seeds
         A table of records that you know, from this site or any other; repeat it for several.
+    teacher
+        The address of a language model that reads a few pages, such as http://localhost:11434/v1.
+    model
+        The name of that model.
+    teacher_key
+        The name of the environment variable that holds its key, if it needs one.
     """
     from untemplate.cli.site_grouping import group_sources
+    from untemplate.cli.teacher import show_teachers
     from untemplate.engine.learn import Options, discover_fields, learn_wrapper
+    from untemplate.engine.learn.teacher import propose_fields, teach
+    from untemplate.teacher import teacher_from_flags
 
     if not sources:
         raise InputError("Name a URL, a saved page or a folder, as in: untemplate try https://example.org/product/1")
     declared, known = _wanted(fields, seeds or [])
+    tutor = teacher_from_flags(teacher, model, teacher_key)
     sites = {name: _pages(members) for name, members in group_sources(sources, Path("project.toml")).items()}
-    found = discover_fields(sites, declared)
+    tutors = {name: tutor.for_another_site() for name in sites} if tutor else {}
+    found = discover_fields(sites, declared or propose_fields((tutors[name], sites[name]) for name in tutors))
     rows = []
     for name, pages in sites.items():
         spec = learn_wrapper(pages, known or found.seeds[name], found.fields, Options(is_on_topic=not known))
+        if tutors:
+            spec = teach(spec, pages, tutors[name])
         own = _records(spec, pages)
         rows += [{"site": name} | record if len(sites) > 1 else record for record in own]
         _report(name, spec, len(own), pages, is_discovered=not found.fields or not declared)
+    show_teachers([each.usage for each in tutors.values()])
     if not rows:
         return 3
     _show(rows, [name for name in dict.fromkeys(["site", *found.fields]) if any(name in row for row in rows)])
     given = [
         *(word for path in seeds or () for word in ("--seeds", str(path))),
         *(["--fields", fields] if fields else []),
+        *(["--teacher", teacher, "--model", model] if teacher and model else []),
+        *(["--teacher-key", teacher_key] if teacher_key else []),
     ]
     suggest([command("init", *given, *sources)])
     return 0
@@ -104,9 +127,10 @@ def _report(site: str, spec: "WrapperSpec", records: int, pages: list["Page"], i
             say(_SCRIPTS_HELP, "yellow", indent=2)
         return
     say(f"{site}: {count(records, 'record')} from {sample}.", "bold")
-    if guessed := {rule.field: rule.confidence for _, rule in reversed(spec.rules) if rule.basis == "meaning"}:
-        chances = ", ".join(f"{name} {guessed[name]:.0%}" for name in reversed(guessed))
-        say(f"No known record confirms these; their chance of being right: {chances}.", "dim", indent=2)
+    for basis, words in {"taught": "The teacher taught these", "meaning": "No known record confirms these"}.items():
+        if unsure := {rule.field: rule.confidence for _, rule in reversed(spec.rules) if rule.basis == basis}:
+            chances = ", ".join(f"{name} {unsure[name]:.0%}" for name in reversed(unsure))
+            say(f"{words}; their chance of being right: {chances}.", "dim", indent=2)
     if spec.missing and not is_discovered:
         say(f"Not found: {', '.join(spec.missing)}.", "yellow", indent=2)
 
