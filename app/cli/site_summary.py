@@ -22,9 +22,10 @@ class Need(IntEnum):
     NO_PAGES = 2
     NO_RECORDS = 3
     UNREAD = 4
-    UNCONFIRMED = 5
-    INCOMPLETE = 6
-    NONE = 7
+    ROWS_LEFT = 5
+    UNCONFIRMED = 6
+    INCOMPLETE = 7
+    NONE = 8
 
 
 _STATES = {
@@ -33,6 +34,7 @@ _STATES = {
     Need.NO_PAGES: "without a readable page",
     Need.NO_RECORDS: "without records",
     Need.UNREAD: "with unread pages",
+    Need.ROWS_LEFT: "with rows left",
     Need.UNCONFIRMED: "read by meaning alone",
     Need.INCOMPLETE: "without some field",
     Need.NONE: "in order",
@@ -64,6 +66,8 @@ def need_of(site: SiteSummary) -> Need:
         return Need.NO_PAGES if site.skipped == site.pages or site.kind == "table" else Need.NO_RECORDS
     if site.unread:
         return Need.UNREAD
+    if site.rows_left:
+        return Need.ROWS_LEFT
     if MEANING in site.learned_from and not site.seeds_matched:
         return Need.UNCONFIRMED
     return Need.INCOMPLETE if site.missing and site.kind == "pages" else Need.NONE
@@ -111,7 +115,7 @@ def _show_neediest(sites: Sequence[SiteSummary]) -> None:
 
 def _notes(site: SiteSummary) -> Iterator[tuple[str, str]]:
     # The crawler's notes come first, as they may name the cause of the rest: a wall, a script shell or a search form.
-    for note in (*site.notes, *filter(None, [site.reason])):
+    for note in (*site.notes, *site.rows_left, *filter(None, [site.reason])):
         yield note, "yellow"
     if site.stale:
         yield f"values from an earlier run are kept for {count(site.stale, 'page')}.", "yellow"
