@@ -1,6 +1,9 @@
 """The keys of a site that set its rules by hand."""
 
+import math
 import re
+from datetime import date
+from decimal import Decimal
 from functools import partial
 from typing import Annotated, Any
 
@@ -9,7 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, ValidationError, model_val
 from untemplate.schemas.checks import OneOrMore
 from untemplate.schemas.fields import Strict
 from untemplate.schemas.messages import choose_from
-from untemplate.schemas.wrapper import Locator, Rows
+from untemplate.schemas.wrapper import PARTS, Locator, Rows, is_sign, number_as_text
 
 _ATTRIBUTE = re.compile(r"(.*?)::attr\(\s*([^()\s]+)\s*\)\s*", re.DOTALL).fullmatch
 _PATH = re.compile(r"(?:\.\.)?[^.\[\]]+(?:\[(?:\d+|\*)\])?(?:\.\.?[^.\[\]]+(?:\[(?:\d+|\*)\])?)*").fullmatch
@@ -52,7 +55,9 @@ def _spelt_out(model: type[Locator | Rows], given: Any) -> Any:
     if isinstance(keys.get("split"), str):
         keys["split"] = [keys["split"]]
     keys |= {side: {"text": keys[side]} for side in ("after", "before") if isinstance(keys.get(side), str)}
-    if "css" not in keys:
+    if model is Locator:
+        keys |= _composition_spelt_out(keys)
+    if "css" not in keys and "value" not in keys:
         raise ValueError(
             'names no place. Give it css = "h1" or json = "offers.price". Put quotes around a name like "cast.name"'
         )
@@ -67,7 +72,61 @@ def _spelt_out(model: type[Locator | Rows], given: Any) -> Any:
         ) from None
 
 
+def _as_text(given: Any) -> Any:
+    """TOML has numbers, booleans and dates of its own, and a rule gives text."""
+    if isinstance(given, bool):
+        return str(given).lower()
+    if isinstance(given, int | float):
+        return number_as_text(Decimal(str(given)))
+    return given.isoformat() if isinstance(given, date) else given
+
+
+def _composition_spelt_out(keys: dict[str, Any]) -> dict[str, Any]:
+    spelt: dict[str, Any] = {name: _part(name, keys[name]) for name in PARTS if name in keys}
+    if "append" in keys:
+        given = keys["append"] if isinstance(keys["append"], list | tuple) else [keys["append"]]
+        spelt["append"] = [_part("append", part) for part in given]
+    if "value" in keys:
+        spelt["value"] = _as_text(keys["value"])
+    if isinstance(keys.get("map"), dict):
+        spelt["map"] = {word: _as_text(value) for word, value in keys["map"].items()}
+    return spelt
+
+
+def _part(name: str, given: Any) -> Any:
+    """A number is no selector, so `year = 2031` is a constant."""
+    try:
+        return _checked(_spelt_out(Locator, {"value": given} if type(given) is int else given))
+    except ValueError as error:
+        raise ValueError(f"has a bad {name}: {error}") from None
+
+
+def _check_constant(pin: Locator) -> None:
+    if not (pin.value or "").strip():
+        raise ValueError("has an empty value. Give it some text, or leave the field out with ignore")
+    if others := sorted(pin.model_dump(exclude_defaults=True).keys() - {"value", "split", "nth"}):
+        raise ValueError(
+            f"has both a value and {others[0]}. For pages that lack the field, write a list: "
+            '["h2", { value = "none" }]'
+        )
+
+
+def _check_composition(pin: Locator) -> None:
+    if pin.scale is not None and not (math.isfinite(pin.scale) and pin.scale):
+        raise ValueError(f"has the scale {pin.scale}. Write a factor, such as 0.01 for a price in cents")
+    if pin.half is not None and pin.count is None:
+        raise ValueError('has half without count. Add the icons that count as one, such as count = "i.full"')
+    if pin.count is not None and pin.path is not None:
+        raise ValueError("counts icons in JSON, which has none. Give it css in place of json")
+    for icons in (pin.count, pin.half):
+        if icons is not None and not is_sign(icons):
+            _check_css(icons)
+
+
 def _checked(place: Locator | Rows) -> Any:
+    if isinstance(place, Locator) and place.value is not None:
+        _check_constant(place)
+        return place
     for css in (place.css, place.under.css if place.under else "*", getattr(place, "until", None) or "*"):
         _check_css(css)
     if place.path is not None and not _PATH(place.path):
@@ -76,6 +135,7 @@ def _checked(place: Locator | Rows) -> Any:
         )
     if isinstance(place, Locator):
         _check_regex(place.regex or "")
+        _check_composition(place)
         if not _READ(place.read):
             raise ValueError(f'cannot read "{place.read}". Write text, own, line, or an attribute such as @href')
         if "" in place.split or any(mark and not (mark.text and mark.nth) for mark in (place.after, place.before)):
@@ -116,18 +176,3 @@ class PinOptions(Pins):
     parts: tuple[PartPins, ...] = ()
     ignore: OneOrMore[str] = ()  # fields that this site is not to give
     ignore_pages: OneOrMore[Pattern] = ()
-
-    def settings(self) -> list[Any]:
-        """All that learning depends on. Plain selectors are spelt as in format 1, so an upgrade relearns nothing."""
-        given = self.model_dump(mode="json", include=set(PinOptions.model_fields), exclude_defaults=True)
-        pins = [
-            (name, _as_typed(pins[0]) if len(pins) == 1 else pins)
-            for name, pins in sorted(given.pop("pin", {}).items())
-        ]
-        return [*pins, *sorted(given.items())]
-
-
-def _as_typed(pin: dict[str, Any]) -> object:
-    if pin.keys() == {"css"} or (pin.keys() == {"css", "read"} and pin["read"].startswith("@")):
-        return pin["css"] + (f"::attr({pin['read'][1:]})" if "read" in pin else "")
-    return pin

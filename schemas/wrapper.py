@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from typing import Literal
+from decimal import Decimal
+from typing import Annotated, Any, Literal
 
-from pydantic import ValidationError
+from pydantic import BeforeValidator, PlainSerializer, ValidationError
 
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, FieldType, Strict
@@ -15,6 +16,29 @@ from untemplate.schemas.records import DISCOVERY, MEANING, TEACHER
 WRAPPER_FORMAT = 3
 
 Basis = Literal["seeds", "pinned", "meaning", "discovered", "taught"]
+
+
+# The keys of a locator that each hold the place of one part of its value.
+PARTS = ("cents", "currency", "month", "year", "time")
+
+
+def _as_pairs(given: Any) -> Any:
+    return tuple(given.items()) if isinstance(given, dict) else given
+
+
+Table = Annotated[tuple[tuple[str, str], ...], BeforeValidator(_as_pairs), PlainSerializer(lambda pairs: dict(pairs))]
+"""Written as a table, and kept as pairs so that a locator can be hashed."""
+
+
+def is_sign(icons: str) -> bool:
+    """Whether what a locator counts is a character, such as ★, and no selector."""
+    return len(icons) == 1 and not icons.isascii()
+
+
+def number_as_text(number: Decimal) -> str:
+    """Three decimals get a fourth, so that no locale reads them as thousands."""
+    text = f"{number:f}"
+    return text + "0" if len(text.partition(".")[2]) == 3 else text
 
 
 class Mark(Strict):
@@ -35,7 +59,7 @@ class Heading(Strict):
 class Locator(Strict):
     """Where a value stands, and how to cut it out."""
 
-    css: str
+    css: str = ""  # only a constant has none
     read: str = "text"  # text, own (each direct text node), line (each run between breaks) or @attribute
     label: str | None = None  # the text just before the value
     nth: int = 1  # which match within the record; -1 is the last, 0 is all of them
@@ -52,6 +76,29 @@ class Locator(Strict):
     find: FieldType | None = None  # the first value of this type in the text
     regex: str | None = None  # its first group, or else all that it matches
     base: str | None = None  # it is a link, to be made whole; this is the base for a page without an address
+    value: str | None = None  # a constant, which every record gets
+    count: str | None = None  # the value is how many icons this selects in the element, or how often this sign is there
+    half: str | None = None  # the icons that count a half
+    map: Table = ()  # the value for each text, or for each word of it, such as a class
+    scale: float | None = None  # the number is multiplied by this
+    cents: "Locator | None" = None
+    currency: "Locator | None" = None
+    month: "Locator | None" = None  # the locator itself reads the day
+    year: "Locator | None" = None
+    time: "Locator | None" = None
+    append: tuple["Locator", ...] = ()  # texts that follow the locator's own
+    joint: str = " "  # between those texts
+
+    @property
+    def parts(self) -> list["Locator"]:
+        """The other places that its value is joined from."""
+        named = (self.cents, self.currency, self.month, self.year, self.time)
+        return [part for part in (*named, *self.append) if part is not None]
+
+    @property
+    def is_composed(self) -> bool:
+        """Whether its value is made, so that the page need not have that text anywhere."""
+        return bool(self.parts or self.count or self.map or self.scale) or self.value is not None
 
     @property
     def reading(self) -> tuple[str | None, str]:

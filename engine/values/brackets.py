@@ -15,7 +15,7 @@ def whole_brackets(text: str, start: int, end: int) -> Span:
     """
     if not _BRACKET.search(text, start, end):
         return start, end
-    for opener, closer in _pairs(text):
+    for opener, closer in bracket_pairs(text):
         if opener < start <= closer < end:
             if text[opener + 1 : start].strip():
                 has_more = any(map(str.isalnum, text[start:closer]))
@@ -30,7 +30,7 @@ def whole_brackets(text: str, start: int, end: int) -> Span:
     return start, end
 
 
-def _pairs(text: str) -> list[Span]:
+def bracket_pairs(text: str) -> list[Span]:
     """The places of each pair, inner pairs first."""
     pairs: list[Span] = []
     waiting: list[int] = []

@@ -2,8 +2,9 @@
 
 import json
 import re
+from typing import Any
 
-from untemplate.schemas.wrapper import Locator, Mark, Rows, Rule
+from untemplate.schemas.wrapper import PARTS, Locator, Mark, Rows, Rule
 
 _READS = {"text": "the text of", "own": "the own text of", "line": "a line of"}
 # For each kind of evidence, what it means when it speaks for a rule and when against it.
@@ -18,6 +19,7 @@ _EVIDENCE = {
     "topic": ("the site's other fields are like the seeds' too", "the site's other fields are unlike the seeds'"),
     "path": ("its selector is likely to hold on other pages", "its selector may not hold on other pages"),
     "cut": ("its text needs little cutting", "it has to be cut out of a longer text"),
+    "composition": ("its parts fit together as the field's values do", "it has to be put together, or lacks a part"),
 }
 
 
@@ -30,8 +32,19 @@ def describe_rule(rule: Rule) -> str:
 
 
 def describe(locator: Locator) -> str:
+    if locator.value is not None:
+        return f'always "{locator.value}"'
+    sentences = [_describe_place(locator)]
+    sentences += [f"{name} from {describe(part)}" for name in PARTS if (part := getattr(locator, name))]
+    sentences += [f"followed by {describe(part)}" for part in locator.append]
+    return "; ".join(sentences)
+
+
+def _describe_place(locator: Locator) -> str:
     path, read = locator.reading
-    if path is not None:
+    if locator.count:
+        parts = [f"the number of `{locator.count}` in `{locator.css}`"]
+    elif path is not None:
         parts = [f"{'a line of ' * (read == 'line')}{_in_json(locator.css, path)}"]
     else:
         parts = [f"{_READS.get(read) or f'the {read[1:]} attribute of'} `{locator.css}`"]
@@ -53,6 +66,12 @@ def describe(locator: Locator) -> str:
         parts.append(f"the first value of type {locator.find} in it")
     if locator.regex is not None:
         parts.append(f"what `{locator.regex}` matches")
+    if locator.half:
+        parts.append(f"with a half for each `{locator.half}`")
+    if locator.map:
+        parts.append("where " + ", ".join(f'"{word}" is {value}' for word, value in locator.map))
+    if locator.scale:
+        parts.append(f"times {locator.scale:g}")
     if locator.split:
         parts.append("split at " + " or ".join(f'"{separator}"' for separator in locator.split))
     if locator.shared or locator.above:
@@ -76,7 +95,8 @@ def reasons(rule: Rule) -> tuple[list[str], list[str]]:
 
 def _in_json(scripts: str, path: str) -> str:
     is_linked_data = "ld+json" in scripts and ":not" not in scripts
-    return f"{path.lstrip('.')} in the {'embedded JSON-LD' if is_linked_data else 'JSON of its scripts'}"
+    holder = "its scripts" if scripts.startswith("script") else f"`{scripts}`"
+    return f"{path.lstrip('.')} in the {'embedded JSON-LD' if is_linked_data else f'JSON of {holder}'}"
 
 
 def _mark(mark: Mark) -> str:
@@ -91,6 +111,10 @@ def _ordinal(nth: int) -> str:
 
 def as_pin(place: Locator | Rows, many: bool = False) -> str:
     """The TOML that pins just this. A many-valued field's pin takes every match unless it says otherwise."""
+    return toml(_pin_keys(place, many))
+
+
+def _pin_keys(place: Locator | Rows, many: bool = False) -> str | dict[str, Any]:
     keys = place.model_dump(exclude_defaults=True)
     if isinstance(place, Locator):
         path, read = place.reading
@@ -98,9 +122,11 @@ def as_pin(place: Locator | Rows, many: bool = False) -> str:
             "path": path,
             "read": read if read != "text" else None,
             "nth": place.nth if place.nth != 1 - many else None,
+            "append": [_pin_keys(part) for part in place.append] or None,
         }
+        keys |= {name: _pin_keys(part) for name in PARTS if (part := getattr(place, name))}
     keys = {key: value for key, value in keys.items() if value is not None}
-    return toml(keys["css"] if keys.keys() == {"css"} else keys)
+    return place.css if keys.keys() == {"css"} else keys
 
 
 def toml(value: object) -> str:

@@ -10,6 +10,7 @@ from untemplate.engine.page.text import TEXT
 from untemplate.engine.page.tree import Node
 from untemplate.engine.page.view import Item, PageView
 from untemplate.engine.wrapper import reader
+from untemplate.engine.wrapper.joining import joined
 from untemplate.schemas.wrapper import Heading, Locator, Rows
 
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
@@ -129,5 +130,16 @@ class Division:
         return grouped
 
     def values(self, locator: Locator, row: int) -> list[Item]:
-        nodes = self.nodes(locator, row)
-        return reader.values(self.view, nodes, locator) if nodes else []
+        if locator.value is None and not locator.parts:
+            nodes = self.nodes(locator, row)
+            return reader.values(self.view, nodes, locator) if nodes else []
+        return reader.pick(self.view, self._matches(locator, row), locator)
+
+    def _matches(self, locator: Locator, row: int) -> list[Item]:
+        if locator.value is not None:
+            holder = self.starts[row] if self.rows else self.view.tree.body or self.view.tree.root
+            return [Item(locator.value.strip(), holder)] if holder else []
+        found = list(reader.matches(self.view, self.nodes(locator, row), locator))
+        if not found or not locator.parts:
+            return found
+        return joined(self.view, found, locator, lambda part: self._matches(part, row))

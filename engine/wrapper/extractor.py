@@ -13,8 +13,8 @@ from untemplate.engine.page.view import PageView
 from untemplate.engine.values.folding import fold
 from untemplate.engine.wrapper.division import Division
 from untemplate.engine.wrapper.links import row_links
-from untemplate.engine.wrapper.records import Record, TemplateReader, Value
-from untemplate.schemas.wrapper import WrapperSpec, rule_id
+from untemplate.engine.wrapper.records import Record, TemplateReader, Value, from_page
+from untemplate.schemas.wrapper import Locator, WrapperSpec, rule_id
 
 # A page with records is at least this relevant, and one without is at most.
 WITH_RECORDS = 0.5
@@ -44,6 +44,8 @@ class Reading(NamedTuple):
     # Only on a site with both lists and detail pages: each row's links, or the URLs that a detail page goes by.
     links: Sequence[Sequence[str]] = ()
     addresses: Sequence[str] = ()
+    values: Sequence[Record] = ()  # the records again, with the node of each value
+    view: PageView | None = None  # that those nodes are in
 
 
 class Fit(NamedTuple):
@@ -63,7 +65,7 @@ def shown_at(value: Value, tree: LexborHTMLParser) -> LexborNode:
     if isinstance(own, LexborNode) and own.tag not in ("title", "meta"):
         return own
     same = [node for node in tree.css("body :not(script, style)") if node.text(deep=False).strip() == value.text]
-    return (same or ([own] if isinstance(own, LexborNode) else tree.css(value.rule.locator.css)))[0]
+    return (same or ([own] if isinstance(own, LexborNode) else tree.css(value.rule.locator.css or "html")))[0]
 
 
 def has_landmarks(tree: LexborHTMLParser, landmarks: Sequence[str]) -> bool:
@@ -75,9 +77,14 @@ def has_landmarks(tree: LexborHTMLParser, landmarks: Sequence[str]) -> bool:
     return not missing
 
 
+def _places(locator: Locator) -> list[Locator]:
+    return [locator, *(place for part in locator.parts for place in _places(part))]
+
+
 def _json_leaves(spec: WrapperSpec) -> frozenset[str] | None:
     """Rows and labels depend on what stands around a value, so with them all of the JSON is needed."""
-    locators = [rule.locator for _, rule in spec.rules if rule.locator.reading[0] is not None]
+    places = (place for _, rule in spec.rules for place in _places(rule.locator))
+    locators = [place for place in places if place.reading[0] is not None]
     has_rows = any(rows and rows.path for t in spec.templates for rows in (t.rows, *t.children.values()))
     if has_rows or any(one.label is not None or one.under for one in locators):
         return None
@@ -103,7 +110,7 @@ class Extractor:
             if template.only is not None and not re.search(template.only, view.name):
                 continue
             division, rows = reader.rows(view)
-            if records := list(rows.values()):
+            if records := list(map(from_page, rows.values())):
                 if has_landmarks(division.view.tree, template.landmarks) and not _is_apology(records):
                     return Fit(reader, division, rows)
                 if unsure is None and max(map(len, records)) > max(1, len(reader.fields) / 2):
@@ -130,6 +137,7 @@ class Extractor:
         ]
         fullest = min(1, max(map(len, facts)) / max(1, len(self._spec.fields)))
         reading = Reading(fit.reader.template.id, facts, None, round(WITH_RECORDS + (1 - WITH_RECORDS) * fullest, 3))
+        reading = reading._replace(values=list(fit.rows.values()), view=fit.division.view)
         if not self._joins:
             return reading
         if fit.division.rows is None:

@@ -11,7 +11,8 @@ from untemplate.engine.page.text import LONGEST_LABEL, has_word, raw_text, tidy
 from untemplate.engine.page.tree import Node, contains
 from untemplate.engine.page.view import Item, PageView, is_absolute, resolve
 from untemplate.engine.values.folding import VULGAR_FRACTIONS
-from untemplate.engine.wrapper.cutting import cut, has_cut
+from untemplate.engine.wrapper.cutting import cut, has_cut, split
+from untemplate.engine.wrapper.translating import counted, mapped, scaled
 from untemplate.schemas.wrapper import Locator
 
 has_digit = re.compile(rf"[\d{VULGAR_FRACTIONS}]").search
@@ -56,7 +57,7 @@ def matches(view: PageView, nodes: Iterable[Node], locator: Locator) -> Iterator
     is_numeric = _has_plain_digit if view.is_plain else has_digit
     previous: Item | None = None
     for node in nodes:
-        for item in view.items(node, read, visible):
+        for item in counted(view, node, locator) if locator.count else view.items(node, read, visible):
             if label is not None:
                 if stem(view.label(item.node)) != label and not continues(view, previous, item):
                     previous = None
@@ -67,6 +68,10 @@ def matches(view: PageView, nodes: Iterable[Node], locator: Locator) -> Iterator
                     previous = item
             if is_cut:
                 item = Item(cut(item.text, locator, view.is_plain), item.node)
+            if locator.map:
+                item = Item(mapped(item.text, locator.map), item.node)
+            if locator.scale:
+                item = Item(scaled(item.text, locator.scale), item.node)
             if item.text and (is_numeric(item.text) if locator.digits else item.text not in BLANKS):
                 if locator.base is not None and not is_absolute(item.text):
                     item = Item(resolve(view.base(locator.base), item.text), item.node)
@@ -74,11 +79,15 @@ def matches(view: PageView, nodes: Iterable[Node], locator: Locator) -> Iterator
 
 
 def values(view: PageView, nodes: Iterable[Node], locator: Locator) -> list[Item]:
-    found, nth = matches(view, nodes, locator), locator.nth
+    return pick(view, matches(view, nodes, locator), locator)
+
+
+def pick(view: PageView, found: Iterable[Item], locator: Locator) -> list[Item]:
+    """The matches that the locator takes, split at its separators."""
+    nth = locator.nth
     picked = list(islice(found, nth - 1, nth)) if nth > 0 else list(found)[nth : nth + 1 or None] if nth else found
     if locator.split:
-        separator = "|".join(map(re.escape, locator.split))
-        picked = [Item(tidy(part), item.node) for item in picked for part in re.split(separator, item.text)]
+        picked = [Item(part, item.node) for item in picked for part in split(item.text, locator.split, view.is_plain)]
     elif nth:
         return list(picked)
     distinct: dict[str, Item] = {}

@@ -58,9 +58,14 @@ def read_row(division: Division, rules: Iterable[Rule], row: int, child: int | N
     return record
 
 
+def from_page(record: Record) -> Record:
+    """The record without its constants, which say nothing of whether a page holds a record."""
+    return {field: values for field, values in record.items() if values[0].rule.locator.value is None}
+
+
 def _is_pager(record: Record) -> bool:
     """A list's last row may hold its pager. Then that is all that the rules find."""
-    return all(_PAGER(values[0].text) for values in record.values())
+    return all(_PAGER(values[0].text) for values in from_page(record).values())
 
 
 def _with_exact_number(value: Value) -> Value:
@@ -81,7 +86,8 @@ class _Needs(NamedTuple):
         return cls(required, [prefix + name for name in identifying_fields(fields) if prefix + name in ruled])
 
     def are_met_by(self, record: Record) -> bool:
-        return self.all_of <= record.keys() and (not self.one_of or not record.keys().isdisjoint(self.one_of))
+        found = from_page(record).keys()
+        return bool(found) and self.all_of <= record.keys() and (not self.one_of or not found.isdisjoint(self.one_of))
 
 
 class TemplateReader:
@@ -93,8 +99,8 @@ class TemplateReader:
             if rule.prose is None:
                 self._rules[parent_of.get(rule.field)].append(rule)
         self._prose = [(rule, fields[rule.field]) for rule in template.rules if rule.prose and rule.field in fields]
-        self.fields = {rule.field for rule in self._rules[None]}
-        ruled = {rule.field for rule in template.rules if rule.prose is None}
+        self.fields = {rule.field for rule in self._rules[None] if rule.locator.value is None}
+        ruled = {rule.field for rule in template.rules if rule.prose is None and rule.locator.value is None}
         numeric = {name for name, field in leaf_fields(fields).items() if field.type in _NUMERIC}
         self._numeric = set() if template.plain else numeric
         self._needs = _Needs.of(fields, ruled)
@@ -151,4 +157,4 @@ def passages_of(division: Division, row: int) -> list[str]:
 
 def _complete(division: Division, rules: Sequence[Rule], needs: _Needs) -> dict[int, Record]:
     read = ((row, read_row(division, rules, row)) for row in range(division.count))
-    return {row: record for row, record in read if record and needs.are_met_by(record) and not _is_pager(record)}
+    return {row: record for row, record in read if needs.are_met_by(record) and not _is_pager(record)}
