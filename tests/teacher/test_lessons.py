@@ -176,3 +176,14 @@ def test_what_reviewers_rejected_is_not_taught_again(model):
     spec = teach(learn_wrapper(pages, verdicts, fields), pages, teacher_from(model.settings), verdicts=verdicts)
     [record] = Wrapper(spec).extract(plant_page(UNSEEN))
     assert record["breeder"] == UNSEEN["breeder"] and record.get("habitat") != UNSEEN["habitat"]
+
+
+def test_each_template_of_a_site_gets_its_own_lessons(model):
+    def other_layout(record):
+        cells = "".join(f"<td class={name[:2]}>{record[name]}" for name in ("girth", "breeder", "title", "habitat"))
+        return f"<div><div><table><tr>{cells}</table></div></div><ul><li><a href=/>Back</a></ul>"
+
+    pages = [*PAGES, *(other_layout(plant(number)) for number in range(10, 15))]
+    wrapper = learn(pages, fields=FIELDS, teacher=model.settings)
+    assert wrapper.extract(plant_page(UNSEEN)) == wrapper.extract(other_layout(UNSEEN)) == [UNSEEN]
+    assert len(model.requests) <= 6

@@ -11,6 +11,8 @@ from untemplate.schemas.teacher import TeacherSettings
 
 # Room for a model that thinks before it answers, and an end to one that repeats itself.
 LONGEST_REPLY = 8_192
+# In characters, for a server that ignores that limit.
+LONGEST_CONTENT = 200_000
 SECONDS_TO_CONNECT = 10
 LONGEST_QUOTE = 200
 # A shorter key is a placeholder, such as "none", which a page may well say.
@@ -48,7 +50,9 @@ class Client:
 
     def send(self, request: Request) -> Reply:
         """Servers differ in the options that they know, so one that is refused is left out from then on."""
-        import openai  # slow to import, and a run with kept answers needs none of it
+        # Slow to import, and a run with kept answers needs neither.
+        import httpx2
+        import openai
 
         wished = {"response_format": request.response_format, "temperature": 0, "max_completion_tokens": LONGEST_REPLY}
         while True:
@@ -59,7 +63,7 @@ class Client:
                 status, said = error.status_code, error.response.text
             except openai.APITimeoutError:
                 raise TeacherDown(f"it did not answer in time (timeout = {self._settings.timeout:g}).") from None
-            except openai.OpenAIError:
+            except (openai.OpenAIError, httpx2.InvalidURL, UnicodeError):
                 raise TeacherDown("no connection could be made. Check url, and that the server runs.") from None
             if status == 413 or (status in (400, 422, 500) and _TOO_LONG(said)):
                 # Some servers count the reply's limit against the context.
@@ -110,7 +114,7 @@ class Client:
             is_refused = choice["message"].get("refusal") or choice.get("finish_reason") == "content_filter"
             return Reply(
                 outcome="refused" if is_refused else "cut" if choice.get("finish_reason") == "length" else "answered",
-                content=self._without_key(content).encode(errors="replace").decode(),
+                content=self._without_key(content)[:LONGEST_CONTENT].encode(errors="replace").decode(),
                 input_tokens=usage.get("prompt_tokens") or 0,
                 output_tokens=usage.get("completion_tokens") or 0,
             )

@@ -13,7 +13,7 @@ from untemplate.engine.learn.teacher.weighing import Lesson, weigh
 from untemplate.engine.template.cluster import SAME_TEMPLATE, resemblance
 from untemplate.schemas.fields import Fields
 from untemplate.schemas.records import Page, Seed
-from untemplate.schemas.wrapper import WrapperSpec
+from untemplate.schemas.wrapper import Template, WrapperSpec
 
 # One answer cannot be outvoted, so a kind starts with two.
 FIRST_LESSONS, MOST_LESSONS = 2, 3
@@ -72,14 +72,20 @@ def teach(
     course.conclude(readings)
     if are_leftovers:  # they come up every night until a template for them is adopted, so they get one chance
         teacher.fruitless.update(lesson.page.signature for lesson in course.lessons)
-    return _without_taught_suggestions(spec, readings) if readings is not guesses else spec
+    return _tidied(spec, readings) if readings is not guesses else spec
 
 
-def _without_taught_suggestions(spec: WrapperSpec, readings: Readings) -> WrapperSpec:
-    """A column that no field asked for may by now be a field's."""
+def _tidied(spec: WrapperSpec, readings: Readings) -> WrapperSpec:
+    """A column that no field asked for may by now be a field's, and a kind of page without rules may be read."""
+
+    def is_read(barren: Template) -> bool:
+        alike = [reading for page, reading in readings.items() if _is_like_any(page, [barren.signature])]
+        return bool(alike) and all(reading.template for reading in alike)
+
     taken = {value for reading in readings.values() for values in reading.values.values() for value in values}
-    left = tuple(column for column in spec.suggestions if not taken.issuperset(column.examples))
-    return spec.model_copy(update={"suggestions": left})
+    suggestions = tuple(column for column in spec.suggestions if not taken.issuperset(column.examples))
+    templates = tuple(template for template in spec.templates if template.rules or not is_read(template))
+    return spec.model_copy(update={"suggestions": suggestions, "templates": templates})
 
 
 class _Course:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pydantic_core import from_json
 
 from untemplate.engine.learn.teacher.digest import GAP
+from untemplate.engine.page.replies import DECODER
 from untemplate.schemas.fields import Field, Fields
 
 # Enough to learn a list from. More would only cost time and tokens.
@@ -102,7 +103,7 @@ def records_in(content: str) -> list[RawRecord] | None:
     if not (start := _JSON_START.search(text)):
         return None
     try:
-        found = json.JSONDecoder(strict=False, parse_float=str).raw_decode(text, start.start())[0]
+        found = DECODER.raw_decode(text, start.start())[0]
     except (ValueError, RecursionError):
         try:
             found = from_json(text[start.start() :], allow_partial=True)
