@@ -5,8 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from untemplate.cli import main
-from untemplate.engine import learn
+from untemplate.cli import draft, main
 from untemplate.schemas.fields import Field, core_fields
 from untemplate.schemas.project import load_project
 from untemplate.schemas.records import Seed
@@ -71,7 +70,7 @@ def test_discovered_fields_are_written_as_they_are(monkeypatch):
         assert {name: len(pages) for name, pages in sites.items()} == {"b": 2}
         return SimpleNamespace(fields=fields, seeds={"b": seeds})
 
-    monkeypatch.setattr(learn, "discover_fields", found)
+    monkeypatch.setattr(draft, "discover_fields", found)
     assert main(["init", "b/1.html", "b/2.html"]) == 0
     assert load_project(".").fields == fields
     assert "Ada Obi" in Path("project.toml").read_text()
