@@ -11,6 +11,7 @@ from untemplate.engine.tables import read_table
 from untemplate.engine.tables.values import as_children, as_texts, match_columns
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, Fields, core_fields, leaf_fields
+from untemplate.schemas.merge import currency_column
 from untemplate.schemas.messages import choose_from
 
 MERGED = "(merged)"
@@ -61,7 +62,8 @@ def read_labels(path: Path, fields: Fields, sites: list[str]) -> Pages:
     header = read_table(path).column_names
     is_long = {"field", "value"} <= match_columns(header, _LONG).keys() - fields.keys()
     places = {name: column for name, column in _PLACE.items() if name not in fields}
-    rows = read_table(path, _LONG if is_long else {**fields, **places}).to_pylist()
+    codes = {currency_column(name): Field() for name, field in fields.items() if field.type == "money"}
+    rows = read_table(path, _LONG if is_long else {**codes, **fields, **places}).to_pylist()
     if not rows:
         raise InputError(f"{path} has a header but no labels. Add a row for each record that you checked.")
     if not is_long and not rows[0].keys() & fields.keys():
@@ -72,6 +74,8 @@ def read_labels(path: Path, fields: Fields, sites: list[str]) -> Pages:
     for number, row in enumerate(rows):
         place = _place(f"{path}, label {number + 1}", row, fields, sites, "page" in row.keys() & places)
         for name in filter(fields.__contains__, row):
+            if row[name] and currency_column(name) not in fields and (code := row.get(currency_column(name))):
+                row[name] = f"{row[name]} {code}"  # as an export has it
             cells += [(*place, number, *value) for value in values_in(name, row[name], fields[name])]
     return by_page(cells, fields)
 

@@ -3,13 +3,15 @@
 import dataclasses
 import logging
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
 from untemplate.engine.tables.sql import entity_name, identifier
 from untemplate.engine.tables.writing import rows_of
-from untemplate.evaluate.comparing import Comparer, Value, key_of
+from untemplate.evaluate.comparing import Comparer, Stored, Value, key_of
 from untemplate.evaluate.labels import MERGED, Pages, by_page, read_labels, values_in
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, Fields, core_fields, leaf_fields
@@ -65,7 +67,7 @@ def evaluate(db: duckdb.DuckDBPyConnection, path: Path) -> list[Score]:
     truth = read_labels(path, fields, [site for (site,) in db.sql("SELECT site FROM sites").fetchall()])
     is_merged = any(site == MERGED for site, _ in truth)
     found = _merged(db, truth, fields) if is_merged else _extracted(db, truth, path, fields)
-    comparer = Comparer(leaves, truth, is_merged)
+    comparer = Comparer(leaves, truth, is_merged, {} if is_merged else _stored(db, truth))
     scores: dict[tuple[str, str], Score] = {}
     for (site, page), records in truth.items():
         for name, wanted, got in comparer.compare(site, records, found.get((site, page), [])):
@@ -78,14 +80,31 @@ def evaluate(db: duckdb.DuckDBPyConnection, path: Path) -> list[Score]:
 
 def _stored_fields(db: duckdb.DuckDBPyConnection) -> dict[str, Field]:
     """The table `fields` has a row for a records field, and one for each of its own, named like cast.name."""
-    stored = db.sql("SELECT field, type, core, many FROM fields").fetchall()
-    leaves = {name: Field(type=kind, core=core, many=many) for name, kind, core, many in stored if kind != "records"}
+    stored = {row["field"]: row for row in db.sql("FROM fields").to_arrow_table().to_pylist()}
+    leaves = {name: _leaf(row) for name, row in stored.items() if row["type"] != "records"}
     fields = {}
-    for name, kind, _, _ in stored:
-        if kind == "records":
-            inner = [each for each in leaves if each.startswith(f"{name}.")]
-            fields[name] = Field(type=kind, fields={each.removeprefix(f"{name}."): leaves.pop(each) for each in inner})
+    for name in [name for name in stored if name not in leaves]:
+        inner = [each for each in leaves if each.startswith(f"{name}.")]
+        fields[name] = Field(type="records", fields={each.removeprefix(f"{name}."): leaves.pop(each) for each in inner})
     return leaves | fields
+
+
+def _leaf(row: dict[str, Any]) -> Field:
+    unit = None if row["type"] == "money" else row.get("unit")  # an older warehouse lacks it
+    return Field(type=row["type"], core=row["core"], many=row["many"], unit=unit)
+
+
+def _values(db: duckdb.DuckDBPyConnection, columns: str, column: str, among: Iterable[str]) -> list[Any]:
+    """Some columns of the rows of `entity_values` that have one of these values in a column."""
+    if "currency" not in db.sql("FROM entity_values").columns:  # an older warehouse lacks it
+        return []
+    wanted = f"normalized IS NOT NULL AND {column} IN (SELECT unnest(?::VARCHAR[]))"
+    return db.execute(f"SELECT {columns} FROM entity_values WHERE {wanted} ORDER BY ALL", [list(among)]).fetchall()
+
+
+def _stored(db: duckdb.DuckDBPyConnection, truth: Pages) -> Stored:
+    rows = _values(db, "site, field, value, normalized, currency", "page", {page for _, page in truth})
+    return {(site, field, value): (normalized, currency) for site, field, value, normalized, currency in rows}
 
 
 def _extracted(db: duckdb.DuckDBPyConnection, truth: Pages, path: Path, fields: Fields) -> Pages:
@@ -117,11 +136,21 @@ def _merged(db: duckdb.DuckDBPyConnection, truth: Pages, fields: Fields) -> Page
     query = f"FROM {identifier(entity_name(db))} WHERE entity_id IN (SELECT unnest(?::VARCHAR[]))"
     table = db.sql(query, params=[[entity for ids in wanted.values() for entity in ids]]).to_arrow_table()
     rows = {row[0]: row[1:] for row in rows_of(table.select(["entity_id", *fields]))}
+    values = _values(db, "entity_id, field, chosen, normalized, currency", "entity_id", map(str, rows))
+    currencies = {
+        (entity, field, float(amount)): code for entity, field, chosen, amount, code in values if chosen and code
+    }
+    money = {name for name, field in leaf_fields(fields).items() if field.type == "money"}
+
+    def with_currency(entity: str, leaf: str, text: str | None) -> str | None:
+        code = currencies.get((entity, leaf, float(text))) if text and leaf in money else None
+        return f"{text} {code}" if code else text
+
     cells = (
-        (*place, entity, *value)
+        (*place, entity, child, leaf, with_currency(entity, leaf, text))
         for place, ids in wanted.items()
         for entity in ids
         for (name, field), cell in zip(fields.items(), rows[entity], strict=True)
-        for value in values_in(name, cell, field)
+        for child, leaf, text in values_in(name, cell, field)
     )
     return by_page(cells, fields)

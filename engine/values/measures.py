@@ -9,6 +9,8 @@ from typing import NamedTuple
 from untemplate.engine.values import units
 from untemplate.engine.values.notation import ALONE, Notation, Spans, plain
 from untemplate.engine.values.numbers import Number, find_numbers, is_range, read_number
+from untemplate.schemas.errors import InputError
+from untemplate.schemas.fields import Fields, leaf_fields
 
 _DIGITS = re.compile(r"\d+")
 _JOINS = re.compile(r"\.?[ ,]{0,2}(?:and )?").fullmatch
@@ -76,6 +78,16 @@ def measure_spans(text: str, spans: Spans) -> Spans:
     for start, end in spans:
         measure = find_measure(text[start:]) if end < len(text) else None
         yield start, start + measure.end if measure and measure.unit else end
+
+
+def check_units(fields: Fields, project_file: str) -> None:
+    """Raises InputError for a declared unit that is not known."""
+    for name, field in leaf_fields(fields).items():
+        if field.unit is not None and not units.unit_named(field.unit):
+            raise InputError(
+                f'{project_file}: [fields] {name}: "{field.unit}" is not a unit that can be converted. Write one such '
+                'as "kg", "m2", "km/h" or "GB". A count, such as pages, needs none.'
+            )
 
 
 class _Usage(NamedTuple):
