@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import lru_cache
+from itertools import filterfalse
 
 from selectolax.lexbor import LexborNode
 
@@ -18,9 +19,12 @@ from untemplate.schemas.wrapper import Locator, number_as_text
 
 # A longer text is a sentence, and no part of a date.
 LONGEST_DATE = 100
+# A code, or a word such as "euros".
+LONGEST_CURRENCY = 5
 
 _WHOLE = re.compile(r"(\d(?:[\d.,'’ ]*\d)?)[.,]?[-–]?")
 _HAS_DECIMALS = re.compile(r"[.,]\d\d?$").search
+_COUNTRY = re.compile(r" *[A-Z]{0,3} *").fullmatch  # beside a sign, as in US$
 _CENTS = re.compile(r"\D*(\d{1,3})\D*").fullmatch
 _CLOCK = re.compile(rf"(?P<clock>{CLOCK})")
 _YEARS = re.compile(r"(?<!\d)[12]\d{3}(?!\d)").findall
@@ -78,14 +82,19 @@ def follows(view: PageView, cents: Node, whole: Node) -> bool:
 def currency_in(text: str) -> str:
     """The sign, code or word of a currency that is all that a text has beside its number."""
     rest = re.sub(r"[\d.,'’\-–]+", "", text).strip()
-    has_sign = any(unicodedata.category(character) == "Sc" for character in rest)
-    return rest if 0 < len(rest) <= 5 and (has_sign or currency_of(f"1 {rest}")) else ""
+    if any(map(_is_sign, rest)):
+        return rest if _COUNTRY("".join(filterfalse(_is_sign, rest))) else ""
+    return rest if 0 < len(rest) <= LONGEST_CURRENCY and currency_of(f"1 {rest}") else ""
+
+
+def _is_sign(character: str) -> bool:
+    return unicodedata.category(character) == "Sc"
 
 
 def with_currency(amount: str, currency: str) -> str:
-    if not amount or not currency or currency_in(amount):
+    if not amount or not currency or any(map(_is_sign, amount)) or currency_in(amount):
         return amount
-    return currency + amount if unicodedata.category(currency[-1]) == "Sc" else f"{amount} {currency}"
+    return currency + amount if _is_sign(currency[-1]) else f"{amount} {currency}"
 
 
 def with_cents(whole: str, cents: str) -> str:

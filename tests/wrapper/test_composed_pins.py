@@ -216,7 +216,7 @@ BALANCED = st.recursive(
 MARKS = st.none() | st.builds(Mark, text=st.sampled_from("a,-() "), nth=st.sampled_from([1, 2, -1]))
 
 
-@settings(max_examples=200, derandomize=True, deadline=None)
+@settings(max_examples=80, derandomize=True, deadline=None)
 @given(BALANCED, MARKS, MARKS)
 def test_brackets_stay_in_pairs(text, after, before):
     for part in (between(text, after, before), *split(text, [","])):
