@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, PlainSerializer, ValidationError
 
 from untemplate.schemas.errors import InputError
-from untemplate.schemas.fields import Field, FieldType, Strict
+from untemplate.schemas.fields import DateFormat, Field, FieldType, Strict
 from untemplate.schemas.prose import ProseRule
 from untemplate.schemas.records import DISCOVERY, MEANING, TEACHER
 
@@ -75,6 +75,7 @@ class Locator(Strict):
     column: str | None = None  # the header over its table cell
     find: FieldType | None = None  # the first value of this type in the text
     regex: str | None = None  # its first group, or else all that it matches
+    format: DateFormat | None = None  # how a date is written, such as %d/%m/%y; one that fits becomes ISO 8601
     base: str | None = None  # it is a link, to be made whole; this is the base for a page without an address
     value: str | None = None  # a constant, which every record gets
     count: str | None = None  # the value is how many icons this selects in the element, or how often this sign is there

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from untemplate.engine.page.text import tidy
 from untemplate.engine.values import find_value
 from untemplate.engine.values.brackets import bracket_pairs, whole_brackets
+from untemplate.engine.values.date_formats import formatted_date
 from untemplate.schemas.wrapper import Locator, Mark
 
 
@@ -38,7 +39,7 @@ def _find(text: str, mark: Mark) -> int:
 
 
 def has_cut(locator: Locator) -> bool:
-    return bool(locator.after or locator.before or locator.find or locator.regex)
+    return bool(locator.after or locator.before or locator.find or locator.regex or locator.format)
 
 
 def cut(text: str, locator: Locator, is_plain: bool = False) -> str:
@@ -51,6 +52,8 @@ def cut(text: str, locator: Locator, is_plain: bool = False) -> str:
     if locator.regex is not None:
         found = re.search(locator.regex, text)
         text = _part(text, *found.span(min(1, found.re.groups)), is_plain) if found else ""
+    if locator.format is not None:
+        text = formatted_date(text, locator.format) or text
     return text
 
 

@@ -66,6 +66,8 @@ def _describe_place(locator: Locator) -> str:
         parts.append(f"the first value of type {locator.find} in it")
     if locator.regex is not None:
         parts.append(f"what `{locator.regex}` matches")
+    if locator.format is not None:
+        parts.append(f"as a date written `{locator.format}`")
     if locator.half:
         parts.append(f"with a half for each `{locator.half}`")
     if locator.map:

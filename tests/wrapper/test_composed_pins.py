@@ -123,6 +123,10 @@ def test_a_part_may_be_a_constant_or_stand_in_json():
     assert value(data, '{ json = "price", scale = 0.01, currency = { json = "money" } }') == "34.50 EUR"
 
 
+def test_a_pin_may_say_how_its_site_writes_dates():
+    assert typed(value("<i>03/04/31</i>", '{ css = "i", format = "%d/%m/%y" }'), "date") == "2031-04-03"
+
+
 def test_texts_are_appended_where_they_stand():
     pin = '{ css = "i", append = ["em", "u"], joint = ", " }'
     assert value("<i>4 Mill Lane</i><u>Leeds</u>", pin) == "4 Mill Lane, Leeds"
