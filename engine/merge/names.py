@@ -114,6 +114,8 @@ def is_abbreviated(ours: str, theirs: str) -> bool:
 
 def follow_one_pattern(ours: str, theirs: str) -> bool:
     words, others = ours.split(), theirs.split()
+    if words[:1] != others[:1] and words[-1:] != others[-1:]:
+        return False
     start, end = len(commonprefix([words, others])), len(commonprefix([words[::-1], others[::-1]]))
     return start + end >= PATTERN_SHARE * max(len(words), len(others))
 

@@ -146,6 +146,9 @@ class _Texts:
             numbered = only_ours.astype(int) + only_theirs
             has_numbers = (ours[:, 0] > 0) | (theirs[:, 0] > 0)
             is_reworded = (level <= Level.SAME_CODE) & (edits > np.minimum(slips, 1))
+            # Names with little in common matter only if one may be the other cut short.
+            initials = compact(pc.utf8_slice_codeunits(self.texts, 0, 1))[0]
+            is_reworded &= (level != Level.FAINT) | (initials[a] == initials[b])
             has_title = np.asarray(pc.not_equal(self.titles, ""))
             rows = np.flatnonzero(is_reworded | (numbered > 0) | has_title[a] | has_title[b])
             titles = zip(*(self.titles.take(side[rows]).to_pylist() for side in (a, b)), strict=True)
