@@ -113,6 +113,7 @@ class Job:
         self.discovered: Discovered | None = None
         self.is_seedless = is_seedless(self.project, seeds)
         rows = seeds_json(seeds)
+        self.has_known_seeds = self.workspace.exists(step_file("json", rows))  # an earlier run had the same
         self.seeds_file = made_once(self.workspace, step_file("json", rows), rows.encode)
 
     def adopt(self, discovered: Discovered) -> None:

@@ -1,5 +1,7 @@
 """The holds that the user has been shown, and so may accept: those of the last run, and of the dry runs since."""
 
+import shlex
+
 import pyarrow as pa
 
 from untemplate.schemas.guard import HOLDS
@@ -16,6 +18,10 @@ def _dry_run_file(job: Job, site: str) -> str:
 def _shown_in_dry_runs(job: Job, site: str) -> list[str]:
     file = _dry_run_file(job, site)
     return [file] if job.workspace.exists(file) else []
+
+
+def accept_command(site: str) -> str:
+    return f"untemplate run --accept-site {shlex.quote(site)}"
 
 
 def reported_holds(job: Job, site: str) -> set[tuple[int, str]]:

@@ -1,5 +1,6 @@
 """One page, asked what has become of a record or a value."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import cached_property
@@ -18,6 +19,8 @@ from untemplate.engine.values import find_spans, parse_number, typed_key
 from untemplate.engine.values.folding import key
 from untemplate.schemas.fields import Field
 
+_DIGITS = re.compile(r"\d+")
+
 Standing = Literal[
     "alone",  # as a text of its own, or after a label
     "within",  # among a few other words
@@ -29,7 +32,7 @@ class Area:
     """The part of a page that is about one record."""
 
     def __init__(self, view: PageView, element: LexborNode | None) -> None:
-        self.view = view
+        self.view, self._element = view, element
         self.runs = [run for run in text_runs(view, element) if run.text.strip()] if element else []
 
     def _notices(self) -> Iterable[str]:
@@ -46,6 +49,24 @@ class Area:
     @cached_property
     def says_fault(self) -> bool:
         return any(map(notices.says_fault, self._notices()))
+
+    @cached_property
+    def texts(self) -> set[str]:
+        """The key of each text."""
+        return {key(run.text) for run in self.runs}
+
+    def only_value_like(self, old: str, field: Field, known: Collection[str]) -> str | None:
+        """The one value here that is written as `old` is, apart from the `known` texts, former prices and the like."""
+        keys = set(map(key, known))
+        runs = [run for run in self.runs if len(run.text.strip()) <= LONGEST_LABEL and key(run.text) not in keys]
+        if field.type == "money" and self._element is not None:
+            nodes = {run.node.mem_id for run in runs}
+            amounts = (amount for amount in amounts_in(self.view, self._element) if amount.node.mem_id in nodes)
+            texts = [amount.text for amount in amounts if amount.role in ("plain", "current")]
+        else:
+            texts = [run.text[start:end] for run in runs for start, end in find_spans(run.text, field.type)]
+        alike = {text for text in texts if _DIGITS.sub("9", text) == _DIGITS.sub("9", old) and key(text) not in keys}
+        return alike.pop() if len(alike) == 1 else None
 
     def standing(self, value: str, field: Field) -> Standing | None:
         """How the value stands here, if it does."""

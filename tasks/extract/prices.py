@@ -64,6 +64,8 @@ def current_prices(view: PageView, records: Sequence[Record], fields: Fields) ->
         ]
         if readers[node.mem_id, value.text] - amounts:
             price: str | None = ""  # the price is missing, and its rule has slid on to another field's place
+        elif value.rule.locator.is_composed:  # its text is not on the page, so neither is its place among the others
+            price = "" if view.is_struck(node) else None
         else:
             price = current_price(view, node, value.text, others, partial(is_shared, value.child is not None))
         if price is not None:
@@ -76,7 +78,8 @@ def _shown(record: Record) -> Iterator[tuple[str, Value, LexborNode]]:
     for name, values in record.items():
         for value in values:
             path, read = value.rule.locator.reading
-            if path is None and not read.startswith("@") and isinstance(value.node, LexborNode):
+            is_text = path is None and not read.startswith("@") and value.rule.locator.value is None
+            if is_text and isinstance(value.node, LexborNode):
                 yield name, value, value.node
 
 

@@ -7,7 +7,6 @@ from typing import Any
 import pyarrow as pa
 
 from untemplate.engine.page.document import BadPage, parse
-from untemplate.engine.page.view import PageView
 from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.fields import Fields
 from untemplate.schemas.pages import READINGS
@@ -53,8 +52,7 @@ def _read(extractor: Extractor, page: Page, priced: Fields) -> dict[str, Any]:
     try:
         tree = parse(page.body, page.content_type)
         reading = extractor.read(tree, page.name)
-        fit = extractor.fit(PageView(tree, page.name)) if priced and reading.records else None
-        current = current_prices(fit.division.view, list(fit.rows.values()), priced) if fit else {}
+        current = current_prices(reading.view, reading.values, priced) if priced and reading.view else {}
     except Exception as error:
         return {"fault": fault_of(error), "records": 0}
     facts = [

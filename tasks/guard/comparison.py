@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -76,6 +76,7 @@ class Comparison:
         self.sizes: Mapping[tuple[str | None, str | None], int] = {(t, name): count for t, name, count in sizes}
         self.size = self.sizes[None, None]
         self.few = fewest_to_tell(self.size)
+        self.usual_fields = cache(self._usual_fields)
 
     def _changes(self, cells: pa.Table) -> list[Change]:
         old_places, new_places = (column_by(side.rules, "rule_id", "description") for side in (self.last, self.now))
@@ -93,7 +94,7 @@ class Comparison:
             changes.append(change)
         return changes
 
-    def usual_fields(self, template: str | None) -> set[str]:
+    def _usual_fields(self, template: str | None) -> set[str]:
         """Those that nearly all of the template's last good records had, besides their names."""
         template = template if (template, None) in self.sizes else None
         size = self.sizes[template, None]

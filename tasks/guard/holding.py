@@ -18,7 +18,7 @@ from untemplate.tasks.guard.night import EXAMPLES, WHOLE, Finding, Hold, Night
 from untemplate.tasks.guard.records import RecordLosses
 from untemplate.tasks.guard.values import ValueChanges
 from untemplate.tasks.job import Job
-from untemplate.tasks.reported import reported_holds
+from untemplate.tasks.reported import accept_command, reported_holds
 from untemplate.warehouse.database import query, scratch
 
 _HUSK = "It gives little but a heading, as an error page or a notice does"
@@ -85,6 +85,15 @@ class Holding:
             self.symptoms.append(finding.symptom(finding.records))
             return
         groups = self._by_ending(finding)
+        ending = next(filter(None, groups), None)
+        rest = len(groups.get(None, ()))
+        is_blank = finding.kind == "empty"
+        if (
+            ending
+            and not finding.is_proven
+            and not self.night.is_excess(rest, finding.of, finding.field, blank=is_blank)
+        ):
+            groups[ending] |= groups.pop(None, set())  # what has come on top since is an ordinary night's change
         self.symptoms += [finding.symptom(ids).model_copy(update={"ended": end}) for end, ids in groups.items()]
         if None in groups:
             along = [record_id for record_id in finding.along if not self._ending(record_id, finding.field)]
@@ -130,7 +139,7 @@ class Holding:
             "records": records,
             "stale": pc.count_distinct(facts.filter(pc.field("stale"))["page"]).as_py(),
             "unread": len(self.unread_pages),
-            "reason": _reason(held) if held else result.summary.reason,
+            "reason": _reason(self.night.site, held) if held else result.summary.reason,
             "held": tuple(held),
         }
         update = {
@@ -181,10 +190,10 @@ def _losses(night: Night, holding: Holding, records: RecordLosses, values: Value
     return losses
 
 
-def _reason(held: Sequence[Symptom]) -> str:
+def _reason(site: str, held: Sequence[Symptom]) -> str:
     return (
         f"{'; '.join(map(_with_example, held))}. The last good values are kept, marked stale. If the change is right, "
-        "take it with `untemplate run --accept`. If not, mend the source, seeds or pins, or wait for the site."
+        f"take it with `{accept_command(site)}`. If not, mend the source, seeds or pins, or wait for the site."
     )
 
 

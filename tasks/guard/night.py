@@ -49,6 +49,7 @@ class Finding:
     template: str | None = None
     holds: bool = True  # otherwise it is only a doubt
     along: Sequence[int] = ()  # records that are held, and released, with them
+    is_proven: bool = False  # each record shows it, and not just their number
 
     def symptom(self, ids: Collection[int]) -> Symptom:
         examples = [example for record_id, example in self.records.items() if record_id in ids]

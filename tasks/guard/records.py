@@ -3,16 +3,19 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from untemplate.engine.evidence.notices import says_fault
 from untemplate.engine.evidence.page import Area
-from untemplate.schemas.guard import is_most, is_nearly_all
+from untemplate.engine.values.folding import key
+from untemplate.schemas.guard import FEW, is_most, is_nearly_all
 from untemplate.schemas.records import Values
 from untemplate.schemas.runs import Example
 from untemplate.tasks.guard.comparison import Record
-from untemplate.tasks.guard.night import WHOLE, Finding, Night
+from untemplate.tasks.guard.night import EXAMINED, WHOLE, Finding, Night
 
 
 class RecordLosses:
@@ -28,37 +31,50 @@ class RecordLosses:
 
     def _husks(self) -> dict[int, str]:
         """The records, with their pages, that are only the heading of an error or a notice in the site's layout."""
-        night, comparison = self.night, self.comparison
+        husks = {}
+        hollow = self._hollow_pages()
+        for page, evidence in self.night.evidence(list(hollow)):
+            records, area = hollow[page], evidence.whole
+            is_new = all(record.old_page is None or record.id in self.comparison.renamed for record in records)
+            is_suspect = page in self._replaced_pages or self._is_bare(records[0])
+            is_lone = len(records) == 1
+            is_error = is_new and (is_suspect or (is_lone and area.says_fault and not area.says_sold_out))
+            if is_error or (is_lone and area.says_withdrawn):
+                husks |= {record.id: page for record in records}
+        # There may have been more pages than could be read.
+        for page in list(hollow)[EXAMINED:]:
+            if page in self._replaced_pages:
+                husks |= {record.id: page for record in hollow[page] if record.old_page is None}
+        return husks
+
+    @cached_property
+    def _replaced_pages(self) -> set[str]:
+        """Those that had records under other names, or whose records were left out last time."""
+        comparison = self.comparison
+        pages = {record.old_page for record in comparison.lost}
+        pages |= {comparison.staying[record_id].old_page for record_id in comparison.renamed}
+        return pages | {page for page, status in self.night.last_statuses.items() if status == "withheld"}
+
+    def _hollow_pages(self) -> dict[str, list[Record]]:
+        """Those on which every record lacks most of the usual fields, or has an error message for its new name."""
+        comparison, counts = self.comparison, self.night.record_counts
         novel = [*comparison.arrived, *comparison.staying.values()]
-        emptied = {record.old_page for record in comparison.lost}
-        emptied |= {comparison.staying[record_id].old_page for record_id in comparison.renamed}
-
-        def had_other_records(page: str) -> bool:
-            return page in emptied or night.last_statuses.get(page) == "withheld"
-
-        replacing = [r.id for r in novel if night.record_counts[r.page] == 1 and had_other_records(r.page)]
+        replacing = [record.id for record in novel if counts[record.page] == 1 and record.page in self._replaced_pages]
         faults = {n for n, values in comparison.new_values(replacing).items() if says_fault(comparison.name_of(values))}
-        usual = {
-            template: comparison.usual_fields(template) for template in {r.old_template or r.template for r in novel}
-        }
         by_page = defaultdict(list)
         for record in novel:
-            expected = usual[record.old_template or record.template]
-            if record.id in faults or is_most(len(expected.difference(record.fields)), len(expected)):
+            usual = comparison.usual_fields(record.old_template or record.template)
+            if record.id in faults or is_most(len(usual.difference(record.fields)), len(usual)):
                 by_page[record.page].append(record)
-        hollow = {page: found for page, found in by_page.items() if len(found) == night.record_counts[page]}
+        return {page: records for page, records in by_page.items() if len(records) == counts[page]}
 
-        def is_new_name(record: Record) -> bool:
-            return record.old_page is None or record.id in comparison.renamed
-
-        pages = {page for page, found in hollow.items() if had_other_records(page) and all(map(is_new_name, found))}
-        for page, evidence in night.evidence([page for page in hollow if page not in pages]):
-            is_lone = len(hollow[page]) == 1
-            if is_lone and (
-                evidence.whole.says_withdrawn or (is_new_name(hollow[page][0]) and evidence.whole.says_fault)
-            ):
-                pages.add(page)
-        return {record.id: page for page in sorted(pages) for record in hollow[page]}
+    def _is_bare(self, record: Record) -> bool:
+        """Whether it has nothing but a name, although every record of its template had several fields more."""
+        sizes, template = self.comparison.sizes, record.template
+        always = [
+            name for name in self.comparison.leaves if sizes.get((template, name), 0) == sizes.get((template, None))
+        ]
+        return len(record.fields) == 1 and len(always) >= FEW
 
     def _sort(self, lost: Sequence[Record]) -> None:
         night, by_page = self.night, defaultdict(list)
@@ -70,9 +86,12 @@ class RecordLosses:
         with_records = (page for page, count in night.record_counts.items() if count and page not in hollow)
         barren -= night.links.unlinked(barren, with_records) if barren else set()
         withdrawn, shown = set(), set()
-        values = self.comparison.old_values([record.id for page in present for record in by_page[page]])
+        values = self.comparison.old_values(
+            [record.id for page in present if page not in barren for record in by_page[page]]
+        )
         for page, evidence in night.evidence(present):
-            shown |= {r.id for r in by_page[page] if self._is_shown(values[r.id], evidence.whole)}
+            if page not in barren:
+                shown |= {r.id for r in by_page[page] if self._is_shown(values[r.id], evidence.whole)}
             is_notice = page in hollow or not night.record_counts[page]
             if is_notice and len(by_page[page]) == 1 and evidence.whole.says_withdrawn:
                 withdrawn.add(page)
@@ -102,7 +121,7 @@ class RecordLosses:
         """Whether the page still has the record's name and most of its other values, although no rule reads them."""
         leaves, name = self.comparison.leaves, self.comparison.name_of(values)
         others = [(texts[0], leaves[field]) for field, texts in values.items() if texts[0] != name]
-        if area.standing(name, leaves[self.comparison.names[0]]) != "alone":
+        if key(name) not in area.texts:
             return False
         return is_most(sum(area.standing(*other) in ("alone", "within") for other in others), len(others))
 
@@ -113,7 +132,7 @@ class RecordLosses:
         findings = []
         if self.unread:
             what = "{} are no longer read from pages that are still there"
-            findings.append(Finding("unread", what, _examples(self.unread), size))
+            findings.append(Finding("unread", what, _examples(self.unread), size, is_proven=True))
         if excess := self._excess():
             findings.append(excess)
         elif len(self.withdrawn) >= self.comparison.few and is_nearly_all(len(self.withdrawn) + len(self.left), size):
@@ -152,7 +171,8 @@ class RecordLosses:
     def unread_new_pages(self) -> list[str]:
         """New pages that should have a record and give none: a new template, or a wall."""
         night, pages = self.night, self.comparison.now.pages
-        barren = night.links.expected_records(pages.filter(pc.field("status") == "no records"))
+        is_hollow = pc.field("page").isin(pa.array(self.husks.values(), pa.string()))
+        barren = night.links.expected_records(pages.filter((pc.field("status") == "no records") | is_hollow))
         patterns = night.job.sites[night.site].ignore_pages
         barren = [page for page in barren if not any(re.search(pattern, page) for pattern in patterns)]
         if night.job.accepts(night.site):

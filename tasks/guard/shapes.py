@@ -32,8 +32,8 @@ def shape_findings(night: Night, arrived: Sequence[Record], husks: Collection[in
     for change in comparison.changes:
         if change.new and change.record.id not in husks:
             novel[change.field][change.record.id] = change
-    values = comparison.new_values([record.id for record in arrived])
-    for record in arrived:
+    values = comparison.new_values([record.id for record in arrived[:EXAMINED]])
+    for record in arrived[:EXAMINED]:
         for name, texts in values[record.id].items():
             novel[name][record.id] = Change(record, name, (), texts)
     novel = {name: changes for name, changes in novel.items() if len(changes) >= comparison.few}
@@ -43,7 +43,9 @@ def shape_findings(night: Night, arrived: Sequence[Record], husks: Collection[in
 
     def finding(name: str, what: str, odd: Sequence[Change], of: int) -> Iterator[Finding]:
         if len(odd) >= comparison.few and is_most(len(odd), of):
-            yield Finding("misshapen", what, examples_of(odd), of, name)
+            yield Finding(
+                "misshapen", what, examples_of(odd), of, name, along=[record.id for record in arrived[EXAMINED:]]
+            )
 
     for name, changes in novel.items():
         odd = _of_other_shape(list(changes.values()), usual[name], comparison.leaves[name])

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Literal
 
 from untemplate.engine.evidence.notices import says_fault
@@ -103,12 +104,14 @@ class ValueChanges:
         for change in changes:
             by_cause[self._cause(change)].append(change)
         if by_cause["moved"]:
-            yield self._finding("moved", "holds what another field held in {}", by_cause["moved"])
+            yield replace(
+                self._finding("moved", "holds what another field held in {}", by_cause["moved"]), is_proven=True
+            )
         yield from self._column_findings(name, changed)
         yield from self._share_findings(name, changed, leaving)
         if misread := by_cause["misread"]:
             kind: SymptomKind = "empty" if all(change.is_emptied for change in misread) else "changed"
-            yield self._finding(kind, "is no longer read rightly in {}", misread)
+            yield replace(self._finding(kind, "is no longer read rightly in {}", misread), is_proven=True)
         sold_out = by_cause["sold out"]
         if len(sold_out) >= self.comparison.few and is_nearly_all(len(sold_out), self.night.size(name)):
             yield self._finding("empty", "is said to be sold out or withdrawn in {}", sold_out)

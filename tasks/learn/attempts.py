@@ -5,6 +5,7 @@ A round looks only at the results of the round before it, so the order of sites 
 
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import UTC
 from typing import Literal, NamedTuple
 
 from untemplate.schemas.pins import PinOptions
@@ -73,13 +74,21 @@ def first_attempts(job: Job, sites: Sequence[FetchedSite]) -> list[Attempt]:
 
 def _is_only_upgraded(job: Job, last: SiteResult) -> bool:
     """An earlier format's digests say nothing, but its wrapper shows the fields and pins that it was learned with."""
-    if last.settings:
+    if last.settings or _has_edited_seeds(job):
         return False
     wrapper, site = read_wrapper(job.workspace, last.wrapper), job.sites[last.summary.name]
     pinned = {(rule.field, rule.locator.css) for _, rule in wrapper.rules if rule.basis == "pinned"}
     pins = {(name, pin.css) for part in (site, *site.parts) for name, given in part.pin.items() for pin in given}
     is_ignored = any(rule.field in site.ignore for _, rule in wrapper.rules) or wrapper.ignored != site.ignore_pages
     return described(wrapper.fields) == described(job.fields) and pinned == pins and not is_ignored
+
+
+def _has_edited_seeds(job: Job) -> bool:
+    """Neither sign is enough alone: a cache can be deleted, and a copied file looks new."""
+    if job.has_known_seeds:
+        return False
+    finished = job.workspace.read_table(job.previous.history["runs"][-1])["finished_at"][0].as_py()
+    return any(path.stat().st_mtime > finished.replace(tzinfo=UTC).timestamp() for path in job.project.seeds)
 
 
 def unchanged_result(job: Job, attempt: Attempt) -> SiteResult | None:

@@ -1,6 +1,7 @@
 """Making an attempt: gathering its seeds and pages for the learner."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from functools import partial
 from itertools import islice
 
@@ -9,13 +10,14 @@ import pyarrow.compute as pc
 
 from untemplate.schemas.guard import is_most
 from untemplate.schemas.pages import READINGS
-from untemplate.schemas.records import WAREHOUSE, ParallelMap, Seed
+from untemplate.schemas.records import WAREHOUSE, Page, ParallelMap, Seed
 from untemplate.schemas.runs import SiteResult
 from untemplate.schemas.wrapper import WrapperSpec
 from untemplate.tasks.facts import fields_of, last_facts, touched_pages
 from untemplate.tasks.job import Job
 from untemplate.tasks.learn.attempts import Attempt
 from untemplate.tasks.learn.outcomes import merit
+from untemplate.tasks.learn.refreshing import refreshed, without_fields
 from untemplate.tasks.learn.seeds import as_seeds, is_certain, trusted_facts
 from untemplate.tasks.learn.teacher import taught
 from untemplate.tasks.page_links import PageLinks
@@ -39,7 +41,8 @@ def learn_site(job: Job, attempt: Attempt, spread: ParallelMap = map) -> ShardRe
         last = job.last_result(site)
         healed_before = attempt.kind != "learn" and last is not None and WAREHOUSE in last.summary.learned_from
         memory = _memory(job, attempt) if attempt.kind == "repair" or healed_before else []
-        spec = _learn(job, attempt, PageStore(workspace, site).index(), memory, spread)
+        memory, outdated = refreshed(memory, _compared_pages(job, attempt), job.fields) if memory else ([], set())
+        spec = _learn(job, attempt, PageStore(workspace, site).index(), memory, spread, outdated=outdated)
         if attempt.kind == "repair" and last:
             spec = _with_lost_rules(job, attempt, spec, read_wrapper(workspace, last.wrapper))
     wrapper = workspace.keep(spec.to_json())
@@ -53,9 +56,16 @@ def learn_site(job: Job, attempt: Attempt, spread: ParallelMap = map) -> ShardRe
 def _with_lost_rules(job: Job, attempt: Attempt, spec: WrapperSpec, old: WrapperSpec) -> WrapperSpec:
     from untemplate.engine.learn.inheritance import with_inherited_rules  # slow to import
 
-    store = PageStore(job.workspace, attempt.site)
     wanted = job.fields.keys() - {*attempt.forget, *job.sites[attempt.site].ignore}
-    return with_inherited_rules(spec, old, wanted, list(islice(store.sample(store.index()), PAGES_COMPARED)))
+    return with_inherited_rules(spec, old, wanted, _compared_pages(job, attempt))
+
+
+def _compared_pages(job: Job, attempt: Attempt) -> list[Page]:
+    """A sample, with the guard's examples first."""
+    store = PageStore(job.workspace, attempt.site)
+    symptoms = attempt.current.symptoms if attempt.current else ()
+    examples = [example.page for symptom in symptoms for example in symptom.examples]
+    return list(islice(store.sample(store.index(), examples), PAGES_COMPARED))
 
 
 def _adds_to(job: Job, spec: WrapperSpec, current: SiteResult) -> bool:
@@ -124,12 +134,14 @@ def _learn(
     *,
     by_meaning: bool = True,
     is_on_topic: bool = False,
+    outdated: Collection[str] = (),
 ) -> WrapperSpec:
     from untemplate.engine import learn  # slow to import, and an unchanged run never learns
 
     workspace, site, offer = job.workspace, attempt.site, attempt.offer
     judged = verdict_seeds(job.main_workspace, site, job.fields)
-    seeds = [*job.seeds(site), *memory, *(read_mixed_seeds_json(workspace.read_bytes(offer.seeds)) if offer else ())]
+    offered = read_mixed_seeds_json(workspace.read_bytes(offer.seeds)) if offer else []
+    seeds = [*without_fields(job.seeds(site), outdated), *memory, *offered]
     labels = defaultdict(list)
     for file in offer.wrappers if offer else ():
         for name, label in read_wrapper(workspace, file).labels.items():

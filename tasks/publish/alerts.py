@@ -9,6 +9,7 @@ import duckdb
 from untemplate.schemas.guard import fewest_to_tell
 from untemplate.schemas.runs import Alert, SiteResult
 from untemplate.tasks.job import Job
+from untemplate.tasks.reported import accept_command
 from untemplate.tasks.stage import in_order
 from untemplate.warehouse.database import query
 from untemplate.warehouse.workspace import digest
@@ -60,7 +61,7 @@ def _troubles(job: Job, result: SiteResult, failure: dict[str, Any] | None) -> I
         if symptom.kind == "unknown":
             message = (
                 f"{symptom.message} (as {symptom.examples[0].page}). Add a seed from one of them, or point at its "
-                "values in `review`. If they have no records, say so with `untemplate run --accept`."
+                f"values in `review`. If they have no records, say so with `{accept_command(site.name)}`."
             )
             yield Trouble("pages unread", "empty", None, message, symptoms)
     if expired := [symptom.message for symptom in result.symptoms if symptom.ended == "expired"]:
@@ -71,6 +72,8 @@ def _troubles(job: Job, result: SiteResult, failure: dict[str, Any] | None) -> I
         yield Trouble("rows left", "empty", None, " ".join(site.rows_left), {"records": site.records})
     if failure and (failure["stale"] or not site.records):
         kept = f"{failure['stale']:,} keep the values of their last copy, marked stale." if failure["stale"] else ""
+        if kept:
+            kept += f" If they are gone for good, let them go with `{accept_command(site.name)}`."
         message = f"{failure['failed']:,} of {site.pages:,} pages could not be fetched ({failure['reason']}). {kept}"
         is_outage = failure["failed"] > job.project.guard.allowed(site.name) * site.pages
         yield Trouble("pages failed", "stale" if kept else "empty", is_outage, message.strip(), failure)

@@ -12,6 +12,7 @@ from pipeline.storefront import cards
 from untemplate.schemas.errors import InputError
 
 ALL = range(16)
+FAULTS = [storefront.wall, lambda html: storefront.without_values(html, "We will be right back")]
 
 
 @pytest.fixture(scope="module")
@@ -40,9 +41,7 @@ def prices(numbers, rate=1):
     return sorted(round(float(product(number)["price"]) * rate, 2) for number in numbers)
 
 
-@pytest.mark.parametrize(
-    "fault", [storefront.wall, lambda html: storefront.without_values(html, "We will be right back")]
-)
+@pytest.mark.parametrize("fault", FAULTS)
 def test_a_wall_or_an_error_page_on_one_page_loses_and_renames_nothing(shops, fault):
     shops.put("shop", [9], lambda record: fault(cards(record)))
     night = shops.night()
@@ -80,20 +79,30 @@ def test_a_sale_gives_the_current_prices(shops, sale):
     assert column(shops, "price") == prices(ALL, 0.8)
 
 
+def test_prices_are_found_again_when_they_all_change_on_the_night_of_a_redesign(shops):
+    shops.put(
+        "shop", ALL, storefront.unlabelled, lambda record: record | {"price": round(float(record["price"]) * 0.9, 2)}
+    )
+    assert [alert.kind for alert in shops.night().alerts] == ["drift"]
+    assert column(shops, "price") == prices(ALL, 0.9)
+
+
 def test_new_items_in_a_new_template_are_learned_and_reported(shops):
     shops.put("shop", [20, 21], storefront.newer)
     assert [alert.kind for alert in shops.night().alerts] == ["drift"]
     assert (column(shops, "title"), column(shops, "price")) == (titles([*ALL, 20, 21]), prices([*ALL, 20, 21]))
 
 
-def test_new_pages_that_cannot_be_learned_are_reported_until_they_are_accepted(shops):
-    folder = shops.put("shop", [20], lambda record: storefront.wall(cards(record)))
+@pytest.mark.parametrize("fault", FAULTS)
+def test_new_pages_that_cannot_be_learned_are_reported_until_they_are_accepted(shops, fault):
+    folder = shops.put("shop", [20], lambda record: fault(cards(record)))
     (folder / "about.html").write_text(storefront.page("<p>About us</p>"))
     night = shops.night()
     assert ([alert.name for alert in night.alerts], night.sites["shop"].summary.unread) == (["pages unread"], 1)
     assert (shops.night().needs_a_look, shops.last.alerts) == (True, [])
     assert not shops.night(accept=True).needs_a_look
     assert not shops.night().needs_a_look
+    assert column(shops, "title") == titles(ALL)
 
 
 def test_accepting_can_name_a_site_and_takes_what_a_dry_run_reported(shops):

@@ -211,6 +211,12 @@ def test_accepting_takes_only_the_records_that_were_reported(site):
     assert site.values("title", stale=True) == of("title", range(2, 40))
 
 
+def test_accepting_also_takes_an_ordinary_night_on_top_of_what_was_reported(site):
+    site.night(details(range(40)))
+    site.night(details(range(20)))
+    assert site.night(details(range(19)), accept=True) == []
+
+
 def test_a_hold_ends_by_itself_after_some_days(site):
     site.night(details(range(20)))
     held = [site.night(details(range(1, 20)) | {"d0": []}, stale_days=1.5) for _ in range(3)]

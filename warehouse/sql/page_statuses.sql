@@ -11,8 +11,8 @@ WITH published AS (
     SELECT *, CASE
         WHEN status = 'failed' THEN NULL
         WHEN stale THEN 'stale'
+        WHEN page IN (SELECT unnest($unread::VARCHAR[])) THEN 'unread'
         WHEN coalesce(size, 0) < extracted_size THEN 'withheld'
-        WHEN list_contains($unread::VARCHAR[], page) THEN 'unread'
     END AS verdict
     FROM listed
     LEFT JOIN published USING (page)
