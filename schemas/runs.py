@@ -280,6 +280,7 @@ FIELDS = pa.schema(
         ("many", pa.bool_()),
         ("parent", pa.string()),
         ("aliases", pa.list_(pa.string())),
+        ("unit", pa.string()),  # of a number, or the currency of amounts that all have one
     ]
 )
 

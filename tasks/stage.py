@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from untemplate.schemas.runs import SiteResult
+from untemplate.schemas.runs import SiteResult, State
 from untemplate.schemas.tables import FACTS
 from untemplate.tasks.job import Job
+from untemplate.warehouse.workspace import Workspace
 
 ENTITIES = "entities"
 """The merged table's name among a stage's tables. The warehouse calls it after the project's entity."""
@@ -17,6 +18,8 @@ FORMER_IDS = "former_ids"
 """The entity ids that records had before, for the next merge. It is not published either."""
 MERGE_INPUTS = "merge_inputs"
 """What the merge was given besides facts, so that `explain` can repeat it. It is not published either."""
+UNITS = "units"
+"""The unit or the one currency of each field that has one. It is published as a column of `fields`."""
 
 
 class Stage(NamedTuple):
@@ -37,6 +40,11 @@ def unless_done(
 def last_table(job: Job, stage: str, table: str) -> pa.Table | None:
     name = job.previous.tables.get(stage, {}).get(table)
     return job.workspace.read_table(name) if name else None
+
+
+def units_of(workspace: Workspace, state: State) -> dict[str, str]:
+    file = state.tables.get("merge", {}).get(UNITS)
+    return {row["field"]: row["unit"] for row in workspace.read_table(file).to_pylist()} if file else {}
 
 
 def in_order(results: Iterable[SiteResult]) -> list[SiteResult]:

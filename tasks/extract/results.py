@@ -18,6 +18,7 @@ from untemplate.schemas.tables import FACTS, RULES, conformed
 from untemplate.schemas.wrapper import WrapperSpec, rule_id
 from untemplate.tasks.completeness import check_completeness
 from untemplate.tasks.extract.prices import fields_with_current_prices, with_current_prices
+from untemplate.tasks.extract.relative_dates import with_dates
 from untemplate.tasks.facts import fields_of
 from untemplate.tasks.job import Job
 from untemplate.tasks.page_classes import page_classes
@@ -69,7 +70,7 @@ def _page_sources(
     pieces = pc.fill_null(repeated, 0).to_numpy().cumsum() // PIECE_BYTES
     bounds = pairwise([0, *np.flatnonzero(np.diff(pieces)) + 1, len(read)])
     slices = (_facts(site, read[start:end], links and links[start:end], prices) for start, end in bounds)
-    facts = pa.concat_tables([FACTS.empty_table(), *slices])
+    facts = with_dates(pa.concat_tables([FACTS.empty_table(), *slices]), read, job.fields, job.sites[site].locale)
 
     names, templates, signatures = (read[name].to_pylist() for name in ("page", "template_id", "signature"))
     if unfit := [row for row, signature in enumerate(signatures) if signature]:

@@ -10,7 +10,7 @@ from untemplate.schemas.fields import core_fields, leaf_fields
 from untemplate.schemas.pages import PAGES
 from untemplate.schemas.runs import ALERTS, CHAIN, CHANGES, FIELDS, RUNS, SITES, SUGGESTED_FIELDS, State
 from untemplate.schemas.tables import RULES
-from untemplate.tasks.stage import ENTITIES, FORMER_IDS, MERGE_INPUTS, NOTES, in_order
+from untemplate.tasks.stage import ENTITIES, FORMER_IDS, MERGE_INPUTS, NOTES, UNITS, in_order, units_of
 from untemplate.warehouse.database import add_rows, building
 from untemplate.warehouse.state import read_wrapper, save_state, wrapper_file
 from untemplate.warehouse.streams import stream_files
@@ -29,7 +29,7 @@ def assembling(
     with building(into or workspace) as db:
         for tables in state.tables.values():
             for name, file in tables.items():
-                if name not in (NOTES, FORMER_IDS, MERGE_INPUTS):
+                if name not in (NOTES, FORMER_IDS, MERGE_INPUTS, UNITS):
                     add_rows(db, _published_name(name, state.entity), stream_files(workspace, [file]))
         add_rows(db, "pages", stream_files(workspace, [result.pages for result in results], PAGES))
         add_rows(db, "rules", stream_files(workspace, [result.rules for result in results], RULES))
@@ -47,7 +47,7 @@ def _published_name(table: str, entity: str) -> str:
 
 def _descriptions(workspace: Workspace, state: State) -> dict[str, pa.Table]:
     results, core = in_order(state.sites.values()), core_fields(state.fields)
-    fields = []
+    fields, units = [], units_of(workspace, state)
     for name, field in state.fields.items():
         inner_core = [f"{name}.{inner}" for inner in core_fields(field.fields)]
         for leaf, described in ({name: field} | leaf_fields({name: field})).items():
@@ -55,6 +55,7 @@ def _descriptions(workspace: Workspace, state: State) -> dict[str, pa.Table]:
                 "field": leaf,
                 "parent": None if leaf == name else name,
                 "core": leaf in core or leaf in inner_core,
+                "unit": described.unit or units.get(leaf),
             }
             fields.append(dict(described) | place)
     chain = [

@@ -1,4 +1,4 @@
-"""Mistakes in checks that show without any data."""
+"""Mistakes in checks and computed columns that show without any data."""
 
 import duckdb
 import pyarrow as pa
@@ -12,6 +12,7 @@ from untemplate.schemas.messages import choose_from
 from untemplate.schemas.pages import DOCUMENTS, PAGES
 from untemplate.schemas.project import WAREHOUSE_TABLES, Project
 from untemplate.tasks.publish.checks.running import NUMERIC_TYPES, is_one_query, statement
+from untemplate.warehouse.computed import check_computed, merged_schema
 from untemplate.warehouse.database import scratch
 
 _SCHEMAS: dict[str, pa.Schema] = coverage.TABLES | {
@@ -34,6 +35,7 @@ _SCHEMAS: dict[str, pa.Schema] = coverage.TABLES | {
 
 def validate_checks(project: Project, fields: Fields) -> None:
     """Raises InputError. Where fields are yet to be discovered, their names are taken on trust."""
+    check_computed(project.computed, fields, project.file)
     for check in project.checks:
         if problem := _in_sql(check, project, fields) if check.where or check.sql else _in_keys(check, fields):
             raise InputError(f'{project.file}: check "{check.name}": {problem}')
@@ -56,7 +58,7 @@ def _in_keys(check: Check, fields: Fields) -> str | None:
 
 def _in_sql(check: Check, project: Project, fields: Fields) -> str | None:
     entity = project.entity
-    schemas = _SCHEMAS | ({entity: merge.entity_schema(fields)} if fields else {})
+    schemas = _SCHEMAS | ({entity: merged_schema(project.computed, fields)} if fields else {})
     children = {f"{entity}_{name}" for name, field in fields.items() if field.fields}
     schemas |= {"documents": DOCUMENTS} if project.documents else {}
     # A table whose columns are not known yet can only be checked in the run.
