@@ -19,6 +19,8 @@ _AID_CLASS = re.compile(
 ).search
 _NOTE_CLASS = re.compile(r"note|\bfn|\bref|cite", re.IGNORECASE).search
 _NOTE_MARK = re.compile(r"\[.*|[*†‡§¶]+|\(?\d{1,2}\)|[注註]\s*\d*", re.DOTALL).fullmatch
+# A link such as "(12)" may be a count of reviews.
+_LINKED_MARK = re.compile(r"\[\w{1,3}\]|[*†‡§¶]+").fullmatch
 _NOTE_NUMBERS = re.compile(r"\d{1,2}(?:\s*[,–]\s*\d{1,2})*").fullmatch
 # A raised number after one of these is a power: m², 10⁶.
 _BASE = re.compile(r"(?:(?<![^\W\d])[a-zµм]{1,2}|[ск]м|inch|f[eo]+t|miles?|met[er]{2}s?|米|\))\Z", re.IGNORECASE).search
@@ -48,7 +50,7 @@ def is_aid(node: LexborNode, tag: str, attributes: dict[str, str | None]) -> boo
         return True
     if tag == "a" and (attributes.get("href") or "").startswith("#"):
         first = node.first_child
-        if (first is not None and first.tag == "sup") or _NOTE_MARK(node.text(strip=True)):
+        if (first is not None and first.tag == "sup") or _LINKED_MARK(node.text(strip=True)):
             return True
     if names == "tooltip" and len(attributes) == 1 and tag != "a":
         return not any(node.iter()) and len(node.text().encode()) >= SHORTEST_TOOLTIP
@@ -97,14 +99,14 @@ def _text_just_before(node: LexborNode) -> str:
 def is_read_more(node: LexborNode, text: str) -> bool:
     """Whether an element with this text only unfolds or folds the text beside it."""
     text = " ".join(text.split())
-    if len(text) > LONGEST_CONTROL:
+    if not 1 < len(text) <= LONGEST_CONTROL:
         return False
     if _SAYS_MORE(text):
         return True
-    if not (bare := _MAY_SAY_MORE(text)):
+    if node.tag not in ("a", "button", "summary", "label") or not (bare := _MAY_SAY_MORE(text)):
         return False
-    stays_here = node.tag == "a" and node.attrs.sget("href").partition(":")[0] in ("", "#", "javascript")
-    return stays_here or node.tag in ("button", "summary", "label") or (node.tag == "a" and bool(bare[1] or bare[2]))
+    stays_here = node.attrs.sget("href").partition(":")[0] in ("", "#", "javascript")
+    return stays_here or bool(bare[1] or bare[2])
 
 
 def without_read_more(text: str) -> str:

@@ -132,6 +132,10 @@ class Appearance(PlainAppearance):
         texts = self._texts[visible]
         if (text := texts.get(node.mem_id)) is not None:
             return text
+        first = node.first_child
+        if first is not None and first.next is None and first.tag == TEXT:
+            text = texts[node.mem_id] = self._finished(node, first.text_content or "", visible)
+            return text
         # Elements may nest deeper than Python's calls can.
         unfinished: list[tuple[LexborNode, Iterator[LexborNode], list[str]]] = [
             (node, node.iter(include_text=True), [])

@@ -16,7 +16,7 @@ _LAZY_BESIDE_A_BLANK = (
     "data-echo",
 )
 _SHOWN_AS = {lazy: name for name, names in _LAZY.items() for lazy in names} | dict.fromkeys(_LAZY_BESIDE_A_BLANK, "src")
-PICTURE_ATTRIBUTES = frozenset({*_LAZY, *_SHOWN_AS})
+_PICTURE_ATTRIBUTES = frozenset({*_LAZY, *_SHOWN_AS})
 
 _BLANK_PICTURE = re.compile(
     r"^data:|^about:blank|(?:^|/)(?:[\w-]*placeholder[\w-]*|(?:blank|spacer|pixel|1x1|transparent|empty|loading|loader"
@@ -41,14 +41,22 @@ def is_placeholder(text: str) -> bool:
     return text[0] in "[{$" and _PLACEHOLDER(text) is not None
 
 
+def stands_in(name: str, value: str | None) -> bool:
+    """Whether an attribute may mean something other than it says."""
+    return name in _PICTURE_ATTRIBUTES or (name == "href" and _SCRAMBLED_LINK in (value or ""))
+
+
 def attribute(node: LexborNode, name: str) -> str:
     """An attribute's value. A picture has one address, whether this page loads it at once or lazily."""
     attributes = node.attributes
-    if name == "href" and _SCRAMBLED_LINK in (link := attributes.get(name) or ""):
-        address = unscrambled(link.rpartition("#")[2])
+    value = attributes.get(name) or ""
+    if not stands_in(name, value):
+        return value
+    if name == "href":
+        address = unscrambled(value.rpartition("#")[2])
         return address and f"mailto:{address}"
-    if name not in PICTURE_ATTRIBUTES or node.tag not in ("img", "source", "iframe"):
-        return attributes.get(name) or ""
+    if node.tag not in ("img", "source", "iframe"):
+        return value
     shown = _SHOWN_AS.get(name, name)
     order = [*_LAZY[shown], shown] if name == shown else [name, *_LAZY[shown], shown]
     if shown == "src":
@@ -57,4 +65,9 @@ def attribute(node: LexborNode, name: str) -> str:
     spare = node.next
     if spare is not None and spare.tag == "noscript":
         addresses += [picture.attributes.get(shown) for picture in spare.css("img")]
-    return next((address for address in addresses if address and not _BLANK_PICTURE(address.strip())), "")
+    return next((address for address in addresses if address and _is_real(address.strip())), "")
+
+
+def _is_real(address: str) -> bool:
+    """The attributes of lazy pictures are also used as switches."""
+    return address.lower() not in ("true", "false", "0", "1", "lazy") and not _BLANK_PICTURE(address)

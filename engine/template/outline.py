@@ -12,9 +12,10 @@ from typing import TypeVar
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from untemplate.engine.page.appearance import Look
+from untemplate.engine.page.clipping import is_clipped
 from untemplate.engine.page.data.nodes import DataNode
 from untemplate.engine.page.embedded import data_places, data_text
-from untemplate.engine.page.placeholders import PICTURE_ATTRIBUTES
+from untemplate.engine.page.placeholders import stands_in
 from untemplate.engine.page.text import INLINE, TEXT, UNSEEN, as_label, has_word, tidy
 from untemplate.engine.page.tree import Node
 from untemplate.engine.page.view import PageView
@@ -131,6 +132,11 @@ Ordered = TypeVar("Ordered", Element, Piece)
 
 def within(ordered: Sequence[Ordered], first: int, last: int) -> Sequence[Ordered]:
     return ordered[bisect_left(ordered, first, key=_order) : bisect_right(ordered, last, key=_order)]
+
+
+def _was_unfolded(element: Element, text: LexborNode) -> bool:
+    shown = text.text_content or ""
+    return is_clipped(shown) and element.text != tidy(shown)
 
 
 def affordable_pages(trees: Iterable[LexborHTMLParser]) -> int:
@@ -257,7 +263,8 @@ class Outline:
         worded = [child for child in element.children if child.text]
         if element.text and element.depth > 1 and (own or len(worded) != 1):
             add(Piece(element.text, element, node, "text", element.before, (*place, "text"), element.order))
-        if own and (worded or len(own) > 1):
+        # A seed may give a clipped text as the page shows it, and then the rule reads that and not the whole.
+        if own and (worded or len(own) > 1 or _was_unfolded(element, own[0])):
             broken = any(child.tag not in INLINE for child in element.children)
             singles = {element.text, *(child.text for child in worded)}
             for read in ("own", "line")[: 1 + broken]:
@@ -268,7 +275,7 @@ class Outline:
         if isinstance(node, DataNode) or element.tag in ("script", "style", "svg") or (parent and parent.tag == "svg"):
             return
         for name, value in element.attributes.items():
-            if name in PICTURE_ATTRIBUTES or name == "href":
+            if stands_in(name, value):
                 value = self.view.appearance.attribute(node, name)
             if not value or len(value) > _LONGEST_ATTRIBUTE or not _VALUE_ATTRIBUTES(name):
                 continue

@@ -99,6 +99,7 @@ def test_struck_text(markup, is_struck):
         ("<ruby>汉<rp>(</rp><rt>hàn</rt><rp>)</rp></ruby><ruby>字<rt>zì</rt></ruby>典", "汉字典"),
         ("730<sup><a href=#note>12</a></sup> g", "730 g"),
         ("730<a href=#note><sup>1</sup></a>", "730"),
+        ("Reviews <a href=#reviews>(12)</a>", "Reviews (12)"),
         ("730<sup>1</sup>", "730"),
         ("Ardle<sup>2</sup> Cross<sup>†</sup>", "Ardle Cross"),
         ("40 m<sup>2</sup>, 1<sup>st</sup> floor", "40 m2, 1st floor"),
@@ -136,6 +137,14 @@ def test_the_whole_text_wins_over_the_clipped_one(markup):
     assert read(markup) == [WHOLE]
 
 
+@pytest.mark.parametrize("ending", [" and more", "…"])
+def test_the_seeds_say_whether_a_clipped_text_is_wanted_whole(ending):
+    names = ["Heron lamp", "Otter rug", "Bramble pot", "Finch clock"]
+    pages = [f'<h1>Model {at}</h1><p class=name title="{name} and more">{name}…</p>' for at, name in enumerate(names)]
+    seeds = [{"model": f"Model {at}", "name": name + ending} for at, name in enumerate(names[:3])]
+    assert untemplate.learn(pages, seeds).extract(pages[3])[0]["name"] == names[3] + ending
+
+
 def test_only_its_own_rest_is_added_to_a_text():
     assert read(f"<p id=v>{START}…</p><p hidden>Sold out until the spring, when more will be made.</p>") == [
         f"{START}…"
@@ -150,7 +159,7 @@ def test_only_its_own_rest_is_added_to_a_text():
         ("<img src=/k-blurred.jpg data-src=/k.jpg>", ["/k.jpg"]),
         ("<img src='data:image/gif;base64,R0' data-original=/k.jpg>", ["/k.jpg"]),
         ("<img src=/spacer.gif><noscript><img src=/k.jpg></noscript>", ["/k.jpg"]),
-        ("<img src=/img/no-image.png>", []),
+        ("<img src=/img/no-image.png data-lazy=false>", []),
     ],
 )
 @pytest.mark.parametrize("how", ["@src", "@data-src"])

@@ -151,9 +151,11 @@ class DataTree:
                 self._node(parent, siblings, key, None)  # an empty cell keeps the later ones in their columns
 
     def _add_members(self, node: DataNode, value: dict[str, Any], room: int, hopped: bool) -> None:
-        if kind := value.get("@type"):
-            kinds = kind if isinstance(kind, list) else [kind]
-            self._name(node, [name.rpartition("/")[2] for name in kinds if isinstance(name, str)])
+        if isinstance(kind := value.get("@type"), str):
+            self._name(node, kind.rpartition("/")[2])
+        elif isinstance(kind, list):
+            for name in dict.fromkeys(name for name in kind if isinstance(name, str)):
+                self._name(node, name.rpartition("/")[2])
         if not self._is_plain and caches.is_cache(value):
             value = caches.resolved(value)
         children: list[DataNode] = []
@@ -169,13 +171,14 @@ class DataTree:
             self._add(node, children, key, member, room, hopped)
             if key in _LABELLED_KEYS and not self._is_plain and (label := _label(value)):
                 for child in children[count:]:
-                    if child.is_leaf:
-                        self._name(child, [label])
+                    if child.is_leaf and step_class(label) != step_class(key):
+                        self._name(child, label)
 
-    def _name(self, node: DataNode, types: list[str]) -> None:
-        node.types = tuple(types)
-        for name in {step_class(name) for name in types} - {step_class(node.key)}:
-            self._by_name[name].append(node)
+    def _name(self, node: DataNode, name: str) -> None:
+        node.types += (name,)
+        named = self._by_name[step_class(name)]
+        if not named or named[-1] is not node:
+            named.append(node)
 
 
 def _records(value: object) -> Iterator[object]:
