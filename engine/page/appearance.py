@@ -1,5 +1,6 @@
 """What a reader sees of a page: which elements are hidden or struck out, and the text of each."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -23,6 +24,8 @@ from untemplate.engine.page.tree import element_of, lineage
 
 # Some sites hide their whole body until a script has run.
 _NEVER_HIDDEN = ("html", "head", "body")
+# React sends a late part of the page hidden, with a script that puts it in its place.
+_STREAMED = re.compile(r"S:[0-9a-f]+").fullmatch
 _STRIKING_TAGS = ("del", "s", "strike")
 
 
@@ -92,7 +95,7 @@ class Appearance(PlainAppearance):
 
     def _look(self, element: LexborNode) -> int:
         tag, attributes = element.tag or "", element.attributes
-        if tag in _NEVER_HIDDEN:
+        if tag in _NEVER_HIDDEN or ("hidden" in attributes and _STREAMED(attributes.get("id") or "")):
             return 0
         look = Look.AID if aids.is_aid(element, tag, attributes) else 0
         effects = self._styles.effects(element, attributes)
@@ -180,8 +183,8 @@ class Appearance(PlainAppearance):
             and aids.is_read_more(element, text)
         ):
             return ""
-        if "protected]" in text and (address := placeholders.unscrambled(element.attrs.sget("data-cfemail"))):
-            return address
+        if "protected]" in text and placeholders.is_placeholder(text.strip()):
+            return placeholders.scrambled_address(element)
         if "…" in text or "..." in text:
             text = aids.without_read_more(text)
             if visible and clipping.is_clipped(text):

@@ -29,8 +29,12 @@ _SCRAMBLED_LINK = "/cdn-cgi/l/email-protection#"
 _HEX = re.compile(r"(?:[0-9a-fA-F]{2}){2,400}").fullmatch
 
 
-def unscrambled(code: str) -> str:
-    """Cloudflare writes "[email protected]" for an e-mail address, and this code beside it for a script to read."""
+def scrambled_address(element: LexborNode) -> str:
+    """Cloudflare writes "[email protected]" for an e-mail address, and a code beside it for a script to read."""
+    return _unscrambled(element.attrs.sget("data-cfemail") or element.attrs.sget("href").partition(_SCRAMBLED_LINK)[2])
+
+
+def _unscrambled(code: str) -> str:
     if not _HEX(code):
         return ""
     key, *scrambled = bytes.fromhex(code)
@@ -53,7 +57,7 @@ def attribute(node: LexborNode, name: str) -> str:
     if not stands_in(name, value):
         return value
     if name == "href":
-        address = unscrambled(value.rpartition("#")[2])
+        address = _unscrambled(value.rpartition("#")[2])
         return address and f"mailto:{address}"
     if node.tag not in ("img", "source", "iframe"):
         return value

@@ -15,9 +15,10 @@ DEEPEST_GROUP, LONGEST_SELECTOR = 16, 500
 SCREEN_WIDTH, PIXELS_AN_EM = 1_280, 16
 
 STRUCK = "text-decoration"
-# Scripts fade whole blocks in, and a block's font size is zero to close the gaps between its children.
-HIDING_ONLY_TEXT = frozenset({"opacity", "font-size"})
+# Scripts fade whole blocks in, and a block may have no size or font size for the sake of its children's layout.
+HIDING_ONLY_TEXT = frozenset({"opacity", "font-size", "height", "max-height", "width"})
 
+_SIZES = ("height", "max-height", "width")
 _FAR_OFF = r"-\d{3}\d+px|-\d{3,}r?em|-999px"
 _ZERO = r"0(?:px|r?em|pt|%)?(?![.\w])"
 # For each property, the values that hide or strike. Any other value undoes them.
@@ -26,12 +27,14 @@ _EFFECTS = {
     "visibility": "hidden|collapse",
     "left": _FAR_OFF,
     "text-indent": _FAR_OFF,
+    "clip": r"rect\((?:[01](?:px)?[\s,]*){4}\)",
+    **dict.fromkeys(_SIZES, _ZERO),
     "opacity": _ZERO,
     "font-size": _ZERO,
     STRUCK: r"[^;]{0,60}line-through",
 }
 _TAKES_EFFECT = {name: re.compile(values).match for name, values in _EFFECTS.items()}
-_MAY_TAKE_EFFECT = re.compile(r":\s*(?:none|hidden|collapse|-\d{3}|0)|line-through").search
+_MAY_TAKE_EFFECT = re.compile(r":\s*(?:none|hidden|collapse|rect|-\d{3}|0)|line-through", re.IGNORECASE).search
 _DECLARATION = re.compile(rf"(?:^|;)\s*({'|'.join(_EFFECTS)})(?:-line)?\s*:\s*([^;]*)")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _QUOTED_BRACE = re.compile(r"""["'][{}]["']""")
@@ -70,9 +73,11 @@ class StyleRule(NamedTuple):
 @lru_cache(maxsize=1 << 12)
 def declarations(block: str) -> tuple[Declaration, ...]:
     block = block.lower()
-    is_animated = "animation" in block or "transition" in block
+    harmless: list[str] = [] if "overflow" in block else list(_SIZES)  # text spills out of a box of no size
+    if "animation" in block or "transition" in block:
+        harmless += ["opacity", *_SIZES]
     return tuple(
-        Declaration(name, bool(_TAKES_EFFECT[name](value)) and not (name == "opacity" and is_animated), "!" in value)
+        Declaration(name, name not in harmless and bool(_TAKES_EFFECT[name](value)), "!" in value)
         for name, value in _DECLARATION.findall(block)
     )
 

@@ -14,6 +14,7 @@ from untemplate.engine.page.mhtml import MOST_PARTS
 from untemplate.engine.page.replies import DEEPEST_JSON, MOST_VALUES, own_json, replies_in, with_replies
 from untemplate.engine.page.view import PageView
 from untemplate.engine.template.cluster import signature
+from untemplate.schemas.pins import Pins
 
 FIELDS = {"title": {"core": True}, "employer": {}, "city": {}}
 
@@ -161,3 +162,16 @@ PAST_A_LIMIT = {
 def test_a_page_past_a_limit_names_it(reason):
     with pytest.raises(BadPage, match=reason):
         parse(PAST_A_LIMIT[reason]())
+
+
+@pytest.mark.parametrize(
+    ("page", "pin"),
+    [
+        ('[{"name": "Size", "value": "9"}, {"name": "Weight", "value": "5"}]', {"json": "Weight"}),
+        ('{"data": [["Welder", null, "5"]]}', {"json": "_[2]"}),
+        ("""<div data-page='{"props": {"price": 5}}'></div>""", {"css": "[data-page]", "json": "props.price"}),
+    ],
+)
+def test_the_documented_paths(page, pin):
+    [locator] = Pins(pin={"field": pin}).pin["field"]
+    assert [node.text() for node in PageView(parse(page)).select(locator.css, locator.path)] == ["5"]
