@@ -15,6 +15,7 @@ from untemplate.engine.tables.inference import infer_fields
 from untemplate.engine.tables.reading import is_table, read_cells, split_cells
 from untemplate.engine.tables.values import SEPARATOR, holds_children, name_key, parse_json, to_seeds
 from untemplate.engine.values.locales import known_locale
+from untemplate.engine.values.measures import check_units
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, Fields, identifying_fields, leaf_fields, naming_fields, required_fields
 from untemplate.schemas.merge_rule import check_key
@@ -38,6 +39,7 @@ def load_inputs(project: Project) -> tuple[dict[str, Field], list[Seed]]:
     for path in tables:
         _check_core(path, read_cells(path, fields), fields)
     _check_sites(project, fields)
+    check_units(fields, project.file)
     if fields:
         check_key(project.merge, fields, project.file)
     if project.taxonomy:

@@ -39,6 +39,7 @@ class Tables(NamedTuple):
     near: pa.Table  # pairs of such ids that may be one entity
     shared_values: pa.Table  # the normalised values of a sample of the entities that several sites have
     former_ids: pa.Table  # for the next merge's Earlier
+    units: dict[str, str]  # by leaf
 
 
 def merge_reading(
@@ -90,6 +91,7 @@ def merge_reading(
         near=pa.table({"left_entity_id": ids[left], "right_entity_id": ids[right], "probability": probability}),
         shared_values=output.normalised(store.get(sample), origins),
         former_ids=former_ids,
+        units=output.units(found, origins),
     )
 
 

@@ -40,6 +40,7 @@ def _key(job: Job, results: list[SiteResult]) -> str:
         job.code,
         job.fields_digest,
         job.project.merge,
+        list(job.project.computed.items()),
         [result.summary.name for result in results],
         [field.prefer for field in (*job.fields.values(), *leaf_fields(job.fields).values())],
         [(result.facts, result.rules, languages(result), job.sites[result.summary.name].locale) for result in results],

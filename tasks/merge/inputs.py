@@ -26,14 +26,15 @@ class MergeInputs(NamedTuple):
     by: MergeRule
     locales: Mapping[str, str | None]  # by site
     links: pa.Table  # a reviewer's LINKS
+    units: Mapping[str, str]  # by leaf, as in the run before
 
     def as_table(self) -> pa.Table:
         return pa.table({"json": [json.dumps(self._asdict() | {"links": self.links.to_pylist()})]})
 
     @classmethod
     def of(cls, table: pa.Table) -> "MergeInputs":
-        by, locales, links = json.loads(table["json"][0].as_py()).values()
-        return cls(tuple(by) if isinstance(by, list) else by, locales, pa.Table.from_pylist(links, LINKS))
+        by, locales, links, units = json.loads(table["json"][0].as_py()).values()
+        return cls(tuple(by) if isinstance(by, list) else by, locales, pa.Table.from_pylist(links, LINKS), units)
 
     def facts(self, workspace: Workspace, file: str, results: Iterable[SiteResult]) -> Facts:
         pages = [result.pages for result in results]
@@ -41,6 +42,7 @@ class MergeInputs(NamedTuple):
             partial(read_pieces, workspace, [file], FACTS),
             *measure(workspace, file),
             locales=self.locales,
+            units=self.units,
             languages=partial(read_pieces, workspace, pages, PAGES, ["site", "page", "language"]),
         )
 

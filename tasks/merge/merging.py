@@ -18,13 +18,16 @@ from untemplate.tasks.facts import last_record_ids
 from untemplate.tasks.job import Job
 from untemplate.tasks.merge.files import keep_pieces, read_pieces
 from untemplate.tasks.merge.inputs import MergeInputs
-from untemplate.tasks.stage import ENTITIES, FORMER_IDS, MERGE_INPUTS, NOTES, last_table
+from untemplate.tasks.stage import ENTITIES, FORMER_IDS, MERGE_INPUTS, NOTES, UNITS, last_table, units_of
 from untemplate.warehouse.cache import Cache, cached_path
+from untemplate.warehouse.computed import ComputedColumns
 from untemplate.warehouse.verdicts import apply_verdicts, judged_pages, merge_links
 from untemplate.warehouse.verdicts.records import NAMING_COLUMNS
 
 # Below this many facts, writing the steps' tables to the workspace costs more than making them again.
 LEAST_CACHED = 20_000
+
+_UNITS = pa.schema([("field", pa.string()), ("unit", pa.string())])
 
 
 def merge_results(job: Job, results: list[SiteResult], parallel_map: ParallelMap) -> tuple[dict[str, str], list[str]]:
@@ -32,7 +35,8 @@ def merge_results(job: Job, results: list[SiteResult], parallel_map: ParallelMap
     workspace, last = job.workspace, job.previous.tables.get("merge")
     file, links = _reviewed_facts(job, results)
     check_key(job.project.merge, job.fields, job.project.file)  # again, for fields that the run discovered
-    inputs = MergeInputs(job.project.merge, {name: site.locale for name, site in job.sites.items()}, links)
+    locales = {name: site.locale for name, site in job.sites.items()}
+    inputs = MergeInputs(job.project.merge, locales, links, units_of(workspace, job.previous))
     facts = inputs.facts(workspace, file, results)
     is_cached = facts.count >= LEAST_CACHED
     store = Store(
@@ -56,18 +60,21 @@ def merge_results(job: Job, results: list[SiteResult], parallel_map: ParallelMap
     rules = workspace.read_tables((result.rules for result in results), RULES)
     merged = merge_reading(store, reading, job.fields, earlier=earlier, links=links, rules=rules, by=inputs.by)
 
+    currencies = {name: merged.units.get(name) for name, field in job.fields.items() if field.type == "money"}
+    computed = ComputedColumns(job.project.computed, merged.entities.schema, currencies)
     tables = {
         "members": merged.members,
-        ENTITIES: merged.entities,
+        ENTITIES: Pieces(computed.schema, computed.added_to(merged.entities.tables)),
         **{f"{ENTITIES}.{name}": rows for name, rows in merged.children.items()},
         "entity_values": merged.values,
         "site_agreement": merged.site_agreement,
         "doubtful": merged.doubtful,
-        NOTES: merged.notes,
+        UNITS: Pieces.of(pa.table([list(merged.units), list(merged.units.values())], schema=_UNITS)),
         FORMER_IDS: Pieces.of(merged.former_ids),
         MERGE_INPUTS: Pieces.of(inputs.as_table()),
     }
     files = {"facts": file} | {name: keep_pieces(workspace, pieces) for name, pieces in tables.items()}
+    files[NOTES] = workspace.keep(pa.concat_tables([merged.notes.whole(), computed.notes()]))
     coverage = estimate_coverage(
         merged.listings, merged.shared_values, merged.near, [result.summary.name for result in results]
     )

@@ -168,6 +168,14 @@ def findings(store: Store, files: list[str], origins: list[Origin]) -> dict[tupl
     return dict(sorted(found.items()))
 
 
+def units(found: Mapping[tuple[str, str], Finding], origins: list[Origin]) -> dict[str, str]:
+    """By leaf, the unit of its numbers, or the currency of its amounts if they have only one."""
+    used: dict[str, set[str]] = {origin.field: set(filter(None, [origin.notation.unit])) for origin in origins}
+    for (field, _), finding in found.items():
+        used[field] |= finding.currencies
+    return {field: min(names) for field, names in sorted(used.items()) if len(names) == 1}
+
+
 def site_agreement(
     found: Mapping[tuple[str, str], Finding], sites: list[str], agreement: pa.Table, tallies: Mapping[str, Array]
 ) -> pa.Table:
@@ -190,10 +198,12 @@ def site_agreement(
 def notes(found: Mapping[tuple[str, str], Finding], origins: list[Origin], fields: Fields) -> pa.Table:
     """What a user should know of how values were read."""
     said = {(origin.site, origin.field, doubt) for origin in origins for doubt in origin.doubts}
+    unit_of = {origin.field: origin.notation.unit for origin in origins}
     for (field, site), finding in found.items():
         if finding.unparsed:
             count, example = f"{finding.unparsed:,} of {finding.values:,}", (finding.example or "")[:LONGEST_EXAMPLE]
-            fault = f'{count} values could not be read as {leaf_fields(fields)[field].type}, such as "{example}".'
+            kind = leaf_fields(fields)[field].type + (f" in {unit_of[field]}" if unit_of[field] else "")
+            fault = f'{count} values could not be read as {kind}, such as "{example}".'
             said.add((site, field, f"{fault} They are left out of the merged table; facts has their text."))
     rows = [{"site": site, "field": field, "note": f'{site}, "{field}": {note}'} for site, field, note in sorted(said)]
     return pa.Table.from_pylist(rows, NOTES)

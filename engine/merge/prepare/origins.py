@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from untemplate.engine.arrays import Array, best, combine, compact, label
 from untemplate.engine.values import Notation, column_notation, is_converted
+from untemplate.engine.values.measures import with_one_unit
 from untemplate.schemas.fields import Fields, leaf_fields
 from untemplate.schemas.records import REVIEWS
 
@@ -60,16 +61,29 @@ class Origins:
                 sample.update(pc.unique(facts["value"].take(rows)).drop_null()[:NOTATION_SAMPLE].to_pylist())
         return np.asarray(np.array(numbers, np.int32)[kind])
 
-    def decided(self, locales: Mapping[str, str | None]) -> list[Origin]:
-        """The origins in the order of their numbers, each with its notation."""
+    def decided(self, locales: Mapping[str, str | None], units: Mapping[str, str]) -> list[Origin]:
+        """The origins in the order of their numbers, each with its notation. `units` are the last run's."""
         found = []
         for origin, texts in self.samples.items():
-            type = self.leaves[origin.field].type
+            type, format = self.leaves[origin.field].type, self.leaves[origin.field].format
             if origin.rule_id == REVIEWS and type in ("date", "datetime"):  # a reviewer copies what the page shows
                 alike = (other for other in self.samples if (other.site, other.field) == (origin.site, origin.field))
                 texts = {text for other in alike for text in self.samples[other]}
-            notation, doubts = column_notation(texts, type, locales.get(origin.site), origin.language)
+            notation, doubts = column_notation(texts, type, locales.get(origin.site), origin.language, format)
             found.append(origin.model_copy(update={"notation": notation, "doubts": tuple(doubts)}))
+        return self._with_units(found, units)
+
+    def _with_units(self, found: list[Origin], earlier: Mapping[str, str]) -> list[Origin]:
+        """All origins of a number share one unit."""
+        samples = list(self.samples.values())
+        for name, field in self.leaves.items():
+            if field.type in ("number", "integer"):
+                own = [at for at, origin in enumerate(found) if origin.field == name]
+                columns = [(samples[at], found[at].notation) for at in own]
+                decided = with_one_unit(columns, field.unit, earlier.get(name))
+                for at, (notation, doubts) in zip(own, decided, strict=True):
+                    update = {"notation": notation, "doubts": (*found[at].doubts, *doubts)}
+                    found[at] = found[at].model_copy(update=update)
         return found
 
 

@@ -31,6 +31,7 @@ class Facts:
     size: int  # in bytes
     locales: Mapping[str, str | None] = field(default_factory=dict)  # by site
     languages: Callable[[], Iterable[pa.Table]] = tuple  # site, page and language
+    units: Mapping[str, str] = field(default_factory=dict)  # by leaf, as in the last run
 
     @classmethod
     def of(cls, table: pa.Table) -> "Facts":
@@ -86,7 +87,7 @@ def read_facts(
     origins, pages = Origins(fields), [_NO_PAGES]
     pieces = _numbered(facts, origins, pages, _row_links(facts, links))
     shards = list(store.partition(pieces, facts.shards))
-    found = origins.decided(facts.locales)
+    found = origins.decided(facts.locales, facts.units)
     spellings = known.files("spellings") if known and len(known.shards) == len(shards) else [None] * len(shards)
     calls = [(shard, found, dict(fields), Hint(file)) for shard, file in zip(shards, spellings, strict=True)]
     return Reading(found, store.put(_distinct_pages(pages)), store.each(read_values, calls))
