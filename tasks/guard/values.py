@@ -15,6 +15,7 @@ from untemplate.schemas.records import Values
 from untemplate.schemas.runs import Example, SymptomKind
 from untemplate.tasks.guard.comparison import Change
 from untemplate.tasks.guard.night import EXAMINED, Finding, Night
+from untemplate.warehouse.verdicts import disputes
 
 LONGEST_EXAMPLE = 200
 
@@ -38,13 +39,18 @@ class ValueChanges:
         self._ask_pages([change for changes in self.by_field.values() for change in changes if change.gone])
 
     def _ask_pages(self, changes: Sequence[Change]) -> None:
-        """An unchanged page cannot say why its reading changed. The cause is then a seed, a pin or an upgrade."""
+        """Another value from an unchanged page comes of a seed, a pin or an upgrade, and may be the better one.
+
+        No value at all is never better, unless reviewers have rejected some.
+        """
+        night = self.night
+        disputed = disputes(night.job.main_workspace, night.site, self.comparison.fields).fields if changes else set()
         by_page = defaultdict(list)
         # Should there be too many pages to read, changed numbers are the least likely to be a fault.
         for change in sorted(
             changes, key=lambda one: not one.is_emptied and is_volatile(self.comparison.leaves[one.field])
         ):
-            if change.record.page not in self.night.unchanged:
+            if change.record.page not in night.unchanged or (change.is_emptied and change.field not in disputed):
                 by_page[change.record.page].append(change)
         ids = [change.record.id for page in list(by_page)[:EXAMINED] for change in by_page[page]]
         old, new = self.comparison.old_values(ids), self.comparison.new_values(ids)

@@ -179,6 +179,8 @@ def _is_intended(job: Job, leaf: str | None, redefined: Collection[str]) -> bool
 
 def _gain(job: Job, attempt: Attempt, result: SiteResult, news: str | None) -> Attempt | None:
     keys = gain_keys(job, attempt, news)
+    if news is None and job.fields.keys() <= set(result.trusted):
+        return None  # values are held, but no other site has anything to add to what a repair knows
     if result.redefined or not lacking_fields(job, result) or not is_untried(keys, result):
         return None
     return attempt._replace(kind="gain", keys=keys)

@@ -75,7 +75,7 @@ def _changed_template(job: Job, attempt: Attempt, result: SiteResult) -> bool:
 def _worth(job: Job, attempt: Attempt, result: SiteResult) -> tuple[int, ...]:
     held, whole = 0, (None, *naming_fields(job.fields))
     for symptom in result.symptoms:
-        if symptom.holds:
+        if symptom.holds or symptom.kind == "unknown":
             held += symptom.count * (len(job.fields) if symptom.field in whole else 1)
     # What is accepted is not held back, so any reading of the site is better than an empty table.
     is_published = job.accepts(attempt.site) and bool(result.summary.records)
