@@ -80,6 +80,32 @@ def measure_spans(text: str, spans: Spans) -> Spans:
         yield start, start + measure.end if measure and measure.unit else end
 
 
+def unit_end(text: str, at: int) -> int:
+    """Where the unit ends that follows a number which ends at this place. Without one, that is the place itself."""
+    written = units.unit_after(plain(text), at) if text[at - 1 : at].isdigit() else None
+    return written.end if written and written.unit else at
+
+
+def with_lost_unit(number: str, around: Iterable[str], declared: str) -> str:
+    """A bare number with the unit that follows it on its page, if that is not the field's own.
+
+    `around` gives the text that it was read from, and then ever wider ones.
+    """
+    unit = units.unit_named(declared)
+    for distance, text in enumerate(around if unit and number[-1:].isdigit() else ()):
+        places = list(re.finditer(rf"(?<![\d.,]){re.escape(number)}(?![.,]?\d)", text))
+        if len(places) != 1:
+            break
+        if rest := text[places[0].end() :]:
+            measure = find_measure(number + rest)
+            if not measure or not measure.unit or [own for _, own in measure.parts] == [unit]:
+                break
+            # In another element, only a unit of the same kind is surely this number's.
+            is_own = not distance or units.kind_of(measure.unit) == units.kind_of(unit or "")
+            return (number + rest)[: measure.end] if is_own else number
+    return number
+
+
 def check_units(fields: Fields, project_file: str) -> None:
     """Raises InputError for a declared unit that is not known."""
     for name, field in leaf_fields(fields).items():

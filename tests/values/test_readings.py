@@ -6,7 +6,7 @@ import pytest
 
 from untemplate.engine.values import column_notation, currency_of, find_spans, find_value, typed_key
 from untemplate.engine.values.brackets import whole_brackets
-from untemplate.engine.values.measures import with_one_unit
+from untemplate.engine.values.measures import with_lost_unit, with_one_unit
 from untemplate.engine.values.relative_dates import with_date
 
 
@@ -267,3 +267,17 @@ def test_a_number_is_cut_out_with_its_unit():
 def test_a_cut_holds_both_brackets_or_neither(text, part, expected):
     start, end = whole_brackets(text, text.index(part), text.index(part) + len(part))
     assert text[start:end] == expected
+
+
+@pytest.mark.parametrize(
+    ("around", "expected"),
+    [
+        (["Weight: 750 g net"], "750 g"),
+        (["750", "Weight: 750g"], "750g"),
+        (["750 kg"], "750"),
+        (["750 ml"], "750 ml"),
+        (["750", "750 A fine lamp"], "750"),
+    ],
+)
+def test_a_bare_number_gets_its_unit_back_if_that_is_not_the_fields(around, expected):
+    assert with_lost_unit("750", around, "kg") == expected
