@@ -12,7 +12,8 @@ from untemplate.engine.values.numbers import Number, find_numbers, is_range, rea
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Fields, leaf_fields
 
-_DIGITS = re.compile(r"\d+")
+_DIGIT = re.compile(r"\d")
+_IS_YEAR = re.compile(r"[12]\d{3}").fullmatch
 _JOINS = re.compile(r"\.?[ ,]{0,2}(?:and )?").fullmatch
 _TIMES = re.compile(r" ?[x×*] ?\d").match
 # The parts of one measure, as in 5 ft 10 in, are of one system. "1 kg, 2.2 lb" gives the same weight twice.
@@ -42,6 +43,8 @@ def find_measure(text: str, notation: Notation = ALONE) -> Measure | None:
     if rest and is_range(text, first, rest[0]):  # 1-2 kg
         written = units.unit_after(text, rest[0].end, notation.locale)
         rest = []
+    if written and written.unit == "year" and _IS_YEAR(text, first.start, first.end):
+        written = None  # 2020年 is no length of time
     if not written or not written.unit:
         return Measure(first.start, first.end, (), is_bare=not written and not _TIMES(text, first.end))
     return _with_parts(text, Measure(first.start, written.end, ((value, written.unit),)), rest, notation)
@@ -64,7 +67,8 @@ def _with_parts(text: str, measure: Measure, rest: list[Number], notation: Notat
 def read_measure(text: str, notation: Notation) -> Decimal | None:
     """The first number, in the notation's unit if it has one. None if it cannot be converted."""
     if not notation.unit:
-        return read_number(text, notation)
+        has_unit = not notation.takes_units and (measure := find_measure(text, notation)) and measure.unit
+        return None if has_unit else read_number(text, notation)
     if not (measure := find_measure(text, notation)):
         return None
     if not measure.parts:
@@ -123,9 +127,13 @@ class _Usage(NamedTuple):
     bare: int
     other: int
 
+    @property
+    def is_mostly_bare(self) -> bool:
+        return self.bare > self.units.total()
+
     @classmethod
     def of(cls, texts: Iterable[str], notation: Notation) -> "_Usage":
-        shapes = [(_DIGITS.sub("1", text), text) for text in texts]
+        shapes = [(_DIGIT.sub("1", text), text) for text in texts]
         counts = Counter(shape for shape, _ in shapes)
         found: Counter[str] = Counter()
         bare = other = 0
@@ -155,16 +163,18 @@ def with_one_unit(
             (notation._replace(unit=unit, w_is_wan=notation.w_is_wan and not is_power), []) for _, notation in columns
         ]
     usages = [_Usage.of(texts, notation) for texts, notation in columns]
-    if not (unit := _commonest(usages, earlier)):
-        return [(notation, []) for _, notation in columns]
+    unit = _commonest([usage for usage in usages if not usage.is_mostly_bare], earlier)
+    mend = 'Give the field the unit of the bare numbers, such as unit = "kg".'
     decided = []
     for usage, (_, notation) in zip(usages, columns, strict=True):
-        # A rule may have cut the usual unit off, so a bare number is not in the unit of the others beside it.
-        is_mostly_bare = usage.bare > usage.units.total()
-        notation = notation._replace(unit=unit, takes_bare=is_mostly_bare, takes_units=not is_mostly_bare)
-        mend = 'Give the field the unit that they are in, such as unit = "kg".'
-        doubts = [f"some numbers have a unit and some have none. {mend}"] if usage.bare and usage.units else []
-        decided.append((notation, doubts))
+        doubts = []
+        # A rule may have cut the usual unit off, so a bare number need not be in the unit of the others beside it.
+        if usage.bare and usage.units.total() > usage.other:
+            notation = notation._replace(takes_bare=usage.is_mostly_bare, takes_units=not usage.is_mostly_bare)
+            doubts.append(f"some numbers have a unit and some have none, so the fewer are left out. {mend}")
+        elif unit and usage.bare:
+            doubts.append(f"numbers without a unit are taken to be in {unit}. {mend}")
+        decided.append((notation._replace(unit=unit), doubts))
     return decided
 
 

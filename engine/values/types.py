@@ -1,6 +1,7 @@
 """What each type of field does with text: find values in it, and give each a key that is equal for equal values."""
 
 import datetime
+import re
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -125,7 +126,7 @@ def find_spans(text: str, type: FieldType) -> Spans:
 def find_value(text: str, type: FieldType) -> str:
     """The part of a text that gives its value: the first of the type or, of money, the present price.
 
-    A number keeps its unit. A relative date is the whole text, since it is read only once its page's time is known.
+    A number keeps its unit. A relative date is all the text after its label.
     """
     spans = money.price_spans(text) if type == "money" else find_spans(text, type)
     if type in ("number", "integer"):
@@ -133,7 +134,10 @@ def find_value(text: str, type: FieldType) -> str:
     for span in spans:
         start, end = whole_brackets(text, *span)
         return text[start:end].strip()
-    return text.strip() if type in ("date", "datetime") and relative_dates.read_shift(text) else ""
+    if type not in ("date", "datetime"):
+        return ""
+    unlabelled = re.split(": |：", text)[-1].strip()
+    return unlabelled if relative_dates.read_shift(unlabelled) else ""
 
 
 def is_converted(type: FieldType) -> bool:

@@ -228,6 +228,8 @@ def measured(*columns, type="number", declared=None, earlier=None, language=None
         (["1.5w", "2 kW"], "W", "W", ["1.5", "2000"]),
         (["4 servings", "6 people", "2 cups"], None, None, ["4", "6", "2"]),
         (["1.5 kg", "750 g", "2 kg", "900"], None, "kg", ["1.5", "0.75", "2", ""]),
+        (["1.5", "750 g", "2"], None, None, ["1.5", "", "2"]),
+        (["2019", "2020", "2021年"], None, None, ["2019", "2020", "2021"]),
     ],
 )
 def test_a_column_has_one_unit(texts, declared, unit, expected):
