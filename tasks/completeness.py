@@ -20,8 +20,8 @@ from untemplate.warehouse.pages import PageStore, entries_of
 
 # Those with the shortest names, which are the first pages of the widest lists.
 PAGES_READ = 12
-# A reply has a field if it has this share of the page's values for it.
-HELD_SHARE = 0.8
+# A reply has a field if it has this share of the page's values for it. The first rows often come with the HTML.
+HELD_SHARE = 0.5
 
 _AMOUNT = re.compile(r"\D{0,4}(\d[\d,]*(?:\.\d+)?)\D{0,12}")
 
@@ -124,4 +124,4 @@ def _comparable(value: str) -> str | float:
 def _quicker_source(address: str) -> str:
     method, _, url = address.rpartition(" ")
     how = f", with the body of the page's {method} request as `body`" if method else ""
-    return f"The page loads all its fields from {url}. That is a quicker source{how}, and needs no render."
+    return f"The page loads all its fields from {url}. From its first page on, that is a quicker source{how}."

@@ -68,6 +68,7 @@ class Crawler:
         self.saw_search_form = False
         self._query: set[CrawlUrl] = set()  # the current search's result pages, and the pages they link to
         self._phrases: set[int] = set()
+        self._starts: set[str] = set()
         self._hosts: set[str] = set()
         self._read_pages: list[tuple[CrawlUrl, Visit]] = []
 
@@ -76,7 +77,14 @@ class Crawler:
         """The first pages of the lists whose later pages could not all be asked for."""
         return {listing.name for listing in self.pager.listings if listing.stopped_by} | self.cut_short.keys()
 
+    @property
+    def reads_only_apis(self) -> bool:
+        """Then the lists say what the site has, and a stored page that they do not lead to is no part of it."""
+        return 0 < len(self._starts) == sum(listing.is_source for listing in self.pager.listings)
+
     def add_source(self, url: str, *, follow: bool) -> None:
+        if follow:
+            self._starts.add(urls.identity(url))
         request = source_request(self._request(url), self._options)
         request = replace(request, expects="page or sitemap") if follow else request
         self.frontier.add(CrawlUrl(request, Link(url), follow=follow, urgent=follow))
@@ -114,7 +122,7 @@ class Crawler:
         """What to do each time the links run out: the next search, and last the stored pages that nothing links to."""
         while self._ask_next_query():
             yield True
-        for page in leftovers:
+        for page in [] if self.reads_only_apis else leftovers:
             if page not in self.visits and not self._stored[page].first_page:
                 self.frontier.add(item := CrawlUrl(self._request(page), Link(page), follow=False))
                 self.frontier.clear_of_suspicion(self.frontier.find(page) or item)

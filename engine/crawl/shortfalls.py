@@ -5,6 +5,7 @@ from collections.abc import Collection
 from untemplate.engine.crawl.api.listing import unfinished
 from untemplate.engine.crawl.crawler import Crawler
 from untemplate.engine.crawl.http.fetcher import FORBIDDEN
+from untemplate.engine.crawl.links import ONWARD
 
 OUT_OF_PAGES = "the crawl stopped at max_pages"
 # Of each kind. `pages` has the rest.
@@ -28,7 +29,8 @@ def _unread_links(crawler: Crawler, stored: Collection[str]) -> list[str]:
     sentences: dict[str, str] = {}
     for item in crawler.frontier.known.values():
         page = item.request.page
-        if not item.first_page or crawler.pager.listing_of(item) or item.suspect or page in stored:
+        is_of_api = item.link.position == ONWARD and item.request.expects != "view"
+        if not item.first_page or is_of_api or item.suspect or page in stored:
             continue
         visit = crawler.visits.get(page)
         if item.state == "waiting":

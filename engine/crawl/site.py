@@ -108,6 +108,8 @@ def _judge_unvisited(crawler: Crawler, previous: Mapping[str, Visit], stored: se
     """A stored page that was not asked for is dropped only if nothing can have hidden it."""
     visits = crawler.visits
     failed = [visit for visit in visits.values() if visit.status in ("failed", "blocked")]
+    if crawler.reads_only_apis and not crawler.broken_lists:
+        wanted = []
     hidden = {*wanted, *(previous[visit.page].redirect for visit in failed if visit.page in previous)}
     broken_lists = {visit.page for visit in failed} | crawler.broken_lists
     broken_lists |= {previous[visit.page].redirect or visit.page for visit in failed if visit.page in previous}

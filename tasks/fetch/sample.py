@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from heapq import nsmallest
 from itertools import islice
 from pathlib import Path
+from urllib.parse import urlsplit
 
-from untemplate.schemas.crawl import CrawlOptions
 from untemplate.schemas.errors import InputError
-from untemplate.schemas.project import is_url, locate_source
+from untemplate.schemas.project import Site, is_url, locate_source
 from untemplate.schemas.records import Page, RawPage
 from untemplate.tasks.fetch.sources import is_url_list, list_files, pages_in, read_url_list
 from untemplate.warehouse.pages import sample_rank
@@ -57,8 +57,15 @@ def _read(source: str, most: int, exclude: str) -> Iterator[RawPage]:
 def _fetch(urls: list[str]) -> Iterator[RawPage]:
     from untemplate.engine.crawl.http.exchange import Journal
     from untemplate.engine.crawl.site import CrawlPlan, crawl_site  # slow to import
+    from untemplate.tasks.fetch.credentials import resolve_credentials
 
-    crawled = crawl_site(CrawlPlan(CrawlOptions(), listed=urls), Journal(), None, lambda fetched, waiting: None)
+    site = Site(name=urlsplit(urls[0]).netloc or "source", source=tuple(urls))
+    crawled = crawl_site(
+        CrawlPlan(site, listed=urls, credentials=resolve_credentials(site)),
+        Journal(),
+        None,
+        lambda fetched, waiting: None,
+    )
     redirects = {visit.page for visit in crawled.visits if visit.redirect}
     for got in crawled.pages():
         if got.page not in redirects:

@@ -136,6 +136,17 @@ def test_a_file_that_ignores_paging_is_one_page(serve, workspace):
     assert (list(pages), crawled.rows_left) == (["/all.json"], [])
 
 
+def test_changing_values_do_not_make_a_repeated_page_new(serve, workspace):
+    server = serve({"/api": api(lambda q: [row | {"price": len(server.log)} for row in ROWS[:10]])})
+    assert list(run(server, workspace, "/api", max_pages=20)[1]) == ["/api"]
+
+
+def test_the_api_takes_the_place_of_the_shell(serve, workspace):
+    server = serve({"/": "<p>Loading</p>", "/api": api(linked)})
+    _, pages = again(server, workspace, run(server, workspace)[0])
+    assert (having(pages, "skipped"), len(names(pages))) == ({"/"}, 35)
+
+
 def test_an_api_is_asked_for_json(serve, workspace):
     def negotiate(asked):
         return api(linked)(asked) if asked.headers["accept"].startswith("application/json") else "<p>Browse me</p>"

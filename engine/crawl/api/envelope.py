@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from untemplate.engine.crawl.api.rows import Path, find_rows, plain, rows_at
+from untemplate.engine.crawl.api.rows import Path, find_rows, plain, rows_at, texts
 from untemplate.engine.crawl.http.replies import next_links
 
 ERROR_CHARACTERS = 200
@@ -37,6 +37,7 @@ _TOTAL = re.compile(
 _COUNT = re.compile(r"(odata|results?|records?|items?)?count")
 _PAGE_COUNT = re.compile(r"(total|nb|num)?pages|totalpage(count)?|pagecount|lastpage")
 _ADDRESS = re.compile(r"https?://|\.{0,2}/[^+=]*(\?|$)|[\w./-]*\?[^=]+=")
+_WORDS = re.compile(r"[^\W\d_]{2}")
 _NUMBER = re.compile(r"\d{1,15}", re.ASCII)
 
 
@@ -156,10 +157,19 @@ def _checksums(rows: list[Any]) -> list[int]:
     copies: Counter[bytes] = Counter()
     checksums = []
     for row in rows:
-        text = json.dumps(row, sort_keys=True).encode()
+        text = json.dumps(_lasting_part(row), sort_keys=True).encode()
         copies[text] += 1
         checksums.append(zlib.crc32(text, copies[text]) << 32 | zlib.adler32(text))
     return checksums
+
+
+def _lasting_part(row: Any) -> Any:
+    """A row with an id is the same row when its prices, scores and times have changed between two requests."""
+    inner = row.get("node", row) if isinstance(row, dict) else None
+    if not isinstance(inner, dict) or not (ids := [inner[name] for name in ("id", "_id", "uuid") if inner.get(name)]):
+        return row
+    words = [text for text in texts(row) if _WORDS.match(text)]
+    return [ids, words] if words else row  # an id alone may be the row's number on its page
 
 
 def _error(document: Any) -> str | None:

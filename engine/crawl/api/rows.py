@@ -26,11 +26,11 @@ def plain(name: str | int) -> str:
 
 
 def find_rows(document: Any) -> Path | None:
-    """The place of the reply's main list. One with a usual name wins, and then the one that holds most."""
+    """The place of the reply's main list: one that has rows, at best under a usual name, and then the largest."""
 
-    def promise(path: Path) -> tuple[bool, int]:
+    def promise(path: Path) -> tuple[bool, bool, int]:
         rows = rows_at(document, path) or []
-        return bool(path and _ROWS_NAME.fullmatch(plain(path[-1]))), sum(len(row) for row in rows)
+        return bool(rows), bool(path and _ROWS_NAME.fullmatch(plain(path[-1]))), sum(len(row) for row in rows)
 
     return max(_lists(document, ()), key=promise, default=None)
 

@@ -10,7 +10,9 @@
   const LEAP = /^(»|>>|…|\.\.\.)$/;  // to the next few numbers, or to the last page
   const NEXT_CLASS = /(^|[\s_-])next($|[\s_-])/i;
   const PAGER = /pagin|pager|paging|pages\b|分页/i;
-  const NO_PAGER = /carousel|slide|swiper|slick|gallery|lightbox|calendar|picker|wizard|stepper|quiz|survey|checkout|rating|\bstars?\b|vote|quantity|player/i;
+  const NO_PAGER = new RegExp(
+    String.raw`carousel|swiper|slick|lightbox|picker|wizard|stepper|checkout|quantity|(?<![a-z])` +
+    String.raw`(slider?|slideshow|gallery|calendar|quiz|survey|rating|stars?|vote|qty|variants?|player)(?![a-z])`, 'i');
   const CONTROLS = 'button, a, input[type=button], [role=button], [role=link], [onclick]';
   // A control's purpose shows in the names of this many elements around it.
   const CONTEXT_DEPTH = 4;
@@ -37,11 +39,14 @@
   const label = node => (node.textContent || node.value || '').trim();
   const names = node => ['class', 'id', 'aria-label', 'rel'].map(name => node.getAttribute(name) || '').join(' ');
 
-  function context(node) {
-    const around = [];
-    for (; node && node !== document.body && around.length < CONTEXT_DEPTH; node = node.parentElement)
-      around.push(names(node));
-    return around.join(' ');
+  // 'pager', 'other' or null, as the nearest element that has a telling name says.
+  function purpose(node) {
+    for (let depth = 0; node && node !== document.body && depth < CONTEXT_DEPTH; depth++) {
+      if (NO_PAGER.test(names(node))) return 'other';
+      if (PAGER.test(names(node))) return 'pager';
+      node = node.parentElement;
+    }
+    return null;
   }
 
   function canPress(node) {
@@ -69,7 +74,7 @@
     if (text === String(number)) return isAmongNumbers(node, number) ? 0 : -1;
     if (NEXT.test(text) || NEXT.test(described)) return 1;
     if (ARROW.test(text) || (!text && NEXT_CLASS.test(names(node)))) return 2;
-    return LEAP.test(text) && PAGER.test(context(node)) ? 3 : -1;
+    return LEAP.test(text) && purpose(node) === 'pager' ? 3 : -1;
   }
 
   function pagerControls(number) {
@@ -77,10 +82,10 @@
     const ranked = all(`${CONTROLS}, li, span, div`)
       .filter(node => node.childElementCount <= 3)
       .map(node => ({node, rank: rankAsPager(node, number)}))
-      .filter(({node, rank}) => rank >= 0 && !node.querySelector(CONTROLS) && !NO_PAGER.test(context(node)))
-      .filter(({node}) => canPress(node) && (looksPressable(node) || PAGER.test(context(node))));
+      .filter(({node, rank}) => rank >= 0 && !node.querySelector(CONTROLS) && purpose(node) !== 'other')
+      .filter(({node}) => canPress(node) && (looksPressable(node) || purpose(node) === 'pager'));
     if (ranked.some(({node, rank}) => rank <= 1 && leadsElsewhere(node))) return [];
-    const order = ({node, rank}) => rank + (node.closest('nav') || PAGER.test(context(node)) ? 0 : 0.5);
+    const order = ({node, rank}) => rank + (node.closest('nav') || purpose(node) === 'pager' ? 0 : 0.5);
     return ranked
       .filter(({node}) => !leadsElsewhere(node) && !ranked.some(other => other.node !== node && node.contains(other.node)))
       .sort((left, right) => order(left) - order(right))
