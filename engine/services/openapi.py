@@ -118,7 +118,8 @@ class _Messages:
         found: dict[str, Any] = {}
         for schema in self._schemas(self._resolved(message))[:MOST_REFERENCES]:
             parameter, members = self.read(("", schema))
-            for name, member in [(parameter.label, {}), *members]:
+            named: Member = parameter.label, {}
+            for name, member in [named, *members]:
                 if name and not found.get(name):
                     found[name] = member
         return list(found.items())
