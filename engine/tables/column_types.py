@@ -33,7 +33,10 @@ _COUNTED = re.compile(rf"\+?(?: ([^\W\d{HAN}]{{3,}}(?: [a-z]+)?)| ?([{HAN}]{{1,4
 _ID_NAMES = (
     r"\b(?:isbn|issn|ean|upc|gtin|asin|sku|doi|vin|zip|postcode|postal|code)\b|\w id$|[书编文货]号|[代编条]码|邮编"
 )
-_DATE_NAMES = r"\b(?:date|datum|fecha|born|released?|published|posted|created|updated|expires|deadline)\b|日期|时间"
+_DATE_NAMES = (
+    r"\b(?:date|datum|fecha|born|released?|published|posted|created|updated|expires"
+    r"|deadline|listed|added|when)\b|日期|时间"
+)
 _LENGTH_NAMES = r"\b(?:duration|length|runtime|(?:run|running|total|lap|finish) time)\b|[时片]长|用时"
 _NAMES_A_COUNT = re.compile(
     r"\b(?:count|num|number of|qty|year|rank|population|pages?|(?:vote|review|rating|view|comment|follower|like)s)$"
@@ -101,7 +104,7 @@ _TYPES: list[tuple[FieldType, Test, str]] = [
     ("money", lambda text: re.fullmatch(_AMOUNT, text) or _is_money(text), r"\b(?:price|cost)\b|(?<!评)价"),
     ("duration", _is_duration, ""),
     ("duration", lambda text: _is_all(text, "duration") and not text.endswith("m"), _LENGTH_NAMES),
-    ("number", _shaped(rf"{_AMOUNT}(?:e[-+]\d\d?|[万亿]\+?)?"), ""),
+    ("number", _shaped(rf"{_AMOUNT}(?:e[-+]\d\d?|[万亿]\+?|(?<=\.\d)(?-i:w)\+?)?"), ""),
 ]
 
 
@@ -113,6 +116,10 @@ def infer_type(name: str, values: Sequence[str]) -> FieldType:
     for type, test, hint in _TYPES:
         if re.search(hint, words) and _agree(texts, test):
             return _refined(type, words, texts)
+    # Among amounts, a few cells say "Sold out" or "Call for price".
+    amounts = [text for text in texts if re.search(r"\d", text)]
+    if len(amounts) * 2 > len(texts) and _agree(amounts, _is_money):
+        return "money"
     return _type_of_quantities(words, texts)
 
 

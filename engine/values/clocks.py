@@ -13,7 +13,7 @@ NOON = 12
 LEEWAY = 2
 
 _NUMBERS = (
-    r"(?<![\d:])(?P<hour>\d\d?)(?:"
+    r"(?<![\d:$€£¥])(?P<hour>\d\d?)(?:"
     r"(?:[:.]|h| h | นาฬิกา |[时時点點시] ?)(?P<minute>\d\d|\d(?=[分분]))"
     r"(?:(?:[:.]| min | นาที |[分분] ?)(?P<second>\d\d|\d(?=[秒초]))(?P<part>[.,]\d{1,9})?(?:[秒초]| s\b| วินาที)?"
     r"|[分분]| min\b)?(?!\d)"
@@ -21,7 +21,7 @@ _NUMBERS = (
     r"|(?= ?(?i:h\b|uhr|uur|o'clock|[ap]\.? ?m\b|(?:-|to|~) ?\d\d?(?:[:.]\d\d)? ?(?:[ap]\.?m\b|h|uhr|uur|[时時点點])))"
     r")(?: ?(?i:h|hrs|uhr|uur|o'clock)\b)?"
 )
-CLOCK = rf"(?:(?<=\dT)(?P<compact>\d{{4}}(?:\d\d)?)(?!\d)|{_NUMBERS}|(?P<word>(?i:\b(?:noon|midday|midnight)\b)))"
+CLOCK = rf"(?:(?<=\dT)(?P<compact>(?:\d\d){{1,3}})(?![\d:])|{_NUMBERS}|(?P<word>(?i:\b(?:noon|midday|midnight)\b)))"
 """A pattern, whose matches `read_clock` takes."""
 
 _RANGE_END = re.compile(
@@ -30,7 +30,7 @@ _RANGE_END = re.compile(
 ).match
 _PHRASE = rf"{LETTER}+\.?(?:[ .]?{LETTER}+\.?){{0,3}}"
 _AFTER = re.compile(rf" ?({_PHRASE})").match
-_BEFORE = re.compile(rf"((?<!{LETTER}){LETTER}+\.?(?: ?{LETTER}\.)?|[{HAN}]{{2}}) ?$").search
+_BEFORE = re.compile(rf"((?<!{LETTER}){LETTER}+\.?(?: ?{LETTER}\.)?|[{HAN}]{{2}}|晚) ?$").search
 _ENGLISH = re.compile(r" ?(?:([ap])\.? ?m\b\.?|([ap])$)", re.IGNORECASE).match
 _QUARTERS = {"一刻": 15, "半": 30, "반": 30, "三刻": 45}
 _HALVES = {"am": (0, NOON), "pm": (NOON, 24)}
@@ -62,7 +62,7 @@ def _periods(locale: str | None) -> dict[str, Period]:
 
 
 def _period(phrase: str, locale: str | None) -> Period | None:
-    word = _spelling(phrase)
+    word = "晚" if phrase.endswith("晚") else _spelling(phrase)  # as in 周五晚 and 今晚
     if period := _periods(locale).get(word):
         return period
     is_foreign = not (phrase.isascii() or has_han(phrase)) or phrase.count(".") > 1
@@ -98,7 +98,9 @@ def read_clock(found: re.Match[str], locale: str | None) -> tuple[int, int, time
     text, start, end = found.string, *found.span("clock")
     if word := found["word"]:
         return start, end, timedelta(hours=0 if word.lower() == "midnight" else NOON)
-    digits = re.findall("..", found["compact"] + "00") if found["compact"] else found.group("hour", "minute", "second")
+    digits = (
+        re.findall("..", found["compact"] + "0000") if found["compact"] else found.group("hour", "minute", "second")
+    )
     hour, minute, second = (int(part or 0) for part in digits[:3])
     minute += _QUARTERS.get((found["quarters"] or "").strip(), 0)
 
@@ -109,7 +111,7 @@ def read_clock(found: re.Match[str], locale: str | None) -> tuple[int, int, time
         hour = _within(hour, period)
     # A dash after an exact time, or after a space and before 0, starts an offset.
     is_exact = found["second"] or found["compact"] or text[start - 1 : start] == "T"
-    if not is_exact and (until := _RANGE_END(text, end)) and not _is_offset(until, hour, period, locale):
+    if not is_exact and (until := _RANGE_END(text, end)) and not _is_offset(until, hour, locale):
         last_period, end = _period_after(text, until.end(), locale)
         if last_period and not period and hour <= NOON:  # 7-9 PM, but 11-1 PM starts in the morning
             hour = _within(hour, last_period)
@@ -121,8 +123,8 @@ def read_clock(found: re.Match[str], locale: str | None) -> tuple[int, int, time
     return start, end, timedelta(hours=hour, minutes=minute, seconds=second + fraction)
 
 
-def _is_offset(until: re.Match[str], hour: int, period: Period | None, locale: str | None) -> bool:
-    """14:30 -05:00 has an offset. 10:00-12:00, 22:00 - 02:00 and 08:00 -09:00 are ranges."""
+def _is_offset(until: re.Match[str], hour: int, locale: str | None) -> bool:
+    """14:30 -05:00 has an offset. 10:00-12:00, 22:00 - 02:00 and 10:00 -12:00 are ranges."""
     if not re.match(r" -[01]\d", until[0]) or _period_after(until.string, until.end(), locale)[0]:
         return False
-    return bool(period) or not hour < int(until["hour"]) <= hour + 4
+    return until["hour"].startswith("0") or int(until["hour"]) <= hour

@@ -12,7 +12,7 @@ _SPELLINGS = {
     "USD": "US$ U$S $US usd 美金",
     "EUR": "eur 歐元",
     "GBP": "gbp 英鎊",
-    "CNY": "RMB rmb cny yuan 人民幣 元 块",
+    "CNY": "RMB RMB¥ rmb cny yuan 人民幣 元 块",
     "JPY": "JP¥ yen 円 日圓",
     "HKD": "港币 港幣",
     "TWD": "NTD 新台幣 新臺幣 台币 台幣",
@@ -32,6 +32,7 @@ _SPELLINGS = {
     "NGN": "₦",
     "IDR": "Rp",
     "MYR": "RM",
+    "VND": "đ VNĐ",
 }
 # Several currencies share each of these. A code or a country before one says which is meant.
 SHARED_SIGNS = ("$", "¥", "kr", "£")

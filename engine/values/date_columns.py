@@ -15,12 +15,14 @@ from untemplate.engine.values.zones import doubtful_zones
 # Expiry dates and schedules reach about this far ahead. A two-digit year beyond it is of the last century.
 YEARS_AHEAD = 15
 
+_HAS_PERSIAN_YEAR = re.compile("۱[۳۴][۰-۹]{2}").search
 _DIGITS = re.compile(r"\d+")
 
 
 def date_notation(texts: Sequence[str], setting: Setting) -> tuple[Notation, list[str]]:
     """How a column writes its dates, and what stays in doubt."""
-    notation = Notation(setting.locale, date_format=setting.date_format)
+    is_persian = any(map(_HAS_PERSIAN_YEAR, texts))
+    notation = Notation(setting.locale or ("fa" if is_persian else None), date_format=setting.date_format)
     texts = [plain(text) for text in texts if not ISO_DAY(text)]
     if format := setting.date_format:
         texts = [text for text in texts if not formatted_date(text, format, notation)]

@@ -20,7 +20,8 @@ _ENDS_NEAR = re.compile(rf"\D{{0,{LONGEST_GAP}}}").fullmatch
 _BEFORE_ZONE = re.compile(r"(?: [^\x00-\x7f]\.| h(?:ora)?s\b\.?)?,? ?[(\[]?")
 _ZONE_FIRST = re.compile(r"(?<![\w+-])(?:GMT|UTC|[^\x00-\u2fff])|(?<=日)\S|(?<=日 )[-+]")
 _OFFSET_FIRST = re.compile(r"[^\d:]*(?:GMT|UTC| )[-+][\d:]+(?= \D{0,3}\d\d?:)").match
-_HAS_CLOCK = re.compile(r"\d:\d\d").search
+_HAS_CLOCK = re.compile(r"\d:\d\d|\b(?:at|à|um|las|alle|às|om) \d\d?\b|\d in the [mae]").search
+_ALL_DIGITS = re.compile(r"^((?:19|20)\d{6})(\d{4}|\d{6})$")
 _UNIX_TIME = re.compile(r"(1\d{9})(\d{3})?").fullmatch  # as embedded JSON has it, from 2001 to 2033
 
 Moment = tuple[int, int, datetime | None]
@@ -97,11 +98,12 @@ def read_datetime(text: str, notation: Notation = ALONE) -> datetime | None:
     """The first day in the text, at its time or else at midnight."""
     if not notation.date_format and (found := _UNIX_TIME(text)):
         return datetime(1970, 1, 1) + timedelta(seconds=int(found[1]), milliseconds=int(found[2] or 0))
-    return next((moment for _, _, moment in _moments(respelt(text, notation), notation)), None)
+    text = _ALL_DIGITS.sub(r"\1T\2", respelt(text, notation))
+    return next((moment for _, _, moment in _moments(text, notation)), None)
 
 
 def datetime_spans(text: str) -> Spans:
     """A time that its column may yet settle has a span too."""
-    if _UNIX_TIME(text):
+    if _UNIX_TIME(text) or (_ALL_DIGITS.match(text) and read_datetime(text)):
         return iter([(0, len(text))])
     return ((start, end) for start, end, _ in _moments(plain(text), ALONE))

@@ -36,10 +36,14 @@ _DAYS_AND_CLOCK = re.compile(
 )
 _UNIT_AFTER = re.compile(rf"\+?(?: of an?\b| and a half| de\b)?[ -]?(个半|[{HAN}]{{1,3}}|{LETTER}+|['′\"″])").match
 _JOINS = re.compile(r"\.?[ ,]{0,3}(?:(?:and|und|et|y|e|en|и|&|\+|零|又) ?)?").fullmatch
-_AND_A_HALF = re.compile(r"半| and a half| et demie?| y media| e mezz[oa]| e meia").match
+# Among plain numbers these are scores, such as 4/5.
+_OTHER_FRACTION = re.compile(r"(?<![\d/.])(?:(\d{1,3}) )?(\d)/(5|6|10|12)(?= ?[^\W\d])")
+_AND_A_HALF = re.compile(r"半| and a half| et demie?| y media| e mezz[oa]| e meia| ?(?:½|1/2)$").match
 _ENGLISH = "one two three four five six seven eight nine ten eleven twelve"
 _SPELT: dict[str, float] = {word: number for number, word in enumerate(_ENGLISH.split(), 1)}
 _SPELT |= {f"{word} and a half": number + 0.5 for word, number in _SPELT.items()}
+_SPELT |= {"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "ninety": 90}
+_SPELT |= {f"{tens}{joint}five": _SPELT[tens] + 5 for tens in ("twenty", "thirty", "forty", "fifty") for joint in " -"}
 _SPELT |= {"a": 1, "an": 1, "half": 0.5, "half a": 0.5, "half an": 0.5, "a half": 0.5, "半": 0.5}
 _SPELT |= {"quarter of an": 0.25, "quarter": 0.25, "three quarters of an": 0.75, "three-quarters of an": 0.75}
 _IN_WORDS = re.compile(
@@ -88,7 +92,8 @@ def _spelt_numbers(text: str) -> Iterator[Number]:
 def _in_seconds(count: Decimal, unit: int) -> Decimal:
     if unit == SECONDS["month"]:  # so that 12 months are a year
         return count // 12 * SECONDS["year"] + count % 12 * unit
-    return count * unit
+    # A third is 0.333333 here, and a third of an hour is 20 minutes all the same.
+    return round(count * unit, 0) if unit >= MINUTE and count % Decimal("0.00001") else count * unit
 
 
 def _with_units(text: str, notation: Notation) -> Iterator[_Length]:
@@ -146,6 +151,7 @@ def read_duration(text: str, notation: Notation = ALONE) -> Decimal | None:
     """The seconds in the text's first length of time. A number without a unit is none."""
     for word, meaning in locales.counted_times(notation.locale).items() if notation.locale else ():
         text = re.sub(rf"(?<!\d )(?<!\w){re.escape(word)}(?!\w)", meaning, text)
+    text = _OTHER_FRACTION.sub(lambda part: f"{int(part[1] or 0) + int(part[2]) / int(part[3]):.6f}", text)
     return next((round(length.seconds, 6) for length in _lengths(plain(text), notation)), None)
 
 

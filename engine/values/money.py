@@ -31,8 +31,8 @@ _DIGIT = re.compile(r"\d")
 _HAS_CENTS = re.compile(r"[.,]\d\d$").search
 _LOOKS_GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}").fullmatch
 _GAP_BEFORE = re.compile(r"\.? {0,3}(?:- {0,2})?$")
-_GAP_AFTER = re.compile(r"(?:[.,]-|(?<=[a-zа-я])\.)? {0,3}")
-_CODE_BEFORE = re.compile(r"(?<![A-Za-z])([A-Z]{2,3}) ?$").search
+_GAP_AFTER = re.compile(r"(?:[.,]-|(?<=[a-zа-я])\.)? {0,3}(?:\((?=[A-Z]{3}\)))?")
+_CODE_BEFORE = re.compile(r"(?<![A-Za-z])([A-Z][A-Za-z]{1,2}) ?$").search
 
 _LABEL_END = r"(?: (?:retail )?price)?(?: (?:was|is))?[\s:.(]*$"
 _IS_FORMER = re.compile(
@@ -50,8 +50,8 @@ _IS_PRESENT = re.compile(
 ).search
 _SAYS_SAVE = re.compile(r"(?:\bsav(?:e|ings?)|[省减減])[\s:]*$", re.IGNORECASE).search
 _IS_SAVING = re.compile(r" ?(?:off|saving|discount|rabatt)\b", re.IGNORECASE).match
-_WORD_FOLLOWS = re.compile(r" ?(?:/|[^\W\d]|[$€£¥] ?\d)").match
-_SIDE_BY_SIDE = re.compile(r"\s*(?:→|->|=>)?\s*").fullmatch
+_WORD_FOLLOWS = re.compile(r" ?(?!save|sale)(?:/|[^\W\d]|[$€£¥] ?\d)", re.IGNORECASE).match
+_SIDE_BY_SIDE = re.compile(r"\s*(?:→|->|=>|to|auf)?\s*").fullmatch
 
 
 class Money(NamedTuple):
@@ -103,7 +103,7 @@ def _sign_after(text: str, at: int, known: currencies.Spellings) -> _Sign | None
     start = gap.end() if (gap := _GAP_AFTER.match(text, at)) else at
     if not (symbol := known.starting(text, start)):
         return None
-    sign = _Sign(start, start + len(symbol), symbol, known.codes[symbol])
+    sign = _Sign(start, start + len(symbol) + (text[start - 1] == "("), symbol, known.codes[symbol])
     if symbol in currencies.SHARED_SIGNS and (word := re.match(r" ?([A-Z]{2,3})\b", text[sign.end : sign.end + 5])):
         code = currencies.named_before(word[1], symbol)  # as in 21,50 $ CAD
         if code:
@@ -176,7 +176,7 @@ def _price(text: str, notation: Notation) -> _Amount | None:
     # What is dearer than the former price is the price of something else.
     if is_lower and second.likelihood == _Likelihood.FORMER < first.likelihood:
         return second
-    # Of two prices with no word between or after them, the higher was struck out.
+    # Of two prices side by side with no word after them, the higher was struck out.
     is_pair = second.likelihood == _Likelihood.HAS_CURRENCY and first.end <= second.start
     if is_lower and is_pair and _SIDE_BY_SIDE(text, first.end, second.start) and not _WORD_FOLLOWS(text, second.end):
         return second
@@ -221,6 +221,8 @@ def money_notation(texts: Sequence[str], setting: Setting) -> tuple[Notation, li
     codes = {money.currency for shape, money in found.items() if money.currency and shape not in whole}
     marks = set(map(currencies.usual_mark, codes))
     # The euro is written both ways, so it settles no doubt.
+    if not codes and any(money.symbol == "kr" for money in amounts):
+        marks = {","}  # in all of the countries that write it
     usual = marks.pop() if len(marks) == 1 and "EUR" not in codes else None
     notation, doubts = amount_notation([text for text in texts if shapes[text] not in whole], setting, usual)
     # The yen has no decimals, so ¥39.50 is in yuan.

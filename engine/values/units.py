@@ -187,6 +187,6 @@ def converted(value: Decimal, unit: str, into: str) -> Decimal | None:
     if kind_of(unit) != kind_of(into):
         return None
     factor, offset = _line(unit, into)
-    # The offset is rounded by itself, or 32 °F would not be 0 °C.
-    exact = round(value * factor + offset, SIGNIFICANT_DIGITS - 3) if offset else value * factor
+    # Significant digits alone would keep the noise by which 32 °F misses 0 °C.
+    exact = Decimal(f"{value * factor + offset:.9f}") if offset else value * factor
     return Decimal(f"{exact:.{SIGNIFICANT_DIGITS}g}") + 0

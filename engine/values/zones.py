@@ -20,7 +20,7 @@ _AMERICAN = ("CDT", "PST")
 _INFORMAL = {"北京时间": "Asia/Shanghai", "北京": "Asia/Shanghai", "日本时间": "Asia/Tokyo", "мск": "Europe/Moscow"}
 _INFORMAL |= {"beijing time": "Asia/Shanghai", "uk time": "Europe/London", "london time": "Europe/London"}
 _INFORMAL |= {"eastern": "US/Eastern", "central": "US/Central", "mountain": "US/Mountain", "pacific": "US/Pacific"}
-_INFORMAL |= {"美东时间": "US/Eastern", "台北时间": "Asia/Taipei"}
+_INFORMAL |= {"美东时间": "US/Eastern", "台北时间": "Asia/Taipei", "东八区": "Asia/Shanghai"}
 LONGEST_NAME = 60
 
 _OFFSET = re.compile(

@@ -50,6 +50,7 @@ from untemplate.schemas.fields import Field, core_fields
         ("length", ["3:45", "12:05"], "duration"),
         ("starts", ["19:30", "20:00"], "text"),
         ("x", ["$12", "n/a", "$8.50", "$3"], "money"),
+        ("x", ["$12", "Call for price", "$3"], "money"),
         ("x", ["CAD $21.50", "12 zł"], "money"),
         ("x", ["n/a", "-"], "text"),
         ("released", [45123, 44000], "date"),
