@@ -78,6 +78,10 @@ def graphql(given):
     return {"data": {"lamps": {"edges": [{"node": row} for row in rows_from(start)], "pageInfo": info}}}
 
 
+def inline_graphql(given):
+    return graphql({"variables": {"where": given["query"].partition('after: "')[2].partition('"')[0]}})
+
+
 def after_id(given):
     start = int(given.get("starting_after", "r-1")[1:]) + 1
     return {"data": rows_from(start), "has_more": bool(token(start))}
@@ -102,6 +106,10 @@ STYLES = {
     "cursor under another name": ("", None, with_cursor("after", "next")),
     "last id": ("", None, after_id),
     "graphql": ("", {"query": QUERY}, graphql),
+    "graphql without variables": ("", {"query": "{ lamps(first: 10) { edges { node { name } } } }"}, inline_graphql),
+    "form within json": ("", {"params": "q=&page=1"}, lambda q: {"results": [{"hits": numbered(q["params"][-1])}]}),
+    "marked names": ("?$limit=10", None, lambda q: rows_from(q.get("$offset", 0))),
+    "bracketed name": ("?pagination[page]=1", None, lambda q: numbered(q["pagination[page]"])),
     "json body": ("", {"from": 0}, lambda q: {"hits": {"total": {"value": 35}, "hits": rows_from(q["from"])}}),
     "form body": ("", "kind=lamp&pageNum=1", lambda q: {"total": 35, "rows": numbered(q["pageNum"])}),
 }  # fmt: skip
@@ -127,7 +135,7 @@ def test_paging_needs_no_settings(serve, workspace, style):
     crawled, pages = run(server, workspace, "/api" + query, body=body)
     assert names(pages) == [row["name"] for row in ROWS]
     assert ([page.status for page in pages.values()], crawled.rows_left) == (["ok"] * 4, [])
-    assert len(server.paths) <= 7
+    assert len(server.paths) <= 8
     assert {asked.method for asked in server.log[1:]} == {"POST" if body else "GET"}
 
 
@@ -159,6 +167,7 @@ def test_an_api_is_asked_for_json(serve, workspace):
     [
         (lambda q: {"total": 35, "items": ROWS[:10]}, {}, "states 35 rows, and its pages gave 10"),
         (lambda q: {"hasMore": True, "items": ROWS[:10]}, {}, "goes on after 10 rows"),
+        (with_cursor("unusual", "next_cursor"), {}, "goes on after 10 rows"),
         (lambda q: as_json({}, 400) if q.get("page") == "3" else linked(q), {}, "20 of 35 rows"),
         (lambda q: {"errors": [{"message": "Slow down"}]} if q else linked(q), {}, "error: Slow down"),
         (lambda q: linked(q) | {"next": "http://other.invalid/more"}, {}, "allow_hosts"),

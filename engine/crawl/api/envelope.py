@@ -14,20 +14,20 @@ from untemplate.engine.crawl.http.replies import next_links
 ERROR_CHARACTERS = 200
 
 # Names are matched in their plain spelling.
-PAGE_NAME = re.compile(r"page(no|num|number|index|idx|d)?|cur(rent)?page(no|num)?|current|pn|pg|p")
-OFFSET_NAME = re.compile(r"(page|result)?offset|skip(count)?|start(index|at|row)?|from")
+PAGE_NAME = re.compile(r"(pagination)?page(no|num|number|index|idx|d)?|cur(rent)?page(no|num)?|current|pn|pg|p")
+OFFSET_NAME = re.compile(r"(page|pagination|result)?offset|skip(count)?|(pagination)?start(index|at|row)?|from")
 # Objects beside the rows that speak of them. The total of any other, such as a cart, is not theirs.
 _ABOUT_THE_LIST = re.compile(
-    r"\w*meta(data)?|pag(e|er|ing|ination|eable)(info|data)?|(result|search)?info|links|cursors?|(hydra)?view|query"
+    r"\w*meta(data)?|pag(e|er|ing|ination|eable)(info|data)?|(result|search)?info|links|cursors?|(hydra)?view|query|continue"
 )
 _NEXT = re.compile(r"(odata|hydra)?next(page|records)?(url|uri|link|href|path)?")
 _CURSOR = re.compile(
     r"next(page)?(cursor(mark)?|token|key|marker|offset|start|maxid|id|after|num|number|no)|endcursor|after"
-    r"|continuation(token)?|scrollid"
+    r"|continuation(token)?|\w+continue|scrollid"
 )
 # These may as well repeat the cursor that was sent, so the names above go first.
 _MAYBE_CURSOR = re.compile(r"cursor|pagetoken|bookmark|marker|lastid|offset")
-_HAS_MORE = re.compile(r"(has)?more(results|items|pages|data)?|hasnext(page)?")
+_HAS_MORE = re.compile(r"(has)?more(results|items|pages|data)?|hasnext(page)?|exceededtransferlimit")
 _IS_LAST = re.compile(r"(is)?(last(page)?|end)|done")
 _TOTAL = re.compile(
     r"total(count|results?|items|elements|records?|hits|rows|entries|size|num)?|hydratotalitems|recordsfiltered"

@@ -39,7 +39,7 @@ class Listing:
         self._sent.add((request.url, request.body))
         is_new = not self.rows.issuperset(envelope.rows)
         is_linked = self._asked is None or self._asked.basis == "link"
-        if not is_new and not is_linked and (envelope.rows or self._ways):
+        if not is_new and not is_linked and (envelope.rows or (envelope.rows_path is None and self._ways)):
             return False
         self.pages += 1
         self.rows.update(envelope.rows)
@@ -61,7 +61,10 @@ class Listing:
             not has_way and not envelope.has_more and (has_all or (pages_left is not None and pages_left <= 0))
         )
         gives_up = self._empty_pages >= MOST_EMPTY_PAGES
-        self.promises_more = not is_over and bool(envelope.has_more or (size and (pages_left or 0) > 0))
+        # Later pages often have a cursor although they are the last, but by then the way to follow one is known.
+        has_first_cursor = self.pages == 1 and bool(envelope.cursor and envelope.cursor[0].lower().startswith("next"))
+        has_sign = size > 0 and ((pages_left or 0) > 0 or has_first_cursor)
+        self.promises_more = not is_over and (bool(envelope.has_more) or has_sign)
         self._ways, self._attempt = [], 0
         if is_over or gives_up:
             return

@@ -39,7 +39,7 @@ def ways_onward(request: Request, envelope: Envelope, rows_read: int, may_guess:
     if envelope.rows:
         ways += [Onward(onward, "parameter") for onward in _counted_on(request, parameters, envelope, rows_read)]
     if may_guess:
-        for name, guess in _guesses(envelope):
+        for name, guess in _guesses(envelope, parameters):
             parameter = new_parameter(request, name)
             if not any(known.path == parameter.path for known in parameters):
                 ways.append(Onward(with_value(request, parameter, _typed(parameter, guess)), "guess"))
@@ -100,23 +100,28 @@ def _counted_on(request: Request, parameters: list[Parameter], envelope: Envelop
             yield with_value(request, parameter, envelope.last_id)
 
 
-def _guesses(envelope: Envelope) -> Iterator[tuple[str, str]]:
+def _guesses(envelope: Envelope, parameters: list[Parameter]) -> Iterator[tuple[str, str]]:
     """Names and values for a request that has no parameter for paging yet."""
+    size = str(len(envelope.rows))
     if envelope.cursor:
         name, value = envelope.cursor
-        others = ("page", "offset") if value.isdecimal() else ()
+        others = ("page", "offset") if value.isdecimal() else ("start_cursor", "page_token", "pagination_token")
         yield from ((guess, value) for guess in (_without_next(name), name, "cursor", "after", *others))
-    size = str(len(envelope.rows))
     if envelope.offset_name:
         yield envelope.offset_name, size
+    # An API that takes $limit or _limit marks its other parameters in the same way.
+    sizes = [str(parameter.path[-1]) for parameter in parameters if _SIZE_NAME.fullmatch(parameter.name)]
+    mark = next((name[0] for name in sizes if name.startswith(("$", "_"))), "")
     if envelope.page:
         name, number = envelope.page
         yield from ((guess, str(int(number) + 1)) for guess in (name, "page"))
     elif not envelope.cursor:
-        yield from (("page", "1"), ("page", "2"))  # the second page is 1 where they count from 0
-    yield "offset", size
+        yield from ((f"{mark}page", number) for number in "12")  # the second page is 1 where they count from 0
+    yield f"{mark}offset", size
     if envelope.has_more and envelope.last_id:
         yield "starting_after", envelope.last_id
+    if envelope.has_more or envelope.total or mark:
+        yield from ((mark + name, size) for name in ("start", "skip", "resultOffset"))
 
 
 def _without_next(name: str) -> str:

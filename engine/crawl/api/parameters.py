@@ -3,7 +3,9 @@
 import json
 import re
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import pairwise
+from operator import getitem
 from typing import Any, Literal
 from urllib.parse import quote, unquote_plus
 
@@ -12,11 +14,16 @@ from untemplate.engine.crawl.http.exchange import Request
 
 _PAGE_IN_PATH = re.compile(r"(?<=[/_-])(page[/_-]?)(\d{1,9})(?=[/.]|$)")
 _GRAPHQL_ARGUMENT = re.compile(r"(\w+)\s*:\s*\$(\w+)")
+_GRAPHQL_LITERAL = re.compile(r'(?<![$\w])(first|after|offset|skip|page)\s*:\s*(\d+|null|"(?:[^"\\]|\\.)*")')
+
+# Beside the plain places: GraphQL's variables within a URL, an argument written into a GraphQL query, and a form
+# within a text of a JSON body.
+Place = Literal["path", "query", "form", "json", "variables", "argument", "inner form"]
 
 
 @dataclass(frozen=True)
 class Parameter:
-    place: Literal["path", "query", "form", "json", "variables"]  # the last is GraphQL's, within a URL
+    place: Place
     path: Path
     name: str  # in its plain spelling
     value: Any = None
@@ -34,6 +41,10 @@ def parameters_of(request: Request) -> list[Parameter]:
         found += _in_json("json", body)
         if isinstance(body, dict):
             found += _graphql_variables("json", ("variables",), body, body.get("variables") or {})
+            found += _graphql_arguments(body.get("query"), found)
+        for path, text in leaves(body):
+            if path[-1] == "params" and isinstance(text, str):
+                found += [Parameter("inner form", (*path, name), plain(name), value) for name, value in _pairs(text)]
     elif request.body:
         found += [Parameter("form", (name,), plain(name), value) for name, value in _pairs(request.body.decode())]
     return found
@@ -57,12 +68,20 @@ def with_value(request: Request, parameter: Parameter, value: str | int) -> Requ
     if parameter.place == "form":
         form = _with_pair((request.body or b"").decode(), str(parameter.path[0]), str(value))
         return replace(request, body=form.encode())
+    body = _json_body(request)
+    if parameter.place == "inner form":
+        *home, name = parameter.path
+        inner = _with_pair(reduce(getitem, home, body), str(name), str(value))
+        return replace(request, body=_with_member(body, tuple(home), inner).encode())
+    if parameter.place == "argument":
+        rewritten = _with_argument(body["query"], parameter.name, value)
+        return replace(request, body=_with_member(body, ("query",), rewritten).encode())
     if isinstance(parameter.value, str):
         value = str(value)
     elif isinstance(parameter.value, int) and str(value).isdecimal():
         value = int(value)
     if parameter.place == "json":
-        return replace(request, body=_with_member(_json_body(request), parameter.path, value).encode())
+        return replace(request, body=_with_member(body, parameter.path, value).encode())
     variables = _with_member(_object(dict(_pairs(query)).get("variables", "")) or {}, parameter.path, value)
     return replace(request, url=f"{address}?{_with_pair(query, 'variables', variables)}")
 
@@ -109,6 +128,25 @@ def _graphql_variables(
         Parameter(place, (*home, variable), plain(argument), variables.get(variable))
         for argument, variable in _GRAPHQL_ARGUMENT.findall(query)
     ]
+
+
+def _graphql_arguments(query: Any, known: list[Parameter]) -> list[Parameter]:
+    """Of the outermost list. Where it takes `first`, it takes `after` too."""
+    literals: dict[str, str] = {}
+    for name, literal in _GRAPHQL_LITERAL.findall(query if isinstance(query, str) else ""):
+        literals.setdefault(name, literal)
+    if "first" in literals and not any(parameter.name == "after" for parameter in known):
+        literals.setdefault("after", "null")
+    return [Parameter("argument", (name,), name, literal) for name, literal in literals.items()]
+
+
+def _with_argument(query: str, name: str, value: str | int) -> str:
+    argument = f"{name}: {json.dumps(value)}"
+    literals = list(_GRAPHQL_LITERAL.finditer(query))
+    if own := next((found for found in literals if found[1] == name), None):
+        return query[: own.start()] + argument + query[own.end() :]
+    end = next(found.end() for found in literals if found[1] == "first")
+    return f"{query[:end]}, {argument}{query[end:]}"
 
 
 def _with_member(document: Any, path: Path, value: str | int) -> str:
