@@ -1,4 +1,4 @@
-"""A judge who knows the right answers: it records each candidate's features with its true F1, and chooses by that."""
+"""A scorer who knows the right answers: it records each candidate's features with its true F1, and chooses by that."""
 
 import re
 import unicodedata
@@ -11,13 +11,13 @@ import numpy as np
 
 from training.episodes import Episode, TrueRecord
 from untemplate.engine.learn import Options, discover_fields, learn_wrapper
-from untemplate.engine.learn.model.judge import Judge
+from untemplate.engine.learn.model.scorer import Scorer
 from untemplate.engine.learn.model.trees import Features, as_matrix, mean
 from untemplate.engine.learn.propose.candidates import Candidate
 from untemplate.engine.learn.propose.scopes import SampledRow, Scope
-from untemplate.engine.learn.seeds.knowledge import KnownField
+from untemplate.engine.learn.seeds.profiles import FieldProfile
 from untemplate.engine.learn.seeds.similarity import Similarity, letters, number_of
-from untemplate.engine.learn.studied import StudiedPage
+from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.values import currency_of
 from untemplate.engine.wrapper.cutting import has_cut
 from untemplate.engine.wrapper.division import Division
@@ -64,7 +64,7 @@ def _drops_currency(candidate: Candidate) -> bool:
     return has_cut(candidate.locator) and any(currency_of(i.node.text()) and not currency_of(i.text) for i in firsts)
 
 
-class Teacher(Judge):
+class Teacher(Scorer):
     def __init__(self, episode: Episode) -> None:
         super().__init__()
         self.episode = episode
@@ -79,9 +79,9 @@ class Teacher(Judge):
     def run(self) -> list[Choice]:
         episode = self.episode
         if episode.setting == "discovery":
-            discover_fields({"": episode.pages}, {}, judge=self)
+            discover_fields({"": episode.pages}, {}, scorer=self)
         else:
-            learn_wrapper(episode.pages, episode.seeds, episode.fields, Options(judge=self, is_on_topic=True))
+            learn_wrapper(episode.pages, episode.seeds, episode.fields, Options(scorer=self, is_on_topic=True))
         return self.choices
 
     def confidence(self, score: float, is_confirmed: bool) -> float:
@@ -245,7 +245,7 @@ class Teacher(Judge):
         ]
 
     def rules(
-        self, scope: Scope, known: KnownField, candidates: Sequence[Candidate], described: Sequence[Features]
+        self, scope: Scope, known: FieldProfile, candidates: Sequence[Candidate], described: Sequence[Features]
     ) -> list[float]:
         asked = scope, known.name, known.field.many
         if asked in self._asked or not candidates:  # a fallback, for which the labels would mean something else

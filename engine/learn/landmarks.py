@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import takewhile
 
-from untemplate.engine.learn.studied import StudiedPage
+from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.template.markup import Naming
 from untemplate.engine.template.outline import Element
 from untemplate.engine.template.selectors import Selector, Step, as_css, tag_step

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from untemplate.engine.learn.seeds.knowledge import Knowledge
+from untemplate.engine.learn.seeds.profiles import FieldProfiles
 from untemplate.engine.learn.seeds.similarity import letters
 from untemplate.engine.page.document import BadPage, parse
 from untemplate.engine.page.view import PageView
@@ -17,14 +17,14 @@ MOST_EXAMPLES, MOST_UNLABELLED = 300, 300
 
 
 def with_prose(
-    templates: Sequence[Template], pages: Iterable[Page], fields: Fields, knowledge: Knowledge
+    templates: Sequence[Template], pages: Iterable[Page], fields: Fields, profiles: FieldProfiles
 ) -> list[Template]:
     from untemplate.engine.prose.cases import ProseExample
     from untemplate.engine.prose.learning import learn_prose  # slow to import
 
-    core = knowledge.core[0]
+    core = profiles.core[0]
     by_name: dict[tuple[str | None, str], Seed] = {
-        (seed.page, letters(seed.values[core][0])): seed for seed in knowledge.seeds if core in seed.values
+        (seed.page, letters(seed.values[core][0])): seed for seed in profiles.seeds if core in seed.values
     }
     extractor = Extractor(WrapperSpec(fields=dict(fields), templates=tuple(templates)))
     known: list[tuple[list[str], str, Seed]] = []
@@ -43,7 +43,7 @@ def with_prose(
         if len(known) >= min(MOST_EXAMPLES, len(by_name)) and len(unknown) >= MOST_UNLABELLED:
             break
     rules = []
-    for name, field in knowledge.prose.items():
+    for name, field in profiles.prose.items():
         examples = [
             ProseExample(text, seed.values.get(name, ()), seed.rejected.get(name, ()), own) for text, own, seed in known
         ]

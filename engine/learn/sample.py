@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, zip_longest
 
 from untemplate.engine.learn.seeds.search import Scanned
-from untemplate.engine.learn.studied import StudiedPage
+from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.page.document import parse
 from untemplate.engine.page.view import PageView
 from untemplate.engine.template.cluster import cluster, template_id
+from untemplate.engine.template.outline import affordable_pages
 from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.records import Seed
 from untemplate.schemas.wrapper import Template
@@ -29,11 +30,15 @@ class Sample:
         self.scanned = scanned
         self.leaders = dict(zip(scanned, cluster([page.signature for page in scanned]), strict=True))
         self._studied: dict[Scanned, StudiedPage] = {}
+        trees = (parse(own.page.body, own.page.content_type) for own in scanned[:3])
+        self._most = affordable_pages(trees) if len(scanned) > FEW_PAGES else FEW_PAGES  # that memory allows
 
     def study(self, pages: Iterable[Scanned]) -> list[StudiedPage]:
         pages = list(dict.fromkeys(pages))
-        self._studied |= {one: StudiedPage(one.page, self.leaders[one]) for one in pages if one not in self._studied}
-        return [self._studied[one] for one in pages]
+        for own in pages:
+            if own not in self._studied:
+                self._studied[own] = StudiedPage(own.page, self.leaders[own])
+        return [self._studied[own] for own in pages]
 
     def clusters(self, pages: Iterable[Scanned]) -> list[list[Scanned]]:
         found = defaultdict(list)
@@ -43,7 +48,9 @@ class Sample:
 
     def _spread(self, pages: Iterable[Scanned], limit: int) -> list[Scanned]:
         """The first pages, taken from each cluster in turn so that a small one is not crowded out."""
-        return [page for page in chain.from_iterable(zip_longest(*self.clusters(pages))) if page][:limit]
+        return [page for page in chain.from_iterable(zip_longest(*self.clusters(pages))) if page][
+            : min(limit, self._most)
+        ]
 
     def fair(self, pages: Iterable[Scanned]) -> list[Scanned]:
         return self._spread(sorted((page for page in pages if page.first), key=lambda page: page.order), FAIR_PAGES)
@@ -62,12 +69,12 @@ class Sample:
         """A fair sample of each cluster, the largest first."""
         first = sorted((page for page in pages if page.first), key=lambda page: page.order)
         groups = [first] if 0 < len(first) <= FEW_PAGES else sorted(self.clusters(first), key=len, reverse=True)
-        return [group[:FAIR_PAGES] for group in groups]
+        return [group[: min(FAIR_PAGES, self._most)] for group in groups]
 
     def unexplained(self, pages: Sequence[Scanned], extractor: Extractor) -> list[Scanned]:
-        def view(one: Scanned) -> PageView:
-            studied = self._studied.get(one)
-            return studied.view if studied else PageView(parse(one.page.body, one.page.content_type), one.page.name)
+        def view(own: Scanned) -> PageView:
+            studied = self._studied.get(own)
+            return studied.view if studied else PageView(parse(own.page.body, own.page.content_type), own.page.name)
 
         return [page for page in pages if extractor.fit(view(page)) is None]
 

@@ -10,17 +10,18 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from untemplate.engine.learn.choice import as_pinned
+from untemplate.engine.learn import verdicts
 from untemplate.engine.learn.discover.columns import find_columns, label_of
-from untemplate.engine.learn.model.judge import Judge
+from untemplate.engine.learn.failures import Failures, why_missing, why_nothing
+from untemplate.engine.learn.model.scorer import Scorer
 from untemplate.engine.learn.prose import with_prose
 from untemplate.engine.learn.sample import Sample
-from untemplate.engine.learn.seeds import verdicts
 from untemplate.engine.learn.seeds.alignment import pair
-from untemplate.engine.learn.seeds.knowledge import Knowledge
+from untemplate.engine.learn.seeds.profiles import FieldProfiles
 from untemplate.engine.learn.seeds.search import Scanned, SeedIndex, scan
 from untemplate.engine.learn.templates import Learned, TemplateLearner
 from untemplate.engine.learn.topic import topic_words
+from untemplate.engine.learn.writing import as_pinned
 from untemplate.engine.template.cluster import template_id
 from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.fields import Fields, leaf_fields
@@ -35,8 +36,8 @@ KINDS_TRIED = 3
 MOST_SUGGESTIONS = 30
 # Wording varies far more than markup, so prose is learned from more pages than a template is.
 PAGES_FOR_PROSE = 2_000
-
-_ADVICE = "Add three or more seeds that are on this site, with several fields each, or pin its fields with CSS."
+# A rule that no seed confirms is sure enough, from this confidence on, to show other sites what its field is like.
+SURE_GUESS = 0.7
 
 
 @dataclass
@@ -48,7 +49,7 @@ class Options:
     is_on_topic: bool = False  # it is known to be, so its fields need not show it
     suggest: bool = False  # also find the columns that no field asks for
     spread: ParallelMap = map
-    judge: Judge = field(default_factory=Judge)
+    scorer: Scorer = field(default_factory=Scorer)
 
 
 @contextmanager
@@ -71,53 +72,53 @@ def learn_wrapper(
     pins = options.pins
     wanted = _without(fields, pins.ignore)
     seeds = _canonical(seeds, wanted)
-    knowledge = Knowledge(wanted, seeds, options.labels, options.taxonomy)
-    index = SeedIndex(seeds, {name: known.similarity for name, known in knowledge.fields.items()}, knowledge.core)
+    profiles = FieldProfiles(wanted, seeds, options.labels, options.taxonomy)
+    index = SeedIndex(seeds, {name: own.similarity for name, own in profiles.fields.items()}, profiles.identifying)
     heeded: Iterator[Page] = (
         page for page in pages if not any(re.search(pattern, page.name) for pattern in pins.ignore_pages)
     )
-    first = list(islice(heeded, PAGES_FOR_PROSE * bool(knowledge.prose)))
+    first = list(islice(heeded, PAGES_FOR_PROSE if profiles.prose else 0))
     scanned, read = scan(chain(first, heeded), seeds, index, options.spread)
     spec = WrapperSpec(fields=dict(fields), ignored=pins.ignore_pages, topic=topic_words(seeds, fields))
     if not scanned:
         return spec.model_copy(update={"reason": "No page could be read. Check the source."})
-    site = SiteLearner(Sample(scanned), fields, knowledge, options)
+    site = SiteLearner(Sample(scanned), fields, profiles, options)
     waiting = site.learn_all()
-    templates = _with_idle_pins([one.template for one in site.learned], fields, pins)
-    if templates and knowledge.prose:
-        templates = with_prose(templates, first, fields, knowledge)
+    templates = _with_idle_pins([scanned.template for scanned in site.learned], fields, pins)
+    if templates and profiles.prose:
+        templates = with_prose(templates, first, fields, profiles)
+    if not templates:
+        cause, advice = why_nothing(site.failures, profiles, site.sample.study(site.sample.fair(scanned)), read)
+        reason = f"{cause[0].upper()}{cause[1:]}. {advice}"
+        barren = tuple(site.sample.barren(waiting, cause))
+        return spec.model_copy(update={"templates": barren, "notes": tuple(site.idle_parts), "reason": reason})
     ruled = {rule.field for template in templates for rule in template.rules}
-    why = _why_nothing(seeds, read, site.has_sightings)
-    rest = (
-        f"the site has more than {MOST_TEMPLATES} templates"
-        if len(templates) >= MOST_TEMPLATES
-        else "no seed stands in these pages"
-    )
+    is_full = len(templates) >= MOST_TEMPLATES
+    unread = f"the site has more than {MOST_TEMPLATES} templates" if is_full else "no seed stands in these pages"
     return spec.model_copy(
         update={
-            "templates": (*templates, *site.sample.barren(waiting, rest if templates else why)),
-            "learned_from": dict(sorted(sum((one.origins for one in site.learned), Counter[str]()).items())),
-            "labels": {
-                r.field: label
-                for t in reversed(templates)
-                for r in t.rules
-                if r.basis != "meaning" and (label := label_of(r.locator))
-            },
+            "templates": (*templates, *site.sample.barren(waiting, unread)),
+            "learned_from": dict(sorted(sum((learned.origins for learned in site.learned), Counter[str]()).items())),
+            "labels": _labels(templates),
             "suggestions": site.suggestions() if options.suggest else (),
-            "missing": {
-                name: _why_missing(name, seeds) for name in leaf_fields(wanted) if templates and name not in ruled
-            },
+            "missing": {name: why_missing(name, seeds) for name in leaf_fields(wanted) if name not in ruled},
             "notes": tuple(site.idle_parts),
-            "reason": None if templates else f"{why[0].upper()}{why[1:]}. {_ADVICE}",
         }
     )
 
 
+def _labels(templates: Sequence[Template]) -> dict[str, str]:
+    """What the site calls each field that it is sure of."""
+    rules = (rule for template in reversed(templates) for rule in template.rules)
+    sure = (rule for rule in rules if rule.basis != "meaning" or rule.confidence >= SURE_GUESS)
+    return {rule.field: label for rule in sure if (label := label_of(rule.locator))}
+
+
 class SiteLearner:
-    def __init__(self, sample: Sample, fields: Fields, knowledge: Knowledge, options: Options) -> None:
-        self.sample, self.fields, self.knowledge, self.options = sample, fields, knowledge, options
+    def __init__(self, sample: Sample, fields: Fields, profiles: FieldProfiles, options: Options) -> None:
+        self.sample, self.fields, self.profiles, self.options = sample, fields, profiles, options
         self.learned: list[Learned] = []
-        self.has_sightings = False
+        self.failures = Failures()
         self._used: set[int] = set()
 
     @without_collecting()
@@ -126,19 +127,20 @@ class SiteLearner:
         waiting, pins = list(self.sample.scanned), self.options.pins
         for part in pins.parts:
             own = [
-                one
-                for one in waiting
-                if (part.pages and re.search(part.pages, one.page.name))
-                or part.template == template_id(self.sample.leaders[one])
+                scanned
+                for scanned in waiting
+                if (part.pages and re.search(part.pages, scanned.page.name))
+                or part.template == template_id(self.sample.leaders[scanned])
             ]
             left = set(self._learn(own, part.over(pins), part.pages))
-            self._used.update([id(part)] * (len(left) < len(own)))
-            waiting = [one for one in waiting if one in left or one not in own]
+            if len(left) < len(own):
+                self._used.add(id(part))
+            waiting = [scanned for scanned in waiting if scanned in left or scanned not in own]
         return self._learn(waiting, pins, None)
 
     def _learn(self, waiting: list[Scanned], pins: Pins, only: str | None) -> list[Scanned]:
-        needs_topic = any(known.values for known in self.knowledge.fields.values()) and not self.options.is_on_topic
-        learner = TemplateLearner(self.fields, self.knowledge, self.options.judge, pins, needs_topic)
+        needs_topic = self.profiles.has_values and not self.options.is_on_topic
+        learner = TemplateLearner(self.fields, self.profiles, self.options.scorer, pins, needs_topic, self.failures)
         before = len(self.learned)
         while waiting and len(self.learned) < MOST_TEMPLATES:
             if len(left := self._adopt(learner, waiting, None, only)) == len(waiting):
@@ -146,7 +148,7 @@ class SiteLearner:
             waiting = left
         if len(self.learned) == before and (self.options.by_meaning or pins.pin):
             for kind in self.sample.kinds(waiting)[:KINDS_TRIED]:
-                if unread := [one for one in kind if one in waiting]:
+                if unread := [scanned for scanned in kind if scanned in waiting]:
                     waiting = self._adopt(learner, waiting, unread, only)
         return waiting
 
@@ -161,7 +163,7 @@ class SiteLearner:
             if part.template == identity:
                 self._used.add(id(part))
                 learned = self._next(replace(learner, pins=part.over(learner.pins)), waiting, kind) or learned
-        while any(one.template.id == identity for one in self.learned):
+        while any(known.template.id == identity for known in self.learned):
             identity = template_id(identity)
         template = learned.template.model_copy(update={"id": identity, "only": only})
         left = self.sample.unexplained(waiting, Extractor(WrapperSpec(fields=dict(self.fields), templates=(template,))))
@@ -172,23 +174,19 @@ class SiteLearner:
         return left
 
     def _next(self, learner: TemplateLearner, waiting: Sequence[Scanned], kind: list[Scanned] | None) -> Learned | None:
-        explained = [page for one in self.learned for page in one.chooser.scope.pages[:4]]
+        explained = [page for known in self.learned for page in known.choice.search.scope.pages[:4]]
         if kind is not None:
             return learner.from_likeness(self.sample.study(kind), explained)
-        seeds, promising = self.knowledge.seeds, self.sample.promising(waiting, self.knowledge.seeds)
-        pairs = [
-            found
-            for one, page in zip(promising, self.sample.study(promising), strict=True)
-            for seed in (seeds[sighting.seed] for sighting in one.sightings)
-            if (
-                found := pair(
-                    page, verdicts.as_shown(seed, page, self.knowledge) if seed.page else seed, self.knowledge
-                )
-            )
-        ]
+        seeds, promising = self.profiles.seeds, self.sample.promising(waiting, self.profiles.seeds)
+        pairs = []
+        for scanned, page in zip(promising, self.sample.study(promising), strict=True):
+            for seed in (seeds[sighting.seed] for sighting in scanned.sightings):
+                shown = verdicts.as_shown(seed, page, self.profiles) if seed.page else seed
+                if found := pair(page, shown, self.profiles):
+                    pairs.append(found)
         if not pairs:
             return None
-        self.has_sightings = True
+        self.failures.seeds_sighted.update(id(found.seed) for found in pairs)
         return learner.from_seeds(pairs, self.sample.study([*promising, *self.sample.fair(waiting)]), explained)
 
     @property
@@ -200,16 +198,18 @@ class SiteLearner:
         ]
 
     def suggestions(self) -> tuple[Suggestion, ...]:
-        found = (column.suggestion() for one in self.learned[:KINDS_TRIED] for column in find_columns(one.chooser))
-        return tuple({one.name: one for one in found if one.name not in self.fields}.values())[:MOST_SUGGESTIONS]
+        found = (column.suggestion() for known in self.learned[:KINDS_TRIED] for column in find_columns(known.choice))
+        return tuple({column.name: column for column in found if column.name not in self.fields}.values())[
+            :MOST_SUGGESTIONS
+        ]
 
 
 def _without(fields: Fields, ignored: Sequence[str]) -> Fields:
     return {
-        name: one.model_copy(
-            update={"fields": {inner: f for inner, f in one.fields.items() if f"{name}.{inner}" not in ignored}}
+        name: declared.model_copy(
+            update={"fields": {inner: f for inner, f in declared.fields.items() if f"{name}.{inner}" not in ignored}}
         )
-        for name, one in fields.items()
+        for name, declared in fields.items()
         if name not in ignored
     }
 
@@ -226,25 +226,6 @@ def _with_idle_pins(templates: Sequence[Template], fields: Fields, pins: PinOpti
     ]
     names = {rule.field for rule in idle}
     return [t.model_copy(update={"rules": (*(r for r in t.rules if r.field not in names), *idle)}) for t in templates]
-
-
-def _why_nothing(seeds: Sequence[Seed], read: int, has_sightings: bool) -> str:
-    if not seeds:
-        return "there are no seeds, and no part of the pages is named like the fields"
-    searched = "the one page" if read == 1 else f"the {read:,} pages"
-    found = (
-        "a few values of the seeds occur, but too few in one place to rule out chance"
-        if has_sightings
-        else f"no seed was found on {searched} read"
-    )
-    return f"{found}, and the pages do not look like the seeds' records"
-
-
-def _why_missing(name: str, seeds: Sequence[Seed]) -> str:
-    parent, _, inner = name.partition(".")
-    if not any(name in seed.values or any(inner in child for child in seed.children.get(parent, ())) for seed in seeds):
-        return "No seed has a value for it. Fill it in for a few records of this site, or pin it."
-    return "No place on the pages agrees with the seeds and verdicts. If the site has it, copy a few values from it."
 
 
 def _canonical(seeds: Sequence[Seed], fields: Fields) -> list[Seed]:

@@ -5,7 +5,7 @@ import random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from untemplate.engine.learn.studied import StudiedPage
+from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.page.data.nodes import DataNode
 from untemplate.engine.page.document import parse
 from untemplate.engine.page.view import PageView

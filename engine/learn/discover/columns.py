@@ -3,19 +3,21 @@
 import re
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, islice
 
-from untemplate.engine.learn.choice import Chooser
-from untemplate.engine.learn.features.likeness import FilledSlot, filled_slots, prominence
-from untemplate.engine.learn.features.setting_features import FIRST_ATTRIBUTE
-from untemplate.engine.learn.model.trees import Features, mean
-from untemplate.engine.learn.propose.candidates import Candidate, Origin, Output, likely_origins
+from untemplate.engine.learn.choice import Choice
+from untemplate.engine.learn.features.feature import mean
+from untemplate.engine.learn.features.survey import distance_from_heading, is_aside
+from untemplate.engine.learn.propose.candidates import Candidate, Output
 from untemplate.engine.learn.propose.cuts import LIST_SEPARATORS
+from untemplate.engine.learn.propose.origins import Origin, likely_origins
 from untemplate.engine.learn.propose.scopes import SampledRow
-from untemplate.engine.learn.seeds.knowledge import Knowledge, KnownField
+from untemplate.engine.learn.propose.slots import FilledSlot, filled_slots
+from untemplate.engine.learn.seeds.profiles import FieldProfile, FieldProfiles
 from untemplate.engine.learn.seeds.similarity import letters
+from untemplate.engine.learn.trials import RuleSearch
 from untemplate.engine.page.text import tidy
 from untemplate.engine.page.tree import overlap
 from untemplate.engine.page.view import Item
@@ -79,7 +81,8 @@ class Column:
                 is_header = cell is not None and cell.headers[0][0] != "#"
                 label = self.slots.label(row.page.outline, before) if is_own else None
                 label = cell.headers[0] if cell and is_header else label
-                written.update([label] * (is_written or is_header))
+                if is_written or is_header:
+                    written.add(label)
                 labels[label if label in written or len((label or "").encode()) > 4 else None] += 1
         label, times = labels.most_common(1)[0]
         is_steady = times == labels.total() or (label in written and 2 * times > labels.total())
@@ -110,7 +113,7 @@ class Column:
 
     def natural_name(self, is_label_shared: bool) -> str:
         """A header such as "Rank & Title" names neither of the columns under it."""
-        if name := snake(self.label or "") * (not is_label_shared) or self.markup_name:
+        if name := ("" if is_label_shared else snake(self.label or "")) or self.markup_name:
             return name
         is_prose = mean(len(found[0].split()) for found in self.values.values()) > PROSE_WORDS
         kind = self.field.type
@@ -150,50 +153,40 @@ def _markup_names(element: Element, row: SampledRow) -> Iterator[str]:
         yield f"{outer} {key}" if key in ("url", "text", "value") else outer if key == "name" and outer != "_" else key
         return
     link = element.attributes.get("href") or ""
-    yield from ["phone"] * link.startswith("tel:") + ["email"] * link.startswith("mailto:")
+    if link.startswith(("tel:", "mailto:")):
+        yield "phone" if link.startswith("tel:") else "email"
     for above in islice(element.lineage(), 3):
         if above.order > row.range[0] or above is element:
             yield from ((above.attributes.get(name) or "").rpartition(":")[2] for name in ("itemprop", "property"))
             names = (*above.classes, above.attributes.get("id") or "")
             yield from (name.rpartition("__")[2] for name in names if name and naming(name) == Naming.CLASS)
-    yield from ["image"] * (element.tag == "img")
+    if element.tag == "img":
+        yield "image"
 
 
-def find_columns(taken: Chooser) -> list[Column]:
-    """The columns beside those that a chooser has given to its fields, best first and named."""
-    scope, slots = taken.scope, taken.slots
-    kept = list(range(len(taken.rows)))[:: len(taken.rows) // ROWS_TRIED + 1]
-    rows = [SampledRow(taken.rows[at].page, taken.rows[at].division, taken.rows[at].number) for at in kept]
-    chooser = Chooser(scope, Knowledge({"": Field()}, []), slots, taken.judge)
-    chooser.rows, chooser.origins, chooser.topic = rows, {}, {}
-    varying = [one for one in filled_slots(rows, slots) if _holds_data(one, slots, len(rows))]
-    varying.sort(
-        key=lambda one: (
-            -prominence(one.first, one.cells[0][0].page.outline)
-            * len(one.cells)
-            * (2 if one.slot[1] else 1)
-            * (1 if one.first.is_seen else 0.4)
-        )
-    )
+def find_columns(taken: Choice) -> list[Column]:
+    """The columns beside those that were chosen for the fields, best first and named."""
+    chosen, slots = taken.search, taken.search.slots
+    kept = range(0, len(chosen.rows), len(chosen.rows) // ROWS_TRIED + 1)
+    rows = [replace(chosen.rows[at], pair=None) for at in kept]
+    varying = [slot for slot in filled_slots(rows, slots) if _holds_data(slot, len(rows))]
+    varying = sorted(varying, key=_promise, reverse=True)[:SLOTS_TRIED]
     wanted: list[Candidate] = []
     lists: list[Candidate] = []
     for many in (False, True):
-        known = KnownField("", Field(many=many), [], is_core=False, is_child=taken.knowledge.parent is not None)
-        origins = [origin for one in varying[:SLOTS_TRIED] for origin in _origins(one, known)]
-        if origins:
-            trial = chooser.trial(known, rows, origins)
+        profiles = FieldProfiles({"": Field(many=many)}, [])
+        profile = profiles.fields[""]
+        profile.is_core, profile.is_child = False, chosen.profiles.parent is not None
+        if origins := [origin for slot in varying for origin in _origins(slot, profile)]:
+            trial = RuleSearch(chosen.scope, profiles, slots, chosen.scorer).trial_from(origins, profile, rows)
             lists = [c for c in trial.candidates if many and trial.features[c]["template: kinds of element"] == 1]
-            wanted += [c for c in trial.candidates if c.score >= LEAST_COLUMN or _is_labelled(trial.features[c])]
-    outputs = [
-        Output([one.items[at] for at in kept], one.read, [])
-        for one in taken.outputs
-        if len(one.items) == len(taken.rows)
-    ]
+            wanted += [candidate for candidate in trial.candidates if candidate.score >= LEAST_COLUMN]
+    outputs = [Output([output.items[at] for at in kept], output.read, []) for output in taken.taken]
     columns: list[Column] = []
-    names = {"entity_id", *(name.rpartition(".")[2] for name in taken.knowledge.fields)}
+    names = {"entity_id", *(name.rpartition(".")[2] for name in chosen.profiles.fields)}
     for best in sorted(wanted, key=lambda candidate: -round(candidate.score, 6)):
         if not _repeats(best.output, outputs):
-            candidate = next((one for one in lists if _is_all_of(one, best, rows)), best)
+            candidate = next((whole for whole in lists if _is_all_of(whole, best, rows)), best)
             outputs.append(candidate.output)
             columns.append(Column(rows, candidate, slots))
     labels = Counter(column.label for column in columns)
@@ -203,13 +196,10 @@ def find_columns(taken: Chooser) -> list[Column]:
     return columns
 
 
-def _is_labelled(features: Features) -> bool:
-    """What the page itself sets a label before is a column whatever its score, if it varies and is the record's own."""
-    is_written = features["setting: after a written label"] == 1 or features["cut: after a label's words"]
-    is_other = features["setting: among other records"] or features["template: starts with a label"] > 1 / 2
-    is_text = features["setting: read"] < FIRST_ATTRIBUTE and not features["template: nested values"]
-    is_plain = features["path: all that a label stands for"] and features["template: variety"] > 0
-    return bool(is_written and is_text and is_plain and not is_other)
+def _promise(slot: FilledSlot) -> float:
+    """Which slots to try first: those that are shown, labelled, often filled, and near the page's heading."""
+    prominence = (0.3 if is_aside(slot) else 1.0) / (1 + distance_from_heading(slot) / 100)
+    return prominence * len(slot.cells) * (2 if slot.slot[1] else 1) * (1 if slot.first.is_seen else 0.4)
 
 
 def _is_all_of(whole: Candidate, first: Candidate, rows: Sequence[SampledRow]) -> bool:
@@ -236,28 +226,21 @@ def free_name(stem: str, taken: Container[str]) -> str:
     return next(name for n in count(1) if (name := stem if n == 1 else f"{stem}_{n}") not in taken)
 
 
-def _holds_data(one: FilledSlot, slots: Slots, rows: int) -> bool:
-    first = one.first
-    if (
-        first.element.hidden
-        or first.read in ("@alt", "@title", "@srcset", "@aria-label")
-        or first.element.tag in ("title", "link")
-    ):
+def _holds_data(slot: FilledSlot, rows: int) -> bool:
+    first, element = slot.first, slot.first.element
+    if element.hidden or first.read in ("@alt", "@title", "@srcset", "@aria-label") or element.tag in ("title", "link"):
         return False
-    is_block = (
-        first.read == "text" and sum(bool(child.text) for child in first.element.children) > 2 and len(first.text) > 300
-    )
-    contents = {tuple(piece.text for piece in pieces) for _, pieces in one.cells}
-    return not is_block and (len(contents) > 1 or rows == 1 or (len(one.cells) == 1 and rows < 5))
+    is_block = first.read == "text" and sum(bool(c.text) for c in element.children) > 2 and len(first.text) > 300
+    contents = {tuple(piece.text for piece in pieces) for _, pieces in slot.cells}
+    return not is_block and (len(contents) > 1 or rows == 1 or (len(slot.cells) == 1 and rows < 5))
 
 
-def _origins(one: FilledSlot, known: KnownField) -> list[Origin]:
-    most = max(len(pieces) for _, pieces in one.cells)
-    if known.field.many:
-        fullest = one._replace(cells=sorted(one.cells, key=lambda cell: -len(cell[1])))
-        is_list = most > 1 or any(separator in text for text in one.texts for separator in LIST_SEPARATORS)
-        return likely_origins([fullest] * is_list, known)
-    return likely_origins([one, *one.ordinals()], known)
+def _origins(slot: FilledSlot, profile: FieldProfile) -> list[Origin]:
+    if not profile.field.many:
+        return likely_origins([slot, *slot.ordinals()], profile)
+    fullest = slot._replace(cells=sorted(slot.cells, key=lambda cell: -len(cell[1])))
+    is_list = len(fullest.cells[0][1]) > 1 or any(mark in text for text in slot.texts for mark in LIST_SEPARATORS)
+    return likely_origins([fullest], profile) if is_list else []
 
 
 def _repeats(one: Output, others: Sequence[Output]) -> bool:

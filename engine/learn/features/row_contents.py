@@ -1,13 +1,12 @@
 """What a list's rows hold, and which of them are records rather than headers, pagers or adverts."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from untemplate.engine.learn.propose.scopes import SampledRow, Scope
-from untemplate.engine.learn.seeds.knowledge import shape
-from untemplate.engine.learn.studied import StudiedPage
+from untemplate.engine.learn.propose.scopes import SampledRow
+from untemplate.engine.learn.seeds.shapes import shape
+from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.template.outline import Element
 from untemplate.engine.template.roles import Role
 from untemplate.engine.template.slots import Slots
@@ -22,6 +21,12 @@ class Contents(NamedTuple):
     texts: tuple[str, ...]
 
 
+class SortedRows(NamedTuple):
+    records: set[SampledRow]
+    headers: set[SampledRow]  # and pagers
+    only_named: set[SampledRow]  # they have a name, and none of the known records' other fields
+
+
 class RowReader:
     def __init__(self, slots: Slots) -> None:
         self.slots = slots
@@ -33,28 +38,26 @@ class RowReader:
             leaves = [p for p in pieces if p.read == "own" or not any(child.text for child in p.element.children)]
             holders = map(_unlinked, (piece.element for piece in leaves))
             kinds = frozenset(
-                (holder.tag, holder.name, p.place[3], shape(p.text)[1] > 1 / 2)
-                for holder, p in zip(holders, leaves, strict=True)
+                (holder.tag, holder.name, piece.place[3], shape(piece.text).digits > 1 / 2)
+                for holder, piece in zip(holders, leaves, strict=True)
             )
             self._contents[row.page, row.range] = Contents(kinds, tuple(piece.text for piece in leaves))
         return self._contents[row.page, row.range]
 
-    def records_among(
-        self, scope: Scope, rows: Sequence[SampledRow], counts: Sequence[Sequence[int]]
-    ) -> Iterator[tuple[str, float]]:
+    def sort(self, rows: Sequence[SampledRow], counts: Sequence[Sequence[int]]) -> SortedRows:
         """`counts` are how often each row has the known records' name, and each of their other fields."""
-        has = {row: (bool(own), any(others) or not others) for row, own, *others in zip(rows, *counts, strict=True)}
-        kinds = {_kind(row) for row in rows if all(has[row])}
+        named, described = set(), set()
+        for row, names, *others in zip(rows, *counts, strict=True):
+            if names:
+                named.add(row)
+            if any(others) or not others:
+                described.add(row)
+        kinds = {_kind(row) for row in named & described}
         usual = self.contents(rows[len(rows) // 2]).kinds
         headers = {row for row in rows if not row.pair and self._is_header_or_pager(row, usual)}
         adverts = {row for row in rows if not row.pair and row.start and row.start.own_roles & Role.OTHERS}
-        records = {row for row in rows if any(has[row]) and _kind(row) in kinds} - headers - adverts
-        alone = {row for row in rows if has[row] == (True, False)}
-        yield "rows: a header among them", bool(headers)
-        yield "rows: an advert among them", bool(adverts)
-        yield "rows: name alone", len(alone - records) / len(rows)
-        yield "rows: sparse records", len(alone & records) / len(rows)
-        yield "rows: complete count", math.log1p(len(records) / len(rows) * sum(map(len, scope.all_rows.values())))
+        records = {row for row in named | described if _kind(row) in kinds} - headers - adverts
+        return SortedRows(records, headers, named - described)
 
     def _is_header_or_pager(self, row: SampledRow, usual: frozenset[object]) -> bool:
         """It has only the template's words, or is a table's first or last row, with no link and unlike the others."""

@@ -1,38 +1,41 @@
-"""The fitted score: weights and boosted trees, stored as numbers and evaluated with NumPy. See benchmarks/fit.py."""
+"""One fitted score: weights and boosted trees, stored as numbers and evaluated with NumPy. training/ fits them."""
 
-import json
-import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Features = dict[str, float]
+from untemplate.engine.learn.features.feature import Features
 
-MODEL_FILE = Path(__file__).with_name("model.json")
+Table = NDArray[np.float32]
+
 # What a feature that cannot be known counts as: below any real value, so that trees can tell it apart.
-UNKNOWN = -99.0
+MISSING = -99.0
 LARGEST_TERM = 4.0
 
 
-def mean(values: Iterable[float]) -> float:
-    """Not a number if there are none, as for any feature that cannot be known."""
-    values = list(values)
-    return sum(values) / len(values) if values else math.nan
+def as_table(described: Sequence[Features], names: Sequence[str]) -> Table:
+    rows = [[features.get(name, MISSING) for name in names] for features in described]
+    return _bounded(np.array(rows, dtype=np.float32).reshape(-1, len(names)))
 
 
-def as_matrix(described: Sequence[Features], names: Sequence[str]) -> NDArray[np.float32]:
-    table = np.array([[one.get(name, UNKNOWN) for name in names] for one in described], dtype=np.float32)
-    return np.nan_to_num(table.reshape(-1, len(names)), nan=UNKNOWN).clip(UNKNOWN, -UNKNOWN)
+def columns_as_table(columns: Mapping[str, Any], names: Sequence[str], size: int) -> Table:
+    """Each column has a number for each row, or one for all."""
+    table = np.empty((size, len(names)), dtype=np.float32)
+    for at, name in enumerate(names):
+        table[:, at] = columns.get(name, MISSING)
+    return _bounded(table)
 
 
-def as_terms(table: NDArray[np.float32]) -> NDArray[np.float32]:
+def _bounded(table: Table) -> Table:
+    return np.nan_to_num(table, nan=MISSING).clip(MISSING, -MISSING)
+
+
+def as_terms(table: Table) -> Table:
     """The features as weights take them: an unknown one counts for nothing, and no one for very much."""
-    return np.where(table == UNKNOWN, np.float32(0), table.clip(-LARGEST_TERM, LARGEST_TERM))
+    return np.where(table == MISSING, np.float32(0), table.clip(-LARGEST_TERM, LARGEST_TERM))
 
 
 class Forest:
@@ -45,49 +48,37 @@ class Forest:
         self.names: list[str] = stored["features"]
         self._weights, self._bias, trees = np.array(stored["weights"]), stored["bias"], stored["trees"]
         self._usual = np.array(stored["usual"])
-        self._roots = np.cumsum([0, *(len(tree[0]) for tree in trees[:-1])])
+        sizes = [len(tree[0]) for tree in trees]
+        self._roots = np.cumsum([0, *sizes[:-1]])
         self._feature, self._threshold, left, self._value = (
-            np.concatenate([tree[at] for tree in trees]) for at in range(4)
+            np.concatenate([tree[part] for tree in trees]) for part in range(4)
         )
-        self._left = left + np.repeat(self._roots, [len(tree[0]) for tree in trees])
+        self._left = left + np.repeat(self._roots, sizes)
 
-    def predict(self, described: Sequence[Features]) -> list[float]:
-        table = as_matrix(described, self.names)
-        nodes = np.tile(self._roots, (len(table), 1))
-        rows = np.arange(len(table))[:, None]
-        while (inner := (feature := self._feature[nodes]) >= 0).any():
-            nodes = np.where(inner, self._left[nodes] + (table[rows, feature] > self._threshold[nodes]), nodes)
-        log_odds = self._bias + as_terms(table) @ self._weights + self._value[nodes].sum(axis=1)
-        return [float(score) for score in 1 / (1 + np.exp(-log_odds))]
+    def predict(self, table: Table) -> NDArray[np.float64]:
+        """A score from 0 to 1 for each row."""
+        trees, cells = len(self._roots), table.ravel()
+        nodes = np.tile(self._roots, len(table))
+        row_starts = np.repeat(np.arange(len(table)) * table.shape[1], trees)
+        moving = np.flatnonzero(self._feature[nodes] >= 0)
+        while len(moving):
+            at = nodes[moving]
+            nodes[moving] = at = self._left[at] + (cells[row_starts[moving] + self._feature[at]] > self._threshold[at])
+            moving = moving[self._feature[at] >= 0]
+        log_odds = self._bias + as_terms(table) @ self._weights + self._value[nodes].reshape(-1, trees).sum(axis=1)
+        scores: NDArray[np.float64] = 1 / (1 + np.exp(-log_odds))
+        return scores
 
     def contributions(self, features: Features) -> dict[str, float]:
         """How far each kind of evidence moved the log-odds of one prediction."""
-        row, nodes = as_matrix([features], self.names)[0], self._roots
-        moved: dict[str, float] = defaultdict(float)
-        for name, change in zip(
-            self.names, (as_terms(row) - self._usual) * self._weights * (row != UNKNOWN), strict=True
-        ):
-            moved[name.partition(":")[0]] += change
+        row, nodes = as_table([features], self.names)[0], self._roots
+        changes = (as_terms(row) - self._usual) * self._weights
         while len(nodes := nodes[self._feature[nodes] >= 0]):
             feature = self._feature[nodes]
             after = self._left[nodes] + (row[feature] > self._threshold[nodes])
-            for at, change in enumerate(np.bincount(feature, self._value[after] - self._value[nodes])):
-                moved[self.names[at].partition(":")[0]] += change if row[at] != UNKNOWN else 0.0
+            changes += np.bincount(feature, self._value[after] - self._value[nodes], len(self.names))
             nodes = after
+        moved: dict[str, float] = defaultdict(float)
+        for name, change in zip(self.names, changes * (row != MISSING), strict=True):
+            moved[name.partition(":")[0]] += change
         return moved
-
-
-class Model:
-    def __init__(self, stored: Mapping[str, Any]) -> None:
-        self.scopes, self.rules, self.columns = (Forest(stored[part]) for part in ("scopes", "rules", "columns"))
-        self._calibration: dict[str, list[list[float]]] = stored["calibration"]
-
-    def confidence(self, score: float, is_confirmed: bool) -> float:
-        """The share of right values that rules of this score had on sites outside the fit."""
-        scores, shares = self._calibration["confirmed" if is_confirmed else "unconfirmed"]
-        return round(float(np.interp(score, scores, shares)), 3)
-
-
-@cache
-def load_model(path: Path = MODEL_FILE) -> Model:
-    return Model(json.loads(path.read_bytes()))

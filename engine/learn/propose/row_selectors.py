@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from untemplate.engine.learn.studied import StudiedPage
+from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.template.markup import Naming, naming
 from untemplate.engine.template.outline import Element, Piece
 from untemplate.engine.template.roles import Role
@@ -12,7 +12,7 @@ from untemplate.engine.template.selectors import Selector, Step, tag_step
 
 # The longest repeating group of sibling elements that counts as one record.
 LONGEST_PERIOD = 6
-CONTEXTS_TRIED = 7
+CONTEXTS_TRIED, MOST_LOOKALIKES, LONGEST_CAPTION = 7, 60, 60
 
 
 class KnownRow(NamedTuple):
@@ -36,8 +36,8 @@ def _siblings(element: Element) -> list[Element]:
     return element.parent.children if element.parent else [element]
 
 
-def _inner_names(row: KnownRow, element: Element) -> set[str]:
-    return {inner.name for inner in row.page.outline.elements[element.order + 1 : element.last + 1] if inner.name}
+def _inner_names(page: StudiedPage, element: Element) -> set[str]:
+    return {inner.name for inner in page.outline.elements[element.order + 1 : element.last + 1] if inner.name}
 
 
 def _narrower(row: KnownRow) -> Iterator[Step]:
@@ -60,7 +60,7 @@ def _narrower(row: KnownRow) -> Iterator[Step]:
             yield Step(f"{own}:has(> {marker.css}:only-child)", Naming.LOOKS)
     if len(start.children) > 1 and any(len(other.children) < 2 for other in fellows):
         yield Step(f"{own}:has(> :nth-child(2))", Naming.LOOKS)
-    inner = _inner_names(row, start)
+    inner = _inner_names(row.page, start)
     extra = (name for other in fellows for name in other.classes if name not in start.classes)
     for name in list(dict.fromkeys(name for name in extra if naming(name) == Naming.CLASS))[:3]:
         yield Step(f"{own}:not(.{name})", Naming.LOOKS)
@@ -81,10 +81,44 @@ def _wider(row: KnownRow) -> Iterator[Step]:
     selection, start = row.page.selection, row.start
     if start.name:
         yield Step(f".{start.name}", Naming.CLASS)
-    inner, own = _inner_names(row, start), selection.best_step(start)
-    near = [*_siblings(start)[:3], *(_siblings(start.parent)[:4] if start.parent else ())]
-    near += [child for block in near if not block.holds(start) for child in block.children[:2]]
-    for other in near:
-        step, theirs = selection.best_step(other), _inner_names(row, other)
-        if step != own and not other.holds(start) and 2 * len(inner & theirs) > len(inner) > 1 and other.children:
-            yield Step(f":is({own.css}, {step.css})", Naming.LOOKS)
+    own = selection.best_step(start)
+    if own.naming == Naming.TAG and start.parent:  # without its box, a bare tag would take in half of the page
+        own = own._replace(css=f"{selection.best_step(start.parent).css} > {own.css}")
+    steps = (selection.best_step(other) for other in lookalikes(row.page, start))
+    for step in list(dict.fromkeys(step for step in steps if step != selection.best_step(start)))[:2]:
+        yield Step(f":is({own.css}, {step.css})", Naming.LOOKS)
+
+
+def lookalikes(page: StudiedPage, start: Element) -> list[Element]:
+    """The blocks of the page, apart from the row's own siblings of its kind, that have most of its inner names."""
+    inner = _inner_names(page, start)
+    if len(inner) < 2 or start.scripts:
+        return []
+    marker = next(element for element in page.outline.elements[start.order + 1 : start.last + 1] if element.name)
+    found = []
+    for twin in page.selection.select((Step(f".{marker.name}", Naming.CLASS),), None)[:MOST_LOOKALIKES]:
+        for block in islice(twin.lineage(), 1, marker.depth - start.depth + 2):
+            if block.holds(start) or (block.parent is start.parent and block.name == start.name):
+                break
+            if 2 * len(inner & _inner_names(page, block)) > len(inner):
+                found.append(block)
+                break
+    return [block for block in dict.fromkeys(found) if not start.holds(block) and not block.hidden]
+
+
+def header_over(start: Element) -> Element | None:
+    """The row of column headers in the table that a row is in."""
+    table = next((above for above in islice(start.lineage(), 3) if above.tag == "table"), None)
+    first = next((child for child in table.children if child.tag in ("thead", "tbody")), None) if table else None
+    row = first.children[0] if first and first.children else None
+    return row if row and row.children and all(cell.tag == "th" for cell in row.children) else None
+
+
+def caption_over(start: Element) -> Element | None:
+    """What holds the short text just before a row's list or table. It heads the list, whatever its tag."""
+    box = next((above for above in islice(start.lineage(), 3) if above.tag == "table"), start.parent)
+    if box is None:
+        return None
+    own = [child for child in box.children[:1] if child.tag == "caption"]
+    caption = own[0] if own else box.before and box.before.element
+    return caption if caption and 0 < len(caption.text) <= LONGEST_CAPTION else None

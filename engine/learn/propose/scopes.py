@@ -1,17 +1,18 @@
 """Scopes: the ways in which a template's pages might divide into records."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, zip_longest
+from itertools import chain
 from typing import NamedTuple
 
-from untemplate.engine.learn.propose.row_selectors import KnownRow, row_selectors
+from untemplate.engine.learn.propose.row_selectors import KnownRow, caption_over, header_over, row_selectors
 from untemplate.engine.learn.seeds.alignment import Alignment, Match, Pair, own_block
 from untemplate.engine.learn.seeds.similarity import EXACT
-from untemplate.engine.learn.studied import Hit, StudiedPage
+from untemplate.engine.learn.seeds.studied import Hit, StudiedPage
 from untemplate.engine.page.view import Item
+from untemplate.engine.template.markup import Naming
 from untemplate.engine.template.outline import HEADINGS, Element, Piece, within
 from untemplate.engine.template.repeats import find_repeats
 from untemplate.engine.template.selectors import Selector, as_css, as_path, frailty
@@ -24,7 +25,7 @@ MOST_EXAMPLES, OTHER_PAGES, OTHER_ROWS, LIST_PAGES = 20, 16, 32, 5
 # Bounds on the work: the known rows whose selectors are tried, and the nested blocks tried as one row.
 ROWS_TRIED, LEVELS_TRIED = 2, 3
 # Of the ways to select rows like a known one, so many are scored. No list has more rows on a page.
-DIVISIONS_TRIED, MOST_ROWS = 5, 20_000
+DIVISIONS_TRIED, MOST_ROWS, ROWS_COMPARED = 5, 20_000, 40
 
 
 @dataclass(eq=False)
@@ -143,10 +144,6 @@ class Start(NamedTuple):
     last: Element | None  # its last sibling within the record, if the record runs on
 
 
-def interleave(groups: Iterable[Sequence[StudiedPage]]) -> list[StudiedPage]:
-    return [page for page in chain.from_iterable(zip_longest(*groups)) if page]
-
-
 def aligned_scopes(
     alignments: Sequence[Alignment],
     pairs: Sequence[Pair],
@@ -179,18 +176,9 @@ def evident_scopes(pages: Sequence[StudiedPage], slots: Slots, of_children: bool
     seen: set[object] = set()
     for repeat in find_repeats([page.outline for page in pages[:3]], slots):
         page = next(page for page in pages if page.outline is repeat.outline)
-        typical = list(dict.fromkeys([repeat.rows[len(repeat.rows) // 2], repeat.rows[0], repeat.rows[-1]]))
-        known = [
-            KnownRow(
-                page,
-                start,
-                last,
-                [p for p in within(page.outline.pieces, start.order, (last or start).last) if p.read == "text"][:3],
-                0,
-            )
-            for start, last in typical[:1]
-        ]
-        scopes += _row_scopes(known, pages[:LIST_PAGES], None, (), seen)
+        start, last = repeat.rows[len(repeat.rows) // 2]
+        pieces = [p for p in within(page.outline.pieces, start.order, (last or start).last) if p.read == "text"]
+        scopes += _row_scopes([KnownRow(page, start, last, pieces[:3], 0)], pages[:LIST_PAGES], None, (), seen)
     return _lasting(scopes, slots, of_children)
 
 
@@ -201,9 +189,8 @@ def _lasting(scopes: Sequence[Scope], slots: Slots, of_children: bool) -> list[S
 
 
 def _varied(matches: Sequence[Match]) -> list[Match]:
-    return list(dict.fromkeys(matches[at * len(matches) // (2 * ROWS_TRIED)] for at in range(2 * ROWS_TRIED)))[
-        :ROWS_TRIED
-    ]
+    spread = (matches[at * len(matches) // (2 * ROWS_TRIED)] for at in range(2 * ROWS_TRIED))
+    return list(dict.fromkeys(spread))[:ROWS_TRIED]
 
 
 def _has_slots(page: StudiedPage, alignment: Alignment, slots: Slots) -> bool:
@@ -211,9 +198,9 @@ def _has_slots(page: StudiedPage, alignment: Alignment, slots: Slots) -> bool:
     places = {slot[0] for slot in slots.of(page.outline)}
     share = sum(slot[0] in places for _, slot in alignment.items) / len(alignment.items)
     related = any(match.pair.page.outline.cluster == page.outline.cluster for match in alignment.matches)
-    return (
-        share > 1 / 2 and (related or len(alignment.items) > 1) if len(slots.outlines) > 3 else share > 1 / 4 or related
-    )
+    if len(slots.outlines) <= 3:
+        return share > 1 / 4 or related
+    return share > 1 / 2 and (related or len(alignment.items) > 1)
 
 
 def _starts(match: Match, slots: Slots, of_children: bool) -> Iterator[Start]:
@@ -222,11 +209,8 @@ def _starts(match: Match, slots: Slots, of_children: bool) -> Iterator[Start]:
     twins = slots.twins(outline, anchor)
     if len(twins) == 1 and (anchor.is_seen or anchor.element.scripts) and outline.main_heading is not anchor.element:
         twins = slots.in_place(outline, anchor)
-        twins = (
-            twins
-            if len(twins) > 1
-            else [p for p in outline.pieces if (p.place[0], p.read) == (anchor.place[0], anchor.read)]
-        )
+        if len(twins) == 1:
+            twins = [p for p in outline.pieces if (p.place[0], p.read) == (anchor.place[0], anchor.read)]
     if len(twins) == 1 and not of_children:
         return
     pieces = [hit.piece for hit in match.hits.values() if hit.piece.element.scripts == anchor.element.scripts]
@@ -245,7 +229,7 @@ def _starts(match: Match, slots: Slots, of_children: bool) -> Iterator[Start]:
     later = home.parent.children[home.parent.children.index(home) :] if home.parent and len(twins) > 1 else []
     if len(later) > 1 and not within(twins, later[1].order, later[1].last) and later[1].length:
         runs.append(Start(home, later[1]))
-    yield from {run.element: run for run in reversed(runs)}.values() if len(twins) > 1 or of_children else ()
+    yield from {run.element: run for run in reversed(runs)}.values()
 
 
 def _row_scopes(
@@ -277,7 +261,8 @@ def _row_scopes(
                 alike[division].append((selector, row))
                 if len(alike[division]) == 1:
                     fits[row.level, row.last is None][division] = _fit(row, division[1])
-    for division in (one for fit in fits.values() for one in sorted(fit, key=lambda one: -fit[one])[:DIVISIONS_TRIED]):
+    best = (sorted(fit, key=fit.__getitem__, reverse=True)[:DIVISIONS_TRIED] for fit in fits.values())
+    for division in chain.from_iterable(best):
         choices = alike[division]
         if division in seen:
             continue
@@ -289,7 +274,7 @@ def _row_scopes(
             for page in pages:
                 page.selection.offer(selector, row.start.scripts)
             kin = [other for other in known if (other.level, other.last is None) == (row.level, row.last is None)]
-            for heading in [None, *_headings(row, selector)]:
+            for heading in [None, *_headings(row, selector, pages)]:
                 scope = Scope(_rows(selector, row, heading), selector, alignment, pages, kin, pairs, first.get(heading))
                 first.setdefault(heading, scope)
                 yield scope
@@ -306,18 +291,33 @@ def _fit(row: KnownRow, found: Sequence[Sequence[Element]]) -> float:
             and other.length > 0
         )
 
-    return sum(
-        1 if is_alike(one) else 0.2 if one.name == own.name != "" else -0.5 for some in found for one in some[:100]
-    )
+    others = [other for elements in found for other in elements[:100]]
+    unlike = [other for other in others if not is_alike(other)]
+    return len(others) - len(unlike) + sum(0.2 if other.name == own.name != "" else -0.5 for other in unlike)
 
 
-def _headings(row: KnownRow, selector: Selector) -> Iterator[Heading]:
-    """The headings that would part the known row's list from others in the same markup."""
-    if not row.start.scripts:
-        rows = row.page.selection.select(selector, None)
-        for heading in headings_over(row.start):
-            if any(heading not in headings_over(other) for other in (rows[0], rows[-1])):
-                yield Heading(css=heading.tag, text=heading.text)
+def _headings(row: KnownRow, selector: Selector, pages: Sequence[StudiedPage]) -> list[Heading]:
+    """The headings, captions and column headers that would part the known row's list from others of its make."""
+    if row.start.scripts:
+        return []
+    ends = [
+        start for page in pages for rows in [page.selection.select(selector, None)] for start in (*rows[:1], *rows[-1:])
+    ]
+    ends += row.page.selection.select(selector, None)[:ROWS_COMPARED]
+    found = [
+        Heading(css=heading.tag, text=heading.text)
+        for heading in headings_over(row.start)
+        if any(heading.text not in (other.text for other in headings_over(end)) for end in ends)
+    ]
+    for find in (caption_over, header_over):
+        own = find(row.start)
+        if own and own.tag not in HEADINGS and any((other := find(end)) and other.text != own.text for end in ends):
+            step = row.page.selection.best_step(own)
+            if find is header_over:
+                found.append(Heading(css="tr:has(> th + th)", text=own.text))
+            elif step.naming <= Naming.CLASS:
+                found.append(Heading(css=step.css, text=own.text))
+    return found
 
 
 def headings_over(element: Element) -> list[Element]:

@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from untemplate.engine.learn.seeds.knowledge import Knowledge
-from untemplate.engine.learn.studied import Hit, StudiedPage
+from untemplate.engine.learn.seeds.profiles import FieldProfile, FieldProfiles
+from untemplate.engine.learn.seeds.studied import Hit, StudiedPage
 from untemplate.engine.template.outline import Element, Piece, within
 from untemplate.engine.template.slots import Slot, Slots
 from untemplate.schemas.records import Seed
@@ -73,27 +73,34 @@ class Alignment:
         return sum(best.values())
 
 
-def pair(page: StudiedPage, seed: Seed, knowledge: Knowledge, part: tuple[int, int] | None = None) -> Pair | None:
+def pair(page: StudiedPage, seed: Seed, profiles: FieldProfiles, part: tuple[int, int] | None = None) -> Pair | None:
     """`part` limits the search to a range of the page's elements. What a reviewer rejected helps to find the record."""
     found = Pair(page, seed, {}, {})
-    for name in sorted(knowledge.fields, key=lambda name: name not in knowledge.core):
-        similarity = knowledge.fields[name].similarity
-        values = (*seed.values.get(name, ()), *seed.rejected.get(name, ()))[:VALUES_SOUGHT]
-        for value in values:
-            rarity = similarity.rarity(value)
-            for hit in page.hits(similarity, value):
-                if part is None or part[0] <= hit.piece.order <= part[1]:
-                    found.hits.setdefault(name, []).append(hit)
-                    found.weights[hit] = rarity * hit.score**2
-        is_named = any(hit.score >= LEAST_NAME for hit in found.hits.get(name, ()))
-        if values and name in knowledge.core and not is_named and seed.page is None:
-            return None
+    naming = [name for name in profiles.identifying if name in seed.values or name in seed.rejected]
+    for name in naming:
+        _add_hits(found, profiles.fields[name], part)
+    is_named = any(hit.score >= LEAST_NAME for hits in found.hits.values() for hit in hits)
+    if naming and not is_named and seed.page is None:
+        return None
+    for name, profile in profiles.fields.items():
+        if name not in naming:
+            _add_hits(found, profile, part)
     for hits in found.hits.values():
         hits.sort(key=lambda hit: -hit.score)
     return found if found.hits else None
 
 
-def align(pairs: Sequence[Pair], slots: Slots, knowledge: Knowledge) -> list[Alignment]:
+def _add_hits(found: Pair, profile: FieldProfile, part: tuple[int, int] | None) -> None:
+    name, seed = profile.name, found.seed
+    for value in (*seed.values.get(name, ()), *seed.rejected.get(name, ()))[:VALUES_SOUGHT]:
+        rarity = profile.similarity.rarity(value)
+        for hit in found.page.hits(profile.similarity, value):
+            if part is None or part[0] <= hit.piece.order <= part[1]:
+                found.hits.setdefault(name, []).append(hit)
+                found.weights[hit] = rarity * hit.score**2
+
+
+def align(pairs: Sequence[Pair], slots: Slots, profiles: FieldProfiles) -> list[Alignment]:
     """The best supported sets of items, best first."""
     at: dict[Pair, dict[FieldSlot, list[Hit]]] = {found: defaultdict(list) for found in pairs}
     support: dict[FieldSlot, dict[Piece, float]] = defaultdict(lambda: defaultdict(float))
@@ -110,9 +117,12 @@ def align(pairs: Sequence[Pair], slots: Slots, knowledge: Knowledge) -> list[Ali
         return -sum(support[item].values()) * (1 + 0.1 * seen)
 
     ranked = sorted(support, key=promise)
-    anchors = [item for item in ranked if item[0] in knowledge.core][:MOST_ALIGNMENTS]
+    # The record's own name anchors it where the site has that, and else whatever else identifies it.
+    has_name = any(hit.score >= LEAST_NAME for found in pairs for n in profiles.core for hit in found.hits.get(n, ()))
+    naming = profiles.core if has_name else profiles.identifying
+    anchors = [item for item in ranked if item[0] in naming][:MOST_ALIGNMENTS]
     # Where names are short or common, another field may tell the records apart better.
-    others = [item for item in ranked[:3] if item[0] not in knowledge.core and not knowledge.fields[item[0]].field.many]
+    others = [item for item in ranked[:3] if item[0] not in naming and not profiles.fields[item[0]].field.many]
     anchors += others[:1] if anchors else ranked[:MOST_ALIGNMENTS]
     return sorted((_grow(anchor, at, slots) for anchor in anchors), key=lambda alignment: -alignment.evidence)
 
@@ -172,7 +182,7 @@ def _match(found: Pair, hit: Hit, anchor: FieldSlot, items: dict[FieldSlot, list
     for item, hits in items.items():
         if item[0] != anchor[0]:
             rivals = slots.of(outline)[item[1]]
-            ours = (one for one in hits if len(twins) == 1 or _belongs(one.piece, rivals, hit.piece, home))
+            ours = (own for own in hits if len(twins) == 1 or _belongs(own.piece, rivals, hit.piece, home))
             if near := next(ours, None):
                 match.hits[item] = near
     return match

@@ -14,6 +14,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from untemplate.engine.learn.seeds.similarity import Similarity
 from untemplate.engine.page.document import BadPage, parse
+from untemplate.engine.page.embedded import data_text
 from untemplate.engine.template.cluster import signature
 from untemplate.engine.values.folding import HAN, fold, has_han
 from untemplate.schemas.records import Page, ParallelMap, Seed
@@ -37,10 +38,7 @@ UNHEADED_WORTH = 0.25
 
 # Of a many-valued field, these first values say enough.
 VALUES_SEARCHED = 8
-# Of a script's data, this much is searched.
-LONGEST_SCRIPT = 200_000
 
-_ESCAPE = re.compile(r"\\u(?!d[89a-f])([0-9a-f]{4})", re.IGNORECASE)
 _GRAMS = re.compile(rf"\d+|[^\W\d_{HAN}]+")
 _ASCII_GRAMS = re.compile(r"[0-9]+|[a-z]+")
 _HAN_PAIRS = re.compile(rf"(?=([{HAN}]{{2}}))|(?<![{HAN}])([{HAN}])")
@@ -79,14 +77,9 @@ def headline(tree: LexborHTMLParser) -> str:
     return "\n".join(node.text(separator=" ") for node in tree.css("head > title, h1")[:3])
 
 
-def _unescaped(escape: re.Match[str]) -> str:
-    return chr(int(escape[1], 16))
-
-
 def _page_text(tree: LexborHTMLParser) -> str:
     """All that a rule could read. This uses up the tree."""
-    pieces = [_ESCAPE.sub(_unescaped, script.text()[:LONGEST_SCRIPT]) for script in tree.css("script:not([src])")]
-    pieces = [text for text in pieces if '":' in text or "':" in text]
+    pieces = [data_text(tree)]
     for name in ("content", "title", "alt"):
         pieces += [node.attrs.sget(name) for node in tree.css(f"[{name}]")]
     tree.strip_tags(["script", "style"], recursive=True)

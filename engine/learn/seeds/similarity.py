@@ -77,6 +77,12 @@ def number_of(text: str) -> float | None:
     return None if amount is None else float(amount)
 
 
+@lru_cache(maxsize=1 << 16)
+def day_of(text: str) -> str:
+    """The first date in a short text, in one spelling. It is empty if there is none."""
+    return next(map(str, _readings(_date_in(text))), "")
+
+
 class Similarity:
     """Similarity for one field, weighted by how often each word occurs in its known values."""
 
@@ -119,9 +125,7 @@ class Similarity:
                 return self._dates(text, value)
             case "url":
                 return self._links(text, value)
-            case "id":
-                return 0.0
-            case "phone" | "duration" | "boolean":
+            case "id" | "phone" | "duration" | "boolean":
                 is_same = len(text) <= LONGEST_TYPED and typed_key(text, self.field.type) == typed_key(
                     value, self.field.type
                 )

@@ -8,23 +8,26 @@ from functools import cached_property
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from untemplate.engine.learn.propose.cuts import FOUND_BY_LOOK, Span, spans
 from untemplate.engine.learn.seeds.similarity import (
     LONGEST_TYPED,
+    NUMERIC,
     RELATED,
     Similarity,
     bag,
+    day_of,
     halves,
     letters,
     number_of,
     typed_spans,
 )
+from untemplate.engine.learn.seeds.spans import FOUND_BY_LOOK, Span, spans
 from untemplate.engine.page.document import parse
 from untemplate.engine.page.view import PageView
 from untemplate.engine.template.outline import Outline, Piece
 from untemplate.engine.template.selectors import Selection
 from untemplate.engine.template.slots import label_text
 from untemplate.engine.wrapper.reader import has_digit
+from untemplate.schemas.fields import FieldType
 from untemplate.schemas.records import Page
 
 # A value is sought within texts that are at most this much longer. Longer ones are whole blocks.
@@ -35,6 +38,8 @@ LONGEST_INDEXED = 600
 MOST_HITS, WORDS_SOUGHT = 150, 3
 # A value that needs a cut is a little less likely to be the record's than one that stands alone.
 WITHIN_TEXT = 0.9
+
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)").search
 
 
 class Hit(NamedTuple):
@@ -84,10 +89,27 @@ class StudiedPage:
                         found[number].append(piece)
         return found
 
-    def spelling(self, text: str, numeric: bool = False) -> list[Piece]:
+    @cached_property
+    def _days(self) -> dict[str, list[Piece]]:
+        found = defaultdict(list)
+        for piece in self._short:
+            if len(piece.text) <= LONGEST_TYPED and _YEAR(piece.text) and (day := day_of(piece.text)):
+                found[day].append(piece)
+        return found
+
+    @cached_property
+    def site_names(self) -> list[str]:
+        """The letters of what the page calls its site, and of its host's name."""
+        stated = [node.attrs.sget("content") for node in self.view.select('meta[property="og:site_name"]')]
+        hosts = (url.split("/")[2].removeprefix("www.").partition(".")[0] for url in self.view.addresses)
+        return [name for name in map(letters, (*stated, *hosts)) if len(name) > 2]
+
+    def spelling(self, text: str, type: FieldType = "text") -> list[Piece]:
         """The pieces that say the same as this text."""
-        if numeric and (number := number_of(text)) is not None:
+        if type in NUMERIC and (number := number_of(text)) is not None:
             return self._numbers.get(number, [])
+        if type in ("date", "datetime") and (day := day_of(text)):
+            return self._days.get(day, [])
         return self._by_letters.get(letters(text[: LONGEST_INDEXED + 1]) or text, [])
 
     def containing(self, sought: str) -> Iterator[Piece]:

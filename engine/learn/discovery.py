@@ -9,20 +9,21 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from untemplate.engine.learn.choice import Chooser
+from untemplate.engine.learn.choice import choose_rules
 from untemplate.engine.learn.discover.columns import Column, find_columns, free_name, snake
-from untemplate.engine.learn.model.judge import Judge
+from untemplate.engine.learn.features.scopes import ScopeContext
+from untemplate.engine.learn.model.scorer import Scorer
 from untemplate.engine.learn.propose.scopes import SampledRow, Scope
 from untemplate.engine.learn.sample import Sample
-from untemplate.engine.learn.seeds.knowledge import Knowledge
+from untemplate.engine.learn.scoping import unseeded_scopes
+from untemplate.engine.learn.seeds.profiles import FieldProfiles
 from untemplate.engine.learn.seeds.search import FIRST_PAGES, SeedIndex, scan
 from untemplate.engine.learn.seeds.similarity import letters
 from untemplate.engine.learn.site import KINDS_TRIED, Options, learn_wrapper, without_collecting
-from untemplate.engine.learn.templates import TemplateLearner
+from untemplate.engine.learn.trials import RuleSearch
 from untemplate.engine.template.slots import Slots
 from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.fields import Field, Fields
-from untemplate.schemas.pins import Pins
 from untemplate.schemas.records import DISCOVERY, Page, Seed, Values
 
 # A wider table is no longer one that a person takes in. Children's fields count too.
@@ -35,7 +36,7 @@ _NAME = {"title": Field(core=True)}
 
 
 class Discovery(NamedTuple):
-    fields: dict[str, Field]  # best first; the first is core
+    fields: dict[str, Field]  # best first; the first names the record
     seeds: dict[str, list[Seed]]  # by site, some of its own records, to learn its rules from
 
 
@@ -48,20 +49,20 @@ class Table(NamedTuple):
 
 
 def discover_fields(
-    sites: Mapping[str, Iterable[Page]], declared: Fields, taxonomy: Sequence[Path] = (), judge: Judge | None = None
+    sites: Mapping[str, Iterable[Page]], declared: Fields, taxonomy: Sequence[Path] = (), scorer: Scorer | None = None
 ) -> Discovery:
     """Declared fields need no discovery: learning finds them by their names."""
     seeds: dict[str, list[Seed]] = {site: [] for site in sorted(sites)}
     if declared:
         return Discovery(dict(declared), seeds)
-    judge = judge or Judge()
+    scorer = scorer or Scorer()
     pages = {site: list(islice(sites[site], FIRST_PAGES)) for site in seeds}
-    tables = {site: table for site in seeds if (table := _survey(pages[site], judge))}
+    tables = {site: table for site in seeds if (table := _survey(pages[site], scorer))}
     fields: dict[str, Field] = {}
     for site, table in sorted(tables.items(), key=lambda item: -len(item[1].columns)):
         known = [seed for found in seeds.values() for seed in found]
         joined = (
-            _join(table, pages[site], known, fields, Options(taxonomy=taxonomy, is_on_topic=True, judge=judge))
+            _join(table, pages[site], known, fields, Options(taxonomy=taxonomy, is_on_topic=True, scorer=scorer))
             if fields
             else {}
         )
@@ -70,7 +71,7 @@ def discover_fields(
         for column in table.columns:
             if column not in joined and room > 0:
                 joined[column], room = free_name(column.name, fields), room - 1
-                fields[joined[column]] = column.field.model_copy(update={"core": not fields})
+                fields[joined[column]] = column.field
         for name, child in table.lists.items():
             fields.setdefault(name, Field(type="records", fields={one.name: one.field for one in child.columns}))
         seeds[site] = _as_seeds(table, joined, fields)
@@ -78,46 +79,46 @@ def discover_fields(
 
 
 @without_collecting()
-def _survey(pages: Sequence[Page], judge: Judge) -> Table | None:
+def _survey(pages: Sequence[Page], scorer: Scorer) -> Table | None:
     """The table of the template that holds most of the site's data."""
     scanned, _ = scan(pages, [], SeedIndex([], {}, []))
     sample = Sample(scanned)
     sizes = Counter(sample.leaders.values())
-    learner = TemplateLearner(_NAME, Knowledge(_NAME, []), judge, Pins(), needs_topic=False)
+    profiles = FieldProfiles(_NAME, [])
     found: list[tuple[float, Table]] = []
     for kind in sample.kinds(scanned)[:KINDS_TRIED]:
         studied = sample.study(kind)
         slots = Slots([page.outline for page in studied])
-        tables = (
-            _table(scope, learner.knowledge, slots, judge)
-            for scope in learner.evident(learner.knowledge, studied, slots)
-        )
+        scopes = unseeded_scopes(scorer, ScopeContext(profiles, slots), studied)
+        tables = (_table(scope, profiles, slots, scorer) for scope in scopes)
         if table := next(filter(None, tables), None):
             if table.scope.rows is None:
-                table.lists.update(_lists(table, learner, slots))
+                table.lists.update(_lists(table, scorer, slots))
             filled = sum(len(column.values) / len(column.rows) for column in table.columns[:TELLING_FIELDS])
             found.append((max(len(kind), sizes[sample.leaders[kind[0]]]) * filled, table))
     return max(found, key=lambda weighed: weighed[0])[1] if found else None
 
 
-def _table(scope: Scope, knowledge: Knowledge, slots: Slots, judge: Judge) -> Table | None:
-    chooser = Chooser(scope, knowledge, slots, judge)
-    if not scope.pages or not (rules := chooser.rules({}, needed=knowledge.core)):
+def _table(scope: Scope, profiles: FieldProfiles, slots: Slots, scorer: Scorer) -> Table | None:
+    if not scope.pages:
         return None
-    others = find_columns(chooser)
-    rows = others[0].rows if others else chooser.rows
-    name = Column.of(rules[0].locator, rows, slots)
+    choice = choose_rules(RuleSearch(scope, profiles, slots, scorer), {}, needs_name=True)
+    if not choice.rules:
+        return None
+    others = find_columns(choice)
+    rows = others[0].rows if others else choice.search.rows
+    name = Column.of(choice.rules[0].locator, rows, slots)
     label = name.label if scope.rows and all(name.label != other.label for other in others) else None
-    name.name = free_name(snake(label or "") or ("name" if knowledge.parent else "title"), {c.name for c in others})
+    name.name = free_name(snake(label or "") or ("name" if profiles.parent else "title"), {c.name for c in others})
     is_constant = len(rows) > 1 and len(set(name.values.values())) == 1
     return None if is_constant or not name.values else Table(scope, [name, *others], {})
 
 
-def _lists(parent: Table, learner: TemplateLearner, slots: Slots) -> dict[str, Table]:
+def _lists(parent: Table, scorer: Scorer, slots: Slots) -> dict[str, Table]:
     """A repeat within a record is a records field, rather than several parallel lists."""
-    knowledge = Knowledge(_NAME, [], parent="")
+    profiles = FieldProfiles(_NAME, [], parent="")
     lists: dict[str, Table] = {}
-    for scope in learner.evident(knowledge, parent.scope.pages, slots):
+    for scope in unseeded_scopes(scorer, ScopeContext(profiles, slots), parent.scope.pages):
         if (
             any(_share_inside(table.columns[0], scope) for table in lists.values())
             or _share_inside(parent.columns[0], scope) > 1 / 2
@@ -125,11 +126,7 @@ def _lists(parent: Table, learner: TemplateLearner, slots: Slots) -> dict[str, T
             or _are_facts(scope, slots)
         ):
             continue
-        if (
-            (table := _table(scope, knowledge, slots, learner.judge))
-            and len(table.columns) > 1
-            and len(lists) < MOST_LISTS
-        ):
+        if (table := _table(scope, profiles, slots, scorer)) and len(table.columns) > 1 and len(lists) < MOST_LISTS:
             parent.columns[1:] = [column for column in parent.columns[1:] if _share_inside(column, scope) < SAME_COLUMN]
             start = table.columns[0].rows[0].start
             heading = start.heading if start and start.heading and slots.is_constant(start.heading.text) else None

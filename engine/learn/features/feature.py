@@ -1,0 +1,55 @@
+"""A feature is one named piece of evidence. Each module of this package has tables of them."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+Subject = TypeVar("Subject")
+
+Features = dict[str, float]
+
+# What a feature gives when it cannot be known, such as agreement with seeds on a site that has none.
+UNKNOWN = math.nan
+# More of it can only speak for a proposal, or only against. This keeps the fit from learning one site's accidents.
+RISES, FALLS, EITHER = 1, -1, 0
+
+
+@dataclass(frozen=True)
+class Feature(Generic[Subject]):
+    name: str  # starts with its kind of evidence, and names no field or subject
+    measure: Callable[[Subject], Any]
+    direction: int = EITHER
+    compared: bool = False  # the model also sees its distance from the best among the rival proposals
+
+    @property
+    def compared_name(self) -> str:
+        return f"{self.name}, against the best"
+
+
+def measure(table: Iterable[Feature[Subject]], subject: Subject) -> Features:
+    return {feature.name: feature.measure(subject) for feature in table}
+
+
+def averaged(table: Sequence[Feature[Subject]], subjects: Sequence[Subject]) -> Features:
+    """Each feature's mean over the subjects for which it is known."""
+    if len(subjects) == 1:
+        return measure(table, subjects[0])
+    return {feature.name: mean(known(map(feature.measure, subjects))) for feature in table}
+
+
+def add_comparisons(table: Iterable[Feature[Any]], rivals: Sequence[Features]) -> None:
+    for feature in table:
+        if feature.compared:
+            best = max(known(rival.get(feature.name, UNKNOWN) for rival in rivals), default=UNKNOWN)
+            for rival in rivals:
+                rival[feature.compared_name] = rival.get(feature.name, UNKNOWN) - best
+
+
+def known(values: Iterable[float]) -> list[float]:
+    return [value for value in values if not math.isnan(value)]
+
+
+def mean(values: Iterable[float]) -> float:
+    values = list(values)
+    return sum(values) / len(values) if values else UNKNOWN

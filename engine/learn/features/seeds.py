@@ -1,0 +1,141 @@
+"""Features of redundancy: how well a rule gives the values of the records that are known."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+from untemplate.engine.learn.features.feature import FALLS, RISES, UNKNOWN, Feature, mean
+from untemplate.engine.learn.propose.candidates import Output
+from untemplate.engine.learn.propose.scopes import SampledRow
+from untemplate.engine.learn.seeds.profiles import FieldProfile
+from untemplate.engine.learn.seeds.similarity import EXACT, SAME_LETTERS, bag, letters
+from untemplate.engine.page.text import tidy
+
+# A value at least this similar counts as reproduced.
+AGREES = 0.5
+# Where some rule gives the seeds exactly, one that gives this much less of them is not worth describing.
+HOPELESS = 0.4
+LONGEST_COMPARED = 60
+
+
+class SeedEvidence:
+    def __init__(self, rows: Sequence[SampledRow], profile: FieldProfile) -> None:
+        self.profile, self.rows = profile, rows
+        self.examples = [
+            (at, values)
+            for at, row in enumerate(rows)
+            if row.pair and (values := row.pair.seed.values.get(profile.name))
+        ]
+        self.lacking = [
+            at
+            for at, row in enumerate(rows)
+            if row.pair and not row.pair.seed.page and profile.name not in row.pair.seed.values
+        ]
+        self._weak: dict[Output, list[float]] = {}
+
+    def texts(self, output: Output, at: int) -> list[str]:
+        return [item.text for item in output.items[at][:LONGEST_COMPARED]]
+
+    def weak(self, output: Output) -> list[float]:
+        """For each example."""
+        if output not in self._weak:
+            self._weak[output] = [
+                self.profile.similarity.both_ways(self.texts(output, at), values) for at, values in self.examples
+            ]
+        return self._weak[output]
+
+    def support(self, output: Output) -> int:
+        return sum(alike >= AGREES for alike in self.weak(output))
+
+    def contenders(self, outputs: Sequence[Output]) -> list[Output]:
+        scores = [mean(self.weak(output)) for output in outputs]
+        best = max(scores, default=0.0) if self.examples else 0.0
+        if best < EXACT:
+            return list(outputs)
+        # A text that was copied from this site says just where the value ends.
+        is_spelt_out = self.are_copied and self.profile.field.type == "text" and not self.profile.field.many
+        least = best * (EXACT if is_spelt_out and best >= SAME_LETTERS else HOPELESS)
+        return [output for output, score in zip(outputs, scores, strict=True) if score >= least]
+
+    @cached_property
+    def spellings(self) -> list[list[bool]]:
+        """For each value of a few seeds, whether each text that is like it has its very characters."""
+        pairs = [row.pair for row in self.rows if row.pair and self.profile.values][:8]
+        return [
+            [tidy(values[0]) in hit.piece.text for hit in pair.hits.get(name, ())[:20]]
+            for pair in pairs
+            for name, values in list(pair.seed.values.items())[:12]
+        ]
+
+    @property
+    def are_copied(self) -> bool:
+        """Whether the seeds come from this site. A field that the site lacks says nothing against that."""
+        return bool(self.spellings) and all(any(same) for same in self.spellings if same)
+
+
+SEED_CONTEXT: list[Feature[SeedEvidence]] = [
+    Feature("seeds: examples", lambda seeds: min(len(seeds.examples), 12)),
+    Feature("seeds: copied", lambda seeds: mean(map(any, seeds.spellings))),
+]
+
+
+class SeedComparison:
+    """One rule's values beside those of the examples."""
+
+    def __init__(self, seeds: SeedEvidence, output: Output) -> None:
+        self.seeds, self.output, self.similarity = seeds, output, seeds.profile.similarity
+        self.weak = seeds.weak(output)
+        self.pairs = [(seeds.texts(output, at), values) for at, values in seeds.examples]
+        self.given = [pair for pair in self.pairs if pair[0]]
+        self.weak_where_given = [alike for (texts, _), alike in zip(self.pairs, self.weak, strict=True) if texts]
+
+
+def _above_chance(compared: SeedComparison) -> float:
+    """How much better the rule's values fit their own seeds than the next ones."""
+    others = [values for _, values in compared.pairs]
+    chance = [
+        compared.similarity.both_ways(texts[:3], others[(at + shift) % len(others)])
+        for at, (texts, _) in enumerate(compared.pairs[:8])
+        for shift in (1, 2)
+        if texts and shift < len(others)
+    ]
+    return mean(compared.weak_where_given) - mean(chance)
+
+
+def _rare_values(compared: SeedComparison) -> float:
+    given = zip(compared.given, compared.weak_where_given, strict=True)
+    return math.log1p(sum(compared.similarity.rarity(values[0]) for (_, values), alike in given if alike >= EXACT))
+
+
+def _words_of_the_seed(compared: SeedComparison) -> float:
+    """The share of the rule's words that the seed has. A seed may say more than the site does."""
+    words = [(bag(" ".join(texts)[:2000]), bag(" ".join(values)[:2000])) for texts, values in compared.given[:8]]
+    return mean(len(ours & theirs) / len(ours) for ours, theirs in words if ours)
+
+
+def _holds_another(compared: SeedComparison) -> float:
+    holding = []
+    for at, values in compared.seeds.examples[:4]:
+        pair, items = compared.seeds.rows[at].pair, compared.output.items[at]
+        if pair and items:
+            own, found = letters("".join(values)[:600]), letters(items[0].text[:600])
+            others = (letters(other[0][:600]) for other in pair.seed.values.values())
+            holding.append(any(len(other) > 2 and other in found and other not in own for other in others))
+    return mean(holding)
+
+
+SEEDS: list[Feature[SeedComparison]] = [
+    Feature("seeds: weak", lambda compared: mean(compared.weak), RISES, compared=True),
+    Feature("seeds: strong", lambda c: mean(c.similarity.strong(c.pairs)), RISES, compared=True),
+    Feature("seeds: same", lambda compared: mean(alike >= EXACT for alike in compared.weak), RISES, compared=True),
+    Feature("seeds: same text", lambda c: mean(texts == list(map(tidy, values)) for texts, values in c.pairs), RISES),
+    Feature("seeds: given", lambda compared: len(compared.given) / len(compared.pairs)),
+    Feature("seeds: invented", lambda c: mean(bool(c.output.items[at]) for at in c.seeds.lacking), FALLS),
+    Feature("seeds: weak where given", lambda compared: mean(compared.weak_where_given), RISES),
+    Feature("seeds: worst where given", lambda compared: min(compared.weak_where_given, default=UNKNOWN), RISES),
+    Feature("seeds: above chance", _above_chance, RISES, compared=True),
+    Feature("seeds: rare values given", _rare_values, RISES),
+    Feature("seeds: more values", lambda c: mean(math.log(len(texts) / len(values)) for texts, values in c.given)),
+    Feature("seeds: words that the seed has", _words_of_the_seed, RISES),
+    Feature("seeds: holds another field", _holds_another, FALLS),
+]

@@ -1,0 +1,157 @@
+"""What the fields' names mean, and how well a label says each of them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
+from os.path import commonprefix
+from typing import NamedTuple
+
+import numpy as np
+
+from untemplate.engine.learn.seeds.shapes import FORMATS, Format, Numbers
+from untemplate.engine.learn.seeds.similarity import letters
+from untemplate.engine.values.taxonomy import Sense, Taxonomy, Word, sense_similarity
+from untemplate.schemas.fields import Field, Fields
+
+# The rows of a match: how much of the field's name a label says, how much of the label that is, and how much of the
+# name it spells out letter for letter.
+SAID, PURELY, SPELT = range(3)
+# A narrower word nearly says a wider one: an illustrator is a contributor, though not the other way round.
+NARROWER = 0.8
+# From this share of a field's name on, a label names it.
+NAMED = 0.79
+# Deep senses are specific, so they count most; past this depth, all count alike.
+DEEPEST = 3
+# Words that start with this many letters in common are one word in two forms or languages.
+COMMON_STEM = 5
+
+# The broad kinds of field, by the start of their senses. The model learns what the values of each are like.
+KINDS = {
+    "name": [("identity", "name")],
+    "code": [("identity",), ("contact",)],
+    "organisation": [("agent", "organisation")],
+    "person": [("agent",)],
+    "place": [("place",)],
+    "time": [("time",)],
+    "quantity": [("quantity",)],
+    "category": [("kind",)],
+    "account": [("account",), ("medicine",)],
+}
+_TYPE_WORDS = {"phone": "telephone", "money": "price", "date": "date", "datetime": "date", "duration": "duration"}
+
+
+class Meaning(NamedTuple):
+    kind: str  # one of KINDS, or empty
+    format: Format | None
+
+
+@lru_cache(maxsize=1 << 16)
+def _closeness(ours: Word, theirs: Word) -> float:
+    """How well a label's word says a field's. A word with several senses counts in the one that fits best."""
+    return max(_sense_closeness(own, other) for own in ours for other in theirs)
+
+
+def _sense_closeness(own: Sense, other: Sense) -> float:
+    if own == other:
+        return 1.0
+    if other[: len(own)] == own and len(own) > 1:
+        return NARROWER
+    if _is_unknown(own) and _is_unknown(other):
+        return NARROWER if len(commonprefix([own[0], other[0]])) > COMMON_STEM else 0.0
+    return sense_similarity(own, other)
+
+
+def _is_unknown(sense: Sense) -> bool:
+    return sense[0].startswith("?")
+
+
+def _weight(word: Word) -> int:
+    """A word that can be mere filler, such as "item", says little."""
+    return min(DEEPEST, *map(len, word)) ** 2
+
+
+class FieldNames:
+    """The names of some fields: the user's own, their aliases, and what other sites call them."""
+
+    def __init__(
+        self, fields: Fields, core: Collection[str], labels: Mapping[str, Sequence[str]], taxonomy: Taxonomy
+    ) -> None:
+        self._taxonomy, self._count = taxonomy, len(fields)
+        self._own = [[name, *field.aliases, *labels.get(name, ())] for name, field in fields.items()]
+        self._spellings = [[letters(term) for term in taxonomy.terms(name) if not term.isdigit()] for name in fields]
+        self._names = [
+            (at, words)
+            for at, (name, field) in enumerate(fields.items())
+            for label in (*self._own[at], *self._implied(name, field, name in core))
+            if (words := self._words(label))
+        ]
+        self._related: dict[Word, list[int]] = {}
+        self._matches: dict[str, Numbers | None] = {}
+
+    def _words(self, label: str) -> list[Word]:
+        """Numbers, as in `isbn_13` and `col-6`, are no part of a name."""
+        return [word for word in self._taxonomy.words(label) if not word[0][0][1:].isdigit()]
+
+    def _implied(self, name: str, field: Field, is_core: bool) -> list[str]:
+        """Pages call a record's core text its name or title, and a value by its type."""
+        words = self._words(name)
+        is_unknown = all(_is_unknown(word[0]) for word in words)
+        may_be_name = all(any(_is_unknown(sense) or sense[0] in ("identity", "thing") for sense in w) for w in words)
+        if is_core and field.type == "text" and may_be_name:
+            return ["name"]
+        if field.type in _TYPE_WORDS and (is_unknown or field.type == "phone"):
+            return [_TYPE_WORDS[field.type]]
+        return []
+
+    def meaning(self, at: int) -> Meaning:
+        senses = [sense for field, words in self._names if field == at for word in words[::-1] for sense in word]
+        kinds = (
+            kind
+            for sense in senses
+            for kind, starts in KINDS.items()
+            if any(sense[: len(start)] == start for start in starts)
+        )
+        matches = ((standard, self.match(standard.word)) for standard in FORMATS)
+        formats = (standard for standard, match in matches if match is not None and match[SAID, at] > NARROWER)
+        return Meaning(next(kinds, ""), next(formats, None))
+
+    def is_known(self, label: str) -> bool:
+        """Whether a label names some field, be it one of these or not."""
+        words = self._words(label)
+        return 0 < len(words) <= DEEPEST and all(not _is_unknown(word[0]) for word in words)
+
+    def match(self, label: str) -> Numbers | None:
+        """The rows SAID, PURELY and SPELT, with a column for each field. None if the label says nothing of any."""
+        if label not in self._matches:
+            self._matches[label] = self._match(label)
+        return self._matches[label]
+
+    def _match(self, label: str) -> Numbers | None:
+        theirs = self._words(label)
+        related = sorted({number for word in theirs for number in self._names_related_to(word)})
+        if not related:
+            return None
+        found, spelling = np.zeros((3, self._count)), letters(label)
+        for number in related:
+            at, ours = self._names[number]
+            grid = [[_closeness(own, other) for other in theirs] for own in ours]
+            said = _weighted([max(row) for row in grid], ours)
+            purely = _weighted([max(column) for column in zip(*grid, strict=True)], theirs)
+            if said * (1 + purely) > found[SAID, at] * (1 + found[PURELY, at]):
+                terms = self._spellings[at]
+                spelt = sum(term[:COMMON_STEM] in spelling for term in terms) / max(1, len(terms))
+                found[:, at] = said, purely, spelt
+        return found
+
+    def _names_related_to(self, word: Word) -> list[int]:
+        if word not in self._related:
+            self._related[word] = [
+                number
+                for number, (_, ours) in enumerate(self._names)
+                if any(_closeness(own, word) and (_weight(own) > 1 or len(ours) == 1) for own in ours)
+            ]
+        return self._related[word]
+
+
+def _weighted(scores: Sequence[float], words: Sequence[Word]) -> float:
+    weights = [_weight(word) for word in words]
+    return sum(score * weight for score, weight in zip(scores, weights, strict=True)) / sum(weights)
