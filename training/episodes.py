@@ -26,8 +26,7 @@ JSON_LD = re.compile(rb"(?is)<script[^>]*ld\+json[^>]*>.*?</script>")
 SAME_NAME = 80
 # Of a large site, a sample is enough to label a rule, and to draw episodes from.
 LABELLED_PAGES = 400
-_LETTERS, _OTHER_LETTERS = "aeioubcdfghklmnprstvw", "uaeiokvtszpdrnlgmbcwf"
-_CIPHER = str.maketrans(_LETTERS + _LETTERS.upper(), _OTHER_LETTERS + _OTHER_LETTERS.upper())
+PLENTY_OF_SITES = 60
 
 TrueRecord = dict[str, list[Any]]
 """By field: its values or spellings, or its children. An empty list is no value; a missing field is not labelled."""
@@ -47,6 +46,8 @@ class Episode:
     above: str = ""  # a field that may stand outside a list's rows
     case: str = ""  # set when the episode is just what a labelled folder asks
     is_whole: bool = False  # every value that a person would want is labelled
+    by_value: bool = False  # numbers and dates are labelled by their value, and not as the page spells them
+    absent: frozenset[str] = frozenset()  # fields that an off-topic site is sure to lack
 
 
 def _listed(record: dict[str, Any]) -> TrueRecord:
@@ -68,7 +69,7 @@ def _as_seeds(records: list[TrueRecord], fields: dict[str, Field]) -> list[Seed]
     return to_seeds(rows, fields)
 
 
-def from_examples(folder: Path, subject: str) -> Iterator[Episode]:
+def from_examples(folder: Path) -> Iterator[Episode]:
     """A folder with examples.json: for each site, pages to learn from, seeds, and the truth on other pages."""
     spec = json.loads((folder / "examples.json").read_text(encoding="utf-8"))
     with tarfile.open(folder / spec["pages"]) as tar:
@@ -94,44 +95,50 @@ def from_examples(folder: Path, subject: str) -> Iterator[Episode]:
         pages = [Page(name, html[name]) for name in task["learn_from"]]
         rest = [Page(name, html[name]) for name in truth if name not in task["learn_from"]]
         setting = "unseen" if "seeds_of" in task else "seeded"
-        given = Episode(
-            subject, task["site"], setting, pages, to_seeds(rows, fields), fields, truth, rest[:8], case=folder.name
-        )
+        given = Episode(folder.name, task["site"], setting, pages, to_seeds(rows, fields), fields, truth, rest[:8])
+        given = replace(given, case=folder.name, by_value=bool(spec.get("by_value")))
         yield given
         yield from _variations(replace(given, case=""), rng, seeds_of)
 
 
 def _variations(given: Episode, rng: random.Random, seeds_of: dict[str, list[dict[str, Any]]]) -> Iterator[Episode]:
+    """More episodes from one site. A folder of many sites needs few."""
     labelled = [page for page in (*given.pages, *given.unseen_pages) if page.name in given.truth]
-    is_plentiful = len(seeds_of) > 100
+    is_plentiful = len(seeds_of) >= PLENTY_OF_SITES
     if given.setting == "unseen":
-        for _ in range(rng.random() < 0.12 if is_plentiful else 4):
-            others = rng.sample(sorted(seeds_of.keys() - {given.site}), rng.choice([1, 2, 3, 10]))
-            seeds = to_seeds([seed for site in others for seed in seeds_of[site]], given.fields)
-            some = rng.sample(labelled, rng.randint(1, len(labelled)))
-            named = rng.random() < 0.3
-            rest = [page for page in labelled if page not in some]
-            if rng.random() < 0.4:
-                some, rest = ([p._replace(body=JSON_LD.sub(b"", p.body)) for p in pages] for pages in (some, rest))
-            yield replace(
-                given,
-                setting="named" if named else "unseen",
-                pages=some,
-                unseen_pages=rest,
-                seeds=[] if named else seeds,
-            )
+        for _ in range(int(rng.random() < 0.1) if is_plentiful else 2):
+            yield _with_less(given, labelled, rng, seeds_of)
     elif is_plentiful:
         if rng.random() < 0.15:
             yield replace(given, pages=given.pages[:1], unseen_pages=labelled)
-        if rng.random() < 0.08:
+        if rng.random() < 0.15:
             yield replace(given, setting="discovery", seeds=[])
-    elif len(labelled) > 1:
-        yield from drawn(given, labelled, rng, rounds=1)
+    elif len(labelled) > 1 and not given.by_value:
+        yield from drawn(given, labelled, rng)
 
 
-def drawn(given: Episode, labelled: list[Page], rng: random.Random, rounds: int) -> Iterator[Episode]:
+def _with_less(
+    given: Episode, labelled: list[Page], rng: random.Random, seeds_of: dict[str, list[dict[str, Any]]]
+) -> Episode:
+    """With fewer pages, seeds and fields, and often without JSON-LD."""
+    core = core_fields(given.fields)
+    fields = {name: field for name, field in given.fields.items() if name in core or rng.random() < 0.8}
+    others = sorted(seeds_of.keys() - {given.site})
+    rows = [
+        seed for site in rng.sample(others, min(len(others), rng.choice([0, 1, 2, 3, 10]))) for seed in seeds_of[site]
+    ]
+    seeds = to_seeds([{name: row[name] for name in fields if name in row} for row in rows], fields)
+    pages = rng.sample(labelled, rng.randint(1, min(3, len(labelled))))
+    rest = [page for page in labelled if page not in pages]
+    if rng.random() < 0.4:
+        pages, rest = ([page._replace(body=JSON_LD.sub(b"", page.body)) for page in own] for own in (pages, rest))
+    setting = "unseen" if seeds else "named"
+    return replace(given, setting=setting, pages=pages, unseen_pages=rest, seeds=seeds, fields=fields)
+
+
+def drawn(given: Episode, labelled: list[Page], rng: random.Random) -> Iterator[Episode]:
     """Episodes whose seeds are true records of the site: of the pages learned from, of other pages, or none."""
-    for setting in ("seeded", "seeded", "unseen", "discovery") * rounds:
+    for setting in ("seeded", "seeded", "unseen", "discovery"):
         size = min(rng.choice([1, 2, 3, 6] if setting != "discovery" else [3, 8]), len(labelled) - 1)
         pages = rng.sample(labelled, size)
         rest = rng.sample([page for page in labelled if page not in pages], min(6, len(labelled) - size))
@@ -139,10 +146,12 @@ def drawn(given: Episode, labelled: list[Page], rng: random.Random, rounds: int)
         records = [record for page in source for record in given.truth[page.name]]
         seeds = _as_seeds(rng.sample(records, min(len(records), rng.choice([1, 3, 5]))), given.fields)
         rest = rest if setting != "unseen" else []
-        yield replace(given, setting=setting, pages=pages, unseen_pages=rest, seeds=seeds * (setting != "discovery"))
+        yield replace(
+            given, setting=setting, pages=pages, unseen_pages=rest, seeds=[] if setting == "discovery" else seeds
+        )
 
 
-def from_project(folder: Path, subject: str) -> Iterator[Episode]:
+def from_project(folder: Path) -> Iterator[Episode]:
     """A folder with project.toml, seeds, and truth.csv (site, page, record, field, value)."""
     project = load_project(folder)
     fields, seeds = load_inputs(project)
@@ -176,11 +185,11 @@ def from_project(folder: Path, subject: str) -> Iterator[Episode]:
         pages = {page.name: Page(page.name, page.body) for page in raw if page.name in wanted}
         seen, unseen = ([pages[name] for name in some if name in pages] for some in (holding, free))
         absent = [seed for seed, shared in zip(seeds, same.any(axis=1), strict=True) if not shared]
-        given = Episode(subject, site.name, "seeded", [], seeds, fields, {name: truth[name] for name in pages})
+        given = Episode(folder.name, site.name, "seeded", [], seeds, fields, {name: truth[name] for name in pages})
         for size in (3, 10, 24) if seen else ():
             some = rng.sample(seen, min(size, len(seen))) + rng.sample(unseen, min(len(unseen), size // 3))
             rest = [page for page in pages.values() if page not in some]
-            yield replace(given, pages=some, unseen_pages=rng.sample(rest, 8), case=folder.name * (size == 24))
+            yield replace(given, pages=some, unseen_pages=rng.sample(rest, 8), case=folder.name if size == 24 else "")
         for size in (1, 2, 4, 12):
             pool, known = (unseen, seeds) if len(unseen) > 30 else (seen, absent)
             some = rng.sample(pool, size + 6)
@@ -188,29 +197,4 @@ def from_project(folder: Path, subject: str) -> Iterator[Episode]:
             yield replace(given, setting="unseen", pages=some[:size], unseen_pages=some[size:], seeds=few)
         some = rng.sample(list(pages.values()), 10)
         yield replace(given, setting="named", pages=some[:4], unseen_pages=some[4:], seeds=[])
-        yield from drawn(given, list(pages.values()), rng, rounds=1)
-
-
-def in_another_language(episode: Episode) -> Episode:
-    """The seeds' texts keep their shape and lose their words."""
-
-    def respelt(name: str, values: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(value.translate(_CIPHER) for value in values) if episode.fields[name].type == "text" else values
-
-    seeds = [replace(seed, values={n: respelt(n, v) for n, v in seed.values.items()}) for seed in episode.seeds]
-    return replace(episode, seeds=seeds, case="")
-
-
-def off_topic(episodes: list[Episode], count: int, rng: random.Random) -> Iterator[Episode]:
-    """One subject's seeds on another's site. A name and a price alone would be on topic in any shop."""
-    by_subject = defaultdict(list)
-    for episode in episodes:
-        by_subject[episode.subject].append(episode)
-    subjects = sorted(by_subject)
-    for _ in range(count if len(subjects) > 1 else 0):
-        site, known = (rng.choice(by_subject[subject]) for subject in rng.sample(subjects, 2))
-        own = known.fields.keys() - core_fields(known.fields) - site.fields.keys()
-        is_telling = sum(known.fields[name].type not in ("money", "id") for name in own) >= 2
-        if known.seeds and is_telling and 2 * len(own) > len(known.fields):
-            pages = site.pages[: rng.choice([1, 2, 5])]
-            yield Episode(site.subject, site.site, "off-topic", pages, known.seeds[:100], known.fields, {})
+        yield from drawn(given, list(pages.values()), rng)

@@ -1,122 +1,127 @@
-"""Fit the learner's model on labelled folders and generated sites, and cross-validate it.
+"""Fit the learner's model on the manifest's labelled folders and on generated sites. docs/method.md has the steps.
 
-A folder holds examples.json, or else project.toml, seeds and truth.csv. FOLDER=SUBJECT names its subject, so that
-folders about the same things are weighed and held out together. docs/method.md describes the steps.
+The models of the cross-validation, which each lack some subjects, are written to the work folder and nowhere else.
 """
 
 import argparse
 import gc
+import hashlib
 import json
 import multiprocessing
-import pickle
-import random
 import sys
-import zlib
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from training import report, trees
-from training.episodes import Episode, from_examples, from_project, in_another_language, off_topic
-from training.generated.sites import CHANCE_SITES, generate
-from training.recording import Teacher
-from training.trees import Decision
-from untemplate.engine.learn.model.trees import MODEL_FILE
+from training.corpus import read_episodes, without_known_values
+from training.derived import Scored, calibration, topic_decisions
+from training.episodes import Episode
+from training.manifest import MANIFEST, Manifest, changed_folders, read_manifest
+from training.recording import Decision, Recorder, SlotRecorder
+from untemplate.engine.learn.model.scorer import MODEL_FILE
+from untemplate.engine.learn.model.trees import Forest
 
-HELD_OUT_EVERY = 4
-OFF_TOPIC_SHARE, FOREIGN_SHARE = 0.12, 0.2
+WORK = Path("build/fit")
+# Slots are thousands a page, so a part of the episodes gives enough of them.
+SLOT_EPISODES_EVERY = 3
+ALL = None  # in place of a fold: nothing is held out
 
-episodes: list[Episode] = []  # workers inherit it
+Parts = dict[int | None, dict[str, Any]]
+"""By the fold that was held out, the numbers of each part of the model."""
 
-
-def read_episodes(options: argparse.Namespace) -> tuple[list[Episode], dict[str, list[str]]]:
-    """The episodes, and each folder's sites."""
-    found, sites = [], {}
-    for named in options.folders:
-        path, _, subject = named.partition("=")
-        read = from_examples if Path(path, "examples.json").exists() else from_project
-        found += (own := list(read(Path(path), subject or Path(path).name)))
-        sites[Path(path).name] = list(dict.fromkeys(episode.site for episode in own))
-    made = list(map(generate, range(options.generated)))
-    rng = random.Random(0)
-    for some in (found, made):
-        some += [in_another_language(one) for one in some if one.setting == "unseen" and rng.random() < FOREIGN_SHARE]
-    # Generated subjects resemble some real ones, so each sort is off topic only among its own.
-    strays = [
-        one
-        for some in (found, made[:CHANCE_SITES])
-        for one in off_topic(some, round(OFF_TOPIC_SHARE * len(some)), random.Random(0))
-    ]
-    return [*found, *made, *strays], sites
+_inherited: list[Callable[[Any], Any]] = []  # forked workers have it, so its data need not be sent
 
 
-def record(number: int) -> list[Decision]:
-    episode = episodes[number]
-    choices = Teacher(episode).run()
-    return [
-        Decision(number, episode.subject, episode.site, episode.setting, episode.case, choice) for choice in choices
-    ]
+def _call_inherited(job: Any) -> Any:
+    return _inherited[0](job)
 
 
-def record_all(processes: int) -> list[Decision]:
+def in_parallel(work: Callable[[Any], Any], jobs: Iterable[Any], what: str, processes: int | None) -> list[Any]:
+    _inherited[:], jobs, results = [work], list(jobs), []
     gc.freeze()
-    gc.set_threshold(200_000)
-    decisions = []
     with multiprocessing.get_context("fork").Pool(processes) as pool:
-        for done, found in enumerate(pool.imap(record, range(len(episodes)), chunksize=4), 1):
-            decisions += found
-            print(f"\r{done:,} of {len(episodes):,} episodes", end="", file=sys.stderr)
+        for result in pool.imap(_call_inherited, jobs):
+            results.append(result)
+            print(f"\r{len(results):,} of {len(jobs):,} {what}", end="", file=sys.stderr)
     print(file=sys.stderr)
-    return decisions
+    return results
 
 
-def cross_validate(decisions: list[Decision], groups: list[int]) -> list:
-    """Each decision's scores, from trees that saw nothing of its group."""
-    scores = [None] * len(decisions)
-    for group in sorted(set(groups)):
-        forests = trees.fit_all([one for one, own in zip(decisions, groups, strict=True) if own != group])
-        for at, one in enumerate(decisions):
-            if groups[at] == group:
-                scores[at] = forests[one.choice.what].predict(one.choice)
-    return scores
+def record(
+    episodes: Sequence[Episode], recorder: Callable[[Episode, int], Recorder], processes: int | None
+) -> list[Decision]:
+    found = in_parallel(lambda at: recorder(episodes[at], at).run(), range(len(episodes)), "episodes", processes)
+    return [decision for decisions in found for decision in decisions]
 
 
-def subject_folds(decisions: list[Decision], folds: int) -> list[int]:
-    """A generated subject goes with the real one of its name."""
-    subjects = sorted({one.subject.removeprefix("generated ") for one in decisions})
-    return [subjects.index(one.subject.removeprefix("generated ")) % folds for one in decisions]
+def fit_parts(decisions: Sequence[Decision], manifest: Manifest, into: Parts, processes: int | None) -> list[Scored]:
+    """Fit on all the decisions, and without each fold. Each decision is scored by the fit that lacks its fold."""
+    folds = [manifest.fold_of(decision.subject) for decision in decisions]
+
+    def fit_without(job: tuple[str, int | None]) -> dict[str, Any]:
+        part, fold = job
+        return trees.fit([own for own, its in zip(decisions, folds, strict=True) if its != fold], part)
+
+    jobs = [(part, fold) for part in sorted({decision.part for decision in decisions}) for fold in into]
+    forests = {}
+    for (part, fold), numbers in zip(jobs, in_parallel(fit_without, jobs, "fits", processes), strict=True):
+        into[fold][part], forests[part, fold] = numbers, Forest(numbers)
+    return [
+        Scored(own, forests[own.part, fold].predict(own.features)) for own, fold in zip(decisions, folds, strict=True)
+    ]
+
+
+def write_model(path: Path, parts: dict[str, Any], **rest: Any) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps({**rest, "parts": dict(sorted(parts.items()))}, separators=(",", ":")) + "\n")
+    return path
+
+
+def fold_file(work: Path, fold: int) -> Path:
+    return work / f"without-fold-{fold}.json"
+
+
+def write_models(parts: Parts, scored: Sequence[Scored], manifest: Manifest, work: Path, shipped: Path) -> None:
+    digest = hashlib.sha256(manifest.model_dump_json().encode()).hexdigest()
+    for fold, own in parts.items():
+        held_out = [] if fold is ALL else manifest.folds[fold]
+        provenance = {
+            "manifest": digest,
+            "folders": len(manifest.folders),
+            "generated_sites": manifest.generated_sites,
+            "held_out": held_out,
+        }
+        curves = calibration([other for other in scored if manifest.fold_of(other.decision.subject) != fold])
+        write_model(shipped if fold is ALL else fold_file(work, fold), own, provenance=provenance, calibration=curves)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folders", nargs="*", metavar="FOLDER[=SUBJECT]")
-    parser.add_argument("--generated", type=int, default=2050, help="how many sites to generate")
-    parser.add_argument(
-        "--hold-out", nargs="+", default=[], metavar="NAME", help="folders whose every fourth site is left out"
-    )
-    parser.add_argument("--folds", type=int, default=3)
-    parser.add_argument("--processes", type=int, default=None)
-    parser.add_argument("--features", type=Path, help="a file to keep the recorded features in, and to take them from")
-    parser.add_argument("--model", type=Path, default=MODEL_FILE)
+    parser.add_argument("cases", type=Path, help="the folder that the manifest's paths are relative to")
+    parser.add_argument("--manifest", type=Path, default=MANIFEST, help="with another, the model goes to --work")
+    parser.add_argument("--work", type=Path, default=WORK)
+    parser.add_argument("--processes", type=int)
     options = parser.parse_args()
-    if options.features and options.features.exists():
-        decisions, sites = pickle.loads(options.features.read_bytes())
-    else:
-        episodes[:], sites = read_episodes(options)
-        decisions = record_all(options.processes)
-        if options.features:
-            options.features.write_bytes(pickle.dumps((decisions, sites)))
-    spared = {site for name in options.hold_out for site in sites[name][::HELD_OUT_EVERY]}
-    decisions = [one for one in decisions if one.site not in spared]
-    by_site = cross_validate(decisions, [zlib.crc32(one.site.encode()) % options.folds for one in decisions])
-    model = {what: forest.as_numbers() for what, forest in trees.fit_all(decisions).items()}
-    model["calibration"] = report.calibration(decisions, by_site)
-    options.model.write_text(json.dumps(model, separators=(",", ":")) + "\n")
-    report.show(
-        decisions,
-        {
-            "sites held out": by_site,
-            "subjects held out": cross_validate(decisions, subject_folds(decisions, options.folds)),
-        },
-    )
+    manifest, processes = read_manifest(options.manifest), options.processes
+    if changed := changed_folders(manifest, options.cases):
+        sys.exit("\n".join(f"{path} has the hash {own}, and the manifest another." for path, own in changed.items()))
+    episodes = read_episodes(manifest, options.cases)
+    parts: Parts = {fold: {} for fold in (ALL, *range(len(manifest.folds)))}
+
+    unseeded = [episode for episode in episodes if episode.setting in ("unseen", "named")]
+    slots = record(unseeded[::SLOT_EPISODES_EVERY], SlotRecorder, processes)
+    scored = fit_parts(slots, manifest, parts, processes)
+    slot_model = write_model(options.work / "slots.json", parts[ALL])
+
+    decisions = record(episodes, partial(Recorder, model_file=slot_model), processes)
+    scored += fit_parts([*decisions, *without_known_values(decisions)], manifest, parts, processes)
+    scored += fit_parts(list(topic_decisions(scored)), manifest, parts, processes)
+
+    is_shipped = options.manifest.resolve() == MANIFEST.resolve()
+    write_models(parts, scored, manifest, options.work, MODEL_FILE if is_shipped else options.work / "model.json")
+    report.show(scored)
 
 
 if __name__ == "__main__":

@@ -1,88 +1,91 @@
-"""A scorer who knows the right answers: it records each candidate's features with its true F1, and chooses by that."""
+"""A scorer that knows the right answers. It records each proposal's features with its true F1, and chooses by that."""
 
 import re
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from training.episodes import Episode, TrueRecord
+from training.placing import RowTruth
+from training.truth import Tally, right_values, tally
 from untemplate.engine.learn import Options, discover_fields, learn_wrapper
-from untemplate.engine.learn.model.scorer import Scorer
-from untemplate.engine.learn.model.trees import Features, as_matrix, mean
+from untemplate.engine.learn.features.feature import UNKNOWN, Features
+from untemplate.engine.learn.features.registry import features_of_parts
+from untemplate.engine.learn.features.survey import Survey
+from untemplate.engine.learn.model.scorer import MODEL_FILE, Scorer
+from untemplate.engine.learn.model.trees import as_table, columns_as_table
 from untemplate.engine.learn.propose.candidates import Candidate
 from untemplate.engine.learn.propose.scopes import SampledRow, Scope
+from untemplate.engine.learn.propose.slots import FilledSlot
 from untemplate.engine.learn.seeds.profiles import FieldProfile
-from untemplate.engine.learn.seeds.similarity import Similarity, letters, number_of
-from untemplate.engine.learn.seeds.studied import StudiedPage
+from untemplate.engine.learn.seeds.similarity import letters
 from untemplate.engine.values import currency_of
 from untemplate.engine.wrapper.cutting import has_cut
-from untemplate.engine.wrapper.division import Division
 from untemplate.schemas.fields import core_fields, leaf_fields
 
-PAGES_JUDGED, ROWS_JUDGED = 7, 36
-# A row without a record costs less than a lost record, since it gives nothing unless it has the core field.
-JUNK_ROW = 0.6
+ROWS_JUDGED = 36
 # Real labels name only some of the columns that a person would want, so the rest count as unwanted only lightly.
 UNLABELLED_COLUMN = 0.1
 # What a page sets a label before is mostly worth a column, though the site's labels may not name it.
 LABELLED_ON_PAGE = 0.8
 # A cut that leaves the right amount without its currency is this much right.
 WITHOUT_CURRENCY = 0.85
+# A slot whose text has the value and at most so many other letters is nearly as good as the value alone.
+SPARE_LETTERS, NEEDS_A_CUT = 25, 0.9
+# Of a field's thousands of wrong slots, so many are recorded, beside the best named ones.
+WRONG_SLOTS = 80
+
+ReadRows = Sequence[tuple[Sequence[str], TrueRecord | None]]
+
+
+@cache
+def feature_names(part: str) -> list[str]:
+    return sorted(features_of_parts()[part])
 
 
 @dataclass
-class Choice:
-    """The candidates for one decision."""
+class Decision:
+    """The proposals of which the learner chooses one: scopes, or one field's slots or rules."""
 
-    what: str  # scopes, rules or columns
+    part: str  # of the model
+    episode: int
+    subject: str
+    setting: str
+    case: str
     field: str
-    names: list[str]
-    features: Any
+    features: Any  # a row for each proposal, and a column for each of the part's features
     f1: Any
     precision: Any
-    weight: Any
+    weight: Any  # 0 where the truth is unknown
     is_wanted: bool  # the site has values for the field
-    notes: list[str]  # each candidate in words and then the truth, for whoever studies the mistakes
+    notes: list[str]  # each proposal in words and then the truth, for whoever studies the mistakes
 
 
-@lru_cache(maxsize=1 << 16)
-def comparable(text: str, is_money: bool) -> object:
-    is_amount = is_money and len(re.findall(r"[^\W\d]", text)) <= 4 and len(text) < 20
-    return (
-        number_of(text)
-        if is_amount and number_of(text) is not None
-        else re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold()) or text
-    )
+class Recorder(Scorer):
+    """It records scopes, rules and columns. Slots are scored by the model in `model_file`."""
 
-
-def _drops_currency(candidate: Candidate) -> bool:
-    firsts = [items[0] for items in candidate.output.items if items][:4]
-    return has_cut(candidate.locator) and any(currency_of(i.node.text()) and not currency_of(i.text) for i in firsts)
-
-
-class Teacher(Scorer):
-    def __init__(self, episode: Episode) -> None:
-        super().__init__()
-        self.episode = episode
-        self.choices: list[Choice] = []
-        self._unseen = [StudiedPage(page) for page in episode.unseen_pages]
-        self._texts: dict[object, str] = {}
-        self._placings: dict[object, Any] = {}
+    def __init__(self, episode: Episode, number: int, model_file: Path = MODEL_FILE) -> None:
+        super().__init__(model_file)
+        self.episode, self.number, self.truth = episode, number, RowTruth(episode)
+        self.decisions: list[Decision] = []
         self._asked: set[object] = set()
         self._leaves = leaf_fields(episode.fields)
-        self._list_of: dict[Scope, str | None] = {}
+        self._list_of: dict[object, str | None] = {}
 
-    def run(self) -> list[Choice]:
+    def run(self) -> list[Decision]:
         episode = self.episode
         if episode.setting == "discovery":
             discover_fields({"": episode.pages}, {}, scorer=self)
         else:
             learn_wrapper(episode.pages, episode.seeds, episode.fields, Options(scorer=self, is_on_topic=True))
-        return self.choices
+        return self.decisions
+
+    def topic(self, features: Features) -> float:
+        return 1.0
 
     def confidence(self, score: float, is_confirmed: bool) -> float:
         return score
@@ -90,256 +93,154 @@ class Teacher(Scorer):
     def reasons(self, features: Features) -> tuple[tuple[str, ...], tuple[str, ...]]:
         return (), ()
 
-    def _record(
-        self,
-        what: str,
-        field: str,
-        described: Sequence[Features],
-        labels: Any,
-        notes: list[str],
-        is_wanted: bool = False,
-    ) -> None:
-        names = sorted({name for one in described for name in one})
-        self.choices.append(
-            Choice(
-                what, field, names, as_matrix(described, names), *np.array(labels, dtype=np.float32).T, is_wanted, notes
-            )
-        )
-
-    def _judged(self, scope: Scope) -> list[StudiedPage]:
-        """Labelled pages of the scope's own template, and those others that it would wrongly take."""
-        kinds, truth = self.episode.kinds, self.episode.truth
-        first = (
-            scope.alignment.matches[0].pair.page
-            if scope.alignment
-            else scope.known[0].page
-            if scope.known
-            else scope.pages[0]
-        )
-        kind = kinds.get(first.page.name)
-        pages = [*self._unseen[: PAGES_JUDGED // 2 + 1], *reversed(scope.pages)]
-        return [page for page in pages if page.page.name in truth and kinds.get(page.page.name) == kind][:PAGES_JUDGED]
-
-    def _true(self, page: StudiedPage, parent: str | None) -> list[TrueRecord]:
-        records = self.episode.truth[page.page.name]
-        if parent is None:
-            return records
-        return [{f"{parent}.{name}": v for name, v in child.items()} for r in records for child in r.get(parent, ())]
-
-    def _placed(
-        self, scope: Scope, page: StudiedPage, parent: str | None
-    ) -> tuple[list[tuple[SampledRow, TrueRecord | None, float]], int]:
-        """Each row with its true record and the share of that which it holds; and how many true records there are."""
-        if scope.rows and scope.selector:
-            page.selection.offer(scope.selector, scope.rows.css if scope.rows.path else None)
-        division = scope.divisions.get(page) or Division(page.view, scope.rows)
-        rows, records = (
-            [SampledRow(page, division, n) for n in range(min(division.count, 300))],
-            self._true(page, parent),
-        )
-        if scope.rows is None:
-            return [(rows[0], records[0] if records else None, 1.0)], len(records)
-        if len(rows) > 8 * len(records) + 12:
-            return [(row, None, 0.0) for row in rows], len(records)
-        texts = list(map(self._text, rows))
-        wanted = [
-            [
-                [letters(v) for v in values[:4]]
-                for name, values in r.items()
-                if values and isinstance(values[0], str) and name != self.episode.above
-            ]
-            for r in records
-        ]
-        shares = [
-            (-sum(any(one in text for one in values) for values in own) / len(own), at, number)
-            for at, own in enumerate(wanted)
-            if own
-            for number, text in enumerate(texts)
-            if any(one in text for one in own[0])
-        ]
-        found: dict[int, tuple[int, float]] = {}
-        taken = set()
-        for share, at, number in sorted(shares):
-            if number not in found and at not in taken:
-                taken.add(at)
-                found[number] = at, -share
-        return [
-            (row, records[found[n][0]] if n in found else None, found[n][1] if n in found else 0.0)
-            for n, row in enumerate(rows)
-        ], len(records)
-
-    def _rows(
-        self, scope: Scope, page: StudiedPage, parent: str | None
-    ) -> list[tuple[SampledRow, TrueRecord | None, float]]:
-        if (scope, page) not in self._placings:
-            self._placings[scope, page] = self._placed(scope, page, parent)[0]
-        return self._placings[scope, page]
-
-    def _text(self, row: SampledRow) -> str:
-        if (row.page, row.range) not in self._texts:
-            self._texts[row.page, row.range] = "\n".join(
-                [letters(p.text) for p in row.pieces[:100] if len(p.text) < 3000]
-            )
-        return self._texts[row.page, row.range]
-
-    def _scope_f1(self, scope: Scope, parent: str | None) -> float:
-        right = found = wanted = 0.0
-        for page in self._judged(scope):
-            rows, count = self._placed(scope, page, parent)
-            right += sum(share**2 for _, record, share in rows if record)
-            found += sum(
-                1 if record else JUNK_ROW * (1 if not row.start or row.start.length or row.start.scripts else 0.2)
-                for row, record, _ in rows
-            )
-            wanted += count
-        is_list_of_one = scope.rows is not None and parent is None and wanted == len(self._judged(scope))
-        return 2 * right / (found + wanted) * (0.3 if is_list_of_one else 1) if right else 0.0
-
-    def _is_truly_paired(self, scope: Scope, parent: str | None) -> float:
-        if scope.alignment is None or parent is not None:
-            return 1.0
-        if self.episode.setting != "seeded":
-            return 0.0
-        core = core_fields(self.episode.fields)[0]
-        similarity = Similarity(self.episode.fields[core], [])
-        paired = [
-            any(core not in record for record in records)
-            or any(
-                similarity.weak(true, value) >= 0.5 or letters(true) in letters(value)
-                for record in records
-                for true in record[core]
-                for value in row.pair.seed.values.get(core, ())
-            )
-            for row in scope.examples
-            for records in [self.episode.truth.get(row.page.page.name, [{}])]
-        ]
-        return min(1.0, sum(paired) / len(paired) / 0.7) if paired else float(bool(scope.examples))
+    def _record(self, part: str, field: str, table: Any, labels: Any, notes: list[str], is_wanted: bool) -> None:
+        about = self.number, self.episode.subject, self.episode.setting, self.episode.case, field
+        f1, precision, weight = np.array(labels, dtype=np.float32).T
+        self.decisions.append(Decision(part, *about, table, f1, precision, weight, is_wanted, notes))
 
     def scopes(self, scopes: Sequence[Scope], described: Sequence[Features], parent: str | None) -> list[float]:
-        if self.episode.setting == "off-topic" and scopes[0].alignment is None:
-            is_first = not self._asked
-            return [float(scope.rows is None and is_first) for scope in scopes]
-        lists = [name for name, field in self.episode.fields.items() if field.fields] if parent == "" else [parent]
-        if parent == "" and not self.episode.is_whole and not lists:
+        episode = self.episode
+        if episode.setting == "off-topic" and scopes[0].alignment is None:
+            return [float(scope.rows is None and not self._asked) for scope in scopes]
+        # In discovery a list has no name yet, so it may be any of the true ones.
+        lists = [name for name, field in episode.fields.items() if field.fields] if parent == "" else [parent]
+        if not lists and not episode.is_whole:
             return [0.0] * len(scopes)
-        labels = []
+        scores = []
         for scope in scopes:
-            f1, name = max(
-                ((self._scope_f1(scope, name), name) for name in lists),
-                key=lambda scored: scored[0],
-                default=(0.0, None),
-            )
-            self._list_of[scope.rows, parent] = name
-            labels.append(f1 and f1 * self._is_truly_paired(scope, parent))
-        if self.episode.setting == "off-topic" or any(map(self._judged, scopes)):
-            self._record(
-                "scopes",
-                parent or "",
-                described,
-                [(f1, f1, 1) for f1 in labels],
-                [str(scope.rows and scope.rows.model_dump_json(exclude_defaults=True)) for scope in scopes],
-            )
-        return [
-            f1 - 1e-4 * one.get("path: frailty", 0) if f1 > 0.5 else 0.0
-            for f1, one in zip(labels, described, strict=True)
-        ]
+            f1s = {name: self.truth.f1(scope, name) for name in lists}
+            self._list_of[scope.rows] = max(f1s, key=f1s.__getitem__, default=None)
+            scores.append(max(f1s.values(), default=0.0))
+        if episode.setting == "off-topic" or any(map(self.truth.pages, scopes)):
+            notes = [repr(scope.rows) for scope in scopes]
+            table = as_table(described, feature_names("scopes"))
+            self._record("scopes", parent or "", table, [(f1, f1, 1) for f1 in scores], notes, max(scores) > 1 / 2)
+        frailties = (features.get("path: frailty", 0) for features in described)
+        return [f1 - 1e-4 * frailty if f1 > 1 / 2 else 0.0 for f1, frailty in zip(scores, frailties, strict=True)]
 
-    def rules(
-        self, scope: Scope, known: FieldProfile, candidates: Sequence[Candidate], described: Sequence[Features]
-    ) -> list[float]:
-        asked = scope, known.name, known.field.many
-        if asked in self._asked or not candidates:  # a fallback, for which the labels would mean something else
-            return [0.0] * len(candidates)
-        self._asked.add(asked)
-        notes = [
-            f"{one.locator.model_dump_json(exclude_defaults=True)} "
-            f"{[i.text[:50] for items in one.output.items[:2] for i in items[:2]]}"
-            for one in candidates
-        ]
-        if self.episode.setting == "off-topic":
-            if not known.is_core:  # any page has a name, so only the other fields can show the topic
-                self._record("rules", known.name, described, [(0, 0, 1)] * len(candidates), notes)
-            return [0.0] * len(candidates)
-        is_discovery = self.episode.setting == "discovery"
-        parent = (
-            (self._list_of[scope.rows, ""] if is_discovery else known.name.partition(".")[0])
-            if known.is_child
-            else None
-        )
-        own = self.episode.fields[parent].fields if parent else self.episode.fields
-        prefix = f"{parent}." if parent else ""
-        names = (
-            [known.name]
-            if not is_discovery
-            else [prefix + name for name in (core_fields(own) if known.name else own) if not own[name].fields]
-        )
-        rows = [(row, record) for page in self._judged(scope) for row, record, _ in self._rows(scope, page, parent)]
-        rows = rows[:: len(rows) // ROWS_JUDGED + 1]
-        names = [name for name in names if any(record and name in record for _, record in rows)]
+    def _parent(self, scope: Scope, profile: FieldProfile) -> str | None:
+        if not profile.is_child:
+            return None
+        return self._list_of[scope.rows] if self.episode.setting == "discovery" else profile.name.partition(".")[0]
+
+    def _true_names(self, profile: FieldProfile, parent: str | None) -> list[str]:
+        """The labelled fields that a profile may stand for. In discovery, a column may be any."""
+        if self.episode.setting != "discovery":
+            return [profile.name]
+        fields = self.episode.fields[parent].fields if parent else self.episode.fields
+        names = core_fields(fields) if profile.name else [name for name in fields if not fields[name].fields]
         # Real labels do not say which of a record's values is its name, unless their word for it does.
-        is_name_unknown = (
-            is_discovery
-            and known.name
-            and not self.episode.is_whole
-            and not re.search("name|title", core_fields(own)[0])
-        )
-        if not names or is_name_unknown:
-            return [0.5] * len(candidates)
-        labels = []
-        sampled = {(row.page, row.number): at for at, row in enumerate([*scope.examples, *scope.others])}
-        sampled = sampled if len(sampled) == len(candidates[0].output.items) else {}
-        places = [sampled.get((row.page, row.number)) for row, _ in rows]
-        pages = {row.page for (row, _), at in zip(rows, places, strict=True) if at is None}
-        tallies: dict[object, tuple[float, float]] = {}
-        for candidate, features in zip(candidates, described, strict=True):
-            for page in pages:
-                page.selection.offer(candidate.selector, candidate.locator.css if candidate.locator.path else None)
-            found = (
-                row.read(candidate.locator) if at is None else candidate.output.items[at]
-                for (row, _), at in zip(rows, places, strict=True)
-            )
-            texts = tuple(tuple([item.text for item in items]) for items in found)
-            read = [(some, record) for some, (_, record) in zip(texts, rows, strict=True)]
-            if texts not in tallies:
-                tallies[texts] = max(self._tally(read, name, known.is_core) for name in names)
-            f1, precision = tallies[texts]
-            is_unlabelled = not known.name and not self.episode.is_whole and not f1 and not self._overlaps(read, names)
-            if is_unlabelled and features["path: all that a label stands for"] and features["template: variety"] > 0:
-                f1 = LABELLED_ON_PAGE
-            elif known.field.type == "money" and _drops_currency(candidate):
-                f1 *= WITHOUT_CURRENCY
-            labels.append((f1, precision, UNLABELLED_COLUMN if is_unlabelled else 1))
-        true = [record[name] for _, record in rows[:2] for name in names if record and name in record]
-        is_wanted = any(record and record.get(name) for _, record in rows for name in names)
-        self._record(
-            "rules" if known.name else "columns", known.name, described, labels, [*notes, str(true)[:300]], is_wanted
-        )
-        return [f1 for f1, _, _ in labels]
+        if profile.name and not self.episode.is_whole and not re.search("name|title", names[0]):
+            return []
+        return [f"{parent}.{name}" if parent else name for name in names]
 
-    def _tally(
-        self, read: Sequence[tuple[list[str], TrueRecord | None]], name: str, is_core: bool
-    ) -> tuple[float, float]:
-        field, right, found, wanted = self._leaves[name], 0, 0, 0
-        for texts, record in read:
-            if record is None or name not in record:
-                found += len(texts) * (record is None and is_core)
-                continue
-            is_money = field.type == "money"
-            true, given = {comparable(t, is_money) for t in record[name]}, {comparable(t, is_money) for t in texts}
-            cap = len(true) if field.many else min(1, len(true))
-            right, found, wanted = right + min(cap, len(true & given)), found + len(given), wanted + cap
-        if not right:
-            return 0.0, 0.0 if found else np.nan
-        # A row without a name loses its other values too.
-        kept = mean(bool(texts) for texts, record in read if record) if is_core else 1
-        return 2 * right / (found + wanted) * kept, right / found
+    def rules(self, scope: Scope, profile: FieldProfile, described: Mapping[Candidate, Features]) -> list[float]:
+        asked = scope, profile.name, profile.field.many
+        if asked in self._asked or not described:  # a fallback, for which the labels would mean something else
+            return [0.0] * len(described)
+        self._asked.add(asked)
+        part, parent = "rules" if profile.name else "columns", self._parent(scope, profile)
+        placed = [row for page in self.truth.pages(scope) for row in self.truth.rows(scope, page, parent)]
+        placed = placed[:: len(placed) // ROWS_JUDGED + 1]
+        rows, records = [own.row for own in placed], [own.record for own in placed]
+        names = [name for name in self._true_names(profile, parent) if any(r and name in r for r in records)]
+        if names:
+            reads = (list(zip(texts, records, strict=True)) for texts in _texts(scope, list(described), rows))
+            labels = [
+                self._label(*own, read, profile, names) for own, read in zip(described.items(), reads, strict=True)
+            ]
+        else:  # it is still evidence of the topic
+            labels = [(0.0, UNKNOWN, float(profile.name in self.episode.absent))] * len(described)
+        notes = [f"{own.locator.path or own.locator.css} {[t[:50] for t in own.output.texts[:3]]}" for own in described]
+        true = [record[name] for record in records for name in names if record and record.get(name)]
+        table = as_table(list(described.values()), feature_names(part))
+        self._record(part, profile.name, table, labels, [*notes, str(true)[:200]], bool(true))
+        return [f1 if names else 0.5 for f1, _, _ in labels]
 
-    def _overlaps(self, read: Sequence[tuple[list[str], TrueRecord | None]], names: Sequence[str]) -> bool:
-        pairs = [
-            (letters(texts[0]), letters(true))
-            for texts, record in read
-            if texts and record
-            for name in names
-            for true in record.get(name, ())[:2]
-        ]
-        return any(len(a) > 3 < len(b) and (a in b or b in a) for a, b in pairs)
+    def _label(
+        self, candidate: Candidate, features: Features, read: ReadRows, profile: FieldProfile, names: Sequence[str]
+    ) -> tuple[float, float, float]:
+        """The candidate's F1, its precision, and how much it counts."""
+        by_value = self.episode.by_value
+        tallies: list[Tally] = [tally(read, name, self._leaves[name], profile.is_core, by_value) for name in names]
+        f1, precision = max(tallies)
+        if not profile.name and not self.episode.is_whole and not f1 and not _overlaps(read, names):
+            is_labelled = features["path: all that a label stands for"] and features["template: variety"] > 0
+            return LABELLED_ON_PAGE if is_labelled else 0.0, precision, UNLABELLED_COLUMN
+        if f1 and profile.field.type == "money" and _drops_currency(candidate):
+            f1 *= WITHOUT_CURRENCY
+        return f1, precision, 1.0
+
+
+class SlotRecorder(Recorder):
+    """It records slots alone, as they must be scored before any rule can be proposed."""
+
+    def run(self) -> list[Decision]:
+        return [decision for decision in super().run() if decision.part == "slots"]
+
+    def rules(self, scope: Scope, profile: FieldProfile, described: Mapping[Candidate, Features]) -> list[float]:
+        return [0.0] * len(described)
+
+    def slots(self, scope: Scope, survey: Survey, profile: FieldProfile) -> Any:
+        parent = self._parent(scope, profile)
+        pages = dict.fromkeys(row.page for row in survey.rows)
+        records = {(page, own.row.number): own.record for page in pages for own in self.truth.rows(scope, page, parent)}
+        labels = ((records.get((slot.row.page, slot.row.number)) or {}).get(profile.name) for slot in survey.slots)
+        f1 = np.array([self._slot_f1(*own, profile) for own in zip(survey.slots, survey.values, labels, strict=True)])
+        if np.any(f1 > 1 / 2):
+            named = survey.best[:, survey.profiles.place_of[profile.name]]
+            is_close = (f1 > 0) | (named >= np.sort(named)[-WRONG_SLOTS // 4 :][0] + 1e-9)
+            close, rest = np.flatnonzero(is_close & ~np.isnan(f1)), np.flatnonzero(~is_close & ~np.isnan(f1))
+            drawn = rest[:: len(rest) // WRONG_SLOTS + 1]
+            kept, weights = [*close, *drawn], [1] * len(close) + [len(rest) / max(1, len(drawn))] * len(drawn)
+            table = columns_as_table(survey.describe(profile), feature_names("slots"), len(f1))[kept]
+            self._record("slots", profile.name, table, list(zip(f1[kept], f1[kept], weights, strict=True)), [], True)
+        return np.zeros(len(f1))
+
+    def _slot_f1(self, slot: FilledSlot, value: str, labels: Sequence[str] | None, profile: FieldProfile) -> float:
+        if not labels:
+            return UNKNOWN
+        is_list = profile.field.many and not slot.fact
+        texts = [piece.text for piece in slot.cells[0][1]] if is_list else [value]
+        right, found, wanted = right_values(texts, labels, profile.field, self.episode.by_value)
+        if right or not slot.first.is_one_text or len(value) > SPARE_LETTERS * (len(labels) + 8):
+            return 2 * right / (found + wanted)
+        own, true = letters(value), [letters(label) for label in labels]
+        held = [label for label in true if label and label in own]
+        is_bare = len(own) - sum(map(len, held)) <= SPARE_LETTERS and sum(map(len, held)) > 2
+        return NEEDS_A_CUT * min(1, len(held) / wanted) if is_bare else 0.0
+
+
+def _texts(scope: Scope, candidates: Sequence[Candidate], rows: Sequence[SampledRow]) -> list[list[list[str]]]:
+    """What each candidate reads in each of the rows. On those of the learning sample, that is known already."""
+    sampled = {(row.page, row.number): at for at, row in enumerate([*scope.examples, *scope.others])}
+    if len(sampled) != len(candidates[0].output.items):
+        sampled = {}
+    places = [sampled.get((row.page, row.number)) for row in rows]
+    other_pages = {row.page for row, at in zip(rows, places, strict=True) if at is None}
+    every = []
+    for candidate in candidates:
+        locator = candidate.locator
+        for page in other_pages:
+            page.selection.offer(candidate.selector, locator.css if locator.path else None)
+        pairs = zip(rows, places, strict=True)
+        found = (row.read(locator) if at is None else candidate.output.items[at] for row, at in pairs)
+        every.append([[item.text for item in items] for items in found])
+    return every
+
+
+def _drops_currency(candidate: Candidate) -> bool:
+    firsts = [items[0] for items in candidate.output.items if items][:4]
+    return has_cut(candidate.locator) and any(currency_of(i.node.text()) and not currency_of(i.text) for i in firsts)
+
+
+def _overlaps(read: ReadRows, names: Sequence[str]) -> bool:
+    """Whether a column has a part of a labelled value, or more than it."""
+    pairs = [
+        (letters(texts[0]), letters(true))
+        for texts, record in read
+        if texts and record
+        for name in names
+        for true in record.get(name, ())[:2]
+    ]
+    return any(len(own) > 3 < len(true) and (own in true or true in own) for own, true in pairs)

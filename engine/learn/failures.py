@@ -50,7 +50,8 @@ def why_nothing(
         )
     unlike = "the pages do not look like the seeds' records"
     if failures.off_topic_fields:
-        unlike = f"the site seems to be about something else, as it shows only {_listed(sorted(failures.off_topic_fields), 'and')}"
+        shown = _listed(sorted(failures.off_topic_fields), "and")
+        unlike = f"the site seems to be about something else, as it shows only {shown}"
     if failures.seeds_sighted:
         found = "one seed's name occurs" if len(failures.seeds_sighted) == 1 else "some seeds' names occur"
         return (

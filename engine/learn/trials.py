@@ -75,11 +75,11 @@ class RuleSearch:
         seen: Counter[str] = Counter()
         shortlist: list[FilledSlot] = []
         for at in np.argsort(-scores.round(9), kind="stable"):
+            if len(shortlist) == SHORTLIST or not scores[at]:
+                break
             seen[survey.values[at]] += 1
             if seen[survey.values[at]] <= SAME_TEXT:
                 shortlist.append(survey.slots[at])
-            if len(shortlist) == SHORTLIST:
-                break
         return shortlist
 
     def trial(self, profile: FieldProfile, rows: Sequence[SampledRow] | None = None) -> Trial:

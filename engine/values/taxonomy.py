@@ -105,7 +105,7 @@ class Taxonomy:
     def words(self, label: str) -> list[Word]:
         """The senses of each of a label's words and phrases."""
         if (found := self._labels.get(label)) is None:
-            terms = list(self.terms(label))
+            terms = self._phrases.get(fold(label).replace(" ", ""), "").split() or list(self.terms(label))
             for at in reversed(range(1, len(terms))):
                 if (phrase := " ".join(terms[at - 1 : at + 1])) in self._senses:
                     terms[at - 1 : at + 1] = [phrase]

@@ -52,8 +52,8 @@ class Setting:
         label = values.before.text[-30:] if values.before and values.is_shown else ""
         declared = (self.element.attributes.get(name) or "" for name in ("itemprop", "property", "name", "style"))
         marks = roles(f"{label} {inline_label(values.whole)}") | roles(" ".join(declared) + values.read)
-        for inner in self.inner[:3]:
-            marks |= inner.own_roles & Role.FORMER
+        if any(own.struck or own.own_roles & Role.FORMER for own in (self.element, *self.inner[:3])):
+            marks |= Role.FORMER
         return marks | self.element.own_roles | values.parent.own_roles
 
     @cached_property
