@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from training.episodes import Episode, from_examples, from_project
-from training.generated.sites import generate
+from training.generated.sites import are_unrelated, generate
 from training.manifest import GENERATED, Manifest
 from training.recording import Decision, feature_names
 from untemplate.engine.learn.features.registry import from_known_values
@@ -41,7 +41,8 @@ def read_episodes(manifest: Manifest, cases: Path) -> list[Episode]:
 
 def with_variants(episodes: Sequence[Episode], manifest: Manifest) -> list[Episode]:
     rng = random.Random(0)
-    foreign = [in_another_language(own) for own in episodes if own.setting == "unseen" and rng.random() < FOREIGN_SHARE]
+    unseen = [own for own in episodes if own.setting == "unseen" and not own.subject.startswith(GENERATED)]
+    foreign = [in_another_language(own) for own in unseen if rng.random() < FOREIGN_SHARE]
     strays = off_topic(episodes, round(OFF_TOPIC_SHARE * len(episodes)), manifest.particular_fields, rng)
     return [*episodes, *foreign, *strays]
 
@@ -68,7 +69,10 @@ def off_topic(
         asked = [name for name in known.fields if name not in core_fields(known.fields)]
         lacking = [name for name in asked if all(taxonomy.similarity(name, own) < SAME_FIELD for own in site.fields)]
         absent = frozenset(lacking).intersection(particular)
-        is_telling = absent or known.subject.startswith(GENERATED)
+        if known.subject.startswith(GENERATED):
+            is_telling, absent = are_unrelated(site.subject, known.subject), frozenset()
+        else:
+            is_telling = bool(absent)
         if known.seeds and is_telling and len(lacking) >= max(2, 0.7 * len(asked)):
             count -= 1
             pages, seeds = site.pages[: rng.choice([1, 2, 4])], known.seeds[:100]

@@ -10,7 +10,9 @@ from untemplate.engine.learn.propose.scopes import Scope
 from untemplate.engine.learn.scoping import seeded_scopes, unseeded_scopes
 from untemplate.engine.learn.seeds.alignment import pair
 from untemplate.engine.learn.seeds.profiles import child_seeds
+from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.learn.trials import RuleSearch
+from untemplate.engine.template.outline import Element
 from untemplate.schemas.pins import Pins
 from untemplate.schemas.wrapper import Rows, Rule
 
@@ -52,7 +54,7 @@ def learn_children(name: str, parent: Choice, pins: Pins) -> tuple[Rows, list[Ru
 
 
 def _single_values(parent: Choice) -> Places:
-    places = defaultdict(list)
+    places: dict[StudiedPage, list[Element]] = defaultdict(list)
     for name, outputs in parent.outputs.items():
         if not parent.search.profiles.fields[name].field.many:
             for row, items in zip(parent.search.rows, outputs[0].items, strict=True):

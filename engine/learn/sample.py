@@ -48,9 +48,8 @@ class Sample:
 
     def _spread(self, pages: Iterable[Scanned], limit: int) -> list[Scanned]:
         """The first pages, taken from each cluster in turn so that a small one is not crowded out."""
-        return [page for page in chain.from_iterable(zip_longest(*self.clusters(pages))) if page][
-            : min(limit, self._most)
-        ]
+        in_turn = chain.from_iterable(zip_longest(*self.clusters(pages)))
+        return [page for page in in_turn if page][: min(limit, self._most)]
 
     def fair(self, pages: Iterable[Scanned]) -> list[Scanned]:
         return self._spread(sorted((page for page in pages if page.first), key=lambda page: page.order), FAIR_PAGES)

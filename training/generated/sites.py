@@ -15,7 +15,6 @@ from untemplate.schemas.records import Page
 
 __all__ = ["are_unrelated", "generate", "is_trap"]
 
-CHANCE_SITES = 700
 _STOCK_PHRASE = "One more story about {word} and the road to {noun}; 又一个关于{word}和{noun}的故事"
 # Whoever asks for no fields might want these values, and the truth does not have them.
 _NOT_IN_DISCOVERY = {"modified": False, "extra column": False, "twin list": False, "other list": False}

@@ -10,13 +10,13 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from selectolax.lexbor import LexborNode
 
 from untemplate.engine.learn.features.feature import UNKNOWN, mean
 from untemplate.engine.learn.features.surroundings import hints, is_shown, words_around
 from untemplate.engine.learn.seeds.meaning import NAMED, PURELY, SAID, FieldNames
 from untemplate.engine.learn.seeds.shapes import Numbers, format_words
 from untemplate.engine.learn.seeds.studied import StudiedPage
+from untemplate.engine.page.tree import Node
 from untemplate.engine.template.outline import HEADINGS, Element, Outline, Piece
 
 LONGEST_NAME = 50
@@ -104,7 +104,7 @@ class NameReader:
             self._around[element] = self._best_of(*map(self._markup, islice(element.lineage(), 7)))
         return self._around[element]
 
-    def of(self, page: StudiedPage, element: Element, node: LexborNode, read: str, whole: str, value: str) -> Names:
+    def of(self, page: StudiedPage, element: Element, node: Node, read: str, whole: str, value: str) -> Names:
         """The names of a value, which is all or a part of the text `whole` that starts at the node."""
         around = list(islice(element.lineage(), 1, 3))
         declared = [*map(element.attributes.get, _DECLARING), read[6:] if read.startswith("@data-") else ""]
@@ -186,7 +186,7 @@ def _headings(element: Element) -> list[str]:
     return [heading.text, higher.text] if higher and higher.tag < heading.tag else [heading.text]
 
 
-def _header(page: StudiedPage, element: Element, node: LexborNode) -> str:
+def _header(page: StudiedPage, element: Element, node: Node) -> str:
     cell = page.view.cell(node) if element.tag == "th" or "td" in element.steps else None
     return cell.headers[0] if cell and cell.headers[0][0] != "#" else ""
 

@@ -87,10 +87,10 @@ def _text_share(sample: RowSample) -> float:
 
 def _labelled_apart(sample: RowSample) -> float:
     """Rows that each have a label of their own are one record's fields."""
-    labels = set()
+    labels: set[str] = set()
     for row in sample.rows[:12]:
         seconds = [piece.before for piece in row.pieces[:8] if piece.read in ("text", "own") and piece.before][1:2]
-        labels.update(words.text for words in seconds if is_written_as_label(words))
+        labels.update(words.text for words in seconds if words and is_written_as_label(words))
     return len(labels) / len(sample.rows[:12])
 
 

@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborNode
 
 from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.page.text import TEXT
+from untemplate.engine.page.tree import Node
 from untemplate.engine.template.outline import Element, Outline
 from untemplate.engine.template.slots import LONGEST_LABEL, inline_label, is_written_as_label
 
@@ -31,7 +32,7 @@ def is_shown(element: Element) -> bool:
     return not element.scripts and element.tag not in ("meta", "link", "title")
 
 
-def words_around(outline: Outline, element: Element, node: LexborNode, whole: str, value: str) -> WordsAround:
+def words_around(outline: Outline, element: Element, node: Node, whole: str, value: str) -> WordsAround:
     """`value` is all or a part of the text `whole`. The words within that text are nearer than any outside it."""
     head, _, tail = whole.partition(value) if value in whole else ("", "", "")
     after = _FACT_END.split(tail)[0].strip() if tail else _next_text(outline, element, node)
@@ -45,9 +46,9 @@ def words_around(outline: Outline, element: Element, node: LexborNode, whole: st
     return WordsAround((outer, start), after, outer if is_written_as_label(before) else "")
 
 
-def _next_text(outline: Outline, element: Element, node: LexborNode) -> str:
+def _next_text(outline: Outline, element: Element, node: Node) -> str:
     """The short text that ends the value's block, as in `<b>4</b> doors`. One with a colon is the next value's."""
-    following, text = node.next, ""
+    following, text = node.next if isinstance(node, LexborNode) else None, ""
     if following is not None and following.tag == TEXT:
         text = (following.text_content or "").strip()
     if not text and element.parent and element.last < element.parent.last:

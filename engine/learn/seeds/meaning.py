@@ -25,7 +25,7 @@ DEEPEST = 3
 COMMON_STEM = 5
 
 # The broad kinds of field, by the start of their senses. The model learns what the values of each are like.
-KINDS = {
+KINDS: dict[str, list[Sense]] = {
     "name": [("identity", "name")],
     "code": [("identity",), ("contact",)],
     "organisation": [("agent", "organisation")],

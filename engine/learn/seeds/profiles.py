@@ -35,7 +35,7 @@ class FieldProfile:
         self.count = float(np.mean([len(values) for values in self.records])) if every else math.nan
         self.spellings = {letters(value) for value in self.values}
         self.variety = len(self.spellings) / len(self.values) if every else math.nan
-        shapes = np.array([shape(value) for value in self.values] or [(math.nan,) * len(Shape._fields)])
+        shapes = np.array([shape(value) for value in self.values] or [Shape._make([math.nan] * len(Shape._fields))])
         self.shape, self.length_spread = Shape(*shapes.mean(axis=0).tolist()), float(shapes[:, 0].std())
         self.shapes = shapes[:: len(shapes) // SHAPES_KEPT + 1]
         self.terms = Counter(term for values in self.records for term in frozenset().union(*map(terms, values[:20])))
