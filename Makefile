@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint lock
+.PHONY: setup demo test lint lock fit
 
 setup: .venv/ready
 
@@ -26,6 +26,10 @@ lint: setup
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --no-cache --target build/installed .
 	MYPYPATH=build/installed $(BIN)/mypy -p untemplate
 	PYTHONPATH=build/installed $(BIN)/lint-imports --no-cache
+
+# Rebuilds the learner's model. CASES is the folder of labelled pages that training/manifest.toml describes.
+fit: setup
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m training.fit $(CASES)
 
 lock: setup
 	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --group dev --group benchmarks --universal --python-version 3.11 \

@@ -1,73 +1,108 @@
-"""On the sites that `fit.py --hold-out` leaves out: how far confidence holds, and what learning and extraction cost.
+"""Accuracy and confidence on a new subject: each site is learned with a model that was fitted without its subject.
 
-Each folder holds examples.json, with one record a page. Costs are in bare Lexbor parses of the same pages.
+Run `make fit` first, which leaves those models in its work folder. Each folder here holds examples.json, with one
+record a page, and is named in training/manifest.toml; FOLDER-named is taken as FOLDER-unseen without its seeds.
 """
 
 import argparse
-import gc
-import time
 from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
-
-from selectolax.lexbor import LexborHTMLParser
+from typing import NamedTuple
 
 from training.episodes import Episode, from_examples
-from training.recording import comparable
-from untemplate import Wrapper
-from untemplate.engine.learn.site import learn_wrapper
+from training.fit import WORK, fold_file, in_parallel
+from training.manifest import Manifest, read_manifest
+from training.truth import right_values
+from untemplate.engine.learn import Options, learn_wrapper
+from untemplate.engine.learn.model.scorer import Scorer
 from untemplate.engine.page.document import parse
 from untemplate.engine.wrapper import Extractor
-from untemplate.schemas.wrapper import WrapperSpec
 
-BANDS = (0.7, 0.9, 0.97)
-ROUNDS = 3
+BANDS = (0.5, 0.7, 0.9)
 
 
-def cpu(read: Callable[[bytes], object], episode: Episode) -> float:
-    start = time.process_time()
-    for page in episode.pages * ROUNDS:
-        read(page.body)
-    return (time.process_time() - start) / ROUNDS
+class Judged(NamedTuple):
+    """One labelled field of one page."""
+
+    field: str
+    right: int
+    found: int
+    wanted: int
+    confidence: float
 
 
-def judged(episode: Episode, spec: WrapperSpec) -> Iterator[tuple[float, float]]:
-    """For each labelled field of each page that is no seed's: its rule's confidence, and its share of right values."""
-    extractor = Extractor(spec)
+def scorer_without(subject: str, manifest: Manifest, work: Path) -> Scorer:
+    scorer = Scorer(fold_file(work, manifest.fold_of(subject)))
+    if subject not in scorer.model.provenance["held_out"]:
+        raise SystemExit(f"No model in {work} was fitted without {subject}. Run `make fit` again.")
+    return scorer
+
+
+def episodes(folder: Path, manifest: Manifest) -> list[Episode]:
+    listed = folder.with_name(folder.name.replace("-named", "-unseen"))
+    entry = next((own for own in manifest.folders if Path(own.path).name == listed.name), None)
+    if entry is None:
+        raise SystemExit(f"{folder} is not in the manifest, so its subject is unknown.")
+    given = (replace(own, subject=entry.subject_of(own.site)) for own in from_examples(listed) if own.case)
+    return [replace(own, seeds=own.seeds if listed == folder else [], case=folder.name) for own in given]
+
+
+def judged(episode: Episode, scorer: Scorer) -> Iterator[Judged]:
+    extractor = Extractor(learn_wrapper(episode.pages, episode.seeds, episode.fields, Options(scorer=scorer)))
     for page in (page for page in (*episode.pages, *episode.unseen_pages) if episode.truth.get(page.name)):
-        truth = episode.truth[page.name][0]
-        for record in extractor.records(parse(page.body), page.name)[:1]:
-            for name in record.keys() & truth.keys():
-                is_money = episode.fields[name].type == "money"
-                wanted = {comparable(value, is_money) for value in truth[name]}
-                yield (
-                    record[name][0].rule.confidence,
-                    fmean(comparable(v.text, is_money) in wanted for v in record[name]),
-                )
+        record = next(iter(extractor.records(parse(page.body), page.name)), {})
+        for name, labels in episode.truth[page.name][0].items():
+            values = record.get(name, [])
+            right, found, wanted = right_values(
+                [v.text for v in values], labels, episode.fields[name], episode.by_value
+            )
+            yield Judged(name, round(right), found, wanted, values[0].rule.confidence if values else 0.0)
+
+
+def f1s(site: list[Judged]) -> list[float]:
+    """Of each of a site's fields."""
+    right, total = Counter(), Counter()
+    for own in site:
+        right[own.field] += own.right
+        total[own.field] += own.found + own.wanted
+    return [2 * right[name] / count for name, count in total.items() if count]
+
+
+def show_bands(sites: list[list[Judged]]) -> None:
+    bands = defaultdict(list)
+    for own in (own for site in sites for own in site if own.found):
+        bands[bisect(BANDS, own.confidence)].append((own.confidence, own.right / own.found))
+    for _, found in sorted(bands.items()):
+        stated, right = map(fmean, zip(*found, strict=True))
+        print(f"  {len(found):5} values with a mean confidence of {stated:.2f}: {right:.2f} are right")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", type=Path, nargs="+")
-    parser.add_argument("--every", type=int, default=4, help="take every Nth site")
-    options, bands = parser.parse_args(), defaultdict(list)
-    for folder in options.folders:
-        spent: Counter[str] = Counter()
-        for episode in [one for one in from_examples(folder, folder.name) if one.case][:: options.every]:
-            start = time.process_time()
-            spec = learn_wrapper(episode.pages, episode.seeds, episode.fields)
-            spent["learn"] += time.process_time() - start
-            gc.collect()  # or extraction would pay for what learning left
-            spent.update(parse=cpu(LexborHTMLParser, episode), extract=cpu(Wrapper(spec).extract, episode))
-            for confidence, right in judged(episode, spec):
-                bands[bisect(BANDS, confidence)].append((confidence, right))
-        learning, extraction = spent["learn"] / spent["parse"], spent["extract"] / spent["parse"]
-        print(f"{folder.name}: learning costs {learning:.0f} parses, and extraction {extraction:.2f}", flush=True)
-    for _, found in sorted(bands.items()):
-        stated, right = map(fmean, zip(*found, strict=True))
-        print(f"{len(found):5} values with a mean confidence of {stated:.3f}: {right:.3f} are right")
+    parser.add_argument("--work", type=Path, default=WORK)
+    parser.add_argument("--every", type=int, default=1, help="take every Nth site")
+    parser.add_argument("--processes", type=int)
+    options, manifest = parser.parse_args(), read_manifest()
+    asked = [own for folder in options.folders for own in episodes(folder, manifest)[:: options.every]]
+
+    def learn(at: int) -> list[Judged]:
+        return list(judged(asked[at], scorer_without(asked[at].subject, manifest, options.work)))
+
+    by_ending = defaultdict(lambda: defaultdict(list))
+    for episode, site in zip(asked, in_parallel(learn, range(len(asked)), "sites", options.processes), strict=True):
+        by_ending[episode.case.partition("-")[2] or "seeded"][episode.case].append(site)
+    for ending, cases in by_ending.items():
+        scores = {case: fmean(f1 for site in sites for f1 in f1s(site)) for case, sites in cases.items()}
+        sites = [site for own in cases.values() for site in own]
+        silent = sum(not any(own.found for own in site) for site in sites)
+        print(f"{ending}: F1 {fmean(scores.values()):.3f}; {silent} of {len(sites)} sites give nothing")
+        print(*(f"  {case:28} {score:.3f}" for case, score in scores.items()), sep="\n")
+        show_bands(sites)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ The models of the cross-validation, which each lack some subjects, are written t
 
 import argparse
 import gc
-import hashlib
 import json
 import multiprocessing
 import sys
@@ -84,11 +83,10 @@ def fold_file(work: Path, fold: int) -> Path:
 
 
 def write_models(parts: Parts, scored: Sequence[Scored], manifest: Manifest, work: Path, shipped: Path) -> None:
-    digest = hashlib.sha256(manifest.model_dump_json().encode()).hexdigest()
     for fold, own in parts.items():
         held_out = [] if fold is ALL else manifest.folds[fold]
         provenance = {
-            "manifest": digest,
+            "manifest": manifest.digest,
             "folders": len(manifest.folders),
             "generated_sites": manifest.generated_sites,
             "held_out": held_out,

@@ -31,6 +31,10 @@ class Manifest(Strict):
     alike: dict[str, list[str]]
     folders: list[Folder]
 
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
+
     def real_subject(self, subject: str) -> str:
         """The real subject that a generated one is held out with, or else the subject itself."""
         name = subject.removeprefix(GENERATED)
