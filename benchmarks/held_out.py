@@ -18,9 +18,11 @@ from training.fit import WORK, fold_file, in_parallel
 from training.manifest import Manifest, read_manifest
 from training.truth import right_values
 from untemplate.engine.learn import Options, learn_wrapper
+from untemplate.engine.learn.lessons import Lessons
 from untemplate.engine.learn.model.scorer import Scorer
 from untemplate.engine.page.document import parse
 from untemplate.engine.wrapper import Extractor
+from untemplate.schemas.wrapper import WrapperSpec
 
 BANDS = (0.5, 0.7, 0.9)
 
@@ -51,8 +53,8 @@ def episodes(folder: Path, manifest: Manifest) -> list[Episode]:
     return [replace(own, seeds=own.seeds if listed == folder else [], case=folder.name) for own in given]
 
 
-def judged(episode: Episode, scorer: Scorer) -> Iterator[Judged]:
-    extractor = Extractor(learn_wrapper(episode.pages, episode.seeds, episode.fields, Options(scorer=scorer)))
+def judged(episode: Episode, wrapper: WrapperSpec) -> Iterator[Judged]:
+    extractor = Extractor(wrapper)
     for page in (page for page in (*episode.pages, *episode.unseen_pages) if episode.truth.get(page.name)):
         record = next(iter(extractor.records(parse(page.body), page.name)), {})
         for name, labels in episode.truth[page.name][0].items():
@@ -81,21 +83,10 @@ def show_bands(sites: list[list[Judged]]) -> None:
         print(f"  {len(found):5} values with a mean confidence of {stated:.2f}: {right:.2f} are right")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folders", type=Path, nargs="+")
-    parser.add_argument("--work", type=Path, default=WORK)
-    parser.add_argument("--every", type=int, default=1, help="take every Nth site")
-    parser.add_argument("--processes", type=int)
-    options, manifest = parser.parse_args(), read_manifest()
-    asked = [own for folder in options.folders for own in episodes(folder, manifest)[:: options.every]]
-
-    def learn(at: int) -> list[Judged]:
-        return list(judged(asked[at], scorer_without(asked[at].subject, manifest, options.work)))
-
+def show(asked: list[Episode], wrappers: list[WrapperSpec]) -> None:
     by_ending = defaultdict(lambda: defaultdict(list))
-    for episode, site in zip(asked, in_parallel(learn, range(len(asked)), "sites", options.processes), strict=True):
-        by_ending[episode.case.partition("-")[2] or "seeded"][episode.case].append(site)
+    for episode, wrapper in zip(asked, wrappers, strict=True):
+        by_ending[episode.case.partition("-")[2] or "seeded"][episode.case].append(list(judged(episode, wrapper)))
     for ending, cases in by_ending.items():
         scores = {case: fmean(f1 for site in sites for f1 in f1s(site)) for case, sites in cases.items()}
         sites = [site for own in cases.values() for site in own]
@@ -103,6 +94,28 @@ def main() -> None:
         print(f"{ending}: F1 {fmean(scores.values()):.3f}; {silent} of {len(sites)} sites give nothing")
         print(*(f"  {case:28} {score:.3f}" for case, score in scores.items()), sep="\n")
         show_bands(sites)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--work", type=Path, default=WORK)
+    parser.add_argument("--every", type=int, default=1, help="take every Nth site")
+    parser.add_argument("--second-pass", action="store_true", help="then let each folder's sites help each other")
+    parser.add_argument("--processes", type=int)
+    options, manifest = parser.parse_args(), read_manifest()
+    asked = [own for folder in options.folders for own in episodes(folder, manifest)[:: options.every]]
+    wrappers: list[WrapperSpec] = []
+
+    def learn(at: int) -> WrapperSpec:
+        own, scorer = asked[at], scorer_without(asked[at].subject, manifest, options.work)
+        others = (wrapper for n, wrapper in enumerate(wrappers) if asked[n].case == own.case and n != at)
+        labels, examples = Lessons.of(others)
+        return learn_wrapper(own.pages, own.seeds, own.fields, Options(labels=labels, examples=examples, scorer=scorer))
+
+    for _ in range(2 if options.second_pass else 1):
+        wrappers = in_parallel(learn, range(len(asked)), "sites", options.processes)
+        show(asked, wrappers)
 
 
 if __name__ == "__main__":

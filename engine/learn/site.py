@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from untemplate.engine.learn import verdicts
-from untemplate.engine.learn.discover.columns import find_columns, label_of
+from untemplate.engine.learn.discover.columns import find_columns
 from untemplate.engine.learn.failures import Failures, why_missing, why_nothing
+from untemplate.engine.learn.lessons import site_labels
 from untemplate.engine.learn.model.scorer import Scorer
 from untemplate.engine.learn.prose import with_prose
 from untemplate.engine.learn.sample import Sample
@@ -26,7 +27,7 @@ from untemplate.engine.template.cluster import template_id
 from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.fields import Fields, leaf_fields
 from untemplate.schemas.pins import PinOptions, Pins
-from untemplate.schemas.records import Page, ParallelMap, Seed
+from untemplate.schemas.records import Page, ParallelMap, Seed, Values
 from untemplate.schemas.wrapper import Rule, Suggestion, Template, WrapperSpec
 
 # Only a bound on the work: sites have a handful of record templates.
@@ -36,14 +37,13 @@ KINDS_TRIED = 3
 MOST_SUGGESTIONS = 30
 # Wording varies far more than markup, so prose is learned from more pages than a template is.
 PAGES_FOR_PROSE = 2_000
-# A rule that no seed confirms is sure enough, from this confidence on, to show other sites what its field is like.
-SURE_GUESS = 0.7
 
 
 @dataclass
 class Options:
     pins: PinOptions = field(default_factory=PinOptions)
     labels: Mapping[str, Sequence[str]] = field(default_factory=dict)  # what other sites call each field
+    examples: Sequence[Values] = ()  # and some of their values, which show what the fields are like
     taxonomy: Sequence[Path] = ()
     by_meaning: bool = True  # whether pages that hold no seed are read by what their fields are like
     is_on_topic: bool = False  # it is known to be, so its fields need not show it
@@ -72,7 +72,7 @@ def learn_wrapper(
     pins = options.pins
     wanted = _without(fields, pins.ignore)
     seeds = _canonical(seeds, wanted)
-    profiles = FieldProfiles(wanted, seeds, options.labels, options.taxonomy)
+    profiles = FieldProfiles(wanted, seeds, options.labels, options.taxonomy, examples=options.examples)
     index = SeedIndex(seeds, {name: own.similarity for name, own in profiles.fields.items()}, profiles.identifying)
     heeded: Iterator[Page] = (
         page for page in pages if not any(re.search(pattern, page.name) for pattern in pins.ignore_pages)
@@ -99,19 +99,12 @@ def learn_wrapper(
         update={
             "templates": (*templates, *site.sample.barren(waiting, unread)),
             "learned_from": dict(sorted(sum((learned.origins for learned in site.learned), Counter[str]()).items())),
-            "labels": _labels(templates),
+            "labels": site_labels(templates),
             "suggestions": site.suggestions() if options.suggest else (),
             "missing": {name: why_missing(name, seeds) for name in leaf_fields(wanted) if name not in ruled},
             "notes": tuple(site.idle_parts),
         }
     )
-
-
-def _labels(templates: Sequence[Template]) -> dict[str, str]:
-    """What the site calls each field that it is sure of."""
-    rules = (rule for template in reversed(templates) for rule in template.rules)
-    sure = (rule for rule in rules if rule.basis != "meaning" or rule.confidence >= SURE_GUESS)
-    return {rule.field: label for rule in sure if (label := label_of(rule.locator))}
 
 
 class SiteLearner:
@@ -139,14 +132,15 @@ class SiteLearner:
         return self._learn(waiting, pins, None)
 
     def _learn(self, waiting: list[Scanned], pins: Pins, only: str | None) -> list[Scanned]:
-        needs_topic = self.profiles.has_values and not self.options.is_on_topic
+        needs_topic = bool(self.profiles.seeds) and not self.options.is_on_topic
         learner = TemplateLearner(self.fields, self.profiles, self.options.scorer, pins, needs_topic, self.failures)
         before = len(self.learned)
         while waiting and len(self.learned) < MOST_TEMPLATES:
             if len(left := self._adopt(learner, waiting, None, only)) == len(waiting):
                 break
             waiting = left
-        if len(self.learned) == before and (self.options.by_meaning or pins.pin):
+        has_places = any(pin.value is None for own in pins.pin.values() for pin in own)
+        if len(self.learned) == before and (self.options.by_meaning or has_places):
             for kind in self.sample.kinds(waiting)[:KINDS_TRIED]:
                 if unread := [scanned for scanned in kind if scanned in waiting]:
                     waiting = self._adopt(learner, waiting, unread, only)

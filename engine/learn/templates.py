@@ -76,18 +76,20 @@ class TemplateLearner:
         if not choice.has_identity:
             self.failures.nameless_fields.update(choice.by_field)
             return False
-        if any(rule.basis != "meaning" for rule in choice.rules):
+        if any(rule.basis != "meaning" and rule.locator.value is None for rule in choice.rules):
             return True
         if examples:  # no rule gives these seeds, so unless they were pointed at, they were found by chance
             return any(row.pair and row.pair.seed.page for row in examples)
-        name = max((choice.best[n] for n in profiles.identifying if n in choice.by_field), key=lambda rule: rule.score)
+        guessed = {name: rule for name, rule in choice.best.items() if name in choice.by_field}
+        names = [rule for name, rule in guessed.items() if name in profiles.identifying]
+        name = max(names, key=lambda rule: rule.score, default=BestRule(0.0, {}))
         if not self.needs_topic and (name.score >= LEAST_SCORE or choice.search.scope.rows):
             return True
         others = [choice.best.get(other, BestRule(0.0, {})) for other in profiles.fields if other not in profiles.core]
         findings = Findings(name, sorted(others, key=lambda rule: -rule.score))
         if self.scorer.topic(measure(TOPIC, findings)) >= LEAST_TOPIC:
             return True
-        self.failures.off_topic_fields.update(n for n in choice.by_field if choice.best[n].score >= LEAST_SCORE)
+        self.failures.off_topic_fields.update(field for field, rule in guessed.items() if rule.score >= LEAST_SCORE)
         return False
 
     def _template(self, choice: Choice, pages: Sequence[StudiedPage]) -> Learned | None:

@@ -83,8 +83,9 @@ class FieldProfiles:
         labels: Mapping[str, Sequence[str]] = {},
         taxonomy: Taxonomy | Sequence[Path] = (),
         parent: str | None = None,
+        examples: Sequence[Values] = (),
     ) -> None:
-        """`labels` are what other sites call the fields."""
+        """`labels` are what other sites call the fields. Their `examples` stand in where no seed has a value."""
         self.declared, self.parent, self.labels, self.seeds = fields, parent, labels, seeds
         self.taxonomy = (
             taxonomy if isinstance(taxonomy, Taxonomy) else Taxonomy(taxonomy) if taxonomy else _built_in_taxonomy()
@@ -94,6 +95,8 @@ class FieldProfiles:
         prefix = "" if parent is None else f"{parent}."
         own = {name: field for name, field in fields.items() if name not in self.lists and name not in self.prose}
         core, records = core_fields(own), [seed.values for seed in seeds]
+        seeded = {name for record in records for name in record}
+        records += [example for example in examples if seeded.isdisjoint(example)]
         self.names = FieldNames(own, core, {name: labels.get(prefix + name, ()) for name in own}, self.taxonomy)
         self.fields = {
             prefix + name: FieldProfile(
