@@ -119,7 +119,8 @@ def visits(n):
 def test_children_come_from_their_own_table(caption):
     def table(title, headers, rows):
         body = "".join(f"<tr><td>{row['day']}<td>{row['note']}" for row in rows)
-        return f"<div class=box>{caption.format(title)}<table class=data><tr><th>{'<th>'.join(headers)}{body}</table></div>"
+        head = f"<tr><th>{'<th>'.join(headers)}"
+        return f"<div class=box>{caption.format(title)}<table class=data>{head}{body}</table></div>"
 
     def render(n, ship):
         tables = [table("Visits", ["Day", "Note"], ship["visits"]), table("Fees", ["Due", "For"], visits(100 + n)[:2])]
