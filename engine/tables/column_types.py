@@ -35,7 +35,7 @@ _ID_NAMES = (
 )
 _DATE_NAMES = (
     r"\b(?:date|datum|fecha|born|released?|published|posted|created|updated|expires"
-    r"|deadline|listed|added|when)\b|日期|时间"
+    r"|deadline|listed|added|when|starts|ends)\b|日期|时间"
 )
 _LENGTH_NAMES = r"\b(?:duration|length|runtime|(?:run|running|total|lap|finish) time)\b|[时片]长|用时"
 _NAMES_A_COUNT = re.compile(
@@ -141,9 +141,11 @@ def _refined(type: FieldType, words: str, texts: Sequence[str]) -> FieldType:
     # As a number, a code would lose its leading zeros or its last digits.
     if any(re.match(r"0\d|\d{16}", text) for text in texts):
         return "text"
-    is_whole = all((number := parse_number(text)) is None or number == int(number) for text in texts)
-    has_no_decimals = is_whole and not any(re.search(r"[.,]0+$", text) and len(text) < len("1,000") for text in texts)
-    return "integer" if has_no_decimals and (len(texts) >= LEAST_WHOLE or _NAMES_A_COUNT(words)) else "number"
+    if _NAMES_A_COUNT(words):
+        is_whole = all(typed_key(text, "integer") or parse_number(text) is None for text in texts)
+    else:
+        is_whole = len(texts) >= LEAST_WHOLE and not any(re.search(r"\.\d|,\d\d?(?!\d)|e-", text) for text in texts)
+    return "integer" if is_whole else "number"
 
 
 def _type_of_quantities(words: str, texts: Sequence[str]) -> FieldType:

@@ -34,7 +34,9 @@ _DAYS_AND_CLOCK = re.compile(
     rf"(?<![\d:.])(\d{{1,6}})(?: ?({LETTER}+|[天日])\.?[ ,]{{0,2}}|[.:-](?=\d\d:\d\d:))"
     r"([012]?\d):([0-5]\d)(?::([0-5]\d(?:\.\d{1,7})?))?(?![\d:])"
 )
-_UNIT_AFTER = re.compile(rf"\+?(?: of an?\b| and a half| de\b)?[ -]?(个半|[{HAN}]{{1,3}}|{LETTER}+|['′\"″])").match
+_UNIT_AFTER = re.compile(
+    rf"\+?(?: of an?\b| and a half| de\b| na\b)?[ -]?(个半|[{HAN}]{{1,3}}|{LETTER}+|['′\"″])"
+).match
 _JOINS = re.compile(r"\.?[ ,]{0,3}(?:(?:and|und|et|y|e|en|и|&|\+|零|又) ?)?").fullmatch
 # Among plain numbers these are scores, such as 4/5.
 _OTHER_FRACTION = re.compile(r"(?<![\d/.])(?:(\d{1,3}) )?(\d)/(5|6|10|12)(?= ?[^\W\d])")

@@ -1,6 +1,7 @@
 """What Unicode's locale data, through Babel, says of each locale."""
 
 import re
+import statistics
 from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -88,8 +89,8 @@ def unit_names(data: "Locale", unit: str) -> Iterator[str]:
     widths = data._data["unit_patterns"].get(unit, {})  # Babel has no accessor for these
     for width in ("long", "short"):
         for plural, pattern in widths.get(width, {}).items():
-            if plural != "per" and pattern.startswith("{0}"):
-                yield plain(pattern.removeprefix("{0}")).strip(" .")
+            if plural != "per" and (pattern.startswith("{0}") or pattern.endswith("{0}")):
+                yield plain(pattern.replace("{0}", "")).strip(" .")
 
 
 @cache
@@ -98,6 +99,7 @@ def time_units(locale: str | None) -> dict[str, str]:
     return {
         fold(word): unit
         for data in languages(locale)
+        if not writes_number_last(str(data))
         for unit in TIME_UNITS
         for word in unit_names(data, f"duration-{unit}")
         if len(word) > 1 or not word.isascii() or str(data) == locale
@@ -124,11 +126,28 @@ def is_letter(word: str) -> bool:
 @cache
 def size_words(locale: str) -> dict[str, int]:
     """The power of ten that each folded word stands for, such as 6 for "mio". A single Latin letter keeps its case."""
-    sizes: dict[str, int] = {}
+    powers: dict[str, list[int]] = {}
+    for magnitude, pattern in _compact_patterns(locale):
+        zeros, word = pattern.count("0"), pattern.strip("0 ").replace("'", "").rstrip(".")
+        if word and " " not in word:
+            powers.setdefault(word if is_letter(word) else fold(word), []).append(len(magnitude) - zeros)
+    return {word: statistics.mode(found) for word, found in powers.items()}
+
+
+def _compact_patterns(locale: str) -> Iterator[tuple[str, str]]:
     for by_plural in locale_data(locale).compact_decimal_formats.values():
         for patterns in by_plural.values():
             for magnitude, pattern in patterns.items():
-                if found := re.fullmatch(r"(0+)\s*([^\s0]+)", plain(pattern.pattern).strip()):
-                    word = found[2].replace("'", "").rstrip(".")
-                    sizes.setdefault(word if is_letter(word) else fold(word), len(magnitude) - len(found[1]))
-    return sizes
+                if "0" in (positive := plain(pattern.pattern).partition(";")[0].strip()):
+                    yield magnitude, positive
+
+
+@cache
+def writes_number_last(locale: str) -> bool:
+    """As Swahili does after a size or a unit."""
+    return any(pattern[0].isalpha() for _, pattern in _compact_patterns(locale))
+
+
+def number_first(text: str, locale: str | None) -> str:
+    """A text of one word and a number, in the order that most languages have."""
+    return re.sub(r"^([^\W\d]+)\s?(-?\d[\d.,]*)$", r"\2 \1", text) if locale and writes_number_last(locale) else text

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from untemplate.engine.values import units
+from untemplate.engine.values.locales import number_first
 from untemplate.engine.values.notation import ALONE, Notation, Spans, plain
 from untemplate.engine.values.numbers import Number, find_numbers, is_range, read_number
 from untemplate.schemas.errors import InputError
@@ -34,7 +35,7 @@ class Measure(NamedTuple):
 
 def find_measure(text: str, notation: Notation = ALONE) -> Measure | None:
     """The first number in the text, with its unit."""
-    text = plain(text)
+    text = number_first(plain(text), notation.locale)
     numbers = list(find_numbers(text, notation))
     if not numbers or (value := numbers[0].value) is None:
         return None
@@ -66,6 +67,7 @@ def _with_parts(text: str, measure: Measure, rest: list[Number], notation: Notat
 
 def read_measure(text: str, notation: Notation) -> Decimal | None:
     """The first number, in the notation's unit if it has one. None if it cannot be converted."""
+    text = number_first(text, notation.locale)
     if not notation.unit:
         has_unit = not notation.takes_units and (measure := find_measure(text, notation)) and measure.unit
         return None if has_unit else read_number(text, notation)

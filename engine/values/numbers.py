@@ -37,7 +37,7 @@ _WELL_FORMED = {
 _SIGN = re.compile(r"(?:(?<![A-Za-z\d.%-])(?<![\d%] )-|负|負|零下)$").search
 _RANGE = re.compile(r" ?(?:[-~—至到]|to) ?[^\w\s]?").fullmatch
 WORD_AFTER = re.compile(
-    rf" ?(?:de )?([十百千]?[万萬][亿億]?|[十百千]?[亿億]|千(?![克米瓦卡焦赫伏帕])|[{HAN}]+|[^\s\d!-@[-`{HAN}]+)"
+    rf" ?(?:de |na )?([十百千]?[万萬][亿億]?|[十百千]?[亿億]|千(?![克米瓦卡焦赫伏帕])|[{HAN}]+|[^\s\d!-@[-`{HAN}]+)"
 ).match
 _SIZES = {"千": 3, "万": 4, "十万": 5, "百万": 6, "千万": 7, "亿": 8, "十亿": 9, "百亿": 10, "千亿": 11, "万亿": 12}
 _SIZES |= {"thousand": 3, "lakh": 5, "lakhs": 5, "million": 6, "millions": 6, "crore": 7, "crores": 7, "billion": 9}

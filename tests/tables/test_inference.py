@@ -37,6 +37,7 @@ from untemplate.schemas.fields import Field, core_fields
         ("热度", ["1.2万人评价", "87人评价"], "integer"),
         ("x", ["4 stars", "5 stars"], "number"),
         ("rating", [4, 5, 3], "number"),
+        ("votes", ["1.204", "87.0"], "integer"),
         ("vote_count", [4, 5, 3], "integer"),
         ("x", list(range(60)), "integer"),
         ("x", ["Yes", "no", True, "否"], "boolean"),

@@ -17,7 +17,7 @@ LOCALES = re.findall(
     r"\w+",
     "en_US en_GB en_IN en_CA en_AU en_ZA de_DE de_CH de_AT fr_FR fr_CA fr_CH es_ES es_MX es_CL es_AR es_CO pt_BR "
     "pt_PT it_IT nl_NL sv_SE nb_NO da_DK fi_FI pl_PL cs_CZ hu_HU ro_RO hr_HR bg_BG el_GR ru_RU uk_UA lt_LT lv_LV "
-    "tr_TR zh_CN zh_TW zh_HK ja_JP ko_KR hi_IN bn_BD th_TH vi_VN id_ID he_IL ar_EG fa_IR",
+    "tr_TR zh_CN zh_TW zh_HK ja_JP ko_KR hi_IN bn_BD th_TH vi_VN id_ID he_IL ar_EG fa_IR fil_PH",
 )
 ZONES = ["UTC", "America/New_York", "Europe/Berlin", "Asia/Kolkata", "Asia/Shanghai", "Australia/Sydney"]
 FETCHED = datetime.datetime(2024, 3, 20, 12)
@@ -27,7 +27,7 @@ COLUMN = 8
 def read(texts, type, locale):
     notation, _ = column_notation(texts, type, locale)
     if type == "number":
-        [(notation, _)] = with_one_unit([(texts, notation)], "kg" if not texts[0][-1].isdigit() else None)
+        [(notation, _)] = with_one_unit([(texts, notation)], "kg" if any(map(str.isalpha, texts[0])) else None)
     values = [value_of(typed_key(text, type, notation), type) for text in texts]
     if type != "money":
         return values
