@@ -98,11 +98,11 @@ def _holds(text: str, value: str, field: Field) -> Standing | None:
 class PageEvidence:
     def __init__(self, view: PageView, names: Collection[str] = ()) -> None:
         """`names` are those of the page's records."""
-        self._view, self._names = view, names
+        self.view, self._names = view, names
 
     @cached_property
     def whole(self) -> Area:
-        return Area(self._view, self._view.tree.body)
+        return Area(self.view, self.view.tree.body)
 
     def around(self, name: str) -> Area:
         """On a list, the largest element that has this record's name and no other's."""
@@ -110,8 +110,8 @@ class PageEvidence:
             return self.whole
         anchors, holders = self._anchors
         if (anchor := anchors.get(key(name))) is None:
-            return Area(self._view, None)
-        return Area(self._view, [node for node in lineage(anchor) if holders[node.mem_id] == 1][-1])
+            return Area(self.view, None)
+        return Area(self.view, [node for node in lineage(anchor) if holders[node.mem_id] == 1][-1])
 
     @cached_property
     def _anchors(self) -> tuple[dict[str, LexborNode], Counter[int]]:

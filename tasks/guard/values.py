@@ -3,18 +3,22 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from untemplate.engine.evidence.notices import says_fault
 from untemplate.engine.evidence.page import Area
 from untemplate.engine.identity import is_volatile
+from untemplate.engine.page.view import PageView
 from untemplate.engine.values import parse_number
 from untemplate.engine.values.folding import key
+from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.guard import JUMP, is_most, is_nearly_all
 from untemplate.schemas.records import Values
 from untemplate.schemas.runs import Example, SymptomKind
 from untemplate.tasks.guard.comparison import Change
 from untemplate.tasks.guard.night import EXAMINED, Finding, Night
+from untemplate.warehouse.state import read_wrapper
 from untemplate.warehouse.verdicts import disputes
 
 LONGEST_EXAMPLE = 200
@@ -24,6 +28,7 @@ Cause = Literal[
     "moved",  # the new value is one that another field had
     "shifted",  # one of these, but for a number, where it also happens when nothing is wrong
     "reduced",  # the price is lower, and the old one still stands on the page with nothing to mark it
+    "edited",  # it is read from a new place, but the old rule reads the same, so it is the page that changed
     "sold out",  # the page says why the value is gone
 ]
 
@@ -35,6 +40,7 @@ class ValueChanges:
         for change in self.comparison.changes:
             if change.record.id not in husks:
                 self.by_field[change.field].append(change)
+        self._read_as_before = lru_cache(1)(self._read_with_last_wrapper)  # a list's rows ask in turn
         self.causes: dict[tuple[int, str], Cause] = {}
         self._ask_pages([change for changes in self.by_field.values() for change in changes if change.gone])
 
@@ -59,8 +65,20 @@ class ValueChanges:
                 record_id = change.record.id
                 area = evidence.around(self.comparison.name_of(new[record_id]))
                 judge = self._why_emptied if change.is_emptied else self._why_changed
-                if cause := judge(change, area, old[record_id], new[record_id]):
+                cause = judge(change, area, old[record_id], new[record_id])
+                if cause is None and change.has_new_rule and not change.is_emptied:
+                    as_before = self._read_as_before(evidence.view, page)
+                    cause = "edited" if as_before >= {(change.field, text) for text in change.new} else None
+                if cause:
                     self.causes[record_id, change.field] = cause
+
+    @cached_property
+    def _last_extractor(self) -> Extractor:
+        return Extractor(read_wrapper(self.night.job.workspace, self.night.last.wrapper))
+
+    def _read_with_last_wrapper(self, view: PageView, page: str) -> set[tuple[str, str]]:
+        records = self._last_extractor.records(view.tree, page) if self.night.last.wrapper else []
+        return {(name, value.text) for record in records for name, values in record.items() for value in values}
 
     def _why_emptied(self, change: Change, area: Area, old: Values, new: Values) -> Cause | None:
         field = self.comparison.leaves[change.field]
@@ -125,7 +143,7 @@ class ValueChanges:
         if len(doubtful) >= self.comparison.few and is_most(len(doubtful), len(changed)):
             what = "has changed in {}, and holds what another field held or left its old value on the page"
             yield self._finding("shifted", what, doubtful, holds=False)
-        relearned = [change for change in changed if change.has_new_rule]
+        relearned = [change for change in changed if change.has_new_rule and self._cause(change) != "edited"]
         if self.night.is_excess(len(relearned), self.night.size(name), name):
             yield self._finding("varied", "is read from a new place, and has changed in {}", relearned, holds=False)
 
@@ -179,6 +197,8 @@ class ValueChanges:
         night = self.night
         if not is_volatile(self.comparison.leaves[change.field]) or self._cause(change) in ("shifted", "moved"):
             return True
+        if self._cause(change) == "edited":
+            return False
         hold = night.held.get((change.record.id, change.field))
         if hold and hold.kind == "changed" and (change.has_moved or hold.refused == _shown(change.new)):
             return True
