@@ -8,6 +8,7 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from untemplate.schemas.fields import identifying_fields
 from untemplate.schemas.guard import is_most
 from untemplate.schemas.pages import READINGS
 from untemplate.schemas.records import WAREHOUSE, Page, ParallelMap, Seed
@@ -40,11 +41,14 @@ def learn_site(job: Job, attempt: Attempt, spread: ParallelMap = map) -> ShardRe
     if spec is None:
         last = job.last_result(site)
         healed_before = attempt.kind != "learn" and last is not None and WAREHOUSE in last.summary.learned_from
-        memory = _memory(job, attempt) if attempt.kind == "repair" or healed_before else []
+        memory = _last_records(job, attempt) if attempt.kind == "repair" or healed_before else []
         memory, outdated = refreshed(memory, _compared_pages(job, attempt), job.fields) if memory else ([], set())
+        memory = without_fields(memory, attempt.forget)
         spec = _learn(job, attempt, PageStore(workspace, site).index(), memory, spread, outdated=outdated)
-        if attempt.kind == "repair" and last:
-            spec = _with_lost_rules(job, attempt, spec, read_wrapper(workspace, last.wrapper))
+        if attempt.kind == "repair":
+            # The wrapper that is being repaired may know a field that is new to the project.
+            for earlier in filter(None, (last, attempt.current)):
+                spec = _with_lost_rules(job, attempt, spec, read_wrapper(workspace, earlier.wrapper))
     wrapper = workspace.keep(spec.to_json())
     if (current := attempt.current) and not (
         spec.rules and wrapper != current.wrapper and (current.is_broken or _adds_to(job, spec, current))
@@ -56,7 +60,14 @@ def learn_site(job: Job, attempt: Attempt, spread: ParallelMap = map) -> ShardRe
 def _with_lost_rules(job: Job, attempt: Attempt, spec: WrapperSpec, old: WrapperSpec) -> WrapperSpec:
     from untemplate.engine.learn.inheritance import with_inherited_rules  # slow to import
 
+    core = identifying_fields(job.fields)
     wanted = job.fields.keys() - {*attempt.forget, *job.sites[attempt.site].ignore}
+    # A pin that has been changed since says nothing of whether the site has.
+    templates = (
+        t.model_copy(update={"rules": tuple(r for r in t.rules if r.basis != "pinned" or r.field in core)})
+        for t in old.templates
+    )
+    old = old.model_copy(update={"templates": tuple(templates)})
     return with_inherited_rules(spec, old, wanted, _compared_pages(job, attempt))
 
 
@@ -164,6 +175,10 @@ def _learn(
 
 def _memory(job: Job, attempt: Attempt, pages: pa.ChunkedArray | None = None) -> list[Seed]:
     """The site's last good records, without what they have from a rule that the user found at fault."""
+    return without_fields(_last_records(job, attempt, pages), attempt.forget)
+
+
+def _last_records(job: Job, attempt: Attempt, pages: pa.ChunkedArray | None = None) -> list[Seed]:
     if (last := job.last_result(attempt.site)) is None:
         return []
     facts = apply_verdicts(job.main_workspace, last_facts(job, last), job.fields)
@@ -171,4 +186,4 @@ def _memory(job: Job, attempt: Attempt, pages: pa.ChunkedArray | None = None) ->
         return []  # guesses would only confirm themselves
     if pages is not None:
         facts = facts.filter(pc.is_in(facts["page"], pages))
-    return as_seeds(facts, WAREHOUSE, {name: field for name, field in job.fields.items() if name not in attempt.forget})
+    return as_seeds(facts, WAREHOUSE, job.fields)

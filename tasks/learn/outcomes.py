@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 import pyarrow.compute as pc
 
-from untemplate.schemas.fields import naming_fields
 from untemplate.schemas.runs import SiteResult
 from untemplate.tasks.facts import fields_of
 from untemplate.tasks.job import Job
@@ -73,10 +72,11 @@ def _changed_template(job: Job, attempt: Attempt, result: SiteResult) -> bool:
 
 
 def _worth(job: Job, attempt: Attempt, result: SiteResult) -> tuple[int, ...]:
-    held, whole = 0, (None, *naming_fields(job.fields))
-    for symptom in result.symptoms:
-        if symptom.holds or symptom.kind == "unknown":
-            held += symptom.count * (len(job.fields) if symptom.field in whole else 1)
+    # Roughly the values that are held. A field counts in full, as a rule that mends only some has fitted chance.
+    troubles = [symptom for symptom in result.symptoms if symptom.holds or symptom.kind == "unknown"]
+    last, broken = job.last_result(attempt.site), fields_of({symptom.field for symptom in troubles}, job.fields)
+    held = len(job.fields) * sum(symptom.count for symptom in troubles if symptom.field is None)
+    held += len(broken) * (last.summary.records if last else 0)
     # What is accepted is not held back, so any reading of the site is better than an empty table.
     is_published = job.accepts(attempt.site) and bool(result.summary.records)
     learned = merit(result.trusted, result.summary.fields, result.summary.seeds_matched)

@@ -41,7 +41,14 @@ def refreshed(memory: Sequence[Seed], pages: Iterable[Page], fields: Fields) -> 
 
 
 def without_fields(seeds: Iterable[Seed], names: Collection[str]) -> list[Seed]:
-    return [replace(seed, values={n: texts for n, texts in seed.values.items() if n not in names}) for seed in seeds]
+    return [
+        replace(
+            seed,
+            values={name: texts for name, texts in seed.values.items() if name not in names},
+            children={name: children for name, children in seed.children.items() if name not in names},
+        )
+        for seed in seeds
+    ]
 
 
 def _areas(memory: Sequence[Seed], pages: Iterable[Page], name: str) -> Iterator[tuple[int, Area]]:
