@@ -7,6 +7,7 @@ from untemplate.engine.page.text import tidy
 from untemplate.engine.values import find_value
 from untemplate.engine.values.brackets import bracket_pairs, whole_brackets
 from untemplate.engine.values.date_formats import formatted_date
+from untemplate.engine.values.measures import unit_end
 from untemplate.schemas.wrapper import Locator, Mark
 
 
@@ -26,6 +27,8 @@ def between(text: str, after: Mark | None, before: Mark | None, is_plain: bool =
     start, end = len(text) - len(rest), len(text)
     if before is not None and (at := _find(rest, before)) >= 0:
         end = start + at
+        if before.text.isspace() and not is_plain:  # 750 g and 1.5 kg must not become 750 and 1.5
+            end = unit_end(text, end)
     return _part(text, start, end, is_plain)
 
 

@@ -11,6 +11,7 @@ from untemplate.engine.page.text import LONGEST_LABEL, has_word, raw_text, tidy
 from untemplate.engine.page.tree import Node, contains
 from untemplate.engine.page.view import Item, PageView, is_absolute, resolve
 from untemplate.engine.values.folding import VULGAR_FRACTIONS
+from untemplate.engine.values.relative_dates import read_shift
 from untemplate.engine.wrapper.cutting import cut, has_cut, split
 from untemplate.engine.wrapper.translating import counted, mapped, scaled
 from untemplate.schemas.wrapper import Locator
@@ -29,6 +30,11 @@ BLANKS = frozenset({"-", "--", "–", "—", "/", "(", ")", "...", "…"})
 def stem(label: str) -> str:
     """A label turns plural on the pages that have several values."""
     return label.lower().removesuffix("(s)").removesuffix("s")
+
+
+def _has_digit_or_day(text: str) -> bool:
+    """Among dates, "yesterday" is a value too."""
+    return bool(has_digit(text) or read_shift(text))
 
 
 def _is_label(item: Item) -> bool:
@@ -54,7 +60,7 @@ def matches(view: PageView, nodes: Iterable[Node], locator: Locator) -> Iterator
     """Every value that the locator finds among these nodes, before it picks one."""
     read, visible, is_cut = locator.reading[1], locator.visible, has_cut(locator)
     label = None if locator.label is None else stem(locator.label)
-    is_numeric = _has_plain_digit if view.is_plain else has_digit
+    is_numeric = _has_plain_digit if view.is_plain else _has_digit_or_day
     previous: Item | None = None
     for node in nodes:
         for item in counted(view, node, locator) if locator.count else view.items(node, read, visible):

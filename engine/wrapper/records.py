@@ -3,13 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
+
+from selectolax.lexbor import LexborNode
 
 from untemplate.engine.page.data.nodes import DataNode
 from untemplate.engine.page.replies import JsonDecimal
 from untemplate.engine.page.text import text_of
-from untemplate.engine.page.tree import Node
+from untemplate.engine.page.tree import Node, element_of, lineage
 from untemplate.engine.page.view import PageView
+from untemplate.engine.values.measures import with_lost_unit
 from untemplate.engine.values.numbers import exact_number
 from untemplate.engine.wrapper.division import Division
 from untemplate.schemas.fields import Fields, identifying_fields, leaf_fields, required_fields
@@ -74,6 +78,14 @@ def _with_exact_number(value: Value) -> Value:
     return value._replace(text=exact_number(value.text)) if is_decimal else value
 
 
+def _with_unit(value: Value, unit: str) -> Value:
+    """A rule that reads only the number of "750 g" would put 750 into a column of kilograms."""
+    if not isinstance(value.node, LexborNode):
+        return value
+    around = map(text_of, islice(lineage(element_of(value.node)), 2))
+    return value._replace(text=with_lost_unit(value.text, around, unit))
+
+
 class _Needs(NamedTuple):
     """What a record, or a child, must have of the fields for which its template has rules."""
 
@@ -93,6 +105,7 @@ class _Needs(NamedTuple):
 class TemplateReader:
     def __init__(self, template: Template, fields: Fields) -> None:
         self.template = template
+        self._units = {name: field.unit for name, field in leaf_fields(fields).items() if field.unit}
         parent_of = {f"{name}.{inner}": name for name, field in fields.items() for inner in field.fields}
         self._rules: dict[str | None, list[Rule]] = defaultdict(list)
         for rule in template.rules:
@@ -129,6 +142,8 @@ class TemplateReader:
         for record in found.values():
             for field in self._numeric.intersection(record):
                 record[field] = list(map(_with_exact_number, record[field]))
+            for field in self._units.keys() & record.keys():
+                record[field] = [_with_unit(value, self._units[field]) for value in record[field]]
         return division, found
 
     def add_prose(self, division: Division, rows: dict[int, Record]) -> None:
