@@ -16,6 +16,7 @@ from untemplate.engine.learn.features.survey import SITE, SITE_AS_KNOWN, Survey
 from untemplate.engine.learn.features.values import FieldSample
 from untemplate.engine.learn.model.scorer import Scorer
 from untemplate.engine.learn.propose.candidates import Candidate, Proposer
+from untemplate.engine.learn.propose.composed import with_composed
 from untemplate.engine.learn.propose.origins import Origin, likely_origins, matched_origins
 from untemplate.engine.learn.propose.scopes import SampledRow, Scope
 from untemplate.engine.learn.propose.slots import FilledSlot
@@ -89,6 +90,7 @@ class RuleSearch:
 
     def trial_from(self, origins: Sequence[Origin], profile: FieldProfile, rows: Sequence[SampledRow]) -> Trial:
         outputs = Proposer(rows, profile, self.slots).outputs(origins)
+        outputs = with_composed(rows, profile, self.slots, outputs)
         outputs = [output for output in outputs if not verdicts.is_rejected(output, rows, profile.name)]
         # A column that no field asks for is scored by itself.
         others, site = (self._origins, self._site) if profile.name else ({}, {})

@@ -4,6 +4,7 @@ import random
 from dataclasses import replace
 
 from training.episodes import Episode
+from training.generated.pieces import with_whole_ratings
 from training.generated.plans import Plan, is_trap, plan_site
 from training.generated.projects import Project
 from training.generated.seeds import make_seeds
@@ -26,6 +27,8 @@ def generate(number: int) -> Episode:
     plan = plan_site(number, rng)
     habits = plan.habits | (_NOT_IN_DISCOVERY if plan.setting == "discovery" else {})
     subject = _with_stock_phrases(plan.subject) if habits.get("stock phrases") else plan.subject
+    if habits.get("pieces") == "icons":
+        subject = with_whole_ratings(subject)
     site = Site(rng, subject, plan.language, habits)
     writer = PageWriter(site, plan)
     has_seeds = plan.setting not in ("named", "discovery")

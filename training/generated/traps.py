@@ -123,4 +123,26 @@ _NO_FIELDS = [
     Trap(_DISCOVERY, "detail", {"early": 1, "early style": "by"}),
     Trap(_DISCOVERY, "detail", {"style": "breaks", "early": 0, "json": False}, _WITH_LIST),
 ]
-TRAPS = [*_SEEDS_MISLEAD, *_LISTS, *_CHILDREN, *_NO_SEED_ON_SITE, *_NO_FIELDS]
+# No other place on these sites has the value whole.
+_ONLY_PIECES = {"json": False, "json-ld": False, "meta fields": False, "open graph": False, "price property": False}
+_ONLY_PIECES |= {"year only": False, "above": False, "spans": False, "shows": 1, "lists": 1, "asks": 1, "untyped": 0}
+_ONLY_PIECES |= {"seeds": [1, 3, 3, 6], "empty seed columns": 0}
+
+
+def _in_pieces(way: str, form: str, suits: Test) -> Trap:
+    """Only cents can be joined without seeds from the site."""
+    settings = _SEEDED + _UNSEEN if way == "cents" else _COPIED
+    return Trap(settings, form, _ONLY_PIECES | {"pieces": way, "cents": True}, suits, (3, 5))
+
+
+_PIECES = [
+    _in_pieces("cents", "detail", _PRICED),
+    _in_pieces("cents", "list", _PRICED),
+    _in_pieces("scale", "detail", _PRICED),
+    _in_pieces("icons", "detail", _has(lambda attribute: attribute.name == "rating")),
+    _in_pieces("ticks", "detail", _has(lambda attribute: attribute.kind == "boolean")),
+    _in_pieces("day apart", "detail", _has(lambda attribute: attribute.kind == "date")),
+    _in_pieces("month above", "list", _has(lambda attribute: attribute.kind == "date")),
+    _in_pieces("time apart", "list", _has(lambda attribute: attribute.kind == "datetime")),
+]
+TRAPS = [*_SEEDS_MISLEAD, *_PIECES, *_LISTS, *_CHILDREN, *_NO_SEED_ON_SITE, *_NO_FIELDS]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from untemplate.engine.learn.features.agreement import AGREEMENT, ECHOES, echoes
+from untemplate.engine.learn.features.composition import COMPOSITION
 from untemplate.engine.learn.features.feature import Feature, Features, add_comparisons, averaged, measure
 from untemplate.engine.learn.features.field import FIELD, KNOWN_FIELD
 from untemplate.engine.learn.features.likeness import LIKENESS, LIKENESS_TO_KNOWN
@@ -33,7 +34,16 @@ STANDING: list[Feature[Standing]] = [
 
 _OF_ROWS = [*NAMES, *NEARNESS, *AGREEMENT, *LISTS]
 _OF_VALUES: list[Feature[Any]] = [*_OF_ROWS, *ECHOES, *SETTING, *TEMPLATE, *LIKENESS, *LIKENESS_TO_KNOWN, *SEEDS]
-RULES: list[Feature[Any]] = [*FIELD, *KNOWN_FIELD, *SEED_CONTEXT, *_OF_VALUES, *STANDING, *SELECTOR, *WORDING]
+RULES: list[Feature[Any]] = [
+    *FIELD,
+    *KNOWN_FIELD,
+    *SEED_CONTEXT,
+    *_OF_VALUES,
+    *STANDING,
+    *SELECTOR,
+    *WORDING,
+    *COMPOSITION,
+]
 
 
 def describe_rules(
@@ -52,7 +62,7 @@ def describe_rules(
         own |= context | measure(STANDING, Standing(own["setting: order"], well_named))
         for candidate in use.values.output.candidates:
             wording = measure(SELECTOR, candidate.selector) | measure(WORDING, Wording(candidate, use, are_copied))
-            described[candidate] = own | wording
+            described[candidate] = own | wording | measure(COMPOSITION, candidate.locator)
     return described
 
 

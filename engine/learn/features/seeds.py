@@ -1,7 +1,7 @@
 """Features of redundancy: how well a rule gives the values of the records that are known."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from untemplate.engine.learn.features.feature import FALLS, RISES, UNKNOWN, Feature, mean
@@ -55,7 +55,23 @@ class SeedEvidence:
         # A text that was copied from this site says just where the value ends.
         is_spelt_out = self.are_copied and self.profile.field.type == "text" and not self.profile.field.many
         least = best * (EXACT if is_spelt_out and best >= SAME_LETTERS else HOPELESS)
-        return [output for output, score in zip(outputs, scores, strict=True) if score >= least]
+        close = [output for output, score in zip(outputs, scores, strict=True) if score >= least]
+        # Where some rule gives every seed whole, the seeds contradict one that drops their cents or their time.
+        partial = [output for output in close if self.parts_lost(output)]
+        if partial and any(self.same_values(output) == 1 for output in close):
+            return [output for output in close if output not in partial]
+        return close
+
+    def _share(self, output: Output, test: Callable[[str, str], bool]) -> float:
+        firsts = ((output.items[at], values[0]) for at, values in self.examples)
+        return mean(bool(items) and test(items[0].text, value) for items, value in firsts)
+
+    def same_values(self, output: Output) -> float:
+        """The share of the examples whose very value the rule gives, as the field's type reads it."""
+        return self._share(output, self.profile.similarity.is_same)
+
+    def parts_lost(self, output: Output) -> float:
+        return self._share(output, self.profile.similarity.loses_a_part)
 
     @cached_property
     def spellings(self) -> list[list[bool]]:
@@ -129,6 +145,8 @@ SEEDS: list[Feature[SeedComparison]] = [
     Feature("seeds: strong", lambda c: mean(c.similarity.strong(c.pairs)), RISES, compared=True),
     Feature("seeds: same", lambda compared: mean(alike >= EXACT for alike in compared.weak), RISES, compared=True),
     Feature("seeds: same text", lambda c: mean(texts == list(map(tidy, values)) for texts, values in c.pairs), RISES),
+    Feature("seeds: same value", lambda c: c.seeds.same_values(c.output), RISES, compared=True),
+    Feature("seeds: loses a part", lambda compared: compared.seeds.parts_lost(compared.output), FALLS),
     Feature("seeds: given", lambda compared: len(compared.given) / len(compared.pairs)),
     Feature("seeds: invented", lambda c: mean(bool(c.output.items[at]) for at in c.seeds.lacking), FALLS),
     Feature("seeds: weak where given", lambda compared: mean(compared.weak_where_given), RISES),

@@ -1,7 +1,7 @@
 """Propose rules for a field, generously: a selector, something to hold on to, which match, and a cut."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any
@@ -59,8 +59,11 @@ class Candidate:
 class Proposer:
     """Candidates for one field on a sample of rows, each tried on all of them."""
 
-    def __init__(self, rows: Sequence[SampledRow], profile: FieldProfile, slots: Slots) -> None:
-        self.rows, self.profile, self.slots = rows, profile, slots
+    def __init__(
+        self, rows: Sequence[SampledRow], profile: FieldProfile, slots: Slots, keys: Mapping[str, Any] = {}
+    ) -> None:
+        """`keys` are for locators whose values are made, such as their scale or their other parts."""
+        self.rows, self.profile, self.slots, self._keys = rows, profile, slots, keys
         self.pages = list(dict.fromkeys(row.page for row in rows))
         self._tried: set[tuple[object, ...]] = set()
         self._outputs: dict[object, Output] = {}
@@ -116,6 +119,7 @@ class Proposer:
         places = [_place(selector, scripts) for selector in selectors]
         common = {"read": read, "visible": not scripts and read[0] != "@" and not element.hidden}
         common["digits"] = self.profile.has_digits and self.profile.field.type not in ("text", "url")
+        common |= self._keys
         # A list is either one text with separators, or several elements.
         is_several = len(within(row.page.selection.select(selectors[0], scripts), *row.range)) > FURTHEST_MATCH / 2
         ways = [way for way in origin.cuts if not (way.split and is_several and not row.pair)]

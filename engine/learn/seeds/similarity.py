@@ -14,7 +14,7 @@ from typing import Any
 
 from rapidfuzz.distance import Indel
 
-from untemplate.engine.values import find_spans, parse_date, parse_number, typed_key
+from untemplate.engine.values import find_spans, parse_date, parse_number, possible_keys, typed_key
 from untemplate.engine.values.folding import HAN, fold, has_han, words
 from untemplate.schemas.fields import Field, FieldType
 
@@ -23,6 +23,8 @@ SAME_LETTERS = 0.985
 SAME_VALUE = 0.95
 MERELY_CLOSE = 0.8
 SAME_YEAR = 0.6
+# A price without its cents, or a day without its time. It marks the value's place, and supports no rule.
+LOSES_A_PART = 0.3
 # At this level and above, two texts count as one value.
 EXACT = 0.9
 # Two shops' prices for one thing seldom differ by more than this share.
@@ -44,6 +46,8 @@ _BRACKETED = re.compile(r"[(\[（【][^()\[\]（）【】]*[)\]）】]")
 _HAN_CHARACTER = re.compile(f"[{HAN}]")
 _BILINGUAL = re.compile(rf"([{HAN}]\S+)\s+([^{HAN}]{{4,}})|([^{HAN}]{{4,}})\s([{HAN}]\S+)")
 
+_ZONE = re.compile(r"\b(?![AP]M)[A-Z]{2,5}\b|(?<=\d)Z$|(?<=:\d\d) ?[-+]\d\d:?\d\d$")
+_HAS_DECIMALS = re.compile(r"\d[.,]\d\d?(?!\d)").search
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 NUMERIC = ("number", "money", "integer")
 
@@ -83,6 +87,13 @@ def day_of(text: str) -> str:
     return next(map(str, _readings(_date_in(text))), "")
 
 
+@lru_cache(maxsize=1 << 14)
+def clocks_of(text: str) -> frozenset[str]:
+    """The time of day in a short text with a date, as written and in UTC. Midnight stands for no time."""
+    spellings = {text, _ZONE.sub("", text)} if len(text) <= LONGEST_TYPED else ()
+    return frozenset(typed_key(spelling, "datetime")[11:16] for spelling in spellings) - {"", "00:00"}
+
+
 class Similarity:
     """Similarity for one field, weighted by how often each word occurs in its known values."""
 
@@ -114,7 +125,28 @@ class Similarity:
             score = self._scores[text, value] = 1.0 if text == value else self._compare(text, value)
         return score
 
+    def is_same(self, text: str, value: str) -> bool:
+        """Whether the field's type reads the text as the very value."""
+        if self.numeric:
+            return number_of(text) == number_of(value) is not None
+        if self.field.type not in ("date", "datetime"):
+            return self.weak(text, value) >= SAME_VALUE
+        if len(text) > LONGEST_TYPED or possible_keys(text, "date").isdisjoint(possible_keys(value, "date")):
+            return False
+        return self.field.type == "date" or not clocks_of(value) or bool(clocks_of(text) & clocks_of(value))
+
+    def loses_a_part(self, text: str, value: str) -> bool:
+        """Whether the text is the value without its cents or its time."""
+        if self.field.type == "datetime":
+            return bool(clocks_of(value)) and not clocks_of(text) and day_of(text) == day_of(value)
+        if not self.numeric or len(text) > LONGEST_TYPED or (wanted := number_of(value)) is None:
+            return False
+        return number_of(text) == int(wanted) != wanted and not _HAS_DECIMALS(text)
+
     def _compare(self, text: str, value: str) -> float:
+        # Another site may round a measure, so of numbers only money is held to its decimals.
+        if self.field.type in ("money", "datetime") and self.loses_a_part(text, value):
+            return LOSES_A_PART
         same_letters = letters(text) == letters(value) != ""
         if self.numeric and number_of(value) is not None:
             return SAME_LETTERS if same_letters and number_of(text) == number_of(value) else self._numbers(text, value)
@@ -125,6 +157,8 @@ class Similarity:
                 return self._dates(text, value)
             case "url":
                 return self._links(text, value)
+            case "boolean" if len(bag(text)) <= 1:  # true, yes and ✓ are one answer
+                return SAME_VALUE * (typed_key(text, "boolean") == typed_key(value, "boolean") != "")
             case "id" | "phone" | "duration" | "boolean":
                 is_same = len(text) <= LONGEST_TYPED and typed_key(text, self.field.type) == typed_key(
                     value, self.field.type
@@ -183,6 +217,9 @@ class Similarity:
         if not fits:
             return 0.0
         level = SAME_VALUE if any(a == b for a, b in fits) else EXACT if fits[0][0].month else SAME_YEAR
+        if self.field.type == "datetime" and clocks_of(value) and clocks_of(text):
+            found = next((text[start:end] for start, end in typed_spans(text, "datetime")), found)
+            level = level if clocks_of(text) & clocks_of(value) else min(level, MERELY_CLOSE)
         return level * (1 + len(letters(found)) / len(letters(text))) / 2
 
     def both_ways(self, found: Sequence[str], wanted: tuple[str, ...]) -> float:

@@ -4,6 +4,7 @@ import html
 import re
 import zlib
 
+from training.generated.pieces import in_pieces
 from training.generated.site import Site, words_of
 from training.generated.spelling import Value, label_with_unit, noun_after
 from training.generated.subjects import Attribute
@@ -14,7 +15,7 @@ _PRICE_PARTS = re.compile(r"([$£¥€])([\d,]+)(?:\.(\d\d))?")
 def inline(site: Site, attribute: Attribute, values: list[Value]) -> str:
     if attribute.is_long:
         return "<br>".join(_prose(site, value.text) for value in values)
-    parts = [_one(site, attribute, value) for value in values]
+    parts = [in_pieces(site, attribute, value) or _one(site, attribute, value) for value in values]
     if attribute.many and site.habit("chips " + attribute.name, 0.3):
         return " ".join(site.box("span", site.pick("chip", ["tag", "chip", "badge"]), part) for part in parts)
     return site.separator.join(parts)

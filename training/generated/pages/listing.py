@@ -8,6 +8,7 @@ from training.generated.pages.asides import related_box
 from training.generated.pages.frame import document
 from training.generated.pages.rows import loose_rows
 from training.generated.pages.tables import TABLE_STYLES, table
+from training.generated.pieces import month_above
 from training.generated.site import Site
 from training.generated.spelling import Record
 from training.generated.subjects import Attribute
@@ -38,7 +39,10 @@ def list_page(
     heading = site.say("results")
     if site.habit("numbered heading", 0.3):
         heading += f" ({site.rng.randint(20, 999)})"
-    if above and site.habit("grouped"):
+    if site.pick("pieces", [""]) == "month above":
+        months = groupby(records, lambda record: month_above(site, record))
+        main = "".join(month + rows(list(some)) for month, some in months)
+    elif above and site.habit("grouped"):
         groups = groupby(records, lambda record: record[above][0].text)
         main = "".join(f"<h2>{html.escape(text)}</h2>{rows(list(some))}" for text, some in groups)
     else:
