@@ -27,8 +27,8 @@ from untemplate.schemas.wrapper import Locator
 
 # Bounds on the work: the failed examples that are searched, and the ways to make each one's value.
 EXAMPLES_SEARCHED, RECIPES_TRIED = 3, 5
-# Some seeds may be out of date, but a rule that gives no more than this share of them does so by chance.
-LEAST_SHARE, LEAST_SHARE_FOR_MARKUP = 0.25, 0.5
+# A rule that gives no more than this share of the seeds does so by chance. Amounts are often out of date.
+LEAST_SHARE, LEAST_SHARE_OF_AMOUNTS = 0.5, 0.25
 
 
 def with_composed(
@@ -71,7 +71,8 @@ def _called_for_by_seeds(composer: "_Composer", rivals: Sequence[Output]) -> lis
         if any(example in composer.explained(output) for output in outputs):
             continue
         for recipe in islice(_recipes(example, examples, composer.rows, composer.profile), RECIPES_TRIED):
-            share = LEAST_SHARE_FOR_MARKUP if recipe.is_markup else LEAST_SHARE
+            is_amount = composer.profile.similarity.numeric and not recipe.is_markup
+            share = LEAST_SHARE_OF_AMOUNTS if is_amount else LEAST_SHARE
             to_beat = len(best_rival) - 1 if is_open and recipe.is_markup else len(best_rival)
             least = max(to_beat, share * len(examples))
             outputs += [own for own in composer.outputs(example.row, recipe) if len(composer.explained(own)) > least]

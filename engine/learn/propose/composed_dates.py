@@ -17,6 +17,8 @@ from untemplate.schemas.fields import FieldType
 
 # Bounds on the work: the texts tried as the day, and those near it that are tried as its month.
 DAYS_TRIED, MONTHS_TRIED = 8, 8
+# A day and its month are at most this many elements apart.
+MONTH_REACH = 4
 
 # This year is the site's, and changes while the records stay.
 _IS_COPYRIGHT = re.compile(r"©|\(c\)|copyright|版权", re.IGNORECASE).search
@@ -78,8 +80,11 @@ class _DateSearch:
         if year is None:
             return
         yield [("year", year)], with_year(text, year.text)
-        yield [("month", year)], with_month(text, year.text, "")
-        for month in chain(islice(self._nearest_first(piece), MONTHS_TRIED), self.above[:MONTHS_TRIED]):
+        # Any page has small numbers, so a bare day must stand beside its month or below it.
+        beside = [own for own in self._nearest_first(piece) if abs(own.order - piece.order) <= MONTH_REACH]
+        if year in beside or year in self.above:
+            yield [("month", year)], with_month(text, year.text, "")
+        for month in (*beside[:MONTHS_TRIED], *self.above[:MONTHS_TRIED]):
             yield [("month", month), ("year", year)], with_month(text, month.text, year.text)
 
     def time_near(self, piece: Piece) -> Piece | None:

@@ -12,6 +12,7 @@ from untemplate.engine.learn.seeds.similarity import (
     LONGEST_TYPED,
     NUMERIC,
     RELATED,
+    SAME_YEAR,
     Similarity,
     bag,
     day_of,
@@ -26,6 +27,8 @@ from untemplate.engine.page.view import PageView
 from untemplate.engine.template.outline import Outline, Piece
 from untemplate.engine.template.selectors import Selection
 from untemplate.engine.template.slots import label_text
+from untemplate.engine.values import possible_keys
+from untemplate.engine.wrapper.joining import with_month
 from untemplate.engine.wrapper.reader import has_digit
 from untemplate.schemas.fields import FieldType
 from untemplate.schemas.records import Page
@@ -38,6 +41,8 @@ LONGEST_INDEXED = 600
 MOST_HITS, WORDS_SOUGHT = 150, 3
 # A value that needs a cut is a little less likely to be the record's than one that stands alone.
 WITHIN_TEXT = 0.9
+# The day in a row says more of where the record is than the month or the year in the heading above it.
+REST_OF_DATE = 0.85
 
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)").search
 
@@ -132,8 +137,24 @@ class StudiedPage:
                     found.append(Hit(piece, max(whole, WITHIN_TEXT * part.score), part))
                 elif whole >= RELATED:
                     found.append(Hit(piece, whole))
-            found = self._hits[similarity, value] = sorted(found, key=lambda hit: -hit.score)[:MOST_HITS]
+            found.sort(key=lambda hit: -hit.score)
+            if found and similarity.field.type in ("date", "datetime") and (rests := self._rests(value, found[0])):
+                found = [*rests, *(hit._replace(score=min(hit.score, SAME_YEAR)) for hit in found)]
+            found = self._hits[similarity, value] = found[:MOST_HITS]
         return found
+
+    def _rests(self, date: str, heading: Hit) -> list[Hit]:
+        """Where a heading has only a date's year or month, the texts below it that have the rest of the date."""
+        day = day_of(date)
+        if day.count("-") < 2 or day in self._days:
+            return []
+        has_day = re.compile(rf"(?<![\d:])0?{int(day[-2:])}(?![\d:])").search
+        below = (piece for piece in self._short if piece.is_seen and piece.order > heading.piece.order)
+        pieces = islice(
+            (piece for piece in below if len(piece.text) <= LONGEST_TYPED and has_day(piece.text)), MOST_HITS
+        )
+        dates = ((piece, with_month(piece.text, heading.piece.text, "")) for piece in pieces)
+        return [Hit(piece, REST_OF_DATE) for piece, joined in dates if day in possible_keys(joined, "date")]
 
     def _promising(self, similarity: Similarity, value: str) -> Iterator[Piece]:
         kind, longest = similarity.field.type, len(value) + LONGEST_SURROUNDINGS
