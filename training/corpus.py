@@ -75,7 +75,7 @@ def off_topic(
             is_telling = bool(absent)
         if known.seeds and is_telling and len(lacking) >= max(2, 0.7 * len(asked)):
             count -= 1
-            pages, seeds = site.pages[: rng.choice([1, 2, 4])], known.seeds[:100]
+            pages, seeds = site.pages[: rng.choice([1, 2, 4, 6])], known.seeds[:100]
             yield Episode(site.subject, site.site, "off-topic", pages, seeds, known.fields, {}, absent=absent)
 
 

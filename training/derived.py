@@ -21,8 +21,8 @@ from untemplate.engine.learn.model.trees import MISSING, as_table
 KNOTS = 8
 # Generated sites are easier than real ones, so they only fill in where real ones are few.
 GENERATED_WEIGHT = 0.02
-# The user named the site on purpose, so an off-topic one is rarer in use than among the episodes.
-OFF_TOPIC_WEIGHT = 0.5
+# Off-topic episodes are few. With this weight, about one site in fifty that is on topic is taken not to be.
+OFF_TOPIC_WEIGHT = 1.0
 
 
 class Scored(NamedTuple):

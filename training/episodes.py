@@ -26,7 +26,7 @@ JSON_LD = re.compile(rb"(?is)<script[^>]*ld\+json[^>]*>.*?</script>")
 SAME_NAME = 80
 # Of a large site, a sample is enough to label a rule, and to draw episodes from.
 LABELLED_PAGES = 400
-PLENTY_OF_SITES = 60
+PLENTY_OF_SITES = 40
 
 TrueRecord = dict[str, list[Any]]
 """By field: its values or spellings, or its children. An empty list is no value; a missing field is not labelled."""
@@ -186,10 +186,10 @@ def from_project(folder: Path) -> Iterator[Episode]:
         seen, unseen = ([pages[name] for name in some if name in pages] for some in (holding, free))
         absent = [seed for seed, shared in zip(seeds, same.any(axis=1), strict=True) if not shared]
         given = Episode(folder.name, site.name, "seeded", [], seeds, fields, {name: truth[name] for name in pages})
-        for size in (3, 10, 24) if seen else ():
+        for size in (3, 12) if seen else ():
             some = rng.sample(seen, min(size, len(seen))) + rng.sample(unseen, min(len(unseen), size // 3))
             rest = [page for page in pages.values() if page not in some]
-            yield replace(given, pages=some, unseen_pages=rng.sample(rest, 8), case=folder.name if size == 24 else "")
+            yield replace(given, pages=some, unseen_pages=rng.sample(rest, 8), case=folder.name if size == 12 else "")
         for size in (1, 2, 4, 12):
             pool, known = (unseen, seeds) if len(unseen) > 30 else (seen, absent)
             some = rng.sample(pool, size + 6)

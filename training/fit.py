@@ -24,7 +24,7 @@ from untemplate.engine.learn.model.trees import Forest
 
 WORK = Path("build/fit")
 # Slots are thousands a page, so a part of the episodes gives enough of them.
-SLOT_EPISODES_EVERY = 3
+SLOT_EPISODES_EVERY = 4
 ALL = None  # in place of a fold: nothing is held out
 
 Parts = dict[int | None, dict[str, Any]]

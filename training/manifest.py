@@ -15,13 +15,13 @@ GENERATED = "generated "
 
 class Folder(Strict):
     path: str  # holds examples.json, or else project.toml, seeds and truth.csv
-    subject: str = ""
+    subject: str = ""  # without one, each site is a subject of its own
     subject_by_prefix: dict[str, str] = {}  # for a folder of mixed sites, by the start of their names
     every: int = 1  # take every Nth site
     sha256: str
 
     def subject_of(self, site: str) -> str:
-        return self.subject or self.subject_by_prefix[site.partition("-")[0]]
+        return self.subject or self.subject_by_prefix.get(site.partition("-")[0], site)
 
 
 class Manifest(Strict):

@@ -11,6 +11,7 @@ from scipy.special import expit
 
 from training.manifest import GENERATED
 from training.recording import Decision, feature_names
+from untemplate.engine.learn.features.feature import Feature
 from untemplate.engine.learn.features.path import AT_LABEL, UNCUT
 from untemplate.engine.learn.features.registry import features_of_parts
 from untemplate.engine.learn.features.setting import FIRST_ATTRIBUTE
@@ -30,9 +31,9 @@ class Recipe(NamedTuple):
 
 
 RECIPES = {
-    "scopes": Recipe(170, 20, 25, 5, 3, 1.0),
+    "scopes": Recipe(220, 24, 25, 10, 3, 1.0),
     "slots": Recipe(80, 24, 60, 20, 1, 1.0, (4, 4, 40)),
-    "rules": Recipe(340, 32, 60, 20, 2, 1.0),
+    "rules": Recipe(400, 32, 60, 60, 2, 1.0),
     # Discovery takes many columns from one set of candidates, so it has no one best.
     "columns": Recipe(120, 16, 25, 20, 2, 0.0, (20, 20, 60)),
     "topic": Recipe(30, 4, 40, 2, 1, 0.0),
@@ -46,7 +47,7 @@ DETOUR = 0.025
 # Choosing none is as good as a proposal with this F1.
 USEFUL = 0.4
 # Generated sites are many and alike, so one of their decisions counts as this much of a small real subject's.
-GENERATED_WEIGHT = 0.4
+GENERATED_WEIGHT = 0.2
 
 
 class Rows(NamedTuple):
@@ -127,8 +128,9 @@ def _rows(decisions: Sequence[Decision], recipe: Recipe) -> tuple[Any, Rows]:
     return np.concatenate(tables), rows._replace(weight=rows.weight / scale, stake=rows.stake / scale)
 
 
-def _weights(terms: Any, signs: Any, rows: Rows, ridge: float) -> tuple[Any, float]:
+def _weights(terms: Any, features: Sequence[Feature[Any]], rows: Rows, ridge: float) -> tuple[Any, float]:
     """For the features whose direction is known. Unlike trees, they hold on pages unlike any in the fit."""
+    signs = np.array([feature.direction for feature in features])
     used = terms[:, signs != 0]
 
     def cost(found: Any) -> tuple[float, Any]:
@@ -138,8 +140,9 @@ def _weights(terms: Any, signs: Any, rows: Rows, ridge: float) -> tuple[Any, flo
         slopes = np.append(slope.astype(np.float32) @ used + ridge * weights, slope.sum())
         return (rows.loss(log_odds) + ridge * weights @ weights / 2) / len(used), slopes / len(used)
 
-    bounds = [*((0, None) if sign > 0 else (None, 0) for sign in signs[signs != 0]), (None, None)]
-    found = minimize(cost, np.zeros(len(bounds)), jac=True, bounds=bounds, options={"maxiter": 60}).x.round(3)
+    least = [feature.direction * feature.least_weight for feature in features if feature.direction]
+    bounds = [(own, None) if sign > 0 else (None, own) for own, sign in zip(least, signs[signs != 0], strict=True)]
+    found = minimize(cost, [*least, 0], jac=True, bounds=[*bounds, (None, None)], options={"maxiter": 60}).x.round(3)
     weights = np.zeros(len(signs))
     weights[signs != 0] = found[:-1]
     return weights, float(found[-1])
@@ -149,9 +152,8 @@ def fit(decisions: Sequence[Decision], part: str) -> dict[str, Any]:
     """The numbers of one part of the model, as `Forest` takes them."""
     recipe, names = RECIPES[part], feature_names(part)
     features, rows = _rows([own for own in decisions if own.part == part and own.weight.any()], recipe)
-    directions = features_of_parts()[part]
-    signs, terms = np.array([directions[name] for name in names]), as_terms(features)
-    weights, bias = _weights(terms, signs, rows, recipe.ridge)
+    registered, terms = [features_of_parts()[part][name] for name in names], as_terms(features)
+    weights, bias = _weights(terms, registered, rows, recipe.ridge)
     start = bias + terms @ weights
     parameters = {
         "learning_rate": LEARNING_RATE,
@@ -161,7 +163,7 @@ def fit(decisions: Sequence[Decision], part: str) -> dict[str, Any]:
         "min_data_in_leaf": recipe.smallest_leaf,
         "feature_fraction": 0.3,
         "lambda_l2": SHRINKAGE,
-        "monotone_constraints": signs.tolist(),
+        "monotone_constraints": [feature.direction for feature in registered],
         "use_missing": False,
         "deterministic": True,
         "force_col_wise": True,

@@ -14,8 +14,9 @@ from untemplate.engine.learn.writing import pinned_rules, write_rule
 from untemplate.engine.page.tree import element_of, overlap
 from untemplate.schemas.wrapper import Locator, Rule
 
-# A rule that scores less than this is left out: a missing value beats a wrong one.
-LEAST_SCORE = 0.2
+# Below this score, rules were wrong about as often as right on subjects outside the fit, and a missing value beats a
+# wrong one. A page's name may score less, since all its other values are lost without it.
+LEAST_SCORE, LEAST_NAME = 0.15, 0.05
 # What is left of a score when another field's rule gives the same values, with and without seeds that agree.
 SHARED_IF_CONFIRMED, SHARED = 0.8, 0.3
 # Scores this close are equal.
@@ -46,7 +47,7 @@ class Choice:
 
 
 def choose_rules(search: RuleSearch, pins: Mapping[str, Sequence[Locator]], needs_name: bool = False) -> Choice:
-    """A pin holds wherever it selects something. With `needs_name`, records get their best name, however poor."""
+    """A pin holds wherever it selects something. With `needs_name`, a poor name is taken if there is no better."""
     choice, trials = Choice(search), {}
     for name, profile in search.profiles.fields.items():
         rules, outputs = pinned_rules(search.rows, profile, pins.get(name, ()))
@@ -61,7 +62,10 @@ def choose_rules(search: RuleSearch, pins: Mapping[str, Sequence[Locator]], need
             _keep(choice, trial, candidate)
     core = search.profiles.core[0] if search.profiles.core else None
     if needs_name and not choice.has_identity and core in trials:
-        _keep(choice, trials[core], _best_free(trials[core], choice.taken)[0])
+        candidate, score = _best_free(trials[core], choice.taken)
+        varies = trials[core].features[candidate]["template: variety"] != 0
+        if varies and (score >= LEAST_NAME or search.scope.rows):
+            _keep(choice, trials[core], candidate)
     return choice
 
 

@@ -87,7 +87,8 @@ class TemplateLearner:
             return True
         others = [choice.best.get(other, BestRule(0.0, {})) for other in profiles.fields if other not in profiles.core]
         findings = Findings(name, sorted(others, key=lambda rule: -rule.score))
-        if self.scorer.topic(measure(TOPIC, findings)) >= LEAST_TOPIC:
+        shows_more = len(guessed) > 1 or not others  # any page has a name
+        if shows_more and self.scorer.topic(measure(TOPIC, findings)) >= LEAST_TOPIC:
             return True
         self.failures.off_topic_fields.update(field for field, rule in guessed.items() if rule.score >= LEAST_SCORE)
         return False

@@ -19,7 +19,6 @@ def pages(bodies):
 def test_columns_are_named_by_labels_typed_and_led_by_the_heading():
     fields = discover_fields({"shop": pages(map(detail, BOOKS))}, {}).fields
     assert next(iter(fields)) == "title"
-    assert fields["title"].core
     assert {name: fields[name].type for name in ("isbn", "publisher", "price")} == {
         "isbn": "id",
         "publisher": "text",

@@ -13,7 +13,7 @@ def kilns(count):
         return {
             "name": f"{word(rng)} Kiln {rng.choice('ABC')}{rng.randint(10, 99)}",
             "weight": f"{rng.randint(40, 300)} kg",
-            "voltage": f"{rng.choice([110, 230, 400])} V",
+            "power": f"{rng.randint(20, 95) / 10} kW",
             "manufacturer": f"{word(rng)} Works",
         }
 
@@ -30,12 +30,12 @@ def named(records):
 
 
 LAYOUTS = {
-    "labels in one text": "<p>Weight: {weight} Voltage: {voltage} Manufacturer: {manufacturer}</p>",
-    "labels in Chinese": "<p>重量：{weight}　电压：{voltage}　厂家：{manufacturer}</p>",
-    "a strip": "<p>{weight} | {voltage} | Manufacturer: {manufacturer}</p>",
+    "labels in one text": "<p>Weight: {weight} Power: {power} Manufacturer: {manufacturer}</p>",
+    "labels in Chinese": "<p>重量：{weight}　功率：{power}　厂家：{manufacturer}</p>",
+    "a strip": "<p>{weight} | {power} | Manufacturer: {manufacturer}</p>",
     "icons": "<ul><li><i class='icon icon-weight'></i><span>{weight}</span></li>"
-    "<li><i class='icon icon-voltage'></i><span>{voltage}</span></li></ul><a href=/manufacturer/7>{manufacturer}</a>",
-    "labels in German": "<dl><dt>Gewicht<dd>{weight}<dt>Spannung<dd>{voltage}<dt>Hersteller<dd>{manufacturer}</dl>",
+    "<li><i class='icon icon-power'></i><span>{power}</span></li></ul><a href=/manufacturer/7>{manufacturer}</a>",
+    "labels in German": "<dl><dt>Gewicht<dd>{weight}<dt>Leistung<dd>{power}<dt>Hersteller<dd>{manufacturer}</dl>",
 }
 
 

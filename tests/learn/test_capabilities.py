@@ -192,7 +192,7 @@ def test_off_topic_site_with_a_box_of_bestsellers_gives_nothing_and_says_why():
     pages = [page(f"Weather in {city}", f"<h1>{city}</h1><p>Rain</p>", f"<ul>{box}</ul>") for city in CITIES]
     wrapper = untemplate.learn(pages, BOOKS)
     assert wrapper.extract(pages[0]) == []
-    assert "Add three or more seeds" in wrapper.reason
+    assert "not with other values of the same record" in wrapper.reason
 
 
 @pytest.mark.parametrize(("pages", "seeds"), [([], BOOKS), ([b"", b"\0" * 99], BOOKS), ([NOT_FOUND], [{}])])

@@ -15,7 +15,7 @@ _SETTINGS = [
 ]
 # Of every three sites in a setting, how many set a trap. Seeded sites need one to be of any difficulty.
 _TRAPS_IN_THREE = {"copied": 2, "elsewhere": 2, "unseen": 1, "named": 1, "discovery": 1}
-_API_SHARE = 0.08  # of the sites that set no trap, those whose pages are JSON
+_API_SHARE = 0.12  # of the sites that set no trap, those whose pages are JSON
 _SHUFFLED_SUBJECTS = random.Random(0).sample(SUBJECTS, len(SUBJECTS))
 
 

@@ -21,6 +21,8 @@ class Feature(Generic[Subject]):
     measure: Callable[[Subject], Any]
     direction: int = EITHER
     compared: bool = False  # the model also sees its distance from the best among the rival proposals
+    # The fit gives it at least this weight, in log-odds. It is for plain evidence that few labelled sites show.
+    least_weight: float = 0.0
 
     @property
     def compared_name(self) -> str:

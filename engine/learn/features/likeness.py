@@ -11,10 +11,13 @@ from untemplate.engine.learn.seeds.shapes import Shape, shape_distance, terms
 from untemplate.engine.learn.seeds.similarity import LONGEST_TYPED, letters, number_of, typed_spans
 from untemplate.engine.learn.seeds.spans import FOUND_BY_LOOK
 from untemplate.engine.values.money import read_money
+from untemplate.engine.values.relative_dates import read_shift
 from untemplate.engine.wrapper.reader import has_digit
 
 # Pages are full of shorter numbers, which count things.
 SHORTEST_CODE = 3
+# As in "about 11 months ago".
+LONGEST_RELATIVE = 24
 _SEPARATORS = (" | ", " - ", " / ", "、", "; ")
 
 
@@ -26,6 +29,8 @@ def fits_type(text: str, profile: FieldProfile) -> bool:
         return bool(has_digit(text)) and len(text) >= min([SHORTEST_CODE, *map(len, profile.values[:50])])
     if kind == "text" and profile.is_core and not profile.values:  # a rank or a year is no record's name
         return any(map(str.isalpha, text))
+    if kind in ("date", "datetime") and len(text) <= LONGEST_RELATIVE and read_shift(text):
+        return True
     return bool(has_digit(text) and typed_spans(text, kind)) if kind in FOUND_BY_LOOK else True
 
 
@@ -92,7 +97,7 @@ LIKENESS: list[Feature[RuleValues]] = [
     _of_shape("ends a sentence", "ends_sentence"),
     _of_shape("is a link", "is_link"),
     Feature("likeness: has a currency", _currency, compared=True),
-    Feature("likeness: of the type", _each_text(fits_type), RISES),
+    Feature("likeness: of the type", _each_text(fits_type), RISES, least_weight=1.5),
     Feature("likeness: share of the type", _each_text(_typed_share)),
     Feature("likeness: in the field's format", _each_text(format_share), RISES),
     Feature("likeness: not in the field's format", _each_text(lambda t, p: format_share(t, p) == 0), FALLS),

@@ -5,8 +5,9 @@ import numpy as np
 from untemplate.engine.learn.features.feature import EITHER, FALLS, RISES, UNKNOWN, Feature
 from untemplate.engine.learn.features.name_reader import Source
 from untemplate.engine.learn.features.values import RowValues
-from untemplate.engine.learn.seeds.meaning import PURELY, SAID, SPELT
+from untemplate.engine.learn.seeds.meaning import NAMED, PURELY, SAID, SPELT
 from untemplate.engine.learn.seeds.shapes import Numbers
+from untemplate.engine.template.slots import is_written_as_label
 
 # A block that names this share of the fields is the record's own.
 MOST_FIELDS = 2 / 3
@@ -42,6 +43,16 @@ def _is_a_name(values: RowValues) -> float:
     return float(np.max(own[SAID] * own[PURELY]))
 
 
+def _is_called_so(values: RowValues) -> float:
+    """Whether a label, a column's header or a meta tag has the field's name and little else."""
+    table, at = values.names.table, values.field.at
+    is_written = is_written_as_label(values.before) or values.text != values.whole
+    sources = [Source.COLUMN, Source.LABEL] if is_written else [Source.COLUMN]
+    if values.element.tag == "meta" and not values.field.profile.is_core:
+        sources.append(Source.DECLARED)
+    return any(table[source, SAID, at] > NAMED and table[source, PURELY, at] >= 1 / 2 for source in sources)
+
+
 NAMES: list[Feature[RowValues]] = [
     Feature("name: best", _best, RISES, compared=True),
     *map(_from, (Source.DECLARED, Source.OWN, Source.LABEL, Source.COLUMN, Source.HINT, Source.FORMAT)),
@@ -49,6 +60,7 @@ NAMES: list[Feature[RowValues]] = [
     *(_from(source, PURELY) for source in (Source.DECLARED, Source.OWN, Source.LABEL)),
     _from(Source.NEAR, PURELY, EITHER),
     Feature("name: spelt alike", lambda v: v.names.table[: Source.VALUE, SPELT, v.field.at].max(), RISES),
+    Feature("name: called so", _is_called_so, RISES, least_weight=0.7),
     Feature("name: own heading", _own_heading, RISES),
     Feature("name: family", _family, RISES, compared=True),
     Feature("name: in its family", lambda values: _family(values) * _best(values), RISES, compared=True),

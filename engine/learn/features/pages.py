@@ -56,6 +56,7 @@ def _paragraphs(outline: Outline) -> float:
 
 PAGES: list[Feature[Pages]] = [
     Feature("page: pages", lambda pages: len(pages.outlines)),
+    Feature("page: length", lambda pages: mean(math.log1p(outline.length) for outline in pages.outlines)),
     Feature("page: heading varies", lambda pages: 1 - mean(map(pages.slots.constancy, pages.headings))),
     Feature("page: heading is the title", lambda pages: mean(map(_heading_is_title, pages.outlines))),
     Feature("page: heading length", lambda pages: mean(math.log1p(len(text)) for text in pages.headings)),

@@ -13,6 +13,7 @@ from untemplate.engine.page.text import has_word
 from untemplate.engine.template.markup import Naming
 from untemplate.engine.template.selectors import Selector, frailty
 from untemplate.engine.template.slots import inline_label
+from untemplate.engine.values.measures import find_measure
 from untemplate.schemas.wrapper import Locator, Mark
 
 NO_COLUMN, BY_NUMBER, BY_HEADER = range(3)
@@ -100,6 +101,22 @@ def _cuts_within_known(wording: Wording) -> bool:
     return any(mark in value for mark in marks for value in wording.profile.values[:200])
 
 
+def _is_at_neighbour(wording: Wording) -> bool:
+    """In "Center | Oslo" the word before the bar is another value, though the sample may show only one."""
+    after = wording.locator.after
+    return after is not None and bool(has_word(after.text)) and after.text.rstrip().endswith(("|", "·", "•", ",", "/"))
+
+
+def _drops_unit(wording: Wording) -> bool:
+    """750 g beside 1.5 kg must not become 750 and 1.5."""
+    if wording.profile.field.type not in ("number", "integer") or not wording.locator.before:
+        return False
+    whole = wording.locator.model_copy(update={"before": None})
+    measures = (find_measure(item.text) for row, _ in wording.values.filled[:12] for item in row.read(whole)[:1])
+    is_bare = not any((own := find_measure(text)) and own.unit for text in wording.values.firsts[:12])
+    return is_bare and len({measure.unit for measure in measures if measure and measure.unit}) > 1
+
+
 def _halves_a_name(wording: Wording) -> float:
     """Seeds from another site do not say where this one's bilingual names end."""
     if wording.are_seeds_copied:
@@ -128,6 +145,8 @@ WORDING: list[Feature[Wording]] = [
     Feature("cut: after a label's words", lambda wording: wording.is_after_label),
     Feature("cut: by look", lambda wording: bool(wording.locator.find or wording.locator.regex)),
     Feature("cut: separators", lambda wording: len(wording.locator.split)),
-    Feature("cut: within known values", _cuts_within_known, FALLS),
-    Feature("cut: half of a bilingual name", _halves_a_name, FALLS),
+    Feature("cut: within known values", _cuts_within_known, FALLS, least_weight=1),
+    Feature("cut: half of a bilingual name", _halves_a_name, FALLS, least_weight=4),
+    Feature("cut: at a neighbouring value", _is_at_neighbour, FALLS, least_weight=2),
+    Feature("cut: drops a unit that varies", _drops_unit, FALLS, least_weight=3),
 ]

@@ -11,6 +11,7 @@ from untemplate.engine.learn.features.row_contents import ALIKE, RowReader, over
 from untemplate.engine.learn.propose.row_selectors import caption_over, header_over, lookalikes
 from untemplate.engine.learn.propose.scopes import SampledRow, Scope
 from untemplate.engine.learn.seeds.alignment import Alignment
+from untemplate.engine.learn.seeds.shapes import shape
 from untemplate.engine.learn.seeds.similarity import letters
 from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.template.outline import HEADINGS, Element, within
@@ -41,7 +42,7 @@ class RowSample:
         known = {row.start for row in scope.known}
         typical = [row for rows in self.lists.values() for row in rows if row.start in known or row.pair]
         self.typical = typical[:TYPICAL_ROWS] or self.rows[:1]
-        self.typical_starts = [row.start for row in self.typical if row.start]
+        self.typical_starts = [row.start for row in typical[:ROWS_EXAMINED] or self.typical if row.start]
         self.contents = [reader.contents(row) for row in self.rows]
         self.usual = [reader.contents(row) for row in self.typical]
         self.alike = [max(overlap(own.kinds, usual.kinds) for usual in self.usual) for own in self.contents]
@@ -63,6 +64,10 @@ def _text_of(find: Callable[[Element], Element | None]) -> Callable[[Element], s
     return lambda start: letters(found.text).strip(digits) if (found := find(start)) else ""
 
 
+def _under_other_headers(sample: RowSample) -> float:
+    return 1 - _like_the_typical(_text_of(header_over))(sample)
+
+
 def _is_aside(start: Element) -> bool:
     heading = start.heading.text[:60] if start.heading and not start.holds(start.heading) else ""
     return bool((start.roles | roles(heading)) & (Role.FRAME | Role.OTHERS))
@@ -77,11 +82,15 @@ def _nested(sample: RowSample) -> float:
     return mean(b.range[0] <= a.range[1] for rows in sample.lists.values() for a, b in pairwise(rows[:40]))
 
 
+def _data_length(page: StudiedPage) -> int:
+    return sum(len(piece.text) for piece in page.outline.pieces if piece.read == "text")
+
+
 def _text_share(sample: RowSample) -> float:
     shares = []
     for page, rows in list(sample.lists.items())[:2]:
         length = mean(sum(map(len, sample.reader.contents(row).texts)) for row in _spread(rows))
-        shares.append(min(1, length * len(rows) / max(1, page.outline.length)))
+        shares.append(min(1, length * len(rows) / max(1, page.outline.length or _data_length(page))))
     return mean(shares)
 
 
@@ -102,13 +111,23 @@ def _after_the_heading(sample: RowSample) -> float:
     return math.copysign(math.log1p(abs(first.range[0] - heading.order)), first.range[0] - heading.order)
 
 
+def _alike_siblings(sample: RowSample) -> list[Element]:
+    """The elements beside a typical row that differ from it only in their names and shading."""
+
+    def make(element: Element) -> list[object]:
+        return [
+            (part.tag, len(part.children), shape(part.text).digits > 1 / 2) for part in (element, *element.children)
+        ]
+
+    start = sample.typical_starts[0]
+    siblings = start.parent.children[:60] if start.parent and len(start.children) > 1 else [start]
+    return [other for other in siblings if other.length and make(other) == make(start)]
+
+
 def _siblings_left_out(sample: RowSample) -> float:
-    """Rows that differ from the chosen ones only in their shading are records too."""
-    page, start = sample.typical[0].page, sample.typical_starts[0]
-    parts = [child.tag for child in start.children]
-    siblings = start.parent.children[:60] if start.parent and parts else [start]
-    alike = (other for other in siblings if other.tag == start.tag and [c.tag for c in other.children] == parts)
-    return mean(sample.row_at(page, other) is None for other in alike if other.length)
+    """The share of them that start no row."""
+    starts = {row.start for row in sample.lists[sample.typical[0].page]}
+    return mean(other not in starts for other in _alike_siblings(sample))
 
 
 def _lookalikes_left_out(sample: RowSample) -> float:
@@ -131,10 +150,10 @@ ROWS: list[Feature[RowSample]] = [
     Feature("rows: in the same box", _like_the_typical(lambda e: (e.steps[1:], e.parent and e.parent.name))),
     Feature("rows: same name", _like_the_typical(lambda start: start.name)),
     Feature("rows: same caption", _like_the_typical(_text_of(caption_over)), compared=True),
-    Feature("rows: same headers", _like_the_typical(_text_of(header_over)), RISES),
+    Feature("rows: under other headers", _under_other_headers, FALLS, least_weight=5),
     Feature("rows: boxes", lambda s: math.log(len({start.parent for start in s.starts}) / len(s.lists))),
-    Feature("rows: alike siblings left out", _siblings_left_out, FALLS),
-    Feature("rows: alike blocks left out", _lookalikes_left_out, FALLS),
+    Feature("rows: alike siblings left out", _siblings_left_out, FALLS, least_weight=4),
+    Feature("rows: alike blocks left out", _lookalikes_left_out, FALLS, least_weight=0.5),
     Feature("rows: repeated", _repeated),
     Feature("rows: on other pages", lambda s: mean(s.slots.constancy(t) for c in s.contents for t in c.texts[:3])),
     Feature("rows: nested", _nested, FALLS),
@@ -209,7 +228,7 @@ SEEDED_ROWS: list[Feature[SeededRows]] = [
     Feature("rows: one name", lambda seeded: mean(count == 1 for count in seeded.counts[0]), compared=True),
     Feature("rows: no name", lambda seeded: mean(count == 0 for count in seeded.counts[0])),
     Feature("rows: other fields", lambda s: mean(count > 0 for counts in s.counts[1:] for count in counts), RISES),
-    Feature("rows: a header among them", lambda seeded: bool(seeded.sorted.headers), FALLS),
+    Feature("rows: a header among them", lambda seeded: bool(seeded.sorted.headers), FALLS, least_weight=1),
     Feature("rows: name alone", lambda s: s.share(s.sorted.only_named - s.sorted.records), FALLS, compared=True),
     Feature("rows: sparse records", lambda s: s.share(s.sorted.only_named & s.sorted.records), RISES),
     Feature("rows: complete count", lambda s: math.log1p(s.share(s.sorted.records) * s.sample.count), RISES, True),

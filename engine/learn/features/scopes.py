@@ -61,7 +61,7 @@ def _fields_named(children: ChildRows) -> float:
 
 
 CHILDREN: list[Feature[ChildRows]] = [
-    Feature("rows: hold a value of their parent", _hold_parent_values, FALLS),
+    Feature("rows: hold a value of their parent", _hold_parent_values, FALLS, least_weight=5),
     Feature("rows: fields named", _fields_named, RISES),
 ]
 
@@ -96,7 +96,7 @@ RIVALS: list[Feature[Rivals]] = [
     Feature("page: of children", lambda rivals: rivals.context.profiles.parent is not None),
     Feature("page: after another template", lambda rivals: bool(rivals.context.explained)),
     Feature("page: best evidence in a heading", _evidence_in_a_heading),
-    Feature("rows: records left out", _records_left_out, FALLS),
+    Feature("rows: records left out", _records_left_out, FALLS, least_weight=1.5),
     *map(
         _of_largest_list, ("text share", "a page", "aside", "values", "labelled apart", "linked", "after the heading")
     ),
@@ -114,7 +114,9 @@ SCOPES: list[Feature[Any]] = [*_OF_DIVISIONS, *RIVALS, *SELECTOR, *ROW_WORDING]
 def describe_scopes(scopes: Sequence[Scope], context: ScopeContext) -> list[Features]:
     described = _describe_divisions([scope for scope in scopes if scope.same_as is None], context)
     add_comparisons(_OF_DIVISIONS, list(described.values()))
-    lists = [own for own in described.values() if own.get("rows: alike", 0) > ALIKE and not own["rows: in JSON"]]
+    lists = [own for own in described.values() if own.get("rows: alike", 0) > ALIKE]
+    if any(outline.length for outline in context.slots.outlines):  # what a reader sees counts before any script's data
+        lists = [own for own in lists if not own["rows: in JSON"]]
     largest = max(lists, key=lambda own: own["rows: text share"] * (1 - own["rows: aside"]), default={})
     every = []
     for scope in scopes:

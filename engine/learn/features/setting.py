@@ -1,9 +1,10 @@
 """Features of the setting: where a value stands on its page."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 
-from untemplate.engine.learn.features.feature import EITHER, FALLS, UNKNOWN, Feature, mean
+from untemplate.engine.learn.features.feature import FALLS, UNKNOWN, Feature, mean
 from untemplate.engine.learn.features.values import RowValues
 from untemplate.engine.learn.seeds.similarity import LONGEST_TYPED, letters, number_of
 from untemplate.engine.page.embedded import LINKED_DATA
@@ -73,17 +74,20 @@ def _unit(text: str) -> str:
     return "".join(character for character in text if character not in "0123456789., ")
 
 
-def _role(name: str, role: int, direction: int = EITHER) -> Feature[Setting]:
-    return Feature(f"setting: {name}", lambda setting: bool(setting.roles & role), direction)
+def _has_role(role: int) -> Callable[[Setting], bool]:
+    return lambda setting: bool(setting.roles & role)
 
 
-def _marked(name: str, role: int, direction: int = EITHER) -> Feature[Setting]:
+def _is_marked(role: int) -> Callable[[Setting], bool]:
     """A field that is itself named like a former or partial value wants such a mark."""
-    return Feature(
-        f"setting: marked {name}",
-        lambda s: bool(s.marks & role) != bool(roles(s.values.field.profile.name) & role),
-        direction,
-    )
+    return lambda setting: bool(setting.marks & role) != bool(roles(setting.values.field.profile.name) & role)
+
+
+def _is_superseded(setting: Setting) -> bool:
+    """A struck-out value, or one marked as former beside another in the same unit."""
+    has_successor = any(LARGEST_CHANGE < ratio < 1 for ratio in setting.ratios_beside)
+    is_wanted = bool(roles(setting.values.field.profile.name) & Role.FORMER)
+    return not is_wanted and (setting.element.struck or (has_successor and bool(setting.marks & Role.FORMER)))
 
 
 def _has_fellow(element: Element) -> bool:
@@ -147,13 +151,14 @@ SETTING: list[Feature[Setting]] = [
     Feature("setting: hidden", lambda setting: setting.element.hidden),
     Feature("setting: heading rank", lambda setting: heading_rank(setting.element)),
     Feature("setting: in the frame", lambda setting: bool(setting.element.roles & Role.FRAME)),
-    _role("among other records", Role.OTHERS, FALLS),
-    _role("among remarks", Role.REMARKS, FALLS),
-    _role("in the main block", Role.MAIN),
-    _role("in a control", Role.CONTROL, FALLS),
-    _marked("former", Role.FORMER, FALLS),
-    _marked("partial", Role.PARTIAL, FALLS),
-    _marked("current", Role.CURRENT),
+    Feature("setting: among other records", _has_role(Role.OTHERS), FALLS, least_weight=1),
+    Feature("setting: among remarks", _has_role(Role.REMARKS), FALLS, least_weight=1.5),
+    Feature("setting: in the main block", _has_role(Role.MAIN)),
+    Feature("setting: in a control", _has_role(Role.CONTROL), FALLS),
+    Feature("setting: marked former", _is_marked(Role.FORMER), FALLS, least_weight=1),
+    Feature("setting: superseded", _is_superseded, FALLS, least_weight=2),
+    Feature("setting: marked partial", _is_marked(Role.PARTIAL), FALLS, least_weight=0.5),
+    Feature("setting: marked current", _is_marked(Role.CURRENT)),
     Feature("setting: values that stray", _strays),
     Feature("setting: in a link", lambda setting: "a" in setting.element.steps),
     Feature("setting: linked text", lambda s: mean(e.linked / max(1, e.length) for e in s.values.elements)),

@@ -149,7 +149,7 @@ LISTS: list[Feature[RowValues]] = [
     Feature("template: share of the page", lambda v: min(2, _length(v) / max(1, v.outline.length)), compared=True),
     Feature("template: siblings left out", _siblings_left_out),
     Feature("template: longest gap", lambda values: math.log1p(max([0, *_gaps(values)]))),
-    Feature("template: nested values", _nested, FALLS),
+    Feature("template: nested values", _nested, FALLS, least_weight=1),
     Feature("template: headings among values", _headings_among),
     Feature("template: headings crossed", lambda values: len({element.heading for element in values.elements}) - 1),
 ]

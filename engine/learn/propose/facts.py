@@ -8,7 +8,7 @@ from untemplate.engine.values.folding import HAN
 from untemplate.schemas.wrapper import Mark
 
 # A longer text is prose.
-LONGEST_STRIP = 160
+LONGEST_STRIP = 240
 
 # The first of these that a text has parts its facts.
 _SEPARATORS = ("|", "｜", " · ", "•", " - ", " – ", " — ", " / ", "; ", "；", ", ", "，")

@@ -108,7 +108,7 @@ def lookalikes(page: StudiedPage, start: Element) -> list[Element]:
 
 def header_over(start: Element) -> Element | None:
     """The row of column headers in the table that a row is in."""
-    table = next((above for above in islice(start.lineage(), 3) if above.tag == "table"), None)
+    table = next((above for above in islice(start.lineage(), 5) if above.tag == "table"), None)
     first = next((child for child in table.children if child.tag in ("thead", "tbody")), None) if table else None
     row = first.children[0] if first and first.children else None
     return row if row and row.children and all(cell.tag == "th" for cell in row.children) else None
@@ -116,7 +116,7 @@ def header_over(start: Element) -> Element | None:
 
 def caption_over(start: Element) -> Element | None:
     """What holds the short text just before a row's list or table. It heads the list, whatever its tag."""
-    box = next((above for above in islice(start.lineage(), 3) if above.tag == "table"), start.parent)
+    box = next((above for above in islice(start.lineage(), 4) if above.tag == "table"), start.parent)
     if box is None:
         return None
     own = [child for child in box.children[:1] if child.tag == "caption"]
