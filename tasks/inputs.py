@@ -14,8 +14,8 @@ from untemplate.engine.tables.formats import ITEM_END
 from untemplate.engine.tables.inference import infer_fields
 from untemplate.engine.tables.reading import is_table, read_cells, split_cells
 from untemplate.engine.tables.values import SEPARATOR, holds_children, name_key, parse_json, to_seeds
+from untemplate.engine.values.amounts.measures import check_units
 from untemplate.engine.values.locales import known_locale
-from untemplate.engine.values.measures import check_units
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, Fields, identifying_fields, leaf_fields, naming_fields, required_fields
 from untemplate.schemas.merge_rule import check_key

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from untemplate.engine.values import Notation, column_notation, currency_of, possible_keys, typed_key
-from untemplate.engine.values.currencies import SHARED_SIGNS, is_written_with
+from untemplate.engine.values.amounts.currencies import SHARED_SIGNS, is_written_with
+from untemplate.engine.values.amounts.money import read_money
+from untemplate.engine.values.amounts.units import unit_named
 from untemplate.engine.values.folding import key
-from untemplate.engine.values.money import read_money
 from untemplate.engine.values.notation import ALONE
-from untemplate.engine.values.units import unit_named
 from untemplate.evaluate.labels import Pages, Record
 from untemplate.schemas.fields import Field, Fields
 

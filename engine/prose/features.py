@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from untemplate.engine.prose.spans import Sentence, Span, spans_of
-from untemplate.engine.values.tokens import LOWER, Token, tokens
+from untemplate.engine.values.texts.tokens import LOWER, Token, tokens
 from untemplate.schemas.fields import FieldType
 from untemplate.schemas.prose import Outline
 

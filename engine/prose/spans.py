@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from untemplate.engine.prose.text import sentences
 from untemplate.engine.values import find_spans, typed_key
-from untemplate.engine.values.tokens import Token, tokens
+from untemplate.engine.values.texts.tokens import Token, tokens
 from untemplate.schemas.fields import FieldType
 from untemplate.schemas.prose import Outline
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from untemplate.engine.questions.catalogue import MOMENTS, NUMBERS, Column, NotUnderstood
 from untemplate.engine.values import Date, find_spans, parse_date, parse_number, typed_key, value_of
-from untemplate.engine.values.money import read_money
+from untemplate.engine.values.amounts.money import read_money
 
 _ENGLISH = "zero one two three four five six seven eight nine ten eleven twelve"
 _SPELT = {word: number for number, word in enumerate(_ENGLISH.split())} | {"twenty": 20, "fifty": 50}

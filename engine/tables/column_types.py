@@ -7,12 +7,12 @@ from itertools import islice
 
 from untemplate.engine.tables.values import DAY_NUMBER, UNIT_IN_NAME
 from untemplate.engine.values import find_spans, parse_date, parse_number, typed_key
+from untemplate.engine.values.amounts.measures import find_measure
+from untemplate.engine.values.amounts.money import read_money
+from untemplate.engine.values.amounts.numbers import find_numbers
+from untemplate.engine.values.amounts.units import kind_of, unit_named
 from untemplate.engine.values.folding import HAN, fold
-from untemplate.engine.values.measures import find_measure
-from untemplate.engine.values.money import read_money
-from untemplate.engine.values.numbers import find_numbers
-from untemplate.engine.values.relative_dates import read_shift
-from untemplate.engine.values.units import kind_of, unit_named
+from untemplate.engine.values.times.relative_dates import read_shift
 from untemplate.schemas.fields import FieldType
 
 # Room for a few stray cells in a long column, and for none in a short one.

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from untemplate.engine.tables.column_types import unit_in_name
 from untemplate.engine.tables.formats import EXACT_END
 from untemplate.engine.tables.values import DAY_NUMBER, NUMERIC_TYPES, day_of_number, takes_day_numbers
+from untemplate.engine.values.amounts.units import unit_named
 from untemplate.engine.values.folding import key
-from untemplate.engine.values.units import unit_named
 from untemplate.schemas.fields import Field
 
 _FORMULA_GUARD = r"""^(?:'('*[-=+@])|="([^"]*)"$)"""

@@ -7,8 +7,8 @@ import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
+from untemplate.engine.values.amounts.numbers import LOOKS_GROUPED
 from untemplate.engine.values.folding import key
-from untemplate.engine.values.numbers import LOOKS_GROUPED
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, Fields
 from untemplate.schemas.records import Seed, Values

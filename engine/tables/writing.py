@@ -15,8 +15,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from untemplate.engine.tables.values import SEPARATOR, as_text, holds_children
-from untemplate.engine.values.durations import SECONDS
-from untemplate.engine.values.numbers import decimal_key
+from untemplate.engine.values.amounts.numbers import decimal_key
+from untemplate.engine.values.times.durations import SECONDS
 from untemplate.schemas.errors import InputError
 
 XLSX_ROWS = 1_048_575

@@ -2,10 +2,10 @@
 
 from decimal import Decimal
 
-from untemplate.engine.values.dates import Date, read_date
-from untemplate.engine.values.money import currency_of, read_money
+from untemplate.engine.values.amounts.money import currency_of, read_money
+from untemplate.engine.values.amounts.numbers import read_number
 from untemplate.engine.values.notation import ALONE, Notation
-from untemplate.engine.values.numbers import read_number
+from untemplate.engine.values.times.dates import Date, read_date
 from untemplate.engine.values.types import (
     column_notation,
     find_spans,

@@ -6,25 +6,14 @@ from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from untemplate.engine.values import (
-    booleans,
-    codes,
-    date_columns,
-    dates,
-    datetimes,
-    durations,
-    measures,
-    money,
-    number_columns,
-    numbers,
-    phones,
-    relative_dates,
-)
-from untemplate.engine.values.brackets import whole_brackets
+from untemplate.engine.values.amounts import measures, money, number_columns, numbers
+from untemplate.engine.values.amounts.numbers import decimal_key
 from untemplate.engine.values.folding import key
 from untemplate.engine.values.locales import known_locale
 from untemplate.engine.values.notation import ALONE, Notation, Setting, Spans
-from untemplate.engine.values.numbers import decimal_key
+from untemplate.engine.values.texts import booleans, codes, phones
+from untemplate.engine.values.texts.brackets import whole_brackets
+from untemplate.engine.values.times import date_columns, dates, datetimes, durations, relative_dates
 from untemplate.schemas.fields import FieldType
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from untemplate.engine.page.text import tidy
 from untemplate.engine.values import find_value
-from untemplate.engine.values.brackets import bracket_pairs, whole_brackets
-from untemplate.engine.values.date_formats import formatted_date
-from untemplate.engine.values.measures import unit_end
+from untemplate.engine.values.amounts.measures import unit_end
+from untemplate.engine.values.texts.brackets import bracket_pairs, whole_brackets
+from untemplate.engine.values.times.date_formats import formatted_date
 from untemplate.schemas.wrapper import Locator, Mark
 
 

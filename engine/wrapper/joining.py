@@ -12,9 +12,9 @@ from selectolax.lexbor import LexborNode
 from untemplate.engine.page.tree import Node, contains
 from untemplate.engine.page.view import Item, PageView
 from untemplate.engine.values import currency_of, parse_date
-from untemplate.engine.values.clocks import CLOCK, read_clock
-from untemplate.engine.values.dates import find_dates
 from untemplate.engine.values.notation import plain
+from untemplate.engine.values.times.clocks import CLOCK, read_clock
+from untemplate.engine.values.times.dates import find_dates
 from untemplate.schemas.wrapper import Locator, number_as_text
 
 # A longer text is a sentence, and no part of a date.

@@ -11,7 +11,7 @@ from untemplate.engine.page.text import LONGEST_LABEL, has_word, raw_text, tidy
 from untemplate.engine.page.tree import Node, contains
 from untemplate.engine.page.view import Item, PageView, is_absolute, resolve
 from untemplate.engine.values.folding import VULGAR_FRACTIONS
-from untemplate.engine.values.relative_dates import read_shift
+from untemplate.engine.values.times.relative_dates import read_shift
 from untemplate.engine.wrapper.cutting import cut, has_cut, split
 from untemplate.engine.wrapper.translating import counted, mapped, scaled
 from untemplate.schemas.wrapper import Locator

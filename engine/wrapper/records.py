@@ -13,8 +13,8 @@ from untemplate.engine.page.replies import JsonDecimal
 from untemplate.engine.page.text import text_of
 from untemplate.engine.page.tree import Node, element_of, lineage
 from untemplate.engine.page.view import PageView
-from untemplate.engine.values.measures import with_lost_unit
-from untemplate.engine.values.numbers import exact_number
+from untemplate.engine.values.amounts.measures import with_lost_unit
+from untemplate.engine.values.amounts.numbers import exact_number
 from untemplate.engine.wrapper.division import Division
 from untemplate.schemas.fields import Fields, identifying_fields, leaf_fields, required_fields
 from untemplate.schemas.wrapper import Rule, Template

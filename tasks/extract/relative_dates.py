@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from untemplate.engine.values.locales import known_locale
-from untemplate.engine.values.relative_dates import with_date
+from untemplate.engine.values.times.relative_dates import with_date
 from untemplate.schemas.fields import Fields, leaf_fields
 
 

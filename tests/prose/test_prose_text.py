@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from untemplate.engine.page.document import parse
 from untemplate.engine.prose.spans import LONGEST_TEXT, tokenised
 from untemplate.engine.prose.text import LONGEST_SENTENCE, passages, sentences
-from untemplate.engine.values.tokens import tokens
+from untemplate.engine.values.texts.tokens import tokens
 
 
 def test_running_text_leaves_out_menus_labels_links_and_footnotes():

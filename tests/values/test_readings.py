@@ -5,9 +5,9 @@ import datetime
 import pytest
 
 from untemplate.engine.values import column_notation, currency_of, find_spans, find_value, typed_key
-from untemplate.engine.values.brackets import whole_brackets
-from untemplate.engine.values.measures import with_lost_unit, with_one_unit
-from untemplate.engine.values.relative_dates import with_date
+from untemplate.engine.values.amounts.measures import with_lost_unit, with_one_unit
+from untemplate.engine.values.texts.brackets import whole_brackets
+from untemplate.engine.values.times.relative_dates import with_date
 
 
 def read(texts, type, locale=None, **setting):

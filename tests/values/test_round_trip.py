@@ -10,8 +10,8 @@ import pytest
 from babel import Locale, dates, localedata, numbers, units
 
 from untemplate.engine.values import column_notation, currency_of, typed_key, value_of
-from untemplate.engine.values.measures import with_one_unit
-from untemplate.engine.values.relative_dates import with_date
+from untemplate.engine.values.amounts.measures import with_one_unit
+from untemplate.engine.values.times.relative_dates import with_date
 
 LOCALES = re.findall(
     r"\w+",

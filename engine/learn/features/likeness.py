@@ -10,8 +10,8 @@ from untemplate.engine.learn.seeds.profiles import FieldProfile
 from untemplate.engine.learn.seeds.shapes import Shape, shape_distance, terms
 from untemplate.engine.learn.seeds.similarity import LONGEST_TYPED, letters, number_of, typed_spans
 from untemplate.engine.learn.seeds.spans import FOUND_BY_LOOK
-from untemplate.engine.values.money import read_money
-from untemplate.engine.values.relative_dates import read_shift
+from untemplate.engine.values.amounts.money import read_money
+from untemplate.engine.values.times.relative_dates import read_shift
 from untemplate.engine.wrapper.reader import has_digit
 
 # Pages are full of shorter numbers, which count things.

@@ -13,7 +13,7 @@ from untemplate.engine.page.text import has_word
 from untemplate.engine.template.markup import Naming
 from untemplate.engine.template.selectors import Selector, frailty
 from untemplate.engine.template.slots import inline_label
-from untemplate.engine.values.measures import find_measure
+from untemplate.engine.values.amounts.measures import find_measure
 from untemplate.schemas.wrapper import Locator, Mark
 
 NO_COLUMN, BY_NUMBER, BY_HEADER = range(3)

@@ -25,7 +25,7 @@ from untemplate.engine.merge.names import (
 from untemplate.engine.merge.prepare.records import read_cells
 from untemplate.engine.merge.prepare.values import LONGEST_TEXT
 from untemplate.engine.merge.store import Parts, Store
-from untemplate.engine.values.phones import EXTENSION_MARK
+from untemplate.engine.values.texts.phones import EXTENSION_MARK
 from untemplate.schemas.fields import Field
 
 

@@ -22,7 +22,7 @@ from untemplate.engine.arrays import (
 from untemplate.engine.merge.prepare.records import read_cells
 from untemplate.engine.merge.store import Parts, Store
 from untemplate.engine.values.folding import HAN
-from untemplate.engine.values.phones import EXTENSION_MARK
+from untemplate.engine.values.texts.phones import EXTENSION_MARK
 from untemplate.schemas.fields import Field
 
 # Grams are hashed to this many tokens; a language has far fewer in use.

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from untemplate.engine.arrays import Array, best, combine, compact, label
 from untemplate.engine.values import Notation, column_notation, is_converted
-from untemplate.engine.values.measures import with_one_unit
+from untemplate.engine.values.amounts.measures import with_one_unit
 from untemplate.schemas.fields import Fields, leaf_fields
 from untemplate.schemas.records import REVIEWS
 

@@ -24,7 +24,7 @@ from untemplate.engine.merge.prepare.origins import Origin, rows_of, sites_of
 from untemplate.engine.merge.store import Hint, Store
 from untemplate.engine.values import Notation, currency_of, typed_key
 from untemplate.engine.values.folding import fold, tokens
-from untemplate.engine.values.phones import read_phone
+from untemplate.engine.values.texts.phones import read_phone
 from untemplate.schemas.fields import Field, Fields, FieldType, core_fields, leaf_fields, naming_fields, required_fields
 
 # The start of a long text identifies it as well as the whole.

@@ -5,9 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from untemplate.engine.values import locales
-from untemplate.engine.values.folding import fold
-from untemplate.engine.values.notation import Notation, Setting, plain, proven
-from untemplate.engine.values.numbers import (
+from untemplate.engine.values.amounts.numbers import (
     DENOMINATORS,
     LETTER_SIZES,
     MOST_DIGITS,
@@ -21,6 +19,8 @@ from untemplate.engine.values.numbers import (
     read_number,
     size_words,
 )
+from untemplate.engine.values.folding import fold
+from untemplate.engine.values.notation import Notation, Setting, plain, proven
 
 
 def amount_notation(

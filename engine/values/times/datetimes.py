@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from functools import lru_cache
 
-from untemplate.engine.values.clocks import CLOCK, read_clock
-from untemplate.engine.values.dates import find_dates, respelt
 from untemplate.engine.values.notation import ALONE, Notation, Spans, plain
-from untemplate.engine.values.zones import Zone, zone_at
+from untemplate.engine.values.times.clocks import CLOCK, read_clock
+from untemplate.engine.values.times.dates import find_dates, respelt
+from untemplate.engine.values.times.zones import Zone, zone_at
 
 # Between a day and its time stand at most a weekday, a zone's name and a word such as "at".
 LONGEST_GAP = 40

@@ -7,11 +7,11 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from untemplate.engine.values import locales
-from untemplate.engine.values.clocks import CLOCK
-from untemplate.engine.values.dates import read_date
+from untemplate.engine.values.amounts.numbers import han_number
 from untemplate.engine.values.folding import HAN, fold, has_han
-from untemplate.engine.values.numbers import han_number
-from untemplate.engine.values.zones import home_zone
+from untemplate.engine.values.times.clocks import CLOCK
+from untemplate.engine.values.times.dates import read_date
+from untemplate.engine.values.times.zones import home_zone
 
 # A longer text is a sentence, and its "today" is not its date.
 LONGEST_TEXT = 60

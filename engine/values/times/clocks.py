@@ -6,7 +6,7 @@ from functools import cache
 
 from untemplate.engine.values import locales
 from untemplate.engine.values.folding import HAN, LETTER, fold, has_han
-from untemplate.engine.values.months import words_of, world_words
+from untemplate.engine.values.times.months import words_of, world_words
 
 NOON = 12
 # Hours that a word for a part of the day may reach beyond its own: 中午 is also said of 11 and of 1 o'clock.

@@ -6,12 +6,12 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from untemplate.engine.values import calendars
-from untemplate.engine.values.date_formats import formatted_date
+from untemplate.engine.values.amounts.numbers import han_number
 from untemplate.engine.values.folding import LETTER
-from untemplate.engine.values.months import LONGEST_ABBREVIATION, month_named
 from untemplate.engine.values.notation import ALONE, DateOrder, Notation, Spans, plain
-from untemplate.engine.values.numbers import han_number
+from untemplate.engine.values.times import calendars
+from untemplate.engine.values.times.date_formats import formatted_date
+from untemplate.engine.values.times.months import LONGEST_ABBREVIATION, month_named
 
 _WORD = rf"{LETTER}{{1,20}}+"
 # The month with the small words around it, as in "de marzo de" and "มิ.ย. พ.ศ.".

@@ -7,11 +7,11 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from untemplate.engine.values import currencies
+from untemplate.engine.values.amounts import currencies
+from untemplate.engine.values.amounts.number_columns import amount_notation
+from untemplate.engine.values.amounts.numbers import Number, is_debit, is_range, sign_start, unsigned_numbers
 from untemplate.engine.values.folding import fold
 from untemplate.engine.values.notation import ALONE, Notation, Setting, Spans, plain
-from untemplate.engine.values.number_columns import amount_notation
-from untemplate.engine.values.numbers import Number, is_debit, is_range, sign_start, unsigned_numbers
 
 LONGEST_LABEL = 30
 

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from untemplate.engine.values import locales
-from untemplate.engine.values.date_formats import formatted_date
-from untemplate.engine.values.dates import ISO_DAY, NUMERIC, find_dates, numeric_readings, read_date
-from untemplate.engine.values.months import language_of_months
 from untemplate.engine.values.notation import ALONE, DateOrder, Notation, Setting, plain, proven
-from untemplate.engine.values.zones import doubtful_zones
+from untemplate.engine.values.times.date_formats import formatted_date
+from untemplate.engine.values.times.dates import ISO_DAY, NUMERIC, find_dates, numeric_readings, read_date
+from untemplate.engine.values.times.months import language_of_months
+from untemplate.engine.values.times.zones import doubtful_zones
 
 # Expiry dates and schedules reach about this far ahead. A two-digit year beyond it is of the last century.
 YEARS_AHEAD = 15

@@ -7,10 +7,10 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from untemplate.engine.values import locales
+from untemplate.engine.values.amounts.number_columns import amount_notation
+from untemplate.engine.values.amounts.numbers import Number, han_number, is_range, unsigned_numbers
 from untemplate.engine.values.folding import HAN, LETTER, fold
 from untemplate.engine.values.notation import ALONE, Notation, Setting, Spans, plain
-from untemplate.engine.values.number_columns import amount_notation
-from untemplate.engine.values.numbers import Number, han_number, is_range, unsigned_numbers
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 SECONDS = dict(zip(locales.TIME_UNITS, (365 * DAY, 30 * DAY, 7 * DAY, DAY, HOUR, MINUTE, 1), strict=True))

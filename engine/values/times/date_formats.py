@@ -4,8 +4,8 @@ import re
 from datetime import UTC, datetime
 
 from untemplate.engine.values.folding import LETTER
-from untemplate.engine.values.months import ENGLISH_MONTHS, month_named
 from untemplate.engine.values.notation import ALONE, Notation, plain
+from untemplate.engine.values.times.months import ENGLISH_MONTHS, month_named
 
 _WORD = re.compile(rf"{LETTER}+")
 

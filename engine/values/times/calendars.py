@@ -6,7 +6,7 @@ from functools import cache
 from typing import Literal
 
 from untemplate.engine.values.locales import language_of
-from untemplate.engine.values.months import words_of
+from untemplate.engine.values.times.months import words_of
 
 Calendar = Literal["solar hijri", "hijri"]
 

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from untemplate.engine.values import units
+from untemplate.engine.values.amounts import units
+from untemplate.engine.values.amounts.numbers import Number, find_numbers, is_range, read_number
 from untemplate.engine.values.locales import number_first
 from untemplate.engine.values.notation import ALONE, Notation, Spans, plain
-from untemplate.engine.values.numbers import Number, find_numbers, is_range, read_number
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Fields, leaf_fields
 

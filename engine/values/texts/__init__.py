@@ -1,0 +1,1 @@
+"""Values that are words or codes, and the parts of a text."""
