@@ -13,7 +13,8 @@ from untemplate.warehouse.workspace import digest, site_folder
 
 class RunTeacher(Teacher):
     def __init__(self, job: Job, site: str, settings: TeacherSettings) -> None:
-        super().__init__(settings, job.teacher_key and job.teacher_key.get_secret_value(), job.project.entity)
+        key = job.teacher_key.get_secret_value() if job.teacher_key else None
+        super().__init__(settings, key, job.project.entity)
         self.job, self.site = job, site
         self._tickets = Tickets(job.main_workspace, job.stamp)
         self._question = digest(settings.url, settings.model, job.project.entity, job.fields_digest)

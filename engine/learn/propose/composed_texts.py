@@ -28,7 +28,7 @@ def text_recipes(example: Example) -> Iterator[Recipe]:
 
 def _spelling(value: str, joint: str, found: dict[str, Piece]) -> list[Piece]:
     """The pieces that make up the value, taking the longest each time."""
-    rest, pieces = value + joint, []
+    rest, pieces = value + joint, list[Piece]()
     while rest and len(pieces) < MOST_PARTS:
         text = max((text for text in found if rest.startswith(text + joint)), key=len, default="")
         if not text:
