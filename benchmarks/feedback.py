@@ -164,6 +164,7 @@ def play(case, folder, swap, seed):
         truth = by_page(list(csv.reader(file))[1:])
 
     def applied(out, fetch=False):
+        run(project, out, fetch=fetch, dry_run=True)  # only what has been reported can be accepted
         run(project, out, fetch=fetch, accept=True)
         return compare(truth, Workspace(out), fields)
 

@@ -50,7 +50,8 @@ _tails = {role: re.compile(rf" ?(?:{words})").match for role, words in _TAILS.it
 _other_way = re.compile(r"\b(?:or|or from|as low as)\W*$").search
 _monthly = re.compile(r" ?(?:/ ?|per |a )(?:mo|month|week)").match
 _former_class = re.compile(r"(?<![a-z])(?:old|was|strike\w*|crossed|compare|before|original|rrp|msrp)(?![a-z])").search
-_any_mark = re.compile("|".join([_FORMER, _SAVING, _INSTALMENT, *_TAILS.values(), r"\bor\b|as low as"])).search
+_current_class = re.compile(r"(?:sale|special|final|current|new|now)\W?_*price|price\W?[-_]*(?:sale|new|now)").search
+_any_mark = re.compile("|".join([*_LEADS.values(), *_TAILS.values(), r"\bor\b|as low as"])).search
 _names_other_amount = re.compile("|".join([_FORMER, _SAVING, _INSTALMENT, "monthly|定价"])).search
 _loose_cents = re.compile(r" \d\d(?![\d%])").match
 _number = re.compile(r"\d[\d.,]*\d|\d")
@@ -117,12 +118,18 @@ def _role(view: PageView, node: LexborNode, before: str, after: str) -> Role:
             return role
     if _other_way(before) and _monthly(after):
         return "instalment"
-    return "former" if _has_former_class(node) else "plain"
+    return _role_by_class(node)
 
 
-def _has_former_class(node: LexborNode) -> bool:
-    own_and_parent = islice(lineage(element_of(node)), 2)
-    return any(_former_class((element.attributes.get("class") or "").lower()) for element in own_and_parent)
+def _role_by_class(node: LexborNode) -> Role:
+    """By the names of its element, or else of the one around that."""
+    for element in islice(lineage(element_of(node)), 2):
+        names = (element.attributes.get("class") or "").lower()
+        if _former_class(names):
+            return "former"
+        if _current_class(names):
+            return "current"
+    return "plain"
 
 
 def current_price(
@@ -143,7 +150,7 @@ def current_price(
         amounts = amounts_in(view, box)
         own = [amount for amount in amounts if amount.value == abs(value) and contains(element, amount.node)]
         read = max(own, key=lambda amount: _is_written_alike(amount.text, text), default=None)
-        if read and read.role not in ("plain", "current", "extra") and (rivals := _rivals(read, amounts, others)):
+        if read and read.role not in ("current", "extra") and (rivals := _rivals(read, amounts, others)):
             if any(rival.value == parse_number(other, is_money=True) for rival in rivals for other in others):
                 return None  # another field has the current price, so this one is meant to be what it is
             return rivals[0].text if len({rival.value for rival in rivals}) == 1 else ""
@@ -157,7 +164,9 @@ def _may_be_marked(view: PageView, element: LexborNode) -> bool:
     words = fold(f"{view.label(element)} {around.text(separator=' ')[:LONGEST_BOX]} {element.text(separator=' ')}")
     if _any_mark(words):
         return True
-    return any(view.is_struck(inner) or _has_former_class(inner) for inner in element.traverse())
+    is_box = len(" ".join(around.text().split())) <= LONGEST_BOX
+    nearby = (around if is_box else element).traverse()
+    return any(view.is_struck(near) or _role_by_class(near) != "plain" for near in nearby)
 
 
 def _rivals(read: Amount, amounts: Sequence[Amount], others: Sequence[str]) -> list[Amount]:
@@ -166,10 +175,12 @@ def _rivals(read: Amount, amounts: Sequence[Amount], others: Sequence[str]) -> l
         amount
         for amount in amounts
         if amount.role in ("plain", "current") and _is_written_alike(amount.text, read.text)
-        if read.role != "former" or amount.value < read.value
+        if read.role not in ("former", "plain") or amount.value < read.value
         if not any(amount.text in other and amount.text != other for other in others)
     ]
-    return [amount for amount in rivals if amount.role == "current"] or rivals
+    # A plain price gives way only to one that is called the current one. Another file's styles may strike it out.
+    called_current = [amount for amount in rivals if amount.role == "current"]
+    return called_current if called_current or read.role == "plain" else rivals
 
 
 def _is_written_alike(one: str, other: str) -> bool:

@@ -42,7 +42,7 @@ def current_prices(view: PageView, records: Sequence[Record], fields: Fields) ->
     @cache
     def holders(of_children: bool) -> Counter[int]:
         """How many records, or children, have a value in each element."""
-        elements = defaultdict(set)
+        elements: dict[tuple[int, int | None], set[int]] = defaultdict(set)
         for number, _, value, node in shown:
             if (value.child is not None) == of_children:
                 elements[number, value.child].update(above.mem_id for above in lineage(node))

@@ -31,7 +31,7 @@ class RecordLosses:
 
     def _husks(self) -> dict[int, str]:
         """The records, with their pages, that are only the heading of an error or a notice in the site's layout."""
-        husks = {}
+        husks: dict[int, str] = {}
         hollow = self._hollow_pages()
         for page, evidence in self.night.evidence(list(hollow)):
             records, area = hollow[page], evidence.whole
@@ -150,9 +150,8 @@ class RecordLosses:
         if night.is_excess(len(missed), size):
             return self._lost("{} are gone", missed, size)
         earlier = night.shortfall(WHOLE)
-        if len(missed) > len(self.arrived) and night.is_excess(
-            earlier + len(missed) - len(self.arrived), size + earlier
-        ):
+        net_loss = len(missed) - len(self.arrived)
+        if net_loss > 0 and night.is_excess(earlier + net_loss, size + earlier):
             return self._lost(f"{{}} are gone, after {earlier:,} in the runs before", missed, size)
         # A small template, such as a box of the day's offers, may turn over altogether, so arrivals make up for it.
         net = Counter(record.old_template for record in missed)

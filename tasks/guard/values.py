@@ -1,36 +1,18 @@
-"""What has become of the values that a run no longer gives: they changed or went, or their rule broke."""
+"""Which of the values that a run changes or no longer gives are to be held: by their causes, and then by shares."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
-from typing import Literal
 
-from untemplate.engine.evidence.notices import says_fault
-from untemplate.engine.evidence.page import Area
 from untemplate.engine.identity import is_volatile
-from untemplate.engine.page.view import PageView
-from untemplate.engine.values import parse_number
-from untemplate.engine.values.folding import key
-from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.guard import JUMP, is_most, is_nearly_all
 from untemplate.schemas.records import Values
 from untemplate.schemas.runs import Example, SymptomKind
+from untemplate.tasks.guard.causes import Causes, ratio_of
 from untemplate.tasks.guard.comparison import Change
-from untemplate.tasks.guard.night import EXAMINED, Finding, Night
-from untemplate.warehouse.state import read_wrapper
-from untemplate.warehouse.verdicts import disputes
+from untemplate.tasks.guard.night import Finding, Night
 
 LONGEST_EXAMPLE = 200
-
-Cause = Literal[
-    "misread",  # the old value still stands on the page, or the new one is an error message
-    "moved",  # the new value is one that another field had
-    "shifted",  # one of these, but for a number, where it also happens when nothing is wrong
-    "reduced",  # the price is lower, and the old one still stands on the page with nothing to mark it
-    "edited",  # it is read from a new place, but the old rule reads the same, so it is the page that changed
-    "sold out",  # the page says why the value is gone
-]
 
 
 class ValueChanges:
@@ -40,79 +22,7 @@ class ValueChanges:
         for change in self.comparison.changes:
             if change.record.id not in husks:
                 self.by_field[change.field].append(change)
-        self._read_as_before = lru_cache(1)(self._read_with_last_wrapper)  # a list's rows ask in turn
-        self.causes: dict[tuple[int, str], Cause] = {}
-        self._ask_pages([change for changes in self.by_field.values() for change in changes if change.gone])
-
-    def _ask_pages(self, changes: Sequence[Change]) -> None:
-        """Another value from an unchanged page comes of a seed, a pin or an upgrade, and may be the better one.
-
-        No value at all is never better, unless reviewers have rejected some.
-        """
-        night = self.night
-        disputed = disputes(night.job.main_workspace, night.site, self.comparison.fields).fields if changes else set()
-        by_page = defaultdict(list)
-        # Should there be too many pages to read, changed numbers are the least likely to be a fault.
-        for change in sorted(
-            changes, key=lambda one: not one.is_emptied and is_volatile(self.comparison.leaves[one.field])
-        ):
-            if change.record.page not in night.unchanged or (change.is_emptied and change.field not in disputed):
-                by_page[change.record.page].append(change)
-        ids = [change.record.id for page in list(by_page)[:EXAMINED] for change in by_page[page]]
-        old, new = self.comparison.old_values(ids), self.comparison.new_values(ids)
-        for page, evidence in self.night.evidence(list(by_page)):
-            for change in by_page[page]:
-                record_id = change.record.id
-                area = evidence.around(self.comparison.name_of(new[record_id]))
-                judge = self._why_emptied if change.is_emptied else self._why_changed
-                cause = judge(change, area, old[record_id], new[record_id])
-                if cause is None and change.has_new_rule and not change.is_emptied:
-                    as_before = self._read_as_before(evidence.view, page)
-                    cause = "edited" if as_before >= {(change.field, text) for text in change.new} else None
-                if cause:
-                    self.causes[record_id, change.field] = cause
-
-    @cached_property
-    def _last_extractor(self) -> Extractor:
-        return Extractor(read_wrapper(self.night.job.workspace, self.night.last.wrapper))
-
-    def _read_with_last_wrapper(self, view: PageView, page: str) -> set[tuple[str, str]]:
-        records = self._last_extractor.records(view.tree, page) if self.night.last.wrapper else []
-        return {(name, value.text) for record in records for name, values in record.items() for value in values}
-
-    def _why_emptied(self, change: Change, area: Area, old: Values, new: Values) -> Cause | None:
-        field = self.comparison.leaves[change.field]
-        if any(map(says_fault, change.new)):
-            return "misread"
-        is_unread = change.is_telling and not _in_other_field(change.gone, change.field, new)
-        standing = {area.standing(text, field) for text in change.gone} if is_unread else set()
-        if standing & {"alone", "within"}:
-            return "misread"
-        if is_volatile(field) and (area.says_sold_out or area.says_withdrawn):
-            return "sold out"
-        return "misread" if "former" in standing and field.type == "money" else None
-
-    def _why_changed(self, change: Change, area: Area, old: Values, new: Values) -> Cause | None:
-        field = self.comparison.leaves[change.field]
-        novel = [text for text in change.new if text not in change.old]
-        is_read_elsewhere = _in_other_field(change.gone, change.field, new)
-        if _in_other_field(novel, change.field, old):
-            return "moved" if change.is_telling and (is_read_elsewhere or not is_volatile(field)) else "shifted"
-        if not is_volatile(field) and any(map(says_fault, novel)) and not any(map(says_fault, change.old)):
-            return "misread"
-        if field.type == "money" and _has_slipped(change):
-            return "misread"
-        if is_read_elsewhere or not change.is_telling:
-            return None
-        if all(area.standing(text, field) != "alone" for text in change.gone):
-            return None
-        if not is_volatile(field):
-            return "misread"
-        ratio = _ratio(change)
-        return "reduced" if field.type == "money" and ratio is not None and 1 / JUMP < ratio < 1 else "shifted"
-
-    def _cause(self, change: Change) -> Cause | None:
-        return self.causes.get((change.record.id, change.field))
+        self._cause = Causes(night, [one for changes in self.by_field.values() for one in changes if one.gone]).of
 
     def unexplained_blanks(self, name: str) -> list[Change]:
         return [one for one in self.by_field[name] if one.gone and one.is_emptied and self._cause(one) is None]
@@ -157,14 +67,12 @@ class ValueChanges:
             if not is_volatile(field):
                 return True
             # Many counts drop to 0 and many dates become today's, but prices have no such habit.
-            return (
-                self.night.is_excess(len(changes), size, name)
-                if field.type == "money"
-                else is_nearly_all(len(changes), size)
-            )
+            if field.type == "money":
+                return self.night.is_excess(len(changes), size, name)
+            return is_nearly_all(len(changes), size)
 
         if field.type in ("money", "number", "integer"):
-            ratios = [(change, ratio) for change in changed if (ratio := _ratio(change)) is not None]
+            ratios = [(change, ratio) for change in changed if (ratio := ratio_of(change)) is not None]
             if is_widespread(larger := [change for change, ratio in ratios if ratio >= JUMP]):
                 yield self._finding("implausible", "is many times as large in {}", larger, along=True)
             if is_widespread(smaller := [change for change, ratio in ratios if ratio <= 1 / JUMP]):
@@ -248,19 +156,3 @@ def examples_of(changes: Iterable[Change]) -> dict[int, Example]:
 
 def _shown(texts: Sequence[str]) -> str | None:
     return "|".join(texts)[:LONGEST_EXAMPLE] or None
-
-
-def _in_other_field(texts: Iterable[str], name: str, record: Values) -> bool:
-    keys = set(map(key, texts))
-    return any(other != name and keys.intersection(map(key, values)) for other, values in record.items())
-
-
-def _ratio(change: Change) -> float | None:
-    old, new = (parse_number(texts[0], is_money=True) for texts in (change.old, change.new))
-    return float(new / old) if old and new is not None else None
-
-
-def _has_slipped(change: Change) -> bool:
-    """Whether the price has the digits that it had, but has lost or gained a decimal point."""
-    old, new = ("".join(filter(str.isdigit, texts[0])) for texts in (change.old, change.new))
-    return old == new

@@ -192,6 +192,12 @@ def test_small_losses_add_up_against_the_best_of_the_kept_runs_until_they_are_ac
     assert site.night(details(range(26)), accept=True) == site.night(details(range(22))) == []
 
 
+def test_one_page_that_keeps_only_its_heading_loses_nothing(site):
+    site.night(details(range(40)))
+    assert site.night(details(range(40)) | {"d0": [{"title": product(0)["title"]}]})
+    assert site.values("maker") == of("maker", range(40))
+
+
 def test_a_steady_turnover_is_no_loss(site):
     assert not any(site.night(details(range(first, first + 40))) for first in range(0, 40, 8))
 

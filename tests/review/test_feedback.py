@@ -83,6 +83,8 @@ def story(tmp_path_factory):
     desk, runs = Desk(workspace), []
     for last in (False, False, True):
         # The guard holds a change to a whole column, even one that verdicts caused, until it is accepted.
+        if len(runs) == 1:
+            run_directly(project, workspace.location, dry_run=True)
         run_directly(project, workspace.location, relearn=last, accept=len(runs) == 1)
         runs.append({site: published(workspace, site) for site in sites})
         items = desk.published().queues.items.values()

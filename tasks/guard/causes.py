@@ -1,0 +1,125 @@
+"""Why a value is gone or different, as far as its page and its record say."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
+from typing import Literal
+
+from untemplate.engine.evidence.notices import says_fault
+from untemplate.engine.evidence.page import Area
+from untemplate.engine.identity import is_volatile
+from untemplate.engine.page.view import PageView
+from untemplate.engine.values import parse_number
+from untemplate.engine.values.folding import key
+from untemplate.engine.wrapper import Extractor
+from untemplate.schemas.guard import JUMP, is_most
+from untemplate.schemas.records import Values
+from untemplate.tasks.guard.comparison import Change
+from untemplate.tasks.guard.night import EXAMINED, Night
+from untemplate.warehouse.state import read_wrapper
+from untemplate.warehouse.verdicts import disputes
+
+Cause = Literal[
+    "misread",  # the old value still stands on the page, or the page or the new value shows an error
+    "moved",  # the new value is one that another field had
+    "shifted",  # one of these, but for a number, where it also happens when nothing is wrong
+    "reduced",  # the price is lower, and the old one still stands on the page with nothing to mark it
+    "edited",  # it is read from a new place, but the old rule reads the same, so it is the page that changed
+    "sold out",  # the page says why the value is gone
+]
+
+
+class Causes:
+    def __init__(self, night: Night, changes: Sequence[Change]) -> None:
+        self.night, self.comparison = night, night.comparison
+        self._read_as_before = lru_cache(1)(self._read_with_last_wrapper)  # a list's rows ask in turn
+        self._found: dict[tuple[int, str], Cause] = {}
+        self._ask_pages(changes)
+
+    def of(self, change: Change) -> Cause | None:
+        return self._found.get((change.record.id, change.field))
+
+    def _ask_pages(self, changes: Sequence[Change]) -> None:
+        """Another value from an unchanged page comes of a seed, a pin or an upgrade, and may be the better one.
+
+        No value at all is never better, unless reviewers have rejected some.
+        """
+        night = self.night
+        disputed = disputes(night.job.main_workspace, night.site, self.comparison.fields).fields if changes else set()
+        by_page = defaultdict(list)
+        # Should there be too many pages to read, changed numbers are the least likely to be a fault.
+        leaves = self.comparison.leaves
+        for change in sorted(changes, key=lambda one: not one.is_emptied and is_volatile(leaves[one.field])):
+            if change.record.page not in night.unchanged or (change.is_emptied and change.field not in disputed):
+                by_page[change.record.page].append(change)
+        ids = [change.record.id for page in list(by_page)[:EXAMINED] for change in by_page[page]]
+        old, new = self.comparison.old_values(ids), self.comparison.new_values(ids)
+        for page, evidence in self.night.evidence(list(by_page)):
+            for change in by_page[page]:
+                record_id = change.record.id
+                area = evidence.around(self.comparison.name_of(new[record_id]))
+                judge = self._why_emptied if change.is_emptied else self._why_changed
+                cause = judge(change, area, old[record_id], new[record_id])
+                if cause is None and change.has_new_rule and not change.is_emptied:
+                    as_before = self._read_as_before(evidence.view, page)
+                    cause = "edited" if as_before >= {(change.field, text) for text in change.new} else None
+                if cause:
+                    self._found[record_id, change.field] = cause
+
+    @cached_property
+    def _last_extractor(self) -> Extractor:
+        return Extractor(read_wrapper(self.night.job.workspace, self.night.last.wrapper))
+
+    def _read_with_last_wrapper(self, view: PageView, page: str) -> set[tuple[str, str]]:
+        records = self._last_extractor.records(view.tree, page) if self.night.last.wrapper else []
+        return {(name, value.text) for record in records for name, values in record.items() for value in values}
+
+    def _why_emptied(self, change: Change, area: Area, old: Values, new: Values) -> Cause | None:
+        field = self.comparison.leaves[change.field]
+        if any(map(says_fault, change.new)):
+            return "misread"
+        is_unread = change.is_telling and not _in_other_field(change.gone, change.field, new)
+        standing = {area.standing(text, field) for text in change.gone} if is_unread else set()
+        if standing & {"alone", "within"}:
+            return "misread"
+        if is_volatile(field) and (area.says_sold_out or area.says_withdrawn):
+            return "sold out"
+        # A page that keeps its heading and loses most else is an error page, whatever its words.
+        lost = len(old.keys() - new.keys())
+        is_hollow = lost > 1 and is_most(lost, len(old) - 1) and not area.says_sold_out
+        return "misread" if is_hollow or ("former" in standing and field.type == "money") else None
+
+    def _why_changed(self, change: Change, area: Area, old: Values, new: Values) -> Cause | None:
+        field = self.comparison.leaves[change.field]
+        novel = [text for text in change.new if text not in change.old]
+        is_read_elsewhere = _in_other_field(change.gone, change.field, new)
+        if _in_other_field(novel, change.field, old):
+            return "moved" if change.is_telling and (is_read_elsewhere or not is_volatile(field)) else "shifted"
+        if not is_volatile(field) and any(map(says_fault, novel)) and not any(map(says_fault, change.old)):
+            return "misread"
+        if field.type == "money" and _has_slipped(change):
+            return "misread"
+        if is_read_elsewhere or not change.is_telling:
+            return None
+        if all(area.standing(text, field) != "alone" for text in change.gone):
+            return None
+        if not is_volatile(field):
+            return "misread"
+        ratio = ratio_of(change)
+        return "reduced" if field.type == "money" and ratio is not None and 1 / JUMP < ratio < 1 else "shifted"
+
+
+def _in_other_field(texts: Iterable[str], name: str, record: Values) -> bool:
+    keys = set(map(key, texts))
+    return any(other != name and keys.intersection(map(key, values)) for other, values in record.items())
+
+
+def ratio_of(change: Change) -> float | None:
+    old, new = (parse_number(texts[0], is_money=True) for texts in (change.old, change.new))
+    return float(new / old) if old and new is not None else None
+
+
+def _has_slipped(change: Change) -> bool:
+    """Whether the price has the digits that it had, but has lost or gained a decimal point."""
+    old, new = ("".join(filter(str.isdigit, texts[0])) for texts in (change.old, change.new))
+    return old == new
