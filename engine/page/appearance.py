@@ -88,13 +88,15 @@ class Appearance(PlainAppearance):
         self._folded: dict[int, set[int]] = {}
         self._texts: dict[bool, dict[int, str]] = {True: {}, False: {}}
 
-    def look(self, element: LexborNode) -> int:
+    def look(self, element: LexborNode, attributes: dict[str, str | None] | None = None) -> int:
+        """Give the element's `attributes` if they are at hand, as reading them is much of the cost."""
         if (look := self._looks.get(element.mem_id)) is None:
-            look = self._looks[element.mem_id] = self._look(element)
+            look = self._look(element, element.attributes if attributes is None else attributes)
+            self._looks[element.mem_id] = look
         return look
 
-    def _look(self, element: LexborNode) -> int:
-        tag, attributes = element.tag or "", element.attributes
+    def _look(self, element: LexborNode, attributes: dict[str, str | None]) -> int:
+        tag = element.tag or ""
         if tag in _NEVER_HIDDEN or ("hidden" in attributes and _STREAMED(attributes.get("id") or "")):
             return 0
         look = Look.AID if aids.is_aid(element, tag, attributes) else 0

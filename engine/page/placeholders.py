@@ -1,6 +1,7 @@
 """What stands in for a value until a script has run."""
 
 import re
+from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
@@ -72,6 +73,7 @@ def attribute(node: LexborNode, name: str) -> str:
     return next((address for address in addresses if address and _is_real(address.strip())), "")
 
 
+@lru_cache(maxsize=1 << 10)
 def _is_real(address: str) -> bool:
     """The attributes of lazy pictures are also used as switches."""
     return address.lower() not in ("true", "false", "0", "1", "lazy") and not _BLANK_PICTURE(address)

@@ -34,7 +34,10 @@ _DASHES = ("- ", "– ", "— ", "/ ")
 
 def tidy(text: str) -> str:
     """Single spaces, and none of the punctuation that a template puts between values."""
-    text = " ".join(text.split()).strip(_SEPARATORS)
+    text = text.strip()
+    if "  " in text or not text.isprintable():  # of all white space, only the space is printable
+        text = " ".join(text.split())
+    text = text.strip(_SEPARATORS)
     if text[:2] in _DASHES:
         text = text[2:]
     return text[:-2] if text[:-3:-1] in _DASHES else text

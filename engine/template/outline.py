@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import attrgetter
 from typing import TypeVar
 
@@ -33,10 +33,26 @@ PLACE_DEPTH = 4
 # A heading's own bar may hold this much other text, such as buttons.
 HEADER_LENGTH = 60
 
-_VALUE_ATTRIBUTES = re.compile(r"alt|content|datetime|href|src|srcset|title|value|aria-label|data-[a-z0-9-]+").fullmatch
+_VALUE_ATTRIBUTES = re.compile(r"alt|content|datetime|href|src|srcset|title|value|aria-label|data-[a-z0-9-]+")
+_holds_value = lru_cache(maxsize=1 << 12)(_VALUE_ATTRIBUTES.fullmatch)
 _LONGEST_ATTRIBUTE = 2_000
 _INHERITED = Role.FRAME | Role.OTHERS | Role.REMARKS | Role.MAIN | Role.CONTROL
 _order = attrgetter("order")
+
+_Names = tuple[tuple[str, ...], str, int]  # an element's classes, its most lasting name, and its own roles
+
+
+@lru_cache(maxsize=1 << 15)
+def _markup_names(tag: str, classes: str | None, identity: str | None, role: str | None) -> _Names:
+    return *class_names(classes or ""), roles(" ".join(filter(None, (classes, identity, role))), tag)
+
+
+@lru_cache(maxsize=1 << 15)
+def _data_names(tag: str, classes: str | None, key: str | None, types: str | None) -> _Names:
+    """A value in the page's data is named by its type, or else by its key."""
+    own = class_names(classes or "")[0]
+    name = own[min(1, len(own) - 1)] if own and tag != ANY_KEY else ""
+    return own, name, roles(" ".join(filter(None, (key, types))), tag)
 
 
 class Element:
@@ -57,22 +73,23 @@ class Element:
     ) -> None:
         self.node, self.tag, self.attributes, self.parent = node, tag, attributes, parent
         self.scripts = scripts  # for a value in the page's data, the CSS for the elements that hold it
-        self.classes, self.name = class_names(attributes.get("class") or "")
-        if scripts:  # its type, or else its key
-            self.name = self.classes[min(1, len(self.classes) - 1)] if self.classes and tag != ANY_KEY else ""
+        if scripts:
+            names = _data_names(tag, attributes.get("class"), attributes.get("k"), attributes.get("t"))
+        else:
+            names = _markup_names(tag, attributes.get("class"), attributes.get("id"), attributes.get("role"))
+        self.classes, self.name, self.own_roles = names
+        self.roles = self.own_roles
         self.children: list[Element] = []
         self.depth: int = parent.depth + 1 if parent else 0
         self.order = self.last = order  # `last` is the order of its last descendant
         self.nth = 1  # among its siblings of the same tag
         self.steps: tuple[str, ...] = (tag, *parent.steps[: PLACE_DEPTH - 1]) if parent else (tag,)
-        self.hidden: bool = bool(parent and parent.hidden)
-        self.struck: bool = bool(parent and parent.struck)  # by itself or an element around it
+        self.hidden: bool = parent is not None and parent.hidden
+        self.struck: bool = parent is not None and parent.struck  # by itself or an element around it
         self.aid = False  # it is a footnote mark, a tooltip or the like
-        self.unseen: bool = tag in UNSEEN or tag == "svg" or bool(parent and parent.unseen)
+        self.unseen: bool = tag in UNSEEN or tag == "svg" or (parent is not None and parent.unseen)
         self.text = ""
         self.length = self.linked = 0  # characters of visible text, and of those within links
-        names = map(attributes.get, ("k", "t") if scripts else ("class", "id", "role"))
-        self.own_roles = self.roles = roles(" ".join(filter(None, names)), tag)
         self.heading: Element | None = None  # the last one before it
         self.before: Words | None = None  # the last text before it
 
@@ -181,10 +198,11 @@ class Outline:
                     if has_word(text) and not (parent.aid or (parent.parent and parent.parent.aid)):
                         before = Words(text, parent, text[-1] in ":：")
             elif tag[:1] != "-":
-                element = known[node.mem_id] = Element(node, tag, node.attributes, parent, len(elements), None)
+                attributes = node.attributes
+                element = known[node.mem_id] = Element(node, tag, attributes, parent, len(elements), None)
                 elements.append(element)
                 element.heading, element.before = heading, before
-                if not element.unseen and (look := self.view.appearance.look(node)):
+                if not element.unseen and (look := self.view.appearance.look(node, attributes)):
                     element.hidden |= self.view.appearance.hides(node)
                     element.struck |= bool(look & Look.STRUCK)
                     element.aid = bool(look & Look.AID)
@@ -215,8 +233,8 @@ class Outline:
             elif node.is_leaf:
                 self._add_data_pieces(element, node, parent)
         for element in reversed(elements[first:]):
-            if element.parent is not None:
-                element.parent.last = max(element.parent.last, element.last)
+            if element.parent is not None and element.parent.last < element.last:
+                element.parent.last = element.last
 
     def _add_data_pieces(self, element: Element, node: DataNode, parent: Element) -> None:
         raw = node.text()
@@ -234,14 +252,16 @@ class Outline:
     def _measure(self) -> None:
         """Inner elements come first, so that each one's text is made from its children's."""
         appearance = self.view.appearance
+        last_words = text = ""  # a wrapper has the words of the element within it
         for element in reversed(self.elements):
             node, parent = element.node, element.parent
-            if parent is not None:
-                parent.last = max(parent.last, element.last)
-            if element.unseen or isinstance(node, DataNode):
+            if parent is not None and parent.last < element.last:
+                parent.last = element.last
+            if element.unseen or isinstance(node, DataNode) or node.first_child is None:
                 continue
-            raw = appearance.text(node) if node.first_child is not None else ""
-            text = tidy(raw) if len(raw) <= 2 * LONGEST_VALUE else ""
+            raw = appearance.text(node)
+            if (words := raw.strip() if len(raw) <= 2 * LONGEST_VALUE else "") != last_words:
+                last_words, text = words, tidy(words)
             element.text = text if len(text) <= LONGEST_VALUE and appearance.is_value(text) else ""
             element.length = len(text) or (len(raw) // 2 if len(raw) > LONGEST_VALUE else 0)
             element.linked = element.length if element.tag == "a" else min(element.linked, element.length)
@@ -260,7 +280,7 @@ class Outline:
         column = element.nth if element.tag == "td" else parent.nth if parent and parent.tag == "td" else 0
         place = element.steps, element.name, parent.name if parent else "", column, element.attributes.get("itemprop")
         own = self._texts.get(element.order, ())
-        worded = [child for child in element.children if child.text]
+        worded = [child for child in element.children if child.text] if element.children else ()
         if element.text and element.depth > 1 and (own or len(worded) != 1):
             add(Piece(element.text, element, node, "text", element.before, (*place, "text"), element.order))
         # A seed may give a clipped text as the page shows it, and then the rule reads that and not the whole.
@@ -274,21 +294,25 @@ class Outline:
                         add(Piece(text, element, start, read, self.before(start), (*place, read), element.order))
         if isinstance(node, DataNode) or element.tag in ("script", "style", "svg") or (parent and parent.tag == "svg"):
             return
-        for name, value in element.attributes.items():
-            if stands_in(name, value):
+        for name in filter(_holds_value, element.attributes):
+            if stands_in(name, value := element.attributes[name]):
                 value = self.view.appearance.attribute(node, name)
-            if not value or len(value) > _LONGEST_ATTRIBUTE or not _VALUE_ATTRIBUTES(name):
-                continue
-            if self.view.appearance.is_value(text := tidy(value)):
+            if value and len(value) <= _LONGEST_ATTRIBUTE and self.view.appearance.is_value(text := tidy(value)):
                 kind = next(filter(None, map(element.attributes.get, ("itemprop", "property", "name", "rel"))), "")
                 add(Piece(text, element, node, f"@{name}", element.before, (*place, kind, name), element.order))
 
     def element_at(self, node: Node) -> Element:
         """The node's element or, beyond the walk's limit, the nearest one around it."""
         current: Node | None = node
-        while current is not None and current.mem_id not in self._elements:
+        while current is not None:
+            if (element := self._elements.get(current.mem_id)) is not None:
+                return element
             current = current.parent
-        return self.elements[0] if current is None else self._elements[current.mem_id]
+        return self.elements[0]
+
+    def pieces_within(self, element: Element, most: int) -> list[Piece]:
+        start = bisect_left(self.pieces, element.order, key=_order)
+        return [piece for piece in self.pieces[start : start + most] if piece.order <= element.last]
 
     def before(self, node: Node) -> Words | None:
         return self._before[node.mem_id] if node.mem_id in self._before else self.element_at(node).before

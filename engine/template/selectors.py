@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from untemplate.engine.page.data.nodes import DataNode, step_class, step_name
@@ -19,6 +21,7 @@ _NAMING = re.compile(r"name|rel|headers|type|role|data-[a-z-]+").fullmatch
 _LOOKS = frozenset({"align", "bgcolor", "color", "size", "style", "target", "width"})
 _LINK_KIND = re.compile(r"^tel:|^mailto:|^http|(?<![/:])/[a-z_-]{3,}(?=[/?.])", re.IGNORECASE)
 _HASHED_END = re.compile(r"(.{4,}?(?:__|--))[\w-]{5,8}").fullmatch
+_last = attrgetter("last")
 _TELLING_TAGS = frozenset({"address", "article", "caption", "cite", "h1", "h2", "h3", "h4", "main", "time", "title"})
 
 
@@ -29,7 +32,12 @@ class Step(NamedTuple):
     key: str = ""  # as a path into JSON spells it
 
     def after(self, joint: str) -> "Step":
-        return Step(self.css, self.naming, joint, self.key)
+        return _joined(self, joint)
+
+
+@lru_cache(maxsize=1 << 14)
+def _joined(step: Step, joint: str) -> Step:
+    return Step(step.css, step.naming, joint, step.key)
 
 
 Selector = tuple[Step, ...]
@@ -43,6 +51,7 @@ def as_path(selector: Selector) -> str:
     return "".join(("." if step.joint == " > " else "..") + step.key for step in selector)
 
 
+@lru_cache(maxsize=1 << 14)
 def frailty(selector: Selector) -> int:
     """Orders selectors that find the same on a sample: named before counted, and short before long."""
     is_adrift = len(selector) == 1 and selector[0].naming > Naming.CLASS
@@ -57,6 +66,7 @@ def _quoted(value: str) -> str:
     return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
+@lru_cache(maxsize=1 << 14)
 def _key_step(key: str) -> Step:
     return Step(f".{step_class(key)}", Naming.MEANING, key=step_name(key))
 
@@ -66,8 +76,12 @@ def tag_step(element: Element) -> Step:
         return Step("*", Naming.MEANING, key="*")
     if isinstance(element.node, DataNode):
         return _key_step(element.node.key)
-    tag = element.tag if is_identifier(element.tag) else "*"
-    return Step(tag, Naming.CLASS if tag in _TELLING_TAGS else Naming.TAG)
+    return _tag_step(element.tag)
+
+
+@lru_cache(maxsize=1 << 10)
+def _tag_step(tag: str) -> Step:
+    return Step(tag if is_identifier(tag) else "*", Naming.CLASS if tag in _TELLING_TAGS else Naming.TAG)
 
 
 def indexed_step(element: Element) -> Step:
@@ -112,7 +126,7 @@ class Selection:
 
     def __init__(self, outline: Outline) -> None:
         self.outline = outline
-        self._found: dict[tuple[str | None, Selector], Sequence[Element]] = {}
+        self._found: dict[tuple[str | None, Selector], tuple[Element, ...]] = {}
         self._steps: dict[Element, list[Step]] = {}
         self._index: dict[tuple[str | None, str], list[Element]] = defaultdict(list)
         for element in outline.elements:
@@ -174,17 +188,16 @@ class Selection:
         contexts = dict.fromkeys(self.contexts(element, top))
         return [(*context, step.after(joint)) for context, joint in contexts for step in steps]
 
-    def select(self, selector: Selector, scripts: str | None) -> Sequence[Element]:
+    def select(self, selector: Selector, scripts: str | None) -> tuple[Element, ...]:
         if (found := self._found.get((scripts, selector))) is None:
-            found = self._found[scripts, selector] = self._select(selector, scripts)
+            found = self._found[scripts, selector] = tuple(self._select(selector, scripts))
         return found
 
     def _select(self, selector: Selector, scripts: str | None) -> Sequence[Element]:
         last = selector[-1]
         if len(selector) == 1:
             return self._one_step(last, scripts)
-        own, outer = self.select((last.after(""),), scripts), self.select(selector[:-1], scripts)
-        if not own or not outer:
+        if not (outer := self.select(selector[:-1], scripts)) or not (own := self.select((last.after(""),), scripts)):
             return ()
         if last.joint == " ":
             found: list[Element] = []
@@ -195,7 +208,7 @@ class Selection:
             return found
         if last.joint == " > ":
             parents = set(outer)
-            return [e for e in within(own, outer[0].order, max(e.last for e in outer)) if e.parent in parents]
+            return [e for e in within(own, outer[0].order, max(map(_last, outer))) if e.parent in parents]
         following = {(element.last + 1, element.parent) for element in outer}
         return [element for element in own if (element.order, element.parent) in following]
 
@@ -206,16 +219,20 @@ class Selection:
         if parts := _SIMPLE_STEP(step.css):
             tag, classes, identity, name, value, nth = parts.groups()
             first, *others = classes.split(".")[1:] or [""]
-            return [
-                element
-                for element in self._index.get((scripts, f".{first}" if first else tag), ())
-                if (not tag or element.tag == tag) and (not nth or element.nth == int(nth))
-                if not others or all(other in element.classes for other in others)
-                if (not identity or element.attributes.get("id") == identity)
-                and (not name or element.attributes.get(name) == value)
-            ]
-        found = dict.fromkeys(map(self.outline.element_at, self.outline.view.select(step.css)))
-        return sorted(found, key=lambda element: element.order)
+            found = self._index.get((scripts, f".{first}" if first else tag), [])
+            if first and tag:
+                found = [element for element in found if element.tag == tag]
+            if nth:
+                place = int(nth)
+                found = [element for element in found if element.nth == place]
+            for other in others:
+                found = [element for element in found if other in element.classes]
+            if identity:
+                found = [element for element in found if element.attributes.get("id") == identity]
+            if name:
+                found = [element for element in found if element.attributes.get(name) == value]
+            return found
+        return sorted(set(map(self.outline.element_at, self.outline.view.select(step.css))), key=lambda e: e.order)
 
     def offer(self, selector: Selector, scripts: str | None) -> None:
         """Spare the page's view the search for a selector that has been tried here."""

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Callable
-from itertools import islice
 from typing import NamedTuple
 
 from untemplate.engine.learn.features.feature import RISES, UNKNOWN, Feature, mean
@@ -35,11 +34,11 @@ def _echo(values: RowValues, text: str) -> Echo:
     places = [piece for piece in same[: 2 * MOST_PLACES] if _is_elsewhere(piece, values)][:MOST_PLACES]
     named = [float(field.names.of_piece(page, piece).best[field.at]) for piece in places]
     file = _FILE_NAME(text[-200:]) if field.profile.field.type == "url" else None
-    holding = islice(page.containing(letters(file[1] if file else text[:200])), MOST_PLACES)
+    holding = page.count_containing(letters(file[1] if file else text[:200]), MOST_PLACES)
     size = UNKNOWN
     if places and field.profile.field.many:
         size = math.log(len(field.slots.twins(page.outline, places[named.index(max(named))])) / len(values.items))
-    return Echo(places, named, len(list(holding)), size)
+    return Echo(places, named, holding, size)
 
 
 def _is_elsewhere(piece: Piece, values: RowValues) -> bool:

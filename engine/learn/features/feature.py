@@ -37,15 +37,24 @@ def averaged(table: Sequence[Feature[Subject]], subjects: Sequence[Subject]) -> 
     """Each feature's mean over the subjects for which it is known."""
     if len(subjects) == 1:
         return measure(table, subjects[0])
-    return {feature.name: mean(known(map(feature.measure, subjects))) for feature in table}
+    means = {}
+    for feature in table:
+        total, count = 0.0, 0
+        for subject in subjects:
+            if not math.isnan(value := feature.measure(subject)):
+                total += value
+                count += 1
+        means[feature.name] = total / count if count else UNKNOWN
+    return means
 
 
 def add_comparisons(table: Iterable[Feature[Any]], rivals: Sequence[Features]) -> None:
     for feature in table:
         if feature.compared:
-            best = max(known(rival.get(feature.name, UNKNOWN) for rival in rivals), default=UNKNOWN)
-            for rival in rivals:
-                rival[feature.compared_name] = rival.get(feature.name, UNKNOWN) - best
+            values = [rival.get(feature.name, UNKNOWN) for rival in rivals]
+            best, name = max(known(values), default=UNKNOWN), feature.compared_name
+            for rival, value in zip(rivals, values, strict=True):
+                rival[name] = value - best
 
 
 def known(values: Iterable[float]) -> list[float]:

@@ -22,9 +22,13 @@ from untemplate.engine.template.outline import HEADINGS, Element, Outline, Piece
 LONGEST_NAME = 50
 # So many fields show which block is the record's.
 MOST_COMPANY = 12
-_TITLES = ("h1", "h2", "h3")
 _DECLARING = ("itemprop", "property", "name", "k", "rel")
-_NAMING = re.compile(f"{'|'.join(_DECLARING)}|id|t|data-(?:test|qa|cy|auto|e2e|hook).*").fullmatch
+_NAMING = re.compile(f"{'|'.join(_DECLARING)}|id|t|data-(?:test|qa|cy|auto|e2e|hook).*")
+_is_naming = lru_cache(maxsize=1 << 10)(_NAMING.fullmatch)
+# The word for what a tag holds, where it says so.
+_TAG_WORDS = {"p": "paragraph", "img": "image", "time": "date", "address": "address"}
+_TAG_WORDS |= dict.fromkeys(("title", "h1", "h2", "h3"), "name")
+_LABEL_TAGS = HEADINGS | {"dt", "th", "b", "strong"}
 _WORD_END = re.compile(r"(?<=[^\W_])[-_:]|(?<=[a-z])(?=[A-Z])")
 
 
@@ -74,11 +78,17 @@ class NameReader:
         self._tables: dict[tuple[int, ...], Names] = {}
         self._places: dict[Outline, NamedPlaces] = {}
         self._company: dict[Element, float] = {}
+        self._values: dict[tuple[Element, int, str, str, str], Names] = {}
+        self._named_fields: dict[int, list[int]] = {id(self._nothing): []}
+        self._near_families: dict[Element, list[set[int]]] = {}
 
     def match(self, *labels: str | None) -> Numbers:
         if (found := self._labels.get(labels)) is None:
-            matches = (self._names.match(label) for label in labels if label and len(label) <= LONGEST_NAME)
-            found = self._labels[labels] = self._best_of(*(match for match in matches if match is not None))
+            matches = []
+            for label in labels:
+                if label and len(label) <= LONGEST_NAME and (match := self._names.match(label)) is not None:
+                    matches.append(match)
+            found = self._labels[labels] = self._best_of(*matches) if matches else self._nothing
         return found
 
     def _best_of(self, *matches: Numbers) -> Numbers:
@@ -93,9 +103,9 @@ class NameReader:
 
     def _markup(self, element: Element) -> Numbers:
         if (own := self._own.get(element)) is None:
-            names = [value for name, value in element.attributes.items() if name != "class" and _NAMING(name)]
+            names = [value for name, value in element.attributes.items() if _is_naming(name)]
             if not element.scripts:
-                names += ["name" if element.tag in _TITLES else _tag_word(element), *element.classes[:6]]
+                names += [_TAG_WORDS.get(element.tag), *element.classes[:6]]
             own = self._own[element] = self._nothing if element.tag in ("html", "body") else self.match(*names)
         return own
 
@@ -106,6 +116,12 @@ class NameReader:
 
     def of(self, page: StudiedPage, element: Element, node: Node, read: str, whole: str, value: str) -> Names:
         """The names of a value, which is all or a part of the text `whole` that starts at the node."""
+        asked = element, node.mem_id, read, whole, value
+        if (names := self._values.get(asked)) is None:
+            names = self._values[asked] = self._read(page, element, node, read, whole, value)
+        return names
+
+    def _read(self, page: StudiedPage, element: Element, node: Node, read: str, whole: str, value: str) -> Names:
         around = list(islice(element.lineage(), 1, 3))
         declared = [*map(element.attributes.get, _DECLARING), read[6:] if read.startswith("@data-") else ""]
         label = heading = column = hint = after = self._nothing
@@ -140,22 +156,27 @@ class NameReader:
             found = self._places[outline] = NamedPlaces([[] for _ in range(self._fields)], defaultdict(set))
             for element in outline.elements:
                 own = self._markup(element)
-                is_label = element.tag in HEADINGS or element.tag in ("dt", "th", "b", "strong")
-                for at in self._clearly(self._best_of(own, self.match(element.text)) if is_label else own):
-                    found.orders[at].append(element.order)
                 if named := self._clearly(own):
                     for family in _families(element):
                         found.families[family].update(named)
+                if element.tag in _LABEL_TAGS:
+                    named = self._clearly(self._best_of(own, self.match(element.text)))
+                for at in named:
+                    found.orders[at].append(element.order)
         return self._places[outline]
 
     def _clearly(self, match: Numbers) -> list[int]:
-        return [] if match is self._nothing else [at for at, said in enumerate(match[SAID].tolist()) if said > NAMED]
+        if (named := self._named_fields.get(id(match))) is None:
+            named = self._named_fields[id(match)] = [at for at, said in enumerate(match[SAID].tolist()) if said > NAMED]
+        return named
 
     def family(self, element: Element, outline: Outline, field: int) -> float:
         """The share of the other fields that are named in the same way: offer-price goes with offer-title."""
-        families = self.places(outline).families
-        near = (families.get(family, ()) for above in islice(element.lineage(), 2) for family in _families(above))
-        most = max((len(fields) - (field in fields) for fields in near), default=0)
+        if (near := self._near_families.get(element)) is None:
+            families = self.places(outline).families
+            own = (family for above in islice(element.lineage(), 2) for family in _families(above))
+            near = self._near_families[element] = [families[family] for family in own if family in families]
+        most = max([len(fields) - (field in fields) for fields in near], default=0)
         return most / max(1, self._fields - 1)
 
     def company(self, element: Element, outline: Outline, height: int) -> float:
@@ -169,13 +190,6 @@ class NameReader:
                 bisect_left(orders, above.order) < bisect_left(orders, above.last + 1) for orders in fields
             )
         return self._company[above]
-
-
-def _tag_word(element: Element) -> str:
-    """The word for what a tag holds, if it says so."""
-    return {"p": "paragraph", "img": "image", "time": "date", "address": "address", "title": "name"}.get(
-        element.tag, ""
-    )
 
 
 def _headings(element: Element) -> list[str]:

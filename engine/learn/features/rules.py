@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from untemplate.engine.learn.features.agreement import AGREEMENT, ECHOES, echoes
@@ -16,6 +17,7 @@ from untemplate.engine.learn.features.setting import SETTING, Setting
 from untemplate.engine.learn.features.template import LISTS, TEMPLATE, SlotUse
 from untemplate.engine.learn.features.values import FieldSample, RuleValues
 from untemplate.engine.learn.propose.candidates import Candidate, Output
+from untemplate.engine.template.selectors import Selector
 
 # A rival whose name is at most this much worse than the best is named about as well.
 WELL_NAMED = 0.2
@@ -61,9 +63,15 @@ def describe_rules(
     for use, own in zip(uses, rivals, strict=True):
         own |= context | measure(STANDING, Standing(own["setting: order"], well_named))
         for candidate in use.values.output.candidates:
-            wording = measure(SELECTOR, candidate.selector) | measure(WORDING, Wording(candidate, use, are_copied))
-            described[candidate] = own | wording | measure(COMPOSITION, candidate.locator)
+            features = described[candidate] = own | _describe_selector(candidate.selector)
+            features |= measure(WORDING, Wording(candidate, use, are_copied))
+            features |= measure(COMPOSITION, candidate.locator)
     return described
+
+
+@lru_cache(maxsize=1 << 10)
+def _describe_selector(selector: Selector) -> Features:
+    return measure(SELECTOR, selector)
 
 
 def _describe_values(use: SlotUse, seeds: SeedEvidence) -> Features:

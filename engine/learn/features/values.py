@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 
-import numpy as np
-
 from untemplate.engine.learn.features.feature import mean
 from untemplate.engine.learn.features.name_reader import NameReader
 from untemplate.engine.learn.features.surroundings import is_shown
@@ -17,7 +15,7 @@ from untemplate.engine.learn.seeds.profiles import FieldProfile, FieldProfiles
 from untemplate.engine.learn.seeds.shapes import Shape, shape
 from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.page.view import Item
-from untemplate.engine.template.outline import Element, within
+from untemplate.engine.template.outline import Element
 from untemplate.engine.template.slots import Slots
 
 # Rows and values looked at closely. More would not change a mean by much.
@@ -64,11 +62,11 @@ class RowValues:
         self.element = element = self.outline.element_at(node)
         self.lineage = list(islice(element.lineage(), 7))
         self.parent = element.parent or element
-        self.elements = [self.outline.element_at(item.node) for item in items[:MOST_VALUES]]
+        self.elements = [element, *(self.outline.element_at(item.node) for item in items[1:MOST_VALUES])]
         self.is_shown = is_shown(element)
         self.is_text = self.is_shown and read[0] != "@"
         self.before = self.outline.before(node)
-        own = [piece for piece in within(self.outline.pieces, element.order, element.last)[:12] if piece.read == read]
+        own = [piece for piece in self.outline.pieces_within(element, most=12) if piece.read == read]
         self.piece = next((piece for piece in own if piece.node.mem_id == node.mem_id), own[0] if own else None)
         self.whole = self.piece.text if self.piece else self.text
         self.names = field.names.of(self.page, element, node, read, self.whole, self.text)
@@ -90,4 +88,4 @@ class RuleValues:
 
     @cached_property
     def shape(self) -> Shape:
-        return Shape(*np.array([shape(text) for text in self.texts]).mean(axis=0).tolist())
+        return Shape._make([sum(part) / len(part) for part in zip(*map(shape, self.texts), strict=True)])

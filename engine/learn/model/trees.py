@@ -1,7 +1,9 @@
 """One fitted score: weights and boosted trees, stored as numbers and evaluated with NumPy. training/ fits them."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -17,8 +19,8 @@ LARGEST_TERM = 4.0
 
 
 def as_table(described: Sequence[Features], names: Sequence[str]) -> Table:
-    rows = [[features.get(name, MISSING) for name in names] for features in described]
-    return _bounded(np.array(rows, dtype=np.float32).reshape(-1, len(names)))
+    cells = chain.from_iterable(map(features.get, names, repeat(MISSING)) for features in described)
+    return _bounded(np.frombuffer(array("f", list(cells)), dtype=np.float32).reshape(-1, len(names)))
 
 
 def columns_as_table(columns: Mapping[str, Any], names: Sequence[str], size: int) -> Table:
@@ -30,7 +32,7 @@ def columns_as_table(columns: Mapping[str, Any], names: Sequence[str], size: int
 
 
 def _bounded(table: Table) -> Table:
-    return np.nan_to_num(table, nan=MISSING).clip(MISSING, -MISSING)
+    return np.fmax(table, np.float32(MISSING)).clip(max=-MISSING)  # fmax takes the bound in place of an unknown
 
 
 def as_terms(table: Table) -> Table:

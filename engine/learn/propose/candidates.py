@@ -92,7 +92,7 @@ class Proposer:
         pages = list(dict.fromkeys([origin.row.page, *self.pages[:: len(self.pages) // PAGES_COMPARED + 1]]))
         alike: dict[tuple[tuple[Element, ...], ...], list[Selector]] = defaultdict(list)
         for selector in selection.selectors(element, selection.own_steps(element), top):
-            alike[tuple(tuple(page.selection.select(selector, element.scripts)) for page in pages)].append(selector)
+            alike[tuple([page.selection.select(selector, element.scripts) for page in pages])].append(selector)
         wanted = set(origin.wanted)
 
         def rank(found: tuple[tuple[Element, ...], ...]) -> tuple[float, int]:
@@ -101,9 +101,10 @@ class Proposer:
             fit = holding / max(len(own), holding, 1) * holding if wanted else (len(own) > 1) == self.profile.field.many
             return -round(fit * (sum(map(bool, found)) > len(found) / 2), 1), min(map(frailty, alike[found]))
 
-        ranked = sorted((found for found in alike if element in found[0]), key=rank)
+        ranks = {found: rank(found) for found in alike if element in found[0]}
+        ranked = sorted(ranks, key=ranks.__getitem__)
         # The widest are for labels and headings to narrow.
-        widest = sorted(ranked, key=lambda found: (-sum(map(bool, found)), len(found[0]) == 1, rank(found)[1]))[:2]
+        widest = sorted(ranked, key=lambda found: (-sum(map(bool, found)), len(found[0]) == 1, ranks[found][1]))[:2]
         groups = []
         for found in dict.fromkeys([*ranked[: SELECTORS_TRIED - 2], *widest]):
             plain = sorted(alike[found], key=frailty)
@@ -168,7 +169,12 @@ class Proposer:
         nodes, many = row.division.nodes(every, row.number), self.profile.field.many
         if len(nodes) > LONGEST_LIST and every.label is None:
             return [], False
-        found = [item.node.mem_id for item in reader.matches(row.page.view, nodes, every)]
+        found: list[int] = []
+        own = piece.node.mem_id
+        for item in reader.matches(row.page.view, nodes, every):
+            found.append(item.node.mem_id)
+            if len(found) > 1 and found[-2] == own:  # it is known to be neither alone nor the last
+                break
         at = next((found.index(node.mem_id) for node in (piece.node, element.node) if node.mem_id in found), None)
         if at is None:
             return ([0] if many and found and every.read == "line" else []), False
@@ -182,8 +188,9 @@ class Proposer:
     def _add(self, locators: Sequence[Locator], selectors: Sequence[Selector], wording: object) -> None:
         items = [row.read(locators[0]) for row in self.rows]
         if any(items):
-            given = tuple(tuple((item.text, item.node.mem_id) for item in found) for found in items)
-            output = self._outputs.setdefault((given, locators[0].read), Output(items, locators[0].read, []))
+            given = tuple([tuple([(text, node.mem_id) for text, node in found]) for found in items]), locators[0].read
+            if (output := self._outputs.get(given)) is None:
+                output = self._outputs[given] = Output(items, locators[0].read, [])
             for number, (locator, selector) in enumerate(zip(locators, selectors, strict=True)):
                 rival = self._wordings.get((output, wording, number))
                 if rival is None or frailty(selector) < frailty(rival.selector):

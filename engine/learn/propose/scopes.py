@@ -256,7 +256,7 @@ def _row_scopes(
                 tried.add((selector, row.last is None))
                 division = (
                     row.last is None,
-                    tuple(tuple(page.selection.select(selector, row.start.scripts)) for page in pages),
+                    tuple([page.selection.select(selector, row.start.scripts) for page in pages]),
                 )
                 alike[division].append((selector, row))
                 if len(alike[division]) == 1:

@@ -137,10 +137,11 @@ def _grow(anchor: FieldSlot, at: dict[Pair, dict[FieldSlot, list[Hit]]], slots: 
     support: dict[FieldSlot, float] = defaultdict(float)
     counts: dict[FieldSlot, int] = defaultdict(int)
     for match in matches:
+        weight = match.weight()
         for item, hit in match.hits.items():
             # Among equals, the slot that stands nearest to the anchor is the record's own.
             shared = match.anchor.element.meet(hit.piece.element)
-            support[item] += match.weight() * hit.score * (1 + 0.01 * (shared.depth if shared else 0))
+            support[item] += weight * hit.score * (1 + 0.01 * (shared.depth if shared else 0))
             counts[item] += 1
     chosen = {anchor[0]: anchor}
     for item in sorted(support, key=lambda item: -support[item]):

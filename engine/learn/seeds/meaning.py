@@ -1,7 +1,9 @@
 """What the fields' names mean, and how well a label says each of them."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
+from operator import mul
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -64,6 +66,12 @@ def _is_unknown(sense: Sense) -> bool:
     return sense[0].startswith("?")
 
 
+def _stem(sense: Sense) -> str:
+    """Senses that differ in this are not close at all."""
+    return sense[0][: COMMON_STEM + 1]
+
+
+@lru_cache(maxsize=1 << 14)
 def _weight(word: Word) -> int:
     """A word that can be mere filler, such as "item", says little."""
     return min(DEEPEST, *map(len, word)) ** 2
@@ -84,8 +92,14 @@ class FieldNames:
             for label in (*self._own[at], *self._implied(name, field, name in core))
             if (words := self._words(label))
         ]
+        self._by_stem: dict[str, set[int]] = defaultdict(set)
+        for number, (_, words) in enumerate(self._names):
+            for word in words:
+                for sense in word:
+                    self._by_stem[_stem(sense)].add(number)
         self._related: dict[Word, list[int]] = {}
         self._matches: dict[str, Numbers | None] = {}
+        self._is_known: dict[str, bool] = {}
 
     def _words(self, label: str) -> list[Word]:
         """Numbers, as in `isbn_13` and `col-6`, are no part of a name."""
@@ -116,8 +130,10 @@ class FieldNames:
 
     def is_known(self, label: str) -> bool:
         """Whether a label names some field, be it one of these or not."""
-        words = self._words(label)
-        return 0 < len(words) <= DEEPEST and all(not _is_unknown(word[0]) for word in words)
+        if label not in self._is_known:
+            words = self._words(label)
+            self._is_known[label] = 0 < len(words) <= DEEPEST and all(not _is_unknown(word[0]) for word in words)
+        return self._is_known[label]
 
     def match(self, label: str) -> Numbers | None:
         """The rows SAID, PURELY and SPELT, with a column for each field. None if the label says nothing of any."""
@@ -127,31 +143,36 @@ class FieldNames:
 
     def _match(self, label: str) -> Numbers | None:
         theirs = self._words(label)
-        related = sorted({number for word in theirs for number in self._names_related_to(word)})
+        related: set[int] = set()
+        for word in theirs:
+            related.update(self._names_related_to(word))
         if not related:
             return None
         found, spelling = np.zeros((3, self._count)), letters(label)
-        for number in related:
+        best = [0.0] * self._count
+        for number in sorted(related):
             at, ours = self._names[number]
             grid = [[_closeness(own, other) for other in theirs] for own in ours]
             said = _weighted([max(row) for row in grid], ours)
             purely = _weighted([max(column) for column in zip(*grid, strict=True)], theirs)
-            if said * (1 + purely) > found[SAID, at] * (1 + found[PURELY, at]):
+            if said * (1 + purely) > best[at]:
+                best[at] = said * (1 + purely)
                 terms = self._spellings[at]
                 spelt = sum(term[:COMMON_STEM] in spelling for term in terms) / max(1, len(terms))
                 found[:, at] = said, purely, spelt
         return found
 
     def _names_related_to(self, word: Word) -> list[int]:
-        if word not in self._related:
-            self._related[word] = [
-                number
-                for number, (_, ours) in enumerate(self._names)
-                if any(_closeness(own, word) and (_weight(own) > 1 or len(ours) == 1) for own in ours)
-            ]
-        return self._related[word]
+        if (related := self._related.get(word)) is None:
+            related = self._related[word] = []
+            for number in {number for sense in word for number in self._by_stem.get(_stem(sense), ())}:
+                ours = self._names[number][1]
+                if any(_closeness(own, word) and (_weight(own) > 1 or len(ours) == 1) for own in ours):
+                    related.append(number)
+        return related
 
 
 def _weighted(scores: Sequence[float], words: Sequence[Word]) -> float:
-    weights = [_weight(word) for word in words]
-    return sum(score * weight for score, weight in zip(scores, weights, strict=True)) / sum(weights)
+    weights = list(map(_weight, words))
+    total: float = sum(map(mul, scores, weights))
+    return total / sum(weights)

@@ -17,6 +17,9 @@ Numbers = NDArray[np.float64]
 PROFILED_CHARACTERS = 300
 
 _KINDS = [re.compile(kind).findall for kind in (r"\d", f"[{HAN}]", r"[^\w\s]", r"[A-ZÀ-ÞА-Я]", r" ")]
+_KIND_OF_BYTE = bytes(
+    next((kind for kind, find in enumerate(_KINDS) if find(chr(code))), len(_KINDS)) for code in range(256)
+)
 _PICTURE = r"(?i)\.(?:jpe?g|png|webp|avif)\b"
 _SIGN = re.compile(r"[$€£¥￥₹₽元]").search
 
@@ -56,11 +59,18 @@ FORMATS = (
 _FINDERS = [(standard.word, re.compile(standard.pattern).search) for standard in FORMATS]
 
 
+def _count_kinds(text: str) -> list[int]:
+    if text.isascii():  # this way is several times as quick
+        kinds = text.encode().translate(_KIND_OF_BYTE)
+        return [kinds.count(kind) for kind in range(len(_KINDS))]
+    return [len(find(text)) for find in _KINDS]
+
+
 @lru_cache(maxsize=1 << 16)
 def shape(text: str) -> Shape:
     start = text[:PROFILED_CHARACTERS] or " "
     is_link = start.startswith(("http", "/", "www.")) and " " not in start
-    shares = (math.sqrt(len(find(start)) / len(start)) for find in _KINDS)
+    shares = [math.sqrt(count / len(start)) for count in _count_kinds(start)]
     edges = start[0].isdigit(), text.endswith((".", "!", "。")), start[0].isupper()
     marks = is_link, is_link and bool(re.search(_PICTURE, start)), bool(_SIGN(start))
     return Shape._make((math.log1p(len(text)), *shares, *map(float, (*edges, *marks))))

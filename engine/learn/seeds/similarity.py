@@ -10,6 +10,7 @@ import statistics
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from itertools import repeat
 from typing import Any
 
 from rapidfuzz.distance import Indel
@@ -49,13 +50,17 @@ _BILINGUAL = re.compile(rf"([{HAN}]\S+)\s+([^{HAN}]{{4,}})|([^{HAN}]{{4,}})\s([{
 _ZONE = re.compile(r"\b(?![AP]M)[A-Z]{2,5}\b|(?<=\d)Z$|(?<=:\d\d) ?[-+]\d\d:?\d\d$")
 _HAS_DECIMALS = re.compile(r"\d[.,]\d\d?(?!\d)").search
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 NUMERIC = ("number", "money", "integer")
 
 
 @lru_cache(maxsize=1 << 17)
 def letters(text: str) -> str:
     """The folded letters and digits alone, by which a value is found however a page punctuates it."""
-    return _NOT_ALPHANUMERIC.sub("", fold(text))
+    folded = fold(text)
+    if folded.isascii():  # this way is several times as quick
+        return folded.encode().translate(None, _ASCII_SIGNS).decode()
+    return _NOT_ALPHANUMERIC.sub("", folded)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -111,7 +116,7 @@ class Similarity:
 
     def weight(self, some: frozenset[str]) -> float:
         if (total := self._totals.get(some)) is None:
-            total = self._totals[some] = math.fsum(self._weights.get(word, self._rarest) for word in some)
+            total = self._totals[some] = math.fsum(map(self._weights.get, some, repeat(self._rarest)))
         return total
 
     def rarity(self, value: str) -> float:
@@ -147,7 +152,8 @@ class Similarity:
         # Another site may round a measure, so of numbers only money is held to its decimals.
         if self.field.type in ("money", "datetime") and self.loses_a_part(text, value):
             return LOSES_A_PART
-        same_letters = letters(text) == letters(value) != ""
+        spelt, wanted = letters(text), letters(value)
+        same_letters = spelt == wanted != ""
         if self.numeric and number_of(value) is not None:
             return SAME_LETTERS if same_letters and number_of(text) == number_of(value) else self._numbers(text, value)
         if same_letters:
@@ -164,7 +170,7 @@ class Similarity:
                     value, self.field.type
                 )
                 return SAME_VALUE * _bareness(text, value) if is_same and typed_key(value, self.field.type) else 0.0
-        if letters(text) in halves(value) or letters(value) in halves(text):
+        if spelt in halves(value) or wanted in halves(text):
             return MERELY_CLOSE
         ours, theirs = bag(text), bag(value)
         overlap = self._cosine(ours, theirs)
@@ -172,8 +178,8 @@ class Similarity:
             return SAME_VALUE * overlap
         if overlap and len(ours) <= LONGEST_NAME >= len(theirs):
             overlap = max(overlap, EXACT * self._cosine(_abbreviated(ours, theirs), _abbreviated(theirs, ours)))
-        spelling = Indel.normalized_similarity(letters(text), letters(value), score_cutoff=TYPO)
-        return max(SAME_VALUE * overlap, MERELY_CLOSE * spelling if letters(value) else 0.0)
+        spelling = Indel.normalized_similarity(spelt, wanted, score_cutoff=TYPO)
+        return max(SAME_VALUE * overlap, MERELY_CLOSE * spelling if wanted else 0.0)
 
     def _cosine(self, one: frozenset[str], other: frozenset[str]) -> float:
         shared = one & other
@@ -260,7 +266,8 @@ def _harmonic(grid: list[list[float]], many: bool) -> float:
         return 0.0
     if not many:
         return max(grid[0])
-    precision, recall = statistics.fmean(map(max, grid)), statistics.fmean(map(max, zip(*grid, strict=True)))
+    precision = math.fsum(map(max, grid)) / len(grid)
+    recall = math.fsum(map(max, zip(*grid, strict=True))) / len(grid[0])
     # Recall counts for more: a seed often lists only some of the values.
     return 5 * precision * recall / (4 * precision + recall) if precision else 0.0
 

@@ -17,7 +17,7 @@ LOOSE_SEGMENT = 0.55
 FOUND_BY_LOOK = ("number", "money", "integer", "date", "datetime", "duration", "phone")
 
 _ATOM = re.compile(rf"[{HAN}]|\d+|[^\W\d_{HAN}]+")
-_SEGMENT = re.compile(r"(?:(?! [-–—/] )[^,，;；|·•:：])+")
+_SEGMENT = re.compile(r"(?:[^ ,，;；|·•:：]++| (?![-–—/] ))++")
 
 
 class Span(NamedTuple):
@@ -34,6 +34,12 @@ def _atoms(text: str) -> tuple[str, dict[int, int], dict[int, int]]:
     ends = list(accumulate(map(len, keys)))
     starts = {end - len(part): atom.start() for end, part, atom in zip(ends, keys, found, strict=True)}
     return "".join(keys), starts, {end: atom.end() for end, atom in zip(ends, found, strict=True)}
+
+
+@lru_cache(maxsize=1 << 14)
+def _segments(text: str) -> list[tuple[str, int, int]]:
+    """The parts between its punctuation marks, if there are several, with their starts and ends."""
+    return [(tidy(found[0]), *found.span()) for found in _SEGMENT.finditer(text) if found[0] != text]
 
 
 def spans(text: str, value: str, similarity: Similarity) -> Iterator[Span]:
@@ -55,6 +61,6 @@ def spans(text: str, value: str, similarity: Similarity) -> Iterator[Span]:
                 at = text.find(value, max(0, start - 3), end + 3)
                 yield Span(score, at, at + len(value)) if at >= 0 else Span(score, start, end)
     elif similarity.field.type == "text":
-        for found in _SEGMENT.finditer(text):
-            if found[0] != text and (score := similarity.weak(tidy(found[0]), value)) >= LOOSE_SEGMENT:
-                yield Span(score, found.start(), found.end())
+        for segment, start, end in _segments(text):
+            if (score := similarity.weak(segment, value)) >= LOOSE_SEGMENT:
+                yield Span(score, start, end)

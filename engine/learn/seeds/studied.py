@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate, islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from untemplate.engine.learn.seeds.similarity import (
@@ -44,6 +45,7 @@ WITHIN_TEXT = 0.9
 # The day in a row says more of where the record is than the month or the year in the heading above it.
 REST_OF_DATE = 0.85
 
+_score = attrgetter("score")
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)").search
 
 
@@ -60,6 +62,7 @@ class StudiedPage:
         self.outline = Outline(self.view, cluster)
         self.selection = Selection(self.outline)
         self._hits: dict[tuple[Similarity, str], list[Hit]] = {}
+        self._counts: dict[tuple[str, int], int] = {}
         self.view.labels.update(
             (piece.node.mem_id, label_text(piece.before.text) if piece.before else "")
             for piece in self.outline.pieces
@@ -125,14 +128,22 @@ class StudiedPage:
             yield from pieces[number]
             at = text.find(sought, ends[number])
 
+    def count_containing(self, sought: str, most: int) -> int:
+        if (sought, most) not in self._counts:
+            self._counts[sought, most] = len(list(islice(self.containing(sought), most)))
+        return self._counts[sought, most]
+
     def hits(self, similarity: Similarity, value: str) -> list[Hit]:
         """Where the value stands, alone, within a text or in other words; the closest first."""
         if (found := self._hits.get((similarity, value))) is None:
             found = []
+            best_parts: dict[str, Span | None] = {value: None}  # a page repeats its texts
             for piece in dict.fromkeys(self._promising(similarity, value)):
-                whole = similarity.weak(piece.text, value)
-                parts = spans(piece.text, value, similarity) if piece.text != value and piece.is_one_text else ()
-                part = max(parts, key=lambda span: span.score, default=None)
+                whole, part = similarity.weak(piece.text, value), None
+                if piece.is_one_text:
+                    if piece.text not in best_parts:
+                        best_parts[piece.text] = max(spans(piece.text, value, similarity), key=_score, default=None)
+                    part = best_parts[piece.text]
                 if part and part.end - part.start < len(piece.text):
                     found.append(Hit(piece, max(whole, WITHIN_TEXT * part.score), part))
                 elif whole >= RELATED:
