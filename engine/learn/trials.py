@@ -15,7 +15,7 @@ from untemplate.engine.learn.features.seeds import SeedEvidence
 from untemplate.engine.learn.features.survey import SITE, SITE_AS_KNOWN, Survey
 from untemplate.engine.learn.features.values import FieldSample
 from untemplate.engine.learn.model.scorer import Scorer
-from untemplate.engine.learn.propose.candidates import Candidate, Proposer
+from untemplate.engine.learn.propose.candidates import Candidate, Proposer, SharedWork
 from untemplate.engine.learn.propose.composed import with_composed
 from untemplate.engine.learn.propose.origins import Origin, likely_origins, matched_origins
 from untemplate.engine.learn.propose.scopes import SampledRow, Scope
@@ -45,6 +45,7 @@ class RuleSearch:
         self.scope, self.profiles, self.slots, self.scorer = scope, profiles, slots, scorer
         self.rows = [*scope.examples, *scope.others]
         self._names = NameReader(profiles.names, len(profiles.fields))
+        self._shared = SharedWork()
 
     @cached_property
     def _survey(self) -> Survey:
@@ -89,7 +90,8 @@ class RuleSearch:
         return self.trial_from(self._origins_in(rows, profile), profile, rows)
 
     def trial_from(self, origins: Sequence[Origin], profile: FieldProfile, rows: Sequence[SampledRow]) -> Trial:
-        outputs = Proposer(rows, profile, self.slots).outputs(origins)
+        shared = self._shared if rows is self.rows else None
+        outputs = Proposer(rows, profile, self.slots, shared=shared).outputs(origins)
         outputs = with_composed(rows, profile, self.slots, outputs)
         outputs = [output for output in outputs if not verdicts.is_rejected(output, rows, profile.name)]
         # A column that no field asks for is scored by itself.

@@ -56,17 +56,21 @@ class Forest:
             np.concatenate([tree[part] for tree in trees]) for part in range(4)
         )
         self._left = left + np.repeat(self._roots, sizes)
+        # A leaf leads to itself, so that all trees can take the same number of steps.
+        leaves = np.flatnonzero(self._feature < 0)
+        self._threshold = self._threshold.astype(float)
+        self._left[leaves], self._threshold[leaves] = leaves, np.inf
+        self._depth, nodes = 0, self._roots
+        while len(nodes := nodes[self._feature[nodes] >= 0]):
+            self._depth, nodes = self._depth + 1, np.concatenate([self._left[nodes], self._left[nodes] + 1])
 
     def predict(self, table: Table) -> NDArray[np.float64]:
         """A score from 0 to 1 for each row."""
         trees, cells = len(self._roots), table.ravel()
         nodes = np.tile(self._roots, len(table))
         row_starts = np.repeat(np.arange(len(table)) * table.shape[1], trees)
-        moving = np.flatnonzero(self._feature[nodes] >= 0)
-        while len(moving):
-            at = nodes[moving]
-            nodes[moving] = at = self._left[at] + (cells[row_starts[moving] + self._feature[at]] > self._threshold[at])
-            moving = moving[self._feature[at] >= 0]
+        for _ in range(self._depth):
+            nodes = self._left[nodes] + (cells[row_starts + self._feature[nodes]] > self._threshold[nodes])
         log_odds = self._bias + as_terms(table) @ self._weights + self._value[nodes].reshape(-1, trees).sum(axis=1)
         scores: NDArray[np.float64] = 1 / (1 + np.exp(-log_odds))
         return scores

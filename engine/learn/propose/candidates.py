@@ -56,23 +56,41 @@ class Candidate:
     score: float = 0.0
 
 
+class SharedWork:
+    """What has been worked out on one sample of rows. Different fields often start from the same pieces."""
+
+    def __init__(self) -> None:
+        self.selectors: dict[tuple[object, ...], list[list[Selector]]] = {}
+        self.picks: dict[tuple[object, ...], tuple[list[int], bool]] = {}
+        self.items: dict[tuple[object, ...], list[list[Item]]] = {}
+
+
 class Proposer:
     """Candidates for one field on a sample of rows, each tried on all of them."""
 
     def __init__(
-        self, rows: Sequence[SampledRow], profile: FieldProfile, slots: Slots, keys: Mapping[str, Any] = {}
+        self,
+        rows: Sequence[SampledRow],
+        profile: FieldProfile,
+        slots: Slots,
+        keys: Mapping[str, Any] = {},
+        shared: SharedWork | None = None,
     ) -> None:
-        """`keys` are for locators whose values are made, such as their scale or their other parts."""
+        """`keys` are for locators whose values are made, such as their scale. With them, no work can be `shared`."""
+        self._shared = shared or SharedWork()
         self.rows, self.profile, self.slots, self._keys = rows, profile, slots, keys
         self.pages = list(dict.fromkeys(row.page for row in rows))
-        self._tried: set[tuple[object, ...]] = set()
+        self._tried: dict[tuple[object, ...], set[Piece | int]] = defaultdict(set)  # a rule's pieces, and its picks
         self._outputs: dict[object, Output] = {}
         self._wordings: dict[tuple[object, ...], Candidate] = {}
 
     def outputs(self, origins: Iterable[Origin]) -> list[Output]:
         for origin in origins:
             for element, read in _readings(origin, self.profile):
-                for selectors in self._selectors(origin, element):
+                asked = origin.row, origin.piece, element, tuple(origin.wanted), self.profile.field.many
+                if asked not in self._shared.selectors:
+                    self._shared.selectors[asked] = self._selectors(origin, element)
+                for selectors in self._shared.selectors[asked]:
                     self._propose(origin, element, read, selectors)
         for output in self._outputs.values():
             output.candidates = []
@@ -113,7 +131,7 @@ class Proposer:
         return groups
 
     def _propose(self, origin: Origin, element: Element, read: str, selectors: Sequence[Selector]) -> None:
-        row, piece, scripts = origin.row, origin.piece, element.scripts
+        row, piece, scripts, many = origin.row, origin.piece, element.scripts, self.profile.field.many
         for selector in selectors:
             for page in self.pages:
                 page.selection.offer(selector, scripts)
@@ -125,17 +143,23 @@ class Proposer:
         is_several = len(within(row.page.selection.select(selectors[0], scripts), *row.range)) > FURTHEST_MATCH / 2
         ways = [way for way in origin.cuts if not (way.split and is_several and not row.pair)]
         for hold, way, base in product(self._holds(origin, element, selectors[0]), ways, _bases(origin, self.profile)):
-            if (asked := (selectors[0], read, *hold.items(), way, base, piece)) in self._tried:
+            rule = (selectors[0], read, *hold.items(), way, base)
+            if piece in (tried := self._tried[rule]):
                 continue
-            self._tried.add(asked)
+            tried.add(piece)
             keys: dict[str, Any] = common | hold | way._asdict() | {"base": base}
-            every = Locator(**keys, **places[0], nth=0)
-            picks, is_alone = self._picks(row, piece, element, every)
-            for nth in picks:
-                if (asked := (selectors[0], read, *hold.items(), way, base, nth)) not in self._tried:
-                    self._tried.add(asked)
+            reading = rule, scripts, common["visible"], common["digits"]
+            if (picks := self._shared.picks.get(asked := (reading, row, piece, element, many))) is None:
+                every = Locator(**keys, **places[0], nth=0)
+                picks = self._shared.picks[asked] = self._picks(row, piece, element, every)
+            nths, is_alone = picks
+            for nth in nths:
+                if nth not in tried:
+                    tried.add(nth)
                     locators = [Locator(**keys, **place, nth=nth) for place in places]
-                    self._add(locators, selectors, (tuple(hold), way, base, min(nth, 2), is_alone))
+                    if (items := self._shared.items.get((reading, nth))) is None:
+                        items = self._shared.items[reading, nth] = [each.read(locators[0]) for each in self.rows]
+                    self._add(items, locators, selectors, (tuple(hold), way, base, min(nth, 2), is_alone))
 
     def _holds(self, origin: Origin, element: Element, selector: Selector) -> Iterator[dict[str, Any]]:
         """What tells the value from others that the selector finds."""
@@ -185,8 +209,9 @@ class Proposer:
             picks = [0, *picks[:1]] if every.split and len(found) > 1 else [0]
         return picks, len(found) == 1
 
-    def _add(self, locators: Sequence[Locator], selectors: Sequence[Selector], wording: object) -> None:
-        items = [row.read(locators[0]) for row in self.rows]
+    def _add(
+        self, items: list[list[Item]], locators: Sequence[Locator], selectors: Sequence[Selector], wording: object
+    ) -> None:
         if any(items):
             given = tuple([tuple([(text, node.mem_id) for text, node in found]) for found in items]), locators[0].read
             if (output := self._outputs.get(given)) is None:
