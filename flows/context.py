@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any, TypeVar
 
-from untemplate.schemas.runs import Progress
+from untemplate.schemas.progress import Progress
 from untemplate.tasks.job import Inputs
 
 T = TypeVar("T")

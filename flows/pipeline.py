@@ -3,20 +3,23 @@
 from contextlib import AbstractContextManager
 from typing import Any, cast
 
+# Prefect would import these once a flow starts. Here they load while a temporary server is still starting.
+import fastapi.encoders  # noqa: F401
+import prefect.flow_engine
+import prefect.task_engine
+import prefect.utilities.visualization  # noqa: F401
 from prefect import flow
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
-from untemplate.flows.context import checked_inputs, reporter
+from untemplate.flows.cluster import check_dask
+from untemplate.flows.context import checked_inputs
+from untemplate.flows.prefect_runner import PrefectRunner
 from untemplate.flows.reporting import announce, needs_attention
-from untemplate.flows.runner import PrefectRunner
-from untemplate.flows.stages import run_stages
+from untemplate.flows.stages import holding, run_stages
 from untemplate.flows.stopping import ending_tasks
-from untemplate.flows.workers import check_dask
-from untemplate.schemas.runs import Accept, Progress, RunSummary
+from untemplate.schemas.runs import Accept, RunSummary
 from untemplate.tasks.job import Job
 from untemplate.tasks.preflight import check_inputs
-from untemplate.warehouse.locking import locked
-from untemplate.warehouse.workspace import Workspace
 
 # Crawls mostly wait, so many run at once. Work for the CPU is limited by flows.workers.
 THREADS = 16
@@ -37,7 +40,7 @@ def refresh(
     """Fetch each site, learn and apply its wrapper, merge the records, and publish the warehouse."""
     inputs = checked_inputs() or check_inputs(project, out, sample)
     check_dask(dask, inputs[0], out)
-    with locked(Workspace(out), on_wait=lambda: reporter()(Progress("wait", 0, 0))):
+    with holding(out):
         job = Job(inputs, out, sample=sample, relearn=relearn, fetch=fetch, accept=accept, dry_run=dry_run)
         with _task_runner(dask) as tasks, ending_tasks():
             summary = run_stages(job, PrefectRunner(tasks, dask is not None), redraw=redraw, may_pool=dask is None)

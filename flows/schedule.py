@@ -8,9 +8,9 @@ from pathlib import Path
 from uuid import UUID
 
 from untemplate.engine.crawl.http.proxies import tidy_proxy_variables
+from untemplate.flows.cluster import check_dask
 from untemplate.flows.context import synchronous
 from untemplate.flows.server import Server, configured_api
-from untemplate.flows.workers import check_dask
 from untemplate.schemas.errors import InputError
 from untemplate.tasks.preflight import check_inputs
 from untemplate.warehouse.workspace import Workspace, digest

@@ -1,7 +1,7 @@
 """The Prefect API for a run: the configured one, or else a temporary server.
 
 Prefect can start one too, but only after its own import, and a killed run leaves that one behind. This one starts
-while the caller is still importing Prefect, and ends when its parent does, however that happens.
+before the caller imports Prefect, and ends when its parent does, however that happens.
 """
 
 import atexit
@@ -27,12 +27,14 @@ class Server:
     def __init__(self, port: int | None = None, env: Mapping[str, str] = {}) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._url = ""
+        with tidy_proxy_variables():
+            env = {**os.environ, **env}
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "untemplate.flows.server_process", *([] if port is None else [str(port)])],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            env={**os.environ, **env},
+            env=env,
             start_new_session=True,  # Ctrl-C is for the run, which still has to tell the server
             text=True,
         )
@@ -59,7 +61,7 @@ class Server:
 _temporary: list[Server] = []  # at most one, for all the runs of this process
 
 
-def _is_within_flow() -> bool:
+def is_within_flow() -> bool:
     context = sys.modules.get("prefect.context")
     return bool(context and (context.FlowRunContext.get() or context.TaskRunContext.get()))
 
@@ -102,20 +104,30 @@ def configured_api() -> str | None:
 
 
 @contextmanager
+def head_start() -> Iterator[None]:
+    """A temporary server takes longer to start than all else in a small run, so it starts before the block's work."""
+    quieten()
+    is_wanted = not _temporary and not os.environ.get("PREFECT_API_URL") and "prefect" not in sys.modules
+    if is_wanted:
+        _temporary.append(Server())  # it ends at once if a profile names an API
+    try:
+        yield
+    except BaseException:
+        if is_wanted:
+            _temporary.pop().stop()
+        raise
+
+
+@contextmanager
 def prefect_api() -> Iterator[None]:
-    with tidy_proxy_variables(), nullcontext() if _is_within_flow() else _any_api():
+    with tidy_proxy_variables(), nullcontext() if is_within_flow() else _any_api():
         yield
 
 
 @contextmanager
 def _any_api() -> Iterator[None]:
-    quieten()
-    if not _temporary and not os.environ.get("PREFECT_API_URL") and "prefect" not in sys.modules:
-        _temporary.append(Server())  # it ends at once if a profile names an API
-    with importing():
+    with head_start(), importing():
         from prefect.settings import PREFECT_API_URL, temporary_settings
-
-        import untemplate.flows.pipeline  # noqa: F401 (while the server starts)
     if configured_api():
         yield
         return

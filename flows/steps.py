@@ -1,12 +1,10 @@
-"""The stages as Prefect tasks. Every one can be retried: its output appears whole, under a name made from its input."""
+"""The steps of the stages, a task each. One can be retried: its output appears whole, under a name from its input."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ParamSpec, TypeVar
-
-from prefect import Task
-from prefect.cache_policies import NO_CACHE
+from typing import Any, NamedTuple, TypeVar
 
 from untemplate.flows.context import reporter
+from untemplate.flows.runner import Step
 from untemplate.flows.secret_blocks import read_secret
 from untemplate.flows.stopping import stoppable
 from untemplate.flows.workers import POOL, compute
@@ -27,29 +25,40 @@ from untemplate.tasks.stage import Stage
 
 RETRIES = 2
 
-P = ParamSpec("P")
-R = TypeVar("R")
+F = TypeVar("F", bound=Step)
 
 
-def step(task_run_name: str | None = None, retries: int = RETRIES) -> Callable[[Callable[P, R]], Task[P, R]]:
-    return lambda function: Task(
-        function, task_run_name=task_run_name, retries=retries, cache_policy=NO_CACHE, persist_result=False
-    )
+class TaskOptions(NamedTuple):
+    run_name: str | None  # a format string over the step's arguments
+    retries: int
+
+
+TASK_OPTIONS: dict[Step, TaskOptions] = {}
+
+
+def step(run_name: str | None = None, retries: int = RETRIES) -> Callable[[F], F]:
+    """Notes how Prefect is to run the function, which stays a plain one."""
+
+    def register(function: F) -> F:
+        TASK_OPTIONS[function] = TaskOptions(run_name, retries)
+        return function
+
+    return register
 
 
 class Batch:
     """Calls of one step that share a task. A plain class, so that Prefect does not search it for futures."""
 
-    def __init__(self, step: Task[..., Any], calls: Sequence[Mapping[str, Any]]) -> None:
-        self.name, self.function, self.calls = step.name, step.fn, calls
+    def __init__(self, step: Step, calls: Sequence[Mapping[str, Any]]) -> None:
+        self.step, self.calls = step, calls
 
     def __str__(self) -> str:
-        return f"{self.name} x {len(self.calls)}"
+        return f"{self.step.__name__} x {len(self.calls)}"
 
 
-@step(task_run_name="{calls}")
+@step("{calls}")
 def batch(calls: Batch) -> list[Any]:
-    return [calls.function(**call) for call in calls.calls]
+    return [calls.step(**call) for call in calls.calls]
 
 
 @step()
@@ -57,7 +66,7 @@ def part(function: Callable[[Any], Any], item: Any) -> Any:
     return function(item)
 
 
-@step(task_run_name="fetch {site}")
+@step("fetch {site}")
 def fetch(job: Job, site: str) -> FetchedSite:
     return fetch_site(job, site, read_secret, stoppable(reporter()))
 
@@ -72,12 +81,12 @@ def gather_pool(job: Job, sites: list[SiteResult]) -> seed_pool.Pool:
     return seed_pool.gather_pool(job, sites)
 
 
-@step(task_run_name="offer seeds to {attempt.site}")
+@step("offer seeds to {attempt.site}")
 def offer(job: Job, attempt: Attempt, pool: seed_pool.Pool) -> tuple[Attempt, bool]:
     return compute(False, seed_pool.make_offer, job, attempt, pool)
 
 
-@step(task_run_name="{attempt.kind} {attempt.site}")
+@step("{attempt.kind} {attempt.site}")
 def learn(job: Job, attempt: Attempt, pooled: bool, alone: bool) -> ShardReader | None:
     """Several sites take a worker each. A lone one is learned here, and the workers search its pages for seeds."""
     if pooled and alone:
@@ -85,32 +94,32 @@ def learn(job: Job, attempt: Attempt, pooled: bool, alone: bool) -> ShardReader 
     return compute(pooled and attempt.kind != "reuse", learning.learn_site, job, attempt)
 
 
-@step(task_run_name="extract {reader.site} {shard:.8}")
+@step("extract {reader.site} {shard:.8}")
 def extract(reader: ShardReader, shard: str, pooled: bool) -> int:
     return compute(pooled, shards.read_shard, reader, shard)
 
 
-@step(task_run_name="learn leftovers of {attempt.site}")
+@step("learn leftovers of {attempt.site}")
 def learn_leftovers(job: Job, attempt: Attempt, reader: ShardReader) -> ShardReader:
     return compute(False, learning.learn_leftovers, job, attempt, reader)
 
 
-@step(task_run_name="collect {fetched.site}")
+@step("collect {fetched.site}")
 def collect(job: Job, fetched: FetchedSite, reader: ShardReader) -> SiteResult:
     return compute(False, results.collect, job, fetched, reader)
 
 
-@step(task_run_name="guard {result.summary.name}")
+@step("guard {result.summary.name}")
 def guard(job: Job, result: SiteResult, healing: bool) -> SiteResult:
     return compute(False, guard_site, job, result, healing)
 
 
-@step(task_run_name="find boilerplate of {fetched.site}")
+@step("find boilerplate of {fetched.site}")
 def find_boilerplate(job: Job, fetched: FetchedSite) -> ShardReader:
     return compute(False, documents.find_boilerplate, job, fetched)
 
 
-@step(task_run_name="read documents of {reader.site} {shard:.8}")
+@step("read documents of {reader.site} {shard:.8}")
 def read_documents(reader: ShardReader, shard: str, pooled: bool) -> None:
     compute(pooled, documents.read_documents, reader, shard)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from untemplate.schemas.runs import Progress
+from untemplate.schemas.progress import Progress
 
 _ENDED: ContextVar[threading.Event | None] = ContextVar("ended", default=None)
 

@@ -1,6 +1,6 @@
 """What a run reports, and what it leaves for the next one."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import pyarrow as pa
 from pydantic import BaseModel, ConfigDict
@@ -15,13 +15,6 @@ WORKSPACE_FORMAT = 3
 
 Accept = bool | str | list[str]
 """Which reported holds to take: those of all sites or of none, or those of the sites named."""
-
-
-class Progress(NamedTuple):
-    stage: str
-    done: int
-    total: int
-    site: str | None = None
 
 
 class RunData(BaseModel):
@@ -123,6 +116,12 @@ class SiteSummary(RunData):
         return bool(self.stale or self.held or self.unread or not self.records)
 
 
+class StageSummary(RunData):
+    name: str
+    seconds: float  # by the clock, over all the rounds in which it ran
+    counts: dict[str, int] = {}
+
+
 class RunSummary(RunData):
     run_id: int
     entity: str
@@ -138,6 +137,7 @@ class RunSummary(RunData):
     alerts: tuple[Alert, ...] = ()  # those raised in this run
     notes: tuple[str, ...] = ()
     seconds: float
+    stages: tuple[StageSummary, ...] = ()  # in the order in which they first ran
     dry_run: bool = False
     entities_before: int = 0
     preview: tuple[FieldChange, ...] = ()  # of a dry run

@@ -1,5 +1,6 @@
 """The servers that tests share, away from the user's own, and what to do when a program is missing."""
 
+import gc
 import os
 import shutil
 import signal
@@ -73,6 +74,10 @@ def pytest_runtest_makereport(item):
     if report.skipped and item.config.getoption("--no-skips") and not hasattr(report, "wasxfail"):
         report.outcome, report.longrepr = "failed", report.longrepr[-1]
     return report
+
+
+def pytest_collection_finish():
+    gc.freeze()  # else each full collection goes through all that the test modules imported
 
 
 def pytest_unconfigure():

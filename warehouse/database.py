@@ -4,9 +4,8 @@ import errno
 import os
 import shutil
 import tempfile
-import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, wraps
 from importlib.resources import files
@@ -50,11 +49,6 @@ def with_memory_as_needed(step: Callable[P, R]) -> Callable[P, R]:
     return attempt
 
 
-def _limit_memory(db: duckdb.DuckDBPyConnection) -> None:
-    if _is_limited.get():
-        db.execute(f"SET memory_limit = '{MEMORY_LIMIT}'")
-
-
 def _quoted(text: str, quote: str) -> str:
     return quote + text.replace(quote, quote * 2) + quote
 
@@ -64,6 +58,37 @@ def _engine() -> duckdb.DuckDBPyConnection:
     db = duckdb.connect(config={"autoinstall_known_extensions": False})
     db.execute("SET enable_progress_bar = false")  # it would be drawn amid a command's output
     return db
+
+
+@cache
+def _idle_engines(process: int) -> list[duckdb.DuckDBPyConnection]:
+    """Starting an instance costs more than most queries do. A forked process needs its own."""
+    return []
+
+
+@contextmanager
+def _borrowed(memory_limit: str | None) -> Iterator[duckdb.DuckDBPyConnection]:
+    """An instance that nobody else uses meanwhile. It is lent again unless it failed or spilled to disk."""
+    idle = _idle_engines(os.getpid())
+    try:
+        engine = idle.pop()
+    except IndexError:
+        engine = _engine()
+    with tempfile.TemporaryDirectory() as spill, ExitStack() as closing:
+        closing.enter_context(engine)
+        with engine.cursor() as db:
+            db.execute("SET enable_progress_bar = false")
+            db.execute("SET temp_directory = ?", [spill])
+            db.execute(f"SET memory_limit = '{memory_limit}'" if memory_limit else "RESET memory_limit")
+            yield db
+        with suppress(duckdb.Error):  # which says that the directory has been used
+            engine.execute("RESET temp_directory; RESET disabled_optimizers")
+            closing.pop_all()
+            idle.append(engine)
+
+
+def _memory_limit() -> str | None:
+    return MEMORY_LIMIT if _is_limited.get() else None
 
 
 def _is_misread(path: Path) -> bool:
@@ -82,12 +107,17 @@ def _writable_as(draft: Path) -> Iterator[Path]:
         shutil.move(elsewhere, draft)
 
 
+def _attach(db: duckdb.DuckDBPyConnection, path: Path, options: str) -> None:
+    db.execute(f"""ATTACH {_quoted(str(path), "'")} AS warehouse ({options})""")
+    db.execute("USE warehouse")
+
+
 @contextmanager
-def _attached(path: Path, options: str) -> Iterator[duckdb.DuckDBPyConnection]:
+def _reading(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    """An instance of its own, since the caller may run a user's SQL or lock its settings."""
     with _engine() as db, tempfile.TemporaryDirectory() as spill:
         db.execute("SET temp_directory = ?", [spill])
-        db.execute(f"""ATTACH {_quoted(str(path), "'")} AS warehouse ({options})""")
-        db.execute("USE warehouse")
+        _attach(db, path, "READ_ONLY")
         yield db
 
 
@@ -102,7 +132,7 @@ def connect(workspace: Workspace) -> Iterator[duckdb.DuckDBPyConnection]:
         # Someone who has the file open for writing locks readers out, and their log may belong to an older file.
         if workspace.is_local and not workspace.exists(WRITE_LOG) and not _is_misread(Path(workspace.root)):
             with suppress(duckdb.Error):
-                db = stack.enter_context(_attached(Path(workspace.path(WAREHOUSE_FILE)), "READ_ONLY"))
+                db = stack.enter_context(_reading(Path(workspace.path(WAREHOUSE_FILE))))
         yield db or stack.enter_context(_private_copy(workspace))
 
 
@@ -112,7 +142,7 @@ def _private_copy(workspace: Workspace) -> Iterator[duckdb.DuckDBPyConnection]:
         copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), WAREHOUSE_FILE)
         workspace.fs.get_file(workspace.path(WAREHOUSE_FILE), str(copy))
         try:
-            db = stack.enter_context(_attached(copy, "READ_ONLY"))
+            db = stack.enter_context(_reading(copy))
         except duckdb.Error as error:
             raise InputError(
                 f"{workspace.location}/{WAREHOUSE_FILE} is damaged. `untemplate run` builds it again."
@@ -125,14 +155,12 @@ def building(workspace: Workspace) -> Iterator[duckdb.DuckDBPyConnection]:
     """An empty warehouse, which replaces the old one in one step if the block ends well."""
     with workspace.drafting(WAREHOUSE_FILE) as draft:
         try:
-            # The old storage format is for DuckDB 1.x clients. A draft is never recovered, so it needs no log.
-            with (
-                _writable_as(draft) as path,
-                _attached(path, "STORAGE_VERSION 'v1.0.0', RECOVERY_MODE 'no_wal_writes'") as db,
-            ):
-                _limit_memory(db)
+            with _writable_as(draft) as path, _borrowed(_memory_limit()) as db:
+                # The old storage format is for DuckDB 1.x clients. A draft is never recovered, so it needs no log.
+                _attach(db, path, "STORAGE_VERSION 'v1.0.0', RECOVERY_MODE 'no_wal_writes'")
                 yield db
-                db.execute("CHECKPOINT warehouse")  # closing would do this too, but would hide a full disk
+                db.execute("CHECKPOINT warehouse")  # detaching would do this too, but would hide a full disk
+                db.execute("USE memory; DETACH warehouse")
         except duckdb.Error as error:
             # DuckDB reports a failed write as one of several kinds, according to when it happened.
             if code := next((code for code in STORAGE_FAULTS if os.strerror(code) in str(error)), None):
@@ -152,35 +180,25 @@ def add_rows(db: duckdb.DuckDBPyConnection, name: str, rows: pa.Table | pa.Recor
     db.unregister("incoming")
 
 
-@cache
-def _shared_engine(process: int) -> duckdb.DuckDBPyConnection:
-    """Starting an instance costs more than most queries do. A forked process needs its own."""
-    return _engine()
-
-
 @contextmanager
-def scratch(**tables: pa.Table) -> Iterator[duckdb.DuckDBPyConnection]:
-    """A database in memory, with Arrow tables as its views. Global settings are shared, so change none."""
-    with _shared_engine(os.getpid()).cursor() as db:
-        own = f"scratch_{uuid.uuid4().hex}"
-        db.execute(f"ATTACH ':memory:' AS {own}; USE {own}")
-        try:
-            for name, table in tables.items():
-                db.register(name, table)
-            yield db
-        finally:
-            db.execute(f"USE memory; DETACH {own}")
-
-
-@contextmanager
-def spilling(**tables: pa.Table | pa.RecordBatchReader) -> Iterator[duckdb.DuckDBPyConnection]:
-    """Like `scratch`, for a query that may not fit in memory."""
-    with tempfile.TemporaryDirectory() as spill, _engine() as db:
-        db.execute("SET temp_directory = ?", [spill])
-        _limit_memory(db)
+def _in_memory(memory_limit: str | None, tables: Mapping[str, object]) -> Iterator[duckdb.DuckDBPyConnection]:
+    with _borrowed(memory_limit) as db:
+        db.execute("ATTACH ':memory:' AS scratch; USE scratch")
         for name, table in tables.items():
             db.register(name, table)
         yield db
+        db.abort()  # a result that the caller left unread
+        db.execute("USE memory; DETACH scratch")
+
+
+def scratch(**tables: pa.Table) -> AbstractContextManager[duckdb.DuckDBPyConnection]:
+    """A database in memory, with Arrow tables as its views. Its instance is used again, so change no global setting."""
+    return _in_memory(None, tables)
+
+
+def spilling(**tables: pa.Table | pa.RecordBatchReader) -> AbstractContextManager[duckdb.DuckDBPyConnection]:
+    """Like `scratch`, within MEMORY_LIMIT, for a query that may not fit in memory."""
+    return _in_memory(_memory_limit(), tables)
 
 
 def statement(name: str) -> str:

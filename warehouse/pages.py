@@ -132,7 +132,7 @@ class PageStore:
         return {name.rpartition("/")[2]: self.workspace.fs.size(self.workspace.path(name)) for name in shards}
 
     def _open(self, shard: str) -> pa.NativeFile:
-        return self.workspace.fs.open(self.workspace.path(f"{self.folder}/{shard}"))
+        return self.workspace.open(f"{self.folder}/{shard}")
 
 
 def entries_of(index: pa.Table) -> list[Entry]:

@@ -11,6 +11,7 @@ import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import fsspec
 import pyarrow as pa
@@ -81,6 +82,10 @@ class Workspace:
             return []
         return sorted(posixpath.join(folder, base) for base in map(posixpath.basename, found) if base[:1] != ".")
 
+    def open(self, name: str) -> Any:
+        """For Arrow to read. It reads a local file faster by itself than through Python."""
+        return pa.OSFile(os.fsencode(self.path(name))) if self.is_local else self.fs.open(self.path(name))
+
     def read_bytes(self, name: str) -> bytes:
         return bytes(self.fs.cat_file(self.path(name)))
 
@@ -122,7 +127,7 @@ class Workspace:
                 Path(folder, name).unlink(missing_ok=True)
 
     def read_table(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
-        with self.fs.open(self.path(name)) as file:
+        with self.open(name) as file:
             return pq.ParquetFile(file).read(columns=columns)
 
     def read_tables(self, names: Iterable[str], schema: pa.Schema) -> pa.Table:

@@ -8,7 +8,7 @@ from rich.progress import Progress as Display
 from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from untemplate.cli.output import console, printable
-from untemplate.schemas.runs import Progress
+from untemplate.schemas.progress import Progress
 
 SECONDS_BETWEEN_LINES = 60
 _WORDS = {"start": "starting Prefect", "wait": "waiting for another run on this workspace"}

@@ -51,7 +51,6 @@ def run(
     """
     from untemplate import flows
     from untemplate.cli.progress import showing_progress
-    from untemplate.cli.summary import next_steps, show_summary
 
     with showing_progress() as report:
         summary = flows.run(
@@ -66,6 +65,8 @@ def run(
             dry_run=dry_run,
             progress=report,
         )
+    from untemplate.cli.summary import next_steps, show_summary  # only now, so that Prefect starts sooner
+
     if json:
         print(summary.model_dump_json(indent=2, ensure_ascii=True))
     else:

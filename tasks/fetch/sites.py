@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 
 from untemplate.engine.tables import is_table
 from untemplate.schemas.errors import InputError
+from untemplate.schemas.progress import Progress
 from untemplate.schemas.project import Site, is_url
 from untemplate.schemas.records import FetchedSite, RawPage
-from untemplate.schemas.runs import Progress
 from untemplate.tasks.fetch import sources
 from untemplate.tasks.fetch.credentials import resolve_credentials
 from untemplate.tasks.fetch.sources import SourceFile

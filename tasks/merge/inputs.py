@@ -15,10 +15,10 @@ from untemplate.schemas.pages import PAGES
 from untemplate.schemas.runs import SiteResult
 from untemplate.schemas.tables import FACTS, LINKS
 from untemplate.tasks.job import code_version
-from untemplate.tasks.merge.files import measure, read_pieces
 from untemplate.tasks.stage import MERGE_INPUTS, in_order
 from untemplate.warehouse.cache import Cache
 from untemplate.warehouse.state import load_state
+from untemplate.warehouse.streams import measure, read_pieces
 from untemplate.warehouse.workspace import Workspace
 
 

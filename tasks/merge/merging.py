@@ -16,11 +16,11 @@ from untemplate.schemas.runs import SiteResult
 from untemplate.schemas.tables import FACTS, LINKS, MEMBERS, RECORD_IDS, RULES, conformed
 from untemplate.tasks.facts import last_record_ids
 from untemplate.tasks.job import Job
-from untemplate.tasks.merge.files import keep_pieces, read_pieces
 from untemplate.tasks.merge.inputs import MergeInputs
 from untemplate.tasks.stage import ENTITIES, FORMER_IDS, MERGE_INPUTS, NOTES, UNITS, last_table, units_of
 from untemplate.warehouse.cache import Cache, cached_path
 from untemplate.warehouse.computed import ComputedColumns
+from untemplate.warehouse.streams import keep_pieces, read_pieces
 from untemplate.warehouse.verdicts import apply_verdicts, judged_pages, merge_links
 from untemplate.warehouse.verdicts.records import NAMING_COLUMNS
 
@@ -73,7 +73,7 @@ def merge_results(job: Job, results: list[SiteResult], parallel_map: ParallelMap
         FORMER_IDS: Pieces.of(merged.former_ids),
         MERGE_INPUTS: Pieces.of(inputs.as_table()),
     }
-    files = {"facts": file} | {name: keep_pieces(workspace, pieces) for name, pieces in tables.items()}
+    files = {"facts": file} | {name: keep_pieces(workspace, p.schema, p.tables) for name, p in tables.items()}
     files[NOTES] = workspace.keep(pa.concat_tables([merged.notes.whole(), computed.notes()]))
     coverage = estimate_coverage(
         merged.listings, merged.shared_values, merged.near, [result.summary.name for result in results]
@@ -108,4 +108,4 @@ def _reviewed_facts(job: Job, results: list[SiteResult]) -> tuple[str, pa.Table]
             mended = conformed(apply_verdicts(job.main_workspace, facts, job.fields), FACTS)
             yield mended.filter(np.isin(page_hashes(mended["site"], mended["page"]), hashes))
 
-    return keep_pieces(job.workspace, Pieces(FACTS, pieces())), pa.concat_tables(links)
+    return keep_pieces(job.workspace, FACTS, pieces()), pa.concat_tables(links)

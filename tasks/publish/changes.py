@@ -12,8 +12,7 @@ from untemplate.tasks.facts import renamings
 from untemplate.tasks.job import Job
 from untemplate.tasks.stage import ENTITIES
 from untemplate.warehouse.database import BATCH_ROWS, query, spilling, statement
-from untemplate.warehouse.streams import batches, schema_of, stream_files, stream_of, write_stream
-from untemplate.warehouse.workspace import digest
+from untemplate.warehouse.streams import batches, keep_pieces, schema_of, stream_files, stream_of
 
 EXAMPLES = 3
 _CELLS = pa.schema([("entity_id", pa.string()), ("field", pa.string()), ("value", pa.string())])
@@ -49,11 +48,9 @@ def write_changes(job: Job, entities: str) -> list[str]:
     before = job.previous.tables.get("merge", {}).get(ENTITIES)
     if entities == before:
         return []
-    name = f"history/{digest('changes', job.run_id, before, entities)}.parquet"
     with spilling(old=stream_of(_cells(job, before), _CELLS), new=stream_of(_cells(job, entities), _CELLS)) as db:
         rows = db.sql(statement("changes"), params={"run_id": job.run_id}).to_arrow_reader(BATCH_ROWS)
-        write_stream(job.workspace, name, rows.cast(CHANGES))
-    return [name]
+        return [keep_pieces(job.workspace, CHANGES, rows.cast(CHANGES))]
 
 
 def value_changes(job: Job, facts: str) -> list[FieldChange]:

@@ -2,10 +2,11 @@ import tomllib
 
 import pytest
 from merge.merge_records import shop, shops, slipped
-from pipeline.shops import DirectRunner, write_table
+from pipeline.shops import write_table
 
 from untemplate.cli.draft import draft_project
 from untemplate.cli.explain_merge import explain_merge
+from untemplate.flows.runner import DirectRunner
 from untemplate.flows.stages import run_stages
 from untemplate.schemas.errors import InputError
 from untemplate.tasks.job import Job

@@ -2,9 +2,9 @@ import json
 from datetime import timedelta
 
 from merge.merge_records import shop
-from pipeline.shops import DirectRunner
 
 from untemplate.engine.merge.prepare import reading, values
+from untemplate.flows.runner import DirectRunner
 from untemplate.flows.stages import run_stages
 from untemplate.tasks.job import Job
 from untemplate.tasks.merge import merging

@@ -10,7 +10,7 @@ from operations.processes import PATIENCE, Program, die_before_naming, free_port
 from pipeline.shops import eventually
 
 from untemplate.cli import main
-from untemplate.flows import stopping, workers
+from untemplate.flows import cluster, stopping
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import Project, load_project
 from untemplate.warehouse import Workspace, locking
@@ -81,7 +81,7 @@ def test_a_killed_dask_worker_loses_nothing(nights, dask):
 
 
 def test_a_worker_with_other_code_is_refused(nights, dask, monkeypatch):
-    monkeypatch.setattr(workers, "code_version", lambda: "another")
+    monkeypatch.setattr(cluster, "code_version", lambda: "another")
     with pytest.raises(InputError, match="another version of untemplate"):
         nights.run(dask=dask.scheduler.address)
     assert nights.everything() == nights.first
@@ -91,14 +91,14 @@ def test_a_worker_that_cannot_see_the_pages_is_refused(nights, dask, monkeypatch
     monkeypatch.chdir(nights.folder)
     project = Project(entity="product", sites=[{"name": "a", "source": "site0"}])
     with pytest.raises(InputError, match="cannot see site0"):
-        workers.check_dask(dask.scheduler.address, project, nights.out)
+        cluster.check_dask(dask.scheduler.address, project, nights.out)
 
 
 def test_a_worker_that_lacks_a_secret_is_named(nights, dask, monkeypatch):
     monkeypatch.setenv("ONLY_HERE", "hush")
     site = {"name": "a", "source": "http://127.0.0.1:1/", "headers": {"X-Key": "${ONLY_HERE}"}}
     with pytest.raises(InputError, match=r"Dask worker at tcp://.* variable ONLY_HERE"):
-        workers.check_dask(dask.scheduler.address, Project(entity="product", sites=[site]), nights.out)
+        cluster.check_dask(dask.scheduler.address, Project(entity="product", sites=[site]), nights.out)
 
 
 def test_a_task_on_a_worker_stops_when_its_run_is_gone(dask, tmp_path):
@@ -122,11 +122,11 @@ def test_a_worker_that_cannot_reach_prefect_is_refused(nights, dask):
 
     nowhere = temporary_settings({PREFECT_API_URL: f"http://127.0.0.1:{free_port()}/api"})
     with nowhere, pytest.raises(InputError, match="cannot reach Prefect"):
-        workers.check_dask(dask.scheduler.address, load_project(nights.project), nights.out)
+        cluster.check_dask(dask.scheduler.address, load_project(nights.project), nights.out)
 
 
 def test_an_address_without_a_scheduler_is_bad_input(nights, monkeypatch):
-    monkeypatch.setattr(workers, "DASK_CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(cluster, "DASK_CONNECT_SECONDS", 0.2)
     for address in (f"tcp://127.0.0.1:{free_port()}", "nonsense://127.0.0.1:x"):
         with pytest.raises(InputError, match="No Dask scheduler"):
             nights.run(dask=address)

@@ -8,9 +8,7 @@ import shutil
 import time
 from html import escape
 
-from untemplate.flows import run
-from untemplate.tasks.job import Job
-from untemplate.tasks.preflight import check_inputs
+from untemplate.flows import run, run_directly
 from untemplate.warehouse import Workspace, connect
 
 FIELDS = {"title": "text", "maker": "text", "code": "id", "price": "money", "weight": "number"}
@@ -75,16 +73,6 @@ def write_table(path, records):
         writer.writerows(records)
 
 
-class DirectRunner:
-    map = map
-
-    def one(self, step, **call):
-        return step.fn(**call)
-
-    def each(self, step, calls, sizes=None):
-        return [step.fn(**call) for call in calls]
-
-
 class Shops:
     def __init__(self, folder, seeds=range(8)):
         self.folder, self.out, self.project = folder, folder / "out", folder / "project.toml"
@@ -121,12 +109,8 @@ class Shops:
     def run(self, out=None, **options):
         return run(self.write(), out or self.out, **options)
 
-    def run_directly(self, out=None, redraw=False, **options):
-        """The same stages without Prefect, which takes most of a small run's time."""
-        from untemplate.flows.stages import run_stages  # it imports Prefect, which some tests' children must not
-
-        out = str(out or self.out)
-        return run_stages(Job(check_inputs(self.write(), out), out, **options), DirectRunner(), redraw=redraw)
+    def run_directly(self, out=None, **options):
+        return run_directly(self.write(), out or self.out, **options)
 
     def sql(self, query, out=None):
         return self.answers([query], out)[0]

@@ -3,9 +3,12 @@
 from typing import NamedTuple
 
 import pyarrow.compute as pc
-from pipeline.shops import DirectRunner, Shops
+from pipeline.shops import Shops
 
 from untemplate.engine.values import parse_number
+from untemplate.flows.runner import DirectRunner
+from untemplate.flows.site_stages import SiteStages
+from untemplate.flows.tally import Tally
 from untemplate.schemas.runs import State
 from untemplate.tasks.job import Job
 from untemplate.tasks.preflight import check_inputs
@@ -33,11 +36,9 @@ class Night(NamedTuple):
 
 class Stages(Shops):
     def night(self, **options):
-        from untemplate.flows.stages import SiteReading  # it imports Prefect
-
         out = str(self.out)
         self.job = job = Job(check_inputs(self.write(), out), out, **options)
-        reading, workspace = SiteReading(job, DirectRunner(), may_pool=False), job.workspace
+        reading, workspace = SiteStages(job, DirectRunner(), Tally(), may_pool=False), job.workspace
         results = reading.read(reading.fetch())
         pages = workspace.read_tables(
             [result.pages for result in results], workspace.read_table(results[0].pages).schema

@@ -1,7 +1,7 @@
 from pipeline.shops import labelled, off_topic, product, truth, without, write_table
 
 from untemplate.cli.summary import next_steps, show_summary
-from untemplate.flows import runner
+from untemplate.flows import prefect_runner
 from untemplate.schemas.records import Seed
 from untemplate.schemas.runs import Alert, RunSummary, SiteSummary
 from untemplate.tasks.learn.seed_pool import PoolIndex
@@ -20,7 +20,7 @@ def test_the_pool_finds_a_record_by_most_words_of_its_name_and_not_by_a_common_v
 
 
 def test_a_site_without_seeds_is_confirmed_once_another_offers_its_records_also_in_shared_tasks(shops, monkeypatch):
-    monkeypatch.setattr(runner, "MOST_LONE_CALLS", 1)
+    monkeypatch.setattr(prefect_runner, "MOST_LONE_CALLS", 1)
     shops.put("far", range(100, 110), labelled)
     shops.put("weather", range(200, 203), off_topic)
     assert shops.run().sites[0].seeds_matched == 0

@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from pipeline.shops import DirectRunner
 
 from untemplate.engine.questions import Answerer
+from untemplate.flows.runner import DirectRunner
 from untemplate.tasks.job import Job
 from untemplate.tasks.preflight import check_inputs
 from untemplate.warehouse import Workspace, connect

@@ -5,8 +5,7 @@ import html
 import itertools
 import random
 
-from pipeline.shops import DirectRunner
-
+from untemplate.flows.runner import DirectRunner
 from untemplate.flows.stages import run_stages
 from untemplate.tasks.job import Job
 from untemplate.tasks.preflight import check_inputs

@@ -1,0 +1,115 @@
+"""The stages that spread out: over sites, and over their shards."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from untemplate.flows import steps
+from untemplate.flows.runner import Runner, Step
+from untemplate.flows.tally import Tally
+from untemplate.flows.workers import is_worth_a_pool
+from untemplate.schemas.project import is_url
+from untemplate.schemas.records import FetchedSite
+from untemplate.schemas.runs import SiteResult
+from untemplate.tasks.fetch.sources import is_url_list
+from untemplate.tasks.job import Job
+from untemplate.tasks.learn.attempts import Attempt, first_attempts, next_attempts, unchanged_result
+from untemplate.tasks.learn.outcomes import outcome
+from untemplate.tasks.readings import ShardReader
+from untemplate.tasks.stage import Stage
+
+# Finding a page's main text takes about this many times as long as extracting its records.
+DOCUMENT_COST = 20
+
+Readers = dict[FetchedSite, ShardReader]
+
+
+class SiteStages:
+    def __init__(self, job: Job, runner: Runner, tally: Tally, may_pool: bool) -> None:
+        self.job, self.runner, self.tally, self.may_pool = job, runner, tally, may_pool
+        self.parsed: Counter[str] = Counter()
+
+    def fetch(self) -> list[FetchedSite]:
+        sites = self.job.sites
+        crawled = [any(is_url(source) or is_url_list(source) for source in site.source) for site in sites.values()]
+        sizes = [math.inf if is_crawled else 0 for is_crawled in crawled]  # crawls wait side by side
+        with self.tally.stage("fetch") as counts:
+            fetched = self.runner.each(steps.fetch, [{"job": self.job, "site": site} for site in sites], sizes)
+            for site in fetched:
+                counts.update(sites=1, pages=site.pages, bytes=site.size)
+        return fetched
+
+    def read_documents(self, sites: Sequence[FetchedSite]) -> Stage:
+        with self.tally.stage("documents") as counts:
+            readers = self._each_site(steps.find_boilerplate, {site: {"fetched": site} for site in sites})
+            counts["shards"] = len(self._each_shard(steps.read_documents, readers, cost=DOCUMENT_COST))
+            stage: Stage = self.runner.one(steps.gather_documents, job=self.job, readers=list(readers.values()))
+        return stage
+
+    def read(self, sites: Sequence[FetchedSite]) -> list[SiteResult]:
+        job, first = self.job, first_attempts(self.job, sites)
+        results = {attempt.site: result for attempt in first if (result := unchanged_result(job, attempt))}
+        attempts = [attempt for attempt in first if attempt.site not in results] or next_attempts(job, first, results)
+        while attempts:
+            offered = self._offer(attempts, results)
+            found = self._try([attempt for attempt, is_worth_it in offered if is_worth_it])
+            results |= {attempt.site: outcome(job, attempt, found.get(attempt.site)) for attempt, _ in offered}
+            attempts = next_attempts(job, first, results)
+        return [results[site.site] for site in sites]
+
+    def _offer(self, attempts: Sequence[Attempt], results: Mapping[str, SiteResult]) -> list[tuple[Attempt, bool]]:
+        offered = {attempt.fetched: (attempt, True) for attempt in attempts}
+        if gaining := [attempt for attempt in attempts if attempt.kind == "gain"]:
+            with self.tally.stage("learn"):
+                pool = self.runner.one(steps.gather_pool, job=self.job, sites=list(results.values()))
+                calls = {attempt.fetched: {"attempt": attempt, "pool": pool} for attempt in gaining}
+                offered |= self._each_site(steps.offer, calls)
+        return list(offered.values())
+
+    def _try(self, attempts: Sequence[Attempt]) -> dict[str, SiteResult]:
+        by_site = {attempt.fetched: attempt for attempt in attempts}
+        readers = self._learn(attempts)
+        self._extract(readers)
+        with self.tally.stage("learn"):
+            calls = {site: {"attempt": by_site[site], "reader": reader} for site, reader in readers.items()}
+            readers = self._each_site(steps.learn_leftovers, calls)
+        self._extract(readers)
+        with self.tally.stage("extract"):
+            calls = {site: {"fetched": site, "reader": reader} for site, reader in readers.items()}
+            results = self._each_site(steps.collect, calls)
+        with self.tally.stage("guard") as counts:
+            calls = {site: {"result": result, "healing": by_site[site].is_healing} for site, result in results.items()}
+            results = self._each_site(steps.guard, calls)
+            counts.update(readings=len(results), held=sum(result.is_broken for result in results.values()))
+        return {site.site: result for site, result in results.items()}
+
+    def _learn(self, attempts: Sequence[Attempt]) -> Readers:
+        learning = [attempt.fetched for attempt in attempts if attempt.kind != "reuse"]
+        options = {"pooled": self._pooled(sum(site.size for site in learning)), "alone": len(learning) == 1}
+        with self.tally.stage("learn") as counts:
+            calls = {attempt.fetched: options | {"attempt": attempt} for attempt in attempts}
+            readers = self._each_site(steps.learn, calls)
+            counts.update(attempts=len(learning), reused=len(attempts) - len(learning))
+        return {site: reader for site, reader in readers.items() if reader}
+
+    def _extract(self, readers: Readers) -> None:
+        with self.tally.stage("extract") as counts:
+            counts.update(shards=0, pages=0)
+            for reader, parsed in self._each_shard(steps.extract, readers):
+                self.parsed[reader.site] += parsed
+                counts.update(shards=1, pages=parsed)
+
+    def _each_site(self, step: Step, calls: Mapping[FetchedSite, Mapping[str, Any]]) -> dict[FetchedSite, Any]:
+        with_job = [{"job": self.job, **call} for call in calls.values()]
+        return dict(zip(calls, self.runner.each(step, with_job, [site.size for site in calls]), strict=True))
+
+    def _each_shard(self, step: Step, readers: Readers, cost: int = 1) -> list[tuple[ShardReader, Any]]:
+        work = [(reader, *shard) for reader in readers.values() for shard in reader.unread_shards().items()]
+        pooled = self._pooled(cost * sum(size for reader, _, size in work if not reader.base))
+        calls = [{"reader": reader, "shard": shard, "pooled": pooled} for reader, shard, _ in work]
+        results = self.runner.each(step, calls, [cost * size for *_, size in work])
+        return [(reader, result) for (reader, *_), result in zip(work, results, strict=True)]
+
+    def _pooled(self, size: int) -> bool:
+        return self.may_pool and is_worth_a_pool(size)
