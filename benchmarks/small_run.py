@@ -1,4 +1,4 @@
-"""A small rerun with no Prefect server configured, in imports of Prefect. The two generated sites have 12 pages each."""
+"""A small rerun with no Prefect server configured, in imports of Prefect. Two generated sites have 12 pages each."""
 
 import os
 import statistics
