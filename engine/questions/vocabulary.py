@@ -4,12 +4,13 @@ import re
 import tomllib
 from collections import defaultdict
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 from untemplate.engine.questions.catalogue import Catalogue, Column
 from untemplate.engine.values.folding import key
-from untemplate.engine.values.taxonomy import Taxonomy
+from untemplate.engine.values.taxonomy import Taxonomy, sense_similarity
 
 # The taxonomy gives two words of one sense over 0.95, and a sense and its parent about 0.6.
 SAME_SENSE, NARROWER_SENSE = 0.9, 0.55
@@ -88,16 +89,26 @@ class Vocabulary:
         is_phrase = len(terms) > 1 and any(
             known.role != "field" for term in terms for known in self._grammar.get(term, ())
         )
-        if not is_phrase and (columns := self._columns_named(text)):
+        if not is_phrase and (columns := self._columns_named(text) or self._columns_of_phrase(text)):
+            return Meaning("field", columns=columns)
+        if not listed and (columns := self._columns_of_phrase(f"{text} type")):  # "fuel" is short for "fuel type"
             return Meaning("field", columns=columns)
         if (code := _NUMBER_OF_A_CODE(text)) and (columns := self._columns_named(code[1])):
             return Meaning("field", columns=columns) if all(c.type in ("id", "phone") for c in columns) else None
         return Meaning("vague") if listed else None
 
     def columns_about(self, topics: str) -> tuple[Column, ...]:
-        """a/b is a or else b, and a+b is both."""
-        choices = (filter(None, map(self._columns_named, part.split("/"))) for part in topics.split("+"))
+        """a/b is a or else b, and a+b is both. a! is a field that is called so, and not any of a's type."""
+        choices = (filter(None, map(self._columns_of_topic, part.split("/"))) for part in topics.split("+"))
         return tuple(column for found in choices for column in next(found, ()))
+
+    def _columns_of_topic(self, topic: str) -> tuple[Column, ...]:
+        return self._within(topic[:-1], SAME_SENSE) if topic.endswith("!") else self._columns_named(topic)
+
+    def _columns_of_phrase(self, text: str) -> tuple[Column, ...]:
+        """For words that have a sense only together."""
+        is_phrase = len(list(self.taxonomy.terms(text))) > 1 and len(self.taxonomy.words(text)) == 1
+        return self._within(text, SAME_SENSE) if is_phrase else ()
 
     def _columns_named(self, text: str) -> tuple[Column, ...]:
         columns = self.catalogue.columns
@@ -121,8 +132,12 @@ class Vocabulary:
         """Among the words of the fields' names. "Open" is one of "opened"."""
         forms = {*singulars(term), f"{term}d", f"{term}ed"}
         known = {word for _, _, own in self._terms for word in own if not word.isdigit()}
-        similarity = self.taxonomy.similarity
-        return {word for word in known if forms.intersection(singulars(word)) or similarity(term, word) >= SAME_SENSE}
+        return {word for word in known if forms.intersection(singulars(word)) or self._share_a_sense(term, word)}
+
+    def _share_a_sense(self, term: str, word: str) -> bool:
+        """A word may have several, as when the project's taxonomy adds one."""
+        pairs = product(self.taxonomy.senses(term), self.taxonomy.senses(word))
+        return any(sense_similarity(ours, theirs) >= SAME_SENSE for ours, theirs in pairs)
 
     def _within(self, text: str, least: float) -> tuple[Column, ...]:
         similarity = self.taxonomy.similarity

@@ -1,7 +1,6 @@
 """From names such as `getZIPCode` or `TAXEDPRICE`, and from sentences, to terms."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache, lru_cache
@@ -11,7 +10,7 @@ from statistics import fmean
 import snowballstemmer
 
 from untemplate.engine.services.operations import Operation
-from untemplate.engine.values.folding import has_han, words
+from untemplate.engine.values.folding import has_han, split_camel_case, words
 from untemplate.engine.values.taxonomy import Sense, Taxonomy
 
 # Words of grammar, and words that any service has.
@@ -23,12 +22,10 @@ STOP_WORDS = frozenset(_STOP_WORDS.split())
 # Shorter pieces are found in most words by chance, and a longer run of letters is no name.
 SHORTEST_PIECE, LONGEST_RUN = 3, 60
 
-_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[-_]")
-
 
 def words_of(text: str) -> list[str]:
     found: list[str] = []
-    for word in filter(str.isalpha, words(_WORD_START.sub(" ", text))):
+    for word in filter(str.isalpha, words(split_camel_case(text).replace("-", " "))):
         if found and has_han(word) and sense_of(found[-1] + word):  # a general dictionary has no 书号
             found[-1] += word
         elif len(word) > 1 or has_han(word):

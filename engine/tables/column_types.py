@@ -11,7 +11,7 @@ from untemplate.engine.values.amounts.measures import find_measure
 from untemplate.engine.values.amounts.money import read_money
 from untemplate.engine.values.amounts.numbers import find_numbers
 from untemplate.engine.values.amounts.units import kind_of, unit_named
-from untemplate.engine.values.folding import HAN, fold
+from untemplate.engine.values.folding import HAN, fold, split_camel_case
 from untemplate.engine.values.times.relative_dates import read_shift
 from untemplate.schemas.fields import FieldType
 
@@ -19,6 +19,10 @@ from untemplate.schemas.fields import FieldType
 AGREEMENT = 0.95
 # Three seeds may be rated 4, 5 and 3 on a site that also has 4.5. So many values show that there are no decimals.
 LEAST_WHOLE = 50
+# What is counted in hundreds has no halves, as stars and bathrooms have.
+LEAST_LARGE_COUNT = 100
+# So many letters tell a counted word, whatever its ending.
+STEM_LENGTH = 4
 # No value of a type other than text and url is longer.
 LONGEST_VALUE = 80
 
@@ -28,7 +32,7 @@ _MISSING = re.compile(
 _AMOUNT = r"[-−]?(?:\d{1,3}(?:[, ']\d{3})+(?:\.\d+)?|\d{1,3}(?:[. ']\d{3})+(?:,\d+)?|\d+(?:[.,]\d+)?)"
 _DIALLED = r"\+?\(?(?:\d[ ()./-]{0,3}){7,15}"
 _HAS_TIME = re.compile(r"\d[:h]\d\d|\d ?(?:[ap]\.?m\b|h\b|uhr|[点點时時시])|\dT\d", re.IGNORECASE).search
-_COUNTED = re.compile(rf"\+?(?: ([^\W\d{HAN}]{{3,}}(?: [a-z]+)?)| ?([{HAN}]{{1,4}}))").fullmatch
+_COUNTED = re.compile(rf"\+?(?: ([^\W\d{HAN}]{{3,}}(?: [a-z]+)?|in stock)| ?([{HAN}]{{1,4}}))").fullmatch
 
 _ID_NAMES = (
     r"\b(?:isbn|issn|ean|upc|gtin|asin|sku|doi|vin|zip|postcode|postal|code)\b|\w id$|[书编文货]号|[代编条]码|邮编"
@@ -93,7 +97,13 @@ _TYPES: list[tuple[FieldType, Test, str]] = [
     ("url", _shaped(r"(?:https?://|www\.)\S+"), ""),
     ("phone", _shaped(_DIALLED), r"\b(?:phone|telephone|tel|mobile|fax)\b|电话|手机|传真"),
     ("id", _shaped(r"(?=.*\d)\S+(?: \S+)?"), _ID_NAMES),
-    ("boolean", _shaped(r"true|false|yes|no|y|n|ja|nein|oui|non|是|否|有|无|[✓✔✅✗✘❌]\ufe0f?"), ""),
+    (
+        "boolean",
+        _shaped(
+            r"true|false|yes|no|y|n|ja|nein|oui|non|s[íì]|sim|não|да|нет|はい|いいえ|是|否|有|无|[✓✔✅✗✘❌]\ufe0f?"
+        ),
+        "",
+    ),
     ("boolean", _shaped("[01]"), r"^(?:is|has|can) |^是否"),
     ("money", _is_money, ""),
     ("date", _is_date, ""),
@@ -110,16 +120,23 @@ _TYPES: list[tuple[FieldType, Test, str]] = [
 
 def infer_type(name: str, values: Sequence[str]) -> FieldType:
     texts = [unicodedata.normalize("NFKC", value) for value in values if not _MISSING(value.lower())]
-    words = re.sub(r"[\W\d_]+", " ", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).strip()
+    words = re.sub(r"[\W\d_]+", " ", fold(split_camel_case(name))).strip()
     if not texts:
         return "text"
+    type = _agreed_type(words, texts)
+    # Among amounts and dates, a few cells say "Call for price" or "Coming soon". Among titles, a few are "1984".
+    with_digits = [text for text in texts if re.search(r"\d", text)]
+    if type == "text" and len(texts) / 2 < len(with_digits) < len(texts):
+        type = _agreed_type(words, with_digits)
+        is_bare = type in ("number", "integer") and all(re.fullmatch(_AMOUNT, text) for text in with_digits)
+        return "text" if type in ("id", "url") or (is_bare and not _NAMES_A_COUNT(words)) else type
+    return type
+
+
+def _agreed_type(words: str, texts: Sequence[str]) -> FieldType:
     for type, test, hint in _TYPES:
         if re.search(hint, words) and _agree(texts, test):
             return _refined(type, words, texts)
-    # Among amounts, a few cells say "Sold out" or "Call for price".
-    amounts = [text for text in texts if re.search(r"\d", text)]
-    if len(amounts) * 2 > len(texts) and _agree(amounts, _is_money):
-        return "money"
     return _type_of_quantities(words, texts)
 
 
@@ -154,11 +171,16 @@ def _type_of_quantities(words: str, texts: Sequence[str]) -> FieldType:
     if kind and _agree(texts, lambda text: _measured(text) == kind):
         return "number"
     counted = _counted(texts[0])
-    # One value, such as "12 monkeys", may be a name.
-    is_evident = counted and (len(set(texts)) > 1 or counted in words)
-    if is_evident and _agree(texts, lambda text: _counted(text) == counted):
-        return _refined("number", "count" if _is_countable(counted) else words, texts)
-    return "text"
+    is_countable = _is_countable(fold(counted))
+    is_grouped = any(re.match(r"\d{1,3}[,. ]\d{3} ", text) for text in texts)
+    # One value, such as "12 monkeys", may be a name, and so may a word with a capital, as in "12 Elm".
+    is_name = (len(set(texts)) == 1 and _stem(counted) not in words) or (
+        counted != counted.lower() and not is_countable and not is_grouped
+    )
+    if not counted or is_name or not _agree(texts, lambda text: _stem(_counted(text)) == _stem(counted)):
+        return "text"
+    is_large = is_grouped or any((parse_number(text) or 0) >= LEAST_LARGE_COUNT for text in texts)
+    return _refined("number", "count" if is_countable or is_large else words, texts)
 
 
 def _measured(text: str) -> str | None:
@@ -169,12 +191,14 @@ def _measured(text: str) -> str | None:
 
 
 def _counted(text: str) -> str:
-    """The word after the number, in the singular. One with a capital is a name, as in "12 Elm"."""
+    """The word after the number."""
     number = next(find_numbers(text), None) if text[:1].isdigit() and len(text) <= LONGEST_VALUE else None
     found = _COUNTED(text, number.end) if number else None
-    if not found or (found[1] and not found[1].islower() and not _is_countable(found[1].lower())):
-        return ""
-    return fold(found[1] or found[2]).removesuffix("s")
+    return found[1] or found[2] if found else ""
+
+
+def _stem(word: str) -> str:
+    return fold(word).removesuffix("s")[:STEM_LENGTH]
 
 
 def _is_countable(word: str) -> bool:

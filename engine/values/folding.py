@@ -14,6 +14,8 @@ has_han = re.compile(f"[{HAN}]").search
 _MARKS = "\u0300-\u036f\u05b0-\u05bd\u05f3\u064b-\u0652\u0900-\u0963\u0970-\u0eff\u0f71-\u103f\u1780-\u17d3"
 LETTER = rf"(?:[^\W\d_{HAN}]|[{_MARKS}])"
 VULGAR_FRACTIONS = "¼-¾⅐-⅞"
+CURRENCY_SIGNS = "$¢-¥֏؋৳฿៛\u20a0-\u20c0﷼＄￠￡￥￦"  # for a character class, as HAN is
+has_currency_sign = re.compile(rf"[{CURRENCY_SIGNS}元]|zł|Kč|\bkr\b|руб").search
 
 # Marks that writers may leave out: accents (but й is a letter of its own), Hebrew and Arabic vowels, and variant
 # selectors. The vowel marks of Hindi or Thai are never left out, and tell words apart.
@@ -22,12 +24,13 @@ _OPTIONAL_MARKS = re.compile(
 )
 _FRACTION_AFTER_DIGIT = re.compile(rf"[{VULGAR_FRACTIONS}](?<=\d.)")
 _OTHER_DIGIT = re.compile(r"[^\D0-9]")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 _NEEDS_RESPELLING = re.compile(r"[.,]\d|[-/] ?\d|-\D\d").search
 _DIGIT_CHAIN = re.compile(r"(?:(?<!\d)\d+|(?<![^\s(]))(?:[.,]\d+)+")
 _COMMAS_GROUP = re.compile(r"[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}(?:\.\d+)?").fullmatch
 _POINTS_GROUP = re.compile(r"\d+(?:\.\d{3,}){2,}(?:,\d+)?|\d{1,3}\.\d{3},\d+").fullmatch
-_SIGNED_CURRENCY = re.compile(r"-[$€£¥₹](?=\d)")
+_SIGNED_CURRENCY = re.compile(rf"-[{CURRENCY_SIGNS}](?=\d)")
 _SPACED_PAIR = re.compile(r"(?<=\d) ?([-/]) ?(?=\d)")
 
 
@@ -56,6 +59,11 @@ def fold(text: str) -> str:
     text = unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", text)).casefold()
     text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
     return str(_simplifier().convert(text)) if has_han(text) else text
+
+
+def split_camel_case(name: str) -> str:
+    """With a space where markup starts a word by a capital, as in itemPrice and ISBNCode."""
+    return _HUMP.sub(" ", name)
 
 
 def script_of(text: str) -> str:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from babel import Locale
 
 # Their words for units, zones and relative dates are understood on any page; other languages' where they are declared.
-COMMON_LANGUAGES = ("en", "zh", "de", "fr", "es", "it", "pt", "nl", "ru", "ja")
+COMMON_LANGUAGES = ("en", "zh", "de", "fr", "es", "it", "pt", "nl", "ru", "ja", "ko")
 TIME_UNITS = ("year", "month", "week", "day", "hour", "minute", "second")
 
 

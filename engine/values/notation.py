@@ -20,12 +20,13 @@ class Notation(NamedTuple):
     w_is_wan: bool | None = None  # whether 1.5w is 1.5万, and not watts
     unit: str | None = None  # of the field, into which other units are converted
     takes_bare: bool = True  # whether a number without a unit is in the field's
-    takes_units: bool = True  # false where most numbers are bare, and nothing says what unit those are in
+    takes_units: bool = True  # false where most numbers are bare or count things
     fractions: bool = True  # whether 3/4 is a fraction, and not a score
     accounting: bool = False  # whether (45.00) is negative
     is_yuan: bool = False  # whether ¥ is, where no locale says
     date_order: DateOrder = "MDY"
     last_year: int | None = None  # the latest that a two-digit year can be; by default, this year
+    is_minguo: bool = False  # whether a two-digit year is of Taiwan's era
     date_format: str | None = None  # the field's
     month_language: str | None = None  # settles a name that languages give to different months
 

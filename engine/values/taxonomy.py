@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from untemplate.engine.values.folding import HAN, LETTER, fold
+from untemplate.engine.values.folding import HAN, LETTER, fold, split_camel_case
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Strict
 
@@ -31,7 +31,6 @@ REMEMBERED_LABELS = 100_000
 _BUILT_IN = Path(__file__).with_name("taxonomy.toml")
 _UNSPACED = f"{HAN}\u3041-\u30fa\u30fc\u0e01-\u0e4e"  # Chinese, Japanese and Thai
 _WORDS = re.compile(rf"([{_UNSPACED}]+)|(\d+|(?:(?![{_UNSPACED}]){LETTER})+)")
-_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 class _File(Strict):
@@ -69,7 +68,7 @@ class Taxonomy:
 
     def terms(self, label: str) -> Iterator[str]:
         """A label's words. Chinese is divided at the longest words that the taxonomy knows."""
-        for unspaced, word in _WORDS.findall(fold(_WORD_START.sub(" ", label))):
+        for unspaced, word in _WORDS.findall(fold(split_camel_case(label))):
             yield from self._divided(unspaced) if unspaced else self._known_parts(word)
 
     def _divided(self, text: str) -> Iterator[str]:

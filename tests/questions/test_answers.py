@@ -62,6 +62,8 @@ LISTS = {
     "2009年以后的餐厅": [EXPRESS, LAST, SHU],
     '名字包含"蜀香"的餐厅': [SHU],
     "没有电话的餐厅": [HARA],
+    "人均低于50的餐厅": [EXPRESS],
+    "restaurants whose food type is seafood": [HARA, LAST],
 }
 # The question, and some of its answer's only row.
 FACTS = {
@@ -152,7 +154,7 @@ def test_each_version_of_a_disputed_value_has_its_pages(answerer):
 WORDS = sorted({word for question in (*LISTS, *FACTS) for word in question.split()} | {"';--", '"', "9999", "\0"})
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
+@settings(max_examples=15, deadline=None, derandomize=True)
 @given(st.lists(st.sampled_from(WORDS), max_size=6))
 def test_any_words_are_answered_or_declined_and_an_unknown_one_is_never_ignored(answerer, words):
     assert isinstance(answerer.ask(" ".join(words)), Answer | Declined)

@@ -53,6 +53,22 @@ def read(texts, type, locale=None, **setting):
         ("$19.99 $4.99 shipping", "19.99", "USD"),
         ("$12.99 $1.30/oz", "12.99", "USD"),
         ("$10 - $20", "10", "USD"),
+        ("RD$1,200", "1200", "DOP"),
+        ("Cdn $21.50", "21.5", "CAD"),
+        ("$21.50 Canadian", "21.5", "CAD"),
+        ("港币$88", "88", "HKD"),
+        ("Z$5", "5", None),
+        ("Flights to Singapore $499", "499", "USD"),
+        ("$500 MO", "500", "USD"),
+        ("1.299 €", "1299", "EUR"),
+        ("Rp 1,5 juta", "1500000", "IDR"),
+        ("500 тыс. руб.", "500000", "RUB"),
+        ("3억 5,000만원", "350000000", "KRW"),
+        ("₹2 crore 50 lakh", "25000000", "INR"),
+        ("Ancien prix : 49 € Nouveau prix : 29 €", "29", "EUR"),
+        ("Precio habitual €49 Precio de oferta €29", "29", "EUR"),
+        ("门市价128元 团购价88元", "88", "CNY"),
+        ("49,99 € 29,99 € inkl. MwSt.", "29.99", "EUR"),
     ],
 )
 def test_an_amount_and_its_currency(text, amount, currency):
@@ -62,6 +78,7 @@ def test_an_amount_and_its_currency(text, amount, currency):
 
 def test_a_currency_without_decimals_outranks_the_language_of_its_page():
     assert read(["CLP 12.990", "CLP 9.990"], "money", language="en") == ["12990", "9990"]
+    assert read(["R$ 1.299", "R$ 2.499"], "money", language="en") == ["1299", "2499"]
 
 
 @pytest.mark.parametrize(
@@ -102,6 +119,22 @@ def test_a_currency_without_decimals_outranks_the_language_of_its_page():
         ("14:30 CST", "zh", "06:30"),
         ("14:30 CST", "en-US", "20:30"),
         ("14:30 CST (UTC+8)", None, "06:30"),
+        ("14:30 Tokyo time", None, "05:30"),
+        ("14h30 (heure de Paris)", None, "12:30"),
+        ("纽约时间14:30", None, "18:30"),
+        ("2:30 p.m. E.T.", None, "18:30"),
+        ("14:30 local time", None, "14:30"),
+        ("between 7 and 9 pm", None, "19:00"),
+        ("20H30", None, "20:30"),
+        ("à 20 heures 30", None, "20:30"),
+        ("20u30", None, "20:30"),
+        ("ore 21,30", None, "21:30"),
+        ("klo 18", None, "18:00"),
+        ("a las 8 de la tarde", None, "20:00"),
+        ("8 Uhr abends", None, "20:00"),
+        ("1430 hrs", None, "14:30"),
+        ("上午十点二十分", None, "10:20"),
+        ("夜里11点", None, "23:00"),
         ("14:30, Central Park", None, "14:30"),
         ("14:30 SOLD OUT", None, "14:30"),
     ],
@@ -166,6 +199,16 @@ def test_a_zone_that_nothing_settles_is_refused_and_named():
         ("duration", "1 h ½", None, "5400"),
         ("duration", "two hours and forty-five minutes", None, "9900"),
         ("duration", "一刻钟", None, "900"),
+        ("duration", "an hour and a quarter", None, "4500"),
+        ("duration", "1 godz. 30 min", "pl", "5400"),
+        ("duration", "1 godz. 30 min", None, ""),
+        ("datetime", "5 March 2024 1900", None, ""),
+        ("datetime", "/Date(1709649000000)/", None, "2024-03-05T14:30:00"),
+        ("date", "๑๔ มิถุนายน พ.ศ. ๒๕๖๒", None, "2019-06-14"),
+        ("date", "2023年(令和5年)4月1日", None, "2023-04-01"),
+        ("date", "108.06.14", "zh-TW", "2019-06-14"),
+        ("date", "2076-02-20", "ne", ""),
+        ("date", "5779-03-11", None, ""),
     ],
 )
 def test_a_value_means_what_its_text_says(type, text, locale, expected):
@@ -174,6 +217,10 @@ def test_a_value_means_what_its_text_says(type, text, locale, expected):
 
 def test_the_other_months_of_a_column_show_its_language():
     assert read(["5 listopada 2020", "7 grudnia 2020"], "date") == ["2020-11-05", "2020-12-07"]
+
+
+def test_the_other_years_of_a_column_show_its_era():
+    assert read(["99年6月14日", "108年6月14日"], "date") == ["2010-06-14", "2019-06-14"]
 
 
 def test_a_date_is_found_in_any_language():
@@ -212,6 +259,13 @@ def test_a_format_reads_what_nothing_else_could(texts, type, format, expected):
         ("前天", "date", "zh", "2024-03-19"),
         ("半小时前", "datetime", "zh", "2024-03-20T19:30:00"),
         ("March 3, 2020 (today)", "date", None, "2020-03-03"),
+        ("two days ago", "date", None, "2024-03-18"),
+        ("the day before yesterday", "date", None, "2024-03-18"),
+        ("大前天", "date", "zh", "2024-03-18"),
+        ("昨晚8点", "datetime", "zh", "2024-03-20T20:00:00"),
+        ("上周五", "date", "zh", ""),
+        ("a week from today", "date", None, ""),
+        ("twenty-two days ago", "date", None, ""),
         ("30+ days ago", "date", None, ""),
         ("hier", "date", "de", ""),
         ("Order it today and get a gift with it", "date", None, ""),
@@ -240,9 +294,13 @@ def measured(*columns, type="number", declared=None, earlier=None, language=None
         (["1 h 20 min", "90 minutes"], "min", "min", ["80", "90"]),
         (["5000 mAh", "4000mAh", "5 Ah"], None, "mAh", ["5000", "4000", "5000"]),
         (["1.5w", "2 kW"], "W", "W", ["1.5", "2000"]),
-        (["4 servings", "6 people", "2 cups"], None, None, ["4", "6", "2"]),
+        (["4 servings", "6 people", "2 cups"], None, None, ["4", "6", ""]),
         (["1.5 kg", "750 g", "2 kg", "900"], None, "kg", ["1.5", "0.75", "2", ""]),
         (["1.5", "750 g", "2"], None, None, ["1.5", "", "2"]),
+        (["1米75", "1米8", "1m75", "1.75M"], "cm", "cm", ["175", "180", "175", "175"]),
+        (["3斤半", "gr. 500", "Weight (g): 500", "1 kg 500"], "kg", "kg", ["1.75", "0.5", "0.5", "1.5"]),
+        (["512G", "1T", "256G"], None, "GB", ["512", "1000", "256"]),
+        (["Page(s): 300"], None, None, ["300"]),
         (["2019", "2020", "2021年"], None, None, ["2019", "2020", "2021"]),
     ],
 )
@@ -256,8 +314,15 @@ def test_all_sites_share_the_unit_and_a_later_run_keeps_it():
     assert measured(["1.275 kg", "1.275 g"], type="integer", declared="g") == ("g", ["1275", "1275"])
 
 
+def test_a_unit_is_that_of_the_sites_country():
+    assert measured(["2斤"], declared="kg", language="zh-TW")[1] == ["1.2"]
+    assert measured(["2 gallons"], declared="l", language="en-GB")[1] == ["9.09218"]
+
+
 def test_w_is_ten_thousand_unless_it_is_watts():
     assert measured(["1.2万", "1.5w", "2W+", "3w人"], language="zh")[1] == ["12000", "15000", "20000", "30000"]
+    assert measured(["1.5W", "1w2", "856"], language="zh")[1] == ["15000", "12000", "856"]
+    assert measured(["10w+"])[1] == ["100000"]
     assert measured(["65W", "1.5W"], language="zh") == ("W", ["65", "1.5"])
 
 

@@ -1,13 +1,12 @@
 """The digest of a page: its lines without the site's template, and the most telling of them if room is short."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
 
 from untemplate.engine.learn.teacher.lines import Line
-from untemplate.engine.values.folding import words
+from untemplate.engine.values.folding import split_camel_case, words
 from untemplate.schemas.fields import Fields, leaf_fields
 
 GAP = "…"
@@ -25,7 +24,6 @@ NAMED_KEYS_SHOWN = 8
 # The values this near to the page's heading, in a script's data, are likely to be its record's.
 RECORD_REACH = 25
 
-_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SECTIONS = {"meta": "META TAGS", "text": "TEXT", "linked data": "DATA IN SCRIPTS", "script": "DATA IN SCRIPTS"}
 
 
@@ -40,7 +38,7 @@ class Worth(IntEnum):
 @lru_cache(maxsize=1 << 14)
 def name_words(text: str) -> frozenset[str]:
     """The words of a label, key or field name, in a form that a plural shares."""
-    found = words(_WORD_START.sub(" ", text))
+    found = words(split_camel_case(text))
     return frozenset(word.removesuffix("s") for word in found if len(word.encode()) > 2)
 
 

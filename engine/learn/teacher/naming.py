@@ -9,6 +9,7 @@ from untemplate.engine.learn.teacher.request import RawRecord
 from untemplate.engine.learn.teacher.survey import Survey, most_instructive
 from untemplate.engine.learn.teacher.teacher import Teacher
 from untemplate.engine.tables import infer_fields
+from untemplate.engine.values.folding import split_camel_case
 from untemplate.schemas.fields import Field, core_fields
 from untemplate.schemas.records import Page
 
@@ -54,5 +55,5 @@ def _shown_row(record: RawRecord, page: ShownText, may_nest: bool) -> dict[str, 
 
 def _column_name(key: str) -> str:
     """A page can steer the teacher, so a name is only ever a few plain words."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", key)
+    spaced = split_camel_case(key)
     return "_".join(re.findall(r"[^\W_]+", spaced)).casefold()[:LONGEST_NAME]

@@ -3,7 +3,9 @@
 import re
 from functools import lru_cache
 
-_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
+from untemplate.engine.values.folding import split_camel_case
+
+_WORD_BREAK = re.compile(r"[\W_]+")
 # Most count only as a name's last word, so that a cinema's "sessions" and a "signature dish" stay.
 _SECRET_NAME = re.compile(
     r"csrf|xsrf|nonce|passw|credential|verification|authoriz|authenti|\b(?:jwt|bearer|secret|o?auth|token)\b"
@@ -17,7 +19,7 @@ _OPAQUE = re.compile(r"eyJ[\w.-]{20,}|(?=.*\d)[A-Za-z0-9+=_]{32,}|(?:Bearer |dat
 
 @lru_cache(maxsize=1 << 14)
 def is_secret_name(name: str) -> bool:
-    return bool(_SECRET_NAME(_WORD_BREAK.sub(" ", name).strip().lower()))
+    return bool(_SECRET_NAME(_WORD_BREAK.sub(" ", split_camel_case(name)).strip().lower()))
 
 
 def is_opaque(text: str) -> bool:

@@ -17,26 +17,47 @@ _SPELLINGS = {
     "HKD": "港币 港幣",
     "TWD": "NTD 新台幣 新臺幣 台币 台幣",
     "KRW": "원",
-    "CAD": "C$ $CA Can$ CAN$ CDN$ 加元",
-    "AUD": "$AU 澳元",
+    "CAD": "C$ $CA $CAN Can$ CAN$ CDN$ 加元 加币",
+    "AUD": "$A $AU 澳元 澳币",
+    "NZD": "$NZ 纽币",
+    "COP": "COL$ Col$",
+    "DOP": "RD$",
+    "JMD": "J$",
+    "NAD": "N$",
+    "UYU": "$U",
+    "EGP": "E£",
+    "CHF": "SFr",
     "SGD": "S$ 新元",
-    "MXN": "Mex$",
+    "MXN": "Mex$ MEX$",
     "INR": "Rs",
-    "RUB": "₽ руб",
+    "RUB": "₽ руб рубль рубля рублей",
     "PLN": "zł",
     "CZK": "Kč",
     "HUF": "Ft",
     "TRY": "₺ TL",
     "UAH": "₴ грн",
-    "THB": "฿",
+    "THB": "฿ บาท",
+    "KZT": "₸",
+    "BDT": "৳",
+    "CRC": "₡",
+    "PYG": "₲ Gs",
+    "PEN": "S/",
+    "RON": "lei",
+    "BGN": "лв",
+    "KES": "KSh Ksh",
+    "AED": "د.إ",
+    "SAR": "ر.س",
     "NGN": "₦",
     "IDR": "Rp",
     "MYR": "RM",
-    "VND": "đ VNĐ",
+    "VND": "đ VNĐ đồng",
 }
 # Several currencies share each of these. A code or a country before one says which is meant.
 SHARED_SIGNS = ("$", "¥", "kr", "£")
 LONGEST_SPELLING = 32
+# Not every code and country will do in small letters: "cup $3" and "Singapore $499" are in US dollars.
+_WORDS_FOR_DOLLARS = {code.lower(): code for code in ("USD", "CAD", "AUD", "NZD", "HKD", "SGD", "MXN")}
+_WORDS_FOR_DOLLARS |= {"canadian": "CAD", "cdn": "CAD", "australian": "AUD", "aus": "AUD"}
 
 
 class Spellings(NamedTuple):
@@ -103,15 +124,13 @@ def is_written_with(code: str, sign: str) -> bool:
     """Whether the currency's own country writes it with this sign, as Mexico does with $."""
     if not is_code(code) or not (home := _home_locale(code)):
         return False
-    return any(each.endswith(sign) for each in (_sign_in(home, code), _sign_in("en", code))) or (code, sign) == (
-        "SGD",
-        "$",
-    )
+    spelt = (_sign_in(home, code), _sign_in("en", code), *_SPELLINGS.get(code, "").split())
+    return any(each.endswith(sign) for each in spelt)
 
 
-def named_before(word: str, sign: str) -> str | None:
-    """The currency that a code or a country names before a sign, as in CAD $ and AU $, but not in "UP TO $"."""
-    code = word if len(word) == 3 else _currency_in(word)
+def named_beside(word: str, sign: str) -> str | None:
+    """The currency that a word names beside a sign, as in CAD $, AU $ and Canadian $, but not in "UP TO $"."""
+    code = _currency_in(word) if len(word) == 2 else _WORDS_FOR_DOLLARS.get(word.lower(), word)
     return code if code and code != "TOP" and is_written_with(code, sign) else None
 
 
@@ -121,8 +140,8 @@ def usual_mark(code: str) -> str | None:
     return "," if code == "EUR" else locales.decimal_mark(_home_locale(code)) if is_code(code) else None
 
 
-def has_decimals(code: str) -> bool:
-    return bool(locales.world_table("currency_fractions").get(code, (2,))[0])
+def decimals(code: str) -> int:
+    return int(locales.world_table("currency_fractions").get(code, (2,))[0])
 
 
 @cache
@@ -144,6 +163,6 @@ def spellings(locale: str | None) -> Spellings:
     if locale and (own := _currency_in(locales.territory_of(locale))):
         codes[_sign_in(locale, own)] = own
         if locale.startswith("zh_Hant"):
-            codes["元"] = own
+            codes["元"] = codes["$"] = own
     codes["dollar"] = codes["dollars"] = codes["$"]
     return Spellings(codes, frozenset(each[0] for each in codes), frozenset(each[-1] for each in codes))

@@ -20,6 +20,9 @@ _TIMES = re.compile(r" ?[x×*] ?\d").match
 # The parts of one measure, as in 5 ft 10 in, are of one system. "1 kg, 2.2 lb" gives the same weight twice.
 _NEXT_PART = {"ft": "in", "yd": "ft", "m": "cm", "km": "m", "stone": "lb", "lb": "oz", "kg": "g", "jin": "liang"}
 _NEXT_PART |= {"year": "month", "week": "day", "day": "h", "h": "min", "min": "s"}
+# The last part may go without its unit, as in 1m75 and 1 kg 500.
+_DIGITS_OF_REST = {"cm": 2, "g": 3}
+_HALF = re.compile(r"半(?!\w)").match
 
 
 class Measure(NamedTuple):
@@ -46,8 +49,12 @@ def find_measure(text: str, notation: Notation = ALONE) -> Measure | None:
         rest = []
     if written and written.unit == "year" and _IS_YEAR(text, first.start, first.end):
         written = None  # 2020年 is no length of time
+    if not written and first.start and (unit := units.unit_before(text, first.start, notation.locale)):
+        return Measure(first.start, first.end, ((value, unit),))
     if not written or not written.unit:
         return Measure(first.start, first.end, (), is_bare=not written and not _TIMES(text, first.end))
+    if _HALF(text, written.end):
+        return Measure(first.start, written.end + 1, ((value + Decimal("0.5"), written.unit),))
     return _with_parts(text, Measure(first.start, written.end, ((value, written.unit),)), rest, notation)
 
 
@@ -55,9 +62,13 @@ def _with_parts(text: str, measure: Measure, rest: list[Number], notation: Notat
     for number in rest:
         written = units.unit_after(text, number.end, notation.locale)
         wanted = _NEXT_PART.get(measure.parts[-1][1])
-        is_next = (
-            written.unit == wanted or (written.unit, wanted) == ("m", "min") if written else wanted in ("in", "min")
-        )
+        if written:
+            is_next = written.unit == wanted or (written.unit, wanted) == ("m", "min")
+        elif wanted == "cm" and text[number.start - 1] == "米" and number.end - number.start == 1 and number.value:
+            is_next, number = True, number._replace(value=number.value * 10)  # 1米8 is 1.8 m
+        else:
+            digits = text[number.start : number.end]
+            is_next = wanted in ("in", "min") or (digits.isdigit() and len(digits) == _DIGITS_OF_REST.get(wanted or ""))
         if not wanted or not is_next or number.value is None or not _JOINS(text, measure.end, number.start):
             break
         parts = (*measure.parts, (number.value.copy_sign(measure.parts[0][0]), wanted))
@@ -71,7 +82,7 @@ def read_measure(text: str, notation: Notation) -> Decimal | None:
     if not notation.unit:
         has_unit = not notation.takes_units and (measure := find_measure(text, notation)) and measure.unit
         return None if has_unit else read_number(text, notation)
-    if not (measure := find_measure(text, notation)):
+    if not (measure := find_measure(units.spelt_out(text, notation.unit), notation)):
         return None
     if not measure.parts:
         return read_number(text, notation) if measure.is_bare and notation.takes_bare else None
@@ -137,10 +148,12 @@ class _Usage(NamedTuple):
     def of(cls, texts: Iterable[str], notation: Notation) -> "_Usage":
         shapes = [(_DIGIT.sub("1", text), text) for text in texts]
         counts = Counter(shape for shape, _ in shapes)
+        capitals = {shape[-1] for shape in counts if shape[-2:-1] == "1"}
+        are_bytes = "G" in capitals and bool(capitals & {"M", "T"})  # 4G and 5G are not
         found: Counter[str] = Counter()
         bare = other = 0
         for shape, text in dict(sorted(shapes)).items():
-            if not (measure := find_measure(text, notation)):
+            if not (measure := find_measure(units.spelt_out(text, "GB") if are_bytes else text, notation)):
                 continue
             if measure.unit:
                 found[measure.unit] += counts[shape]
@@ -176,7 +189,8 @@ def with_one_unit(
             doubts.append(f"some numbers have a unit and some have none, so the fewer are left out. {mend}")
         elif unit and usage.bare:
             doubts.append(f"numbers without a unit are taken to be in {unit}. {mend}")
-        decided.append((notation._replace(unit=unit), doubts))
+        # Among counts, "500 g" is not 500.
+        decided.append((notation._replace(unit=unit, takes_units=notation.takes_units and bool(unit)), doubts))
     return decided
 
 

@@ -7,7 +7,7 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from untemplate.engine.values.amounts import currencies
+from untemplate.engine.values.amounts import currencies, labels
 from untemplate.engine.values.amounts.number_columns import amount_notation
 from untemplate.engine.values.amounts.numbers import Number, is_debit, is_range, sign_start, unsigned_numbers
 from untemplate.engine.values.folding import fold
@@ -21,6 +21,7 @@ _COUNTS_ITEMS = re.compile(r" ?(?:%|(?:for|für|pour|por|[x×@])(?![^\W\d])|[件
 # Shops raise the cents or put the symbol before them, and small amounts have a unit of their own.
 _RESPELLINGS: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
     (re.compile(r"(?<![\d.,])(\d+) ?€(\d\d)(?![\d.,])"), r"\1,\2 €"),
+    (re.compile(r"(?<![\d:])(\d+):(\d\d)(?= ?kr\b)"), r"\1,\2"),
     (re.compile(r"^([$£] ?[\d,]+) (\d\d)$"), r"\1.\2"),
     (re.compile(r"(?<=\d)\.?([⁰¹²³⁴-⁹]{2})"), lambda found: "." + fold(found[1])),
     (re.compile(r"(?<![\d.,])(\d+)[元块](\d)[角毛]?(?!\w)"), r"\1.\2元"),
@@ -32,26 +33,9 @@ _HAS_CENTS = re.compile(r"[.,]\d\d$").search
 _LOOKS_GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}").fullmatch
 _GAP_BEFORE = re.compile(r"\.? {0,3}(?:- {0,2})?$")
 _GAP_AFTER = re.compile(r"(?:[.,]-|(?<=[a-zа-я])\.)? {0,3}(?:\((?=[A-Z]{3}\)))?")
-_CODE_BEFORE = re.compile(r"(?<![A-Za-z])([A-Z][A-Za-z]{1,2}) ?$").search
-
-_LABEL_END = r"(?: (?:retail )?price)?(?: (?:was|is))?[\s:.(]*$"
-_IS_FORMER = re.compile(
-    r"(?:\b(?:was|were|before|regular|reg|list|original(?:ly)?|old|former(?:ly)?|previous(?:ly)?|rrp|msrp|srp"
-    r"|instead of|(?:reduced|down) from|compare at|statt|uvp|vorher|bisher"
-    r"|avant|au lieu de|antes|prima|anziché|было)"
-    r"|(?:原|市场|市場|吊牌|划线|专柜|定|参考)[价價]|通常価格)" + _LABEL_END,
-    re.IGNORECASE,
-).search
-_IS_PRESENT = re.compile(
-    r"(?:(?<![^\W\d])(?:now|sale|current|special|our|today|jetzt|nur|maintenant"
-    r"|ahora|agora|por|ora|nu|стало)(?: only| just)?"
-    r"|(?:[现現售特]|促销|优惠|活动|折后|券后|到手|秒杀)[价價])" + _LABEL_END,
-    re.IGNORECASE,
-).search
-_SAYS_SAVE = re.compile(r"(?:\bsav(?:e|ings?)|[省减減])[\s:]*$", re.IGNORECASE).search
-_IS_SAVING = re.compile(r" ?(?:off|saving|discount|rabatt)\b", re.IGNORECASE).match
-_WORD_FOLLOWS = re.compile(r" ?(?!save|sale)(?:/|[^\W\d]|[$€£¥] ?\d)", re.IGNORECASE).match
-_SIDE_BY_SIDE = re.compile(r"\s*(?:→|->|=>|to|auf)?\s*").fullmatch
+_WORD_BEFORE = re.compile(r"(?<![A-Za-z])\(?([A-Za-z]+)\)? ?$").search
+_LAST_WORD = re.compile(r" (US|[A-Za-z]{3,12})\W*$").match
+_WORD_AFTER = re.compile(r" ?([A-Za-z]{2,12})\b").match
 
 
 class Money(NamedTuple):
@@ -92,10 +76,14 @@ def _sign_before(text: str, earliest: int, at: int, known: currencies.Spellings)
     if not (symbol := known.ending(text, earliest, end)):
         return None
     start = end - len(symbol)
-    if symbol in currencies.SHARED_SIGNS and (word := _CODE_BEFORE(text, max(start - len("CAD "), earliest), start)):
-        code = currencies.named_before(word[1], symbol) or known.codes.get(word[1] + symbol)
-        if code:
+    if symbol in currencies.SHARED_SIGNS and (word := _WORD_BEFORE(text, max(start - LONGEST_LABEL, earliest), start)):
+        code = currencies.named_beside(word[1], symbol) or (known.codes.get(word[1] + symbol) if word[1][1:] else None)
+        # Whichever dollar Z$ is, it is not the usual one.
+        if code or (word[0].isupper() and word[0].isalpha() and len(word[0]) <= 2):
             return _Sign(word.start(), end, text[word.start() : end], code)
+    name = known.ending(text, earliest, start) if symbol in currencies.SHARED_SIGNS else ""
+    if name and (code := known.codes[name]) and currencies.is_written_with(code, symbol):  # as in 港币$
+        return _Sign(start - len(name), end, name + symbol, code)
     return _Sign(start, end, symbol, known.codes[symbol])
 
 
@@ -104,16 +92,20 @@ def _sign_after(text: str, at: int, known: currencies.Spellings) -> _Sign | None
     if not (symbol := known.starting(text, start)):
         return None
     sign = _Sign(start, start + len(symbol) + (text[start - 1] == "("), symbol, known.codes[symbol])
-    if symbol in currencies.SHARED_SIGNS and (word := re.match(r" ?([A-Z]{2,3})\b", text[sign.end : sign.end + 5])):
-        code = currencies.named_before(word[1], symbol)  # as in 21,50 $ CAD
+    if symbol in currencies.SHARED_SIGNS and (word := _WORD_AFTER(text, sign.end)):
+        code = currencies.named_beside(word[1], symbol)  # as in 21,50 $ CAD
         if code:
-            return _Sign(start, sign.end + word.end(), symbol + word[0], code)
+            return _Sign(start, word.end(), symbol + word[0], code)
     return sign
 
 
 def _signs(text: str, earliest: int, number: Number, known: currencies.Spellings) -> tuple[_Sign | None, _Sign | None]:
     """The signs before and after a number that are its own."""
     before, after = _sign_before(text, earliest, number.start, known), _sign_after(text, number.end, known)
+    if before and before.symbol == "$" and not after and (word := _LAST_WORD(text, number.end)):
+        code = currencies.named_beside(word[1], before.symbol)  # as in $5 Canadian
+        if code:
+            return before, _Sign(word.start(1), word.end(), word[1], code)
     if after and text[number.end] == " " and re.match(r"(?: ?[$¥£])?\d", text[after.end : after.end + 3]):
         after = None  # in "2 $5" the sign is the next number's
     if before and after and (after.symbol in currencies.SHARED_SIGNS or before.symbol not in currencies.SHARED_SIGNS):
@@ -125,7 +117,7 @@ def _in_currency(text: str, number: Number, value: Decimal, code: str | None, no
     """The value of a number such as 12.990, which the currency may settle."""
     if not code or number.power or not (found := _LOOKS_GROUPED(text, number.start, number.end)):
         return value
-    if currencies.has_decimals(code) and found[1] == (notation.decimal_mark or currencies.usual_mark(code)):
+    if currencies.decimals(code) and found[1] == (notation.decimal_mark or currencies.usual_mark(code)):
         return Decimal(found[0].replace(",", "."))
     return Decimal(found[0].replace(found[1], ""))
 
@@ -136,13 +128,13 @@ def _likelihood(text: str, earliest: int, start: int, end: int, has_sign: bool) 
     if not has_sign and not _HAS_CENTS(text, start, end):
         return _Likelihood.BARE
     label_start = max(earliest, start - LONGEST_LABEL)
-    if _SAYS_SAVE(text, label_start, start) or _IS_SAVING(text, end):
+    if labels.says_save(text, label_start, start) or labels.is_saving(text, end):
         return _Likelihood.SAVING
-    if _IS_FORMER(text, label_start, start):
+    if labels.is_former(text, label_start, start):
         return _Likelihood.FORMER
     if not has_sign:
         return _Likelihood.HAS_CENTS
-    return _Likelihood.PRESENT if _IS_PRESENT(text, label_start, start) else _Likelihood.HAS_CURRENCY
+    return _Likelihood.PRESENT if labels.is_present(text, label_start, start) else _Likelihood.HAS_CURRENCY
 
 
 def _amounts(text: str, notation: Notation) -> Iterator[_Amount]:
@@ -178,7 +170,12 @@ def _price(text: str, notation: Notation) -> _Amount | None:
         return second
     # Of two prices side by side with no word after them, the higher was struck out.
     is_pair = second.likelihood == _Likelihood.HAS_CURRENCY and first.end <= second.start
-    if is_lower and is_pair and _SIDE_BY_SIDE(text, first.end, second.start) and not _WORD_FOLLOWS(text, second.end):
+    if (
+        is_lower
+        and is_pair
+        and labels.side_by_side(text, first.end, second.start)
+        and not labels.word_follows(text, second.end)
+    ):
         return second
     return first
 
@@ -217,14 +214,15 @@ def money_notation(texts: Sequence[str], setting: Setting) -> tuple[Notation, li
     samples = {shape: text for text, shape in shapes.items()}
     found = {shape: money for shape, text in samples.items() if (money := read_money(text, Notation(setting.locale)))}
     amounts = list(found.values())
-    whole = {shape for shape, money in found.items() if money.currency and not currencies.has_decimals(money.currency)}
+    whole = {shape for shape, money in found.items() if money.currency and not currencies.decimals(money.currency)}
     codes = {money.currency for shape, money in found.items() if money.currency and shape not in whole}
     marks = set(map(currencies.usual_mark, codes))
     # The euro is written both ways, so it settles no doubt.
     if not codes and any(money.symbol == "kr" for money in amounts):
         marks = {","}  # in all of the countries that write it
+    has_cents = set(map(currencies.decimals, codes)) == {2}
     usual = marks.pop() if len(marks) == 1 and "EUR" not in codes else None
-    notation, doubts = amount_notation([text for text in texts if shapes[text] not in whole], setting, usual)
+    notation, doubts = amount_notation([text for text in texts if shapes[text] not in whole], setting, usual, has_cents)
     # The yen has no decimals, so ¥39.50 is in yuan.
     is_yuan = any(money.symbol == "¥" and money.amount.as_tuple().exponent in (-1, -2) for money in amounts)
     unnamed = {money.symbol for money in amounts if money.symbol and not money.currency} - ({"¥"} if is_yuan else set())

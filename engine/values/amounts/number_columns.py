@@ -22,16 +22,21 @@ from untemplate.engine.values.amounts.numbers import (
 from untemplate.engine.values.folding import fold
 from untemplate.engine.values.notation import Notation, Setting, plain, proven
 
+_COUNT_GOES_ON = re.compile(r"[+人次条个元]").match
+
 
 def amount_notation(
-    texts: Sequence[str], setting: Setting, usual_mark: str | None = None
+    texts: Sequence[str], setting: Setting, usual_mark: str | None = None, has_cents: bool = False
 ) -> tuple[Notation, list[str]]:
-    """How a column writes its numbers, and what stays in doubt. `usual_mark` serves when there is no locale."""
+    """How a column writes its numbers, and what stays in doubt.
+
+    `usual_mark` is that of its currency's country, and `has_cents` says that the currency has two decimals.
+    """
     texts = [plain(text).strip() for text in texts]
     numerals = [found for text in texts if not text.isdigit() for found in NUMERAL.finditer(text)]
     scores = (re.search(r"([\d.]+)/(\d+)", text) for text in texts if "/" in text)
     marked = sum(text.startswith(("(", "- ")) for text in texts)
-    mark, doubts = _decimal_mark(texts, numerals, setting, usual_mark)
+    mark, doubts = _decimal_mark(texts, numerals, setting, usual_mark, has_cents)
     notation = Notation(
         setting.locale,
         mark,
@@ -53,7 +58,7 @@ def integer_notation(texts: Sequence[str], setting: Setting) -> tuple[Notation, 
 
 
 def _decimal_mark(
-    texts: Sequence[str], numerals: Sequence[re.Match[str]], setting: Setting, usual_mark: str | None
+    texts: Sequence[str], numerals: Sequence[re.Match[str]], setting: Setting, usual_mark: str | None, has_cents: bool
 ) -> tuple[str | None, list[str]]:
     spelt = [digits for found in numerals if (digits := found["digits"]) and not digits.isdigit()]
     evidence = Counter(marks[0] for digits in spelt if len(marks := possible_marks(digits)) == 1)
@@ -66,13 +71,15 @@ def _decimal_mark(
     looks_grouped = any(re.fullmatch(r"\D*\d{1,3}\D*", text) for text in texts)
     if evidence:
         mark = max(".,", key=evidence.__getitem__)
+    elif has_cents and usual_mark and usual_mark != separator:  # R$ 1.299 on an English page
+        return usual_mark, []
     elif mark := mark or usual_mark:
-        if mark != separator or not looks_grouped:
+        if mark != separator or not (looks_grouped or (has_cents and not usual_mark)):
             return mark, []
     elif looks_grouped and separator == ",":
         return ".", []
     else:
-        mark = "," if looks_grouped else "."
+        mark = "," if separator == "." and (looks_grouped or has_cents) else "."  # few prices have three decimals
     read, other = (
         decimal_key(read_number(unclear[0], Notation(decimal_mark=m))) for m in (mark, ".,".replace(mark, ""))
     )
@@ -103,9 +110,12 @@ def _w_is_wan(numerals: Sequence[re.Match[str]], has_bare: bool, setting: Settin
     if spelt & {"kW", "kw", "KW", "mW", "瓦", "千瓦"}:
         return False
     is_chinese = locales.language_of(setting.locale) == "zh"
-    if spelt & {"万", "萬"} or (is_chinese and has_bare and "w" in spelt):
+    is_rounded = any("." in after.string for after in words if after[1] == "W")
+    if spelt & {"万", "萬"} or (is_chinese and has_bare and ("w" in spelt or is_rounded)):
         return True
-    return (is_chinese or has_bare) and any(looks_like_wan(after.string, after.start(1)) for after in words)
+    likely = [after for after in words if looks_like_wan(after.string, after.start(1))]
+    # 1.5w alone may be watts, but 10w+ and 3w人 are not.
+    return any(is_chinese or has_bare or _COUNT_GOES_ON(after.string, after.end()) for after in likely)
 
 
 def _is_ambiguous(digits: str) -> bool:

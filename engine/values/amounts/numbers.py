@@ -9,7 +9,7 @@ from math import gcd
 from typing import NamedTuple
 
 from untemplate.engine.values import locales
-from untemplate.engine.values.folding import HAN, VULGAR_FRACTIONS, fold
+from untemplate.engine.values.folding import CURRENCY_SIGNS, HAN, VULGAR_FRACTIONS, fold, has_han
 from untemplate.engine.values.notation import ALONE, Notation, Spans, plain
 
 LARGEST_INTEGER = 2**63 - 1
@@ -37,13 +37,26 @@ _WELL_FORMED = {
 _SIGN = re.compile(r"(?:(?<![A-Za-z\d.%-])(?<![\d%] )-|负|負|零下)$").search
 _RANGE = re.compile(r" ?(?:[-~—至到]|to) ?[^\w\s]?").fullmatch
 WORD_AFTER = re.compile(
-    rf" ?(?:de |na )?([十百千]?[万萬][亿億]?|[十百千]?[亿億]|千(?![克米瓦卡焦赫伏帕])|[{HAN}]+|[^\s\d!-@[-`{HAN}]+)"
+    r" ?(?:de |na )?([十百千]?[万萬][亿億]?|[十百千]?[亿億]|千(?![克米瓦卡焦赫伏帕])|[십백천]?[만억]|천"
+    rf"|[{HAN}]+|[^\s\d!-@[-`·•、。{CURRENCY_SIGNS}{HAN}]+)"
 ).match
 _SIZES = {"千": 3, "万": 4, "十万": 5, "百万": 6, "千万": 7, "亿": 8, "十亿": 9, "百亿": 10, "千亿": 11, "万亿": 12}
 _SIZES |= {"thousand": 3, "lakh": 5, "lakhs": 5, "million": 6, "millions": 6, "crore": 7, "crores": 7, "billion": 9}
-_SIZES |= {"trillion": 12, "mio": 6, "mln": 6, "mrd": 9, "cr": 7, "bn": 9}
+_SIZES |= {"trillion": 12, "mio": 6, "mln": 6, "mrd": 9, "cr": 7, "bn": 9, "tsd": 3, "mld": 9, "rb": 3, "jt": 6}
+_SIZES |= {"십만": 5, "백만": 6, "천만": 7, "십억": 9, "백억": 10, "천억": 11}
+# Their prices are mostly written with a size, so a page that declares no language needs these too.
+_LANGUAGES_OF_SIZES = (*locales.COMMON_LANGUAGES, "id", "vi")
+# A shorter word for a size is something else in another language, as "mil" and "Bio" are.
+SHORTEST_FOREIGN_SIZE = 4
 LETTER_SIZES = {"k": 3, "m": 6, "mn": 6, "b": 9}
 _WAN = re.compile(r"[wW]\+(?!\d)|(?<=\.\d)w|(?<=\.\d\d)w|w[人次条个元]").match
+HAN_NUMERAL = "(?:[二三四五六七八九]?十[一二三四五六七八九]?|[一二两兩三四五六七八九])"  # below a hundred
+ENGLISH_NUMERALS = {
+    word: number
+    for number, word in enumerate(
+        re.findall(r"\w+", "one two three four five six seven eight nine ten eleven twelve"), 1
+    )
+}
 _HAN_DIGITS = str.maketrans("〇零一二三四五六七八九两兩", "0012345678922")
 
 
@@ -90,8 +103,14 @@ def is_proper(above: int, below: int) -> bool:
 
 @cache
 def size_words(locale: str | None) -> dict[str, int]:
+    foreign = {
+        word: power
+        for language in reversed(_LANGUAGES_OF_SIZES)
+        for word, power in locales.size_words(language).items()
+        if len(word) >= SHORTEST_FOREIGN_SIZE or not (word.isascii() or has_han(word))
+    }
     own = locales.size_words(locale) if locale else {}
-    return _SIZES | {word: power for word, power in own.items() if not locales.is_letter(word)}
+    return foreign | _SIZES | {word: power for word, power in own.items() if not locales.is_letter(word)}
 
 
 def own_letter(word: str, locale: str | None) -> int:
@@ -113,16 +132,16 @@ def _size(text: str, end: int, value: Decimal, notation: Notation) -> tuple[int,
     """The power of ten that follows a numeral, and where it ends."""
     if not (found := WORD_AFTER(text, end)):
         return 0, end
-    word = found[1].rstrip("€£¥₽，。")
+    word = found[1]
     if power := size_words(notation.locale).get(fold(word)):
         end = found.start(1) + len(word)
         second = WORD_AFTER(text, end)  # as in "mil millones"
         if second and (more := size_words(notation.locale).get(fold(second[1]), 0)) > power:
             return power + more, second.end()
         return power, end
-    if word in ("w", "W") and found.start(1) == end:
+    if word in ("w", "W") and (found.start(1) == end or notation.w_is_wan):
         is_wan = looks_like_wan(text, end) if notation.w_is_wan is None else notation.w_is_wan
-        return (_SIZES["万"], end + 1) if is_wan else (0, end)
+        return (_SIZES["万"], found.end()) if is_wan else (0, end)
     if word == "L" and found.start(1) == end and notation.letter_sizes and _is_indian(text, notation):
         return _SIZES["lakh"], end + 1
     is_size = notation.letter_sizes
@@ -147,6 +166,14 @@ def is_range(text: str, first: Number, second: Number) -> bool:
     return bool(_RANGE(text, first.end, second.start))
 
 
+def _goes_on(text: str, before: Number, number: Number) -> bool:
+    """Whether a number is the rest of the one before it, as in 3亿5000万, 1만 2000원 and 2 crore 50 lakh."""
+    size, gap = text[before.start : before.end].lstrip("0123456789, "), text[before.end : number.start]
+    if gap == " " and size.isalpha() and not locales.is_letter(size):
+        return bool(number.power) or text.startswith("원", number.end)
+    return not gap and (size[-1] in "wW" or not size[-1].isascii())
+
+
 def unsigned_numbers(text: str, notation: Notation) -> list[Number]:
     """The numbers in a plain text, with their sizes."""
     numbers: list[Number] = []
@@ -157,7 +184,7 @@ def unsigned_numbers(text: str, notation: Notation) -> list[Number]:
             power, end = _size(text, end, value, notation)
         number = Number(found.start(), end, value and value.scaleb(power), power)
         if numbers and value is not None and (before := numbers[-1]).value is not None:
-            if before.end == number.start and before.power > power and not text[before.end - 1].isascii():
+            if before.power > power and _goes_on(text, before, number):
                 # 3亿5000万 is one number, and 1万5 is short for 1万5千.
                 rest = value.scaleb(before.power - 1 if not power and end - number.start == 1 else power)
                 number = Number(numbers.pop().start, end, before.value + rest, power)

@@ -13,13 +13,15 @@ if TYPE_CHECKING:
 
 # By what they measure: each unit's symbol, as Pint reads it, and its name in the locale data if it has one.
 _UNITS = {
-    "mass": "kg:kilogram g:gram mg:milligram µg:microgram t:tonne lb:pound oz:ounce stone:stone carat:carat jin liang",
+    "mass": "kg:kilogram g:gram mg:milligram µg:microgram t:tonne lb:pound oz:ounce stone:stone carat:carat "
+    "jin liang taiwan_jin catty",
     "length": "m:meter km:kilometer cm:centimeter mm:millimeter µm:micrometer nm:nanometer mi:mile yd:yard ft:foot "
     "in:inch li chi",
     "area": "m²:square-meter km²:square-kilometer cm²:square-centimeter ha:hectare ft²:square-foot yd²:square-yard "
     "mi²:square-mile acre:acre mu ping",
     "volume": "l:liter ml:milliliter cl:centiliter dl:deciliter m³:cubic-meter cm³:cubic-centimeter ft³:cubic-foot "
-    "gal:gallon quart:quart pint:pint floz:fluid-ounce cup:cup tbsp:tablespoon tsp:teaspoon",
+    "gal:gallon quart:quart pint:pint floz:fluid-ounce cup:cup tbsp:tablespoon tsp:teaspoon "
+    "imperial_gallon imperial_pint imperial_floz",
     "duration": "year:year month:month week:week day:day h:hour min:minute s:second ms:millisecond",
     "speed": "km/h:kilometer-per-hour m/s:meter-per-second mph:mile-per-hour knot:knot",
     "digital": "byte:byte kB:kilobyte MB:megabyte GB:gigabyte TB:terabyte KiB MiB GiB TiB",
@@ -33,6 +35,9 @@ _UNITS = {
     "charge": "Ah mAh",
     "current": "A mA",
     "voltage": "V kV mV",
+    "torque": "Nm",
+    "light": "lm",
+    "fuel economy": "mpg",
     "concentr": "%:percent ‰:permille",
 }
 # What people write, and the locale data lacks.
@@ -44,23 +49,24 @@ _SPELLINGS = {
     "t": "tonne tonnes 吨",
     "jin": "斤 市斤",
     "liang": "两",
+    "taiwan_jin": "台斤",
     "li": "里",
     "chi": "尺",
     "mu": "亩",
-    "ping": "坪",
+    "ping": "坪 평",
     "m": "metre metres 公尺",
     "km": "kms kilometre kilometres 千米",
     "cm": "centimetre centimetres 公分",
     "mm": "millimetre millimetres",
-    "ft": "' ′",
+    "ft": "' ′ 英呎",
     "in": "\" ″ '' ” 寸 吋",
     "l": "ltr litre litres 公升",
-    "m²": "sqm qm sq.m 平米 平方 平",
-    "ft²": "sqft sf sq.feet",
+    "m²": "sqm qm mq sq.m кв.м 平米 平方 平",
+    "ft²": "sqft sf sq.feet 平方呎",
     "cm³": "cc ccm",
     "floz": "fl.oz",
     "km/h": "kmh kph",
-    "year": "yr yrs",
+    "year": "yr yrs 岁 歳",
     "h": "hr hrs 个小时",
     "min": "mins 分钟",
     "s": "secs",
@@ -74,19 +80,43 @@ _SPELLINGS = {
     "Mbit/s": "mbps",
     "Gbit/s": "gbps",
 }
-_CHINESE = ("jin = 500 g", "liang = 50 g", "li = 500 m", "chi = m / 3", "mu = ha / 15", "ping = 400 / 121 * m ** 2")
+# Units whose size depends on the country.
+_REGIONAL = {
+    "GB": {"gal": "imperial_gallon", "pint": "imperial_pint", "floz": "imperial_floz"},
+    "TW": {"jin": "taiwan_jin"},
+    "HK": {"jin": "catty"},
+}
+_CHINESE = (
+    "jin = 500 g",
+    "taiwan_jin = 600 g",
+    "catty = 604.78982 g",
+    "liang = 50 g",
+    "li = 500 m",
+    "chi = m / 3",
+    "mu = ha / 15",
+    "ping = 400 / 121 * m ** 2",
+)
 # As written, and in no other case: 4G, 5M and 3T are no weights or lengths. Folding would confuse mW with MW.
 _EXACT = {"L": "l", "G": None, "M": None, "T": None, "S": None, "a": None}
+# What such a capital is in a field whose kind of unit is known.
+_CAPITALS = {
+    "mass": {"G": "g", "T": "t"},
+    "length": {"M": "m"},
+    "digital": {"K": "kB", "M": "MB", "G": "GB", "T": "TB"},
+}
 # Enough for "fluid ounces" and "metros cuadrados".
 MOST_WORDS = 3
 # A converted value has no more digits than this, so that 3 lb is 1.36077711 kg and not 1.3607771100000003.
 SIGNIFICANT_DIGITS = 12
 
-_WORD = rf"(?:{LETTER}|[°״॰%‰℃℉㎎-㏟])+(?:[23](?![\d.,]\d|\d))?"
+_WORD = rf"(?:{LETTER}|[°״॰%‰℃℉㎎-㏟])+(?:\^?[23](?![\d.,]\d|\d))?"
 _PHRASE = re.compile(
     rf"\+?[ -]?(?:(?P<han>[{HAN}]+(?:/[{HAN}]+)?)"
     rf"|(?P<words>{_WORD}(?:(?:\.? ?|/){_WORD}){{0,{MOST_WORDS - 1}}})|(?P<mark>''|['′\"″”]))"
 ).match
+_BEFORE_NUMBER = re.compile(
+    r"(?:(?P<word>[a-z]{1,2}[²2]?|[KM][gq])\.? |.*(?<![a-z])\((?P<bracketed>[^()]{1,12})\) ?:? ?)"
+).fullmatch
 # These are English words too, as in "5 in stock".
 _WORD_FOLLOWS = re.compile(r" (?!x\b|[WHDL]\b|wide|high|tall|long|deep)[^\W\d]").match
 
@@ -104,7 +134,7 @@ def _kinds() -> dict[str, str]:
 
 
 def _spelling(name: str) -> str:
-    return re.sub(r"[ .]", "", fold(name))
+    return re.sub(r"[ .^]", "", fold(name))
 
 
 @cache
@@ -144,6 +174,22 @@ def kind_of(unit: str) -> str:
     return "speed" if kind == "length/duration" else kind
 
 
+def spelt_out(text: str, field_unit: str) -> str:
+    """The text with a capital at its end as a unit of the field's kind: 128G is 128 GB, and 1.75M is 1.75 m."""
+    unit = _CAPITALS.get(kind_of(field_unit), {}).get(text[-1:])
+    return f"{text[:-1].rstrip()} {unit}" if unit and text[:-1].rstrip()[-1:].isdigit() else text
+
+
+def unit_before(text: str, at: int, locale: str | None = None) -> str | None:
+    """The unit of a number that has none after it, as in "kg 1,5" and "Weight (g): 500"."""
+    if not (found := _BEFORE_NUMBER(text, 0, at)):
+        return None
+    unit = unit_named(found["bracketed"] or found["word"], locale)
+    if unit and found["word"]:  # "min 5" and "in 5" have no unit
+        return unit if unit != "in" and kind_of(unit) in ("mass", "length", "area", "volume") else None
+    return unit
+
+
 def unit_after(text: str, at: int, locale: str | None = None) -> Written | None:
     """The unit at a place in a plain text. None if no word stands there."""
     if not (found := _PHRASE(text, at)):
@@ -159,7 +205,7 @@ def unit_after(text: str, at: int, locale: str | None = None) -> Written | None:
         if unit := unit_named(phrase[:end], locale):
             if phrase[:end] == "in" and _WORD_FOLLOWS(text, start + end):
                 break
-            return Written(start + end, unit)
+            return Written(start + end, _REGIONAL.get(locales.territory_of(locale) or "", {}).get(unit, unit))
     return Written(found.end(), None)
 
 

@@ -5,9 +5,13 @@ import re
 from untemplate.engine.values.folding import fold
 from untemplate.engine.values.notation import Spans
 
-_YES = "true|yes|y|t|1|on|✓|✔|☑|✅|√|是|是的|有|对|支持|有货|ja|oui|si|sim|да|はい|あり|available|in ?stock"
+_YES = (
+    "true|yes|y|t|1|on|✓|✔|☑|✅|√|是|是的|有|对|支持|有货|可|可以|ja|oui|si|sim|tak|evet|ano|igen|kylla|да|はい|あり|有り|예"
+    "|available|in ?stock"
+)
 _NO = (
-    "false|no|n|f|0|off|✗|✘|✕|✖|×|❌|☐|否|不是|无|没有|不支持|无货|缺货|nein|nee|non|nao|нет|いいえ|なし"
+    "false|no|n|f|0|off|✗|✘|✕|✖|×|❌|☐|否|不是|无|没有|不支持|无货|缺货|不可|不可以"
+    "|nein|nee|non|nao|nie|hayır|ne|nem|nej|nei|ei|нет|いいえ|なし|无し|아니요|아니오"
     "|unavailable|not available|out ?of ?stock|sold ?out"
 )
 # A word may have a remark after it, as in "Yes, on request". "No. 5" and "no charge" are not answers.

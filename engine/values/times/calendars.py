@@ -20,6 +20,10 @@ BUDDHIST_YEARS = range(2400, 2700)
 SHORT_BUDDHIST_YEARS = range(40, 75)
 # The two Hijri calendars have been in these years since the 19th century.
 HIJRI_YEARS = range(1250, 1501)
+# Of calendars that are not converted, such as the Hebrew one. Databases write 2999 and 9999 for "never".
+UNKNOWN_YEARS = range(3001, 9000)
+# Nepal's calendar is 57 years ahead, and its months follow no rule.
+FIRST_NEPALI_YEAR = 2050
 
 _HAS_THAI = re.compile("[\u0e01-\u0e5b]").search
 _HIJRI_MARK = re.compile(r" ?(?:ه|A\.?H\b)").match
@@ -28,6 +32,10 @@ _CALENDAR_OF: dict[str, Calendar] = {"fa": "solar hijri", "ps": "solar hijri", "
 
 def is_thai(text: str, locale: str | None) -> bool:
     return language_of(locale) == "th" or bool(_HAS_THAI(text))
+
+
+def is_unknown_year(year: int, locale: str | None) -> bool:
+    return year in UNKNOWN_YEARS or (language_of(locale) == "ne" and year >= FIRST_NEPALI_YEAR)
 
 
 def numbered_calendar(text: str, end: int, locale: str | None) -> Calendar | None:

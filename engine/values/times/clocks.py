@@ -5,27 +5,42 @@ from datetime import timedelta
 from functools import cache
 
 from untemplate.engine.values import locales
-from untemplate.engine.values.folding import HAN, LETTER, fold, has_han
+from untemplate.engine.values.folding import CURRENCY_SIGNS, HAN, LETTER, fold, has_han
 from untemplate.engine.values.times.months import words_of, world_words
 
 NOON = 12
 # Hours that a word for a part of the day may reach beyond its own: 中午 is also said of 11 and of 1 o'clock.
 LEEWAY = 2
+# A shorter word of another language than the page's would be mistaken.
+SHORTEST_FOREIGN_WORD = 6
 
+_O_CLOCK = r"(?:hs?|heures|horas|uhr|uur|o'clock)\b"
+_PART_OF_DAY = r"[ap]\.? ?m\b|noon|in the [mae]|de la [mtn]|da (?:manh|tarde|noite)|du (?:matin|soir)|утра|вечера"
+_UNTIL = r"(?:[-~&]|to|until|till|and)"
+# These languages count 24 hours, so that "ore 21" and "kl. 9" are whole times. "At 9" is not.
+_AFTER_WORD_FOR_HOUR = "(?:{})".format(
+    "|".join(
+        rf"(?<=\b(?i:{word}) {digits})"
+        for word in ("ore", "klo", "kl", r"kl\.", r"godz\.")
+        for digits in (r"\d", r"\d\d")
+    )
+)
 _NUMBERS = (
-    r"(?<![\d:$€£¥])(?P<hour>\d\d?)(?:"
-    r"(?:[:.]|h| h | นาฬิกา |[时時点點시] ?)(?P<minute>\d\d|\d(?=[分분]))"
+    rf"(?<![\d:{CURRENCY_SIGNS}])(?P<hour>\d\d?)(?:"
+    rf"(?:[:.hHu]| (?:h|heures?|Uhr|uur|นาฬิกา) |{_AFTER_WORD_FOR_HOUR},|(?=\d\d ?(?:hrs|[ap]m)\b)"
+    r"|[时時点點시] ?)(?P<minute>\d\d|\d(?=[分분]))"
     r"(?:(?:[:.]| min | นาที |[分분] ?)(?P<second>\d\d|\d(?=[秒초]))(?P<part>[.,]\d{1,9})?(?:[秒초]| s\b| วินาที)?"
     r"|[分분]| min\b)?(?!\d)"
     r"|[时時点點시](?P<quarters>半| ?반|一刻|三刻)?"
-    r"|(?= ?(?i:h\b|uhr|uur|o'clock|[ap]\.? ?m\b|(?:-|to|~) ?\d\d?(?:[:.]\d\d)? ?(?:[ap]\.?m\b|h|uhr|uur|[时時点點])))"
-    r")(?: ?(?i:h|hrs|uhr|uur|o'clock)\b)?"
+    rf"|(?= ?(?i:{_O_CLOCK}|{_PART_OF_DAY}|{_UNTIL} ?\d\d?(?:[:.]\d\d)? ?(?:[ap]\.?m\b|h|uhr|uur|[时時点點])))"
+    rf"|{_AFTER_WORD_FOR_HOUR}(?![\d:])"
+    rf")(?: ?(?i:{_O_CLOCK}|hrs\b|noon\b))?"
 )
 CLOCK = rf"(?:(?<=\dT)(?P<compact>(?:\d\d){{1,3}})(?![\d:])|{_NUMBERS}|(?P<word>(?i:\b(?:noon|midday|midnight)\b)))"
 """A pattern, whose matches `read_clock` takes."""
 
 _RANGE_END = re.compile(
-    r"(?: ?- ?| ?[~—至到] ?| (?:to|until|bis|à|a) )(?P<hour>\d\d?)"
+    r"(?: ?- ?| ?[~—至到] ?| (?:to|until|till|and|&|bis|à|a) )(?P<hour>\d\d?)"
     r"(?:[:.h]\d\d|[时時点點]半?)?(?: ?(?:h|Uhr|uur)\b)?(?![\d:])"
 ).match
 _PHRASE = rf"{LETTER}+\.?(?:[ .]?{LETTER}+\.?){{0,3}}"
@@ -45,9 +60,11 @@ def _spelling(phrase: str) -> str:
 
 @cache
 def _periods(locale: str | None) -> dict[str, Period]:
-    """For each folded word. Those of other languages than the locale's would be mistaken, as German "am" would."""
+    """For each folded word."""
     periods: dict[str, Period] = {"早上": (5, 10), "傍晚": (17, 19), "晚": (18, 24), "晚间": (18, 24)}
-    for data in map(locales.locale_data, filter(None, ("ja", "zh", "en", locale))):
+    periods |= dict.fromkeys(["夜里", "夜间", "深夜", "半夜"], (20, 29))
+    for data in locales.languages(locale):
+        has_short_words = str(data) in ("ja", "ko", "zh", "en", locale)
         hours = dict(_HALVES)
         for name, (rule, *_) in data.day_period_rules.get(None, {}).items():
             if "from" in rule:
@@ -57,7 +74,8 @@ def _periods(locale: str | None) -> dict[str, Period]:
             names = data.day_periods["format"][width]
             # A word for two parts of the day, or for one of them and a half, means the half.
             for name in sorted(hours.keys() & names.keys(), key=lambda name: (name in _HALVES, name)):
-                periods[_spelling(names[name])] = hours[name]
+                if has_short_words or len(names[name]) >= SHORTEST_FOREIGN_WORD:
+                    periods[_spelling(names[name])] = hours[name]
     return periods
 
 

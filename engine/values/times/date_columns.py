@@ -16,6 +16,7 @@ from untemplate.engine.values.times.zones import doubtful_zones
 YEARS_AHEAD = 15
 
 _HAS_PERSIAN_YEAR = re.compile("۱[۳۴][۰-۹]{2}").search
+_HAS_MINGUO_YEAR = re.compile(r"1[01]\d[-/.年]").match
 _DIGITS = re.compile(r"\d+")
 
 
@@ -29,6 +30,8 @@ def date_notation(texts: Sequence[str], setting: Setting) -> tuple[Notation, lis
     order, doubts = _date_order([found for text in texts if (found := NUMERIC.search(text))], setting)
     names = (found.name for text in _one_of_each_shape(texts) for found in find_dates(text, notation) if found.name)
     notation = notation._replace(date_order=order, month_language=language_of_months(names, notation))
+    if any(_HAS_MINGUO_YEAR(text) and read_date(text, notation) for text in texts):
+        return notation._replace(is_minguo=True, date_order="YMD"), []
     notation, century_doubts = _with_century(texts, notation)
     return notation, doubts + century_doubts
 

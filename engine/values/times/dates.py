@@ -3,10 +3,10 @@
 import calendar
 import datetime
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
-from untemplate.engine.values.amounts.numbers import han_number
+from untemplate.engine.values.amounts.numbers import HAN_NUMERAL, han_number
 from untemplate.engine.values.folding import LETTER
 from untemplate.engine.values.notation import ALONE, DateOrder, Notation, Spans, plain
 from untemplate.engine.values.times import calendars
@@ -24,35 +24,35 @@ _YEAR = r"(?P<year>[12]\d{3})"
 _CLOCK = r"\d\d?:\d\d(?::\d\d)? (?:[A-Z]{3,4} |[-+]\d{4} )?"
 _MONTH_AND_DAY = r" ?[-/.年년] ?(?P<month>\d\d?) ?[-/.月월] ?(?P<day>\d\d?)(?: ?[日号號일](?!\d))?"
 _ERA_YEAR = rf"(?P<era>{'|'.join(calendars.ERAS)}) ?(?P<year>\d{{1,3}}|元)"
+_NUMERIC = (
+    r"(?P<first>\d\d?)(?P<mark> ?/|-|\. ?)(?P<second>\d\d?)(?P=mark)"
+    r"(?P<third>\d{4}|(?:\d\d|(?<= )\d(?=\.))(?![-/.]\d))"
+)
 # The more precise come first, and a later one cannot overlap an earlier one's text.
-_SHAPES = [
-    (re.compile(rf"(?<!\d){shape}(?!\d)", re.IGNORECASE), _YEAR in shape)
-    for shape in (
-        rf"(?P<year>\d{{4}}){_MONTH_AND_DAY}",
-        _ERA_YEAR + _MONTH_AND_DAY,
-        rf"^(?P<era>(?-i:[{''.join(calendars.ERA_INITIALS)}]))(?P<year>\d\d?){_MONTH_AND_DAY}$",
-        rf"(?<![-/.])(?P<year>1[01]\d)(?=[/年]){_MONTH_AND_DAY}",  # in Taiwan's era
-        r"(?P<first>\d\d?)(?P<mark> ?/|-|\. ?)(?P<second>\d\d?)(?P=mark)"
-        r"(?P<third>\d{4}|(?:\d\d|(?<= )\d(?=\.))(?![-/.]\d))",
-        r"(?P<year>\d\d)年(?P<month>\d\d?)月(?P<day>\d\d?)[日号號]",
-        rf"(?:(?P<day>\d\d?),? )?(?:tháng|thg) (?P<month>\d\d?)(?:,| năm|) {_YEAR}",
-        rf"{_DAY} {_ONE_NAME}{_UNTIL}\d\d?{_ORDINAL} {_LAST_NAME},? {_YEAR}",
-        rf"{_ONE_NAME} {_DAY}{_UNTIL}{_LAST_NAME} \d\d?{_ORDINAL},? {_YEAR}",
-        rf"{_DAY}[ ,/-]{{0,2}}{_NAME}[ ,،'/-]{{0,3}}{_YEAR}",
-        rf"{_ONE_NAME}[ /-]{{0,2}}{_DAY}[ ,،/-]{{1,3}}(?:{_CLOCK})?{_YEAR}",
-        rf"{_YEAR}[ .,(/-]{{0,2}}{_NAME},?[ /-](?P<day>\d\d?)(?!:\d)",
-        rf"{_YEAR}[ .,-]{{1,2}}(?:{_WORD}[., ]{{1,3}})?(?P<day>\d\d?)[ .-]{{1,2}}{_ONE_NAME}",
-        rf"(?P<day>\d\d?)[ /-]?(?P<name>{_WORD}(?:\.{_WORD})?)\.?[ /-]?'?(?P<year>\d\d)(?![:,]| \d{{4}})",
-        rf"{_ONE_NAME} (?P<day>\d\d?), '?(?P<year>\d\d)(?!:)",
-        r"(?<![\w.-])(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)",
-        rf"{_ONE_NAME}[ ,/-]{{1,3}}(?:del? |พ\.ศ\. )?{_YEAR}",
-        r"(?P<year>\d{4}) ?[-/.年년] ?(?P<month>\d\d?)(?: ?[月월])?",
-        rf"{_ERA_YEAR} ?年(?: ?(?P<month>\d\d?) ?月)?",
-        rf"^{_YEAR}\.? {_ONE_NAME}$",
-        rf"(?<![-/.])(?P<month>\d\d?)[-/.]{_YEAR}",
-    )
-]
-NUMERIC = next(shape for shape, _ in _SHAPES if "third" in shape.groupindex)
+_SHAPES = (
+    rf"(?P<year>\d{{4}}){_MONTH_AND_DAY}",
+    _ERA_YEAR + _MONTH_AND_DAY,
+    rf"^(?P<era>(?-i:[{''.join(calendars.ERA_INITIALS)}]))(?P<year>\d\d?){_MONTH_AND_DAY}$",
+    rf"(?<![-/.])(?P<year>1[01]\d){_MONTH_AND_DAY}(?![.-]\d)",  # in Taiwan's era
+    _NUMERIC,
+    r"(?P<year>\d\d)年(?P<month>\d\d?)月(?P<day>\d\d?)[日号號]",
+    rf"(?:(?P<day>\d\d?),? )?(?:tháng|thg) (?P<month>\d\d?)(?:,| năm|) {_YEAR}",
+    rf"{_DAY} {_ONE_NAME}{_UNTIL}\d\d?{_ORDINAL} {_LAST_NAME},? {_YEAR}",
+    rf"{_ONE_NAME} {_DAY}{_UNTIL}{_LAST_NAME} \d\d?{_ORDINAL},? {_YEAR}",
+    rf"{_DAY}[ ,/-]{{0,2}}{_NAME}[ ,،'/-]{{0,3}}{_YEAR}",
+    rf"{_ONE_NAME}[ /-]{{0,2}}{_DAY}[ ,،/-]{{1,3}}(?:{_CLOCK})?{_YEAR}",
+    rf"{_YEAR}[ .,(/-]{{0,2}}{_NAME},?[ /-](?P<day>\d\d?)(?!:\d)",
+    rf"{_YEAR}[ .,-]{{1,2}}(?:{_WORD}[., ]{{1,3}})?(?P<day>\d\d?)[ .-]{{1,2}}{_ONE_NAME}",
+    rf"(?P<day>\d\d?)[ /-]?(?P<name>{_WORD}(?:\.{_WORD})?)\.?[ /-]?'?(?P<year>\d\d)(?![:,]| \d{{4}})",
+    rf"{_ONE_NAME} (?P<day>\d\d?), '?(?P<year>\d\d)(?!:)",
+    r"(?<![\w.-])(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)",
+    rf"{_ONE_NAME}[ ,/-]{{1,3}}(?:del? |พ\.ศ\. )?{_YEAR}",
+    r"(?P<year>\d{4}) ?[-/.年년] ?(?P<month>\d\d?)(?: ?[月월])?",
+    rf"{_ERA_YEAR} ?年(?: ?(?P<month>\d\d?) ?月)?",
+    rf"^{_YEAR}\.? {_ONE_NAME}$",
+    rf"(?<![-/.])(?P<month>\d\d?)[-/.]{_YEAR}",
+)
+NUMERIC = re.compile(rf"(?<!\d){_NUMERIC}(?!\d)")
 _MAY_HOLD_DATE = re.compile(r"\d\d|年|\d\.\d\.\d").search
 _BARE_YEAR = re.compile(r"(?<!\d)([12]\d{3})(?!\d)(?: ?[年년])?")
 _YEAR_ALONE = re.compile(rf"\W*(?:(?:ca?|circa|พ\.ศ)\.? ?)?{_BARE_YEAR.pattern}(?:\W*| ?\([^()]*\))").fullmatch
@@ -60,9 +60,11 @@ _YEAR_ALONE = re.compile(rf"\W*(?:(?:ca?|circa|พ\.ศ)\.? ?)?{_BARE_YEAR.patte
 _OTHER_RECKONING = re.compile(r"^[^\d]*(?:[农農阴陰旧舊][历曆暦]|[公西紀]元前)|\d ?B\.?C\b").search
 _NUMBER_BEFORE = re.compile(r"(?<![\d:])\d\d?\D{1,10}$").search
 _HAN_DATE = re.compile(
-    r"[一二][〇零一二三四五六七八九]{3}(?=年)"
-    r"|(?<=[年月和成國国午上 ])(?:[二三四五六七八九]?十[一二三四五六七八九]?|[一二两三四五六七八九])(?=[年月日号点點])"
+    r"[一二][〇零一二三四五六七八九]{2,3}(?=年)"
+    rf"|(?<=[年月日和成國国午上晚晨 ]){HAN_NUMERAL}(?=[年月日号点點时時])|(?<=[点點时時])零?{HAN_NUMERAL}(?=分)"
 )
+# As in 2023年(令和5年)4月1日.
+_SECOND_YEAR = re.compile(rf"(?<=[\d年])\((?:{'|'.join(calendars.ERAS)})?(?:\d{{1,4}}|元)年?\)(?=年|\d\d?月)")
 ISO_DAY = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})").fullmatch
 
 
@@ -86,6 +88,12 @@ class FoundDate(NamedTuple):
     name: str = ""  # of the month, as written
 
 
+@cache
+def _compiled_shapes() -> list[tuple[re.Pattern[str], bool]]:
+    """Each with whether it needs a year of four digits. They take longer to compile than all else to import."""
+    return [(re.compile(rf"(?<!\d){shape}(?!\d)", re.IGNORECASE), _YEAR in shape) for shape in _SHAPES]
+
+
 def _real(year: int, month: int, day: int | None) -> Date | None:
     exists = year > 0 and 1 <= month <= 12 and (day is None or 1 <= day <= calendar.monthrange(year, month)[1])
     return Date(year, month, day) if exists else None
@@ -101,13 +109,18 @@ def _full_year(digits: str, text: str, notation: Notation) -> int:
     return last - (last - year) % 100
 
 
+def _is_in_taiwan(found: re.Match[str], notation: Notation) -> bool:
+    return "年" in found[0] or (notation.locale or "").startswith("zh_Hant")
+
+
 def _dated(found: re.Match[str], year: str, month: int, day: int | None, notation: Notation) -> Date | None:
     """The Gregorian date for some numbers of a match, in whichever calendar they are."""
     if era := found.groupdict().get("era"):
         return _real((calendars.ERAS | calendars.ERA_INITIALS)[era] + int(year.replace("元", "1")), month, day)
-    if len(year) == 3:
-        is_in_taiwan = "年" in found[0] or (notation.locale or "").startswith("zh_Hant")
-        return _real(calendars.ERAS["民國"] + int(year), month, day) if is_in_taiwan else None
+    if len(year) == 3 or (len(year) == 2 and notation.is_minguo):
+        return _real(calendars.ERAS["民國"] + int(year), month, day) if _is_in_taiwan(found, notation) else None
+    if calendars.is_unknown_year(int(year), notation.locale):
+        return None
     if int(year) in calendars.HIJRI_YEARS and "name" not in found.re.groupindex:
         reckoning = calendars.numbered_calendar(found.string, found.end(), notation.locale)
         if reckoning:
@@ -140,6 +153,8 @@ def _read_shape(found: re.Match[str], notation: Notation) -> FoundDate | None:
         dates = numeric_readings(found, notation)
         date = dates.get(notation.date_order) or next(iter(dates.values()), None)
         return FoundDate(*found.span(), date, len(parts["third"]) <= 2)
+    if len(parts["year"]) == 3 and not re.search("[/年]", found[0]) and not _is_in_taiwan(found, notation):
+        return None  # a version, or a code
     day = int(parts["day"]) if parts.get("day") else None
     if "name" in parts:
         return _read_named(found, day, notation)
@@ -176,7 +191,7 @@ def find_dates(text: str, notation: Notation = ALONE) -> list[FoundDate]:
     dates = []
     taken = bytearray(len(text))
     has_year = _BARE_YEAR.search(text)
-    for shape, needs_year in _SHAPES:
+    for shape, needs_year in _compiled_shapes():
         if needs_year and not has_year:
             continue
         for found in shape.finditer(text):
@@ -194,7 +209,7 @@ def respelt(text: str, notation: Notation) -> str:
         return iso
     if _OTHER_RECKONING(text):
         return ""
-    return _HAN_DATE.sub(lambda numeral: str(han_number(numeral[0])), plain(text))
+    return _HAN_DATE.sub(lambda numeral: str(han_number(numeral[0])), _SECOND_YEAR.sub("", plain(text)))
 
 
 @lru_cache(maxsize=65536)
@@ -202,6 +217,8 @@ def read_date(text: str, notation: Notation = ALONE) -> Date | None:
     """The first date in the text. A year counts only if it stands alone."""
     if not notation.date_format and (found := ISO_DAY(text)) and "1600" <= found[1] < "2400":
         year, month, day = map(int, found.groups())  # databases write an unknown part as 00
+        if calendars.is_unknown_year(year, notation.locale):
+            return None
         return Date(year) if not month and not day else _real(year, month, day or None)
     text = respelt(text, notation)
     if found := _YEAR_ALONE(text):

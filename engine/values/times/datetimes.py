@@ -20,9 +20,11 @@ _ENDS_NEAR = re.compile(rf"\D{{0,{LONGEST_GAP}}}").fullmatch
 _BEFORE_ZONE = re.compile(r"(?: [^\x00-\x7f]\.| h(?:ora)?s\b\.?)?,? ?[(\[]?")
 _ZONE_FIRST = re.compile(r"(?<![\w+-])(?:GMT|UTC|[^\x00-\u2fff])|(?<=日)\S|(?<=日 )[-+]")
 _OFFSET_FIRST = re.compile(r"[^\d:]*(?:GMT|UTC| )[-+][\d:]+(?= \D{0,3}\d\d?:)").match
-_HAS_CLOCK = re.compile(r"\d:\d\d|\b(?:at|à|um|las|alle|às|om) \d\d?\b|\d in the [mae]").search
-_ALL_DIGITS = re.compile(r"^((?:19|20)\d{6})(\d{4}|\d{6})$")
-_UNIX_TIME = re.compile(r"(1\d{9})(\d{3})?").fullmatch  # as embedded JSON has it, from 2001 to 2033
+_HAS_CLOCK = re.compile(r"\d:\d\d|\b(?:at|from|à|um|ab|las|alle|às|om|в|saat) \d\d?\b").search
+_ENDS_WITH_HOUR = re.compile(r"[^\dA-Z(]{1,12}(?:[01]?\d|2[0-4])(?:\D?[0-5]\d)?").fullmatch
+_ALL_DIGITS = re.compile(r"^((?:19|20)\d{6})[ _-]?(\d{4}|\d{6})$")
+# As embedded JSON has it, from 2001 to 2033.
+_UNIX_TIME = re.compile(r"(?:/Date\()?(1\d{9})(\d{3})?(?:(?:[-+]\d{4})?\)/)?").fullmatch
 
 Moment = tuple[int, int, datetime | None]
 
@@ -90,7 +92,8 @@ def _moments(text: str, notation: Notation) -> Iterator[Moment]:
 
 
 def _has_other_clock(text: str, start: int, end: int) -> bool:
-    return bool(_HAS_CLOCK(text[:start] + " " + text[end:])) and not _HAS_CLOCK(text, start, end)
+    is_beside = _HAS_CLOCK(text[:start] + " " + text[end:]) or _ENDS_WITH_HOUR(text, end)
+    return bool(is_beside) and not _HAS_CLOCK(text, start, end)
 
 
 @lru_cache(maxsize=65536)

@@ -8,7 +8,14 @@ from typing import NamedTuple
 
 from untemplate.engine.values import locales
 from untemplate.engine.values.amounts.number_columns import amount_notation
-from untemplate.engine.values.amounts.numbers import Number, han_number, is_range, unsigned_numbers
+from untemplate.engine.values.amounts.numbers import (
+    ENGLISH_NUMERALS,
+    HAN_NUMERAL,
+    Number,
+    han_number,
+    is_range,
+    unsigned_numbers,
+)
 from untemplate.engine.values.folding import HAN, LETTER, fold
 from untemplate.engine.values.notation import ALONE, Notation, Setting, Spans, plain
 
@@ -38,11 +45,13 @@ _UNIT_AFTER = re.compile(
     rf"\+?(?: of an?\b| and a half| de\b| na\b)?[ -]?(个半|[{HAN}]{{1,3}}|{LETTER}+|['′\"″])"
 ).match
 _JOINS = re.compile(r"\.?[ ,]{0,3}(?:(?:and|und|et|y|e|en|и|&|\+|零|又) ?)?").fullmatch
+# "1 godz. 30 min" is not half an hour, even where Polish is not known.
+_UNKNOWN_PART = re.compile(r"\d\d? ?(?![x×])[^\W\d]{1,4}\.? ").fullmatch
 # Among plain numbers these are scores, such as 4/5.
 _OTHER_FRACTION = re.compile(r"(?<![\d/.])(?:(\d{1,3}) )?(\d)/(5|6|10|12)(?= ?[^\W\d])")
 _AND_A_HALF = re.compile(r"半| and a half| et demie?| y media| e mezz[oa]| e meia| ?(?:½|1/2)$").match
-_ENGLISH = "one two three four five six seven eight nine ten eleven twelve"
-_SPELT: dict[str, float] = {word: number for number, word in enumerate(_ENGLISH.split(), 1)}
+_AND_A_QUARTER = re.compile(r" and a quarter| et quart| y cuarto| e un quarto").match
+_SPELT: dict[str, float] = dict(ENGLISH_NUMERALS)
 _SPELT |= {f"{word} and a half": number + 0.5 for word, number in _SPELT.items()}
 _SPELT |= {"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "ninety": 90}
 _SPELT |= {f"{tens}{joint}five": _SPELT[tens] + 5 for tens in ("twenty", "thirty", "forty", "fifty") for joint in " -"}
@@ -52,7 +61,7 @@ _IN_WORDS = re.compile(
     rf"(?i:(?<![\w-])(?<!ty )(?:{'|'.join(sorted(_SPELT, key=len, reverse=True))})"
     r"(?=[ -](?:hour|minute|day|week|month|year)s?\b))"
     r"|(?<![\d个個一二三四五六七八九十百])(?:半(?=[个個]?[小钟鐘天年月])"
-    r"|(?P<han>[二三四五六七八九]?十[一二三四五六七八九]?|[一二两兩三四五六七八九])(?=[个個小天年周]|[分刻][钟鐘]))"
+    rf"|(?P<han>{HAN_NUMERAL})(?=[个個小天年周]|[分刻][钟鐘]))"
 )
 
 
@@ -69,20 +78,22 @@ def _units(locale: str | None) -> dict[str, int]:
     return seconds | {"刻钟": 15 * MINUTE}
 
 
-def _unit(text: str, at: int, locale: str | None) -> tuple[int, int, bool]:
-    """The seconds in the unit at a place (0 if there is none), where it ends, and whether it adds a half."""
+def _unit(text: str, at: int, locale: str | None) -> tuple[int, int, float]:
+    """The seconds in the unit at a place (0 if there is none), where it ends, and the fraction that it adds."""
     if found := _UNIT_AFTER(text, at):
         word = fold(found[1])
         if word == "个半":
             seconds, end, _ = _unit("个" + text[found.end() : found.end() + 2], 0, locale)
-            return seconds, found.end() + end - 1, True
+            return seconds, found.end() + end - 1, 0.5
         # Chinese has no spaces, so the unit may be only the start of the run.
         for length in range(len(word), 0, -1) if word[0] >= HAN[0] else [len(word)]:
             if seconds := _units(locale).get(word[:length], 0):
                 end = found.end() - (len(word) - length)
+                if quarter := _AND_A_QUARTER(text, end):
+                    return seconds, quarter.end(), 0.25
                 half = _AND_A_HALF(text, end)
-                return seconds, half.end() if half else end, bool(half) or "and a half" in found[0]
-    return 0, at, False
+                return seconds, half.end() if half else end, 0.5 if half or "and a half" in found[0] else 0
+    return 0, at, 0
 
 
 def _spelt_numbers(text: str) -> Iterator[Number]:
@@ -109,16 +120,16 @@ def _with_units(text: str, notation: Notation) -> Iterator[_Length]:
         if length and count.start < length.end:  # the "a half" of "2 and a half hours"
             at += 1
             continue
-        unit, end, adds_half = _unit(text, count.end, notation.locale)
+        unit, end, added = _unit(text, count.end, notation.locale)
         at += 1
         if not unit and at < len(counts) and is_range(text, count, counts[at]):  # 20-25 minutes gives its start
-            unit, end, adds_half = _unit(text, counts[at].end, notation.locale)
+            unit, end, added = _unit(text, counts[at].end, notation.locale)
             at += bool(unit)
         if length and not unit and last_unit in (HOUR, MINUTE) and re.fullmatch(r" ?[0-5]\d", text[length.end : end]):
             unit = last_unit // 60 if count.start == length.end or end == len(text) else 0  # 1h20
         if not unit or count.value is None:
             continue
-        seconds = _in_seconds(count.value + Decimal("0.5") * adds_half, unit)
+        seconds = _in_seconds(count.value + Decimal(added), unit)
         if length and unit < last_unit and _JOINS(text, length.end, count.start):
             length = _Length(length.start, end, length.seconds + seconds)
         else:
@@ -154,7 +165,9 @@ def read_duration(text: str, notation: Notation = ALONE) -> Decimal | None:
     for word, meaning in locales.counted_times(notation.locale).items() if notation.locale else ():
         text = re.sub(rf"(?<!\d )(?<!\w){re.escape(word)}(?!\w)", meaning, text)
     text = _OTHER_FRACTION.sub(lambda part: f"{int(part[1] or 0) + int(part[2]) / int(part[3]):.6f}", text)
-    return next((round(length.seconds, 6) for length in _lengths(plain(text), notation)), None)
+    text = plain(text)
+    first = next(iter(_lengths(text, notation)), None)
+    return round(first.seconds, 6) if first and not _UNKNOWN_PART(text, 0, first.start) else None
 
 
 def duration_spans(text: str) -> Spans:

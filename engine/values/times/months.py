@@ -23,6 +23,7 @@ LONGEST_ABBREVIATION = 4
 _ENGLISH = {name.lower()[:end]: n for n, name in enumerate(ENGLISH_MONTHS, 1) for end in (3, None)} | {"sept": 9}
 _WORDS = re.compile(rf"{LETTER}+").findall
 _ORDINAL_ENDINGS = frozenset({"st", "nd", "rd", "th", "of", "er", "o", "del"})
+_BUDDHIST_ERA = "พ.ศ."  # the locale data has only the Gregorian calendar
 _PATTERN_FIELD = re.compile(r"'([^']*)'|[A-Za-z]+")
 
 
@@ -65,7 +66,7 @@ def _date_words(data: Mapping[str, Any]) -> DateWords:
     patterns = [pattern.pattern for _, pattern in _leaves(data.get("date_formats")) if hasattr(pattern, "pattern")]
     literals = [_PATTERN_FIELD.sub(r" \1 ", pattern) for pattern in patterns]
     if any("G" in pattern for pattern in patterns):
-        literals += [name for era, name in _leaves(data.get("eras")) if era == 1]
+        literals += [_BUDDHIST_ERA] + [name for era, name in _leaves(data.get("eras")) if era == 1]
     # A name with a number in it, as in "tháng 3", has a shape of its own.
     names = [
         (n, name) for n, name in _leaves(data.get("months")) if isinstance(name, str) and not re.search(r"\d", name)

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from untemplate.engine.values import locales
-from untemplate.engine.values.amounts.numbers import han_number
+from untemplate.engine.values.amounts.numbers import ENGLISH_NUMERALS, HAN_NUMERAL, han_number
 from untemplate.engine.values.folding import HAN, fold, has_han
 from untemplate.engine.values.times.clocks import CLOCK
 from untemplate.engine.values.times.dates import read_date
@@ -20,9 +20,14 @@ MOST_OTHER_WORDS = 3
 COUNT = "#"
 
 _DIGITS = re.compile(r"\d{1,4}")
-_SPELT_COUNT = re.compile(
-    r"\b(?:an?|one|eine[mr]|un[ae]?|uma?|een)\b|[二三四五六七八九]?十[一二三四五六七八九]?|[一二两三四五六七八九]"
-)
+_SPELT_COUNT = re.compile(rf"\b(?:an?|eine[mr]|un[ae]?|uma?|een|{'|'.join(ENGLISH_NUMERALS)})\b|{HAN_NUMERAL}")
+# Such a word moves the date away from the phrase's own: "a week from today", "twenty two days ago", 上周五.
+_MOVES_DATE = re.compile(
+    r"\b(?:not|(?:day|week|month|year)s? (?:before|after|from))\b"
+    r"|ty[ -](?:one|two|three|four|five|six|seven|eight|nine)"
+    r"|[上下本这]个?(?:周|星期)[一二三四五六日天末]|月[初底中末]|年[一二三四五六七八九十]+月"
+    r"|day,? (?:last|this|next) week|个半|[一二两三四五六七八九]{2}"
+).search
 _CLOCK = re.compile(rf"(?=\d\d?(?:[:点時时]|h\d| ?[ap]\.?m\b)){CLOCK}(?: ?[ap]\.?m\b)?")
 _WORDS = re.compile(rf"[{HAN}{COUNT}+]|[^\s\d!-@[-`{HAN}：，·]+").findall
 
@@ -35,9 +40,23 @@ class Shift(NamedTuple):
     steps: int  # negative for the past
 
 
+_ENGLISH_SHORT = {"yrs": "year", "mos": "month", "wks": "week", "hrs": "hour", "mins": "minute", "secs": "second"}
 # What sites write, and the locale data lacks.
 _INFORMAL = {
-    **dict.fromkeys(["just now", "moments ago", "刚刚", "gerade eben", "たった今"], Shift("second", 0)),
+    **dict.fromkeys(["just now", "just posted", "moments ago", "刚刚", "gerade eben", "たった今"], Shift("second", 0)),
+    "few seconds ago": Shift("second", 0),
+    "day before yesterday": Shift("day", -2),
+    "day after tomorrow": Shift("day", 2),
+    "大前天": Shift("day", -3),
+    "大后天": Shift("day", 3),
+    "上上周": Shift("week", -2),
+    "下下周": Shift("week", 2),
+    "昨晚": Shift("day", -1),
+    "今晚": Shift("day", 0),
+    "明晚": Shift("day", 1),
+    "半个月前": Shift("day", -15),
+    **dict.fromkeys(["this morning", "this afternoon", "this evening"], Shift("day", 0)),
+    "last night": Shift("day", -1),
     "半小时前": Shift("minute", -30),
     "half # hour ago": Shift("minute", -30),
     "半年前": Shift("month", -6),
@@ -45,7 +64,7 @@ _INFORMAL = {
     "昨日": Shift("day", -1),
     "tonight": Shift("day", 0),
     "#星期前": Shift("week", -1),
-    **{f"# {word} ago": Shift(unit, -1) for word, unit in [("hrs", "hour"), ("mins", "minute"), ("secs", "second")]},
+    **{f"# {word} ago": Shift(unit, -1) for word, unit in _ENGLISH_SHORT.items()},
     "#月前": Shift("month", -1),
     "#个小时前": Shift("hour", -1),
     "#分前": Shift("minute", -1),
@@ -83,6 +102,8 @@ def read_shift(text: str, locale: str | None = None) -> Shift | None:
     """How far from its page's time the text's date lies, if it is a relative one."""
     if len(text) > LONGEST_TEXT or _telling_words(locale).isdisjoint(_WORDS(folded := fold(text))):
         return None
+    if _MOVES_DATE(re.sub("day (?:before yesterday|after tomorrow)", "", folded).rpartition(": ")[2]):
+        return None
     folded, clocks = _CLOCK.subn(" ", folded)
     numbers = list(_DIGITS.finditer(folded))
     if len(numbers) > 1:
@@ -116,7 +137,7 @@ def _word_count(words: Words) -> float:
 
 
 def _value(count: str) -> int:
-    return int(count) if count.isdigit() else 1 if count.isascii() else han_number(count)
+    return int(count) if count.isdigit() else ENGLISH_NUMERALS.get(count, 1) if count.isascii() else han_number(count)
 
 
 def with_date(text: str, fetched_at: datetime, locale: str | None) -> str:

@@ -18,9 +18,11 @@ _WINTER, _SUMMER = datetime(2024, 1, 15), datetime(2024, 7, 15)
 _AMERICAN = ("CDT", "PST")
 # What people write, and the locale data lacks.
 _INFORMAL = {"北京时间": "Asia/Shanghai", "北京": "Asia/Shanghai", "日本时间": "Asia/Tokyo", "мск": "Europe/Moscow"}
-_INFORMAL |= {"beijing time": "Asia/Shanghai", "uk time": "Europe/London", "london time": "Europe/London"}
+_INFORMAL |= {"beijing time": "Asia/Shanghai", "uk time": "Europe/London"}
 _INFORMAL |= {"eastern": "US/Eastern", "central": "US/Central", "mountain": "US/Mountain", "pacific": "US/Pacific"}
 _INFORMAL |= {"美东时间": "US/Eastern", "台北时间": "Asia/Taipei", "东八区": "Asia/Shanghai"}
+_INFORMAL |= {"美西时间": "US/Pacific", "по московскому времени": "Europe/Moscow", "по мск": "Europe/Moscow"}
+_INFORMAL |= {"한국시간": "Asia/Seoul", "anywhere on earth": "Etc/GMT+12", "aoe": "Etc/GMT+12"}
 LONGEST_NAME = 60
 
 _OFFSET = re.compile(
@@ -28,7 +30,11 @@ _OFFSET = re.compile(
 ).match
 _UTC = re.compile(r"(?:Z|(?i:UTC|GMT))(?![A-Za-z]| ?[-+] ?\d)").match
 _PLACE = re.compile(r"[A-Z][A-Za-z]+(?:/[A-Z][A-Za-z_-]+){1,2}").match
-_ABBREVIATION = re.compile(r"(?:[A-ZÀ-ÞČА-Я]{2,5}|ChST|[ecmp][sd]t|ces?t|bst)(?![A-Za-z])").match
+_TIME_OF_PLACE = re.compile(
+    r"(?i:heure d[e'] ?|hora de |hor[aá]rio de |ora di )(?P<after>[^\d(),.]{2,30})"
+    r"|(?P<before>[^\d(),.]{2,30}?) ?(?:(?i:time)\b|[时時][间間]|시간)"
+).match
+_ABBREVIATION = re.compile(r"(?:[A-ZÀ-ÞČА-Я]{2,5}|[ECMP]\.(?:[SD]\.)?T\.|ChST|[ecmp][sd]t|ces?t|bst)(?![A-Za-z])").match
 
 
 class Zone(NamedTuple):
@@ -47,10 +53,16 @@ def zone_at(text: str, start: int, locale: str | None) -> Zone | None:
         return None
     if (found := _PLACE(text, start)) and (place := _place(found[0])):
         return Zone(found.end(), place)
-    if (found := _ABBREVIATION(text, start)) and (meanings := _abbreviated(found[0].upper(), locale)):
-        return Zone(found.end(), _settled(found[0].upper(), meanings, locale))
+    if found := _ABBREVIATION(text, start):
+        name = found[0].upper().replace(".", "")
+        if meanings := _abbreviated(name, locale):
+            return Zone(found.end(), _settled(name, meanings, locale))
     if named := _long_name(text[start : start + LONGEST_NAME], locale):
         return named._replace(end=start + named.end)
+    if found := _TIME_OF_PLACE(text, start):
+        zones, where = _zones_by_place(locale), fold(found["before"] or found["after"]).strip()
+        if where in zones:
+            return Zone(found.end(), zones[where])
     return None
 
 
@@ -60,13 +72,28 @@ def doubtful_zones(texts: Iterable[str], locale: str | None) -> list[str]:
     return sorted(word for word in words if (found := zone_at(word, 0, locale)) and not found.zone)
 
 
-@cache
 def home_zone(locale: str | None) -> tzinfo | None:
     """The zone of the locale's country, if that has only one time."""
-    territory = locales.territory_of(locale)
+    return _zone_of_country(locales.territory_of(locale))
+
+
+@cache
+def _zone_of_country(territory: str | None) -> tzinfo | None:
     names = ["Asia/Shanghai"] if territory == "CN" else locales.world_table("territory_zones").get(territory or "", ())
     zones = list(filter(None, map(_place, sorted(names))))
     return zones[0] if len({zone.utcoffset(_WINTER) for zone in zones}) == 1 else None
+
+
+@cache
+def _zones_by_place(locale: str | None) -> dict[str, tzinfo | None]:
+    """For the folded names of cities and countries. None for a country that has several times."""
+    zones: dict[str, tzinfo | None] = {}
+    for data in locales.languages(locale):
+        zones |= {fold(name): _zone_of_country(code) for code, name in data.territories.items() if code.isalpha()}
+        for name in locales.world_table("zone_territories"):
+            city = data.time_zones.get(name, {}).get("city") or name.rpartition("/")[2].replace("_", " ")
+            zones[fold(city)] = _place(name)
+    return zones
 
 
 @lru_cache(maxsize=1024)
