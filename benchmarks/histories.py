@@ -1,7 +1,8 @@
 """Drives a generated shop through random histories, and counts the nights on which the guard broke a promise.
 
-The events are trade, sales, sold-out and delisted items, redesigns, new templates, outages, walls, error pages, slow
-losses, implausible values, new seeds, pins and fields, verdicts and rollbacks. The stages up to the guard run directly.
+The events are trade, sales, banners, sold-out and delisted items, redesigns, new templates, outages, walls, error
+pages, slow losses, implausible values, new seeds, pins and fields, verdicts and rollbacks. The stages up to the guard
+run directly.
 """
 
 import argparse
@@ -9,6 +10,10 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+import pyarrow as pa
+
+from untemplate.warehouse.database import scratch
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from pipeline.histories import History
@@ -22,6 +27,10 @@ def main() -> int:
     parser.add_argument("--nights", type=int, default=8)
     parser.add_argument("--first-seed", type=int, default=0)
     args = parser.parse_args()
+    # On tables of two dozen rows, threads only cost time.
+    pa.set_cpu_count(1)
+    with scratch() as db:
+        db.execute("SET threads = 1")
     scores = []
     with tempfile.TemporaryDirectory() as first_nights:
         for seed in range(args.first_seed, args.first_seed + args.histories):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 import pyarrow as pa
@@ -49,19 +49,35 @@ class PageLinks:
         return {page for page in pages if page in self.redirects and page not in self._positions}
 
     def expected_records(self, barren: pa.Table) -> list[str]:
-        """Of these pages without records, the new ones that are linked or named as the pages of one record are."""
-        settled = self._last_pages.filter(pc.field("status") != "unread")
+        """Of these pages without records, the new ones that are linked or named as pages with records are."""
+        settled = self._settled
         known = pc.unique(settled.filter(pc.field("status") == "no records")["template_id"]).drop_null()
         new = barren.filter(~pc.field("page").isin(pc.unique(settled["page"])) & ~pc.field("template_id").isin(known))
-        if not len(new):
-            return []
-        pages, details = Counter[str](), Counter[str]()
-        for page, records in zip(settled["page"].to_pylist(), settled["records"].to_pylist(), strict=True):
-            pages.update(self._kinds(page))
-            if records == 1:
-                details.update(self._kinds(page))
-        names = new["page"].to_pylist()
-        return [page for page in names if any(is_most(details[kind], pages[kind]) for kind in self._kinds(page))]
+        return [page for page in new["page"].to_pylist() if self._is_like(page, lambda records: records > 0)]
+
+    def is_like_details(self, page: str) -> bool:
+        """Whether it is linked or named as the pages of one record are."""
+        return self._is_like(page, lambda records: records == 1)
+
+    def _is_like(self, page: str, counts_in: Callable[[int], bool]) -> bool:
+        return any(
+            is_most(sum(count for records, count in pages.items() if counts_in(records)), pages.total())
+            for kind in self._kinds(page)
+            if (pages := self._pages_by_kind.get(kind))
+        )
+
+    @cached_property
+    def _settled(self) -> pa.Table:
+        return self._last_pages.filter(pc.field("status") != "unread")
+
+    @cached_property
+    def _pages_by_kind(self) -> dict[str, Counter[int]]:
+        """How many pages of each kind had each number of records."""
+        kinds: dict[str, Counter[int]] = defaultdict(Counter)
+        for page, records in zip(self._settled["page"].to_pylist(), self._settled["records"].to_pylist(), strict=True):
+            for kind in self._kinds(page):
+                kinds[kind][records or 0] += 1
+        return kinds
 
     def _kinds(self, page: str) -> set[str]:
         return self._positions.get(page) or {_name_shape(page)}

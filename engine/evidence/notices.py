@@ -33,6 +33,7 @@ _FAULT = (
     r"|ein fehler|une erreur|un error|un errore|um erro|произошла ошибка"
     r"|出错|错误$|稍后[再重]试|系统繁忙|维护中|登录后|加载中|エラー|오류"
 )
+_NOTHING = r"\W*(?:n/?a|none|unknown|not available|tb[ad]|暂无|未知|无|0+(?:[.,]0+)?)?\W*"
 _withdrawn, _of_the_visit = re.compile(_WITHDRAWN).search, re.compile(_OF_THE_VISIT).search
 _sold_out, _fault = re.compile(_SOLD_OUT).search, re.compile(_FAULT).search
 
@@ -49,6 +50,11 @@ def says_withdrawn(text: str) -> bool:
 def says_sold_out(text: str) -> bool:
     """Or anything else that a shop shows in place of a price."""
     return bool(_sold_out(_as_notice(text)))
+
+
+def says_nothing(text: str) -> bool:
+    """Whether it only fills the place of a value, as "N/A" or a price of 0 does."""
+    return bool(re.fullmatch(_NOTHING, fold(text)))
 
 
 def says_fault(text: str) -> bool:

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Literal
 
 from selectolax.lexbor import LexborNode
 
 from untemplate.engine.evidence import notices
-from untemplate.engine.evidence.prices import amounts_in
+from untemplate.engine.evidence.amounts import amounts_in
 from untemplate.engine.evidence.runs import TextRun, text_runs
 from untemplate.engine.identity import is_volatile
 from untemplate.engine.page.text import LONGEST_LABEL
@@ -26,34 +26,42 @@ Standing = Literal[
     "within",  # among a few other words
     "former",  # struck out, or called a former price
 ]
+Frame = Callable[[], Collection[str]]
+"""Gives the keys of the texts that a site has on every page. It reads other pages, so it is asked as late as can be."""
 
 
 class Area:
     """The part of a page that is about one record."""
 
-    def __init__(self, view: PageView, element: LexborNode | None) -> None:
-        self.view, self._element = view, element
+    def __init__(self, view: PageView, element: LexborNode | None, frame: Frame = frozenset) -> None:
+        self.view, self._element, self._frame = view, element, frame
         self.runs = [run for run in text_runs(view, element) if run.text.strip()] if element else []
 
-    def _notices(self) -> Iterable[str]:
-        return (run.text for run in self.runs if not run.is_link)
+    def _says(self, is_notice: Callable[[str], bool]) -> bool:
+        """A banner such as "Our sale has ended" stands on every page, and says nothing of this one."""
+        return any(not run.is_link and is_notice(run.text) and key(run.text) not in self._frame() for run in self.runs)
 
     @cached_property
     def says_withdrawn(self) -> bool:
-        return any(map(notices.says_withdrawn, self._notices()))
+        return self._says(notices.says_withdrawn)
 
     @cached_property
     def says_sold_out(self) -> bool:
-        return any(map(notices.says_sold_out, self._notices()))
+        return self._says(notices.says_sold_out)
 
     @cached_property
     def says_fault(self) -> bool:
-        return any(map(notices.says_fault, self._notices()))
+        return self._says(notices.says_fault)
 
     @cached_property
     def texts(self) -> set[str]:
         """The key of each text."""
         return {key(run.text) for run in self.runs}
+
+    @property
+    def own_texts(self) -> set[str]:
+        """Those that the site's other pages do not share."""
+        return self.texts.difference(self._frame())
 
     def only_value_like(self, old: str, field: Field, known: Collection[str]) -> str | None:
         """The one value here that is written as `old` is, apart from the `known` texts, former prices and the like."""
@@ -96,13 +104,13 @@ def _holds(text: str, value: str, field: Field) -> Standing | None:
 
 
 class PageEvidence:
-    def __init__(self, view: PageView, names: Collection[str] = ()) -> None:
+    def __init__(self, view: PageView, names: Collection[str] = (), frame: Frame = frozenset) -> None:
         """`names` are those of the page's records."""
-        self.view, self._names = view, names
+        self.view, self._names, self._frame = view, names, frame
 
     @cached_property
     def whole(self) -> Area:
-        return Area(self.view, self.view.tree.body)
+        return Area(self.view, self.view.tree.body, self._frame)
 
     def around(self, name: str) -> Area:
         """On a list, the largest element that has this record's name and no other's."""

@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from selectolax.lexbor import LexborNode
 
-from untemplate.engine.evidence.prices import current_price, names_other_amount
+from untemplate.engine.evidence.amounts import names_other_amount
+from untemplate.engine.evidence.prices import current_price
 from untemplate.engine.page.tree import lineage
 from untemplate.engine.page.view import PageView
 from untemplate.engine.wrapper.records import Record, Value

@@ -120,6 +120,6 @@ def ratio_of(change: Change) -> float | None:
 
 
 def _has_slipped(change: Change) -> bool:
-    """Whether the price has the digits that it had, but has lost or gained a decimal point."""
+    """Whether the price has lost or gained a decimal point, as when cents are taken for dollars."""
     old, new = ("".join(filter(str.isdigit, texts[0])) for texts in (change.old, change.new))
-    return old == new
+    return old == new or ratio_of(change) in (100, 1 / 100)

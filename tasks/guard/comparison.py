@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from untemplate.engine.evidence.notices import says_nothing
 from untemplate.engine.identity import is_volatile
 from untemplate.engine.values import typed_key
 from untemplate.engine.values.folding import key
@@ -106,6 +107,14 @@ class Comparison:
 
     def new_values(self, ids: Collection[int]) -> dict[int, Values]:
         return _values(self.now.facts, ids)
+
+    def filled_fields(self, values: Values) -> list[str]:
+        """Those that have a value of their type, and not just "N/A" or the like."""
+        return [
+            name
+            for name, texts in values.items()
+            if any(_key(text, self.leaves[name]) and not says_nothing(text) for text in texts)
+        ]
 
     def name_of(self, values: Values) -> str:
         return next((values[name][0] for name in (*self.names, *values) if name in values), "")

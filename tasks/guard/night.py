@@ -1,11 +1,12 @@
 """All that the guard goes by for one site in one run, and what it finds."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from heapq import nsmallest
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -24,6 +25,8 @@ from untemplate.warehouse.pages import PageStore
 
 # Only a bound on the work: so many pages are read for each question, and shares judge the rest.
 EXAMINED = 2000
+# Likewise, so many pages show which texts a site has on all of them.
+FRAME_PAGES = 5
 EXAMPLES = 3
 WHOLE = ""
 """In place of a field: the whole record."""
@@ -99,6 +102,14 @@ class Night:
         stored = self.comparison.now.pages.filter(pc.field("digest").is_valid())
         return set(stored["page"].to_pylist()) - self.touched
 
+    @cached_property
+    def frame(self) -> set[str]:
+        """The keys of the texts that the pages with the fullest records have in common. Lists come last."""
+        facts, counts = Counter(self.comparison.now.facts["page"].to_pylist()), self.record_counts
+        fullest = nsmallest(FRAME_PAGES, facts, key=lambda page: (counts[page] > 1, -facts[page], page))
+        texts = [evidence.whole.texts for _, evidence in self.evidence(fullest) if evidence.whole.texts]
+        return set.intersection(*texts) if texts else set()
+
     def evidence(self, pages: Sequence[str]) -> Iterator[tuple[str, PageEvidence]]:
         """A table, and a page without a copy that can be parsed, say nothing."""
         wanted = pa.array(list(dict.fromkeys(pages))[:EXAMINED], pa.string())
@@ -114,7 +125,7 @@ class Night:
             with suppress(BadPage):
                 view = PageView(parse(page.body, page.content_type))
                 silent.discard(page.name)
-                yield page.name, PageEvidence(view, names[page.name])
+                yield page.name, PageEvidence(view, names[page.name], lambda: self.frame)
         for name in sorted(silent):
             yield name, PageEvidence(PageView(parse("<p></p>")))
 

@@ -56,15 +56,25 @@ class RecordLosses:
         return pages | {page for page, status in self.night.last_statuses.items() if status == "withheld"}
 
     def _hollow_pages(self) -> dict[str, list[Record]]:
-        """Those on which every record lacks most of the usual fields, or has an error message for its new name."""
+        """Those on which every record lacks most of the usual fields, or stands in for the record that it replaces.
+
+        A stand-in has an error message for its name, or the very values that another replaced page shows.
+        """
         comparison, counts = self.comparison, self.night.record_counts
         novel = [*comparison.arrived, *comparison.staying.values()]
-        replacing = [record.id for record in novel if counts[record.page] == 1 and record.page in self._replaced_pages]
-        faults = {n for n, values in comparison.new_values(replacing).items() if says_fault(comparison.name_of(values))}
+        replacing = comparison.new_values(
+            [record.id for record in novel if counts[record.page] == 1 and record.page in self._replaced_pages]
+        )
+        copies = Counter(frozenset(values.items()) for values in replacing.values())
         by_page = defaultdict(list)
         for record in novel:
+            filled, is_stand_in = record.fields, False
+            if values := replacing.get(record.id):
+                filled = comparison.filled_fields(values)
+                is_copy = record.old_page is None and copies[frozenset(values.items())] > 1
+                is_stand_in = is_copy or says_fault(comparison.name_of(values))
             usual = comparison.usual_fields(record.old_template or record.template)
-            if record.id in faults or is_most(len(usual.difference(record.fields)), len(usual)):
+            if is_stand_in or is_most(len(usual.difference(filled)), len(usual)):
                 by_page[record.page].append(record)
         return {page: records for page, records in by_page.items() if len(records) == counts[page]}
 
@@ -176,8 +186,16 @@ class RecordLosses:
         barren = [page for page in barren if not any(re.search(pattern, page) for pattern in patterns)]
         if night.job.accepts(night.site):
             barren = [page for page in barren if night.last_statuses.get(page) != "unread"]
-        withdrawn = {page for page, evidence in night.evidence(barren) if evidence.whole.says_withdrawn}
-        return [page for page in barren if page not in withdrawn] if night.allowed() < 1 else []
+        if night.allowed() == 1:
+            return []
+        empty = {page for page, evidence in night.evidence(barren) if self._is_rightly_empty(page, evidence.whole)}
+        return [page for page in barren if page not in empty]
+
+    def _is_rightly_empty(self, page: str, area: Area) -> bool:
+        """A list may run on to a page without rows, which then has too few texts of its own for a few records."""
+        if self.night.links.is_like_details(page):
+            return area.says_withdrawn
+        return not area.says_fault and len(area.own_texts) < FEW * len(self.comparison.fields)
 
 
 def _examples(records: Iterable[Record]) -> dict[int, Example]:

@@ -89,8 +89,15 @@ def absences(night: Night, arrived: Sequence[Record]) -> Iterator[Finding]:
     usual = {template: comparison.usual_fields(template) for template in {record.template for record in arrived}}
     for name in comparison.leaves:
         expected = [record for record in arrived if name in usual[record.template]]
-        if len(expected) > 1 and not any(name in record.fields for record in expected):
-            pages = night.evidence([record.page for record in expected])
-            if not any(evidence.whole.says_sold_out for _, evidence in pages):
-                examples = examples_of(Change(record, name, (), ()) for record in expected)
-                yield Finding("empty", "is missing in {} that are new", examples, len(expected), name, holds=False)
+        is_absent = len(expected) > 1 and not any(name in record.fields for record in expected)
+        if is_absent and not _is_any_sold_out(night, expected):
+            examples = examples_of(Change(record, name, (), ()) for record in expected)
+            yield Finding("empty", "is missing in {} that are new", examples, len(expected), name, holds=False)
+
+
+def _is_any_sold_out(night: Night, records: Sequence[Record]) -> bool:
+    values, names = night.comparison.new_values([record.id for record in records]), defaultdict(list)
+    for record in records:
+        names[record.page].append(night.comparison.name_of(values[record.id]))
+    pages = night.evidence(list(names))
+    return any(evidence.around(name).says_sold_out for page, evidence in pages for name in names[page])

@@ -53,6 +53,7 @@ class History(Stages):
         self.stock = {number: product(number) for number in range(SIZE)}
         self.next_number, self.notices = SIZE, {}
         self.maker, self.has_weight, self.has_newer = "maker", True, False
+        self.banner = ""
         self.corrections = {}  # (code, wrong maker) -> right one
         self.sources, self.score = {"shop": "shop"}, Score()
         self.recovery()
@@ -124,6 +125,10 @@ class History(Stages):
     def new_template(self):
         self.has_newer = self.has_details
         self.arrive(2)
+
+    def promotion(self):
+        """Its words would explain a loss, if they were about the page's own item."""
+        self.banner = self.rng.choice(storefront.BANNERS)
 
     def clearance(self):
         """A true change, but so large that it waits for the user."""
@@ -226,7 +231,7 @@ class History(Stages):
             self.last, self.job.fields = self.last._replace(sites=state.sites), state.fields
 
     EVENTS = (trade, trade, trade, sale, sale, sale_ends, sell_out, delisting, redesign, new_template, clearance)
-    EVENTS += (outage, wall, error_pages, partial_copy, shrinking, draining, garbling, implausible_prices)
+    EVENTS += (promotion, outage, wall, error_pages, partial_copy, shrinking, draining, garbling, implausible_prices)
     EVENTS += (recovery,) * 7 + (new_seeds, wrong_pin, rename_field, toggle_field, verdict, roll_back)
 
     # Nights.
@@ -248,7 +253,8 @@ class History(Stages):
         site.mkdir()
         for name, page in (self.notices | self.pages()).items():
             if name not in self.missing:
-                (site / name).write_text(self.spoil_page.get(name, str)(page), encoding="utf-8")
+                html = storefront.with_banner(self.spoil_page.get(name, str)(page), self.banner)
+                (site / name).write_text(html, encoding="utf-8")
         fields = {name: f'{name} = {{ type = "{kind}" }}' for name, kind in FIELDS.items() if name in self.columns}
         if self.maker == "brand":
             fields["maker"] = 'brand = { aliases = ["maker"] }'
@@ -289,8 +295,8 @@ class History(Stages):
     def judge_night(self, accept=False):
         before, is_large = cells_of(self.tables[max(self.tables)]), self.has_truly_changed()
         night = self.night(accept=accept)
-        self.tables[self.job.run_id] = self.table()
-        table, truth, told = cells_of(self.table()), cells_of(self.truth()), ", ".join(self.score.events)
+        rows = self.tables[self.job.run_id] = self.table()
+        table, truth, told = cells_of(rows), cells_of(self.truth()), ", ".join(self.score.events)
         wrong = {cell for cell, value in table.items() if truth.get(cell) != value and before.get(cell) != value}
         wrong |= {
             cell for cell in table.keys() & truth.keys() if table[cell] != truth[cell] != self.last_truth.get(cell)
@@ -327,7 +333,7 @@ class History(Stages):
         best = max(map(len, self.tables.values()))
         blanked = [name for _, name in blank & absent]
         is_drained = any(blanked.count(name) >= FEW and blanked.count(name) > BLANK * best for name in blanked)
-        return len(self.table()) >= (1 - LARGE) * best and not is_drained
+        return len(self.tables[self.job.run_id]) >= (1 - LARGE) * best and not is_drained
 
     def live(self, nights):
         """On the last night the site is well again."""
@@ -341,8 +347,9 @@ class History(Stages):
             for go_on in self.nightly.values():
                 go_on()
             self.judge_night()
-        table, truth = cells_of(self.table()), cells_of(self.truth())
-        if table != truth or len(self.table()) != len(self.stock):
+        rows = self.tables[self.job.run_id]
+        table, truth = cells_of(rows), cells_of(self.truth())
+        if table != truth or len(rows) != len(self.stock):
             extra, absent = (
                 sorted(table.items() - truth.items(), key=str),
                 sorted(truth.items() - table.items(), key=str),

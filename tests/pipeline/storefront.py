@@ -19,9 +19,11 @@ SALES = [
     "{now} or 4 x {quarter}",
     "原价 {was} 现价 {now}",
     "立省 {saving} <b>{now}</b>",
+    '<span class="p3">{was}</span> <span>{now}</span>',  # struck out by a style sheet in another file
 ]
 SOLD_OUT = ["Sold out", "<em>Out of stock</em>", "已售罄", "Ausverkauft"]
 WITHDRAWN = ["This item is no longer available.", "This product has been discontinued.", "该商品已下架"]
+BANNERS = ["Our summer sale has ended", "Coming soon: our app", "夏季活动已过期"]
 # The guard knows the words of only some of these.
 ERRORS = ["Something went wrong", "We will be right back", "Hmm, that did not work", "系统繁忙"]
 
@@ -43,6 +45,10 @@ def cells(record, order=tuple(FIELDS)):
 
 def page(body):
     return document(body).replace("</head>", f"{STYLE}</head>")
+
+
+def with_banner(html, words):
+    return html.replace("</nav>", f"</nav><div>{words}</div>") if words else html
 
 
 def cards(record, prefix="p"):
@@ -76,12 +82,16 @@ def unlabelled(record):
     return page("<article><ul>" + "".join(f"<li>{value}</li>" for value in shown.values()) + f"</ul>{note}</article>")
 
 
-def newer(record):
+def newer(*records):
     """A template that only new items get."""
+    return page("".join(map(_newer_item, records)))
+
+
+def _newer_item(record):
     shown = dict(cells(record))
     title = shown.pop("title")
     terms = "".join(f"<dt>{name.title()}</dt><dd>{value}</dd>" for name, value in shown.items())
-    return page(f'<div id="item"><header><h3>{title}</h3></header><dl>{terms}</dl></div>')
+    return f'<div class="item"><header><h3>{title}</h3></header><dl>{terms}</dl></div>'
 
 
 def table_rows(records, order=tuple(FIELDS)):

@@ -3,7 +3,8 @@
 import pytest
 from pipeline.storefront import SALES, page, price_cell
 
-from untemplate.engine.evidence.prices import current_price, names_other_amount
+from untemplate.engine.evidence.amounts import names_other_amount
+from untemplate.engine.evidence.prices import current_price
 from untemplate.engine.page.document import parse
 from untemplate.engine.page.view import PageView
 
@@ -35,6 +36,20 @@ def test_whichever_amount_of_a_sale_is_read_the_current_one_is_published(sale):
         ('<s class="read">$20</s> <b>$16</b> <b>$14</b>', "$20", ""),
         ('<i class="read">$20</i> <i class="price--sale">$16</i>', "$20", "$16"),
         ('<i class="read">$20</i> <i>Now $16</i>', "$20", "$16"),
+        ('<div class="read">$20</div><div>$16</div> -20%', "$20", "$16"),
+        ('售价：<i class="read">120元</i> → <i>99元</i>', "120元", "99元"),
+        ('<i class="read oldPrice">$20</i> only $16', "$20", "$16"),
+        ("$̶2̶0̶ $16", "2", "$16"),
+        ("Reduced from $20 to $16", "$20", "$16"),
+        ("Save 20% ($4) $16", "$4", "$16"),
+        ("$4 discount! $16", "$4", "$16"),
+        ("20% discount! $16", "$16", "$16"),
+        ("￥33×3期 ￥99", "￥33", "￥99"),
+        ("$50/mo or $600", "$50", "$600"),
+        ("$50/mo or $500/yr", "$50", "$50"),
+        ('<i class="read">$20</i> <i>$16/kg</i>', "$20", "$20"),
+        ('<i>$16</i> - <i class="read">$20</i>', "$20", "$20"),
+        ('<table><tr><td class="read">$20</td><td>$16</td></tr></table>', "$20", "$20"),
         ('<i class="read">$20</i> <i>Used: $16</i>', "$20", "$20"),
         ('Regular price <b class="read">$20</b>', "$20", "$20"),
         ('<b class="read">$900</b> per month, and $1,800 in advance', "$900", "$900"),

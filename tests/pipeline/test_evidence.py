@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from pipeline import storefront
-from pipeline.shops import product
+from pipeline.shops import product, without
 from pipeline.stages import Stages
 from pipeline.storefront import cards
 
@@ -63,6 +63,17 @@ def test_items_that_are_sold_out_or_withdrawn_leave_without_a_hold(shops):
     assert column(shops, "price") == prices([*range(4), 14, 15, 20, 21])
 
 
+def test_a_banner_on_every_page_explains_no_loss(shops):
+    def with_banners(html):
+        return storefront.with_banner(html, "<br>".join(storefront.BANNERS))
+
+    shops.put("shop", ALL, lambda record: with_banners(cards(record)))
+    shops.put("shop", range(4, 9), lambda record: with_banners(cards(record)), without("price"))
+    shops.put("shop", [9], lambda record: with_banners(storefront.page("<h1>We will be right back</h1>")))
+    assert shops.night().held == [("unread", None), ("empty", "price")]
+    assert column(shops, "price") == prices(ALL)
+
+
 def test_a_value_that_still_stands_on_its_page_is_not_lost(shops):
     shops.put("shop", [9, 10], cards, lambda record: record | {"moved": "maker"})
     shops.night()
@@ -91,6 +102,21 @@ def test_new_items_in_a_new_template_are_learned_and_reported(shops):
     shops.put("shop", [20, 21], storefront.newer)
     assert [alert.kind for alert in shops.night().alerts] == ["drift"]
     assert (column(shops, "title"), column(shops, "price")) == (titles([*ALL, 20, 21]), prices([*ALL, 20, 21]))
+
+
+def test_a_list_that_runs_on_in_a_new_template_is_learned_but_may_end_in_an_empty_page(tmp_path):
+    def put(page, html):
+        shops.put("shop", [page], lambda _: html)
+
+    shops = Stages(tmp_path, seeds=range(4))
+    for page in range(2):
+        put(page, storefront.table_rows(map(product, range(8 * page, 8 * page + 8))))
+    shops.night()
+    put(3, storefront.page("<p>No more results</p>"))
+    assert not shops.night().needs_a_look
+    put(2, storefront.newer(*map(product, range(20, 26))))
+    assert [alert.kind for alert in shops.night().alerts] == ["drift"]
+    assert column(shops, "title") == titles([*ALL, *range(20, 26)])
 
 
 @pytest.mark.parametrize("fault", FAULTS)

@@ -179,6 +179,22 @@ def test_a_column_that_all_jumps_or_turns_the_same_is_held(site, field, spoil):
     assert site.values(field) == of(field, range(20))
 
 
+def test_one_price_in_cents_is_held(site):
+    site.night(details(range(20)))
+    in_cents = details([0], lambda record: record | {"price": f"{float(record['price']) * 100:.2f}"})
+    assert site.night(details(range(20)) | in_cents) == [("changed", "price")]
+
+
+@pytest.mark.parametrize(
+    ("pages", "shown"),
+    [(["d0"], {"title": "Hmm", "maker": "N/A", "code": "暂无", "price": "$0.00"}), (["d0", "d1"], product(99))],
+)
+def test_placeholders_or_one_record_on_several_pages_replace_nothing(site, pages, shown):
+    site.night(details(range(20)))
+    assert site.night(details(range(20)) | {page: [shown] for page in pages}) == [("unread", None)]
+    assert site.values("title") == of("title", range(20))
+
+
 def test_a_few_names_that_turn_the_same_are_held(site):
     site.night(details(range(40)))
     spoilt = details(range(3), lambda record: record | {"title": "Members only"})
