@@ -68,7 +68,7 @@ class ComputedColumns:
         """Once all pieces have passed."""
         said = {name: f"it is left empty: {mistake}." for name, mistake in self.mistakes.items()}
         for name, count in (+self._failed).items():
-            said[name] = f"{count:,} rows are left empty, since a conversion failed or a divisor was zero."
+            said[name] = f"it is empty in {count:,} of the rows, where a conversion failed or a divisor was zero."
         rows = [{"field": name, "note": f'[computed] "{name}": {note}'} for name, note in said.items()]
         return pa.Table.from_pylist(rows, NOTES)
 

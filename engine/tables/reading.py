@@ -3,6 +3,8 @@
 import json
 import logging
 import re
+from collections.abc import Mapping, Sequence
+from functools import reduce
 from itertools import islice
 from pathlib import Path
 
@@ -19,6 +21,7 @@ from untemplate.schemas.fields import Field, Fields
 from untemplate.schemas.messages import did_you_mean
 from untemplate.schemas.project import is_url
 from untemplate.schemas.tables import FACTS, conformed
+from untemplate.schemas.wrapper import Locator
 
 BATCH_ROWS = 20_000
 # Bytes that show whether a JSON file is one object or one to a line.
@@ -154,9 +157,9 @@ def split_cells(column: pa.ChunkedArray, many: bool) -> pa.ListArray:
     return pc.split_pattern(column, ITEM_END).combine_chunks()
 
 
-def table_facts(site: str, path: str | Path, fields: Fields) -> pa.Table:
+def table_facts(site: str, path: str | Path, fields: Fields, pins: Mapping[str, Sequence[Locator]] = {}) -> pa.Table:
     """A table source as FACTS. A record is a row, counted from 0 without the header and empty rows."""
-    table = read_cells(Path(path), fields, with_units=True)
+    table = _with_constants(read_cells(Path(path), fields, with_units=True), fields, pins)
     parts = [FACTS.empty_table()]
     for name in table.column_names:
         field = fields.get(name, Field())
@@ -165,6 +168,21 @@ def table_facts(site: str, path: str | Path, fields: Fields) -> pa.Table:
         place = {"site": pa.repeat(site, count), "page": pa.repeat(Path(path).name, count)}
         parts.append(conformed(pa.table(place | values | {"stale": pa.repeat(False, count)}), FACTS))
     return pa.concat_tables(parts)
+
+
+def _with_constants(table: pa.Table, fields: Fields, pins: Mapping[str, Sequence[Locator]]) -> pa.Table:
+    """As on pages, a constant after another pin is only for the rows without a value."""
+    columns = dict(zip(table.column_names, table.columns, strict=True))
+    is_record = reduce(pc.or_, (column.is_valid() for column in table.columns))
+    for name in sorted(pins.keys() & fields.keys()):
+        if pin := next((pin for pin in pins[name] if pin.value is not None), None):
+            text = pin.value or ""
+            for separator in pin.split:
+                text = text.replace(separator, SEPARATOR)
+            constant = pc.if_else(is_record, text, pa.scalar(None, pa.string()))
+            is_fallback = name in columns and pin is not pins[name][0]
+            columns[name] = pc.coalesce(columns[name], constant) if is_fallback else constant
+    return pa.table(columns)
 
 
 def _own_values(column: pa.ChunkedArray, name: str, field: Field) -> dict[str, pa.Array]:

@@ -80,7 +80,7 @@ def test_values_are_converted_and_computed_and_stay_so(items):
     assert items.column("per_kg") == [None, 20, 40, None, None]
     assert (items.column("label")[1], items.column("age")[1]) == ("Heron Lamp: 20 CAD", datetime.timedelta(16))
     assert items.select("SELECT field, unit FROM fields WHERE unit NOT NULL") == [("weight", "kg"), ("price", "CAD")]
-    assert 'as number in kg, such as "2 litres"' in notes and '"per_kg": 1 rows are left empty' in notes
+    assert 'as number in kg, such as "2 litres"' in notes and '"per_kg": it is empty in 1 of the rows' in notes
 
     # The pages are copied anew, and grams become the commonest unit.
     for page in (items.project.parent / "pages").iterdir():

@@ -13,6 +13,7 @@ from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field
 from untemplate.schemas.project import Project
 from untemplate.schemas.tables import FACTS
+from untemplate.schemas.wrapper import Locator
 from untemplate.tasks.inputs import infer_table_fields, load_inputs, read_seeds
 
 FIELDS = {"title": Field(), "author": Field(many=True), "isbn": Field(type="id", aliases=("书号",))}
@@ -171,6 +172,13 @@ def test_facts_count_records_without_empty_rows_and_split_only_many_valued_field
         (1, "title", 0, "C"),
     ]
     assert table_facts("shop", saved(HEADER), FIELDS).num_rows == 0
+
+
+def test_a_sites_constant_fills_its_table(saved):
+    path, fields = saved("name,room\nAsh,Annex\nElm,\n"), {"name": Field(), "room": Field(), "agency": Field()}
+    pins = {"agency": [Locator(value="Parks")], "room": [Locator(css="td"), Locator(value="Hall")]}
+    facts = table_facts("board", path, fields, pins)
+    assert facts["value"].to_pylist() == ["Ash", "Elm", "Annex", "Hall", "Parks", "Parks"]
 
 
 def test_facts_keep_their_rows_in_a_long_table(saved):

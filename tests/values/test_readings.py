@@ -257,7 +257,7 @@ def test_a_format_reads_what_nothing_else_could(texts, type, format, expected):
         ("发布于三天前", "date", "zh", "2024-03-18"),  # it is already the 21st in China
         ("昨天 14:30", "datetime", "zh", "2024-03-20T14:30:00"),
         ("前天", "date", "zh", "2024-03-19"),
-        ("半小时前", "datetime", "zh", "2024-03-20T19:30:00"),
+        ("半小时前", "datetime", "zh", "2024-03-21T03:30:00"),
         ("March 3, 2020 (today)", "date", None, "2020-03-03"),
         ("two days ago", "date", None, "2024-03-18"),
         ("the day before yesterday", "date", None, "2024-03-18"),
@@ -357,6 +357,8 @@ def test_a_cut_holds_both_brackets_or_neither(text, part, expected):
         (["750", "Weight: 750g"], "750g"),
         (["750 kg"], "750"),
         (["750 ml"], "750 ml"),
+        (["750箱"], "750箱"),
+        (["Weight (kg): 750 Colour: red"], "750"),
         (["750", "750 A fine lamp"], "750"),
     ],
 )

@@ -22,6 +22,7 @@ _NEXT_PART = {"ft": "in", "yd": "ft", "m": "cm", "km": "m", "stone": "lb", "lb":
 _NEXT_PART |= {"year": "month", "week": "day", "day": "h", "h": "min", "min": "s"}
 # The last part may go without its unit, as in 1m75 and 1 kg 500.
 _DIGITS_OF_REST = {"cm": 2, "g": 3}
+_ONE_WORD = re.compile(r" ?[^\W\d]+\.?").fullmatch
 _HALF = re.compile(r"半(?!\w)").match
 
 
@@ -115,6 +116,8 @@ def with_lost_unit(number: str, around: Iterable[str], declared: str) -> str:
             break
         if rest := text[places[0].end() :]:
             measure = find_measure(number + rest)
+            if measure and not measure.unit and not distance and _ONE_WORD(rest):
+                return number + rest  # "3 boxes" is not 3 kg
             if not measure or not measure.unit or [own for _, own in measure.parts] == [unit]:
                 break
             # In another element, only a unit of the same kind is surely this number's.

@@ -143,7 +143,8 @@ def _value(count: str) -> int:
 def with_date(text: str, fetched_at: datetime, locale: str | None) -> str:
     """A relative date with the date that it means, as in "2024-03-02 (3 days ago)". Other texts are unchanged.
 
-    `fetched_at` is in UTC. The date is as precise as the text, and a day is that of the locale's country.
+    `fetched_at` is in UTC. The date is as precise as the text. It is in the time of the locale's country, as the
+    page's other times are.
     """
     if read_date(text) or not (shift := read_shift(text, locale)):
         return text
@@ -155,5 +156,6 @@ def with_date(text: str, fetched_at: datetime, locale: str | None) -> str:
     elif shift.unit in ("week", "day"):
         date = f"{local + timedelta(**{f'{shift.unit}s': shift.steps}):%Y-%m-%d}"
     else:
-        date = (local + timedelta(**{f"{shift.unit}s": shift.steps})).isoformat(timespec="minutes")
+        moment = (now + timedelta(**{f"{shift.unit}s": shift.steps})).astimezone(local.tzinfo)
+        date = f"{moment:%Y-%m-%dT%H:%M}"
     return f"{date} ({text})" if re.match(r"[12]\d{3}", date) else text
