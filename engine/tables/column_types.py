@@ -30,6 +30,7 @@ _MISSING = re.compile(
     r"[-–—?/.]+|n[/.]?a\.?|nan|null|nil|none|unknown|not available|tb[acd]|k\. ?a\.|暂无|未知|不详|待定|面议"
 ).fullmatch
 _AMOUNT = r"[-−]?(?:\d{1,3}(?:[, ']\d{3})+(?:\.\d+)?|\d{1,3}(?:[. ']\d{3})+(?:,\d+)?|\d+(?:[.,]\d+)?)"
+_IS_BARE = re.compile(rf"{_AMOUNT}(?:[eE][-+]\d\d?)?").fullmatch
 _DIALLED = r"\+?\(?(?:\d[ ()./-]{0,3}){7,15}"
 _HAS_TIME = re.compile(r"\d[:h]\d\d|\d ?(?:[ap]\.?m\b|h\b|uhr|[点點时時시])|\dT\d", re.IGNORECASE).search
 _COUNTED = re.compile(rf"\+?(?: ([^\W\d{HAN}]{{3,}}(?: [a-z]+)?|in stock)| ?([{HAN}]{{1,4}}))").fullmatch
@@ -96,7 +97,7 @@ def _is_duration(text: str) -> bool:
 _TYPES: list[tuple[FieldType, Test, str]] = [
     ("url", _shaped(r"(?:https?://|www\.)\S+"), ""),
     ("phone", _shaped(_DIALLED), r"\b(?:phone|telephone|tel|mobile|fax)\b|电话|手机|传真"),
-    ("id", _shaped(r"(?=.*\d)\S+(?: \S+)?"), _ID_NAMES),
+    ("id", _shaped(r"(?=.*\d)(?:\S+(?: \S+)?|[\d ]+)"), _ID_NAMES),
     (
         "boolean",
         _shaped(
@@ -111,7 +112,7 @@ _TYPES: list[tuple[FieldType, Test, str]] = [
     ("datetime", lambda text: (_HAS_TIME(text) and _is_moment(text)) or _is_date(text), ""),
     ("phone", _shaped(rf"(?=\+\d+[ (-]|(?:\(\d{{3}}\) ?|\d{{3}}[-./])\d{{3}}[-.]\d{{4}}$){_DIALLED}"), ""),
     ("id", _shaped(r"\d{10,}|97[89](?:-?\d){10}|\d{9}x"), ""),
-    ("money", lambda text: re.fullmatch(_AMOUNT, text) or _is_money(text), r"\b(?:price|cost)\b|(?<!评)价"),
+    ("money", lambda text: _IS_BARE(text) or _is_money(text), r"\b(?:price|cost)\b|(?<!评)价"),
     ("duration", _is_duration, ""),
     ("duration", lambda text: _is_all(text, "duration") and not text.endswith("m"), _LENGTH_NAMES),
     ("number", _shaped(rf"{_AMOUNT}(?:e[-+]\d\d?|[万亿]\+?|(?<=\.\d)(?-i:w)\+?)?"), ""),
@@ -128,7 +129,7 @@ def infer_type(name: str, values: Sequence[str]) -> FieldType:
     with_digits = [text for text in texts if re.search(r"\d", text)]
     if type == "text" and len(texts) / 2 < len(with_digits) < len(texts):
         type = _agreed_type(words, with_digits)
-        is_bare = type in ("number", "integer") and all(re.fullmatch(_AMOUNT, text) for text in with_digits)
+        is_bare = type in ("number", "integer") and all(map(_IS_BARE, with_digits))
         return "text" if type in ("id", "url") or (is_bare and not _NAMES_A_COUNT(words)) else type
     return type
 

@@ -61,6 +61,8 @@ from untemplate.schemas.fields import Field, core_fields
         ("x", ["1.204 Bewertungen", "1 Bewertung"], "integer"),
         ("x", ["120 отзывов", "3 отзыва"], "integer"),
         ("x", ["2 baths", "3 baths"], "number"),
+        ("price", ["1.2345E+03", "18.99"], "money"),
+        ("isbn", ["9 780 306 406 157"], "id"),
         ("x", ["Sí", "No"], "boolean"),
         ("released", [45123, 44000], "date"),
         ("salary", [45123, 44000], "number"),

@@ -3,6 +3,7 @@
 import datetime
 import random
 import re
+from collections import Counter
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
@@ -97,15 +98,16 @@ def outcomes(locale):
         yield from zip(texts, meant, read(texts, type, locale), strict=True)
 
 
-def is_wrong(meant, got):
-    is_without_currency = isinstance(got, tuple) and got == (meant[0], None)
-    return got is not None and got != meant and not is_without_currency
+def verdict(meant, got):
+    if isinstance(got, tuple) and got == (meant[0], None):
+        return "right, without its currency"
+    return "refused" if got is None else "right" if got == meant else "wrong"
 
 
 @pytest.mark.parametrize("locale", LOCALES)
 def test_no_value_comes_back_wrong(locale):
     found = list(outcomes(locale))
-    assert [(text, got) for text, meant, got in found if is_wrong(meant, got)] == []
+    assert [(text, got) for text, meant, got in found if verdict(meant, got) == "wrong"] == []
     assert sum(got == meant for _, meant, got in found) >= 0.85 * len(found)
 
 
@@ -120,5 +122,9 @@ def dates_of_every_language():
 
 def test_a_written_month_is_read_in_a_language_that_nothing_declares():
     found = list(dates_of_every_language())
-    assert [(language, text, got) for language, text, meant, got in found if is_wrong(meant, got)] == []
+    assert [(language, text, got) for language, text, meant, got in found if verdict(meant, got) == "wrong"] == []
     assert sum(got == meant for *_, meant, got in found) >= 0.9 * len(found)
+
+
+if __name__ == "__main__":
+    print(dict(Counter(verdict(meant, got) for locale in LOCALES for _, meant, got in outcomes(locale))))

@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from untemplate.engine.values.amounts import units
-from untemplate.engine.values.amounts.numbers import Number, find_numbers, is_range, read_number
+from untemplate.engine.values.amounts.numbers import Number, decimal_key, find_numbers, is_range, read_number
 from untemplate.engine.values.locales import number_first
 from untemplate.engine.values.notation import ALONE, Notation, Spans, plain
 from untemplate.schemas.errors import InputError
@@ -89,6 +90,27 @@ def read_measure(text: str, notation: Notation) -> Decimal | None:
         return read_number(text, notation) if measure.is_bare and notation.takes_bare else None
     values = [units.converted(value, unit, notation.unit) for value, unit in measure.parts]
     return sum(filter(None, values), Decimal(0)) if None not in values and notation.takes_units else None
+
+
+@lru_cache(maxsize=1 << 16)
+def unit_of(text: str, declared: str | None = None) -> str | None:
+    """The unit of the text's first number, or else the declared one."""
+    measure = find_measure(text)
+    return measure.unit if measure and measure.unit else declared and units.unit_named(declared)
+
+
+def is_same_measure(text: str, value: str, declared: str | None) -> bool:
+    """Whether a text in another unit is a known value, which may be rounded: 3 lb is 1.36 kg."""
+    if not (unit := unit_of(value, declared)) or unit_of(text) in (None, unit):
+        return False
+    found, wanted = (read_measure(each, Notation(unit=unit)) for each in (text, value))
+    if found is None or not wanted:
+        return False
+    return found == wanted or (len(wanted.normalize().as_tuple().digits) > 1 and _rounded_like(found, wanted) == wanted)
+
+
+def _rounded_like(number: Decimal, model: Decimal) -> Decimal:
+    return Decimal(f"{number:.{len(decimal_key(model).partition('.')[2])}f}")
 
 
 def measure_spans(text: str, spans: Spans) -> Spans:
