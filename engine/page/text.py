@@ -1,10 +1,12 @@
-"""A node's text and the label before it, from the markup alone. `appearance` adds what a browser would."""
+"""A node's text and the label before it, from the markup alone. `seen` adds what a browser would."""
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
+
+from untemplate.engine.values.folding import has_currency_sign
 
 TEXT = "-text"
 UNSEEN = frozenset({"script", "style", "template", "noscript", "-comment", "-doctype"})
@@ -28,7 +30,6 @@ _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGN
 # "hidden" beside other names is often undone for wider screens.
 _HIDING_CLASS = re.compile(r"^(?:hidden|hide|d-none)$|\b(?:sr-only|screen-reader-text|visually-?hidden)\b").search
 _TWO_DIGITS = re.compile(r"\d\d").fullmatch
-_CURRENCY_SIGN = re.compile(r"[$€£¥￥₹₽元]|zł|Kč|\bkr\b|руб").search
 _DASHES = ("- ", "– ", "— ", "/ ")
 
 
@@ -71,7 +72,7 @@ def _is_aside(node: LexborNode) -> bool:
 
 def is_cents(node: LexborNode, before: str) -> bool:
     price = node.parent.parent or node.parent if node.parent is not None else node
-    return before[-1:].isdigit() and bool(_TWO_DIGITS(node.text(strip=True)) and _CURRENCY_SIGN(price.text()))
+    return before[-1:].isdigit() and bool(_TWO_DIGITS(node.text(strip=True)) and has_currency_sign(price.text()))
 
 
 def raw_text(node: LexborNode, visible: bool = True) -> str:

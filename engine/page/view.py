@@ -8,13 +8,15 @@ from typing import NamedTuple, overload
 from ada_url import join_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from untemplate.engine.page.appearance import Appearance, PlainAppearance
 from untemplate.engine.page.data.nodes import DataNode
 from untemplate.engine.page.data.plain import plain_roots
+from untemplate.engine.page.data.pruning import PathEnds
 from untemplate.engine.page.data.sources import roots
 from untemplate.engine.page.data.tree import DataTree
 from untemplate.engine.page.document import as_written
 from untemplate.engine.page.grid import Cell, lay_out
+from untemplate.engine.page.seen.appearance import Appearance, PlainAppearance
+from untemplate.engine.page.seen.texts import PlainTexts, SeenTexts
 from untemplate.engine.page.text import TEXT, as_label, text_before, tidy
 from untemplate.engine.page.tree import Node, element_of, lineage
 
@@ -40,15 +42,16 @@ def resolve(base: str, link: str) -> str:
 
 class PageView:
     def __init__(
-        self, tree: LexborHTMLParser, name: str = "", json_leaves: frozenset[str] | None = None, is_plain: bool = False
+        self, tree: LexborHTMLParser, name: str = "", path_ends: PathEnds | None = None, is_plain: bool = False
     ) -> None:
-        """`json_leaves` spare a reader who knows its paths the rest of the data."""
-        self.tree, self._json_leaves, self.is_plain = tree, json_leaves, is_plain
+        """`path_ends` spare a reader who knows its paths the rest of the data."""
+        self.tree, self._path_ends, self.is_plain = tree, path_ends, is_plain
         self.name = name  # its URL, or its path within its source
         self.selected: dict[tuple[str, str | None], Sequence[Node]] = {}
         self.labels: dict[int, str] = {}
         self.appearance = Appearance(tree)
-        self._reader = PlainAppearance() if is_plain else self.appearance
+        self._hiding = PlainAppearance() if is_plain else self.appearance
+        self.texts = PlainTexts() if is_plain else SeenTexts(self.appearance)
         self._data: dict[str, DataTree] = {}
         self._items: dict[tuple[int, str, bool], list[Item]] = {}
         self._grids: dict[int, dict[int, Cell]] = {}
@@ -59,14 +62,14 @@ class PageView:
     @cached_property
     def plain(self) -> "PageView":
         """The page as wrappers before format 3 saw it, for the templates that they stored."""
-        return PageView(as_written(self.tree), self.name, self._json_leaves, is_plain=True)
+        return PageView(as_written(self.tree), self.name, self._path_ends, is_plain=True)
 
     def data(self, css: str) -> DataTree:
         """The data in the scripts, or other elements, that this CSS selects."""
         if css not in self._data:
             elements = self.select(css)
             found = plain_roots(elements) if self.is_plain else roots(elements)
-            self._data[css] = DataTree(found, self.is_plain, self._json_leaves)
+            self._data[css] = DataTree(found, self.is_plain, self._path_ends)
         return self._data[css]
 
     @overload
@@ -83,10 +86,13 @@ class PageView:
         return nodes
 
     def items(self, node: Node, read: str, visible: bool) -> list[Item]:
-        if (items := self._items.get((node.mem_id, read, visible))) is None:
-            found = () if visible and self.is_hidden(node) else self._read(node, read, visible)
-            items = [Item(tidied, start) for text, start in found if self._reader.is_value(tidied := tidy(text))]
-            self._items[node.mem_id, read, visible] = items
+        if (items := self._items.get(asked := (node.mem_id, read, visible))) is None:
+            items = []
+            if not (visible and self.is_hidden(node)):
+                for text, start in self._read(node, read, visible):
+                    if self.texts.is_value(text := tidy(text)):
+                        items.append(Item(text, start))
+            self._items[asked] = items
         return items
 
     def _read(self, node: Node, read: str, visible: bool) -> Iterable[tuple[str, Node]]:
@@ -95,17 +101,17 @@ class PageView:
                 return [(node.text(), node)]
             return [(line.text(), line) for line in node.lines()] if read in ("line", "own") else []
         if read == "text":
-            return [(self._reader.text(node, visible), node)]
+            return [(self.texts.text(node, visible), node)]
         if read == "own":
             children = [node] if node.tag == TEXT else node.iter(include_text=True)
             return [(child.text_content or "", child) for child in children if child.tag == TEXT]
         if read == "line":
-            return self._reader.lines(node, visible)
-        return [(self._reader.attribute(node, read[1:]), node)]
+            return self.texts.lines(node, visible)
+        return [(self.texts.attribute(node, read[1:]), node)]
 
     def is_hidden(self, node: Node) -> bool:
         """Whether the node or an element around it is hidden."""
-        return isinstance(node, LexborNode) and self._reader.is_hidden(node)
+        return isinstance(node, LexborNode) and self._hiding.is_hidden(node)
 
     def is_struck(self, node: Node) -> bool:
         """Whether the node's text is struck out: by a tag, an inline style or the page's own style sheets."""
@@ -120,7 +126,7 @@ class PageView:
     def label(self, node: Node) -> str:
         if (label := self.labels.get(node.mem_id)) is None:
             if isinstance(node, LexborNode):
-                label = self._reader.label(node)
+                label = self.texts.label(node)
             else:
                 label = as_label(before.text()) if (before := self.text_before(node)) else ""
             self.labels[node.mem_id] = label
@@ -139,15 +145,15 @@ class PageView:
             self._cells[node.mem_id] = self._grids[table.mem_id].get(cell.mem_id) if cell and table else None
         return self._cells[node.mem_id]
 
-    def preceding(self, css: str, node: Node, among: str = "*") -> LexborNode | None:
-        """The last of the selected elements that starts before the node. `among` is CSS that selects the node."""
+    def preceding(self, css: str, nodes: Sequence[Node], among: str = "*") -> list[LexborNode | None]:
+        """For each node, the last selected element that starts before it. `among` is CSS that selects the nodes."""
         asked = css, "*" if self.order else among
         if asked not in self._orders:
             order = self.order or {found.mem_id: at for at, found in enumerate(self.tree.css(f"{css}, {among}"))}
             self._orders[asked] = order, [order.get(found.mem_id, 0) for found in self.select(css)]
         order, positions = self._orders[asked]
-        at = bisect_left(positions, order.get(element_of(node).mem_id, 0))
-        return self.select(css)[at - 1] if at else None
+        selected = [None, *self.select(css)]
+        return [selected[bisect_left(positions, order.get(element_of(node).mem_id, 0))] for node in nodes]
 
     @cached_property
     def addresses(self) -> list[str]:

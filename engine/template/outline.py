@@ -11,11 +11,11 @@ from typing import TypeVar
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from untemplate.engine.page.appearance import Look
-from untemplate.engine.page.clipping import is_clipped
 from untemplate.engine.page.data.nodes import DataNode
 from untemplate.engine.page.embedded import data_places, data_text
-from untemplate.engine.page.placeholders import stands_in
+from untemplate.engine.page.seen.appearance import Look
+from untemplate.engine.page.seen.clipping import is_clipped
+from untemplate.engine.page.seen.placeholders import stands_in
 from untemplate.engine.page.text import INLINE, TEXT, UNSEEN, as_label, has_word, tidy
 from untemplate.engine.page.tree import Node
 from untemplate.engine.page.view import PageView
@@ -241,7 +241,7 @@ class Outline:
         text = tidy(raw) if len(raw) <= 2 * LONGEST_VALUE else ""
         element.length = len(text) or len(raw) // 2
         place = element.steps, element.name, parent.name, element.nth if element.tag == CELL_TAG else 0, None
-        if len(text) <= LONGEST_VALUE and self.view.appearance.is_value(text):
+        if len(text) <= LONGEST_VALUE and self.view.texts.is_value(text):
             element.text = text
             self.pieces.append(Piece(text, element, node, "text", None, (*place, "text"), element.order))
         if "\n" in raw:
@@ -251,7 +251,7 @@ class Outline:
 
     def _measure(self) -> None:
         """Inner elements come first, so that each one's text is made from its children's."""
-        appearance = self.view.appearance
+        texts = self.view.texts
         last_words = text = ""  # a wrapper has the words of the element within it
         for element in reversed(self.elements):
             node, parent = element.node, element.parent
@@ -259,10 +259,10 @@ class Outline:
                 parent.last = element.last
             if element.unseen or isinstance(node, DataNode) or node.first_child is None:
                 continue
-            raw = appearance.text(node)
+            raw = texts.text(node)
             if (words := raw.strip() if len(raw) <= 2 * LONGEST_VALUE else "") != last_words:
                 last_words, text = words, tidy(words)
-            element.text = text if len(text) <= LONGEST_VALUE and appearance.is_value(text) else ""
+            element.text = text if len(text) <= LONGEST_VALUE and texts.is_value(text) else ""
             element.length = len(text) or (len(raw) // 2 if len(raw) > LONGEST_VALUE else 0)
             element.linked = element.length if element.tag == "a" else min(element.linked, element.length)
             if parent is not None and not element.hidden:
@@ -296,8 +296,8 @@ class Outline:
             return
         for name in filter(_holds_value, element.attributes):
             if stands_in(name, value := element.attributes[name]):
-                value = self.view.appearance.attribute(node, name)
-            if value and len(value) <= _LONGEST_ATTRIBUTE and self.view.appearance.is_value(text := tidy(value)):
+                value = self.view.texts.attribute(node, name)
+            if value and len(value) <= _LONGEST_ATTRIBUTE and self.view.texts.is_value(text := tidy(value)):
                 kind = next(filter(None, map(element.attributes.get, ("itemprop", "property", "name", "rel"))), "")
                 add(Piece(text, element, node, f"@{name}", element.before, (*place, kind, name), element.order))
 

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from untemplate.engine.values.folding import fold
+from untemplate.engine.values.folding import fold, split_camel_case
 
 
 class Role:
@@ -42,13 +42,13 @@ _TAGS = {
     **dict.fromkeys(["button", "option", "select", "textarea"], Role.CONTROL),
     "ins": Role.CURRENT,
 }
-_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[-_]+")
+_WORD_BREAK = re.compile(r"[-_]+")
 
 
 @lru_cache(maxsize=1 << 15)
 def roles(names: str, tag: str = "") -> int:
     found = _TAGS.get(tag, Role.NONE)
-    spaced = fold(_WORD_BREAK.sub(" ", names))
+    spaced = fold(_WORD_BREAK.sub(" ", split_camel_case(names)))
     for match in _ROLE_WORD.finditer(spaced):
         found |= int((match.lastgroup or "r0")[1:])
     return found

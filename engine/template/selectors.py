@@ -15,6 +15,8 @@ from untemplate.engine.template.outline import Element, Outline, within
 
 # The nearest named ancestors say what a block is; those further out only say where it is.
 ANCESTORS_NAMED, NAMES_A_STEP, LONGEST_CHAIN = 3, 3, 5
+# An attribute's value that is longer than this is data, and no name.
+LONGEST_NAME = 40
 
 _MEANINGFUL = ("itemprop", "property", "itemtype")
 _NAMING = re.compile(r"name|rel|headers|type|role|data-[a-z-]+").fullmatch
@@ -89,6 +91,11 @@ def indexed_step(element: Element) -> Step:
     return Step(f"{step.css}:nth-of-type({element.nth})", Naming.INDEX, key=f"{step.key}[{element.nth - 1}]")
 
 
+def _is_spellable(value: str) -> bool:
+    """A replacement character may stand for a broken byte, which no selector matches."""
+    return len(value) <= LONGEST_NAME and value.isprintable() and "\ufffd" not in value
+
+
 def _named_steps(element: Element) -> list[Step]:
     """Ways to name the element by its own attributes, best first."""
     if isinstance(element.node, DataNode):
@@ -109,7 +116,7 @@ def _named_steps(element: Element) -> list[Step]:
                 steps.append(Step(f"{tag}[href*={_quoted(kind)}]", Naming.CLASS if ":" in kind else Naming.LOOKS))
         elif name == "id" and is_identifier(value):
             steps.insert(0, Step(f"{tag}#{value}", naming(value)))
-        elif len(value) <= 40 and value.isprintable() and (name in _MEANINGFUL or _NAMING(name) or name in _LOOKS):
+        elif _is_spellable(value) and (name in _MEANINGFUL or _NAMING(name) or name in _LOOKS):
             is_data = name in _LOOKS or (name.startswith("data-") and (value in element.text or not value.isascii()))
             how = Naming.MEANING if name in _MEANINGFUL else max(naming(value), Naming.LOOKS if is_data else 0)
             steps.append(Step(f"{tag}[{name}={_quoted(value)}]", Naming(how)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
@@ -16,6 +17,7 @@ from untemplate.schemas.wrapper import Heading, Locator, Rows
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 
 
+@lru_cache(maxsize=1 << 8)
 def _letters(heading: str) -> str:
     """A heading is the same one when it counts its items, or turns plural."""
     return reader.stem(_NOT_LETTERS.sub("", heading))
@@ -32,9 +34,10 @@ def under(view: PageView, css: str, path: str | None, heading: Heading | None) -
         for node in view.select(heading.css)
         if any(wanted in _letters(item.text) for item in view.items(node, "text", visible=False))
     }
-    return [
-        node for node in nodes if named and (last := view.preceding(heading.css, node, css)) and last.mem_id in named
-    ]
+    if not named or not nodes:
+        return []
+    headings = view.preceding(heading.css, nodes, css)
+    return [node for node, last in zip(nodes, headings, strict=True) if last is not None and last.mem_id in named]
 
 
 def _own_texts(node: Node) -> Sequence[Node]:
@@ -113,7 +116,7 @@ class Division:
         view = self.view
         if locator.above:
             among = self.rows.css if self.rows else "*"
-            return [[last] if (last := view.preceding(locator.css, start, among)) else [] for start in self.starts]
+            return [[last] if last else [] for last in view.preceding(locator.css, self.starts, among)]
         nodes = under(view, locator.css, path, locator.under)
         if locator.column is not None:
             nodes = [node for node in nodes if (cell := view.cell(node)) and cell.headers[0] == locator.column]
@@ -131,9 +134,20 @@ class Division:
 
     def values(self, locator: Locator, row: int) -> list[Item]:
         if locator.value is None and not locator.parts:
+            if self.rows is None and self._is_worth_a_glance(locator):
+                if (first := self.view.tree.css_first(locator.css)) is None:
+                    return []
+                if items := reader.values(self.view, [first], locator):
+                    return items
             nodes = self.nodes(locator, row)
             return reader.values(self.view, nodes, locator) if nodes else []
         return reader.pick(self.view, self._matches(locator, row), locator)
+
+    def _is_worth_a_glance(self, locator: Locator) -> bool:
+        """Whether the first element that fits is likely to give the value, which spares the rest of the search."""
+        if locator.nth != 1 or (locator.css, None) in self.view.selected:
+            return False
+        return locator.label is locator.under is locator.column is locator.reading[0] is None and not locator.above
 
     def _matches(self, locator: Locator, row: int) -> list[Item]:
         if locator.value is not None:

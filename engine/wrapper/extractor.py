@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from untemplate.engine.page.data.tree import last_steps
+from untemplate.engine.page.data.pruning import PathEnds
+from untemplate.engine.page.memory import reuse_freed_memory
 from untemplate.engine.page.text import raw_text
 from untemplate.engine.page.tree import element_of
 from untemplate.engine.page.view import PageView
@@ -81,23 +82,24 @@ def _places(locator: Locator) -> list[Locator]:
     return [locator, *(place for part in locator.parts for place in _places(part))]
 
 
-def _json_leaves(spec: WrapperSpec) -> frozenset[str] | None:
+def _path_ends(spec: WrapperSpec) -> PathEnds | None:
     """Rows and labels depend on what stands around a value, so with them all of the JSON is needed."""
     places = (place for _, rule in spec.rules for place in _places(rule.locator))
     locators = [place for place in places if place.reading[0] is not None]
     has_rows = any(rows and rows.path for t in spec.templates for rows in (t.rows, *t.children.values()))
-    if has_rows or any(one.label is not None or one.under for one in locators):
+    if has_rows or any(locator.label is not None or locator.under for locator in locators):
         return None
-    return last_steps(one.reading[0] or "" for one in locators)
+    return PathEnds.of(locator.reading[0] or "" for locator in locators)
 
 
 class Extractor:
     def __init__(self, spec: WrapperSpec, site: str = "") -> None:
+        reuse_freed_memory()
         self._spec = spec
         # A detail page may hold a list of other records, but it is about its subject.
         learned = sorted((t for t in spec.templates if t.rules), key=lambda t: (t.only is None, t.rows is not None))
         self._readers = [TemplateReader(template, spec.fields) for template in learned]
-        self._joins, self._json_leaves = spec.joins_by_link, _json_leaves(spec)
+        self._joins, self._path_ends = spec.joins_by_link, _path_ends(spec)
         self._rule_ids = {id(rule): rule_id(site, t, rule) for t, rule in spec.rules}
 
     def fit(self, view: PageView) -> Fit | None:
@@ -124,11 +126,11 @@ class Extractor:
 
     def records(self, tree: LexborHTMLParser, name: str = "") -> list[Record]:
         """`name` is the page's URL or path."""
-        fit = self._complete(PageView(tree, name, self._json_leaves))
+        fit = self._complete(PageView(tree, name, self._path_ends))
         return list(fit.rows.values()) if fit else []
 
     def read(self, tree: LexborHTMLParser, name: str = "") -> Reading:
-        if (fit := self._complete(view := PageView(tree, name, self._json_leaves))) is None:
+        if (fit := self._complete(view := PageView(tree, name, self._path_ends))) is None:
             return self._without_records(tree)
         ids = self._rule_ids
         facts = [

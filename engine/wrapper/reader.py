@@ -44,10 +44,8 @@ def _is_label(item: Item) -> bool:
     return text.endswith((":", "：")) and tidy(text) == item.text
 
 
-def continues(view: PageView, previous: Item | None, item: Item) -> bool:
+def continues(view: PageView, previous: Item, item: Item) -> bool:
     """Whether an item goes on with a labelled list, rather than starting on the next label's."""
-    if previous is None:
-        return False
     between = view.text_before(item.node)
     while between is not None and not contains(previous.node, between):
         if not _JOINS_VALUES(between.text()):
@@ -65,7 +63,7 @@ def matches(view: PageView, nodes: Iterable[Node], locator: Locator) -> Iterator
     for node in nodes:
         for item in counted(view, node, locator) if locator.count else view.items(node, read, visible):
             if label is not None:
-                if stem(view.label(item.node)) != label and not continues(view, previous, item):
+                if stem(view.label(item.node)) != label and not (previous and continues(view, previous, item)):
                     previous = None
                     continue
                 if locator.after is None and _is_label(item):  # the cell between them was empty

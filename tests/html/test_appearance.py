@@ -7,7 +7,7 @@ import pytest
 
 import untemplate
 from untemplate.engine.page.document import parse
-from untemplate.engine.page.styles import MOST_SEARCHES
+from untemplate.engine.page.seen.styles import MOST_SEARCHES
 from untemplate.engine.page.view import PageView
 from untemplate.engine.template.outline import Outline
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from untemplate.engine.page.data.tree import last_steps
+from untemplate.engine.page.data.pruning import PathEnds
 from untemplate.engine.page.document import MAX_DEPTH, MAX_PAGE_BYTES, BadPage, parse
 from untemplate.engine.page.text import text_of
 from untemplate.engine.page.view import PageView
@@ -53,20 +53,32 @@ def test_broken_or_endless_json_has_no_values(source):
     assert not any(node.is_leaf for node in view.select("script", "..*"))
 
 
+ODD_VALUES = [
+    {"@id": "#two"},
+    {"@id": "#two", "name": "e"},
+    {"label": "Price", "value": ["f", "g"]},
+    {"@list": [{"name": "h"}]},
+    '{"offers": {"name": "i"}}',
+    [["j", None, {"name": "k"}]],
+]
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_a_path_finds_the_same_values_whether_or_not_the_rest_of_the_json_is_read(seed):
     rng, keys = random.Random(seed), ["name", "Price", "offers", "item"]
 
     def value(depth):
         if not depth or rng.random() < 0.3:
-            return rng.choice(["a", "b & c", 7, "", None, {"@id": "#one"}, {"@value": "d"}])
+            return rng.choice(["a", "b & c", 7, "", None, {"@id": "#one"}, {"@value": "d"}, *ODD_VALUES])
         if rng.random() < 0.3:
             return [value(depth - 1) for _ in range(rng.randrange(3))]
-        own = rng.choice([{}, {"@type": "Item"}, {"@id": "#one"}])
-        return own | {key: value(depth - 1) for key in rng.sample(keys, 3)}
+        own = rng.choice([{}, {"@type": "Item"}, {"@id": "#one"}, {"@id": "#two", "@type": ["Item"]}])
+        return own | {key: value(depth - 1) for key in rng.sample([*keys, "x", "y", "z"], rng.randint(1, 3))}
 
     tree = parse(f"<script type=application/ld+json>{json.dumps([value(4) for _ in range(4)])}</script>")
-    for _ in range(10):
-        path = ".." + rng.choice([".", ".."]).join(rng.choices([*keys, "offers[1]", "*"], k=rng.randint(1, 3)))
-        whole, pruned = (PageView(tree, "", only).select("script", path) for only in (None, last_steps([path])))
+    everything = PageView(tree)
+    for _ in range(20):
+        steps = rng.choices([*keys, "offers[1]", "Item[1]", "_", "*"], k=rng.randint(1, 3))
+        path = rng.choice(["", "..", ".."]) + rng.choice([".", ".", ".."]).join(steps)
+        whole, pruned = (view.select("script", path) for view in (everything, PageView(tree, "", PathEnds.of([path]))))
         assert [node.text() for node in pruned if node.is_leaf] == [node.text() for node in whole if node.is_leaf]

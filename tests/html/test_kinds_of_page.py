@@ -78,7 +78,7 @@ def test_a_rendered_page_keeps_its_replies():
     tree = parse(with_replies("<body><p>Jobs</p></body>", [("https://a.example/jobs?x=<", '{"a": 1}'), ("b", "<p>")]))
     assert replies_in(tree) == [("https://a.example/jobs?x=<", '{"a": 1}')]
     assert own_json(tree) is None
-    assert PageView(tree).select("script", "jobs.a")[0].source.tag == "script"
+    assert PageView(tree).select("script", "jobs.a")[0].text() == "1"
 
 
 def single_file(markup, charset="utf-8", transfer="quoted-printable"):
@@ -97,7 +97,7 @@ def test_mhtml_gives_the_page_that_was_saved(seed):
     view = PageView(
         parse(single_file(markup, rng.choice(["utf-8", "gbk"]), rng.choice(["quoted-printable", "base64"])))
     )
-    assert [view.appearance.text(node) for node in view.select("p")] == [text]
+    assert [view.texts.text(node) for node in view.select("p")] == [text]
     assert view.addresses == ["https://guide.example/a/1"]
 
 
@@ -107,7 +107,7 @@ def shadowed(content, light=""):
 
 def seen(markup):
     view = PageView(parse(markup))
-    return view.appearance.text(view.tree.body).split()
+    return view.texts.text(view.tree.body).split()
 
 
 def test_slots_take_the_hosts_children():

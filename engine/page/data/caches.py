@@ -6,17 +6,17 @@ from typing import Any
 
 from untemplate.engine.page.data.references import containers, unfolded
 
-_ROOTS = ("ROOT_QUERY", "client:root")
+ROOTS = ("ROOT_QUERY", "client:root")
 _ARGUMENTS = re.compile(r"[(@].*|:\{.*", re.DOTALL)
 
 
 def is_cache(value: dict[str, Any]) -> bool:
-    return _ROOTS[0] in value or _ROOTS[1] in value
+    return ROOTS[0] in value or ROOTS[1] in value
 
 
 def resolved(cache: dict[str, Any]) -> dict[str, Any]:
     """What the page's queries asked for. Records that they do not lead to are left over from other pages."""
-    root = next(name for name in _ROOTS if name in cache)
+    root = next(name for name in ROOTS if name in cache)
     # Each object and list gets its new self first, so that references can be filled in any order.
     originals = containers(cache)[1:]
     copies: dict[int, Any] = {id(original): type(original)() for original in originals}

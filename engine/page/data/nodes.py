@@ -7,14 +7,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from selectolax.lexbor import LexborNode
-
 from untemplate.engine.page.document import BadPage, parse
 from untemplate.engine.page.text import TEXT, UNSEEN, runs_on
 
 # Scripts hold no character references, but many sites write them there. Without its semicolon, &reg is just text.
 _REFERENCE = re.compile(r"&#?\w+;")
 _MARKUP = re.compile(r"</?(?:p|br|li|ul|ol|div|span|a|b|i|em|strong|h\d|sup)\b[^<>]*>", re.IGNORECASE).search
+_LEAVES = (str, bool, float)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -49,7 +48,7 @@ class DataNode:
 
     @property
     def is_leaf(self) -> bool:
-        return isinstance(self.value, str | bool | float)
+        return isinstance(self.value, _LEAVES)
 
     @property
     def is_text_node(self) -> bool:
@@ -66,19 +65,12 @@ class DataNode:
                 sibling._nth = counts[name]
         return self._nth
 
-    @property
-    def source(self) -> LexborNode | None:
-        """The element that it was read from."""
-        node = self
-        while node.parent is not None and not isinstance(node, RootNode):
-            node = node.parent
-        return node.element if isinstance(node, RootNode) else None
-
     def text(self) -> str:
         """An object has none."""
-        if self.is_text_node:
-            return str(self.value)
-        return leaf_text(self.value) if self.is_leaf else ""
+        if not isinstance(self.value, _LEAVES):
+            return ""
+        is_line = self.parent is not None and isinstance(self.parent.value, _LEAVES)
+        return str(self.value) if is_line else leaf_text(self.value)
 
     def lines(self) -> list["DataNode"]:
         if self._lines is None:
@@ -91,11 +83,6 @@ class DataNode:
         while pending:
             yield (node := pending.pop())
             pending += reversed(node.children)
-
-
-class RootNode(DataNode):
-    __slots__ = ("element",)
-    element: LexborNode
 
 
 def leaf_text(value: object) -> str:

@@ -13,7 +13,7 @@ _LITERAL = re.compile(r"""(?:=|\()\s*(?:JSON\.parse\(\s*(?="))?(?=\[?\s*\{\s*["'
 
 
 def plain_roots(scripts: Sequence[LexborNode]) -> list[Root]:
-    return [Root(script, name, value) for script in scripts for name, value in _values(script) if value]
+    return [Root(name, value) for script in scripts for name, value in _values(script) if value]
 
 
 def _values(script: LexborNode) -> Iterator[tuple[str, object]]:

@@ -64,8 +64,9 @@ def containers(root: object) -> list[Any]:
     """The objects and lists of a value that has no cycles, outer ones first."""
     found = [root] if isinstance(root, dict | list) else []
     for container in found:
-        inner = container.values() if isinstance(container, dict) else container
-        found += [value for value in inner if type(value) is dict or type(value) is list]
+        for value in container.values() if isinstance(container, dict) else container:
+            if type(value) is dict or type(value) is list:
+                found.append(value)
     return found
 
 

@@ -28,7 +28,6 @@ starts_object = re.compile(r'\s*(?:\[\s*)?\{\s*"').match
 
 
 class Root(NamedTuple):
-    source: LexborNode  # the element that holds it
     name: str  # that it is assigned to, or its script's id
     value: object
 
@@ -36,8 +35,8 @@ class Root(NamedTuple):
 def roots(elements: Sequence[LexborNode]) -> list[Root]:
     """The values in these scripts, or in these other elements' attributes or text. What is broken has none."""
     found: list[Root] = []
-    flight: list[tuple[LexborNode, object]] = []
-    turbo: list[tuple[LexborNode, object]] = []
+    flight: list[object] = []
+    turbo: list[object] = []
     room = LONGEST_JAVASCRIPT
     for element in elements:
         if element.tag != "script" and (in_attributes := list(_attribute_roots(element))):
@@ -47,20 +46,20 @@ def roots(elements: Sequence[LexborNode]) -> list[Root]:
         if "json" in element.attrs.sget("type") or starts_object(source):
             found.append(_json_root(element, source))
         elif "__next_f.push" in source:
-            flight += [(element, chunk) for chunk in _chunks(_FLIGHT_CHUNK, source)]
+            flight += _chunks(_FLIGHT_CHUNK, source)
         elif ".streamController.enqueue" in source:
-            turbo += [(element, chunk) for chunk in _chunks(_TURBO_CHUNK, source)]
+            turbo += _chunks(_TURBO_CHUNK, source)
         elif "{" in source or "JSON.parse" in source:
             assigned, program = _assignments(source)
             if len(program) <= room:
                 room -= len(program)
                 assigned += _literals(program)
-            found += [Root(element, name, value) for name, value in assigned]
+            found += [Root(name, value) for name, value in assigned]
     # A stream may be cut anywhere between scripts.
     if flight:
-        found.append(Root(flight[0][0], "__next_f", from_flight(b"".join(_flight_bytes(chunk) for _, chunk in flight))))
+        found.append(Root("__next_f", from_flight(b"".join(map(_flight_bytes, flight)))))
     if turbo:
-        found.append(Root(turbo[0][0], "router", from_turbo_stream("".join(str(chunk) for _, chunk in turbo))))
+        found.append(Root("router", from_turbo_stream("".join(map(str, turbo)))))
     return [root for root in found if root.value]
 
 
@@ -100,8 +99,8 @@ def _json_root(script: LexborNode, source: str) -> Root:
                 node["data"] = from_devalue(node["data"])
     if address := attributes.sget(REPLY):
         words = [step for step in address.partition("?")[0].split("/")[3:] if not re.search(r"\d", step)]
-        return Root(script, next(filter(None, reversed(words)), ""), value)
-    return Root(script, "" if "ld+" in attributes.sget("type") else attributes.sget("id"), value)
+        return Root(next(filter(None, reversed(words)), ""), value)
+    return Root("" if "ld+" in attributes.sget("type") else attributes.sget("id"), value)
 
 
 def _is_nuxt_payload(script: LexborNode, value: object) -> bool:
@@ -115,7 +114,7 @@ def _is_nuxt_payload(script: LexborNode, value: object) -> bool:
 def _attribute_roots(element: LexborNode) -> Iterator[Root]:
     for name, text in element.attributes.items():
         if text and starts_object(text) and (value := json_at(text, json_start(text))[0]):
-            yield Root(element, name, _astro_value(["0", value]) if element.tag == "astro-island" else value)
+            yield Root(name, _astro_value(["0", value]) if element.tag == "astro-island" else value)
 
 
 def _astro_value(pair: object, room: int = DEEPEST_JSON) -> object:

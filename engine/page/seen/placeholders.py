@@ -25,6 +25,7 @@ _BLANK_PICTURE = re.compile(
     r"|(?:^|/)(?:gr[ae]y|clear|trans)\.gif",
     re.IGNORECASE,
 ).search
+STARTS = "[{$"  # of the placeholders
 _PLACEHOLDER = re.compile(r"\[email\sprotected\]|\{\{[^{}]*\}\}|\$\{[^{}]*\}|\[object Object\]").fullmatch
 _SCRAMBLED_LINK = "/cdn-cgi/l/email-protection#"
 _HEX = re.compile(r"(?:[0-9a-fA-F]{2}){2,400}").fullmatch
@@ -43,7 +44,7 @@ def _unscrambled(code: str) -> str:
 
 
 def is_placeholder(text: str) -> bool:
-    return text[0] in "[{$" and _PLACEHOLDER(text) is not None
+    return text[0] in STARTS and _PLACEHOLDER(text) is not None
 
 
 def stands_in(name: str, value: str | None) -> bool:

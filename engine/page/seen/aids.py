@@ -12,6 +12,8 @@ SHORTEST_TOOLTIP = 25
 LONGEST_CONTROL = 40
 CONTROL_TAGS = frozenset({"a", "button", "div", "label", "p", "span", "summary"})
 
+TELLING_ATTRIBUTES = ("role", "popover")
+
 _AID_ROLES = ("tooltip", "doc-noteref", "doc-backlink")
 _AID_CLASS = re.compile(
     r"(?:tool-?tip|popover)[-_]*(?:text|content|body|inner|box|popup|bubble)|\bfootnote[-_]?(?:ref|mark|link)",
@@ -38,6 +40,11 @@ _SAYS_MORE = re.compile(rf"\W*(?:{_MORE})\W*", re.IGNORECASE).fullmatch
 # These words are also those of ordinary texts.
 _MAY_SAY_MORE = re.compile(r"(\W*)(?:more|less|expand|collapse|mehr|更多|展[开開]|收起)(\W*)", re.IGNORECASE).fullmatch
 _MORE_AT_END = re.compile(rf"(?:(?<=…)|(?<=\.\.\.))\s*(?:{_MORE})\W*\Z", re.IGNORECASE)
+
+
+def may_be_aid(tag: str, classes: str) -> bool:
+    """Without `TELLING_ATTRIBUTES`, no other element is one."""
+    return tag in ("rt", "rp", "sup", "a") or classes == "tooltip" or _names_an_aid(classes)
 
 
 def is_aid(node: LexborNode, tag: str, attributes: dict[str, str | None]) -> bool:

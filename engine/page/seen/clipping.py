@@ -6,7 +6,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from untemplate.engine.page.aids import CONTROL_TAGS, is_read_more
+from untemplate.engine.page.seen.aids import CONTROL_TAGS, is_read_more
 from untemplate.engine.page.text import TEXT, UNSEEN, raw_text
 from untemplate.engine.page.tree import lineage
 

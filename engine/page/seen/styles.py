@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from untemplate.engine.page.assembly import SHADOW_HOST, was_assembled
-from untemplate.engine.page.sheets import Compound, Declaration, Sheet, StyleRule, declarations, holds, sheet_of
+from untemplate.engine.page.seen.sheets import Compound, Declaration, Sheet, StyleRule, declarations, holds, sheet_of
 from untemplate.engine.page.tree import lineage
 
 # Characters of a page's CSS that are read.
@@ -77,9 +77,10 @@ class Styles:
         sheets = defaultdict(list)
         room = LONGEST_STYLES
         for style in self._tree.tags("style"):
-            kind, media = style.attrs.sget("type"), style.attrs.sget("media")
-            is_spare = style.parent is not None and style.parent.tag == "noscript"
-            if not is_spare and kind in ("text/css", "") and holds(f"@media {media}"):
+            attributes, parent = style.attributes, style.parent
+            is_css = attributes.get("type") in ("text/css", "", None)
+            is_spare = parent is not None and parent.tag == "noscript"
+            if is_css and not is_spare and holds(f"@media {attributes.get('media') or ''}"):
                 css = style.text()[:room]
                 room -= len(css)
                 sheets[_scope_of(style) if self._has_shadows else 0].append(sheet_of(css))
@@ -95,13 +96,18 @@ class Styles:
                     found[name].append((scope, number, sheet))
         return found
 
-    def effects(self, node: LexborNode, attributes: dict[str, str | None]) -> frozenset[str]:
+    def may_select(self, tag: str, classes: str | None, identity: str | None) -> bool:
+        """Whether a sheet has any rule that hides or strikes elements by one of these names."""
+        if not (named := self._taking_effect):
+            return False
+        return not named.keys().isdisjoint(_kind_names(tag, classes)) or f"#{identity}" in named
+
+    def effects(self, node: LexborNode, tag: str, attributes: dict[str, str | None]) -> frozenset[str]:
         """The properties that hide or strike this very element, by the cascade of its style and the page's sheets."""
         inline = declarations(style) if (style := attributes.get("style")) else ()
-        named = self._taking_effect
-        names = _names_of(node, attributes) if named else ()
-        if named.keys().isdisjoint(names) or self._tries > MOST_TRIES:
+        if not self.may_select(tag, attributes.get("class"), attributes.get("id")) or self._tries > MOST_TRIES:
             return _in_effect(inline) if inline else _NO_EFFECTS
+        named, names = self._taking_effect, _names_of(node, attributes)
         scope = _scope_of(node) if self._has_shadows else 0
         ranked: list[tuple[tuple[object, ...], Declaration]] = []
         for name in names:
