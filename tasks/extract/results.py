@@ -127,7 +127,7 @@ def _linked_pages(job: Job, site: str, read: pa.Table) -> list[list[str | None]]
 
 
 def _table_source(job: Job, site: str, source: str) -> tuple[pa.Table, pa.Table]:
-    facts = table_facts(site, source, job.fields)
+    facts = table_facts(site, source, job.fields, job.sites[site].pin)
     records = pc.count_distinct(facts["record"]).as_py()
     row = {"site": site, "page": Path(source).name, "status": "extracted", "records": records}
     if not records:

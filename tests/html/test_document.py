@@ -1,6 +1,7 @@
 import gzip
 import json
 import random
+import sys
 
 import pytest
 
@@ -28,6 +29,20 @@ def test_bad_page_names_its_reason(reason):
 def test_deep_nesting_is_refused_before_parsing(opening):
     with pytest.raises(BadPage, match="too deep"):
         parse(opening * 100_000)
+
+
+@pytest.mark.parametrize("before", [1, 500, 930, 940, 2_000])
+def test_the_depth_limit_is_exact_wherever_the_deep_part_stands(before):
+    start = "<p>x</p>" * before
+    assert parse(f"{start}{'<div>' * (MAX_DEPTH - 2)}".encode())
+    with pytest.raises(BadPage, match="too deep"):
+        parse(f"{start}{'<div>' * (MAX_DEPTH - 1)}".encode())
+
+
+def test_a_broken_byte_spoils_only_its_own_character():
+    page = b'<meta charset="utf-8"><p title="caf\xc3">tea \xe2\x80<b>caf\xc3\xa9</b></p>'
+    paragraph = parse(page).css_first("p")
+    assert (paragraph.attrs["title"], text_of(paragraph)) == ("caf\ufffd", "tea \ufffdcafé")
 
 
 @pytest.mark.parametrize("row", ["<tr><td><font>x", "<p>x", "<li><a href=#>x", "<svg><path/></svg>x"])
@@ -61,6 +76,14 @@ ODD_VALUES = [
     '{"offers": {"name": "i"}}',
     [["j", None, {"name": "k"}]],
 ]
+
+
+def test_no_tree_outlives_its_records():
+    """A tree takes 25 times its page's size, so it must not wait for the collector."""
+    tree = parse('<script type="application/json">{"job": {"name": "Welder"}}</script>')
+    held = sys.getrefcount(tree)
+    assert [node.text() for node in PageView(tree).select("script", "job.name")] == ["Welder"]
+    assert sys.getrefcount(tree) == held
 
 
 @pytest.mark.parametrize("seed", range(40))
