@@ -7,7 +7,7 @@ from training.episodes import Episode, TrueRecord
 from untemplate.engine.learn.propose.scopes import SampledRow, Scope
 from untemplate.engine.learn.seeds.similarity import Similarity, letters
 from untemplate.engine.learn.seeds.studied import StudiedPage
-from untemplate.engine.wrapper.division import Division
+from untemplate.engine.wrapper.page_rows import PageRows
 from untemplate.schemas.fields import core_fields
 
 PAGES_JUDGED, MOST_ROWS = 7, 300
@@ -57,7 +57,7 @@ class RowTruth:
     def _place(self, scope: Scope, page: StudiedPage, records: Sequence[TrueRecord]) -> list[PlacedRow]:
         if scope.rows and scope.selector:
             page.selection.offer(scope.selector, scope.rows.css if scope.rows.path else None)
-        division = scope.divisions.get(page) or Division(page.view, scope.rows)
+        division = scope.divisions.get(page) or PageRows(page.view, scope.rows)
         rows = [SampledRow(page, division, number) for number in range(min(division.count, MOST_ROWS))]
         if scope.rows is None:
             return [PlacedRow(rows[0], records[0] if records else None, 1.0)]

@@ -16,7 +16,7 @@ from untemplate.engine.learn import discover_fields
 from untemplate.engine.learn.teacher import Teacher, propose_fields
 from untemplate.engine.tables import is_table, read_table
 from untemplate.engine.tables.values import SEPARATOR
-from untemplate.engine.wrapper.describe import toml, toml_key
+from untemplate.engine.wrapper.pin_text import toml, toml_key
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, core_fields
 from untemplate.schemas.project import WAREHOUSE_TABLES, is_url, locate_source

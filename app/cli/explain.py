@@ -62,7 +62,8 @@ def explain(site: str, page: str | None = None, /, *, merge: Switch = False, out
 
 
 def _explain_wrapper(db: "DuckDBPyConnection", site: str, spec: "WrapperSpec") -> None:
-    from untemplate.engine.wrapper.describe import as_pin, describe_rows, toml_key
+    from untemplate.engine.wrapper.describe import describe_rows
+    from untemplate.engine.wrapper.pin_text import as_pin, toml_key
     from untemplate.schemas.fields import leaf_fields
     from untemplate.schemas.records import DISCOVERY, MEANING, REVIEWS, TEACHER, USER_SEEDS
 

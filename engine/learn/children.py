@@ -12,7 +12,7 @@ from untemplate.engine.learn.seeds.alignment import pair
 from untemplate.engine.learn.seeds.profiles import child_seeds
 from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.learn.trials import RuleSearch
-from untemplate.engine.template.outline import Element
+from untemplate.engine.template.elements import Element
 from untemplate.schemas.pins import Pins
 from untemplate.schemas.wrapper import Rows, Rule
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from untemplate.engine.learn.seeds.studied import StudiedPage
+from untemplate.engine.template.elements import Element
 from untemplate.engine.template.markup import Naming
-from untemplate.engine.template.outline import Element
-from untemplate.engine.template.selectors import Selector, Step, as_css, tag_step
+from untemplate.engine.template.naming import tag_step
+from untemplate.engine.template.selectors import Selector, SelectorStep, as_css
 
 # A majority of this many survives the loss of an optional block or two.
 MOST_LANDMARKS = 5
@@ -17,9 +18,9 @@ PRESENCE = 0.95
 LEVELS_UP = 4
 
 
-def _steps(element: Element) -> tuple[Step, Step]:
+def _steps(element: Element) -> tuple[SelectorStep, SelectorStep]:
     tag = tag_step(element)
-    return Step(f"{tag.css}.{element.name}", Naming.CLASS) if element.name else tag, tag
+    return SelectorStep(f"{tag.css}.{element.name}", Naming.CLASS) if element.name else tag, tag
 
 
 def landmarks(values: Sequence[Element], own: Sequence[StudiedPage], foreign: Sequence[StudiedPage]) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from untemplate.engine.learn.seeds.similarity import letters
 from untemplate.engine.page.document import BadPage, parse
 from untemplate.engine.page.view import PageView
 from untemplate.engine.wrapper import Extractor
-from untemplate.engine.wrapper.records import passages_of
+from untemplate.engine.wrapper.prose import passages_of
 from untemplate.schemas.fields import Fields
 from untemplate.schemas.records import Page, Seed
 from untemplate.schemas.wrapper import Locator, Rule, Template, WrapperSpec
@@ -37,9 +37,9 @@ def with_prose(
         for row, record in fit.rows.items() if fit else ():
             name = record[core][0].text if core in record else ""
             if fit and (seed := by_name.get((page.name, letters(name))) or by_name.get((None, letters(name)))):
-                known.append((passages_of(fit.division, row), name, seed))
+                known.append((passages_of(fit.page_rows, row), name, seed))
             elif fit and len(unknown) < MOST_UNLABELLED:
-                unknown.append(ProseExample(passages_of(fit.division, row), name=name))
+                unknown.append(ProseExample(passages_of(fit.page_rows, row), name=name))
         if len(known) >= min(MOST_EXAMPLES, len(by_name)) and len(unknown) >= MOST_UNLABELLED:
             break
     rules = []

@@ -21,7 +21,7 @@ from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.learn.trials import RuleSearch
 from untemplate.engine.template.cluster import template_id
 from untemplate.engine.template.slots import Slots
-from untemplate.engine.wrapper.records import TemplateReader
+from untemplate.engine.wrapper.template_reader import TemplateReader
 from untemplate.schemas.fields import Fields
 from untemplate.schemas.pins import Pins
 from untemplate.schemas.records import MEANING

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from untemplate.engine.page.text import text_of, tidy
+from untemplate.engine.page.tree import lineage
 
 # Browsers allow more, but no table of records is wider, and a crafted span must not fill the memory.
 WIDEST_TABLE = 200
@@ -14,6 +15,24 @@ WIDEST_TABLE = 200
 class Cell(NamedTuple):
     headers: tuple[str, ...]  # of each column that it spans: the header rows' texts, or else "#" and its number
     rows: tuple[LexborNode, ...]
+
+
+class Grids:
+    """The tables of one page, each laid out when it is first asked for."""
+
+    def __init__(self) -> None:
+        self._tables: dict[int, dict[int, Cell]] = {}
+        self._cells: dict[int, Cell | None] = {}
+
+    def cell(self, node: LexborNode) -> Cell | None:
+        if node.mem_id not in self._cells:
+            around = lineage(node)
+            cell = next((above for above in around if above.tag in ("td", "th")), None)
+            table = next((above for above in around if above.tag == "table"), None)
+            if table is not None and table.mem_id not in self._tables:
+                self._tables[table.mem_id] = _lay_out(table)
+            self._cells[node.mem_id] = self._tables[table.mem_id].get(cell.mem_id) if cell and table else None
+        return self._cells[node.mem_id]
 
 
 def _rows(table: LexborNode) -> Iterator[LexborNode]:
@@ -32,7 +51,7 @@ def _is_header(row: LexborNode, cells: list[LexborNode]) -> bool:
     return named or (len(cells) > 1 and all(cell.tag == "th" or not cell.text(strip=True) for cell in cells))
 
 
-def lay_out(table: LexborNode) -> dict[int, Cell]:
+def _lay_out(table: LexborNode) -> dict[int, Cell]:
     """The data cells, by mem_id. A later run of header rows replaces the earlier one."""
     rows = list(_rows(table))
     busy_until: dict[int, int] = {}

@@ -5,39 +5,25 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple, overload
 
-from ada_url import join_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from untemplate.engine.page.addresses import is_absolute, own_addresses, resolve
 from untemplate.engine.page.data.nodes import DataNode
 from untemplate.engine.page.data.plain import plain_roots
 from untemplate.engine.page.data.pruning import PathEnds
 from untemplate.engine.page.data.sources import roots
 from untemplate.engine.page.data.tree import DataTree
 from untemplate.engine.page.document import as_written
-from untemplate.engine.page.grid import Cell, lay_out
+from untemplate.engine.page.grid import Cell, Grids
 from untemplate.engine.page.seen.appearance import Appearance, PlainAppearance
 from untemplate.engine.page.seen.texts import PlainTexts, SeenTexts
 from untemplate.engine.page.text import TEXT, as_label, text_before, tidy
-from untemplate.engine.page.tree import Node, element_of, lineage
-
-_OWN_ADDRESS = {'link[rel="canonical"]': "href", 'meta[property="og:url"]': "content"}
+from untemplate.engine.page.tree import Node, element_of
 
 
-class Item(NamedTuple):
+class FoundText(NamedTuple):
     text: str
     node: Node  # where the text starts
-
-
-def is_absolute(link: str) -> bool:
-    return link[:8].lower().startswith(("http://", "https://"))
-
-
-def resolve(base: str, link: str) -> str:
-    """The link as a browser would follow it, or as it stands if it is whole already or cannot be followed."""
-    try:
-        return link if not base or is_absolute(link) else join_url(base, link)
-    except ValueError:
-        return link
 
 
 class PageView:
@@ -53,9 +39,8 @@ class PageView:
         self._hiding = PlainAppearance() if is_plain else self.appearance
         self.texts = PlainTexts() if is_plain else SeenTexts(self.appearance)
         self._data: dict[str, DataTree] = {}
-        self._items: dict[tuple[int, str, bool], list[Item]] = {}
-        self._grids: dict[int, dict[int, Cell]] = {}
-        self._cells: dict[int, Cell | None] = {}
+        self._items: dict[tuple[int, str, bool], list[FoundText]] = {}
+        self._grids = Grids()
         self.order: dict[int, int] = {}  # of every element, if someone who has walked the page has set it
         self._orders: dict[tuple[str, str], tuple[dict[int, int], list[int]]] = {}
 
@@ -85,13 +70,13 @@ class PageView:
             self.selected[css, path] = nodes
         return nodes
 
-    def items(self, node: Node, read: str, visible: bool) -> list[Item]:
+    def items(self, node: Node, read: str, visible: bool) -> list[FoundText]:
         if (items := self._items.get(asked := (node.mem_id, read, visible))) is None:
             items = []
             if not (visible and self.is_hidden(node)):
                 for text, start in self._read(node, read, visible):
                     if self.texts.is_value(text := tidy(text)):
-                        items.append(Item(text, start))
+                        items.append(FoundText(text, start))
             self._items[asked] = items
         return items
 
@@ -134,16 +119,7 @@ class PageView:
 
     def cell(self, node: Node) -> Cell | None:
         """The data cell that the node is or stands in."""
-        if isinstance(node, DataNode):
-            return None
-        if node.mem_id not in self._cells:
-            around = lineage(node)
-            cell = next((above for above in around if above.tag in ("td", "th")), None)
-            table = next((above for above in around if above.tag == "table"), None)
-            if table is not None and table.mem_id not in self._grids:
-                self._grids[table.mem_id] = lay_out(table)
-            self._cells[node.mem_id] = self._grids[table.mem_id].get(cell.mem_id) if cell and table else None
-        return self._cells[node.mem_id]
+        return self._grids.cell(node) if isinstance(node, LexborNode) else None
 
     def preceding(self, css: str, nodes: Sequence[Node], among: str = "*") -> list[LexborNode | None]:
         """For each node, the last selected element that starts before it. `among` is CSS that selects the nodes."""
@@ -158,11 +134,7 @@ class PageView:
     @cached_property
     def addresses(self) -> list[str]:
         """The URLs that the page goes by: where it was fetched, and what it says of itself."""
-        own = self.name if is_absolute(self.name) else ""
-        stated = (node.attrs.sget(name).strip() for css, name in _OWN_ADDRESS.items() for node in self.select(css)[:1])
-        return [
-            url for url in dict.fromkeys([own, *(resolve(own, link) for link in stated if link)]) if is_absolute(url)
-        ]
+        return own_addresses(self.tree, self.name)
 
     def base(self, otherwise: str = "") -> str:
         """What its relative links are relative to."""

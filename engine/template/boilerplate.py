@@ -23,9 +23,6 @@ SHORTEST_BOILERPLATE = 20
 _BLOCKS = "p, li, div, section, nav, aside, header, footer, td, h2, h3, h4"
 _TITLE_SEPARATORS = (" | ", " - ", " – ", " — ", " :: ", ": ", "_", "｜", "-")
 
-# trafilatura's downloader, which is never used here, asks for it on import.
-warnings.filterwarnings("ignore", "SOCKS support in urllib3")
-
 
 class Document(NamedTuple):
     title: str
@@ -54,6 +51,13 @@ def _blocks(tree: LexborHTMLParser) -> Iterator[tuple[LexborNode, str]]:
             yield node, text
 
 
+def _main_text(markup: str) -> str:
+    # Its downloader, which is never used here, asks for SOCKS support on import.
+    with warnings.catch_warnings(action="ignore"):
+        import trafilatura  # slow to import, and few projects ask for documents
+    return trafilatura.extract(markup, include_comments=False, favor_recall=True, fast=True) or ""
+
+
 class Boilerplate(NamedTuple):
     blocks: frozenset[str]
     affixes: frozenset[str]
@@ -75,16 +79,13 @@ class Boilerplate(NamedTuple):
         return cls(*(frozenset(text for text, n in counted.items() if n >= least) for counted in counts))
 
     def document(self, page: Page) -> Document:
-        import trafilatura  # slow to import, and few projects ask for documents
-
         tree = parse(page.body, page.content_type)
         tree.strip_tags(["script", "style"], recursive=True)
         title = self._true_title(tree)
         # Innermost first, so that no node is touched after the one around it is gone.
         for node in reversed([node for node, text in _blocks(tree) if text in self.blocks]):
             node.decompose()
-        text = trafilatura.extract(tree.html or "", include_comments=False, favor_recall=True, fast=True)
-        return Document(title, text or "")
+        return Document(title, _main_text(tree.html or ""))
 
     def _true_title(self, tree: LexborHTMLParser) -> str:
         whole = title = _title(tree)

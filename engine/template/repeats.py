@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from untemplate.engine.template.outline import HEADINGS, Element, Outline, within
+from untemplate.engine.template.elements import HEADINGS, Element, within
+from untemplate.engine.template.outline import Outline
 from untemplate.engine.template.roles import Role
 from untemplate.engine.template.slots import Slots
 
@@ -38,20 +39,23 @@ def _families(outline: Outline) -> dict[object, list[Element]]:
     for element in outline.elements:
         if element.parent and not element.hidden and not element.unseen and element.tag not in ("td", "option", "br"):
             families[element.steps, element.depth, element.name, element.parent.name].append(element)
-    return {kind: alike for kind, alike in families.items() if len(alike) > len({one.parent for one in alike})}
+    return {kind: alike for kind, alike in families.items() if len(alike) > len({twin.parent for twin in alike})}
 
 
 def _runs(starts: Sequence[Element]) -> list[tuple[Element, Element | None]]:
     """Headings and terms, each with the siblings that follow it."""
     runs: list[tuple[Element, Element | None]] = []
-    for start in starts if starts[0].tag in HEADINGS or starts[0].tag == "dt" else ():
+    if starts[0].tag not in HEADINGS and starts[0].tag != "dt":
+        return runs
+    for start in starts:
         siblings = start.parent.children if start.parent else []
         last = start
         for sibling in siblings[siblings.index(start) + 1 :]:
             if sibling.tag == start.tag:
                 break
             last = sibling
-        runs += [(start, last)] * (last is not start)
+        if last is not start:
+            runs.append((start, last))
     return runs
 
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from untemplate.engine.page.text import as_label
-from untemplate.engine.template.outline import Outline, Piece, Words
+from untemplate.engine.template.elements import Piece, Words
+from untemplate.engine.template.outline import Outline
 
 # Optional rows make a label rarer than its template, but a value is rarer still.
 LABEL_SHARE = 0.3

@@ -1,5 +1,5 @@
 """Run a wrapper on a page, and put it in words."""
 
-from untemplate.engine.wrapper.extractor import Extractor, Reading
+from untemplate.engine.wrapper.extractor import Extractor, PageReading
 
-__all__ = ["Extractor", "Reading"]
+__all__ = ["Extractor", "PageReading"]

@@ -1,8 +1,4 @@
-"""A rule in words, and as a pin."""
-
-import json
-import re
-from typing import Any
+"""A rule in words."""
 
 from untemplate.schemas.wrapper import PARTS, Locator, Mark, Rows, Rule
 
@@ -45,7 +41,8 @@ def _describe_place(locator: Locator) -> str:
     if locator.count:
         parts = [f"the number of `{locator.count}` in `{locator.css}`"]
     elif path is not None:
-        parts = [f"{'a line of ' * (read == 'line')}{_in_json(locator.css, path)}"]
+        value = _in_json(locator.css, path)
+        parts = [f"a line of {value}" if read == "line" else value]
     else:
         parts = [f"{_READS.get(read) or f'the {read[1:]} attribute of'} `{locator.css}`"]
     if locator.label is not None:
@@ -84,7 +81,8 @@ def _describe_place(locator: Locator) -> str:
 def describe_rows(rows: Rows) -> str:
     own = f"`{rows.css}`" if rows.path is None else _in_json(rows.css, rows.path)
     heading = f' under the heading "{rows.under.text}"' if rows.under else ""
-    return f"each {own}{' with the siblings that follow it' * rows.siblings}{heading}"
+    siblings = " with the siblings that follow it" if rows.siblings else ""
+    return f"each {own}{siblings}{heading}"
 
 
 def reasons(rule: Rule) -> tuple[list[str], list[str]]:
@@ -109,37 +107,3 @@ def _mark(mark: Mark) -> str:
 def _ordinal(nth: int) -> str:
     word = {1: "first", 2: "second", 3: "third"}.get(abs(nth), f"no. {abs(nth)}")
     return f"the {word}" if nth > 0 else "the last" if nth == -1 else f"the {word} from last"
-
-
-def as_pin(place: Locator | Rows, many: bool = False) -> str:
-    """The TOML that pins just this. A many-valued field's pin takes every match unless it says otherwise."""
-    return toml(_pin_keys(place, many))
-
-
-def _pin_keys(place: Locator | Rows, many: bool = False) -> str | dict[str, Any]:
-    keys = place.model_dump(exclude_defaults=True)
-    if isinstance(place, Locator):
-        path, read = place.reading
-        keys |= {
-            "path": path,
-            "read": read if read != "text" else None,
-            "nth": place.nth if place.nth != 1 - many else None,
-            "append": [_pin_keys(part) for part in place.append] or None,
-        }
-        keys |= {name: _pin_keys(part) for name in PARTS if (part := getattr(place, name))}
-    keys = {key: value for key, value in keys.items() if value is not None}
-    return place.css if keys.keys() == {"css"} else keys
-
-
-def toml(value: object) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{toml_key(key)} = {toml(inner)}" for key, inner in value.items()) + " }"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(toml, value))}]"
-    if isinstance(value, str) and '"' in value and "'" not in value and value.isprintable():
-        return f"'{value}'"
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
-
-
-def toml_key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else toml(name)

@@ -8,19 +8,15 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from untemplate.engine.page.data.pruning import PathEnds
 from untemplate.engine.page.memory import reuse_freed_memory
-from untemplate.engine.page.text import raw_text
 from untemplate.engine.page.tree import element_of
 from untemplate.engine.page.view import PageView
-from untemplate.engine.values.folding import fold
-from untemplate.engine.wrapper.division import Division
 from untemplate.engine.wrapper.links import row_links
-from untemplate.engine.wrapper.records import Record, TemplateReader, Value, from_page
+from untemplate.engine.wrapper.page_rows import PageRows
+from untemplate.engine.wrapper.prose import add_prose
+from untemplate.engine.wrapper.records import Record, Value, from_page
+from untemplate.engine.wrapper.relevance import relevance_with_records, relevance_without_records
+from untemplate.engine.wrapper.template_reader import TemplateReader
 from untemplate.schemas.wrapper import Locator, WrapperSpec, rule_id
-
-# A page with records is at least this relevant, and one without is at most.
-WITH_RECORDS = 0.5
-# A page that has not come to the point by here is not about it.
-TEXT_FOR_TOPIC = 20_000
 
 _APOLOGY = re.compile(
     r"^(?:error )?[45]0[0-4]\W*(?:$|error|forbidden)|\bnot found\W*$|^(?:error|sorry|oops|access denied)\W*$"
@@ -37,7 +33,7 @@ class Fact(NamedTuple):
     sentence: str | None = None
 
 
-class Reading(NamedTuple):
+class PageReading(NamedTuple):
     template_id: str | None  # None when the page fits no template of the wrapper
     records: list[dict[str, list[Fact]]]
     signature: str | None  # only for a page that fits none
@@ -49,9 +45,9 @@ class Reading(NamedTuple):
     view: PageView | None = None  # that those nodes are in
 
 
-class Fit(NamedTuple):
+class TemplateFit(NamedTuple):
     reader: TemplateReader
-    division: Division
+    page_rows: PageRows
     rows: dict[int, Record]
 
 
@@ -69,7 +65,7 @@ def shown_at(value: Value, tree: LexborHTMLParser) -> LexborNode:
     return (same or ([own] if isinstance(own, LexborNode) else tree.css(value.rule.locator.css or "html")))[0]
 
 
-def has_landmarks(tree: LexborHTMLParser, landmarks: Sequence[str]) -> bool:
+def _has_landmarks(tree: LexborHTMLParser, landmarks: Sequence[str]) -> bool:
     missing = (len(landmarks) + 1) // 2
     for css in landmarks:
         if not missing:
@@ -102,7 +98,7 @@ class Extractor:
         self._joins, self._path_ends = spec.joins_by_link, _path_ends(spec)
         self._rule_ids = {id(rule): rule_id(site, t, rule) for t, rule in spec.rules}
 
-    def fit(self, view: PageView) -> Fit | None:
+    def fit(self, view: PageView) -> TemplateFit | None:
         """The page's template and records. Without its landmarks, a page needs most of a template's fields."""
         if any(re.search(pattern, view.name) for pattern in self._spec.ignored):
             return None
@@ -111,17 +107,17 @@ class Extractor:
             template = reader.template
             if template.only is not None and not re.search(template.only, view.name):
                 continue
-            division, rows = reader.rows(view)
+            page_rows, rows = reader.rows(view)
             if records := list(map(from_page, rows.values())):
-                if has_landmarks(division.view.tree, template.landmarks) and not _is_apology(records):
-                    return Fit(reader, division, rows)
+                if _has_landmarks(page_rows.view.tree, template.landmarks) and not _is_apology(records):
+                    return TemplateFit(reader, page_rows, rows)
                 if unsure is None and max(map(len, records)) > max(1, len(reader.fields) / 2):
-                    unsure = Fit(reader, division, rows)
+                    unsure = TemplateFit(reader, page_rows, rows)
         return unsure
 
-    def _complete(self, view: PageView) -> Fit | None:
+    def _complete(self, view: PageView) -> TemplateFit | None:
         if fit := self.fit(view):
-            fit.reader.add_prose(fit.division, fit.rows)
+            add_prose(fit.reader, fit.page_rows, fit.rows)
         return fit
 
     def records(self, tree: LexborHTMLParser, name: str = "") -> list[Record]:
@@ -129,7 +125,7 @@ class Extractor:
         fit = self._complete(PageView(tree, name, self._path_ends))
         return list(fit.rows.values()) if fit else []
 
-    def read(self, tree: LexborHTMLParser, name: str = "") -> Reading:
+    def read(self, tree: LexborHTMLParser, name: str = "") -> PageReading:
         if (fit := self._complete(view := PageView(tree, name, self._path_ends))) is None:
             return self._without_records(tree)
         ids = self._rule_ids
@@ -137,15 +133,16 @@ class Extractor:
             {field: [Fact(v.text, ids[id(v.rule)], *v[3:]) for v in values] for field, values in record.items()}
             for record in fit.rows.values()
         ]
-        fullest = min(1, max(map(len, facts)) / max(1, len(self._spec.fields)))
-        reading = Reading(fit.reader.template.id, facts, None, round(WITH_RECORDS + (1 - WITH_RECORDS) * fullest, 3))
-        reading = reading._replace(values=list(fit.rows.values()), view=fit.division.view)
+        relevance = relevance_with_records(self._spec, max(map(len, facts)))
+        reading = PageReading(
+            fit.reader.template.id, facts, None, relevance, values=list(fit.rows.values()), view=fit.page_rows.view
+        )
         if not self._joins:
             return reading
-        if fit.division.rows is None:
+        if fit.page_rows.rows is None:
             return reading._replace(addresses=view.addresses)
         names = {row: (fit.reader.name_of(record) or record[min(record)][0]).node for row, record in fit.rows.items()}
-        return reading._replace(links=[row_links(fit.division, row, node) for row, node in names.items()])
+        return reading._replace(links=[row_links(fit.page_rows, row, node) for row, node in names.items()])
 
     def locate(self, tree: LexborHTMLParser, name: str = "") -> list[dict[str, list[LexborNode]]]:
         """The element behind each value, record by record."""
@@ -154,13 +151,14 @@ class Extractor:
             for record in self.records(tree, name)
         ]
 
-    def _without_records(self, tree: LexborHTMLParser) -> Reading:
+    def _without_records(self, tree: LexborHTMLParser) -> PageReading:
         from untemplate.engine.template.cluster import SAME_TEMPLATE, resemblance, signature  # it needs NumPy
 
-        own = signature(tree)
+        own, relevance = signature(tree), relevance_without_records(self._spec, tree)
         barren = ((resemblance(own, t.signature), t.id) for t in self._spec.templates if t.signature and not t.rules)
         alike, nearest = max(barren, default=(0.0, None))
-        text = fold(raw_text(tree.body, visible=False)[:TEXT_FOR_TOPIC]) if self._spec.topic and tree.body else ""
-        mentioned = sum(word in text for word in self._spec.topic) / max(1, len(self._spec.topic))
-        relevance = round(WITH_RECORDS * mentioned ** (1 / 2), 3)
-        return Reading(nearest, [], None, relevance) if alike >= SAME_TEMPLATE else Reading(None, [], own, relevance)
+        return (
+            PageReading(nearest, [], None, relevance)
+            if alike >= SAME_TEMPLATE
+            else PageReading(None, [], own, relevance)
+        )

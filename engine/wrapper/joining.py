@@ -1,7 +1,6 @@
 """Joining a value from several places, into one text that its type reads rightly."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import lru_cache
@@ -10,8 +9,9 @@ from itertools import filterfalse
 from selectolax.lexbor import LexborNode
 
 from untemplate.engine.page.tree import Node, contains
-from untemplate.engine.page.view import Item, PageView
+from untemplate.engine.page.view import FoundText, PageView
 from untemplate.engine.values import currency_of, parse_date
+from untemplate.engine.values.folding import CURRENCY_SIGNS
 from untemplate.engine.values.notation import plain
 from untemplate.engine.values.times.clocks import CLOCK, read_clock
 from untemplate.engine.values.times.dates import find_dates
@@ -22,6 +22,7 @@ LONGEST_DATE = 100
 # A code, or a word such as "euros".
 LONGEST_CURRENCY = 5
 
+_is_sign = re.compile(f"[{CURRENCY_SIGNS}]").match
 _WHOLE = re.compile(r"(\d(?:[\d.,'’ ]*\d)?)[.,]?[-–]?")
 _HAS_DECIMALS = re.compile(r"[.,]\d\d?$").search
 _COUNTRY = re.compile(r" *[A-Z]{0,3} *").fullmatch  # beside a sign, as in US$
@@ -38,8 +39,8 @@ _MONTH_NUMBER = re.compile(r"(\d\d?) ?[./月월]?份?").fullmatch
 
 
 def joined(
-    view: PageView, found: Sequence[Item], locator: Locator, matches: Callable[[Locator], list[Item]]
-) -> list[Item]:
+    view: PageView, found: Sequence[FoundText], locator: Locator, matches: Callable[[Locator], list[FoundText]]
+) -> list[FoundText]:
     """Each of the locator's own matches with its parts. `matches` finds those of a part, in the same record."""
 
     def part_for(at: int, part: Locator | None) -> str:
@@ -65,7 +66,7 @@ def joined(
             text = f"{text} {time}"
         if text:
             appended = (part_for(at, part) for part in locator.append)
-            items.append(Item(locator.joint.join([text, *filter(None, appended)]), node))
+            items.append(FoundText(locator.joint.join([text, *filter(None, appended)]), node))
     return items
 
 
@@ -85,10 +86,6 @@ def currency_in(text: str) -> str:
     if any(map(_is_sign, rest)):
         return rest if _COUNTRY("".join(filterfalse(_is_sign, rest))) else ""
     return rest if 0 < len(rest) <= LONGEST_CURRENCY and currency_of(f"1 {rest}") else ""
-
-
-def _is_sign(character: str) -> bool:
-    return unicodedata.category(character) == "Sc"
 
 
 def with_currency(amount: str, currency: str) -> str:

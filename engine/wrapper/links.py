@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from urllib.parse import unquote, urlsplit
 
+from untemplate.engine.page.addresses import is_absolute, resolve
 from untemplate.engine.page.data.nodes import DataNode
 from untemplate.engine.page.tree import Node, lineage, overlap
-from untemplate.engine.page.view import is_absolute, resolve
-from untemplate.engine.wrapper.division import Division
+from untemplate.engine.wrapper.page_rows import PageRows
 
 # A row's other links lead to people, categories and actions. Its own is among the first few.
 MOST_LINKS = 6
@@ -18,17 +18,17 @@ _JSON_LINKS = ("url", "link", "href")
 _FILE_END = re.compile(r"(?:/index)?(?:\.[sx]?html?)?/*$", re.IGNORECASE)
 
 
-def row_links(division: Division, row: int, name: Node) -> list[str]:
+def row_links(page_rows: PageRows, row: int, name: Node) -> list[str]:
     """The link on the row's name or, if its name is no link, the row's other links."""
-    start = division.starts[row]
+    start = page_rows.starts[row]
     if isinstance(start, DataNode):
         links = [node.text() for node in start.traverse() if node.key.lower() in _JSON_LINKS]
     else:
-        anchors = [anchor for part in division.elements(row) for anchor in part.css("a[href]")]
+        anchors = [anchor for part in page_rows.elements(row) for anchor in part.css("a[href]")]
         anchors += [above for above in lineage(start) if above.tag == "a"][:1]
         on_name = [anchor for anchor in anchors if overlap(anchor, name)]
         links = [anchor.attrs.sget("href") for anchor in on_name or anchors]
-    base = division.view.base()
+    base = page_rows.view.base()
     return [resolve(base, link.strip()) for link in dict.fromkeys(links) if link.strip()[:1] not in ("", "#")][
         :MOST_LINKS
     ]

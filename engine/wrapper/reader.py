@@ -7,9 +7,10 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
+from untemplate.engine.page.addresses import is_absolute, resolve
 from untemplate.engine.page.text import LONGEST_LABEL, has_word, raw_text, tidy
 from untemplate.engine.page.tree import Node, contains
-from untemplate.engine.page.view import Item, PageView, is_absolute, resolve
+from untemplate.engine.page.view import FoundText, PageView
 from untemplate.engine.values.folding import VULGAR_FRACTIONS
 from untemplate.engine.values.times.relative_dates import read_shift
 from untemplate.engine.wrapper.cutting import cut, has_cut, split
@@ -37,14 +38,14 @@ def _has_digit_or_day(text: str) -> bool:
     return bool(has_digit(text) or read_shift(text))
 
 
-def _is_label(item: Item) -> bool:
+def _is_label(item: FoundText) -> bool:
     if len(item.text) > LONGEST_LABEL:
         return False
     text = (raw_text(item.node) if isinstance(item.node, LexborNode) else item.node.text()).rstrip()
     return text.endswith((":", "：")) and tidy(text) == item.text
 
 
-def continues(view: PageView, previous: Item, item: Item) -> bool:
+def continues(view: PageView, previous: FoundText, item: FoundText) -> bool:
     """Whether an item goes on with a labelled list, rather than starting on the next label's."""
     between = view.text_before(item.node)
     while between is not None and not contains(previous.node, between):
@@ -54,12 +55,12 @@ def continues(view: PageView, previous: Item, item: Item) -> bool:
     return between is not None
 
 
-def matches(view: PageView, nodes: Iterable[Node], locator: Locator) -> Iterator[Item]:
+def matches(view: PageView, nodes: Iterable[Node], locator: Locator) -> Iterator[FoundText]:
     """Every value that the locator finds among these nodes, before it picks one."""
     read, visible, is_cut = locator.reading[1], locator.visible, has_cut(locator)
     label = None if locator.label is None else stem(locator.label)
     is_numeric = _has_plain_digit if view.is_plain else _has_digit_or_day
-    previous: Item | None = None
+    previous: FoundText | None = None
     for node in nodes:
         for item in counted(view, node, locator) if locator.count else view.items(node, read, visible):
             if label is not None:
@@ -71,30 +72,32 @@ def matches(view: PageView, nodes: Iterable[Node], locator: Locator) -> Iterator
                 if locator.nth == 0:
                     previous = item
             if is_cut:
-                item = Item(cut(item.text, locator, view.is_plain), item.node)
+                item = FoundText(cut(item.text, locator, view.is_plain), item.node)
             if locator.map:
-                item = Item(mapped(item.text, locator.map), item.node)
+                item = FoundText(mapped(item.text, locator.map), item.node)
             if locator.scale:
-                item = Item(scaled(item.text, locator.scale), item.node)
+                item = FoundText(scaled(item.text, locator.scale), item.node)
             if item.text and (is_numeric(item.text) if locator.digits else item.text not in BLANKS):
                 if locator.base is not None and not is_absolute(item.text):
-                    item = Item(resolve(view.base(locator.base), item.text), item.node)
+                    item = FoundText(resolve(view.base(locator.base), item.text), item.node)
                 yield item
 
 
-def values(view: PageView, nodes: Iterable[Node], locator: Locator) -> list[Item]:
+def values(view: PageView, nodes: Iterable[Node], locator: Locator) -> list[FoundText]:
     return pick(view, matches(view, nodes, locator), locator)
 
 
-def pick(view: PageView, found: Iterable[Item], locator: Locator) -> list[Item]:
+def pick(view: PageView, found: Iterable[FoundText], locator: Locator) -> list[FoundText]:
     """The matches that the locator takes, split at its separators."""
     nth = locator.nth
     picked = list(islice(found, nth - 1, nth)) if nth > 0 else list(found)[nth : nth + 1 or None] if nth else found
     if locator.split:
-        picked = [Item(part, item.node) for item in picked for part in split(item.text, locator.split, view.is_plain)]
+        picked = [
+            FoundText(part, item.node) for item in picked for part in split(item.text, locator.split, view.is_plain)
+        ]
     elif nth:
         return list(picked)
-    distinct: dict[str, Item] = {}
+    distinct: dict[str, FoundText] = {}
     for item in picked:
         if has_word(item.text):
             distinct.setdefault(item.text, item)

@@ -6,7 +6,7 @@ from decimal import Decimal
 from selectolax.lexbor import LexborNode
 
 from untemplate.engine.page.tree import Node
-from untemplate.engine.page.view import Item, PageView
+from untemplate.engine.page.view import FoundText, PageView
 from untemplate.engine.values import find_spans, parse_number
 from untemplate.engine.wrapper.joining import currency_in, with_currency
 from untemplate.schemas.wrapper import Locator, Table, is_sign, number_as_text
@@ -18,7 +18,7 @@ is_bare_number = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]{1,20})?").fullmatch
 _STARS = frozenset("★☆⭐●○♥♡")
 
 
-def counted(view: PageView, node: Node, locator: Locator) -> list[Item]:
+def counted(view: PageView, node: Node, locator: Locator) -> list[FoundText]:
     """How many of the locator's icons an element holds. One without any icon, full or not, shows no number."""
     if not isinstance(node, LexborNode) or not locator.count or (locator.visible and view.is_hidden(node)):
         return []
@@ -30,7 +30,7 @@ def counted(view: PageView, node: Node, locator: Locator) -> list[Item]:
         halved = _icons(node, locator.half) if locator.half else set()
         whole, halves = len(_icons(node, locator.count) - halved), len(halved)
         has_icons = any(child.is_element_node for child in node.iter()) and not node.text(strip=True).isalpha()
-    return [Item(f"{whole + halves / 2:g}", node)] if whole or halves or has_icons else []
+    return [FoundText(f"{whole + halves / 2:g}", node)] if whole or halves or has_icons else []
 
 
 def _icons(holder: LexborNode, css: str) -> set[int]:

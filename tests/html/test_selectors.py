@@ -46,7 +46,7 @@ def test_selection_and_text_agree_with_extraction(seed):
     for element in studied.outline.elements[3:]:
         if not element.depth:
             continue
-        for selector in studied.selection.selectors(element, studied.selection.own_steps(element)):
+        for selector in studied.namer.selectors(element, studied.namer.own_steps(element)):
             place = (element.scripts, as_path(selector)) if element.scripts else (as_css(selector),)
             found = studied.selection.select(selector, element.scripts)
             assert [content(one.node) for one in found] == list(map(content, fresh.select(*place))), place

@@ -10,7 +10,7 @@ from untemplate.engine.learn import Options, learn_wrapper
 from untemplate.engine.page.document import parse
 from untemplate.engine.tables import to_seeds
 from untemplate.engine.wrapper import Extractor
-from untemplate.engine.wrapper.describe import as_pin
+from untemplate.engine.wrapper.pin_text import as_pin
 from untemplate.engine.wrapper.records import as_dict
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field

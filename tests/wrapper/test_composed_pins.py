@@ -11,7 +11,8 @@ from untemplate.engine.page.document import parse
 from untemplate.engine.values import column_notation, currency_of, typed_key
 from untemplate.engine.wrapper import Extractor
 from untemplate.engine.wrapper.cutting import between, split
-from untemplate.engine.wrapper.describe import as_pin, describe
+from untemplate.engine.wrapper.describe import describe
+from untemplate.engine.wrapper.pin_text import as_pin
 from untemplate.engine.wrapper.records import as_dict
 from untemplate.schemas.fields import Field
 from untemplate.schemas.pins import PinOptions

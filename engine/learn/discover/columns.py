@@ -20,10 +20,10 @@ from untemplate.engine.learn.seeds.similarity import letters
 from untemplate.engine.learn.trials import RuleSearch
 from untemplate.engine.page.text import tidy
 from untemplate.engine.page.tree import overlap
-from untemplate.engine.page.view import Item
+from untemplate.engine.page.view import FoundText
 from untemplate.engine.tables import infer_fields
+from untemplate.engine.template.elements import Element
 from untemplate.engine.template.markup import Naming, naming
-from untemplate.engine.template.outline import Element
 from untemplate.engine.template.slots import Slots, inline_label, is_written_as_label
 from untemplate.schemas.fields import Field
 from untemplate.schemas.wrapper import Locator, Suggestion
@@ -218,7 +218,7 @@ def _is_all_of(whole: Candidate, first: Candidate, rows: Sequence[SampledRow]) -
     return not any(inline_label(i.text) or is_written_as_label(row.page.outline.before(i.node)) for row, i in later)
 
 
-def _run_together(items: Sequence[Item]) -> str:
+def _run_together(items: Sequence[FoundText]) -> str:
     return letters("".join(item.text for item in items))
 
 
@@ -253,11 +253,11 @@ def _repeats(one: Output, others: Sequence[Output]) -> bool:
     return strayed >= STRAYED * len(rows) or max(said, default=0) >= REPEATED * len(rows)
 
 
-def _is_same(one: Item, other: Item) -> bool:
+def _is_same(one: FoundText, other: FoundText) -> bool:
     return other.text in one.text and len(one.text) < len(other.text) + LONGEST_LABEL and overlap(one.node, other.node)
 
 
-def _says(ours: Sequence[Item], theirs: Sequence[Item]) -> bool:
+def _says(ours: Sequence[FoundText], theirs: Sequence[FoundText]) -> bool:
     """Whether two columns' values are the same, or one holds the other. A short one may be held by chance."""
     if not theirs:
         return False

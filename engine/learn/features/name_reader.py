@@ -17,7 +17,8 @@ from untemplate.engine.learn.seeds.meaning import NAMED, PURELY, SAID, FieldName
 from untemplate.engine.learn.seeds.shapes import Numbers, format_words
 from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.page.tree import Node
-from untemplate.engine.template.outline import HEADINGS, Element, Outline, Piece
+from untemplate.engine.template.elements import HEADINGS, Element, Piece
+from untemplate.engine.template.outline import Outline
 
 LONGEST_NAME = 50
 # So many fields show which block is the record's.

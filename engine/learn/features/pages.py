@@ -9,7 +9,8 @@ from untemplate.engine.learn.seeds.alignment import Alignment, Match
 from untemplate.engine.learn.seeds.profiles import FieldProfiles
 from untemplate.engine.learn.seeds.similarity import EXACT, letters
 from untemplate.engine.learn.seeds.studied import Hit
-from untemplate.engine.template.outline import Outline, Piece
+from untemplate.engine.template.elements import Piece
+from untemplate.engine.template.outline import Outline
 from untemplate.engine.template.roles import Role
 from untemplate.engine.template.slots import Slot, Slots
 

@@ -61,7 +61,7 @@ class Wording:
 
 
 def _texts_selected(row: SampledRow, locator: Locator) -> int:
-    nodes = row.division.nodes(locator, row.number)
+    nodes = row.page_rows.nodes(locator, row.number)
     is_several = locator.read in ("line", "own") and len(nodes) == 1
     return max(1, len(row.page.view.items(nodes[0], locator.read, locator.visible))) if is_several else len(nodes)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.seeds.shapes import shape
 from untemplate.engine.learn.seeds.studied import StudiedPage
-from untemplate.engine.template.outline import Element
+from untemplate.engine.template.elements import Element
 from untemplate.engine.template.roles import Role
 from untemplate.engine.template.slots import Slots
 
@@ -62,7 +62,7 @@ class RowReader:
     def _is_header_or_pager(self, row: SampledRow, usual: frozenset[object]) -> bool:
         """It has only the template's words, or is a table's first or last row, with no link and unlike the others."""
         own = self.contents(row)
-        is_edge = row.number in (0, row.division.count - 1) and row.start is not None and "tr" in row.start.steps[:2]
+        is_edge = row.number in (0, row.page_rows.count - 1) and row.start is not None and "tr" in row.start.steps[:2]
         is_constant = bool(own.texts) and all(map(self.slots.is_constant, own.texts))
         return is_constant or (is_edge and overlap(own.kinds, usual) < ALIKE and not (row.start and row.start.linked))
 

@@ -14,7 +14,7 @@ from untemplate.engine.learn.seeds.alignment import Alignment
 from untemplate.engine.learn.seeds.shapes import shape
 from untemplate.engine.learn.seeds.similarity import letters
 from untemplate.engine.learn.seeds.studied import StudiedPage
-from untemplate.engine.template.outline import HEADINGS, Element, within
+from untemplate.engine.template.elements import HEADINGS, Element, within
 from untemplate.engine.template.roles import Role, roles
 from untemplate.engine.template.slots import is_written_as_label
 

@@ -9,7 +9,7 @@ from untemplate.engine.learn.features.values import RowValues
 from untemplate.engine.learn.seeds.similarity import LONGEST_TYPED, letters, number_of
 from untemplate.engine.page.embedded import LINKED_DATA
 from untemplate.engine.page.text import INLINE
-from untemplate.engine.template.outline import HEADINGS, Element, within
+from untemplate.engine.template.elements import HEADINGS, Element, within
 from untemplate.engine.template.roles import Role, roles
 from untemplate.engine.template.slots import inline_label, is_written_as_label
 from untemplate.engine.wrapper.reader import has_digit

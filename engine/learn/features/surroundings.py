@@ -10,7 +10,8 @@ from selectolax.lexbor import LexborNode
 from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.page.text import TEXT
 from untemplate.engine.page.tree import Node
-from untemplate.engine.template.outline import Element, Outline
+from untemplate.engine.template.elements import Element
+from untemplate.engine.template.outline import Outline
 from untemplate.engine.template.slots import LONGEST_LABEL, inline_label, is_written_as_label
 
 # An icon is a few elements: a wrapper, the picture, and what that refers to.

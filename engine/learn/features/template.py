@@ -9,7 +9,7 @@ from os.path import commonprefix
 from untemplate.engine.learn.features.feature import FALLS, RISES, UNKNOWN, Feature, mean
 from untemplate.engine.learn.features.values import RowValues, RuleValues
 from untemplate.engine.learn.seeds.shapes import shape
-from untemplate.engine.template.outline import HEADINGS, Piece
+from untemplate.engine.template.elements import HEADINGS, Piece
 from untemplate.engine.template.slots import inline_label
 
 

@@ -14,8 +14,8 @@ from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.seeds.profiles import FieldProfile, FieldProfiles
 from untemplate.engine.learn.seeds.shapes import Shape, shape
 from untemplate.engine.learn.seeds.studied import StudiedPage
-from untemplate.engine.page.view import Item
-from untemplate.engine.template.outline import Element
+from untemplate.engine.page.view import FoundText
+from untemplate.engine.template.elements import Element, first_within
 from untemplate.engine.template.slots import Slots
 
 # Rows and values looked at closely. More would not change a mean by much.
@@ -55,7 +55,7 @@ class FieldSample:
 class RowValues:
     """A rule's values in one row, and the piece that the first comes from."""
 
-    def __init__(self, field: FieldSample, row: SampledRow, items: Sequence[Item], read: str) -> None:
+    def __init__(self, field: FieldSample, row: SampledRow, items: Sequence[FoundText], read: str) -> None:
         self.field, self.row, self.items, self.read = field, row, items, read
         self.page, self.outline = row.page, row.page.outline
         self.text, node = items[0].text, items[0].node
@@ -66,7 +66,7 @@ class RowValues:
         self.is_shown = is_shown(element)
         self.is_text = self.is_shown and read[0] != "@"
         self.before = self.outline.before(node)
-        own = [piece for piece in self.outline.pieces_within(element, most=12) if piece.read == read]
+        own = [piece for piece in first_within(self.outline.pieces, element, most=12) if piece.read == read]
         self.piece = next((piece for piece in own if piece.node.mem_id == node.mem_id), own[0] if own else None)
         self.whole = self.piece.text if self.piece else self.text
         self.names = field.names.of(self.page, element, node, read, self.whole, self.text)

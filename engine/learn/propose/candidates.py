@@ -10,9 +10,10 @@ from untemplate.engine.learn.propose.cuts import LIST_SEPARATORS
 from untemplate.engine.learn.propose.origins import Origin
 from untemplate.engine.learn.propose.scopes import SampledRow, headings_over
 from untemplate.engine.learn.seeds.profiles import FieldProfile
-from untemplate.engine.page.view import Item, is_absolute
+from untemplate.engine.page.addresses import is_absolute
+from untemplate.engine.page.view import FoundText
+from untemplate.engine.template.elements import Element, Piece, within
 from untemplate.engine.template.markup import Naming
-from untemplate.engine.template.outline import Element, Piece, within
 from untemplate.engine.template.selectors import Selector, as_css, as_path, frailty
 from untemplate.engine.template.slots import Slots, is_written_as_label
 from untemplate.engine.wrapper import reader
@@ -28,7 +29,7 @@ FURTHEST_MATCH, LONGEST_LIST = 8, 300
 class Output:
     """What a rule gives on each row of the sample. Several rules may give the same."""
 
-    items: list[list[Item]]
+    items: list[list[FoundText]]
     read: str
     candidates: list["Candidate"]
 
@@ -62,7 +63,7 @@ class SharedWork:
     def __init__(self) -> None:
         self.selectors: dict[tuple[object, ...], list[list[Selector]]] = {}
         self.picks: dict[tuple[object, ...], tuple[list[int], bool]] = {}
-        self.items: dict[tuple[object, ...], list[list[Item]]] = {}
+        self.items: dict[tuple[object, ...], list[list[FoundText]]] = {}
 
 
 class Proposer:
@@ -101,7 +102,7 @@ class Proposer:
 
     def _selectors(self, origin: Origin, element: Element) -> list[list[Selector]]:
         """Groups of selectors that find the same on the sample: of each, the least frail and the most exact."""
-        selection, start = origin.row.page.selection, origin.row.start
+        namer, start = origin.row.page.namer, origin.row.start
         top = None
         if start and start.holds(element):
             top = start
@@ -109,7 +110,7 @@ class Proposer:
             top = start.parent
         pages = list(dict.fromkeys([origin.row.page, *self.pages[:: len(self.pages) // PAGES_COMPARED + 1]]))
         alike: dict[tuple[tuple[Element, ...], ...], list[Selector]] = defaultdict(list)
-        for selector in selection.selectors(element, selection.own_steps(element), top):
+        for selector in namer.selectors(element, namer.own_steps(element), top):
             alike[tuple([page.selection.select(selector, element.scripts) for page in pages])].append(selector)
         wanted = set(origin.wanted)
 
@@ -190,7 +191,7 @@ class Proposer:
 
     def _picks(self, row: SampledRow, piece: Piece, element: Element, every: Locator) -> tuple[list[int], bool]:
         """Which of the matches to take, and whether there is but one."""
-        nodes, many = row.division.nodes(every, row.number), self.profile.field.many
+        nodes, many = row.page_rows.nodes(every, row.number), self.profile.field.many
         if len(nodes) > LONGEST_LIST and every.label is None:
             return [], False
         found: list[int] = []
@@ -210,7 +211,7 @@ class Proposer:
         return picks, len(found) == 1
 
     def _add(
-        self, items: list[list[Item]], locators: Sequence[Locator], selectors: Sequence[Selector], wording: object
+        self, items: list[list[FoundText]], locators: Sequence[Locator], selectors: Sequence[Selector], wording: object
     ) -> None:
         if any(items):
             given = tuple([tuple([(text, node.mem_id) for text, node in found]) for found in items]), locators[0].read

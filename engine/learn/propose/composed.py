@@ -20,7 +20,7 @@ from untemplate.engine.learn.propose.origins import Origin
 from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.seeds.profiles import FieldProfile
 from untemplate.engine.learn.seeds.similarity import NUMERIC
-from untemplate.engine.template.outline import Piece
+from untemplate.engine.template.elements import Piece
 from untemplate.engine.template.selectors import frailty
 from untemplate.engine.template.slots import Slots
 from untemplate.schemas.wrapper import Locator

@@ -9,7 +9,7 @@ from untemplate.engine.learn.propose.composed_recipe import Example, Recipe, is_
 from untemplate.engine.learn.propose.cuts import Cut
 from untemplate.engine.learn.propose.facts import fact_cuts
 from untemplate.engine.learn.seeds.similarity import LONGEST_TYPED, clocks_of, day_of
-from untemplate.engine.template.outline import Piece, within
+from untemplate.engine.template.elements import Piece, within
 from untemplate.engine.values import parse_date
 from untemplate.engine.wrapper.joining import with_month, with_year
 from untemplate.engine.wrapper.reader import has_digit
@@ -55,9 +55,9 @@ class _DateSearch:
     def _is_heading(self, piece: Piece) -> bool:
         """Whether a text before the row may be for several rows: it is in none, or is all that its row says."""
         row = self.example.row
-        if (number := row.division.row_of(piece.node)) is None:
+        if (number := row.page_rows.row_of(piece.node)) is None:
             return True
-        return row.page.outline.element_at(row.division.starts[number]).text == piece.text
+        return row.page.outline.element_at(row.page_rows.starts[number]).text == piece.text
 
     def _nearest_first(self, piece: Piece) -> Iterator[Piece]:
         """The texts that may complete a piece. Those above it come nearest first too."""

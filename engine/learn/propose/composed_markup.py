@@ -10,7 +10,7 @@ from untemplate.engine.learn.propose.composed_recipe import Example, Recipe
 from untemplate.engine.learn.propose.cuts import Cut
 from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.seeds.similarity import number_of
-from untemplate.engine.template.outline import Element, Piece
+from untemplate.engine.template.elements import Element, Piece
 from untemplate.engine.values import typed_key
 from untemplate.schemas.fields import FieldType
 

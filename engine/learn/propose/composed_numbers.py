@@ -9,7 +9,7 @@ from untemplate.engine.learn.propose.candidates import Output
 from untemplate.engine.learn.propose.composed_recipe import Example, Recipe, is_single_text, texts_near
 from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.seeds.similarity import number_of
-from untemplate.engine.template.outline import Element, Piece, within
+from untemplate.engine.template.elements import Element, Piece, within
 from untemplate.engine.wrapper.joining import currency_in, follows, with_cents
 from untemplate.engine.wrapper.translating import is_bare_number
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from untemplate.engine.learn.propose.cuts import Cut
 from untemplate.engine.learn.propose.scopes import SampledRow
-from untemplate.engine.template.outline import Piece, within
+from untemplate.engine.template.elements import Piece, within
 
 
 class Example(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from untemplate.engine.learn.propose.composed_recipe import Example, Recipe, is_single_text
 from untemplate.engine.page.text import has_word
-from untemplate.engine.template.outline import Piece
+from untemplate.engine.template.elements import Piece
 
 # A value in more parts than this, or a longer one, is a block of text, which a plain rule reads.
 MOST_PARTS, LONGEST_JOINED = 4, 200

@@ -13,7 +13,7 @@ from untemplate.engine.learn.seeds.similarity import EXACT
 from untemplate.engine.learn.seeds.spans import FOUND_BY_LOOK
 from untemplate.engine.learn.seeds.studied import Hit
 from untemplate.engine.page.text import has_word
-from untemplate.engine.template.outline import Element, Piece
+from untemplate.engine.template.elements import Element, Piece
 from untemplate.engine.template.slots import Slot, Slots, inline_label
 from untemplate.schemas.wrapper import Mark
 
@@ -66,7 +66,7 @@ def _hits_above(row: SampledRow, profile: FieldProfile) -> list[Hit]:
 def _stands_apart(row: SampledRow, piece: Piece) -> bool:
     """Whether a piece is no other row's own value."""
     cell = row.page.view.cell(piece.node)
-    return row.division.row_of(piece.node) is None or (cell is not None and len(cell.rows) > 1)
+    return row.page_rows.row_of(piece.node) is None or (cell is not None and len(cell.rows) > 1)
 
 
 def _best_cuts(cells: Sequence[tuple[SampledRow, list[Hit]]], profile: FieldProfile) -> list[Cut]:

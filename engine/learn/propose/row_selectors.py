@@ -5,10 +5,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from untemplate.engine.learn.seeds.studied import StudiedPage
+from untemplate.engine.template.elements import Element, Piece
 from untemplate.engine.template.markup import Naming, naming
-from untemplate.engine.template.outline import Element, Piece
+from untemplate.engine.template.naming import tag_step
 from untemplate.engine.template.roles import Role
-from untemplate.engine.template.selectors import Selector, Step, tag_step
+from untemplate.engine.template.selectors import Selector, SelectorStep
 
 # The longest repeating group of sibling elements that counts as one record.
 LONGEST_PERIOD = 6
@@ -24,9 +25,9 @@ class KnownRow(NamedTuple):
 
 
 def row_selectors(row: KnownRow) -> list[Selector]:
-    selection, start = row.page.selection, row.start
-    steps = [step for step in selection.own_steps(start) if step.naming != Naming.INDEX]
-    contexts = list(islice(dict.fromkeys(selection.contexts(start)), CONTEXTS_TRIED))
+    namer, start = row.page.namer, row.start
+    steps = [step for step in namer.own_steps(start) if step.naming != Naming.INDEX]
+    contexts = list(islice(dict.fromkeys(namer.contexts(start)), CONTEXTS_TRIED))
     if not start.scripts:
         steps += dict.fromkeys([*_narrower(row), *_wider(row)])
     return [(*context, step.after(joint)) for context, joint in contexts if joint != " + " for step in steps]
@@ -40,53 +41,55 @@ def _inner_names(page: StudiedPage, element: Element) -> set[str]:
     return {inner.name for inner in page.outline.elements[element.order + 1 : element.last + 1] if inner.name}
 
 
-def _narrower(row: KnownRow) -> Iterator[Step]:
+def _narrower(row: KnownRow) -> Iterator[SelectorStep]:
     """Steps that leave out what stands among the rows: headers, adverts, pagers and second lines."""
-    selection, start = row.page.selection, row.start
-    own, tag = selection.best_step(start).css, tag_step(start).css
+    namer, start = row.page.namer, row.start
+    own, tag = namer.best_step(start).css, tag_step(start).css
     fellows = [other for other in _siblings(start) if other.tag == start.tag]
     if start.attributes.get("class"):
-        yield Step(f"{tag}[class]", Naming.LOOKS)
+        yield SelectorStep(f"{tag}[class]", Naming.LOOKS)
     if fellows[0] is not start:
-        yield Step(f"{own}:not(:first-child)", Naming.INDEX)
+        yield SelectorStep(f"{own}:not(:first-child)", Naming.INDEX)
     for piece in [piece for piece in row.pieces if start.holds(piece.element) and piece.element is not start][:3]:
-        marker = selection.best_step(piece.element)
+        marker = namer.best_step(piece.element)
         chain = " > ".join(
             tag_step(above).css
             for above in reversed(list(piece.element.lineage())[: piece.element.depth - start.depth])
         )
-        yield Step(f"{own}:has({marker.css})" if marker.naming < Naming.TAG else f"{own}:has(> {chain})", Naming.LOOKS)
+        yield SelectorStep(
+            f"{own}:has({marker.css})" if marker.naming < Naming.TAG else f"{own}:has(> {chain})", Naming.LOOKS
+        )
         if piece.element.parent is start and len(start.children) == 1:
-            yield Step(f"{own}:has(> {marker.css}:only-child)", Naming.LOOKS)
+            yield SelectorStep(f"{own}:has(> {marker.css}:only-child)", Naming.LOOKS)
     if len(start.children) > 1 and any(len(other.children) < 2 for other in fellows):
-        yield Step(f"{own}:has(> :nth-child(2))", Naming.LOOKS)
+        yield SelectorStep(f"{own}:has(> :nth-child(2))", Naming.LOOKS)
     inner = _inner_names(row.page, start)
     extra = (name for other in fellows for name in other.classes if name not in start.classes)
     for name in list(dict.fromkeys(name for name in extra if naming(name) == Naming.CLASS))[:3]:
-        yield Step(f"{own}:not(.{name})", Naming.LOOKS)
+        yield SelectorStep(f"{own}:not(.{name})", Naming.LOOKS)
     elements = (e for other in fellows for e in row.page.outline.elements[other.order + 1 : other.last + 1])
     for name in list(dict.fromkeys(e.name for e in elements if e.own_roles & Role.OTHERS and e.name not in inner))[:2]:
         if name:
-            yield Step(f"{own}:not(:has(.{name}))", Naming.LOOKS)
+            yield SelectorStep(f"{own}:not(:has(.{name}))", Naming.LOOKS)
     if row.last is not None:
         first, last = (_siblings(start).index(element) + 1 for element in (start, row.last))
         for period in range(max(2, last - first + 1), LONGEST_PERIOD + 1):
-            yield Step(f"{tag}:nth-child({period}n+{first % period})", Naming.INDEX)
+            yield SelectorStep(f"{tag}:nth-child({period}n+{first % period})", Naming.INDEX)
         if last > first:
-            yield Step(f"{own}:has(+ {selection.best_step(_siblings(start)[first]).css})", Naming.LOOKS)
+            yield SelectorStep(f"{own}:has(+ {namer.best_step(_siblings(start)[first]).css})", Naming.LOOKS)
 
 
-def _wider(row: KnownRow) -> Iterator[Step]:
+def _wider(row: KnownRow) -> Iterator[SelectorStep]:
     """Steps that take in rows with markup of their own, such as a thread's opening post."""
-    selection, start = row.page.selection, row.start
+    namer, start = row.page.namer, row.start
     if start.name:
-        yield Step(f".{start.name}", Naming.CLASS)
-    own = selection.best_step(start)
+        yield SelectorStep(f".{start.name}", Naming.CLASS)
+    own = namer.best_step(start)
     if own.naming == Naming.TAG and start.parent:  # without its box, a bare tag would take in half of the page
-        own = own._replace(css=f"{selection.best_step(start.parent).css} > {own.css}")
-    steps = (selection.best_step(other) for other in lookalikes(row.page, start))
-    for step in list(dict.fromkeys(step for step in steps if step != selection.best_step(start)))[:2]:
-        yield Step(f":is({own.css}, {step.css})", Naming.LOOKS)
+        own = own._replace(css=f"{namer.best_step(start.parent).css} > {own.css}")
+    steps = (namer.best_step(other) for other in lookalikes(row.page, start))
+    for step in list(dict.fromkeys(step for step in steps if step != namer.best_step(start)))[:2]:
+        yield SelectorStep(f":is({own.css}, {step.css})", Naming.LOOKS)
 
 
 def lookalikes(page: StudiedPage, start: Element) -> list[Element]:
@@ -96,7 +99,7 @@ def lookalikes(page: StudiedPage, start: Element) -> list[Element]:
         return []
     marker = next(element for element in page.outline.elements[start.order + 1 : start.last + 1] if element.name)
     found = []
-    for twin in page.selection.select((Step(f".{marker.name}", Naming.CLASS),), None)[:MOST_LOOKALIKES]:
+    for twin in page.selection.select((SelectorStep(f".{marker.name}", Naming.CLASS),), None)[:MOST_LOOKALIKES]:
         for block in islice(twin.lineage(), 1, marker.depth - start.depth + 2):
             if block.holds(start) or (block.parent is start.parent and block.name == start.name):
                 break

@@ -11,13 +11,13 @@ from untemplate.engine.learn.propose.row_selectors import KnownRow, caption_over
 from untemplate.engine.learn.seeds.alignment import Alignment, Match, Pair, own_block
 from untemplate.engine.learn.seeds.similarity import EXACT
 from untemplate.engine.learn.seeds.studied import Hit, StudiedPage
-from untemplate.engine.page.view import Item
+from untemplate.engine.page.view import FoundText
+from untemplate.engine.template.elements import HEADINGS, Element, Piece, within
 from untemplate.engine.template.markup import Naming
-from untemplate.engine.template.outline import HEADINGS, Element, Piece, within
 from untemplate.engine.template.repeats import find_repeats
 from untemplate.engine.template.selectors import Selector, as_css, as_path, frailty
 from untemplate.engine.template.slots import Slots
-from untemplate.engine.wrapper.division import Division
+from untemplate.engine.wrapper.page_rows import PageRows
 from untemplate.schemas.wrapper import Heading, Locator, Rows
 
 # Enough to see a rule fail on one page in twenty, and to see the variants of a list's rows.
@@ -33,24 +33,24 @@ class SampledRow:
     """One record of the sample. With a pair, it is an example."""
 
     page: StudiedPage
-    division: Division
+    page_rows: PageRows
     number: int
     pair: Pair | None = None
 
     @cached_property
     def start(self) -> Element | None:
-        return self.page.outline.element_at(self.division.starts[self.number]) if self.division.rows else None
+        return self.page.outline.element_at(self.page_rows.starts[self.number]) if self.page_rows.rows else None
 
     @cached_property
     def range(self) -> tuple[int, int]:
         if self.start is None:
             return 0, len(self.page.outline.elements)
-        return self.start.order, self.page.outline.element_at(self.division.ends[self.number]).last
+        return self.start.order, self.page.outline.element_at(self.page_rows.ends[self.number]).last
 
     @property
     def pieces(self) -> Sequence[Piece]:
         inside = within(self.page.outline.pieces, *self.range)
-        if self.start and self.start.parent and self.division.rows and self.division.rows.siblings:
+        if self.start and self.start.parent and self.page_rows.rows and self.page_rows.rows.siblings:
             bare = within(self.page.outline.pieces, self.start.parent.order, self.start.parent.order)
             return [*inside, *(piece for piece in bare if piece.read == "own" and self.holds(piece))]
         return inside
@@ -58,13 +58,13 @@ class SampledRow:
     def holds(self, piece: Piece) -> bool:
         if self.range[0] <= piece.order <= self.range[1]:
             return True
-        return piece.read == "own" and self.division.row_of(piece.node) == self.number
+        return piece.read == "own" and self.page_rows.row_of(piece.node) == self.number
 
     def hits(self, name: str) -> list[Hit]:
         return [hit for hit in self.pair.hits.get(name, ()) if self.holds(hit.piece)] if self.pair else []
 
-    def read(self, locator: Locator) -> list[Item]:
-        return self.division.values(locator, self.number)
+    def read(self, locator: Locator) -> list[FoundText]:
+        return self.page_rows.values(locator, self.number)
 
 
 @dataclass(eq=False)
@@ -76,10 +76,10 @@ class Scope:
     known: Sequence[KnownRow] = ()
     pairs: Sequence[Pair] = ()
     same_as: "Scope | None" = None  # one that divides the sample just as this does
-    divisions: dict[StudiedPage, Division] = field(default_factory=dict)
+    divisions: dict[StudiedPage, PageRows] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.divisions = {page: Division(page.view, self.rows) for page in self.pages}
+        self.divisions = {page: PageRows(page.view, self.rows) for page in self.pages}
 
     def widened(self, pages: Sequence[StudiedPage]) -> "Scope":
         """The scope on all of these pages that have its rows. Scopes compete on fewer."""
@@ -312,7 +312,7 @@ def _headings(row: KnownRow, selector: Selector, pages: Sequence[StudiedPage]) -
     for find in (caption_over, header_over):
         own = find(row.start)
         if own and own.tag not in HEADINGS and any((other := find(end)) and other.text != own.text for end in ends):
-            step = row.page.selection.best_step(own)
+            step = row.page.namer.best_step(own)
             if find is header_over:
                 found.append(Heading(css="tr:has(> th + th)", text=own.text))
             elif step.naming <= Naming.CLASS:

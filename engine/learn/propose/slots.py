@@ -7,7 +7,8 @@ from typing import NamedTuple
 from untemplate.engine.learn.propose.cuts import Cut
 from untemplate.engine.learn.propose.facts import fact_cuts
 from untemplate.engine.learn.propose.scopes import SampledRow
-from untemplate.engine.template.outline import Outline, Piece
+from untemplate.engine.template.elements import Piece
+from untemplate.engine.template.outline import Outline
 from untemplate.engine.template.slots import Slot, Slots
 
 # More neighbours than this are a list, not a strip of separate values.

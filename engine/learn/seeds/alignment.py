@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from untemplate.engine.learn.seeds.profiles import FieldProfile, FieldProfiles
 from untemplate.engine.learn.seeds.studied import Hit, StudiedPage
-from untemplate.engine.template.outline import Element, Piece, within
+from untemplate.engine.template.elements import Element, Piece, within
 from untemplate.engine.template.slots import Slot, Slots
 from untemplate.schemas.records import Seed
 

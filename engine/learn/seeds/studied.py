@@ -25,8 +25,10 @@ from untemplate.engine.learn.seeds.similarity import (
 from untemplate.engine.learn.seeds.spans import FOUND_BY_LOOK, Span, spans
 from untemplate.engine.page.document import parse
 from untemplate.engine.page.view import PageView
-from untemplate.engine.template.outline import Outline, Piece
-from untemplate.engine.template.selectors import Selection
+from untemplate.engine.template.elements import Piece
+from untemplate.engine.template.naming import ElementNamer
+from untemplate.engine.template.outline import Outline
+from untemplate.engine.template.selection import Selection
 from untemplate.engine.template.slots import label_text
 from untemplate.engine.values import possible_keys
 from untemplate.engine.wrapper.joining import with_month
@@ -60,7 +62,7 @@ class StudiedPage:
         self.page = page
         self.view = PageView(parse(page.body, page.content_type), page.name)
         self.outline = Outline(self.view, cluster)
-        self.selection = Selection(self.outline)
+        self.selection, self.namer = Selection(self.outline), ElementNamer()
         self._hits: dict[tuple[Similarity, str], list[Hit]] = {}
         self._counts: dict[tuple[str, int], int] = {}
         self.view.labels.update(

@@ -10,12 +10,13 @@ from typing import Literal, NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from untemplate.engine.learn.teacher.secrets import is_opaque, is_secret_name, without_secrets
+from untemplate.engine.page.addresses import resolve
 from untemplate.engine.page.data.sources import roots
 from untemplate.engine.page.document import parse
 from untemplate.engine.page.embedded import LINKED_DATA, data_places
 from untemplate.engine.page.text import EMPHASIS, INLINE, TEXT, has_word
 from untemplate.engine.page.tree import lineage
-from untemplate.engine.page.view import PageView, resolve
+from untemplate.engine.page.view import PageView
 from untemplate.engine.template.markup import class_names
 from untemplate.engine.template.roles import Role, roles
 from untemplate.engine.wrapper.reader import has_digit

@@ -102,7 +102,9 @@ def _unmarked(markup: str) -> Iterator[str]:
         body = parse(markup).body
     except BadPage:
         return
-    for node in body.traverse(include_text=True) if body else ():
+    if body is None:
+        return
+    for node in body.traverse(include_text=True):
         if node.tag == TEXT:
             yield "" if node.parent is not None and node.parent.tag in UNSEEN else node.text_content or ""
         elif not runs_on(node):

@@ -155,9 +155,10 @@ class Sheet:
         self._blocks = list(_blocks(css))
         self.taking_effect: dict[str, list[StyleRule]] = defaultdict(list)
         for order, (selectors, block, is_sure) in enumerate(self._blocks):
-            if is_sure and _MAY_TAKE_EFFECT(block):
-                found = tuple(declared for declared in declarations(block) if declared.takes_effect)
-                for key, rule in _rules(selectors, found, order) if found else ():
+            if not is_sure or not _MAY_TAKE_EFFECT(block):
+                continue
+            if found := tuple(declared for declared in declarations(block) if declared.takes_effect):
+                for key, rule in _rules(selectors, found, order):
                     self.taking_effect[key].append(rule)
         self.size = len(self._blocks)
         self._undoing: dict[str, list[StyleRule]] = {}

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from untemplate.engine.page.data.nodes import DataNode
 from untemplate.engine.page.text import TEXT
 from untemplate.engine.page.tree import Node
-from untemplate.engine.page.view import Item, PageView
+from untemplate.engine.page.view import FoundText, PageView
 from untemplate.engine.wrapper import reader
 from untemplate.engine.wrapper.joining import joined
 from untemplate.schemas.wrapper import Heading, Locator, Rows
@@ -23,7 +23,7 @@ def _letters(heading: str) -> str:
     return reader.stem(_NOT_LETTERS.sub("", heading))
 
 
-def under(view: PageView, css: str, path: str | None, heading: Heading | None) -> Sequence[Node]:
+def _under(view: PageView, css: str, path: str | None, heading: Heading | None) -> Sequence[Node]:
     """The selected nodes that stand under the heading."""
     nodes = view.select(css, path)
     if heading is None:
@@ -57,12 +57,12 @@ def _siblings_after(node: Node) -> Iterator[Node]:
         following = following.next
 
 
-class Division:
+class PageRows:
     """A page's rows, or else the whole page as its one row."""
 
     def __init__(self, view: PageView, rows: Rows | None) -> None:
         self.view, self.rows = view, rows
-        self.starts = under(view, rows.css, rows.path, rows.under) if rows else []
+        self.starts = _under(view, rows.css, rows.path, rows.under) if rows else []
         if rows and rows.visible:
             self.starts = [start for start in self.starts if not view.is_hidden(start)]
         self.count = len(self.starts) if rows else 1
@@ -117,7 +117,7 @@ class Division:
         if locator.above:
             among = self.rows.css if self.rows else "*"
             return [[last] if last else [] for last in view.preceding(locator.css, self.starts, among)]
-        nodes = under(view, locator.css, path, locator.under)
+        nodes = _under(view, locator.css, path, locator.under)
         if locator.column is not None:
             nodes = [node for node in nodes if (cell := view.cell(node)) and cell.headers[0] == locator.column]
         if self.rows is None or locator.shared:
@@ -132,7 +132,7 @@ class Division:
                     grouped[row].append(node)
         return grouped
 
-    def values(self, locator: Locator, row: int) -> list[Item]:
+    def values(self, locator: Locator, row: int) -> list[FoundText]:
         if locator.value is None and not locator.parts:
             if self.rows is None and self._is_worth_a_glance(locator):
                 if (first := self.view.tree.css_first(locator.css)) is None:
@@ -145,14 +145,14 @@ class Division:
 
     def _is_worth_a_glance(self, locator: Locator) -> bool:
         """Whether the first element that fits is likely to give the value, which spares the rest of the search."""
-        if locator.nth != 1 or (locator.css, None) in self.view.selected:
+        if locator.nth != 1 or locator.above or (locator.css, None) in self.view.selected:
             return False
-        return locator.label is locator.under is locator.column is locator.reading[0] is None and not locator.above
+        return locator.label is None and locator.under is None and locator.column is None and locator.reading[0] is None
 
-    def _matches(self, locator: Locator, row: int) -> list[Item]:
+    def _matches(self, locator: Locator, row: int) -> list[FoundText]:
         if locator.value is not None:
             holder = self.starts[row] if self.rows else self.view.tree.body or self.view.tree.root
-            return [Item(locator.value.strip(), holder)] if holder else []
+            return [FoundText(locator.value.strip(), holder)] if holder else []
         found = list(reader.matches(self.view, self.nodes(locator, row), locator))
         if not found or not locator.parts:
             return found
