@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import pyarrow.compute as pc
-from pipeline.shops import Shops
+from pipeline.shops import Shops, by_title
 
 from untemplate.engine.values import parse_number
 from untemplate.flows.runner import DirectRunner
@@ -63,6 +63,14 @@ class Stages(Shops):
         """Of the last night, with the verdicts applied."""
         workspace = Workspace(self.out)
         return apply_verdicts(workspace, workspace.read_table(self.last.sites[site].facts), self.job.fields)
+
+    def texts(self, site="shop", stale=None):
+        """The site's records as its pages spell them, in the order of their titles."""
+        rows = {}
+        for fact in self.facts(site).to_pylist():
+            if stale in (None, fact["stale"]):
+                rows.setdefault(fact["record_id"], {})[fact["field"]] = fact["value"]
+        return by_title(rows.values())
 
     def rows(self, site="shop", stale=None):
         """The site's records as the merged table would type them."""

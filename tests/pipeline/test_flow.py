@@ -6,6 +6,7 @@ import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import duckdb
 import psutil
 import pytest
 from pipeline.shops import Shops, classed, document, labelled, off_topic, product, truth
@@ -39,8 +40,15 @@ def test_a_run_lists_every_page_and_publishes_the_records(shops):
     assert load_wrapper(Workspace(shops.out), ODD_NAME).rules
     assert {"fetch", "learn", "extract", "merge", "publish"} <= set(stages)
 
+    # A copy of the file alone answers queries.
+    copy = shutil.copy(summary.warehouse, shops.folder / "copy.duckdb")
+    shutil.rmtree(shops.out)
+    with duckdb.connect(copy, read_only=True) as db:
+        assert db.sql("SELECT count(*) FROM product SEMI JOIN members USING (entity_id)").fetchone() == (40,)
 
-def test_every_table_is_there_when_nothing_is_learned(shops):
+
+def test_every_table_is_there_when_nothing_is_learned(direct_shops):
+    shops = direct_shops
     shops.put("off-topic", range(100, 110), off_topic)
     (shops.folder / "nothing").mkdir()
     shops.sources["empty"] = "nothing"
@@ -104,7 +112,8 @@ def test_an_output_path_that_is_a_file_is_refused(shops):
         shops.run(shops.folder / "seeds.csv" / "out")
 
 
-def test_a_sample_run_gives_verdicts_and_leaves_the_real_result_alone(shops):
+def test_a_sample_run_gives_verdicts_and_leaves_the_real_result_alone(direct_shops):
+    shops = direct_shops
     shops.put("shop", range(10))
     shops.put("off-topic", range(100, 130), off_topic)
     shops.run()
@@ -115,7 +124,8 @@ def test_a_sample_run_gives_verdicts_and_leaves_the_real_result_alone(shops):
     assert {path: path.read_bytes() for path in before} == before
 
 
-def test_crawled_pages_outlast_an_outage_but_not_their_removal(shops):
+def test_crawled_pages_outlast_an_outage_but_not_their_removal(direct_shops):
+    shops = direct_shops
     folder, down = shops.put("shop", range(12)), set()
 
     class Handler(SimpleHTTPRequestHandler):
@@ -147,23 +157,15 @@ def test_crawled_pages_outlast_an_outage_but_not_their_removal(shops):
     assert shops.sql("FROM facts WHERE stale") == []
 
 
-def test_a_copy_of_the_file_alone_answers_queries(shops):
-    import duckdb
-
-    shops.put("shop", range(10))
-    copy = shutil.copy(shops.run().warehouse, shops.folder / "copy.duckdb")
-    shutil.rmtree(shops.out)
-    with duckdb.connect(copy, read_only=True) as db:
-        assert db.sql("SELECT count(*) FROM product JOIN members USING (entity_id)").fetchall() == [(10,)]
-
-
-def test_a_pin_that_selects_nothing_is_reported(shops):
+def test_a_pin_that_selects_nothing_is_reported(direct_shops):
+    shops = direct_shops
     shops.put("shop", range(12))
     shops.more = 'pin.weight = "span.wieght"\n'
     assert shops.run().sites[0].notes == ("The pin for weight selects nothing. Check its CSS.",)
 
 
-def test_a_run_goes_on_when_its_queries_cannot_keep_to_the_memory_limit(shops, monkeypatch):
+def test_a_run_goes_on_when_its_queries_cannot_keep_to_the_memory_limit(direct_shops, monkeypatch):
+    shops = direct_shops
     monkeypatch.setattr("untemplate.warehouse.database.MEMORY_LIMIT", "1MB")
     shops.put("shop", range(12))
     assert shops.run().exit_status == 0

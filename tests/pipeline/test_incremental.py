@@ -4,7 +4,6 @@ import pytest
 from pipeline.shops import labelled, listing, off_topic, product, truth, without, write_table
 
 from untemplate.engine import learn
-from untemplate.flows.pipeline import refresh
 from untemplate.schemas.review import Item, Verdict
 from untemplate.tasks.fetch import prune
 from untemplate.tasks.merge import merging
@@ -68,7 +67,7 @@ def test_new_seeds_are_learned_from(shops):
     assert shops.records("shop") == truth(range(20, 40))
 
 
-def test_pruning_drops_old_versions_and_nothing_else(shops):
+def test_pruning_drops_only_old_versions_and_the_cache_and_the_warehouse_can_be_rebuilt(shops):
     folder = shops.put("shop", range(20))
     shops.run()
     for price in ("1.00", "2.00"):
@@ -81,10 +80,6 @@ def test_pruning_drops_old_versions_and_nothing_else(shops):
     assert shops.run().changes == {}
     assert shops.result() == before
 
-
-def test_the_cache_and_the_warehouse_can_be_rebuilt(shops):
-    shops.put("shop", range(20))
-    shops.run()
     before = shops.sql("FROM product ORDER BY ALL"), shops.sql("FROM changes ORDER BY ALL")
     shutil.rmtree(shops.out / "cache")
     (shops.out / "warehouse.duckdb").unlink()
@@ -92,12 +87,12 @@ def test_the_cache_and_the_warehouse_can_be_rebuilt(shops):
     assert (shops.sql("FROM product ORDER BY ALL"), shops.sql("FROM changes ORDER BY ALL")) == before
 
 
-def test_a_new_review_sample_is_drawn_without_fetching(shops, prefect_server):
+def test_a_new_review_sample_is_drawn_without_fetching(shops):
     shops.put("shop", range(150))
     shops.run()
     sample = shops.sql("SELECT page, field FROM review_sample ORDER BY ALL")
     shops.put("shop", [200])
-    assert refresh(str(shops.project), str(shops.out), redraw=True, fetch=False).entities == 150
+    assert shops.run(redraw=True, fetch=False).entities == 150
     assert shops.sql("SELECT page, field FROM review_sample ORDER BY ALL") != sample
 
 

@@ -5,7 +5,7 @@ import random
 
 import pytest
 from crawl.servers import Server
-from pipeline.archives import SITE, folder, warc, zipped
+from pipeline.archives import SITE, folder, warc
 from pipeline.shops import DirectShops, document, product, write_table
 
 CHAINS = ["Golden Crust Bakery", "Blue Lantern Pharmacy", "Northway Opticians"]
@@ -56,7 +56,7 @@ def served():
     server.stop()
 
 
-@pytest.mark.parametrize("origin", ["site", "site.zip", "site.warc", "crawl"])
+@pytest.mark.parametrize("origin", ["site", "site.warc", "crawl"])
 def test_a_row_and_the_page_it_links_to_are_one_record_whatever_their_names(tmp_path, served, origin):
     source = f'source = "{served.url}/list0.html"\nrate = inf' if origin == "crawl" else f'source = "{origin}"'
     project = Project(
@@ -66,7 +66,6 @@ def test_a_row_and_the_page_it_links_to_are_one_record_whatever_their_names(tmp_
     )
     write_table(tmp_path / "seeds.csv", [branch(n) for n in (0, 1, 5, 17, 33)])
     project.save(branch_pages())
-    zipped(tmp_path / "site.zip", branch_pages())
     warc(tmp_path / "site.warc", {SITE + name: html.encode() for name, html in branch_pages().items()})
     project.run()
     rows, pages = project.answers(

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from pipeline.shops import Shops, labelled
+from pipeline.shops import DirectShops, labelled
 
 from untemplate.schemas.project import WAREHOUSE_TABLES
 
@@ -13,8 +13,8 @@ EXAMPLES = re.findall(r"```sql\n(.*?)```", PAGE, re.DOTALL)
 
 
 @pytest.fixture(scope="module")
-def shops(tmp_path_factory, prefect_server):
-    shops = Shops(tmp_path_factory.mktemp("reference"))
+def shops(tmp_path_factory):
+    shops = DirectShops(tmp_path_factory.mktemp("reference"))
     shops.settings = "documents = true\n"
     shops.more = "[[checks]]\nname = 'cheap'\nwhere = 'price < 2'\n"
     (shops.put("a", range(16)) / "empty.html").touch()

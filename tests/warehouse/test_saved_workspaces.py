@@ -9,6 +9,7 @@ import pytest
 
 import untemplate
 from untemplate.cli import main
+from untemplate.flows import run_directly
 from untemplate.schemas.project import load_project
 from untemplate.schemas.runs import WORKSPACE_FORMAT
 from untemplate.tasks.fetch import prune
@@ -50,9 +51,9 @@ def test_it_opens_whole(folder):
     assert prune(workspace).versions == 1
 
 
-def test_a_run_carries_on_from_it(folder, prefect_server):
+def test_a_run_carries_on_from_it(folder):
     shutil.rmtree(folder / "out" / "cache")
-    summary = untemplate.run(folder, folder / "out")
+    summary = run_directly(folder, folder / "out")
     assert (summary.run_id, summary.exit_status, summary.changes) == (3, 0, {})
     assert_answers_as_saved(folder)
     assert rollback(Workspace(folder / "out")).run_id == 2
