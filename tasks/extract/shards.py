@@ -6,12 +6,12 @@ from typing import Any
 
 import pyarrow as pa
 
+from untemplate.engine.evidence.prices import current_prices, price_fields
 from untemplate.engine.page.document import BadPage, parse
 from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.fields import Fields
 from untemplate.schemas.pages import READINGS
 from untemplate.schemas.records import Page
-from untemplate.tasks.extract.prices import current_prices, price_fields
 from untemplate.tasks.readings import ShardReader
 from untemplate.warehouse.pages import PageStore
 from untemplate.warehouse.state import read_wrapper

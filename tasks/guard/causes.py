@@ -1,15 +1,20 @@
 """Why a value is gone or different, as far as its page and its record say."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, cached_property, lru_cache
+from math import log
+from statistics import median
 from typing import Literal
+
+import pyarrow.compute as pc
 
 from untemplate.engine.evidence.notices import says_fault
 from untemplate.engine.evidence.page import Area
+from untemplate.engine.evidence.prices import current_prices
 from untemplate.engine.identity import is_volatile
 from untemplate.engine.page.view import PageView
-from untemplate.engine.values import parse_number
+from untemplate.engine.values import parse_number, typed_key
 from untemplate.engine.values.folding import key
 from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.guard import JUMP, is_most
@@ -25,6 +30,7 @@ Cause = Literal[
     "shifted",  # one of these, but for a number, where it also happens when nothing is wrong
     "reduced",  # the price is lower, and the old one still stands on the page with nothing to mark it
     "edited",  # it is read from a new place, but the old rule reads the same, so it is the page that changed
+    "relearned",  # it is read from a new place, and the old rule finds nothing, as after a redesign
     "sold out",  # the page says why the value is gone
 ]
 
@@ -33,6 +39,7 @@ class Causes:
     def __init__(self, night: Night, changes: Sequence[Change]) -> None:
         self.night, self.comparison = night, night.comparison
         self._read_as_before = lru_cache(1)(self._read_with_last_wrapper)  # a list's rows ask in turn
+        self._usual_price = cache(self._median_price)
         self._found: dict[tuple[int, str], Cause] = {}
         self._ask_pages(changes)
 
@@ -61,8 +68,7 @@ class Causes:
                 judge = self._why_emptied if change.is_emptied else self._why_changed
                 cause = judge(change, area, old[record_id], new[record_id])
                 if cause is None and change.has_new_rule and not change.is_emptied:
-                    as_before = self._read_as_before(evidence.view, page)
-                    cause = "edited" if as_before >= {(change.field, text) for text in change.new} else None
+                    cause = self._why_read_elsewhere(change, area, self._read_as_before(evidence.view, page))
                 if cause:
                     self._found[record_id, change.field] = cause
 
@@ -70,9 +76,33 @@ class Causes:
     def _last_extractor(self) -> Extractor:
         return Extractor(read_wrapper(self.night.job.workspace, self.night.last.wrapper))
 
-    def _read_with_last_wrapper(self, view: PageView, page: str) -> set[tuple[str, str]]:
-        records = self._last_extractor.records(view.tree, page) if self.night.last.wrapper else []
-        return {(name, value.text) for record in records for name, values in record.items() for value in values}
+    def _read_with_last_wrapper(self, view: PageView, page: str) -> dict[str, set[str]]:
+        """By field, the texts that the last run would have published."""
+        last, texts = self.night.last, defaultdict(set)
+        records = self._last_extractor.records(view.tree, page) if last.wrapper else []
+        prices = current_prices(view, records, self.comparison.fields) if last.current_prices else {}
+        for number, record in enumerate(records):
+            for name, values in record.items():
+                texts[name].update(prices.get((number, name, value.child), value.text) for value in values)
+        return texts
+
+    def _why_read_elsewhere(self, change: Change, area: Area, as_before: Mapping[str, set[str]]) -> Cause | None:
+        field = self.comparison.leaves[change.field]
+        old_keys = {typed_key(text, field.type) for text in as_before.get(change.field, ())} - {""}
+        if old_keys >= {typed_key(text, field.type) for text in change.new}:
+            return "edited"
+        is_gone = all(area.standing(text, field) in (None, "former") for text in change.gone)
+        return "relearned" if is_gone and not old_keys and self.night.last.wrapper else None
+
+    def _is_more_usual(self, change: Change) -> bool:
+        """Whether the new price is nearer to the site's others than the old one, as when a slip is mended."""
+        usual = self._usual_price(change.field)
+        old, new = (abs(float(parse_number(texts[0], is_money=True) or 0)) for texts in (change.old, change.new))
+        return bool(usual and old and new) and abs(log(new / usual)) < abs(log(old / usual))
+
+    def _median_price(self, name: str) -> float:
+        texts = self.comparison.last.facts.filter(pc.field("field") == name)["value"][:EXAMINED].to_pylist()
+        return median([abs(float(amount)) for text in texts if (amount := parse_number(text, is_money=True))] or [0])
 
     def _why_emptied(self, change: Change, area: Area, old: Values, new: Values) -> Cause | None:
         field = self.comparison.leaves[change.field]
@@ -97,7 +127,7 @@ class Causes:
             return "moved" if change.is_telling and (is_read_elsewhere or not is_volatile(field)) else "shifted"
         if not is_volatile(field) and any(map(says_fault, novel)) and not any(map(says_fault, change.old)):
             return "misread"
-        if field.type == "money" and _has_slipped(change):
+        if field.type == "money" and _has_slipped(change) and not self._is_more_usual(change):
             return "misread"
         if is_read_elsewhere or not change.is_telling:
             return None

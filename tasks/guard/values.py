@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from untemplate.engine.identity import is_volatile
 from untemplate.schemas.guard import JUMP, is_most, is_nearly_all
-from untemplate.schemas.records import Values
 from untemplate.schemas.runs import Example, SymptomKind
 from untemplate.tasks.guard.causes import Causes, ratio_of
 from untemplate.tasks.guard.comparison import Change
@@ -80,7 +79,8 @@ class ValueChanges:
         for commonest, _ in Counter(change.new for change in changed).most_common(1):
             same = [change for change in changed if change.new == commonest]
             if len({change.old for change in same}) >= max(self.comparison.few, 2) and is_widespread(same):
-                along = [n for n, values in self._arrivals().items() if values.get(name) == commonest]
+                firsts = self.comparison.new_values(self._first_values(name))
+                along = [n for n, values in firsts.items() if values[name] == commonest]
                 finding = self._finding("implausible", "has become one and the same in {}", same)
                 finding.along = along
                 yield finding
@@ -105,7 +105,7 @@ class ValueChanges:
         night = self.night
         if not is_volatile(self.comparison.leaves[change.field]) or self._cause(change) in ("shifted", "moved"):
             return True
-        if self._cause(change) == "edited":
+        if self._cause(change) in ("edited", "relearned"):
             return False
         hold = night.held.get((change.record.id, change.field))
         if hold and hold.kind == "changed" and (change.has_moved or hold.refused == _shown(change.new)):
@@ -124,8 +124,10 @@ class ValueChanges:
                 return (template,)
         return None
 
-    def _arrivals(self) -> dict[int, Values]:
-        return self.comparison.new_values([record.id for record in self.comparison.arrived])
+    def _first_values(self, name: str) -> list[int]:
+        """The records that have the field and no last good value of it: new ones, and those that lacked it."""
+        filled = [change.record.id for change in self.by_field[name] if change.new and not change.old]
+        return [*(record.id for record in self.comparison.arrived if name in record.fields), *filled]
 
     def _finding(
         self,
@@ -137,12 +139,10 @@ class ValueChanges:
         holds: bool = True,
         along: bool = False,
     ) -> Finding:
-        """With `along`, the rule itself is in doubt, so the values that it reads in new records are left out."""
+        """With `along`, the rule itself is in doubt, so values that have no last good ones are left out."""
         name, (template,) = changes[0].field, scope
-        arrivals = [record.id for record in self.comparison.arrived if along and name in record.fields]
-        return Finding(
-            kind, what, examples_of(changes), self.night.size(name, template), name, template, holds, arrivals
-        )
+        firsts = self._first_values(name) if along else []
+        return Finding(kind, what, examples_of(changes), self.night.size(name, template), name, template, holds, firsts)
 
 
 def examples_of(changes: Iterable[Change]) -> dict[int, Example]:

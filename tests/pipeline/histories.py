@@ -53,7 +53,7 @@ class History(Stages):
         self.stock = {number: product(number) for number in range(SIZE)}
         self.next_number, self.notices = SIZE, {}
         self.maker, self.has_weight, self.has_newer = "maker", True, False
-        self.banner = ""
+        self.banner, self.accepted = "", set()
         self.corrections = {}  # (code, wrong maker) -> right one
         self.sources, self.score = {"shop": "shop"}, Score()
         self.recovery()
@@ -228,6 +228,7 @@ class History(Stages):
             state = load_snapshot(Workspace(self.out), run_id)
             make_current(Workspace(self.out), state)
             self.tables = {run: table for run, table in self.tables.items() if run <= run_id}
+            self.accepted &= self.tables.keys()
             self.last, self.job.fields = self.last._replace(sites=state.sites), state.fields
 
     EVENTS = (trade, trade, trade, sale, sale, sale_ends, sell_out, delisting, redesign, new_template, clearance)
@@ -284,18 +285,25 @@ class History(Stages):
     def is_well(self):
         return not (self.spoil_page or self.spoil_record or self.bad_pin or self.missing or self.drained)
 
+    @property
+    def best(self):
+        """The most records that a run has had since the user last accepted a loss."""
+        since = max(self.accepted, default=0)
+        return max(len(table) for run_id, table in self.tables.items() if run_id >= since)
+
     def has_truly_changed(self):
         """Whether the shop has really lost so many records since the last run, or its best, that a hold is right."""
         codes = {record["code"] for record in self.stock.values()}
         last = [row for row in self.tables[max(self.tables)] if "code" in row]
-        best = max(map(len, self.tables.values()))
         gone = [row for row in last if row["code"] not in codes]
-        return len(gone) > LARGE * min(len(last), SIZE) or len(codes) < (1 - LARGE) * best
+        return len(gone) > LARGE * min(len(last), SIZE) or len(codes) < (1 - LARGE) * self.best
 
     def judge_night(self, accept=False):
         before, is_large = cells_of(self.tables[max(self.tables)]), self.has_truly_changed()
         night = self.night(accept=accept)
         rows = self.tables[self.job.run_id] = self.table()
+        if accept:
+            self.accepted.add(self.job.run_id)
         table, truth, told = cells_of(rows), cells_of(self.truth()), ", ".join(self.score.events)
         wrong = {cell for cell, value in table.items() if truth.get(cell) != value and before.get(cell) != value}
         wrong |= {
@@ -330,7 +338,7 @@ class History(Stages):
         }
         if any(cell not in blank and cell[0] not in vanished for cell in lost):
             return False
-        best = max(map(len, self.tables.values()))
+        best = self.best
         blanked = [name for _, name in blank & absent]
         is_drained = any(blanked.count(name) >= FEW and blanked.count(name) > BLANK * best for name in blanked)
         return len(self.tables[self.job.run_id]) >= (1 - LARGE) * best and not is_drained

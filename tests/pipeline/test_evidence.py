@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from pipeline import storefront
-from pipeline.shops import product, without
+from pipeline.shops import product, truth, without, write_table
 from pipeline.stages import Stages
 from pipeline.storefront import cards
 
@@ -98,7 +98,20 @@ def test_prices_are_found_again_when_they_all_change_on_the_night_of_a_redesign(
     assert column(shops, "price") == prices(ALL, 0.9)
 
 
-def test_new_items_in_a_new_template_are_learned_and_reported(shops):
+def test_a_sale_on_the_night_of_new_seeds_is_not_held(shops):
+    def reduced(record):
+        was = float(record["price"])
+        return record | {"sale": storefront.SALES[7], "was": was, "price": round(was * 0.8, 2)}
+
+    write_table(shops.folder / "seeds.csv", truth([2, 3]) + truth([8, 9], lambda r: r | {"price": reduced(r)["price"]}))
+    shops.put("shop", range(8, 16), cards, reduced)
+    assert not shops.night().held
+    assert column(shops, "price") == sorted(prices(range(8)) + prices(range(8, 16), 0.8))
+
+
+@pytest.mark.parametrize("seeds", [range(4), range(5)], ids=["reused", "learned again"])
+def test_new_items_in_a_new_template_are_learned_and_reported(shops, seeds):
+    write_table(shops.folder / "seeds.csv", [product(number) for number in seeds])
     shops.put("shop", [20, 21], storefront.newer)
     assert [alert.kind for alert in shops.night().alerts] == ["drift"]
     assert (column(shops, "title"), column(shops, "price")) == (titles([*ALL, 20, 21]), prices([*ALL, 20, 21]))

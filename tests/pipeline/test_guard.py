@@ -175,14 +175,16 @@ def test_prices_are_held_if_it_is_the_reading_that_changed(site, cause):
 )
 def test_a_column_that_all_jumps_or_turns_the_same_is_held(site, field, spoil):
     site.night(details(range(20)))
-    assert site.night(details(range(21), lambda r: r | {field: spoil(r[field])})) == [("implausible", field)]
-    assert site.values(field) == of(field, range(20))
+    for _ in range(2):  # on the second night, the last record is no longer new
+        assert site.night(details(range(21), lambda r: r | {field: spoil(r[field])})) == [("implausible", field)]
+        assert site.values(field) == of(field, range(20))
 
 
-def test_one_price_in_cents_is_held(site):
+def test_one_price_in_cents_is_held_but_its_mending_is_not(site):
     site.night(details(range(20)))
     in_cents = details([0], lambda record: record | {"price": f"{float(record['price']) * 100:.2f}"})
     assert site.night(details(range(20)) | in_cents) == [("changed", "price")]
+    assert site.night(details(range(20)) | in_cents, accept=True) == site.night(details(range(20))) == []
 
 
 @pytest.mark.parametrize(
