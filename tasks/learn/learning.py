@@ -97,18 +97,16 @@ def learn_leftovers(job: Job, attempt: Attempt, reader: ShardReader) -> ShardRea
     pages = reader.readings(map(READINGS.field, ["template_id", "fault", "records"]))
     barren = pages.filter((pc.field("records") == 0) & pc.field("fault").is_null())
     leftovers = barren.filter(pc.field("template_id").is_null())
-    more = None
-    if is_reused and last and len(barren):
+    more = _learn(job, attempt, leftovers, [], by_meaning=False) if len(leftovers) and not is_reused else None
+    if last and len(barren) and not (more and more.rules):
         # Only news can teach more than last time. News in a template without rules may be what that was lacking.
-        news = barren.filter(pc.field("page").isin(touched_pages(barren, workspace.read_table(last.pages))))
+        news = barren.filter(pc.field("page").isin(_news(job, attempt, last, barren)))
         retried = pc.unique(news["template_id"])
         leftovers = barren.filter(pc.is_in(barren["template_id"], retried))
         spec = spec.model_copy(
             update={"templates": tuple(t for t in spec.templates if t.id not in retried.to_pylist())}
         )
         more = _learn_news(job, attempt, spec, news, leftovers) if len(news) else None
-    elif len(leftovers):
-        more = _learn(job, attempt, leftovers, [], by_meaning=False)
     if not more or not more.rules:
         return reader
     from untemplate.engine.learn import combine  # slow to import
@@ -117,6 +115,14 @@ def learn_leftovers(job: Job, attempt: Attempt, reader: ShardReader) -> ShardRea
     # Pages that were read without their links have to be read again.
     base = reader.key if both.joins_by_link == spec.joins_by_link else None
     return ShardReader.of(job, attempt.site, workspace.keep(both.to_json()), base=base)
+
+
+def _news(job: Job, attempt: Attempt, last: SiteResult, barren: pa.Table) -> pa.Array:
+    """The pages to try again. A new wrapper has had its chance with all but the new ones that should have records."""
+    last_pages = job.workspace.read_table(last.pages)
+    if attempt.kind == "reuse":
+        return touched_pages(barren, last_pages)
+    return pa.array(PageLinks(job.main_workspace, attempt.site, last_pages).expected_records(barren), pa.string())
 
 
 def _learn_news(job: Job, attempt: Attempt, spec: WrapperSpec, news: pa.Table, pages: pa.Table) -> WrapperSpec | None:
