@@ -72,7 +72,8 @@ class Inputs:
                 writer.writerow({n: cell.translate(table) if n in self.varied else cell for n, cell in cells.items()})
         lines = ['entity = "item"', 'seeds = "seeds.csv"']
         for name, field in self.fields.items():
-            lines += [f"[fields.{json.dumps(name)}]", *(f"{k} = {json.dumps(v)}" for k, v in dict(field).items())]
+            given = field.model_dump(exclude_defaults=True)
+            lines += [f"[fields.{json.dumps(name)}]", *(f"{k} = {json.dumps(v)}" for k, v in given.items())]
         lines += ["[[sites]]", 'name = "site"', f'source = "{self.site(pages).name}"']
         (project := self.folder / "project.toml").write_text("\n".join(lines), encoding="utf-8")
         return project
