@@ -12,6 +12,7 @@ from typing import Any
 TEMPORARY_SETTINGS = {
     "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
     "PREFECT_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
+    "PREFECT_SERVER_UI_ENABLED": "false",
 }
 POLL_SECONDS = 0.01
 
@@ -35,7 +36,7 @@ def main(port: int | None) -> None:
     from prefect.server.api.server import create_app
 
     server = uvicorn.Server(uvicorn.Config(create_app(ephemeral=port is None), log_level="error", lifespan="on"))
-    asyncio.run(_serve(server, listener, url, filelock.FileLock(settings.home / "untemplate-start.lock")))
+    asyncio.run(_serve(server, listener, url, filelock.FileLock(settings.home / "untemplate-start.lock"), port is None))
 
 
 def _watch_input() -> None:
@@ -46,11 +47,14 @@ def _watch_input() -> None:
         os._exit(0)
 
 
-async def _serve(server: Any, listener: socket.socket, url: str, starting: Any) -> None:
+async def _serve(server: Any, listener: socket.socket, url: str, starting: Any, is_temporary: bool) -> None:
+    from prefect.settings import temporary_settings
+
     # Two servers must not migrate one database at once, and none may stop halfway through.
     with starting:
         _has_database_open.set()
-        serving = asyncio.create_task(server.serve([listener]))
+        with temporary_settings(await _spared_work() if is_temporary else {}):
+            serving = asyncio.create_task(server.serve([listener]))
         while not server.started and not serving.done():
             await asyncio.sleep(POLL_SECONDS)
     gc.freeze()
@@ -62,6 +66,22 @@ async def _serve(server: Any, listener: socket.socket, url: str, starting: Any) 
     finally:
         server.should_exit = True
         await serving
+
+
+async def _spared_work() -> dict[Any, bool]:
+    """Settings for a temporary server. The services for automations take a tenth of its time, and few have any."""
+    from prefect import settings
+    from prefect.server.database import provide_database_interface
+    from prefect.server.events.models.automations import count_automations_for_workspace
+
+    database = provide_database_interface()
+    if settings.PREFECT_API_DATABASE_MIGRATE_ON_START.value():
+        await database.create_db()
+    spared = [settings.PREFECT_API_DATABASE_MIGRATE_ON_START]
+    async with database.session_context() as session:
+        if not await count_automations_for_workspace(session):
+            spared.append(settings.PREFECT_API_SERVICES_TRIGGERS_ENABLED)
+    return dict.fromkeys(spared, False)
 
 
 if __name__ == "__main__":

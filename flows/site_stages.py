@@ -9,10 +9,10 @@ from untemplate.flows import steps
 from untemplate.flows.runner import Runner, Step
 from untemplate.flows.tally import Tally
 from untemplate.flows.workers import is_worth_a_pool
-from untemplate.schemas.project import is_url
 from untemplate.schemas.records import FetchedSite
 from untemplate.schemas.runs import SiteResult
-from untemplate.tasks.fetch.sources import is_url_list
+from untemplate.tasks.fetch.parts import Part
+from untemplate.tasks.fetch.sources import is_crawled
 from untemplate.tasks.job import Job
 from untemplate.tasks.learn.attempts import Attempt, first_attempts, next_attempts, unchanged_result
 from untemplate.tasks.learn.outcomes import outcome
@@ -31,14 +31,22 @@ class SiteStages:
         self.parsed: Counter[str] = Counter()
 
     def fetch(self) -> list[FetchedSite]:
-        sites = self.job.sites
-        crawled = [any(is_url(source) or is_url_list(source) for source in site.source) for site in sites.values()]
-        sizes = [math.inf if is_crawled else 0 for is_crawled in crawled]  # crawls wait side by side
         with self.tally.stage("fetch") as counts:
-            fetched = self.runner.each(steps.fetch, [{"job": self.job, "site": site} for site in sites], sizes)
-            for site in fetched:
+            fetched = self._fetch({site: [] for site in self.job.sites})
+            divided = {site: parts for site, parts in fetched.items() if isinstance(parts, list)}
+            parts = [part for own in divided.values() for part in own]
+            pooled = self._pooled(sum(part.size for part in parts))
+            self.runner.each(steps.store, [{"part": part, "pooled": pooled} for part in parts])
+            fetched |= self._fetch(divided)
+            for site in fetched.values():
                 counts.update(sites=1, pages=site.pages, bytes=site.size)
-        return fetched
+        return list(fetched.values())
+
+    def _fetch(self, stored_parts: Mapping[str, list[Part]]) -> dict[str, Any]:
+        calls = [{"job": self.job, "site": site, "stored_parts": parts} for site, parts in stored_parts.items()]
+        crawled = [any(map(is_crawled, self.job.sites[site].source)) for site in stored_parts]
+        sizes = [math.inf if waits else 0 for waits in crawled]  # crawls wait side by side
+        return dict(zip(stored_parts, self.runner.each(steps.fetch, calls, sizes), strict=True))
 
     def read_documents(self, sites: Sequence[FetchedSite]) -> Stage:
         with self.tally.stage("documents") as counts:

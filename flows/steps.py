@@ -15,6 +15,7 @@ from untemplate.tasks import publish as publishing
 from untemplate.tasks.assess import assess_sites
 from untemplate.tasks.extract import documents, results, shards
 from untemplate.tasks.fetch import fetch_site
+from untemplate.tasks.fetch.parts import Part, store_part
 from untemplate.tasks.guard import guard_site
 from untemplate.tasks.job import Job
 from untemplate.tasks.learn import discovery, learning, seed_pool
@@ -67,8 +68,14 @@ def part(function: Callable[[Any], Any], item: Any) -> Any:
 
 
 @step("fetch {site}")
-def fetch(job: Job, site: str) -> FetchedSite:
-    return fetch_site(job, site, read_secret, stoppable(reporter()))
+def fetch(job: Job, site: str, stored_parts: Sequence[Part] = ()) -> FetchedSite | list[Part]:
+    return fetch_site(job, site, read_secret, stoppable(reporter()), stored_parts)
+
+
+@step("store {part.site} {part.number}")
+def store(part: Part, pooled: bool) -> None:
+    report = stoppable(reporter())
+    compute(pooled, store_part, part, None if pooled else report)
 
 
 @step()

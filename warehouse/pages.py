@@ -1,7 +1,7 @@
 """The page store: for each site, shards that never change, and an index of the current version of each page."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -62,10 +62,7 @@ class PageStore:
         return self.workspace.read_table(self.index_file) if found else PAGE_INDEX.empty_table()
 
     def write_index(self, entries: Iterable[Entry]) -> None:
-        ordered = sorted(entries, key=lambda entry: entry.page)
-        columns = {name: [getattr(entry, name) for entry in ordered] for name in PAGE_INDEX.names}
-        index = pa.table(columns, schema=PAGE_INDEX.with_metadata(FORMAT_METADATA))
-        self.workspace.write_table(self.index_file, index)
+        self.workspace.write_table(self.index_file, index_of(sorted(entries, key=lambda entry: entry.page)))
 
     def read_shard(self, shard: str) -> Iterator[Page]:
         with self._open(shard) as file:
@@ -133,6 +130,11 @@ class PageStore:
 
     def _open(self, shard: str) -> pa.NativeFile:
         return self.workspace.open(f"{self.folder}/{shard}")
+
+
+def index_of(entries: Sequence[Entry]) -> pa.Table:
+    columns = {name: [getattr(entry, name) for entry in entries] for name in PAGE_INDEX.names}
+    return pa.table(columns, schema=PAGE_INDEX.with_metadata(FORMAT_METADATA))
 
 
 def entries_of(index: pa.Table) -> list[Entry]:

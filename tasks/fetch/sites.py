@@ -1,10 +1,10 @@
 """One site's sources, compared with what the store already holds."""
 
 import heapq
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,8 @@ from untemplate.schemas.project import Site, is_url
 from untemplate.schemas.records import FetchedSite, RawPage
 from untemplate.tasks.fetch import sources
 from untemplate.tasks.fetch.credentials import resolve_credentials
+from untemplate.tasks.fetch.index import IndexBuilder, OldIndex
+from untemplate.tasks.fetch.parts import Part, SavedFile, divide, stored_entries
 from untemplate.tasks.fetch.sources import SourceFile
 from untemplate.tasks.job import Job
 from untemplate.warehouse.locking import locked
@@ -26,12 +28,6 @@ from untemplate.warehouse.workspace import Workspace, digest
 
 if TYPE_CHECKING:
     from untemplate.tasks.fetch.crawl import ResumableCrawl
-
-PAGES_PER_REPORT = 200
-
-
-def _is_crawled(source: str) -> bool:
-    return is_url(source) or sources.is_url_list(source)
 
 
 def check_site(site: Site) -> None:
@@ -43,7 +39,7 @@ def check_site(site: Site) -> None:
 
 def check_crawl(site: Site) -> None:
     """Raises InputError unless this machine has the secrets, the browser and the proxy that the site's crawl needs."""
-    if not (crawled := list(filter(_is_crawled, site.source))):
+    if not (crawled := list(filter(sources.is_crawled, site.source))):
         return
     from untemplate.engine.crawl import urls
     from untemplate.engine.crawl.http import proxies
@@ -57,117 +53,76 @@ def check_crawl(site: Site) -> None:
         proxies.proxy_for(origin)
 
 
-class IndexBuilder:
-    """The new index of a site, as it is gathered. Only new or changed pages reach the writer."""
-
-    def __init__(self, old: Iterable[Entry], writer: ShardWriter, report: Callable[[int], None]) -> None:
-        self.writer, self.report = writer, report
-        self.entries: dict[str, Entry] = {}
-        self.source_of: dict[str, str] = {}
-        self.containers: set[str] = set()
-        self.old_by_stamp: dict[str | None, list[Entry]] = defaultdict(list)
-        self.old_copies: dict[tuple[str, str | None], Entry] = {}
-        for entry in old:
-            self.old_by_stamp[entry.stamp].append(entry)
-            if entry.shard:
-                self.old_copies[entry.name, entry.digest] = entry
-
-    def add_page(self, source: str, page: RawPage, stamp: str | None) -> None:
-        entry = Entry(page.name, page.name, stamp, page.status, page.reason)
-        if page.status is None:
-            entry.digest, entry.size = digest(page.body, page.content_type), len(page.body)
-            if copy := self.old_copies.get((page.name, entry.digest)):
-                entry.shard, entry.row, entry.fetched_at = copy.shard, copy.row, copy.fetched_at
-            else:
-                self.writer.add(entry, page)
-        self.add(source, entry)
-
-    def add(self, source: str, entry: Entry) -> None:
-        """Two sources may use one name for different pages. Within a source, a name is one page, and the last wins."""
-        name = entry.name
-        if self.source_of.get(name, source) != source:
-            name = f"{source}/{name}"
-        if earlier := self.entries.get(name):
-            unused = next(other for number in count(1) if (other := f"{name} ({number})") not in self.entries)
-            # A page without a body, such as a revisit record, replaces nothing.
-            loser, entry = (entry, earlier) if entry.status and not earlier.status else (earlier, entry)
-            reason = loser.reason or "a later page in the source has the same name"
-            self.entries[unused] = Entry(unused, loser.name, loser.stamp, loser.status or "skipped", reason)
-        entry.page, self.entries[name], self.source_of[name] = name, entry, source
-        if len(self.entries) % PAGES_PER_REPORT == 0:
-            self.report(len(self.entries))
-
-    def add_file(self, source: str, file: SourceFile) -> None:
-        stamp = file.stamp
-        if (known := self.old_by_stamp.get(stamp)) and not any(entry.status == "failed" for entry in known):
-            for entry in sorted(known, key=lambda entry: entry.status is None):
-                self.add(source, replace(entry))
-        else:
-            for page in sources.pages_in(file):
-                self.add_page(source, page, stamp)
-            if file.holds_many:
-                self.containers.add(file.name)
-
-    def keep_what_failed(self) -> None:
-        """A page that cannot be read now, or may lie in the unread rest of a damaged file, keeps its stored copy."""
-        damaged = next((e for e in self.entries.values() if e.status == "failed" and e.name in self.containers), None)
-        for old in self.old_copies.values():
-            now = self.entries.get(old.page)
-            if now and now.status == "failed":
-                self.entries[old.page] = replace(old, stamp=now.stamp, status="failed", reason=now.reason)
-            elif now is None and damaged:
-                self.entries[old.page] = replace(old, status="failed", reason=f"{damaged.page} {damaged.reason}")
-
-
 def fetch_site(
     job: Job,
     name: str,
     secret: Callable[[str], str] | None = None,
     report: Callable[[Progress], None] = lambda _: None,
-) -> FetchedSite:
+    stored_parts: Sequence[Part] = (),
+) -> FetchedSite | list[Part]:
+    """If there are many saved pages to store, it only divides them. Call it again once the parts are stored."""
     site, store = job.sites[name], PageStore(job.workspace, name)
-    crawled = _update(job, site, store, secret, report) if job.fetch or name not in job.previous.sites else None
+    crawled = None
+    if job.fetch or name not in job.previous.sites:
+        old, files = OldIndex(entries_of(store.index())), _saved_files(job, site)
+        if not job.sample and not stored_parts:
+            unread = {file.stamp: file for file in files if not old.has_file(file.stamp)}
+            if parts := divide(job.workspace, name, list(unread.values()), job.stamp):
+                return parts
+        with ShardWriter(store) as writer:
+            builder = IndexBuilder(old, writer, lambda done: report(Progress("fetch", done, 0, name)))
+            if job.sample:
+                _add_sample(builder, files, job.sample)
+            else:
+                _add_saved(builder, files, stored_entries(job.workspace, stored_parts))
+            if urls := list(filter(sources.is_crawled, site.source)):
+                crawled = _add_crawled(job, builder, site, urls, secret, report)
+        builder.keep_what_failed()
+        store.write_index(builder.entries.values())
+        if crawled and not job.sample:
+            crawled.commit()
+    return _described(site, store, crawled)
+
+
+def _described(site: Site, store: PageStore, crawled: "ResumableCrawl | None") -> FetchedSite:
     index = store.index()
-    tables = [SourceFile(source, source, is_source=True).stamp for source in site.source if is_table(source)]
+    tables = [SourceFile(source, source, is_source=True).look()[0] for source in site.source if is_table(source)]
     version = digest(tables, *(index[column].to_pylist() for column in ("page", "digest", "status", "reason")))
-    stored = FetchedSite(name, version, pc.count(index["shard"]).as_py(), pc.sum(index["size"], min_count=0).as_py())
+    pages, size = pc.count(index["shard"]).as_py(), pc.sum(index["size"], min_count=0).as_py()
     if not crawled:
-        return stored
-    return stored._replace(notes=tuple(crawled.notes), waiting=crawled.waiting, rows_left=tuple(crawled.rows_left))
+        return FetchedSite(site.name, version, pages, size)
+    return FetchedSite(site.name, version, pages, size, tuple(crawled.notes), crawled.waiting, tuple(crawled.rows_left))
 
 
-def _update(
-    job: Job, site: Site, store: PageStore, secret: Callable[[str], str] | None, report: Callable[[Progress], None]
-) -> "ResumableCrawl | None":
-    saved = [source for source in site.source if not is_table(source) and not _is_crawled(source)]
-    labels = [Path(source).name for source in saved]
-    uses, crawled = Counter(labels), None
-    with ShardWriter(store) as writer:
-        builder = IndexBuilder(
-            entries_of(store.index()), writer, lambda done: report(Progress("fetch", done, 0, site.name))
-        )
-        for number, (source, label) in enumerate(zip(saved, labels, strict=True), 1):
-            label = label if uses[label] == 1 else f"{label} ({number})"
-            _add_saved(job, builder, source, label)
-        if urls := list(filter(_is_crawled, site.source)):
-            crawled = _add_crawled(job, builder, site, urls, secret, report)
-    builder.keep_what_failed()
-    store.write_index(builder.entries.values())
-    if crawled and not job.sample:
-        crawled.commit()
-    return crawled
+def _saved_files(job: Job, site: Site) -> list[SavedFile]:
+    saved = [source for source in site.source if not is_table(source) and not sources.is_crawled(source)]
+    uses = Counter(Path(source).name for source in saved)
+    files: list[SavedFile] = []
+    for number, source in enumerate(saved, 1):
+        name = Path(source).name
+        label = name if uses[name] == 1 else f"{name} ({number})"
+        files += (SavedFile(label, file, *file.look()) for file in sources.list_files(source, exclude=job.out))
+    return files
 
 
-def _add_saved(job: Job, builder: IndexBuilder, source: str, label: str) -> None:
-    files = sources.list_files(source, exclude=job.out)
-    if job.sample:
-        ranked = sorted(files, key=lambda file: sample_rank(file.name))
-        pages = (page for file in ranked[: job.sample] for page in sources.pages_in(file))
-        for page in heapq.nsmallest(job.sample, pages, key=lambda page: (bool(page.status), sample_rank(page.name))):
-            builder.add_page(label, page, "sample")
-    else:
-        for file in files:
-            builder.add_file(label, file)
+def _add_saved(builder: IndexBuilder, files: Sequence[SavedFile], stored: Mapping[str | None, list[Entry]]) -> None:
+    for source, file, stamp, _ in files:
+        entries: Iterable[Entry]
+        if stamp in stored:
+            entries = map(replace, stored[stamp])  # two sources may name one file
+        elif builder.old.has_file(stamp):
+            entries = builder.old.entries_of_file(stamp)
+        else:
+            entries = (builder.old.store(page, stamp, builder.writer) for page in sources.pages_in(file))
+        builder.add_file(source, file, entries)
+
+
+def _add_sample(builder: IndexBuilder, files: Sequence[SavedFile], size: int) -> None:
+    for source, own in groupby(files, key=lambda saved: saved.source):
+        chosen = heapq.nsmallest(size, own, key=lambda saved: sample_rank(saved.file.name))
+        pages = (page for saved in chosen for page in sources.pages_in(saved.file))
+        for page in heapq.nsmallest(size, pages, key=lambda page: (bool(page.status), sample_rank(page.name))):
+            builder.add_page(source, page, "sample")
 
 
 def _add_crawled(
@@ -180,7 +135,7 @@ def _add_crawled(
 ) -> "ResumableCrawl":
     from untemplate.tasks.fetch.crawl import crawl
 
-    held = {entry.name: entry for entry in builder.old_by_stamp[None] if entry.shard and not job.sample}
+    held = {entry.name: entry for entry in builder.old.by_stamp[None] if entry.shard and not job.sample}
     main = job.main_workspace  # a sample's journal is there for the full crawl to carry on from
     crawled = crawl(
         site,

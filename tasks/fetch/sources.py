@@ -10,6 +10,7 @@ import time
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -33,7 +34,7 @@ BODY_COLUMNS = ("body", "html", "content", "raw", "text")
 PARQUET_BATCH_ROWS = 64
 # Archives that are built to be reproducible date their files to 1970 or 1980.
 EARLIEST_SAVING = datetime(1995, 1, 1, tzinfo=UTC).timestamp()
-
+WHOLE = slice(None)
 
 READ_ERRORS = (
     *(OSError, EOFError, DamagedFile, pa.ArrowException, tarfile.TarError, zipfile.BadZipFile),
@@ -51,18 +52,28 @@ class SourceFile(NamedTuple):
         suffixes = (".zip", ".har", *TAR_SUFFIXES, *WARC_SUFFIXES, *PARQUET_SUFFIXES)
         return self.name.lower().endswith(suffixes) or os.path.isdir(self.path)  # noqa: PTH112
 
-    @property
-    def stamp(self) -> str:
-        """Differs whenever the content may."""
+    def look(self) -> tuple[str, int]:
+        """A stamp that differs whenever the content may, and the size."""
         try:
             stat = os.stat(self.path)  # noqa: PTH116 (pathlib is the larger part of the cost of an unchanged run)
         except OSError:
-            return digest(self.path)
-        return digest([self.path, self.name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns])
+            return digest(self.path), 0
+        return digest([self.path, self.name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]), stat.st_size
+
+
+class Section(NamedTuple):
+    """The least of a file that can be read by itself."""
+
+    pages: int
+    size: int
 
 
 def is_url_list(source: str) -> bool:
     return source.lower().endswith((".txt", ".urls", ".list")) and Path(source).is_file()
+
+
+def is_crawled(source: str) -> bool:
+    return is_url(source) or is_url_list(source)
 
 
 def read_url_list(source: str) -> list[str]:
@@ -103,14 +114,28 @@ def list_files(source: str, exclude: str) -> Iterator[SourceFile]:
         yield SourceFile(error.filename, _text(Path(error.filename).relative_to(root).as_posix()), is_source=False)
 
 
-def read_file(file: SourceFile) -> Iterator[RawPage]:
-    """The pages in a file. Raises one of READ_ERRORS where it is damaged."""
+def sections_of(file: SourceFile) -> list[Section]:
+    """The members of a zip file or the row groups of a Parquet file. Any other can only be read from its start."""
+    name = file.name.lower()
+    with suppress(*READ_ERRORS):  # reading it will report the damage
+        if name.endswith(".zip"):
+            with zipfile.ZipFile(file.path) as archive:
+                return [Section(1, member.file_size) for member in archive.infolist()]
+        if name.endswith(PARQUET_SUFFIXES):
+            metadata = pq.read_metadata(file.path)
+            groups = map(metadata.row_group, range(metadata.num_row_groups))
+            return [Section(group.num_rows, group.total_byte_size) for group in groups]
+    return []
+
+
+def read_file(file: SourceFile, sections: slice = WHOLE) -> Iterator[RawPage]:
+    """The pages in a file, or in some of its sections. Raises one of READ_ERRORS where it is damaged."""
     name = file.name.lower()
     prefix = "" if file.is_source else f"{file.name}/"
     if not os.path.isfile(file.path):  # noqa: PTH113
         raise DamagedFile("it is not a regular file")
     if name.endswith(".zip"):
-        yield from _read_zip(file.path, prefix)
+        yield from _read_zip(file.path, prefix, sections)
     elif name.endswith(TAR_SUFFIXES):
         yield from _read_tar(file.path, prefix)
     elif name.endswith(WARC_SUFFIXES):
@@ -122,16 +147,16 @@ def read_file(file: SourceFile) -> Iterator[RawPage]:
 
         yield from read_har(file.path)
     elif name.endswith(PARQUET_SUFFIXES):
-        yield from _read_parquet(file.path, file.name)
+        yield from _read_parquet(file.path, file.name, sections)
     else:
         saved_at = _saving_time(os.path.getmtime(file.path))  # noqa: PTH204
-        yield _saved_page(file.name, saved_at, lambda: open(file.path, "rb"))  # noqa: PTH123, SIM115
+        yield _saved_page(file.name, saved_at, lambda: open(file.path, "rb", buffering=0))  # noqa: PTH123, SIM115
 
 
-def pages_in(file: SourceFile) -> Iterator[RawPage]:
+def pages_in(file: SourceFile, sections: slice = WHOLE) -> Iterator[RawPage]:
     """Like `read_file`, but a damaged file ends with a failed page."""
     try:
-        yield from read_file(file)
+        yield from read_file(file, sections)
     except READ_ERRORS as error:
         yield RawPage(file.name, status="failed", reason=f"cannot be read: {error}")
 
@@ -171,9 +196,9 @@ def _saved_page(name: str, saved_at: datetime | None, opener: Callable[[], IO[by
     return sized_page(name, body, fetched_at=saved_at)
 
 
-def _read_zip(path: str, prefix: str) -> Iterator[RawPage]:
+def _read_zip(path: str, prefix: str, members: slice) -> Iterator[RawPage]:
     with zipfile.ZipFile(path) as archive:
-        for member in archive.infolist():
+        for member in archive.infolist()[members]:
             if not member.is_dir():
                 name = prefix + member.filename.removeprefix("./")
                 saved_at = _saving_time(time.mktime((*member.date_time, 0, 0, -1)))
@@ -192,7 +217,7 @@ def _read_tar(path: str, prefix: str) -> Iterator[RawPage]:
                 yield _saved_page(name, _saving_time(member.mtime), opener)
 
 
-def _read_parquet(path: str, file_name: str) -> Iterator[RawPage]:
+def _read_parquet(path: str, file_name: str, row_groups: slice) -> Iterator[RawPage]:
     with pq.ParquetFile(path) as file:
         columns = {name.lower(): name for name in file.schema_arrow.names}
         name_column = next((columns[name] for name in NAME_COLUMNS if name in columns), None)
@@ -200,8 +225,10 @@ def _read_parquet(path: str, file_name: str) -> Iterator[RawPage]:
         if body_column is None:
             raise DamagedFile(f"it has no column of pages (one of {', '.join(BODY_COLUMNS)})")
         wanted = [name_column, body_column, columns.get("content_type"), columns.get("headers")]
-        batches = file.iter_batches(PARQUET_BATCH_ROWS, columns=list(filter(None, wanted)))
-        for number, row in enumerate(row for batch in batches for row in batch.to_pylist()):
+        groups = range(file.num_row_groups)[row_groups]
+        first_row = sum(file.metadata.row_group(group).num_rows for group in range(groups.start))
+        batches = file.iter_batches(PARQUET_BATCH_ROWS, list(groups), list(filter(None, wanted)))
+        for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), first_row):
             name, body, content_type, headers = map(row.get, wanted)
             headers = _headers(headers)
             content_type = content_type or {key.lower(): value for key, value in headers.items()}.get("content-type")

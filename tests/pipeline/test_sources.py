@@ -56,7 +56,7 @@ def test_a_warc_keeps_headers_and_its_last_good_capture(tmp_path):
     ]
     shard = pq.read_table(tmp_path / "out/store/shop" / index[SITE]["shard"])
     assert dict(shard["headers"][0].as_py())["Content-Type"] == "text/html; charset=gbk"
-    assert shard.schema.metadata[b"untemplate.format"] == b"2"
+    assert shard.schema.metadata[b"untemplate.format"] == b"3"
 
 
 def test_what_is_not_a_page_is_listed_with_its_reason(tmp_path):
@@ -101,7 +101,7 @@ def test_only_changed_files_are_read_and_only_changed_pages_stored(tmp_path, mon
     (tmp_path / "pages/deep/b").unlink()
     read, read_file = [], sources.read_file
     monkeypatch.setattr(sources, "check_source", lambda source: None)
-    monkeypatch.setattr(sources, "read_file", lambda file: read.append(file.name) or read_file(file))
+    monkeypatch.setattr(sources, "read_file", lambda file, part: read.append(file.name) or read_file(file, part))
     assert "deep/b" not in fetch(tmp_path, ["pages", "p.zip"])
     assert read == ["a.html"]
 
