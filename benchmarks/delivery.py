@@ -83,6 +83,8 @@ def main(rows: int) -> None:
             psql("CHECKPOINT")
             costs[f"untemplate, refresh with {percent}% of rows changed"] = cost(deliver)
         psql("SELECT count(*) AS rows, sum(film.price - keyed.price) AS raised FROM keyed JOIN film USING (entity_id)")
+        psql("CHECKPOINT")
+        costs["a bare UPDATE of one column in all rows"] = cost(lambda: psql("UPDATE keyed SET price = price + 1"))
     (keyed_wall, keyed_cpu), (bare_wall, bare_cpu), *_ = costs.values()
     print(f"{rows:,} rows; in brackets, times COPY with and without the key")
     for name, (wall, cpu) in costs.items():

@@ -22,30 +22,40 @@ class Refresh:
         ]
         self.same_key = " AND ".join(f"{self._old(name)} = {self._new(name)}" for name in self.table.key)
         self.is_leaving = f"NOT EXISTS (SELECT 1 FROM {self.incoming} WHERE {self.same_key})"
+        self.had, staying = self._count_rows()
+        self.leaving, self.arriving = self.had - staying, self.table.count_rows() - staying
 
-    def count_leaving(self) -> int:
-        return int(self.database.sql(f"SELECT count(*) FROM {self.target} WHERE {self.is_leaving}").scalar_one())
+    def _count_rows(self) -> tuple[int, int]:
+        """Those in the target, and those of them that stay. One join here can spare two later."""
+        joined = f"{self.target} LEFT JOIN {self.incoming} ON {self.same_key}"
+        had, staying = self.database.sql(f"SELECT count(*), count({self._new(ENTITY_ID)}) FROM {joined}").one()
+        return had, staying
 
     def counts(self, table: str, columns: Sequence[str] = (), condition: str = "1 = 1") -> list[int]:
         """How many rows there are, and then how many values each column has."""
         counts = ", ".join(f"count({counted})" for counted in ("*", *map(self.database.quoted, columns)))
         return list(self.database.sql(f"SELECT {counts} FROM {table} WHERE {condition}").one())
 
-    def remove_rows(self, delivered: Collection[str]) -> None:
-        """`delivered` names all the tables of this delivery."""
-        if self.users_columns and POSITION in self.table.key:
-            self._follow_children()
+    def remove_rows(self, delivered: Collection[str]) -> bool:
+        """Returns whether any left or moved. `delivered` names all the tables of this delivery."""
+        has_moved = bool(self.users_columns) and POSITION in self.table.key and self._follow_children()
+        if not has_moved and not self.leaving:
+            return False
         self._refuse_to_cascade(delivered)
         if self.users_columns:
             self._note_lost_values()
         self.database.sql(f"DELETE FROM {self.target} WHERE {self.is_leaving}")
+        return True
 
-    def write_rows(self) -> None:
+    def write_rows(self, after_removals: bool) -> None:
+        """A removal from any table may have cascaded to rows of this one, which then arrive anew."""
         database = self.database
         for name in map(database.quoted, self.change.emptied):
             database.sql(f"UPDATE {self.target} SET {name} = NULL WHERE {name} IS NOT NULL")
         if self.fields:
             self._update_rows()
+        if not self.arriving and not after_removals:
+            return
         columns = database.names(self.table.columns)
         database.sql(f"""
             INSERT INTO {self.target} ({columns}) SELECT {columns} FROM {self.incoming}
@@ -67,12 +77,12 @@ class Refresh:
         differs = " OR ".join(self.database.differ(self._old(name), self._new(name)) for name in values)
         self.database.update(self.target, self.incoming, values, f"{self.same_key} AND ({differs})")
 
-    def _follow_children(self) -> None:
+    def _follow_children(self) -> bool:
         """Move each row to its child's new position, or the user's values would pass to a neighbour."""
         database, change = self.database, self.change
         comparable = [name for name in self.fields if name not in (*change.added, *change.retyped)]
         if not comparable:
-            return
+            return False
         columns = database.names([*self.table.key, *comparable])
         old = database.sql(f"SELECT {columns} FROM {self.target} ORDER BY 1, 2").all()
         new = database.sql(f"SELECT {columns} FROM {self.incoming} ORDER BY 1, 2").all()
@@ -87,11 +97,12 @@ class Refresh:
         move = f"UPDATE {self.target} SET {column} = {value} WHERE {ENTITY_ID} = {value} AND {column} = {value}"
         if aside:
             database.connection.exec_driver_sql(move, aside + back)
+        return bool(aside)
 
     def _refuse_to_cascade(self, delivered: Collection[str]) -> None:
         quoted = self.database.quoted
         for key in self.database.foreign_keys_to(self.table.name):
-            if key.table in delivered or not self.count_leaving():
+            if key.table in delivered:
                 continue
             refers = " AND ".join(f"referring.{quoted(its)} = {self._old(ours)}" for its, ours in key.columns)
             joined = f"{key.in_sql} AS referring JOIN {self.target} ON {refers}"

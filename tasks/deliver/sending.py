@@ -42,10 +42,10 @@ def send_tables(database: Database, tables: Sequence[Table], sender: Sender) -> 
     with database.changing(plan):
         for name in plan.emptied_tables:
             database.sql(f"DELETE FROM {database.table(name)}")
-        for refresh in reversed(refreshes):  # the user may have tied children to their parents by a foreign key
-            refresh.remove_rows({table.name for table in tables})
+        # In reverse, since the user may have tied children to their parents by a foreign key.
+        removals = [refresh.remove_rows({table.name for table in tables}) for refresh in reversed(refreshes)]
         for refresh in refreshes:
-            refresh.write_rows()
+            refresh.write_rows(after_removals=any(removals) or bool(plan.emptied_tables))
         for change in plan.changes:
             if change.is_new:
                 database.load(database.table(change.table.name), change.table)
@@ -61,7 +61,7 @@ def _hold_large_loss(refresh: Refresh, share: float, is_merged: bool, is_own_wor
 def _losses(refresh: Refresh, is_merged: bool, is_own_workspace: bool) -> Iterator[tuple[str, int, int]]:
     """What is lost, how many, and of how many."""
     if is_merged:
-        yield "rows", refresh.count_leaving(), refresh.counts(refresh.target)[0]
+        yield "rows", refresh.leaving, refresh.had
     # Within one workspace, the guard has already judged the loss of values and children, with the pages at hand.
     if not is_own_workspace:
         kept = [name for name in refresh.fields if name in refresh.change.found]

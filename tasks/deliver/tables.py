@@ -34,6 +34,9 @@ class Table:
     def in_warehouse(self) -> str:
         return _identifier(self.name)
 
+    def count_rows(self) -> int:
+        return len(self.warehouse.sql(f"FROM {self.in_warehouse}"))
+
     def batches(self, encode: Callable[[str, DuckDBPyType], str]) -> Iterator[pa.RecordBatch]:
         """In the order of the key, which an index takes fastest. `encode` gives the SQL that converts a column."""
         values = ", ".join(encode(_identifier(name), kind) for name, kind in self.columns.items())
