@@ -9,6 +9,8 @@ import time
 from pathlib import Path
 
 import httpx
+import scrapy
+from scrapy.crawler import CrawlerProcess
 
 from untemplate.schemas.project import Site
 from untemplate.tasks.fetch.crawl import crawl
@@ -41,6 +43,24 @@ async def download_only(paths_by_host):
     await asyncio.gather(*(host(url, paths) for url, paths in paths_by_host.items()))
 
 
+def crawl_with_scrapy(starts):
+    """Follows every link, with Scrapy's defaults and robots.txt. Unlike untemplate, it keeps no page."""
+    seen = set()
+
+    class Spider(scrapy.Spider):
+        name, start_urls = "portal", [f"{url}/" for url in starts]
+
+        def parse(self, response):
+            seen.add(response.url)
+            yield from response.follow_all(css="a[href]")
+
+    consoles = {"TELNETCONSOLE_ENABLED": False, "REMOTE_CONTROL_ENABLED": False}
+    process = CrawlerProcess({"LOG_LEVEL": "ERROR", "ROBOTSTXT_OBEY": True, **consoles})
+    process.crawl(Spider)
+    process.start()
+    assert len(seen) == HOSTS * PAGES_PER_HOST
+
+
 def timed(name, work):
     wall, cpu = time.perf_counter(), time.process_time()
     work()
@@ -66,6 +86,8 @@ def speed(folder):
     bare = timed("httpx alone, on known URLs", lambda: asyncio.run(download_only(paths_by_host)))
     plain = timed("crawl", whole_crawl)
     focused = timed("crawl with seeds", lambda: whole_crawl(seeds=seeds, fields=FIELDS))
+    peer = timed("Scrapy", lambda: crawl_with_scrapy(site.source))
+    print(f"Pages a CPU second as a multiple of Scrapy's: {peer / plain:.2f}, and {peer / focused:.2f} with seeds")
     print(f"CPU time as a multiple of httpx alone: {plain / bare:.1f}, and {focused / bare:.1f} with seeds")
     ours.send("stop")
     process.join()

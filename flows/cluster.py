@@ -1,10 +1,10 @@
 """Whether a Dask cluster can do a run's work."""
 
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
 from untemplate.schemas.errors import InputError
+from untemplate.schemas.extras import require_extra
 from untemplate.schemas.project import Project, Site, is_url
 from untemplate.tasks.fetch import check_crawl
 from untemplate.tasks.job import code_version, open_workspace
@@ -17,8 +17,7 @@ def check_dask(address: str | None, project: Project, out: str | Path) -> None:
     """Raises InputError unless each worker has this code, the sources, their secrets, the workspace and the API."""
     if address is None:
         return
-    if not find_spec("prefect_dask"):
-        raise InputError("Running on Dask needs prefect-dask. Install untemplate with its `dask` extra.")
+    require_extra("dask", "Running on Dask")
     from distributed import Client
     from prefect.settings import get_current_settings
 

@@ -79,7 +79,7 @@ async def _spared_work() -> dict[Any, bool]:
         await database.create_db()
     spared = [settings.PREFECT_API_DATABASE_MIGRATE_ON_START]
     async with database.session_context() as session:
-        if not await count_automations_for_workspace(session):
+        if not await count_automations_for_workspace(session):  # type: ignore[attr-defined]
             spared.append(settings.PREFECT_API_SERVICES_TRIGGERS_ENABLED)
     return dict.fromkeys(spared, False)
 

@@ -87,8 +87,8 @@ class SiteStages:
             calls = {site: {"fetched": site, "reader": reader} for site, reader in readers.items()}
             results = self._each_site(steps.collect, calls)
         with self.tally.stage("guard") as counts:
-            calls = {site: {"result": result, "healing": by_site[site].is_healing} for site, result in results.items()}
-            results = self._each_site(steps.guard, calls)
+            read = {site: {"result": result, "healing": by_site[site].is_healing} for site, result in results.items()}
+            results = self._each_site(steps.guard, read)
             counts.update(readings=len(results), held=sum(result.is_broken for result in results.values()))
         return {site.site: result for site, result in results.items()}
 

@@ -25,7 +25,7 @@ MAP_BATCH, WHILE_WORKERS_LOAD = 64, 768
 _cores = threading.BoundedSemaphore(CORES)
 
 
-class Pool:
+class WorkerPool:
     """One for all threads. loky's own reusable executor is one for each thread."""
 
     def __init__(self) -> None:
@@ -86,7 +86,7 @@ class Pool:
                     self._executor = None
 
 
-POOL = Pool()
+POOL = WorkerPool()
 
 
 def is_worth_a_pool(size: int) -> bool:

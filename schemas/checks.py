@@ -60,7 +60,7 @@ class Check(Strict):
 
 
 @dataclass(frozen=True)
-class Hit:
+class CheckHit:
     key: str  # the same finding has the same key in every run
     check: str
     kind: Kind

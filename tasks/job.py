@@ -50,8 +50,8 @@ def open_workspace(out: str | Path) -> Workspace:
                 raise NotADirectoryError(f"{existing} is not a folder that can be written to")
         else:
             workspace.fs.ls(workspace.root.partition("/")[0])
-    except ImportError as error:
-        raise InputError(f"{out}: {error}. For S3, install untemplate with its `s3` extra.") from error
+    except InputError:
+        raise
     except Exception as error:  # each storage library has errors of its own
         raise InputError(f"{out} cannot hold the output: {error}. Choose another place with --out.") from error
     load_state(workspace)

@@ -31,11 +31,11 @@ class PageLinks:
         if not visits:
             return {}
         from untemplate.engine.crawl import urls  # slow to import
-        from untemplate.engine.crawl.outline import Outline
+        from untemplate.engine.crawl.outline import CrawlOutline
 
         names, positions = {urls.identity(page): page for page in visits}, defaultdict(set)
         for visit in visits.values():
-            for link in Outline.unpack(visit.outline).links if visit.outline else ():
+            for link in CrawlOutline.unpack(visit.outline).links if visit.outline else ():
                 if page := names.get(urls.identity(link.url)):
                     positions[page].add(link.position)
                     positions[visits[page].redirect or page].add(link.position)

@@ -26,7 +26,7 @@ FORMAT_METADATA = {"untemplate.format": str(WORKSPACE_FORMAT)}
 
 
 @dataclass(slots=True)
-class Entry:
+class IndexEntry:
     """A row of PAGE_INDEX."""
 
     page: str
@@ -61,7 +61,7 @@ class PageStore:
         found = self.workspace.exists(self.index_file)
         return self.workspace.read_table(self.index_file) if found else PAGE_INDEX.empty_table()
 
-    def write_index(self, entries: Iterable[Entry]) -> None:
+    def write_index(self, entries: Iterable[IndexEntry]) -> None:
         self.workspace.write_table(self.index_file, index_of(sorted(entries, key=lambda entry: entry.page)))
 
     def read_shard(self, shard: str) -> Iterator[Page]:
@@ -70,7 +70,7 @@ class PageStore:
             for group in range(stored.num_row_groups):
                 yield from _pages_of(stored, group)
 
-    def read(self, entries: Iterable[Entry]) -> list[Page]:
+    def read(self, entries: Iterable[IndexEntry]) -> list[Page]:
         """The pages of entries that have a stored copy, in the order given."""
         entries = list(entries)
         wanted: dict[str, dict[int, list[tuple[int, int]]]] = defaultdict(lambda: defaultdict(list))
@@ -90,7 +90,7 @@ class PageStore:
     def sample(self, index: pa.Table, first: Iterable[str] = ()) -> Iterator[Page]:
         """Stored pages in a random but repeatable order, read only as far as the caller goes."""
         stored, named = entries_of(index.filter(pc.is_valid(index["shard"]))), set(first)
-        batch: list[Entry] = []
+        batch: list[IndexEntry] = []
         size, most = 0, FIRST_BATCH_PAGES
         # Not Arrow's `take`, which joins a column's chunks and so fails past 2 GB of names.
         for entry in sorted(stored, key=lambda entry: (entry.page not in named, sample_rank(entry.page))):
@@ -132,13 +132,13 @@ class PageStore:
         return self.workspace.open(f"{self.folder}/{shard}")
 
 
-def index_of(entries: Sequence[Entry]) -> pa.Table:
+def index_of(entries: Sequence[IndexEntry]) -> pa.Table:
     columns = {name: [getattr(entry, name) for entry in entries] for name in PAGE_INDEX.names}
     return pa.table(columns, schema=PAGE_INDEX.with_metadata(FORMAT_METADATA))
 
 
-def entries_of(index: pa.Table) -> list[Entry]:
-    return list(map(Entry, *(index[name].to_pylist() for name in PAGE_INDEX.names)))
+def entries_of(index: pa.Table) -> list[IndexEntry]:
+    return list(map(IndexEntry, *(index[name].to_pylist() for name in PAGE_INDEX.names)))
 
 
 def _pages_of(stored: pq.ParquetFile, group: int) -> list[Page]:
@@ -151,7 +151,7 @@ class ShardWriter:
 
     def __init__(self, store: PageStore) -> None:
         self.store = store
-        self.waiting: list[tuple[Entry, RawPage]] = []
+        self.waiting: list[tuple[IndexEntry, RawPage]] = []
         self.size = 0
         self.compressor = ThreadPoolExecutor(1)  # Arrow releases the GIL, so reading goes on meanwhile
         self.writing: Future[None] | None = None
@@ -165,7 +165,7 @@ class ShardWriter:
                 self._flush()
                 self._finish_writing()
 
-    def add(self, entry: Entry, page: RawPage) -> None:
+    def add(self, entry: IndexEntry, page: RawPage) -> None:
         entry.fetched_at = entry.fetched_at or page.fetched_at or datetime.now(UTC)
         self.waiting.append((entry, page))
         self.size += len(page.body)
@@ -188,7 +188,7 @@ class ShardWriter:
         if self.writing:
             self.writing.result()
 
-    def _write(self, name: str, waiting: list[tuple[Entry, RawPage]]) -> None:
+    def _write(self, name: str, waiting: list[tuple[IndexEntry, RawPage]]) -> None:
         if self.store.workspace.exists(name):  # from a run that was cut short
             return
         rows = [(p.name, p.body, p.content_type, list(p.headers.items()), entry.fetched_at) for entry, p in waiting]

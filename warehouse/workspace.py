@@ -18,6 +18,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from fsspec.implementations.local import LocalFileSystem, make_path_posix
 
+from untemplate.schemas.extras import require_extra
+
 LOCK_FILE = ".lock"
 DIGEST_LENGTH = 24
 # Leaves room for a digest and a suffix within the 255 bytes of a file name, in any script.
@@ -61,6 +63,8 @@ def _make_private(path: Path) -> None:
 
 class Workspace:
     def __init__(self, location: str | Path) -> None:
+        if str(location).startswith("s3://"):
+            require_extra("s3", f"The workspace {location}")
         if "://" in str(location):
             self.fs, self.root = fsspec.core.url_to_fs(str(location), use_listings_cache=False)
         else:  # fsspec would read "::" in a folder's name as a chain of file systems

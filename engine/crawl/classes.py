@@ -6,7 +6,7 @@ from typing import Literal
 
 from untemplate.engine.crawl import urls
 from untemplate.engine.crawl.links import Link
-from untemplate.engine.crawl.outline import Outline
+from untemplate.engine.crawl.outline import CrawlOutline
 from untemplate.engine.crawl.visits import Visit
 
 PageClass = Literal["navigation", "list", "detail", "off-topic"]
@@ -56,7 +56,7 @@ def _links(visits: Mapping[str, Visit]) -> dict[str, list[Link]]:
     return {
         page: [
             link._replace(url=name)
-            for link in Outline.unpack(visit.outline).links
+            for link in CrawlOutline.unpack(visit.outline).links
             if (name := names.get(urls.identity(link.url)))
         ]
         for page, visit in visits.items()

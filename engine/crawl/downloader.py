@@ -9,7 +9,7 @@ from typing import TypeVar
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from untemplate.engine.crawl.http.credentials import Credentials
-from untemplate.engine.crawl.http.exchange import Fetched, Journal, Request
+from untemplate.engine.crawl.http.exchange import Fetched, Journal, PageRequest
 from untemplate.engine.crawl.http.fetcher import Fetcher
 from untemplate.engine.crawl.http.sniffing import is_json, is_sitemap
 from untemplate.schemas.crawl import CrawlOptions
@@ -43,7 +43,7 @@ class Downloader:
             self._browser = Browser(options, Network(fetcher, self.refused_hosts), most_pages)
         self._flushing: asyncio.Task[None] | None = None
 
-    def start(self, request: Request) -> Future[Fetched]:
+    def start(self, request: PageRequest) -> Future[Fetched]:
         kept = self._journal.get(request.page)
         if request.expects == "view":
             kept = kept or Fetched(request.page, "failed", "lost from the journal")
@@ -56,7 +56,7 @@ class Downloader:
     def sitemaps(self, url: str) -> Future[list[str]]:
         return self._portal.start_task_soon(self._fetcher.sitemaps, url)
 
-    async def _download(self, request: Request) -> Fetched:
+    async def _download(self, request: PageRequest) -> Fetched:
         if self._flushing and self._flushing.done():
             self._flushing.result()  # a full disk ends the crawl now, not after it has fetched everything
         fetched = await self._fetcher.fetch(request)

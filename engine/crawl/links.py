@@ -35,7 +35,7 @@ class Link(NamedTuple):
 
 
 def read_links(
-    fetched: Fetched, tree: LexborHTMLParser, base: str, encoding: str, scope: urls.Scope
+    fetched: Fetched, tree: LexborHTMLParser, base: str, encoding: str, scope: urls.SiteScope
 ) -> tuple[list[Link], list[str]]:
     """The links that a crawl might follow, and the other hosts that the page links to."""
     onward = (urls.resolve(fetched.page, href) for href in next_links(fetched.headers.get("link", "")))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from untemplate.engine.crawl import urls
-from untemplate.engine.crawl.outline import Outline
+from untemplate.engine.crawl.outline import CrawlOutline
 from untemplate.engine.crawl.visits import Visit
 
 # When this many pages that used to differ give one and the same answer, it is a notice, not the page.
@@ -19,7 +19,7 @@ def skip_duplicates(visits: Mapping[str, Visit], canonicals: Mapping[str, str]) 
     for page, canonical in canonicals.items():
         copy, original = visits[page], by_identity.get(urls.identity(canonical))
         if original and original is not copy and original.answered and original.outline and copy.outline:
-            ours, theirs = Outline.unpack(copy.outline), Outline.unpack(original.outline)
+            ours, theirs = CrawlOutline.unpack(copy.outline), CrawlOutline.unpack(original.outline)
             if ours.text_checksum == theirs.text_checksum or (ours.records and ours.records == theirs.records):
                 copy.status, copy.reason = "skipped", f"duplicate of {original.page}"
 
@@ -50,7 +50,7 @@ def protect_lost_records(visits: dict[str, Visit], previous: Mapping[str, Visit]
         visit
         for page, visit in visits.items()
         if page in stored and (visit.status == "gone" or visit.redirect)
-        if page in previous and (outline := previous[page].outline) and Outline.unpack(outline).records
+        if page in previous and (outline := previous[page].outline) and CrawlOutline.unpack(outline).records
     ]
     new_pages = sum(visit.answered and page not in stored for page, visit in visits.items())
     if len(lost) >= SAME_ANSWERS and new_pages < MOVED_SHARE * len(lost):

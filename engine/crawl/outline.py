@@ -26,7 +26,7 @@ _LANGUAGE = re.compile(r"[a-z]{2,3}\b")
 
 
 @dataclass
-class Outline:
+class CrawlOutline:
     links: list[Link] = field(default_factory=list)
     other_hosts: list[str] = field(default_factory=list)  # that it links to, and the crawl may not visit
     forms: list[Form] = field(default_factory=list)
@@ -45,7 +45,7 @@ class Outline:
         return zlib.compress(json.dumps(vars(self), default=vars).encode(), 1)
 
     @classmethod
-    def unpack(cls, packed: bytes) -> "Outline":
+    def unpack(cls, packed: bytes) -> "CrawlOutline":
         outline = cls(**json.loads(zlib.decompress(packed)))
         outline.links = [Link(*link) for link in outline.links]
         outline.forms = [Form(*form) for form in outline.forms]
@@ -55,14 +55,14 @@ class Outline:
 
 
 def outline_page(
-    fetched: Fetched, tree: LexborHTMLParser, scope: urls.Scope, *, forms: bool
-) -> tuple[Outline, list[str]]:
+    fetched: Fetched, tree: LexborHTMLParser, scope: urls.SiteScope, *, forms: bool
+) -> tuple[CrawlOutline, list[str]]:
     """The outline, without records, and the visible runs of text. Strips the tree of its scripts."""
     encoding = charsets.of_urls(fetched)
     base = fetched.page
     if declared := tree.css_first("base[href]"):
         base = urls.resolve(base, declared.attrs.get("href") or "", encoding) or base
-    outline = Outline(*read_links(fetched, tree, base, encoding, scope))
+    outline = CrawlOutline(*read_links(fetched, tree, base, encoding, scope))
     if canonical := tree.css_first("link[rel~=canonical i][href]"):
         outline.canonical = urls.resolve(base, canonical.attrs.get("href") or "", encoding)
     if forms:
@@ -83,13 +83,15 @@ def outline_page(
     return outline, runs
 
 
-def outline_reply(fetched: Fetched, source: str, rows_path: Sequence[str | int] | None) -> tuple[Outline, list[str]]:
+def outline_reply(
+    fetched: Fetched, source: str, rows_path: Sequence[str | int] | None
+) -> tuple[CrawlOutline, list[str]]:
     """As `outline_page`, for the JSON text of a reply. `rows_path` is where the page before it had its rows."""
     document = DECODER.decode(source)
     envelope = read_envelope(document, fetched.headers, rows_path)
     rows = [] if envelope.rows_path is None else rows_at(document, envelope.rows_path) or []
     runs = texts(document)
-    outline = Outline(detail_links(rows, fetched.page), envelope=envelope, row_width=row_width(rows))
+    outline = CrawlOutline(detail_links(rows, fetched.page), envelope=envelope, row_width=row_width(rows))
     outline.text_checksum = zlib.crc32(source.encode(errors="replace"))
     outline.phrases = envelope.rows or [outline.text_checksum]
     return outline, runs

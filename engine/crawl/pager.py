@@ -6,9 +6,9 @@ from dataclasses import replace
 from untemplate.engine.crawl import urls
 from untemplate.engine.crawl.api.listing import Listing
 from untemplate.engine.crawl.frontier.queue import CrawlUrl, Frontier
-from untemplate.engine.crawl.http.exchange import Request
+from untemplate.engine.crawl.http.exchange import PageRequest
 from untemplate.engine.crawl.links import ONWARD, Link
-from untemplate.engine.crawl.outline import Outline
+from untemplate.engine.crawl.outline import CrawlOutline
 from untemplate.engine.crawl.visits import Visit
 
 PAST_THE_END = "past the end of its list"
@@ -16,7 +16,11 @@ PAST_THE_END = "past the end of its list"
 
 class ApiPager:
     def __init__(
-        self, frontier: Frontier, scope: urls.Scope, stored: Collection[str], plain_request: Callable[[str], Request]
+        self,
+        frontier: Frontier,
+        scope: urls.SiteScope,
+        stored: Collection[str],
+        plain_request: Callable[[str], PageRequest],
     ) -> None:
         """`plain_request` gives the GET for a URL, which asks whether the stored copy has changed."""
         self._frontier, self._scope, self._stored, self._plain_request = frontier, scope, stored, plain_request
@@ -27,7 +31,7 @@ class ApiPager:
         """The list that this is a later page of."""
         return self._awaited.get(item)
 
-    def read(self, item: CrawlUrl, visit: Visit, outline: Outline) -> None:
+    def read(self, item: CrawlUrl, visit: Visit, outline: CrawlOutline) -> None:
         """Asks for the page after a JSON reply. A reply that is past the end of its list is marked as skipped."""
         assert outline.envelope is not None
         request = item.request

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from selectolax.lexbor import LexborHTMLParser
 
-from untemplate.engine.crawl.outline import Outline, Record
+from untemplate.engine.crawl.outline import CrawlOutline, Record
 from untemplate.schemas.records import Page
 
 
@@ -19,7 +19,7 @@ class PageScorer:
     def read(self, tree: LexborHTMLParser) -> list[Record]:
         return []
 
-    def score(self, outline: Outline) -> float:
+    def score(self, outline: CrawlOutline) -> float:
         """From 0, for a page that was not worth fetching, to 1."""
         return 0.0
 
@@ -27,6 +27,6 @@ class PageScorer:
         """Whether a link with this text should be followed before all others."""
         return False
 
-    def learn(self, page: str, outline: Outline, runs: Sequence[str], read_page: Callable[[str], Page]) -> bool:
+    def learn(self, page: str, outline: CrawlOutline, runs: Sequence[str], read_page: Callable[[str], Page]) -> bool:
         """Sees each new page and its runs of text. Returns True if the pages so far are worth reading again."""
         return False

@@ -11,7 +11,7 @@ from untemplate.engine.crawl.forms.menus import MENU_QUERY, MenuQueries
 from untemplate.engine.crawl.forms.reading import Form
 from untemplate.engine.crawl.frontier.queue import CrawlUrl
 from untemplate.engine.crawl.links import Link
-from untemplate.engine.crawl.outline import Outline
+from untemplate.engine.crawl.outline import CrawlOutline
 from untemplate.schemas.fields import Fields, core_fields
 from untemplate.schemas.records import Seed
 
@@ -26,7 +26,7 @@ class _Capture(NamedTuple):
 
 
 class Search:
-    def __init__(self, fields: Fields, seeds: Sequence[Seed], earlier: Sequence[str], scope: urls.Scope) -> None:
+    def __init__(self, fields: Fields, seeds: Sequence[Seed], earlier: Sequence[str], scope: urls.SiteScope) -> None:
         """`earlier` are the last crawl's keywords and queries through menus."""
         self._earlier_options = [query for query in earlier if query.startswith(MENU_QUERY)]
         keywords = [query for query in earlier if not query.startswith(MENU_QUERY)]
@@ -49,7 +49,7 @@ class Search:
         has_options_left = any(not queries.is_over for _, queries in self._menu_forms.values())
         return has_options_left or (bool(self._forms) and not self._exhausted)
 
-    def observe(self, item: CrawlUrl, page: str, outline: Outline, has_wrapper: bool) -> list[CrawlUrl]:
+    def observe(self, item: CrawlUrl, page: str, outline: CrawlOutline, has_wrapper: bool) -> list[CrawlUrl]:
         """Takes note of a page, and returns the requests for its further pages of results."""
         forms = [form for form in outline.forms if self._scope.owns(form.action)]
         # The latest copy of a form replaces the one before, since hidden tokens expire.
@@ -76,7 +76,7 @@ class Search:
         )
         self._menu_forms[tuple(form.menus)] = form if form.action == known.action else known, queries
 
-    def read(self, item: CrawlUrl, page: str, outline: Outline, has_wrapper: bool) -> None:
+    def read(self, item: CrawlUrl, page: str, outline: CrawlOutline, has_wrapper: bool) -> None:
         """Until there is a wrapper, the heading of a page that a result links to stands in for its record."""
         records = outline.records
         if not has_wrapper and item.keyword is None and item.parent and item.parent.keyword and outline.headline:

@@ -14,10 +14,10 @@ MOST_NAMED = 3
 
 def rows_left(crawler: Crawler, stored: Collection[str]) -> list[str]:
     """A sentence for each list."""
-    crawler.pager.stop(OUT_OF_PAGES)
-    rendered = [f"{page} goes on, but {why}." for page, why in crawler.cut_short.items()]
+    crawler.answers.pager.stop(OUT_OF_PAGES)
+    rendered = [f"{page} goes on, but {why}." for page, why in crawler.answers.cut_short.items()]
     sentences = []
-    for kind in (unfinished(crawler.pager.listings), rendered, _unread_links(crawler, stored)):
+    for kind in (unfinished(crawler.answers.pager.listings), rendered, _unread_links(crawler, stored)):
         sentences += kind[:MOST_NAMED]
         if len(kind) > MOST_NAMED:
             sentences.append(f"{len(kind) - MOST_NAMED:,} more lists are cut short as well.")
@@ -32,7 +32,7 @@ def _unread_links(crawler: Crawler, stored: Collection[str]) -> list[str]:
         is_of_api = item.link.position == ONWARD and item.request.expects != "view"
         if not item.first_page or is_of_api or item.suspect or page in stored:
             continue
-        visit = crawler.visits.get(page)
+        visit = crawler.answers.visits.get(page)
         if item.state == "waiting":
             why = OUT_OF_PAGES
         elif visit and visit.reason and (visit.status in ("failed", "blocked") or visit.reason == FORBIDDEN):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from untemplate.engine.crawl import urls
 from untemplate.engine.crawl.crawler import Crawler
 from untemplate.engine.crawl.downloader import open_downloader, wait_for
+from untemplate.engine.crawl.following import LinkFollower
 from untemplate.engine.crawl.frontier.queue import Frontier
 from untemplate.engine.crawl.http.credentials import Credentials
 from untemplate.engine.crawl.http.exchange import Fetched, Journal
@@ -63,12 +64,14 @@ def crawl_site(
     options, previous, stored, sample = plan.options, plan.previous, set(plan.stored), plan.sample
     malformed = [url for url in (*plan.starts, *plan.listed) if not urls.normalise(url)]
     starts, listed = (list(filter(None, map(urls.normalise, each))) for each in (plan.starts, plan.listed))
-    scope = urls.Scope(options, [*starts, *listed])
+    scope = urls.SiteScope(options, [*starts, *listed])
     last_visits = {page: previous.get(page) or Visit(page, "ok") for page in sorted(stored)}
     keywords = list(dict.fromkeys(visit.keyword for visit in previous.values() if visit.keyword))
     search = Search(plan.fields, plan.seeds, keywords, scope) if options.search else None
     frontier = Frontier(focused=scorer is not None)
-    crawler = Crawler(options, scope, journal, last_visits, scorer or PageScorer(), search, frontier, len(plan.fields))
+    guide = scorer or PageScorer()
+    links = LinkFollower(options, scope, frontier, guide, last_visits, len(plan.fields))
+    crawler = Crawler(links, journal, guide, search)
     wanted = [page for page in last_visits if starts and urls.normalise(page) == page and not scope.refusal(page)]
     budget = sample or options.max_pages + (0 if "max_pages" in options.model_fields_set else len(listed))
 
@@ -82,20 +85,21 @@ def crawl_site(
         for url in listed:
             crawler.add_source(url, follow=False)
         crawler.run(downloader, wanted, budget, progress)
-        if sample and not crawler.found_records and not frontier.waiting:  # it may have met an outage
-            for visit in crawler.visits.values():
+        if sample and not crawler.answers.found_records and not frontier.waiting:  # it may have met an outage
+            for visit in crawler.answers.visits.values():
                 journal.distrust(visit.asked or visit.page)
-        for page in crawler.cut_short:  # so that a resumed crawl, or a full one after a sample, renders it again
-            journal.distrust(crawler.visits[page].asked or page)
+        # So that a resumed crawl, or a full one after a sample, renders these again.
+        for page in crawler.answers.cut_short:
+            journal.distrust(crawler.answers.visits[page].asked or page)
 
-    visits = crawler.visits
-    skip_duplicates(visits, crawler.canonicals)
+    visits = crawler.answers.visits
+    skip_duplicates(visits, crawler.answers.canonicals)
     protect_from_outage(visits, previous, stored)
-    if not crawler.found_records:
+    if not crawler.answers.found_records:
         protect_lost_records(visits, previous, stored)
     _judge_unvisited(crawler, previous, stored, wanted)
     notes = _notes(crawler, sample) + ([search.note()] if search else [])
-    if scorer and not search and crawler.saw_search_form and not crawler.found_records:
+    if scorer and not search and crawler.answers.saw_search_form and not crawler.answers.found_records:
         notes.append("The start page has a search form. If the records are behind it, set search = true.")
     if hosts := ", ".join(sorted(downloader.refused_hosts)):
         notes.append(f"Pages asked for scripts or data from {hosts}. If they need them, add these to allow_hosts.")
@@ -106,12 +110,12 @@ def crawl_site(
 
 def _judge_unvisited(crawler: Crawler, previous: Mapping[str, Visit], stored: set[str], wanted: list[str]) -> None:
     """A stored page that was not asked for is dropped only if nothing can have hidden it."""
-    visits = crawler.visits
+    visits = crawler.answers.visits
     failed = [visit for visit in visits.values() if visit.status in ("failed", "blocked")]
-    if crawler.reads_only_apis and not crawler.broken_lists:
+    if crawler.reads_only_apis and not crawler.answers.broken_lists:
         wanted = []
     hidden = {*wanted, *(previous[visit.page].redirect for visit in failed if visit.page in previous)}
-    broken_lists = {visit.page for visit in failed} | crawler.broken_lists
+    broken_lists = {visit.page for visit in failed} | crawler.answers.broken_lists
     broken_lists |= {previous[visit.page].redirect or visit.page for visit in failed if visit.page in previous}
     for page in sorted(stored.difference(visits)):
         searched = page in previous and previous[page].keyword is not None
@@ -126,7 +130,7 @@ def _judge_unvisited(crawler: Crawler, previous: Mapping[str, Visit], stored: se
 
 
 def _notes(crawler: Crawler, sample: int | None) -> list[str]:
-    visits, notes = crawler.visits.values(), []
+    visits, notes = crawler.answers.visits.values(), []
     # Skipped and gone pages are ordinary, unless they are all there is.
     ordinary = ("skipped", "gone") if any(visit.answered for visit in visits) else ()
     troubles = Counter(visit.reason for visit in visits if visit.reason and visit.status not in ordinary)
@@ -134,13 +138,13 @@ def _notes(crawler: Crawler, sample: int | None) -> list[str]:
         notes.append(f"{count:,} {'page' if count == 1 else 'pages'}: {reason}.")
     if crawler.frontier.waiting and not sample:
         notes.append(f"The crawl stopped at max_pages with {crawler.frontier.waiting:,} URLs waiting.")
-    unfollowed = dict(crawler.not_followed)
+    unfollowed = dict(crawler.links.not_followed)
     for item in crawler.frontier.known.values():
         if item.state == "held":
             unfollowed[item.request.page] = "in a calendar or another endless series"
     if counts := ", ".join(f"{count:,} {why}" for why, count in Counter(unfollowed.values()).most_common()):
         notes.append(f"Links not followed: {counts}.")
-    if hosts := ", ".join(host for host, _ in crawler.other_hosts.most_common(TROUBLES_NOTED)):
-        more = " and others" if len(crawler.other_hosts) > TROUBLES_NOTED else ""
+    if hosts := ", ".join(host for host, _ in crawler.links.other_hosts.most_common(TROUBLES_NOTED)):
+        more = " and others" if len(crawler.links.other_hosts) > TROUBLES_NOTED else ""
         notes.append(f"Links to {hosts}{more} were not followed. Add a host to allow_hosts if the records are there.")
     return notes

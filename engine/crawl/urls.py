@@ -123,7 +123,7 @@ def shape(url: str) -> str:
     return f"{folder_of(url)}|{path.count('/')}|{last.isdigit()}|{last.partition('.')[2][-4:]}|{','.join(names)}"
 
 
-class Scope:
+class SiteScope:
     def __init__(self, options: CrawlOptions, sources: Iterable[str]) -> None:
         self._own = {host_of(url).removeprefix("www.") for url in sources}
         self._allowed = [host if host.isascii() else idna_to_ascii(host).decode() for host in options.allow_hosts]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from untemplate.engine.crawl.http.exchange import Status
-from untemplate.engine.crawl.outline import Outline
+from untemplate.engine.crawl.outline import CrawlOutline
 
 
 @dataclass
@@ -25,4 +25,4 @@ class Visit:
 
     @property
     def first_page(self) -> str | None:
-        return Outline.unpack(self.outline).first_page if self.outline else None
+        return CrawlOutline.unpack(self.outline).first_page if self.outline else None

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import quote
 
@@ -13,6 +12,7 @@ from sqlalchemy.exc import ArgumentError
 
 from untemplate.schemas.crawl import SECRET_REFERENCE
 from untemplate.schemas.errors import InputError
+from untemplate.schemas.extras import require_extra
 from untemplate.schemas.project import Project
 from untemplate.tasks.deliver.database import Database
 from untemplate.tasks.deliver.errors import DeliveryError, DeliveryHeld
@@ -20,7 +20,7 @@ from untemplate.tasks.deliver.mysql import MySQL
 from untemplate.tasks.deliver.postgresql import PostgreSQL
 from untemplate.tasks.deliver.sending import Sender, send_tables
 from untemplate.tasks.deliver.sqlite import SQLite
-from untemplate.tasks.deliver.tables import Table
+from untemplate.tasks.deliver.tables import PublishedTable
 
 KINDS: dict[str, type[Database]] = {
     "postgresql": PostgreSQL,
@@ -41,7 +41,7 @@ class Address:
         port = f":{self.url.port}" if self.url.port else ""
         return f"{self.url.drivername}://{self.url.host or ''}{port}/{self.url.database}"
 
-    def send(self, tables: Sequence[Table], sender: Sender) -> list[str]:
+    def send(self, tables: Sequence[PublishedTable], sender: Sender) -> list[str]:
         """Bring the tables up to date, and say what was done. The merged table comes first."""
         try:
             with self.kind.open(self.url) as database:
@@ -93,8 +93,8 @@ def parse_address(text: str, folder: Path) -> Address:
     scheme = scheme.partition("+")[0].lower()  # as in postgresql+psycopg2://, which other tools want
     if not (kind := KINDS.get(scheme)):
         raise InputError(f"is not the address of a database that untemplate can write to. Write {_FORMS}.")
-    if not find_spec(kind.driver):
-        raise InputError(f"needs a driver that is not installed. Run {kind.install}.")
+    if kind.extra:
+        require_extra(kind.extra, f"is of {scheme}, which")
     if kind is SQLite:
         if not rest.startswith("/") or rest in ("/", "/:memory:"):
             raise InputError("names no file. Write sqlite:///relative/path.db or sqlite:////absolute/path.db.")

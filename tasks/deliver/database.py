@@ -9,19 +9,19 @@ from typing import Any, ClassVar, NamedTuple, Self
 from duckdb.sqltypes import DuckDBPyType
 from sqlalchemy import URL, Connection, CursorResult, NullPool, create_engine, inspect
 
-from untemplate.tasks.deliver.marks import Column, Owner, owner_in, with_column_mark
-from untemplate.tasks.deliver.tables import ENTITY_ID, Table
+from untemplate.tasks.deliver.marks import Owner, TargetColumn, owner_in, with_column_mark
+from untemplate.tasks.deliver.tables import ENTITY_ID, PublishedTable
 
 CONNECT_SECONDS = 10
 # A change of columns waits for open transactions, and new readers wait behind it, so it must give up soon.
 LOCK_SECONDS = 30
 
 
-class Change(NamedTuple):
+class TableChange(NamedTuple):
     """What happens to the columns of one table."""
 
-    table: Table
-    found: dict[str, Column]  # empty if the table is new
+    table: PublishedTable
+    found: dict[str, TargetColumn]  # empty if the table is new
     added: Sequence[str] = ()
     retyped: Sequence[str] = ()
     dropped: Sequence[str] = ()
@@ -33,7 +33,7 @@ class Change(NamedTuple):
 
 
 class Plan(NamedTuple):
-    changes: Sequence[Change]  # the merged table's comes first
+    changes: Sequence[TableChange]  # the merged table's comes first
     dropped_tables: Sequence[str]
     emptied_tables: Sequence[str]
     owner: Owner
@@ -47,8 +47,7 @@ class ForeignKey(NamedTuple):
 
 class Database(ABC):
     dialect: ClassVar[str]  # as SQLAlchemy names it
-    driver: ClassVar[str]  # a module
-    install: ClassVar[str] = ""  # how to get the driver
+    extra: ClassVar[str | None] = None  # that installs its driver
     types: ClassVar[dict[str, str]]  # by DuckDB's type
     options: ClassVar[dict[str, Any]]  # for the driver, unless the URL has them
     ignores_case: ClassVar[bool] = True  # in the names of columns
@@ -72,7 +71,7 @@ class Database(ABC):
                 database.end()
 
     @abstractmethod
-    def begin(self, merged: Table) -> None:
+    def begin(self, merged: PublishedTable) -> None:
         """Set the session up, and wait for any other delivery of this table."""
 
     def end(self) -> None:  # noqa: B027 (a rollback is enough for most databases)
@@ -97,17 +96,17 @@ class Database(ABC):
     def names(self, columns: Iterable[str]) -> str:
         return ", ".join(map(self.quoted, columns))
 
-    def column_type(self, table: Table, column: str) -> str:
+    def column_type(self, table: PublishedTable, column: str) -> str:
         return self.type_of(table.columns[column])
 
     def type_of(self, kind: DuckDBPyType) -> str:
         return self.types[kind.id]
 
-    def mark(self, table: Table, column: str, comment: str = "") -> str:
+    def mark(self, table: PublishedTable, column: str, comment: str = "") -> str:
         return with_column_mark(comment, table.id, self.column_type(table, column))
 
     @abstractmethod
-    def definition(self, table: Table, column: str) -> str: ...
+    def definition(self, table: PublishedTable, column: str) -> str: ...
 
     @abstractmethod
     def differ(self, left: str, right: str) -> str:
@@ -118,11 +117,13 @@ class Database(ABC):
     def table_names(self) -> list[str]:
         return inspect(self.connection).get_table_names(self.schema)
 
-    def columns(self, table: str) -> dict[str, Column]:
+    def columns(self, table: str) -> dict[str, TargetColumn]:
         """Empty if there is no such table or view."""
         if not inspect(self.connection).has_table(table, self.schema):
             return {}
-        return {name: Column(comment or "", bool(is_computed)) for name, comment, is_computed in self.describe(table)}
+        return {
+            name: TargetColumn(comment or "", bool(is_computed)) for name, comment, is_computed in self.describe(table)
+        }
 
     def owner(self, table: str) -> Owner | None:
         key = self.columns(table).get(ENTITY_ID)
@@ -149,22 +150,22 @@ class Database(ABC):
     def changing(self, plan: Plan) -> AbstractContextManager[None]:
         """Carry the plan out. The block writes the rows, and if it fails, nothing has changed."""
 
-    def layout(self, table: Table) -> str:
+    def layout(self, table: PublishedTable) -> str:
         """The part of CREATE TABLE that follows the name."""
         columns = ", ".join(self.definition(table, column) for column in table.columns)
         return f"({columns}, PRIMARY KEY ({self.names(table.key)}))"
 
-    def create(self, table: Table) -> None:
+    def create(self, table: PublishedTable) -> None:
         self.sql(f"CREATE TABLE {self.table(table.name)} {self.layout(table)}")
 
     @abstractmethod
     def set_owner(self, table: str, owner: Owner) -> None: ...
 
     @abstractmethod
-    def stage(self, table: Table) -> str:
+    def stage(self, table: PublishedTable) -> str:
         """Load the new rows into a spare table, and return its name in SQL."""
 
-    def load(self, into: str, table: Table) -> None:
+    def load(self, into: str, table: PublishedTable) -> None:
         """`into` is a table's name in SQL."""
         places = ", ".join([self.placeholder] * len(table.columns))
         for rows in table.rows():
@@ -195,7 +196,7 @@ class TransactionalDatabase(Database):
             self.sql(f"DROP TABLE {table}")
         self.connection.commit()
 
-    def alter(self, change: Change) -> None:
+    def alter(self, change: TableChange) -> None:
         table = self.table(change.table.name)
         for column in change.dropped:
             self.sql(f"ALTER TABLE {table} DROP COLUMN {self.quoted(column)}")
@@ -205,7 +206,7 @@ class TransactionalDatabase(Database):
             self.retype(change)
 
     @abstractmethod
-    def retype(self, change: Change) -> None:
+    def retype(self, change: TableChange) -> None:
         """Give columns their new types. Their values are about to be replaced."""
 
 

@@ -10,7 +10,7 @@ _COLUMN_MARK = re.compile(r"Filled by untemplate \[(?P<table>\w+) (?P<type>[^/]+
 _OWNER_MARK = re.compile(r"Owner \[([\w-]+) (\w+) (\w+) (\w+) ([\w ]+)\]\.")
 
 
-class Column(NamedTuple):
+class TargetColumn(NamedTuple):
     """As it is in the target."""
 
     comment: str

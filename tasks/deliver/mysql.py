@@ -14,17 +14,17 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from untemplate.tasks.deliver.database import (
     CONNECT_SECONDS,
     LOCK_SECONDS,
-    Change,
     Database,
     ForeignKey,
     Plan,
+    TableChange,
     escaped,
     grouped_keys,
     naming,
 )
 from untemplate.tasks.deliver.errors import DeliveryError
 from untemplate.tasks.deliver.marks import Owner, owner_in, with_column_mark, with_owner_mark
-from untemplate.tasks.deliver.tables import ENTITY_ID, Table
+from untemplate.tasks.deliver.tables import ENTITY_ID, PublishedTable
 
 # For a whole statement, such as updating all rows, or another delivery's turn.
 STATEMENT_SECONDS = 3600
@@ -52,8 +52,7 @@ _TABLE = """
 
 class MySQL(Database):
     dialect = "mysql+pymysql"
-    driver = "pymysql"
-    install = '`pip install "pymysql[rsa]"`, or install untemplate with its `mysql` extra'
+    extra = "mysql"
     options = {"connect_timeout": CONNECT_SECONDS, "read_timeout": CONNECT_SECONDS, "charset": "utf8mb4"}
     types = {
         "varchar": TEXT,
@@ -67,7 +66,7 @@ class MySQL(Database):
         "list": "JSON",
     }
 
-    def begin(self, merged: Table) -> None:
+    def begin(self, merged: PublishedTable) -> None:
         # PyMySQL has one limit for the greeting, which should be short, and for every answer after it.
         vars(self.connection.connection.driver_connection)["_read_timeout"] = STATEMENT_SECONDS
         # A lax server would cut or replace what does not fit, with only a warning.
@@ -85,13 +84,13 @@ class MySQL(Database):
             for spare in self.spares:
                 self.sql(f"DROP TABLE IF EXISTS {spare}")
 
-    def column_type(self, table: Table, column: str) -> str:
+    def column_type(self, table: PublishedTable, column: str) -> str:
         return SHORT_TEXT if column == ENTITY_ID else super().column_type(table, column)
 
-    def definition(self, table: Table, column: str) -> str:
+    def definition(self, table: PublishedTable, column: str) -> str:
         return self._definition(table, column, self.column_type(table, column))
 
-    def _definition(self, table: Table, column: str, column_type: str, comment: str = "") -> str:
+    def _definition(self, table: PublishedTable, column: str, column_type: str, comment: str = "") -> str:
         marked = with_column_mark(comment, table.id, column_type)
         return f"{self.quoted(column)} {column_type} COMMENT {escaped(marked)}"
 
@@ -140,7 +139,7 @@ class MySQL(Database):
         except DBAPIError as error:
             self.notes.append(f"The rows are there, but the tables' definitions follow in the next run: {error.orig}")
 
-    def _rehearse(self, change: Change) -> None:
+    def _rehearse(self, change: TableChange) -> None:
         """The last step cannot be undone, so an empty copy must take it first."""
         if change.retyped or change.dropped:
             copy = self._spare("trial", change.table)
@@ -157,22 +156,22 @@ class MySQL(Database):
         for name in plan.dropped_tables:
             self.sql(f"DROP TABLE {self.table(name)}")
 
-    def _widening(self, change: Change) -> list[str]:
+    def _widening(self, change: TableChange) -> list[str]:
         clauses = [f"ADD COLUMN {self.definition(change.table, column)}" for column in change.added]
         for column in change.retyped:
             types = {change.found[column].type, self.column_type(change.table, column)}
             clauses.append(self._modify(change, column, TEXT if types & {TEXT, "JSON"} else SHORT_TEXT))
         return clauses
 
-    def _unwidening(self, change: Change) -> list[str]:
+    def _unwidening(self, change: TableChange) -> list[str]:
         clauses = [f"DROP COLUMN {self.quoted(column)}" for column in change.added]
         return clauses + [self._modify(change, column, change.found[column].type or TEXT) for column in change.retyped]
 
-    def _narrowing(self, change: Change) -> list[str]:
+    def _narrowing(self, change: TableChange) -> list[str]:
         clauses = [f"DROP COLUMN {self.quoted(column)}" for column in change.dropped]
         return clauses + [self._modify(change, name, self.column_type(change.table, name)) for name in change.retyped]
 
-    def _modify(self, change: Change, column: str, column_type: str) -> str:
+    def _modify(self, change: TableChange, column: str, column_type: str) -> str:
         return f"MODIFY COLUMN {self._definition(change.table, column, column_type, change.found[column].comment)}"
 
     def _alter(self, table: str, clauses: Sequence[str]) -> None:
@@ -188,13 +187,13 @@ class MySQL(Database):
         comment = with_owner_mark(self.sql(_TABLE, table).scalar() or "", owner)
         self._alter(self.table(table), [f"COMMENT {escaped(comment)}"])
 
-    def create(self, table: Table) -> None:
+    def create(self, table: PublishedTable) -> None:
         # Naming the character set would also replace the database's collation, which the user's joins need.
         inherits = self.sql("SELECT @@character_set_database").scalar() == "utf8mb4"
         options = "ENGINE InnoDB" if inherits else "ENGINE InnoDB CHARACTER SET utf8mb4"
         self.sql(f"CREATE TABLE {self.table(table.name)} {self.layout(table)} {options}")
 
-    def stage(self, table: Table) -> str:
+    def stage(self, table: PublishedTable) -> str:
         """Not into a temporary table, which takes a privilege of its own."""
         spare = self._spare("new", table)
         collation = self.sql(_TABLE, table.name).one().collation_name  # keys of two collations cannot be compared
@@ -203,7 +202,7 @@ class MySQL(Database):
         self.load(spare, table)
         return spare
 
-    def _spare(self, use: str, table: Table) -> str:
+    def _spare(self, use: str, table: PublishedTable) -> str:
         spare = f"untemplate_{use}_{table.id}"
         self.sql(f"DROP TABLE IF EXISTS {spare}")  # a delivery that was killed leaves it
         self.spares.append(spare)

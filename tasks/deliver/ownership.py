@@ -8,7 +8,7 @@ from untemplate.schemas.project import Project
 from untemplate.tasks.deliver.database import Database
 from untemplate.tasks.deliver.errors import DeliveryError
 from untemplate.tasks.deliver.marks import Owner
-from untemplate.tasks.deliver.tables import ENTITY_ID, Table
+from untemplate.tasks.deliver.tables import ENTITY_ID, PublishedTable
 from untemplate.warehouse.workspace import digest
 
 # These keep the mark well within the 1,024 characters of a comment in MySQL.
@@ -33,7 +33,9 @@ def owner_of(project: Project, warehouse: DuckDBPyConnection) -> Owner:
     )
 
 
-def check_owner(database: Database, merged: Table, marked: Owner | None, own: Owner, claim: str | None) -> None:
+def check_owner(
+    database: Database, merged: PublishedTable, marked: Owner | None, own: Owner, claim: str | None
+) -> None:
     """Raises DeliveryError if the table is another project's. `claim` is the target's `owner`."""
     name = marked.name if marked else merged.id
     if claim == name or _is_own(database, merged, marked, own):
@@ -44,7 +46,7 @@ def check_owner(database: Database, merged: Table, marked: Owner | None, own: Ow
     )
 
 
-def _is_own(database: Database, merged: Table, marked: Owner | None, own: Owner) -> bool:
+def _is_own(database: Database, merged: PublishedTable, marked: Owner | None, own: Owner) -> bool:
     if marked is None:  # as the first releases delivered it
         return _knows_rows(database, merged)
     signs = marked.workspace == own.workspace, marked.file == own.file, bool(set(marked.sites) & set(own.sites))
@@ -52,7 +54,7 @@ def _is_own(database: Database, merged: Table, marked: Owner | None, own: Owner)
     return sum(signs) >= 2 or (marked.definition == own.definition and _knows_rows(database, merged))
 
 
-def _knows_rows(database: Database, merged: Table) -> bool:
+def _knows_rows(database: Database, merged: PublishedTable) -> bool:
     """Whether the workspace has, or once had, at least half of the entities in the target."""
     first_ids = f"SELECT {ENTITY_ID} FROM {database.table(merged.name)} ORDER BY 1 LIMIT {SAMPLED_IDS}"
     ids = list(database.sql(first_ids).scalars())

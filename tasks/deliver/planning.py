@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from untemplate.tasks.deliver.database import Change, Database, Plan
+from untemplate.tasks.deliver.database import Database, Plan, TableChange
 from untemplate.tasks.deliver.errors import DeliveryError
-from untemplate.tasks.deliver.marks import Column, Owner
-from untemplate.tasks.deliver.tables import ENTITY_ID, Table, table_id
+from untemplate.tasks.deliver.marks import Owner, TargetColumn
+from untemplate.tasks.deliver.tables import ENTITY_ID, PublishedTable, table_id
 
 
-def find_columns(database: Database, table: Table) -> dict[str, Column]:
+def find_columns(database: Database, table: PublishedTable) -> dict[str, TargetColumn]:
     """The table's columns in the target, if it is there. Raises DeliveryError if untemplate did not create it."""
     for name in (table.name, *table.columns):
         database.check_name(name)
@@ -23,7 +23,7 @@ def find_columns(database: Database, table: Table) -> dict[str, Column]:
     return {spellings.get(name.lower(), name): column for name, column in found.items()}
 
 
-def make_plan(database: Database, tables: Sequence[Table], owner: Owner) -> Plan:
+def make_plan(database: Database, tables: Sequence[PublishedTable], owner: Owner) -> Plan:
     changes = [_change(database, table) for table in tables]
     dropped, emptied = [], []
     for name, columns in _former_child_tables(database, tables).items():
@@ -38,9 +38,9 @@ def make_plan(database: Database, tables: Sequence[Table], owner: Owner) -> Plan
     return Plan(changes, dropped, emptied, owner)
 
 
-def _change(database: Database, table: Table) -> Change:
+def _change(database: Database, table: PublishedTable) -> TableChange:
     if not (found := find_columns(database, table)):
-        return Change(table, found)
+        return TableChange(table, found)
     retyped, dropped, emptied = [], [], []
     for name, column in found.items():
         if name in table.columns:
@@ -61,10 +61,10 @@ def _change(database: Database, table: Table) -> Change:
             else:
                 dropped.append(name)
     added = [name for name in table.columns if name not in found]
-    return Change(table, found, added, retyped, dropped, emptied)
+    return TableChange(table, found, added, retyped, dropped, emptied)
 
 
-def _former_child_tables(database: Database, tables: Sequence[Table]) -> dict[str, dict[str, Column]]:
+def _former_child_tables(database: Database, tables: Sequence[PublishedTable]) -> dict[str, dict[str, TargetColumn]]:
     """Those of fields that the project no longer has, with their columns."""
     entity, current = tables[0].name, {table.id for table in tables}
     former = {}
@@ -76,5 +76,5 @@ def _former_child_tables(database: Database, tables: Sequence[Table]) -> dict[st
     return former
 
 
-def _was_made_as(columns: dict[str, Column], expected_id: str) -> bool:
+def _was_made_as(columns: dict[str, TargetColumn], expected_id: str) -> bool:
     return ENTITY_ID in columns and columns[ENTITY_ID].table_id == expected_id

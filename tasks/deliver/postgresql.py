@@ -10,8 +10,8 @@ from pyarrow import csv
 from untemplate.tasks.deliver.database import (
     CONNECT_SECONDS,
     LOCK_SECONDS,
-    Change,
     ForeignKey,
+    TableChange,
     TransactionalDatabase,
     escaped,
     grouped_keys,
@@ -19,7 +19,7 @@ from untemplate.tasks.deliver.database import (
 )
 from untemplate.tasks.deliver.errors import DeliveryError
 from untemplate.tasks.deliver.marks import Owner, with_owner_mark
-from untemplate.tasks.deliver.tables import ENTITY_ID, Table, as_number_or_text, item_type, without_nul
+from untemplate.tasks.deliver.tables import ENTITY_ID, PublishedTable, as_number_or_text, item_type, without_nul
 
 LONGEST_NAME_BYTES = 63
 _TABLE = "format('%%I.%%I', current_schema(), %s::text)::regclass"
@@ -54,8 +54,7 @@ _FOREIGN_KEYS = f"""
 
 class PostgreSQL(TransactionalDatabase):
     dialect = "postgresql+psycopg"
-    driver = "psycopg"
-    install = '`pip install "psycopg[binary]"`, or install untemplate with its `postgresql` extra'
+    extra = "postgresql"
     options = {"connect_timeout": CONNECT_SECONDS, "client_encoding": "utf8", "application_name": "untemplate"}
     ignores_case = False
     types = {
@@ -74,7 +73,7 @@ class PostgreSQL(TransactionalDatabase):
         """A bare name would also find a table in a later schema of the search path."""
         return self.connection.dialect.default_schema_name
 
-    def begin(self, merged: Table) -> None:
+    def begin(self, merged: PublishedTable) -> None:
         if self.schema is None:
             raise DeliveryError("no schema of the search_path exists there. Create the schema first")
         self.sql("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
@@ -94,7 +93,7 @@ class PostgreSQL(TransactionalDatabase):
     def describe(self, table: str) -> Iterable[Sequence[Any]]:
         return self.sql(_COLUMNS, table)
 
-    def definition(self, table: Table, column: str) -> str:
+    def definition(self, table: PublishedTable, column: str) -> str:
         return f"{self.quoted(column)} {self.column_type(table, column)}"
 
     def differ(self, left: str, right: str) -> str:
@@ -107,17 +106,17 @@ class PostgreSQL(TransactionalDatabase):
     def foreign_keys_to(self, table: str) -> list[ForeignKey]:
         return grouped_keys(self.sql(_FOREIGN_KEYS, table))
 
-    def create(self, table: Table) -> None:
+    def create(self, table: PublishedTable) -> None:
         super().create(table)
         for column in table.columns:
             self._comment(table.name, column, self.mark(table, column))
 
-    def alter(self, change: Change) -> None:
+    def alter(self, change: TableChange) -> None:
         super().alter(change)
         for column in change.added:
             self._comment(change.table.name, column, self.mark(change.table, column))
 
-    def retype(self, change: Change) -> None:
+    def retype(self, change: TableChange) -> None:
         table = change.table
         for column in change.retyped:
             if views := [label for label in self.dependents(table.name, column) if label.startswith("view ")]:
@@ -135,7 +134,7 @@ class PostgreSQL(TransactionalDatabase):
     def _comment(self, table: str, column: str, comment: str) -> None:
         self.sql(f"COMMENT ON COLUMN {self.table(table)}.{self.quoted(column)} IS E{escaped(comment)}")
 
-    def stage(self, table: Table) -> str:
+    def stage(self, table: PublishedTable) -> str:
         is_temporary = self.sql("SELECT has_database_privilege(current_database(), 'TEMP')").scalar()
         spare = f"untemplate_new_{table.id}"
         columns = ", ".join(self.definition(table, column) for column in table.columns)
@@ -145,7 +144,7 @@ class PostgreSQL(TransactionalDatabase):
         self.sql(f"ANALYZE {spare} ({self.names(table.key)})")
         return spare
 
-    def load(self, into: str, table: Table) -> None:
+    def load(self, into: str, table: PublishedTable) -> None:
         statement = f"COPY {into} ({self.names(table.columns)}) FROM STDIN (FORMAT csv)"
         with self.connection.connection.cursor().copy(statement % ()) as copy:  # quoting doubled each %
             for batch in table.batches(_for_copy):

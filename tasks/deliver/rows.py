@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from sqlalchemy.exc import IntegrityError
 
 from untemplate.tasks.deliver.children import new_positions
-from untemplate.tasks.deliver.database import Change, Database
+from untemplate.tasks.deliver.database import Database, TableChange
 from untemplate.tasks.deliver.errors import DeliveryError
 from untemplate.tasks.deliver.tables import ENTITY_ID, POSITION
 
@@ -13,7 +13,7 @@ from untemplate.tasks.deliver.tables import ENTITY_ID, POSITION
 class Refresh:
     """Making one loads the new rows beside the table, and changes nothing yet."""
 
-    def __init__(self, database: Database, change: Change) -> None:
+    def __init__(self, database: Database, change: TableChange) -> None:
         self.database, self.change, self.table = database, change, change.table
         self.target, self.incoming = database.table(self.table.name), database.stage(self.table)
         self.fields = [name for name in self.table.columns if name not in self.table.key]
@@ -28,7 +28,8 @@ class Refresh:
     def _count_rows(self) -> tuple[int, int]:
         """Those in the target, and those of them that stay. One join here can spare two later."""
         joined = f"{self.target} LEFT JOIN {self.incoming} ON {self.same_key}"
-        had, staying = self.database.sql(f"SELECT count(*), count({self._new(ENTITY_ID)}) FROM {joined}").one()
+        counted = self.database.sql(f"SELECT count(*), count({self._new(ENTITY_ID)}) FROM {joined}")
+        had, staying = list(counted.one())
         return had, staying
 
     def counts(self, table: str, columns: Sequence[str] = (), condition: str = "1 = 1") -> list[int]:

@@ -10,7 +10,7 @@ from untemplate.tasks.deliver.marks import Owner
 from untemplate.tasks.deliver.ownership import check_owner
 from untemplate.tasks.deliver.planning import find_columns, make_plan
 from untemplate.tasks.deliver.rows import Refresh
-from untemplate.tasks.deliver.tables import Table
+from untemplate.tasks.deliver.tables import PublishedTable
 
 
 class Sender(NamedTuple):
@@ -23,7 +23,7 @@ class Sender(NamedTuple):
     accepts_all_losses: bool = False
 
 
-def send_tables(database: Database, tables: Sequence[Table], sender: Sender) -> None:
+def send_tables(database: Database, tables: Sequence[PublishedTable], sender: Sender) -> None:
     """The merged table comes first."""
     merged, marked = tables[0], None
     database.begin(merged)

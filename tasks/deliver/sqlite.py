@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from untemplate.tasks.deliver.database import LOCK_SECONDS, Change, ForeignKey, TransactionalDatabase, naming
+from untemplate.tasks.deliver.database import LOCK_SECONDS, ForeignKey, TableChange, TransactionalDatabase, naming
 from untemplate.tasks.deliver.marks import Owner, with_owner_mark
-from untemplate.tasks.deliver.tables import ENTITY_ID, Table
+from untemplate.tasks.deliver.tables import ENTITY_ID, PublishedTable
 
 _DEFINITIONS = """
     SELECT type || ' ' || name, tbl_name, sql FROM sqlite_master WHERE type <> 'table' AND sql IS NOT NULL"""
@@ -17,7 +17,6 @@ _ATTACHED = """
 
 class SQLite(TransactionalDatabase):
     dialect = "sqlite"
-    driver = "sqlite3"
     options = {"timeout": LOCK_SECONDS}
     types = {
         "varchar": "TEXT",
@@ -31,14 +30,14 @@ class SQLite(TransactionalDatabase):
         "list": "JSON",
     }
 
-    def begin(self, merged: Table) -> None:
+    def begin(self, merged: PublishedTable) -> None:
         self.sql("PRAGMA cache_spill = OFF")  # writing to the file before the commit would lock readers out
         # With these two, views, triggers and foreign keys do not follow a table that is renamed to be rebuilt.
         self.sql("PRAGMA legacy_alter_table = ON")
         self.sql("PRAGMA foreign_keys = OFF")
         self.sql("BEGIN IMMEDIATE")
 
-    def definition(self, table: Table, column: str, comment: str = "") -> str:
+    def definition(self, table: PublishedTable, column: str, comment: str = "") -> str:
         return f"{self.quoted(column)} /* {self.mark(table, column, comment)} */ {self.column_type(table, column)}"
 
     def differ(self, left: str, right: str) -> str:
@@ -64,7 +63,7 @@ class SQLite(TransactionalDatabase):
     def foreign_keys_to(self, table: str) -> list[ForeignKey]:
         return []  # they act only in a connection that turns them on
 
-    def retype(self, change: Change) -> None:
+    def retype(self, change: TableChange) -> None:
         table, statement = change.table, self._create_statement(change.table.name)
         for name in change.retyped:
             if old := self._find_definition(statement, name):
@@ -77,7 +76,7 @@ class SQLite(TransactionalDatabase):
             comment = with_owner_mark(key["comment"].strip(), owner)
             self._rebuild(table, statement.replace(key[0], key[0].replace(key["comment"], f" {comment} ")))
 
-    def stage(self, table: Table) -> str:
+    def stage(self, table: PublishedTable) -> str:
         spare = f"untemplate_new_{table.id}"
         self.sql(f"CREATE TEMP TABLE {spare} {self.layout(table)}")
         self.load(spare, table)

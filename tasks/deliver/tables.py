@@ -23,7 +23,7 @@ def table_id(entity: str, field: str = "") -> str:
 
 
 @dataclass(frozen=True)
-class Table:
+class PublishedTable:
     warehouse: DuckDBPyConnection
     name: str
     id: str
@@ -49,12 +49,14 @@ class Table:
             yield list(zip(*(column.to_pylist() for column in batch.columns), strict=True))
 
 
-def published_tables(warehouse: DuckDBPyConnection, entity: str, fields: Fields) -> list[Table]:
+def published_tables(warehouse: DuckDBPyConnection, entity: str, fields: Fields) -> list[PublishedTable]:
     """The merged table, then its child tables."""
 
-    def described(name: str, field: str, key: tuple[str, ...]) -> Table:
+    def described(name: str, field: str, key: tuple[str, ...]) -> PublishedTable:
         rows = warehouse.sql(f"FROM {_identifier(name)}")
-        return Table(warehouse, name, table_id(entity, field), key, dict(zip(rows.columns, rows.types, strict=True)))
+        return PublishedTable(
+            warehouse, name, table_id(entity, field), key, dict(zip(rows.columns, rows.types, strict=True))
+        )
 
     nested = [name for name, field in fields.items() if field.type == "records"]
     children = [described(f"{entity}_{name}", name, (ENTITY_ID, POSITION)) for name in nested]

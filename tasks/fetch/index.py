@@ -7,16 +7,16 @@ from itertools import count
 
 from untemplate.schemas.records import RawPage
 from untemplate.tasks.fetch.sources import SourceFile
-from untemplate.warehouse.pages import Entry, ShardWriter
+from untemplate.warehouse.pages import IndexEntry, ShardWriter
 from untemplate.warehouse.workspace import digest
 
 PAGES_PER_REPORT = 200
 
 
 class OldIndex:
-    def __init__(self, entries: Iterable[Entry]) -> None:
-        self.by_stamp: dict[str | None, list[Entry]] = defaultdict(list)
-        self.copies: dict[tuple[str, str | None], Entry] = {}
+    def __init__(self, entries: Iterable[IndexEntry]) -> None:
+        self.by_stamp: dict[str | None, list[IndexEntry]] = defaultdict(list)
+        self.copies: dict[tuple[str, str | None], IndexEntry] = {}
         for entry in entries:
             self.by_stamp[entry.stamp].append(entry)
             if entry.shard:
@@ -26,13 +26,13 @@ class OldIndex:
         """Whether the file was read as it is now, and without a failure."""
         return stamp in self.by_stamp and not any(entry.status == "failed" for entry in self.by_stamp[stamp])
 
-    def entries_of_file(self, stamp: str) -> list[Entry]:
+    def entries_of_file(self, stamp: str) -> list[IndexEntry]:
         """Of two with one name, the one that counts comes last."""
         return [replace(entry) for entry in sorted(self.by_stamp[stamp], key=lambda entry: entry.status is None)]
 
-    def store(self, page: RawPage, stamp: str | None, writer: ShardWriter) -> Entry:
+    def store(self, page: RawPage, stamp: str | None, writer: ShardWriter) -> IndexEntry:
         """Only a new or changed page reaches the writer."""
-        entry = Entry(page.name, page.name, stamp, page.status, page.reason)
+        entry = IndexEntry(page.name, page.name, stamp, page.status, page.reason)
         if page.status is None:
             entry.digest, entry.size = digest(page.body, page.content_type), len(page.body)
             if copy := self.copies.get((page.name, entry.digest)):
@@ -45,14 +45,14 @@ class OldIndex:
 class IndexBuilder:
     def __init__(self, old: OldIndex, writer: ShardWriter, report: Callable[[int], None]) -> None:
         self.old, self.writer, self.report = old, writer, report
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, IndexEntry] = {}
         self.source_of: dict[str, str] = {}
         self.damaged_containers: set[str] = set()
 
     def add_page(self, source: str, page: RawPage, stamp: str | None) -> None:
         self.add(source, self.old.store(page, stamp, self.writer))
 
-    def add(self, source: str, entry: Entry) -> None:
+    def add(self, source: str, entry: IndexEntry) -> None:
         """Two sources may use one name for different pages. Within a source, a name is one page, and the last wins."""
         name = entry.name
         if self.source_of.get(name, source) != source:
@@ -62,12 +62,12 @@ class IndexBuilder:
             # A page without a body, such as a revisit record, replaces nothing.
             loser, entry = (entry, earlier) if entry.status and not earlier.status else (earlier, entry)
             reason = loser.reason or "a later page in the source has the same name"
-            self.entries[unused] = Entry(unused, loser.name, loser.stamp, loser.status or "skipped", reason)
+            self.entries[unused] = IndexEntry(unused, loser.name, loser.stamp, loser.status or "skipped", reason)
         entry.page, self.entries[name], self.source_of[name] = name, entry, source
         if len(self.entries) % PAGES_PER_REPORT == 0:
             self.report(len(self.entries))
 
-    def add_file(self, source: str, file: SourceFile, entries: Iterable[Entry]) -> None:
+    def add_file(self, source: str, file: SourceFile, entries: Iterable[IndexEntry]) -> None:
         for entry in entries:
             self.add(source, entry)
             if entry.status == "failed" and entry.name == file.name and file.holds_many:

@@ -14,7 +14,7 @@ from untemplate.warehouse.cache import made_once, step_file
 from untemplate.warehouse.pages import (
     SHARD_BYTES,
     SHARD_PAGES,
-    Entry,
+    IndexEntry,
     PageStore,
     ShardWriter,
     entries_of,
@@ -35,7 +35,7 @@ class SavedFile(NamedTuple):
     size: int
 
 
-class Span(NamedTuple):
+class FileSpan(NamedTuple):
     """Some consecutive sections of a file."""
 
     file: SourceFile
@@ -71,14 +71,14 @@ def divide(workspace: Workspace, site: str, files: Sequence[SavedFile], run_stam
     return parts
 
 
-def _sections(saved: SavedFile) -> list[tuple[Span, Section]]:
+def _sections(saved: SavedFile) -> list[tuple[FileSpan, Section]]:
     if saved.size * MOST_COMPRESSION >= SHARD_BYTES and (found := sections_of(saved.file)):
-        return [(Span(saved.file, saved.stamp, at, at + 1), section) for at, section in enumerate(found)]
-    return [(Span(saved.file, saved.stamp, 0, None), Section(1, saved.size))]
+        return [(FileSpan(saved.file, saved.stamp, at, at + 1), section) for at, section in enumerate(found)]
+    return [(FileSpan(saved.file, saved.stamp, 0, None), Section(1, saved.size))]
 
 
-def _gathered(sections: Iterable[tuple[Span, Section]], most: Section) -> Iterator[tuple[list[Span], int]]:
-    spans: list[Span] = []
+def _gathered(sections: Iterable[tuple[FileSpan, Section]], most: Section) -> Iterator[tuple[list[FileSpan], int]]:
+    spans: list[FileSpan] = []
     pages = size = 0
     for span, section in sections:
         if spans and (spans[-1].stamp, spans[-1].stop) == (span.stamp, span.start):
@@ -94,7 +94,7 @@ def _gathered(sections: Iterable[tuple[Span, Section]], most: Section) -> Iterat
 
 def store_part(part: Part, report: Callable[[Progress], None] | None = None) -> None:
     workspace = Workspace(part.location)
-    spans = [Span(SourceFile(*file), *rest) for file, *rest in json.loads(workspace.read_bytes(part.spans))]
+    spans = [FileSpan(SourceFile(*file), *rest) for file, *rest in json.loads(workspace.read_bytes(part.spans))]
     store, entries = PageStore(workspace, part.site), []
     index = store.index()
     if len(index) and not any(span.file.holds_many for span in spans):
@@ -109,7 +109,7 @@ def store_part(part: Part, report: Callable[[Progress], None] | None = None) -> 
     workspace.write_table(part.output, index_of(entries))
 
 
-def stored_entries(workspace: Workspace, parts: Iterable[Part]) -> dict[str | None, list[Entry]]:
+def stored_entries(workspace: Workspace, parts: Iterable[Part]) -> dict[str | None, list[IndexEntry]]:
     """What the parts have stored of each file, by its stamp, and in the file's order."""
     by_stamp = defaultdict(list)
     for part in parts:

@@ -6,7 +6,7 @@ from itertools import chain
 
 from selectolax.lexbor import LexborHTMLParser
 
-from untemplate.engine.crawl.outline import Outline, Record
+from untemplate.engine.crawl.outline import CrawlOutline, Record
 from untemplate.engine.crawl.scoring import PageScorer
 from untemplate.engine.values.folding import key
 from untemplate.engine.wrapper import Extractor
@@ -52,7 +52,7 @@ class RecordFinder(PageScorer):
         """Whether a link should go first because it names a seed, and there is no wrapper to be had without them."""
         return not self._extractor and self._names_seed(anchor)
 
-    def score(self, outline: Outline) -> float:
+    def score(self, outline: CrawlOutline) -> float:
         """From 0 to 1. A heading alone is little: an article in the same layout as the records has one too."""
         if self._names_seed(outline.headline):
             return 1.0
@@ -62,7 +62,7 @@ class RecordFinder(PageScorer):
         records = self._extractor.records(tree) if self._extractor else []
         return [{name: [value.text for value in values] for name, values in record.items()} for record in records]
 
-    def learn(self, page: str, outline: Outline, runs: Sequence[str], read_page: Callable[[str], Page]) -> bool:
+    def learn(self, page: str, outline: CrawlOutline, runs: Sequence[str], read_page: Callable[[str], Page]) -> bool:
         self._look_for_seeds(page, set(runs).difference(link.anchor for link in outline.links), bool(outline.records))
         return self._learn_if_due(read_page)
 

@@ -22,7 +22,7 @@ from untemplate.tasks.fetch.parts import Part, SavedFile, divide, stored_entries
 from untemplate.tasks.fetch.sources import SourceFile
 from untemplate.tasks.job import Job
 from untemplate.warehouse.locking import locked
-from untemplate.warehouse.pages import Entry, PageStore, Pruned, ShardWriter, entries_of, sample_rank
+from untemplate.warehouse.pages import IndexEntry, PageStore, Pruned, ShardWriter, entries_of, sample_rank
 from untemplate.warehouse.state import load_state, load_wrapper
 from untemplate.warehouse.workspace import Workspace, digest
 
@@ -105,9 +105,11 @@ def _saved_files(job: Job, site: Site) -> list[SavedFile]:
     return files
 
 
-def _add_saved(builder: IndexBuilder, files: Sequence[SavedFile], stored: Mapping[str | None, list[Entry]]) -> None:
+def _add_saved(
+    builder: IndexBuilder, files: Sequence[SavedFile], stored: Mapping[str | None, list[IndexEntry]]
+) -> None:
     for source, file, stamp, _ in files:
-        entries: Iterable[Entry]
+        entries: Iterable[IndexEntry]
         if stamp in stored:
             entries = map(replace, stored[stamp])  # two sources may name one file
         elif builder.old.has_file(stamp):

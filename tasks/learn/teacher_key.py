@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Callable
-from importlib.util import find_spec
 
 from pydantic import SecretStr
 
 from untemplate.schemas.crawl import SECRET_REFERENCE
 from untemplate.schemas.errors import InputError
+from untemplate.schemas.extras import require_extra
 from untemplate.schemas.teacher import TeacherSettings
 
 
@@ -43,7 +43,6 @@ def checked_key(key: str) -> str:
 
 
 def check_teacher(settings: TeacherSettings) -> None:
-    """The one gate for the extra. A Prefect block can only be read once Prefect has started."""
-    if find_spec("openai") is None:
-        raise InputError('A teacher needs the `teacher` extra. In a clone of untemplate: pip install ".[teacher]"')
+    """A Prefect block can only be read once Prefect has started."""
+    require_extra("teacher", "A teacher")
     resolve_key(settings, secret=lambda name: "")

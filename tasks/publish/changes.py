@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from untemplate.schemas.runs import CHANGES, FieldChange
+from untemplate.schemas.run_tables import CHANGES
+from untemplate.schemas.runs import FieldChange
 from untemplate.schemas.tables import FACTS
 from untemplate.tasks.facts import renamings
 from untemplate.tasks.job import Job

@@ -9,7 +9,8 @@ from datetime import UTC, datetime
 import duckdb
 import pyarrow as pa
 
-from untemplate.schemas.runs import ALERTS, RUNS, Alert, RunSummary, SiteResult, State
+from untemplate.schemas.run_tables import ALERTS, RUNS
+from untemplate.schemas.runs import Alert, RunSummary, SiteResult, State
 from untemplate.tasks.job import Job
 from untemplate.tasks.publish.alerts import site_alerts, table_alerts
 from untemplate.tasks.publish.assembly import HISTORY, assembling, make_current

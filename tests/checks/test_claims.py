@@ -1,6 +1,6 @@
 import pytest
 
-from untemplate.tasks.publish.checks.claims import Claim, plain, sentences
+from untemplate.tasks.publish.checks.claims import BannedClaim, plain, sentences
 
 MADE = {
     "cures cancer": [
@@ -71,7 +71,7 @@ NOT_MADE = {
 
 
 def makes(claim, text):
-    claim = Claim(claim)
+    claim = BannedClaim(claim)
     return claim.may_be_in(plain(text)) and any(claim.is_made_in(plain(each)) for each in sentences(text))
 
 

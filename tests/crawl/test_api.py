@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from untemplate.engine.crawl.api.envelope import read_envelope
 from untemplate.engine.crawl.api.listing import Listing
-from untemplate.engine.crawl.http.exchange import Request
+from untemplate.engine.crawl.http.exchange import PageRequest
 from untemplate.engine.page.replies import DECODER
 from untemplate.schemas.fields import Field
 from untemplate.schemas.project import Site
@@ -270,7 +270,7 @@ def test_any_reply_can_be_read_and_its_paging_ends():
     for _ in range(1500):
         envelope = read_envelope(DECODER.decode(json.dumps(anything(4))), {})
         body = dice.choice([None, b"page=1", json.dumps({"query": QUERY, "variables": anything(2)}).encode()])
-        request = Request("http://a.test/a?page=1", "http://a.test/a?page=1", body=body)
+        request = PageRequest("http://a.test/a?page=1", "http://a.test/a?page=1", body=body)
         listing = Listing(request, is_source=True)
         for _ in range(20):
             listing.add(request, envelope)

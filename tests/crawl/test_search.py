@@ -7,11 +7,11 @@ from crawl.servers import Reply, having, page, run
 
 from untemplate.engine.crawl.forms.reading import Form
 from untemplate.engine.crawl.frontier.queue import CrawlUrl
-from untemplate.engine.crawl.http.exchange import Request
+from untemplate.engine.crawl.http.exchange import PageRequest
 from untemplate.engine.crawl.links import Link
-from untemplate.engine.crawl.outline import Outline
+from untemplate.engine.crawl.outline import CrawlOutline
 from untemplate.engine.crawl.search import Search
-from untemplate.engine.crawl.urls import Scope
+from untemplate.engine.crawl.urls import SiteScope
 from untemplate.schemas.crawl import CrawlOptions
 from untemplate.schemas.records import Seed
 
@@ -89,13 +89,13 @@ def test_a_sample_gets_to_the_search_on_a_site_with_many_other_pages(serve, work
 
 def test_a_line_of_results_and_its_page_count_as_one_record():
     form = Form("http://shop.test/s", "GET", "utf-8", [["q", ""]], "q")
-    search = Search(FIELDS, [Seed({"title": ("Dune",)})], [], Scope(CrawlOptions(), [form.action]))
-    home, book = (CrawlUrl(Request(url, url), Link(url)) for url in ("http://shop.test/", "http://shop.test/dune"))
-    search.observe(home, home.link.url, Outline(forms=[form]), has_wrapper=True)
+    search = Search(FIELDS, [Seed({"title": ("Dune",)})], [], SiteScope(CrawlOptions(), [form.action]))
+    home, book = (CrawlUrl(PageRequest(url, url), Link(url)) for url in ("http://shop.test/", "http://shop.test/dune"))
+    search.observe(home, home.link.url, CrawlOutline(forms=[form]), has_wrapper=True)
     query = search.next_query()
     lines = [{"title": ["Dune"]}, {"title": ["Dune Messiah"]}]
-    search.observe(query, query.link.url, Outline([book.link], records=lines), has_wrapper=True)
-    search.observe(book, book.link.url, Outline(records=[lines[0] | {"isbn": ["1"]}]), has_wrapper=True)
+    search.observe(query, query.link.url, CrawlOutline([book.link], records=lines), has_wrapper=True)
+    search.observe(book, book.link.url, CrawlOutline(records=[lines[0] | {"isbn": ["1"]}]), has_wrapper=True)
     search.next_query()
     assert "found 2 records" in search.note()
 

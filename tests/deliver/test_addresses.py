@@ -8,7 +8,7 @@ from database_servers import PASSWORD
 
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import load_project
-from untemplate.tasks.deliver import address, check_targets
+from untemplate.tasks.deliver import check_targets
 from untemplate.tasks.deliver.address import find_address
 from untemplate.tasks.deliver.errors import DeliveryError
 from untemplate.tasks.deliver.mysql import MySQL
@@ -79,8 +79,8 @@ def test_a_bad_address_is_refused_before_the_run(project, monkeypatch, value, me
 
 
 def test_a_missing_driver_names_the_install_command(project, monkeypatch):
-    monkeypatch.setattr(address, "find_spec", lambda _: None)
-    with pytest.raises(InputError, match=r'pip install "psycopg\[binary\]"'):
+    monkeypatch.setattr("untemplate.schemas.extras.find_spec", lambda _: None)
+    with pytest.raises(InputError, match=r'pip install "\.\[postgresql\]"'):
         check_targets(project("postgresql://127.0.0.1/team"))
 
 

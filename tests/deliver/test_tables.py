@@ -128,14 +128,14 @@ def test_grants_survive(target):
 def test_a_delivery_that_breaks_off_leaves_the_old_tables(target, monkeypatch, more):
     target.send(films("old", 2), cast=cast("old", 2))
     before = target.rows(), target.rows("film_cast"), target.tables()
-    batches = tables.Table.batches
+    batches = tables.PublishedTable.batches
 
     def failing(table, encode):
         yield from batches(table, encode)
         if table.name == "film_cast":
             raise OSError("the line went dead")
 
-    monkeypatch.setattr(tables.Table, "batches", failing)
+    monkeypatch.setattr(tables.PublishedTable, "batches", failing)
     with pytest.raises(DeliveryError, match="the line went dead"):
         target.send(films("new", 3, more), cast=cast("new", 3))
     assert (target.rows(), target.rows("film_cast"), target.tables()) == before
@@ -144,7 +144,7 @@ def test_a_delivery_that_breaks_off_leaves_the_old_tables(target, monkeypatch, m
 def test_a_reader_sees_the_old_rows_until_all_new_ones_are_there(target, monkeypatch):
     target.send(films("old", 2), cast=cast("old", 2))
     joined = "SELECT title, name, count(*) FROM film JOIN film_cast USING (entity_id) GROUP BY 1, 2"
-    batches, seen = tables.Table.batches, []
+    batches, seen = tables.PublishedTable.batches, []
 
     def watched(table, encode):
         for batch in batches(table, encode):
@@ -152,7 +152,7 @@ def test_a_reader_sees_the_old_rows_until_all_new_ones_are_there(target, monkeyp
             seen.extend(target.sql(joined))
 
     monkeypatch.setattr(tables, "BATCH_ROWS", 2)
-    monkeypatch.setattr(tables.Table, "batches", watched)
+    monkeypatch.setattr(tables.PublishedTable, "batches", watched)
     target.send(films("new", 5), cast=cast("new", 5))
     assert seen == [("old", "old", 2)] * 6
     assert target.sql(joined) == [("new", "new", 5)]

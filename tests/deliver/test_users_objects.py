@@ -113,14 +113,14 @@ def test_mysql_refuses_a_type_that_an_index_cannot_take_before_it_changes_anythi
 
 def test_a_change_of_fields_that_breaks_off_is_undone(target, monkeypatch):
     target.send(films("A", more=", 0.1::DOUBLE + 0.2::DOUBLE AS rating, [1] AS sizes, 1 AS gone"))
-    before, batches = state(target), tables.Table.batches
+    before, batches = state(target), tables.PublishedTable.batches
 
     def failing(table, encode):
         if table.name == "film_cast":  # the last to be written
             raise OSError("the line went dead")
         return batches(table, encode)
 
-    monkeypatch.setattr(tables.Table, "batches", failing)
+    monkeypatch.setattr(tables.PublishedTable, "batches", failing)
     with pytest.raises(DeliveryError, match="the line went dead"):
         target.send(films("B", 2, ", 'good' AS rating, true AS sizes, 1 AS added"), cast=cast("Ann"))
     assert state(target) == before

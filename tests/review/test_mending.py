@@ -21,7 +21,7 @@ from untemplate.schemas.records import REVIEWS, Seed
 from untemplate.schemas.review import Example, Record, Teaching
 from untemplate.tasks.assess.sample import draw_sample
 from untemplate.warehouse import Workspace
-from untemplate.warehouse.pages import Entry, PageStore
+from untemplate.warehouse.pages import IndexEntry, PageStore
 from untemplate.warehouse.verdicts import apply_verdicts, disputes, pointed_fields, taught_fields, verdict_seeds
 from untemplate.warehouse.verdicts.log import record_teaching, undo
 
@@ -41,7 +41,7 @@ def mended(workspace, record, field, **options):
 
 
 def store_page(workspace, digest):
-    PageStore(workspace, "shop").write_index([Entry("p", "p", digest=digest)])
+    PageStore(workspace, "shop").write_index([IndexEntry("p", "p", digest=digest)])
 
 
 def test_a_correction_holds_whatever_a_new_rule_reads_until_the_page_changes(workspace):

@@ -3,11 +3,11 @@ import duckdb
 from untemplate.schemas.records import RawPage
 from untemplate.services import ServiceIndex
 from untemplate.warehouse import WAREHOUSE_FILE, Workspace
-from untemplate.warehouse.pages import Entry, PageStore, ShardWriter
+from untemplate.warehouse.pages import IndexEntry, PageStore, ShardWriter
 
 
 def test_a_sites_form_is_listed_once_and_returns_the_sites_fields(tmp_path):
-    store, entries = PageStore(Workspace(tmp_path), "shop"), [Entry(name, name) for name in ("a", "bb", "cc")]
+    store, entries = PageStore(Workspace(tmp_path), "shop"), [IndexEntry(name, name) for name in ("a", "bb", "cc")]
     with ShardWriter(store) as writer:
         for entry in entries:
             form = f"<form action=/{entry.page}><input name=q placeholder=ISBN></form>"

@@ -7,7 +7,7 @@ from dataclasses import replace
 from untemplate.engine.crawl import urls
 from untemplate.engine.crawl.api.envelope import Envelope
 from untemplate.engine.crawl.api.paging import Onward, has_lasting_address, looks_full, ways_onward
-from untemplate.engine.crawl.http.exchange import Request
+from untemplate.engine.crawl.http.exchange import PageRequest
 
 # A filtered list may have empty pages in its middle, and a feed gives a new cursor for ever.
 MOST_EMPTY_PAGES = 10
@@ -18,7 +18,7 @@ _REFUSALS = (400, 404, 410, 416, 422)
 class Listing:
     """Tell it of each answer with `add` or `excuses`, and then ask for `next_request`."""
 
-    def __init__(self, first: Request, *, is_source: bool) -> None:
+    def __init__(self, first: PageRequest, *, is_source: bool) -> None:
         self.name = first.page
         self.rows: set[int] = set()
         self.rows_path: Sequence[str | int] | None = None
@@ -34,7 +34,7 @@ class Listing:
         self._empty_pages = 0
         self._sent: set[tuple[str, bytes | None]] = set()
 
-    def add(self, request: Request, envelope: Envelope) -> bool:
+    def add(self, request: PageRequest, envelope: Envelope) -> bool:
         """Returns whether the reply is a page of the list. If it is past the end, it is empty or repeats another."""
         self._sent.add((request.url, request.body))
         is_new = not self.rows.issuperset(envelope.rows)
@@ -51,7 +51,7 @@ class Listing:
         self._plan(request, envelope)
         return is_new or is_linked
 
-    def _plan(self, request: Request, envelope: Envelope) -> None:
+    def _plan(self, request: PageRequest, envelope: Envelope) -> None:
         size = len(envelope.rows)
         # A total that equals the page's size may count the page only.
         has_all = self.total is not None and size < self.total <= len(self.rows)
@@ -86,7 +86,7 @@ class Listing:
             return True
         return self._asked.basis == "guess" and not was_stored and (bool(self._ways) or not self.expects_more)
 
-    def next_request(self) -> Request | None:
+    def next_request(self) -> PageRequest | None:
         if self.stopped_by or not self._ways:
             return None
         self._asked = self._ways.pop(0)

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 from untemplate.engine.crawl import urls
 from untemplate.engine.crawl.api.envelope import OFFSET_NAME, PAGE_NAME, Envelope
-from untemplate.engine.crawl.api.parameters import Parameter, new_parameter, parameters_of, with_value
+from untemplate.engine.crawl.api.parameters import ApiParameter, new_parameter, parameters_of, with_value
 from untemplate.engine.crawl.api.rows import plain
-from untemplate.engine.crawl.http.exchange import Request
+from untemplate.engine.crawl.http.exchange import PageRequest
 
 _CURSOR_NAME = re.compile(
     r"(next|page|start|end|after)?cursor(mark)?|(page|starting)?after(id)?|(next|page|nextpage|pagination)token"
@@ -21,11 +21,11 @@ _AMBIGUOUS = ("p", "start", "from", "current")
 
 
 class Onward(NamedTuple):
-    request: Request
+    request: PageRequest
     basis: Literal["link", "parameter", "guess"]  # the reply's link, a parameter that the request has, or a new one
 
 
-def ways_onward(request: Request, envelope: Envelope, rows_read: int, may_guess: bool) -> list[Onward]:
+def ways_onward(request: PageRequest, envelope: Envelope, rows_read: int, may_guess: bool) -> list[Onward]:
     parameters = parameters_of(request)
     ways = []
     if envelope.next_url and (url := _linked_url(request.url, envelope.next_url)):
@@ -49,14 +49,14 @@ def ways_onward(request: Request, envelope: Envelope, rows_read: int, may_guess:
     return list(distinct.values())
 
 
-def looks_full(request: Request, envelope: Envelope) -> bool:
+def looks_full(request: PageRequest, envelope: Envelope) -> bool:
     """Whether the reply has as many rows as was asked for, or as a page usually has."""
     size = len(envelope.rows)
     asked = [str(parameter.value) for parameter in parameters_of(request) if _SIZE_NAME.fullmatch(parameter.name)]
     return size > 0 and (str(size) in asked or size % 10 == 0 or size in (12, 15, 24, 25))
 
 
-def has_lasting_address(request: Request, first: Request) -> bool:
+def has_lasting_address(request: PageRequest, first: PageRequest) -> bool:
     """Whether a page will have the same URL in the next crawl. With a cursor, it will not."""
     if request.body is not None:
         return False
@@ -81,14 +81,16 @@ def _linked_url(here: str, link: str) -> str | None:
     return urls.keep_references(url, here)
 
 
-def _position(parameter: Parameter) -> int | None:
+def _position(parameter: ApiParameter) -> int | None:
     """The page number or offset that a parameter holds."""
     if not (PAGE_NAME.fullmatch(parameter.name) or OFFSET_NAME.fullmatch(parameter.name)):
         return None
     return int(parameter.value) if re.fullmatch(r"[0-9]{1,15}", str(parameter.value)) else None
 
 
-def _counted_on(request: Request, parameters: list[Parameter], envelope: Envelope, rows_read: int) -> Iterator[Request]:
+def _counted_on(
+    request: PageRequest, parameters: list[ApiParameter], envelope: Envelope, rows_read: int
+) -> Iterator[PageRequest]:
     for parameter in parameters:
         is_page = PAGE_NAME.fullmatch(parameter.name)
         position = _position(parameter)
@@ -100,7 +102,7 @@ def _counted_on(request: Request, parameters: list[Parameter], envelope: Envelop
             yield with_value(request, parameter, envelope.last_id)
 
 
-def _guesses(envelope: Envelope, parameters: list[Parameter]) -> Iterator[tuple[str, str]]:
+def _guesses(envelope: Envelope, parameters: list[ApiParameter]) -> Iterator[tuple[str, str]]:
     """Names and values for a request that has no parameter for paging yet."""
     size = str(len(envelope.rows))
     if envelope.cursor:
@@ -130,6 +132,6 @@ def _without_next(name: str) -> str:
     return rest[0].lower() + rest[1:] if rest else "cursor"
 
 
-def _typed(parameter: Parameter, value: str) -> str | int:
+def _typed(parameter: ApiParameter, value: str) -> str | int:
     position = _position(replace(parameter, value=value))
     return value if position is None else position

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from urllib.parse import quote, unquote_plus
 
 from untemplate.engine.crawl.api.rows import Path, leaves, plain
-from untemplate.engine.crawl.http.exchange import Request
+from untemplate.engine.crawl.http.exchange import PageRequest
 
 _PAGE_IN_PATH = re.compile(r"(?<=[/_-])(page[/_-]?)(\d{1,9})(?=[/.]|$)")
 _GRAPHQL_ARGUMENT = re.compile(r"(\w+)\s*:\s*\$(\w+)")
@@ -22,18 +22,18 @@ Place = Literal["path", "query", "form", "json", "variables", "argument", "inner
 
 
 @dataclass(frozen=True)
-class Parameter:
+class ApiParameter:
     place: Place
     path: Path
     name: str  # in its plain spelling
     value: Any = None
 
 
-def parameters_of(request: Request) -> list[Parameter]:
+def parameters_of(request: PageRequest) -> list[ApiParameter]:
     address, _, query = request.url.partition("?")
-    found = [Parameter("query", (name,), plain(name), value) for name, value in _pairs(query)]
+    found = [ApiParameter("query", (name,), plain(name), value) for name, value in _pairs(query)]
     if in_path := _PAGE_IN_PATH.search(address):
-        found.append(Parameter("path", (), "page", in_path[2]))
+        found.append(ApiParameter("path", (), "page", in_path[2]))
     in_query = dict(_pairs(query))
     found += _in_json("variables", _object(in_query.get("variables", "")))
     found += _graphql_variables("variables", (), in_query, _object(in_query.get("variables", "")) or {})
@@ -44,21 +44,21 @@ def parameters_of(request: Request) -> list[Parameter]:
             found += _graphql_arguments(body.get("query"), found)
         for path, text in leaves(body):
             if path[-1] == "params" and isinstance(text, str):
-                found += [Parameter("inner form", (*path, name), plain(name), value) for name, value in _pairs(text)]
+                found += [ApiParameter("inner form", (*path, name), plain(name), value) for name, value in _pairs(text)]
     elif request.body:
-        found += [Parameter("form", (name,), plain(name), value) for name, value in _pairs(request.body.decode())]
+        found += [ApiParameter("form", (name,), plain(name), value) for name, value in _pairs(request.body.decode())]
     return found
 
 
-def new_parameter(request: Request, name: str) -> Parameter:
+def new_parameter(request: PageRequest, name: str) -> ApiParameter:
     """One that the request lacks, in the place where its others are."""
     body = _json_body(request)
     if not isinstance(body, dict):
-        return Parameter("form" if request.body and body is None else "query", (name,), plain(name))
-    return Parameter("json", ("variables", name) if "variables" in body else (name,), plain(name))
+        return ApiParameter("form" if request.body and body is None else "query", (name,), plain(name))
+    return ApiParameter("json", ("variables", name) if "variables" in body else (name,), plain(name))
 
 
-def with_value(request: Request, parameter: Parameter, value: str | int) -> Request:
+def with_value(request: PageRequest, parameter: ApiParameter, value: str | int) -> PageRequest:
     """All else stays as it was written."""
     address, mark, query = request.url.partition("?")
     if parameter.place == "path":
@@ -109,35 +109,35 @@ def _object(text: str | bytes) -> Any:
     return value if isinstance(value, dict | list) else None
 
 
-def _json_body(request: Request) -> Any:
+def _json_body(request: PageRequest) -> Any:
     return _object(request.body or b"")
 
 
-def _in_json(place: Literal["json", "variables"], document: Any) -> list[Parameter]:
-    return [Parameter(place, path, plain(path[-1]), value) for path, value in leaves(document) if path]
+def _in_json(place: Literal["json", "variables"], document: Any) -> list[ApiParameter]:
+    return [ApiParameter(place, path, plain(path[-1]), value) for path, value in leaves(document) if path]
 
 
 def _graphql_variables(
     place: Literal["json", "variables"], home: Path, members: dict[str, Any], variables: Any
-) -> list[Parameter]:
+) -> list[ApiParameter]:
     """In `jobs(after: $where)`, the argument says what the variable is for, even if it has no value yet."""
     query = members.get("query")
     if not isinstance(query, str) or not isinstance(variables, dict):
         return []
     return [
-        Parameter(place, (*home, variable), plain(argument), variables.get(variable))
+        ApiParameter(place, (*home, variable), plain(argument), variables.get(variable))
         for argument, variable in _GRAPHQL_ARGUMENT.findall(query)
     ]
 
 
-def _graphql_arguments(query: Any, known: list[Parameter]) -> list[Parameter]:
+def _graphql_arguments(query: Any, known: list[ApiParameter]) -> list[ApiParameter]:
     """Of the outermost list. Where it takes `first`, it takes `after` too."""
     literals: dict[str, str] = {}
     for name, literal in _GRAPHQL_LITERAL.findall(query if isinstance(query, str) else ""):
         literals.setdefault(name, literal)
     if "first" in literals and not any(parameter.name == "after" for parameter in known):
         literals.setdefault("after", "null")
-    return [Parameter("argument", (name,), name, literal) for name, literal in literals.items()]
+    return [ApiParameter("argument", (name,), name, literal) for name, literal in literals.items()]
 
 
 def _with_argument(query: str, name: str, value: str | int) -> str:

@@ -10,7 +10,7 @@ from untemplate.engine.crawl import urls
 from untemplate.engine.crawl.forms.form_data import controls_by_form, encode_form, entries, kind_of
 from untemplate.engine.crawl.forms.menus import Menus, options_in, read_menus
 from untemplate.engine.crawl.http import charsets
-from untemplate.engine.crawl.http.exchange import Request
+from untemplate.engine.crawl.http.exchange import PageRequest
 from untemplate.engine.crawl.http.walls import LOGIN_WORDS
 from untemplate.engine.crawl.links import NEXT_WORDS
 
@@ -43,7 +43,7 @@ class Form(NamedTuple):
     def is_search(self) -> bool:
         return bool(self.query_field or self.menus)
 
-    def request(self, keyword: str, page_number: int = 1) -> Request:
+    def request(self, keyword: str, page_number: int = 1) -> PageRequest:
         """For a form of menus, `keyword` says which options to choose."""
         chosen = options_in(keyword) if self.menus else {}
         pairs = [(name, chosen.get(name, value)) for name, value in self.values]
@@ -53,14 +53,14 @@ class Form(NamedTuple):
         if self.method == "GET":
             query = encode_form(pairs, self.encoding)[1].decode()
             url = urls.normalise(f"{self.action.partition('?')[0]}?{query}") or self.action
-            return Request(url, url)
+            return PageRequest(url, url)
         content_type, body = encode_form(pairs, self.encoding, self.enctype)
         headers = {"content-type": content_type}
         if self.page:  # checks against forged requests look for these
             headers |= {"origin": urls.origin(self.page), "referer": self.page}
         # Hidden fields may hold a session's token, so they stay out of the name.
         page = f"{self.action}#{urlencode({'search': keyword, 'page': page_number})}"
-        return Request(page, self.action, "POST", body, headers)
+        return PageRequest(page, self.action, "POST", body, headers)
 
 
 def read_forms(tree: LexborHTMLParser, page: str, base: str, encoding: str) -> list[Form]:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from untemplate.engine.crawl import urls
 from untemplate.engine.crawl.frontier.ranking import LinkRanker
-from untemplate.engine.crawl.http.exchange import Request
+from untemplate.engine.crawl.http.exchange import PageRequest
 from untemplate.engine.crawl.links import Link
 from untemplate.engine.values.folding import words
 
@@ -26,7 +26,7 @@ FETCHES_PER_TRAINING_GAP = 40
 class CrawlUrl:
     """A URL, and the link by which it was first found."""
 
-    request: Request
+    request: PageRequest
     link: Link
     parent: "CrawlUrl | None" = None
     depth: int = 0

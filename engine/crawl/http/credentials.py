@@ -8,7 +8,7 @@ from html.entities import html5
 from itertools import pairwise
 from urllib.parse import quote, unquote
 
-from untemplate.engine.crawl.http.exchange import Request
+from untemplate.engine.crawl.http.exchange import PageRequest
 
 # A shorter value could be a page's own text by chance.
 SHORTEST_SECRET = 8
@@ -42,7 +42,7 @@ class Credentials:
     secrets: tuple[str, ...] = field(default=(), repr=False)
     references: dict[str, str] = field(default_factory=dict, repr=False)  # the value of each ${NAME} in a URL or body
 
-    def fill(self, request: Request) -> Request:
+    def fill(self, request: PageRequest) -> PageRequest:
         """The request as it is sent. Everywhere else it has the references, so no name or log holds a secret."""
         url, body = request.url, request.body
         for reference, value in self.references.items():

@@ -13,7 +13,7 @@ CUT_SHORT = "x-untemplate-cut-short"
 
 
 @dataclass(frozen=True)
-class Request:
+class PageRequest:
     page: str  # its name: the URL, or where that cannot tell it from others, a URL and a label after "#"
     url: str
     method: str = "GET"

@@ -16,8 +16,8 @@ from protego import Protego
 from untemplate.engine.crawl import urls
 from untemplate.engine.crawl.http.cookies import Cookies, ScriptCookie, cookie_name
 from untemplate.engine.crawl.http.credentials import Credentials
-from untemplate.engine.crawl.http.exchange import Fetched, Request, Status
-from untemplate.engine.crawl.http.host import LONGEST_PAUSE, ROBOT_NAME, Answer, Host, Unanswered
+from untemplate.engine.crawl.http.exchange import Fetched, PageRequest, Status
+from untemplate.engine.crawl.http.host import LONGEST_PAUSE, ROBOT_NAME, Host, HttpAnswer, Unanswered
 from untemplate.engine.crawl.http.sniffing import MAX_SITEMAP_BYTES, is_json, is_sitemap
 from untemplate.engine.crawl.http.walls import announces_challenge, error_page_wall
 from untemplate.engine.page.document import MAX_PAGE_BYTES
@@ -53,7 +53,7 @@ class _Origin:
 class Fetcher:
     def __init__(self, options: CrawlOptions, sources: Sequence[str], credentials: Credentials) -> None:
         self._options, self._credentials = options, credentials
-        self.scope = urls.Scope(options, sources)
+        self.scope = urls.SiteScope(options, sources)
         self._plain_hosts = {urls.host_of(url) for url in sources if url.startswith("http:")}
         self._origins: dict[str, _Origin] = {}
         self._reading_robots: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -70,7 +70,7 @@ class Fetcher:
     def script_cookies(self, url: str) -> list[ScriptCookie]:
         return self._origin(url).host.cookies.for_scripts(url)
 
-    async def fetch(self, request: Request) -> Fetched:
+    async def fetch(self, request: PageRequest) -> Fetched:
         """After a redirect, the result is named by the last URL."""
         fetched = await self._follow(request)
         origin = self._origin(request.url)
@@ -79,7 +79,7 @@ class Fetcher:
         origin.failures = origin.failures + 1 if fetched.status in ("failed", "blocked") else 0
         if origin.failures and origin.failures % FAILURES_BEFORE_PROBE == 0 and not origin.host.given_up:
             probe = origin.worked or urls.origin(request.url) + "/"
-            if (again := await self._follow(Request(probe, probe))).status in ("failed", "blocked"):
+            if (again := await self._follow(PageRequest(probe, probe))).status in ("failed", "blocked"):
                 origin.host.given_up = f"the host stopped answering: {again.reason}"
         return fetched
 
@@ -95,7 +95,7 @@ class Fetcher:
             self._origins[name] = _Origin(host)
         return self._origins[name]
 
-    async def _follow(self, request: Request) -> Fetched:
+    async def _follow(self, request: PageRequest) -> Fetched:
         asked, home = request.page, urls.origin(request.url)
         set_cookies: tuple[str, ...] = ()
         # A URL may come twice in a chain that sets a cookie on the way, so only the length shows a loop.
@@ -125,7 +125,7 @@ class Fetcher:
     def redact(self, text: str) -> str:
         return self._credentials.redact(text.encode()).decode()
 
-    def _judge(self, asked: str, request: Request, answer: Answer) -> Fetched:
+    def _judge(self, asked: str, request: PageRequest, answer: HttpAnswer) -> Fetched:
         # A page's scripts may read any header, and what they are given is not stored.
         is_for_scripts = request.expects == "anything"
         kept = answer.headers.keys() - _TRANSPORT_HEADERS if is_for_scripts else answer.headers
@@ -172,7 +172,7 @@ class Fetcher:
 
     async def _robots_text(self, url: str) -> str:
         for _ in range(MAX_REDIRECTS + 1):
-            answer = await self._origin(url).host.ask(Request(url, url), lambda _: ROBOTS_BYTES)
+            answer = await self._origin(url).host.ask(PageRequest(url, url), lambda _: ROBOTS_BYTES)
             if answer.code >= 500 or answer.code == 429:
                 raise Unanswered(error_page_wall(answer.code, answer.headers, answer.body) or f"HTTP {answer.code}")
             target = _redirect_target(url, answer)
@@ -187,14 +187,14 @@ class Fetcher:
         return quote(rules, safe=string.printable)  # rules are matched as bytes, whatever their encoding
 
 
-def _redirect_target(url: str, answer: Answer) -> str | None:
+def _redirect_target(url: str, answer: HttpAnswer) -> str | None:
     if not answer.location:
         return None
     _, hash_sign, route = url.partition("#")
     return urls.resolve(url, answer.location if "#" in answer.location else answer.location + hash_sign + route)
 
 
-def _redirected(request: Request, answer: Answer, target: str) -> Request:
+def _redirected(request: PageRequest, answer: HttpAnswer, target: str) -> PageRequest:
     """The next request of a chain, as in the Fetch standard. Validators were for the page that has moved."""
     at_home = urls.origin(target) == urls.origin(request.url)
     repeats = request.method != "GET" and answer.code in (307, 308)
@@ -206,10 +206,10 @@ def _redirected(request: Request, answer: Answer, target: str) -> Request:
         cookies = {name: value for name, value in request.script_cookies.items() if name not in renewed}
     if repeats:
         return replace(request, url=target, headers=headers, script_cookies=cookies)
-    return Request(target, target, "GET", None, headers, request.expects, cookies, request.wants_json)
+    return PageRequest(target, target, "GET", None, headers, request.expects, cookies, request.wants_json)
 
 
-def _body_limit(request: Request, reply: httpx.Response) -> int:
+def _body_limit(request: PageRequest, reply: httpx.Response) -> int:
     content_type = reply.headers.get("content-type", "")
     if not reply.is_success:
         return ERROR_PAGE_BYTES

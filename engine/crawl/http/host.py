@@ -15,7 +15,7 @@ import httpx
 
 from untemplate.engine.crawl.http.compression import ACCEPT_ENCODING, Undecodable, decompress
 from untemplate.engine.crawl.http.cookies import Cookies
-from untemplate.engine.crawl.http.exchange import Request
+from untemplate.engine.crawl.http.exchange import PageRequest
 from untemplate.engine.crawl.http.proxies import proxy_for
 from untemplate.engine.crawl.http.replies import is_partial, retry_after
 from untemplate.engine.crawl.http.walls import announces_challenge
@@ -55,7 +55,7 @@ class _Incomplete(Exception):
 
 
 @dataclass(frozen=True)
-class Answer:
+class HttpAnswer:
     code: int
     headers: httpx.Headers
     body: bytes
@@ -82,7 +82,7 @@ class Host:
     _connections: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(CONNECTIONS))
     _queue: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    async def ask(self, request: Request, limit: Callable[[httpx.Response], int]) -> Answer:
+    async def ask(self, request: PageRequest, limit: Callable[[httpx.Response], int]) -> HttpAnswer:
         """Sends a request, again after faults that may pass. `limit` says how much of the body to read."""
         attempt = 0
         while True:
@@ -119,7 +119,7 @@ class Host:
         if self._transport:
             await self._transport.aclose()
 
-    def _slow_down(self, answer: Answer) -> None:
+    def _slow_down(self, answer: HttpAnswer) -> None:
         pause = retry_after(answer.headers)
         if pause is not None and pause > LONGEST_PAUSE:
             self.given_up = f"the host asked for a pause of {pause:,.0f} s"
@@ -148,7 +148,7 @@ class Host:
                 await asyncio.sleep(wait)
             raise Unanswered(self.given_up)
 
-    async def _ask_once(self, request: Request, limit: Callable[[httpx.Response], int]) -> Answer:
+    async def _ask_once(self, request: PageRequest, limit: Callable[[httpx.Response], int]) -> HttpAnswer:
         async with self._connections:
             await self._wait_for_turn()
             # No client: it would follow its own rules for cookies, proxies and the Location of a redirect.
@@ -165,9 +165,9 @@ class Host:
                     body = await _read(request, reply, most)
                 finally:
                     await reply.aclose()
-            return Answer(reply.status_code, reply.headers, body[:most], len(body) > most, set_cookies)
+            return HttpAnswer(reply.status_code, reply.headers, body[:most], len(body) > most, set_cookies)
 
-    def _headers(self, request: Request) -> list[tuple[bytes, bytes]]:
+    def _headers(self, request: PageRequest) -> list[tuple[bytes, bytes]]:
         accepted = "application/json,text/html;q=0.9" if request.wants_json else "text/html,application/xhtml+xml"
         headers = {"accept": f"{accepted},*/*;q=0.8", **self.headers, **request.headers}
         # The user's words never replace ours, and a header copied from a browser may offer codings that we lack.
@@ -183,7 +183,7 @@ def _raw_headers(headers: httpx.Headers, name: bytes) -> list[str]:
     return [value.decode("latin-1") for key, value in headers.raw if key.lower() == name]
 
 
-async def _read(request: Request, reply: httpx.Response, most: int) -> bytes:
+async def _read(request: PageRequest, reply: httpx.Response, most: int) -> bytes:
     """The decompressed body, or more than `most` bytes of its start."""
     raw = bytearray()
     async for chunk in reply.aiter_raw():

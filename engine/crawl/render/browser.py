@@ -6,14 +6,13 @@ import shutil
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from untemplate.engine.crawl import urls
 from untemplate.engine.crawl.http import charsets
 from untemplate.engine.crawl.http.cookies import ScriptCookie
-from untemplate.engine.crawl.http.exchange import CUT_SHORT, NEXT_VIEW, Fetched, Request
+from untemplate.engine.crawl.http.exchange import CUT_SHORT, NEXT_VIEW, Fetched, PageRequest
 from untemplate.engine.crawl.http.host import USER_AGENT
 from untemplate.engine.crawl.render.gathering import Gatherer, View
 from untemplate.engine.crawl.render.replies import page_with_replies
@@ -21,6 +20,7 @@ from untemplate.engine.crawl.render.tab import Network, Tab
 from untemplate.engine.page.document import MAX_PAGE_BYTES
 from untemplate.schemas.crawl import CrawlOptions
 from untemplate.schemas.errors import InputError
+from untemplate.schemas.extras import require_extra
 
 if TYPE_CHECKING:
     from playwright.async_api import BrowserContext
@@ -41,8 +41,7 @@ _FLAGS = (
 
 
 def find_chromium() -> str:
-    if not find_spec("playwright"):
-        raise InputError("render = true needs Playwright. Install untemplate's `render` extra.")
+    require_extra("render", "render = true")
     chosen = os.environ.get("UNTEMPLATE_CHROMIUM")
     if found := next(filter(None, map(shutil.which, [chosen] if chosen else _NAMES)), None):
         return found
@@ -89,7 +88,7 @@ class Browser:
             finally:
                 await self._browser.close()
 
-    async def render(self, request: Request, fetched: Fetched, keep: Callable[[str, Fetched], None]) -> Fetched:
+    async def render(self, request: PageRequest, fetched: Fetched, keep: Callable[[str, Fetched], None]) -> Fetched:
         """The page once its scripts have run. The later pages that its pager shows go to `keep`, with their names."""
         first = None
         async for page in self._pages(request, fetched):
@@ -100,7 +99,7 @@ class Browser:
         assert first is not None
         return first
 
-    async def _pages(self, request: Request, fetched: Fetched) -> AsyncIterator[Fetched]:
+    async def _pages(self, request: PageRequest, fetched: Fetched) -> AsyncIterator[Fetched]:
         from playwright.async_api import Error
 
         url = fetched.page.partition("#")[0] if request.method == "POST" else fetched.page

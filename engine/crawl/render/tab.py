@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from untemplate.engine.crawl import urls
-from untemplate.engine.crawl.http.exchange import Fetched, Request
+from untemplate.engine.crawl.http.exchange import Fetched, PageRequest
 from untemplate.engine.crawl.http.fetcher import Fetcher
 from untemplate.engine.crawl.http.sniffing import is_json
 from untemplate.engine.crawl.http.walls import BOT_WALL
@@ -165,7 +165,7 @@ class Tab:
         asked, fetcher, assets = route.request, self._network.fetcher, self._network.assets
         headers = {name: value for name, value in asked.headers.items() if not name.startswith(_BROWSERS_OWN)}
         cookies = {each["name"]: each["value"] for each in await self._context.cookies(url) if not each["httpOnly"]}
-        request = Request(url, url, asked.method, asked.post_data_buffer, headers, "anything", cookies)
+        request = PageRequest(url, url, asked.method, asked.post_data_buffer, headers, "anything", cookies)
         if asked.resource_type not in ("script", "stylesheet"):
             return await fetcher.fetch(request)
         if url not in assets:

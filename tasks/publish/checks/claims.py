@@ -64,7 +64,7 @@ def _unbound(word: str) -> list[str]:
     return [word[0], rest] if wording.IS_NEGATOR(word[0]) and len(rest) > 1 and words(rest) == [rest] else [word]
 
 
-class Claim:
+class BannedClaim:
     def __init__(self, text: str) -> None:
         self.text = text
         tokens = [part for word in words(re.sub(r"n['’]t\b", " not", plain(text))) for part in _unbound(word)]

@@ -8,9 +8,9 @@ import duckdb
 
 from untemplate.engine.tables.sql import identifier
 from untemplate.engine.tables.writing import cell_text
-from untemplate.schemas.checks import Check, Hit
+from untemplate.schemas.checks import Check, CheckHit
 from untemplate.schemas.project import Project
-from untemplate.tasks.publish.checks.claims import Claim, plain, sentences
+from untemplate.tasks.publish.checks.claims import BannedClaim, plain, sentences
 from untemplate.warehouse.workspace import digest
 
 # Characters of a value or sentence that a message quotes. The evidence holds all of it.
@@ -23,7 +23,7 @@ NUMERIC_TYPES = ("number", "money", "integer", "duration")
 Row = dict[str, Any]
 
 
-class Finding(NamedTuple):
+class CheckFinding(NamedTuple):
     identity: object  # what makes it the same finding in a later run
     message: str
     evidence: Row
@@ -37,21 +37,21 @@ def is_one_query(db: duckdb.DuckDBPyConnection, sql: str) -> bool:
     return [each.type for each in db.extract_statements(sql)] == [duckdb.StatementType.SELECT]
 
 
-def run_checks(db: duckdb.DuckDBPyConnection, project: Project, run_id: int) -> list[Hit]:
+def run_checks(db: duckdb.DuckDBPyConnection, project: Project, run_id: int) -> list[CheckHit]:
     """The hits of every check. One that cannot run is itself a hit, in each run, and does not stop the publish."""
     checker = _Checker(db, project.entity, run_id)
     hits = {}
     for check in project.checks:
         try:
-            findings: list[Finding] = list(getattr(checker, check.kind)(check))
+            findings: list[CheckFinding] = list(getattr(checker, check.kind)(check))
         except duckdb.Error as error:
             reason = str(error).partition("\n")[0]
-            findings = [Finding(("broken", run_id), f"The check could not run: {reason}", {"error": str(error)})]
+            findings = [CheckFinding(("broken", run_id), f"The check could not run: {reason}", {"error": str(error)})]
         for identity, message, evidence in findings:
             key = digest(check.name, _json(identity))
             place = {name: evidence.get(name) for name in ("entity_id", "site", "page", "field")}
             texts = {name: value for name, value in place.items() if isinstance(value, str)}
-            hits[key] = Hit(key, check.name, check.kind, message, _json(evidence), **texts)
+            hits[key] = CheckHit(key, check.name, check.kind, message, _json(evidence), **texts)
     return list(hits.values())
 
 
@@ -91,16 +91,16 @@ class _Checker:
             raise duckdb.ParserException("it must be one SELECT statement")
         return self.rows(sql)
 
-    def where(self, check: Check) -> Iterator[Finding]:
+    def where(self, check: Check) -> Iterator[CheckFinding]:
         names = self.names()
         for row in self.selected(check):
-            yield Finding(row["entity_id"], f"{names.get(row['entity_id'])}: {_short(check.where)}", row)
+            yield CheckFinding(row["entity_id"], f"{names.get(row['entity_id'])}: {_short(check.where)}", row)
 
-    def sql(self, check: Check) -> Iterator[Finding]:
+    def sql(self, check: Check) -> Iterator[CheckFinding]:
         for row in self.selected(check):
-            yield Finding(row, ", ".join(f"{name} = {_short(value)}" for name, value in row.items()), row)
+            yield CheckFinding(row, ", ".join(f"{name} = {_short(value)}" for name, value in row.items()), row)
 
-    def change(self, check: Check) -> Iterator[Finding]:
+    def change(self, check: Check) -> Iterator[CheckFinding]:
         self.field(check.change)
         names = self.names()
         # The value before is the last one published, even if the field was empty in between.
@@ -113,9 +113,9 @@ class _Checker:
                 continue
             move = f"from {_short(row['old'])} to {_short(row['new'])}"
             message = f"{names.get(row['entity_id'])}: {check.change} went {move}"
-            yield Finding((row["entity_id"], self.run_id), message, row)
+            yield CheckFinding((row["entity_id"], self.run_id), message, row)
 
-    def disagree(self, check: Check) -> Iterator[Finding]:
+    def disagree(self, check: Check) -> Iterator[CheckFinding]:
         is_numeric = self.field(check.disagree)["type"] in NUMERIC_TYPES
         names = self.names()
         sql = """
@@ -131,12 +131,12 @@ class _Checker:
                 if high - low <= (check.tolerance + ROUNDING) * max(abs(low), abs(high)):
                     continue
             sides = "; ".join(f"{_short(each['value'])} on {each['site']}" for each in row["values"][:6])
-            yield Finding(
+            yield CheckFinding(
                 (row["entity_id"], versions), f"{names.get(row['entity_id'])}: {check.disagree} is {sides}", row
             )
 
-    def banned(self, check: Check) -> Iterator[Finding]:
-        claims = [Claim(text) for text in check.banned]
+    def banned(self, check: Check) -> Iterator[CheckFinding]:
+        claims = [BannedClaim(text) for text in check.banned]
         names = self.names()
         seen = set()
         for row in self.texts(check):
@@ -149,7 +149,9 @@ class _Checker:
                     seen.add(place)
                     subject = names.get(row["entity_id"], row["page"])
                     message = f'{subject} on {row["site"]} claims "{claim.text}": {_short(sentence)}'
-                    yield Finding((*place, row["entity_id"]), message, row | {"claim": claim.text, "text": sentence})
+                    yield CheckFinding(
+                        (*place, row["entity_id"]), message, row | {"claim": claim.text, "text": sentence}
+                    )
 
     def texts(self, check: Check) -> Iterator[Row]:
         named = [self.field(name)["field"] for name in check.fields]

@@ -4,7 +4,7 @@ import duckdb
 import pyarrow as pa
 
 from untemplate.engine.values.folding import key
-from untemplate.schemas import coverage, merge, runs, tables
+from untemplate.schemas import coverage, merge, run_tables, tables
 from untemplate.schemas.checks import Check
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Fields, leaf_fields
@@ -23,13 +23,13 @@ _SCHEMAS: dict[str, pa.Schema] = coverage.TABLES | {
     "entity_values": merge.VALUES,
     "site_agreement": merge.SITE_AGREEMENT,
     "doubtful": merge.DOUBTFUL,
-    "sites": runs.SITES,
-    "fields": runs.FIELDS,
-    "chain": runs.CHAIN,
-    "suggested_fields": runs.SUGGESTED_FIELDS,
-    "runs": runs.RUNS,
-    "changes": runs.CHANGES,
-    "alerts": runs.ALERTS,
+    "sites": run_tables.SITES,
+    "fields": run_tables.FIELDS,
+    "chain": run_tables.CHAIN,
+    "suggested_fields": run_tables.SUGGESTED_FIELDS,
+    "runs": run_tables.RUNS,
+    "changes": run_tables.CHANGES,
+    "alerts": run_tables.ALERTS,
 }
 
 
