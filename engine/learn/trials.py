@@ -16,7 +16,7 @@ from untemplate.engine.learn.features.survey import SITE, SITE_AS_KNOWN, Survey
 from untemplate.engine.learn.features.values import FieldSample
 from untemplate.engine.learn.model.scorer import Scorer
 from untemplate.engine.learn.propose.candidates import Candidate, Proposer, SharedWork
-from untemplate.engine.learn.propose.composed import with_composed
+from untemplate.engine.learn.propose.composed.composer import with_composed
 from untemplate.engine.learn.propose.origins import Origin, likely_origins, matched_origins
 from untemplate.engine.learn.propose.scopes import SampledRow, Scope
 from untemplate.engine.learn.propose.slots import FilledSlot

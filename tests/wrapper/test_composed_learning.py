@@ -1,6 +1,7 @@
 """The learner makes a value from its pieces where the seeds call for that, and only there."""
 
 import json
+from datetime import date
 
 import pytest
 
@@ -75,6 +76,32 @@ def test_a_whole_price_is_read_as_it_stands():
     assert check_details(blocks, PRICES, "money", "price") == [f"£{price}" for price in PRICES]
 
 
+GRAMS = [750, 1500, 320, 2250, 900, 1100]
+
+
+@pytest.mark.parametrize(("unit", "in_kg"), [("g", 0.001), ("lb", 0.45359237)])
+def test_seeds_in_the_fields_unit_find_values_in_another(unit, in_kg):
+    form = "<dl><dt>Shelf</dt><dd>{}</dd><dt>Net</dt><dd>{} {}</dd></dl>"
+    pages = [page(name, form.format(at, n, unit)) for at, (name, n) in enumerate(zip(NAMES, GRAMS, strict=False))]
+    seeds = [{"name": name, "it": f"{n * in_kg:.2f}"} for name, n in zip(NAMES[:3], GRAMS, strict=False)]
+    wrapper = learn(pages, seeds, {"name": {"core": True}, "it": {"type": "number", "unit": "kg"}})
+    assert read(wrapper, pages) == [f"{n} {unit}" for n in GRAMS]
+
+
+def test_one_short_seed_proves_no_scale():
+    pages = [page(name, f"<dl><dt>Shelf</dt><dd>{at + 1}</dd></dl>") for at, name in enumerate(NAMES[:6])]
+    assert "0.15" not in read(learned(pages, ["0.34", "0.68", "0.15"], "number"), pages)
+
+
+@pytest.mark.parametrize("form", ["<dl><dt>Packed</dt><dd>{}</dd></dl>", "<p>Packed: {}</p>"])
+def test_dates_in_the_fields_format(form):
+    days = [date(2023, month, 12 + month) for month in range(1, 7)]
+    pages = [page(name, form.format(f"{day:%d%m%y}")) for name, day in zip(NAMES, days, strict=False)]
+    seeds = [{"name": name, "packed": str(day)} for name, day in zip(NAMES[:3], days, strict=False)]
+    wrapper = learn(pages, seeds, {"name": {"core": True}, "packed": {"type": "date", "format": "%d%m%y"}})
+    assert read(wrapper, pages, "packed") == list(map(str, days))
+
+
 def stars(number, full, empty, half=""):
     halves = int(2 * number % 2)
     return "<div class=rating>" + full * int(number) + half * halves + empty * (5 - int(number) - halves) + "</div>"
@@ -84,6 +111,8 @@ GRADES = {
     "icons": lambda n: stars(n, '<i class="s"></i>', '<i class="s off"></i>'),
     "pictures": lambda n: stars(n, "<img src=/i/on.gif>", "<img src=/i/off.gif>"),
     "signs": lambda n: stars(n, "★", "☆"),
+    "dots": lambda n: stars(n, "●", "○"),
+    "drawings": lambda n: stars(n, '<svg><use href="#full"/></svg>', '<svg><use href="#empty"/></svg>'),
     "word": lambda n: f'<p class="star-rating {["One", "Two", "Three", "Four", "Five"][n - 1]}">{"<i></i>" * 5}</p>',
     "digit": lambda n: f'<span class="stars stars-{n}"></span>',
     "tenths": lambda n: f'<span class="allstar{n}0"></span>',
@@ -114,6 +143,8 @@ def test_other_icons_are_no_rating():
     [
         ('<i class="fa fa-check"></i>', '<i class="fa fa-times"></i>', "yyynyn"),
         ("<img src=/i/a1.png>", "<img src=/i/a2.png>", "ynynny"),
+        ("<input type=checkbox checked>", "<input type=checkbox>", "ynynny"),
+        ('<svg><use href="#check"/></svg>', '<svg><use href="#cross"/></svg>', "nyynyn"),
     ],
 )
 def test_a_tick_among_other_ticks(yes, no, answers):
@@ -158,6 +189,11 @@ def test_a_date_in_pieces_on_a_list(form):
     pages = [page("Diary", "".join(f"<h2>{heading}</h2><table>{rows}</table>" for heading, rows in groups.items()))]
     texts = read(learned(pages, MOMENTS, "datetime", "start"), pages, "start")
     assert [typed_key(text, "datetime") for text in texts] == [typed_key(own, "datetime") for own in MOMENTS]
+
+
+def test_a_day_beside_its_month_is_not_left_out():
+    days = [moment[:10] for moment in MOMENTS]
+    check_details([f"<div class=leaf><b>{day[8:]}</b><span>{day[:7]}</span></div>" for day in days], days, "date")
 
 
 def test_a_rule_that_loses_the_time_has_no_support(tmp_path):

@@ -14,6 +14,7 @@ from text_unidecode import unidecode
 from training.generated.languages import ENGLISH, PHRASES, Language
 from training.generated.subjects import Attribute, Subject
 from training.generated.values import Inventor
+from untemplate.engine.values.folding import split_camel_case
 
 Option = TypeVar("Option")
 
@@ -32,7 +33,7 @@ _STYLE_UTILITIES = ["px-4", "text-gray-700", "w-full", "mb-1", "grid", "text-mut
 
 def words_of(key: str) -> list[str]:
     """The words of a label, or of a key in camelCase or snake_case."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", key).lower())
+    return re.findall(r"[^\W_]+", split_camel_case(key).lower())
 
 
 class Site:

@@ -25,6 +25,7 @@ from untemplate.engine.tables import infer_fields
 from untemplate.engine.template.elements import Element
 from untemplate.engine.template.markup import Naming, naming
 from untemplate.engine.template.slots import Slots, inline_label, is_written_as_label
+from untemplate.engine.values.folding import split_camel_case
 from untemplate.schemas.fields import Field
 from untemplate.schemas.wrapper import Locator, Suggestion
 
@@ -39,7 +40,6 @@ STRAYED, LONGEST_LABEL = 0.25, 20
 # Values of more words than this are sentences.
 PROSE_WORDS = 12
 
-_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 # Class names that are about looks, and so name nothing.
 _LOOKS = re.compile(
     r"col|row|cell|text|txt|item|value|val|data|info|content|inner|wrap\w*|left|right|cent\w+|bold|small|large|big"
@@ -144,7 +144,7 @@ def label_of(locator: Locator, written: bool = False) -> str | None:
 
 
 def snake(words: str) -> str:
-    return "_".join(re.findall(r"[^\W_]+", _WORD_START.sub(" ", words))).lower()[:40]
+    return "_".join(re.findall(r"[^\W_]+", split_camel_case(words))).lower()[:40]
 
 
 def _markup_names(element: Element, row: SampledRow) -> Iterator[str]:

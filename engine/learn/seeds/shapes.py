@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from untemplate.engine.learn.seeds.similarity import bag
-from untemplate.engine.values.folding import HAN
+from untemplate.engine.values.folding import HAN, has_currency_sign
 
 Numbers = NDArray[np.float64]
 
@@ -21,7 +21,6 @@ _KIND_OF_BYTE = bytes(
     next((kind for kind, find in enumerate(_KINDS) if find(chr(code))), len(_KINDS)) for code in range(256)
 )
 _PICTURE = r"(?i)\.(?:jpe?g|png|webp|avif)\b"
-_SIGN = re.compile(r"[$€£¥￥₹₽元]").search
 
 
 class Shape(NamedTuple):
@@ -72,7 +71,7 @@ def shape(text: str) -> Shape:
     is_link = start.startswith(("http", "/", "www.")) and " " not in start
     shares = [math.sqrt(count / len(start)) for count in _count_kinds(start)]
     edges = start[0].isdigit(), text.endswith((".", "!", "。")), start[0].isupper()
-    marks = is_link, is_link and bool(re.search(_PICTURE, start)), bool(_SIGN(start))
+    marks = is_link, is_link and bool(re.search(_PICTURE, start)), bool(has_currency_sign(start))
     return Shape._make((math.log1p(len(text)), *shares, *map(float, (*edges, *marks))))
 
 

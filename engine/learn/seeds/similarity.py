@@ -16,6 +16,7 @@ from typing import Any
 from rapidfuzz.distance import Indel
 
 from untemplate.engine.values import find_spans, parse_date, parse_number, possible_keys, typed_key
+from untemplate.engine.values.amounts.measures import is_same_measure
 from untemplate.engine.values.folding import HAN, fold, has_han, words
 from untemplate.schemas.fields import Field, FieldType
 
@@ -133,12 +134,17 @@ class Similarity:
     def is_same(self, text: str, value: str) -> bool:
         """Whether the field's type reads the text as the very value."""
         if self.numeric:
-            return number_of(text) == number_of(value) is not None
+            return self.number_in(text, value) == number_of(value) is not None
         if self.field.type not in ("date", "datetime"):
             return self.weak(text, value) >= SAME_VALUE
         if len(text) > LONGEST_TYPED or possible_keys(text, "date").isdisjoint(possible_keys(value, "date")):
             return False
         return self.field.type == "date" or not clocks_of(value) or bool(clocks_of(text) & clocks_of(value))
+
+    def number_in(self, text: str, value: str) -> float | None:
+        """The text's number, or the value's if the text is the same measure in another unit."""
+        is_converted = self.field.type != "money" and is_same_measure(text, value, self.field.unit)
+        return number_of(value if is_converted else text)
 
     def loses_a_part(self, text: str, value: str) -> bool:
         """Whether the text is the value without its cents or its time."""
@@ -198,7 +204,7 @@ class Similarity:
         return wanted - room, math.nextafter(wanted + room, math.inf)
 
     def _numbers(self, text: str, value: str) -> float:
-        found, wanted = number_of(text) if len(text) <= LONGEST_TYPED else None, number_of(value)
+        found, wanted = self.number_in(text, value) if len(text) <= LONGEST_TYPED else None, number_of(value)
         if found is None or wanted is None:
             return 0.0
         reach = min(CLOSE_NUMBERS * abs(wanted), self._spread)

@@ -31,6 +31,7 @@ from untemplate.engine.template.outline import Outline
 from untemplate.engine.template.selection import Selection
 from untemplate.engine.template.slots import label_text
 from untemplate.engine.values import possible_keys
+from untemplate.engine.values.amounts.measures import is_same_measure, unit_of
 from untemplate.engine.wrapper.joining import with_month
 from untemplate.engine.wrapper.reader import has_digit
 from untemplate.schemas.fields import FieldType
@@ -172,6 +173,9 @@ class StudiedPage:
     def _promising(self, similarity: Similarity, value: str) -> Iterator[Piece]:
         kind, longest = similarity.field.type, len(value) + LONGEST_SURROUNDINGS
         yield from self.spelling(value)
+        if kind in ("number", "integer") and (unit := unit_of(value, similarity.field.unit)):
+            measures = (piece for piece in self._short if len(piece.text) <= LONGEST_TYPED and has_digit(piece.text))
+            yield from (piece for piece in measures if piece.is_seen and is_same_measure(piece.text, value, unit))
         if similarity.numeric and (reach := similarity.reach(value)):
             near = sorted(self._numbers, key=lambda number: abs(number - sum(reach) / 2))[:4]
             yield from (piece for n in near if reach[0] <= n <= reach[1] for piece in self._numbers[n][:MOST_HITS])

@@ -6,7 +6,7 @@ from decimal import Decimal
 from itertools import islice
 
 from untemplate.engine.learn.propose.candidates import Output
-from untemplate.engine.learn.propose.composed_recipe import Example, Recipe, is_single_text, texts_near
+from untemplate.engine.learn.propose.composed.recipe import Example, Recipe, is_single_text, texts_near
 from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.seeds.similarity import number_of
 from untemplate.engine.template.elements import Element, Piece, within
@@ -81,13 +81,14 @@ def scale_recipes(example: Example, examples: Sequence[Example]) -> Iterator[Rec
     if not (wanted := number_of(example.value)):
         return
     number = Decimal(str(wanted)).normalize()
-    if len(number.as_tuple().digits) < TELLING_DIGITS and len({number_of(own.value) for own in examples}) < 2:
+    is_short = len(number.as_tuple().digits) < TELLING_DIGITS
+    if is_short and len({number_of(own.value) for own in examples}) < 2:
         return
     for scale in SCALES:
         for piece in _places_of(example, number / Decimal(scale)):
             # Digits that run on from one element into the next are a price and its cents.
             if is_bare_number(piece.text) and (is_single_text(piece) or not piece.is_seen):
-                yield Recipe(piece, _currency_beside(example, piece), {"scale": float(scale)})
+                yield Recipe(piece, _currency_beside(example, piece), {"scale": float(scale)}, needs_second=is_short)
 
 
 def _currency_beside(example: Example, piece: Piece) -> list[tuple[str, Piece]]:

@@ -1,17 +1,22 @@
 """Values that only markup shows: a count of icons, a number or a word in a class, a tick."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from untemplate.engine.learn.propose.composed_recipe import Example, Recipe
+from selectolax.lexbor import LexborNode
+
+from untemplate.engine.learn.propose.composed.recipe import Example, Recipe
 from untemplate.engine.learn.propose.cuts import Cut
 from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.seeds.similarity import number_of
 from untemplate.engine.template.elements import Element, Piece
 from untemplate.engine.values import typed_key
+from untemplate.engine.values.amounts.numbers import ENGLISH_NUMERALS
+from untemplate.engine.values.folding import split_camel_case
 from untemplate.schemas.fields import FieldType
 
 # No one counts more icons than this at a glance.
@@ -19,8 +24,8 @@ MOST_ICONS = 10
 # A bound on the work: the icons of a row that are looked at.
 ICONS_TRIED = 300
 
-_ICON_TAGS = frozenset({"i", "span", "img", "svg", "em", "b", "li", "div", "td", "p", "a"})
-_NUMBER_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_ICON_TAGS = frozenset({"i", "span", "img", "svg", "em", "b", "li", "div", "td", "dd", "p", "a"})
+_NUMBER_WORDS = ("zero", *ENGLISH_NUMERALS)[: MOST_ICONS + 1]
 _YES = frozenset({"check", "checked", "checkmark", "tick", "yes", "true", "ok", "on", "done", "available", "success"})
 _NO = frozenset(
     {"cross", "times", "x", "xmark", "no", "not", "false", "off", "close", "minus", "unchecked", "unavailable"}
@@ -30,10 +35,9 @@ _OPPOSITES = [
     *(("tick", "cross"), ("yes", "no"), ("true", "false"), ("on", "off"), ("ok", "no"), ("available", "unavailable")),
 ]
 _IS_GRADE = re.compile(r"star|rat(?:e|ing)|score|grade|level|heart|xing|pingfen", re.IGNORECASE).search
-_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+").findall
 _NUMBER_AT_END = re.compile(r"(.*?\D)(\d+)(?:([-_.])(\d))?(\D*)").fullmatch
 _WIDTH = r"width: ?([\d.]+)%"
-_HALF = '[class*="half"], [src*="half"]'
+_HALF = '[class*="half"], [src*="half"], use[href*="half"]'
 
 
 def markup_recipes(
@@ -41,6 +45,7 @@ def markup_recipes(
 ) -> Iterator[Recipe]:
     if kind == "boolean":
         yield from _tick_recipes(example, examples, rows)
+        yield from _box_recipes(example)
         return
     wanted = number_of(example.value)
     if kind == "money" or wanted is None or not 0 < wanted <= MOST_ICONS:
@@ -77,8 +82,9 @@ def _piece(element: Element, read: str) -> Piece:
 
 
 def _count_recipes(holder: Element, wanted: float) -> Iterator[Recipe]:
-    if holder.text.count("★") == wanted and not any("★" in child.text for child in holder.children):
-        yield Recipe(_piece(holder, "text"), keys={"count": "★"})
+    sign = holder.text[:1]
+    if _is_picture(sign) and holder.text.count(sign) == wanted and not any(sign in c.text for c in holder.children):
+        yield Recipe(_piece(holder, "text"), keys={"count": sign})
     if not wanted <= len(holder.children) <= MOST_ICONS:
         return
     # Each icon may have an element around it.
@@ -94,14 +100,31 @@ def _count_recipes(holder: Element, wanted: float) -> Iterator[Recipe]:
             yield Recipe(_piece(holder, "text"), keys={"count": css, "half": _HALF})
 
 
+def _is_picture(character: str) -> bool:
+    return bool(character) and unicodedata.category(character) == "So"
+
+
 def _look(icon: Element) -> str:
-    return f"{icon.attributes.get('class') or ''} {icon.attributes.get('src') or ''}"
+    return f"{icon.attributes.get('class') or ''} {icon.attributes.get('src') or ''} {_symbol(icon)}"
+
+
+def _symbol(icon: Element) -> str:
+    """The name of the drawing that an SVG icon refers to, as in <use href="icons.svg#star">."""
+    use = icon.node.css_first("use") if icon.tag == "svg" and isinstance(icon.node, LexborNode) else None
+    address = (use.attributes.get("href") or use.attributes.get("xlink:href") or "") if use else ""
+    return found[1] if (found := re.search(r"#([\w-]+)$", address)) else ""
+
+
+def _selector_of_symbol(symbol: str) -> str:
+    return f'use[href$="#{symbol}"]'
 
 
 def _selector_of_first(icons: Sequence[Element]) -> tuple[str, int] | None:
     """CSS for the icons that look just like the first, which is a full one, and how many those are."""
     first = icons[0]
     count = sum(_look(icon) == _look(first) for icon in icons)
+    if len({_symbol(icon) for icon in icons}) > 1 or (_symbol(first) and not first.attributes.get("class")):
+        return _selector_of_symbol(_symbol(first)), count
     if source := first.attributes.get("src"):
         name = source.partition("?")[0].rpartition("/")[2]
         is_spelt = re.fullmatch(r"[\w.@-]+", name)
@@ -131,7 +154,7 @@ def _words_of_markup(element: Element) -> list[tuple[str, str]]:
 
 def _readings(word: str, wanted: float) -> Iterator[dict[str, Any]]:
     """The keys of a locator that reads this word as the number, and its fellows as theirs."""
-    if wanted.is_integer() and (spelt := _NUMBER_WORDS[int(wanted)]) in (own.lower() for own in _WORDS(word)):
+    if wanted.is_integer() and (spelt := _NUMBER_WORDS[int(wanted)]) in _words(word):
         at = word.lower().rindex(spelt)
         as_written = str.title if word[at].isupper() else str.lower
         names = _NUMBER_WORDS[: 6 if wanted <= 5 else None]
@@ -152,9 +175,13 @@ def _readings(word: str, wanted: float) -> Iterator[dict[str, Any]]:
         yield {"regex": rf"{re.escape(start.rpartition('/')[2])}(\d\d)(?!\d)", "scale": 0.1}
 
 
+def _words(name: str) -> list[str]:
+    return re.findall("[a-z]+", split_camel_case(name).lower())
+
+
 def _meaning(word: str) -> str:
     """What a class or a picture's name says in English, as `typed_key` spells it."""
-    words = {own.lower() for own in _WORDS(word.rpartition("/")[2])}
+    words = set(_words(word.rpartition("/")[2]))
     return "false" if words & _NO else "true" if words & _YES else ""
 
 
@@ -171,6 +198,18 @@ def _tick_recipes(example: Example, examples: Sequence[Example], rows: Sequence[
             table = _tick_table(fellows, answers, read)
             if any(table.get(word) == wanted for _, word in _words_of_markup(icon)):
                 yield Recipe(_piece(icon, read), keys={"map": tuple(sorted(table.items()))})
+
+
+def _box_recipes(example: Example) -> Iterator[Recipe]:
+    """A checkbox or an SVG tick has no word to read. Counting it gives 1 for yes and 0 for no."""
+    if typed_key(example.value, "boolean") != "true":
+        return
+    for holder in _marked_elements(example.row):
+        for icon in holder.children if len(holder.children) == 1 else ():
+            if icon.tag == "input" and "checked" in icon.attributes:
+                yield Recipe(_piece(holder, "text"), keys={"count": "input[checked]"})
+            elif _meaning(_symbol(icon)) == "true":
+                yield Recipe(_piece(holder, "text"), keys={"count": _selector_of_symbol(_symbol(icon))})
 
 
 def _is_in_same_place(one: Element, other: Element) -> bool:

@@ -1,22 +1,28 @@
 """Dates whose day, month, year or time stand apart: in the row, or in a heading above it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import chain, islice
 
-from untemplate.engine.learn.propose.composed_recipe import Example, Recipe, is_single_text
+from untemplate.engine.learn.propose.composed.recipe import Example, Recipe, is_single_text
 from untemplate.engine.learn.propose.cuts import Cut
 from untemplate.engine.learn.propose.facts import fact_cuts
+from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.seeds.similarity import LONGEST_TYPED, clocks_of, day_of
 from untemplate.engine.template.elements import Piece, within
+from untemplate.engine.template.slots import inline_label
 from untemplate.engine.values import parse_date
+from untemplate.engine.values.times.date_formats import formatted_date
 from untemplate.engine.wrapper.joining import with_month, with_year
 from untemplate.engine.wrapper.reader import has_digit
 from untemplate.schemas.fields import FieldType
+from untemplate.schemas.wrapper import Mark
 
 # Bounds on the work: the texts tried as the day, and those near it that are tried as its month.
 DAYS_TRIED, MONTHS_TRIED = 8, 8
+# The rows in which a date in the field's format is sought, since some may lack it.
+ROWS_TRIED = 4
 # A day and its month are at most this many elements apart.
 MONTH_REACH = 4
 
@@ -43,6 +49,29 @@ def date_recipes(example: Example, kind: FieldType) -> Iterator[Recipe]:
             elif time := search.time_near(piece):
                 yield Recipe(piece, [*parts, ("time", time)], cut=way)
             break
+
+
+def format_recipes(rows: Sequence[SampledRow], format: str | None) -> Iterator[tuple[SampledRow, Recipe]]:
+    """The texts of one row that are dates only in the field's format, as 050324 is in %d%m%y."""
+    # The rule gives ISO 8601, which the field must not then read in its format again.
+    if format is None or formatted_date("2020-01-02", format):
+        return
+    for row in rows[:ROWS_TRIED]:
+        recipes = [
+            Recipe(piece, keys={"format": format}, cut=way)
+            for piece in row.pieces
+            if _is_short_text(piece) and has_digit(piece.text)
+            for way in _facts_of(piece.text)
+            if any(formatted_date(text, format) and not parse_date(text) for text in way.parts(piece.text))
+        ]
+        if recipes:
+            yield from ((row, recipe) for recipe in recipes)
+            return
+
+
+def _facts_of(text: str) -> list[Cut]:
+    label = inline_label(text)
+    return [Cut(), *fact_cuts(text), *([Cut(Mark(text=label))] if label else [])]
 
 
 class _DateSearch:

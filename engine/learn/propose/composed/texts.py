@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from untemplate.engine.learn.propose.composed_recipe import Example, Recipe, is_single_text
+from untemplate.engine.learn.propose.composed.recipe import Example, Recipe, is_single_text
 from untemplate.engine.page.text import has_word
 from untemplate.engine.template.elements import Piece
 

@@ -1,6 +1,6 @@
 """Propose rules whose values are made: joined from parts, scaled, counted or mapped.
 
-But for a price's cents, they are sought only where the plain rules fail some seeds,
+But for a price's cents and a declared date format, they are sought only where the plain rules fail some seeds,
 and proposed only if they give more of the seeds.
 """
 
@@ -10,11 +10,11 @@ from itertools import chain, islice
 from typing import Any
 
 from untemplate.engine.learn.propose.candidates import Output, Proposer
-from untemplate.engine.learn.propose.composed_dates import date_recipes
-from untemplate.engine.learn.propose.composed_markup import markup_recipes
-from untemplate.engine.learn.propose.composed_numbers import cents_recipes, scale_recipes, split_price
-from untemplate.engine.learn.propose.composed_recipe import Example, Recipe
-from untemplate.engine.learn.propose.composed_texts import text_recipes
+from untemplate.engine.learn.propose.composed.dates import date_recipes, format_recipes
+from untemplate.engine.learn.propose.composed.markup import markup_recipes
+from untemplate.engine.learn.propose.composed.numbers import cents_recipes, scale_recipes, split_price
+from untemplate.engine.learn.propose.composed.recipe import Example, Recipe
+from untemplate.engine.learn.propose.composed.texts import text_recipes
 from untemplate.engine.learn.propose.cuts import Cut
 from untemplate.engine.learn.propose.origins import Origin
 from untemplate.engine.learn.propose.scopes import SampledRow
@@ -27,6 +27,8 @@ from untemplate.schemas.wrapper import Locator
 
 # Bounds on the work: the failed examples that are searched, and the ways to make each one's value.
 EXAMPLES_SEARCHED, RECIPES_TRIED = 3, 5
+# A bound on the work: the places on a page that fit a field's date format.
+FORMATTED_TRIED = 4
 # A rule that gives no more than this share of the seeds does so by chance. Amounts are often out of date.
 LEAST_SHARE, LEAST_SHARE_OF_AMOUNTS = 0.5, 0.25
 
@@ -39,7 +41,13 @@ def with_composed(
         return list(plain)
     composer = _Composer(rows, profile, slots)
     outputs = _with_whole_prices(composer, plain) if profile.field.type == "money" else list(plain)
-    return outputs + _called_for_by_seeds(composer, outputs)
+    for row, recipe in islice(format_recipes(rows, profile.field.format), FORMATTED_TRIED):
+        outputs += composer.outputs(row, recipe)
+    made = _called_for_by_seeds(composer, outputs)
+    if made and profile.field.type in ("date", "datetime"):
+        # A month passes for its days only on a site that does not show them.
+        outputs = [output for output in outputs if composer.explained(output)]
+    return outputs + made
 
 
 def _with_whole_prices(composer: "_Composer", plain: Sequence[Output]) -> list[Output]:
@@ -74,7 +82,7 @@ def _called_for_by_seeds(composer: "_Composer", rivals: Sequence[Output]) -> lis
             is_amount = composer.profile.similarity.numeric and not recipe.is_markup
             share = LEAST_SHARE_OF_AMOUNTS if is_amount else LEAST_SHARE
             to_beat = len(best_rival) - 1 if is_open and recipe.is_markup else len(best_rival)
-            least = max(to_beat, share * len(examples))
+            least = max(to_beat, share * len(examples), 1 if recipe.needs_second else 0)
             outputs += [own for own in composer.outputs(example.row, recipe) if len(composer.explained(own)) > least]
     return outputs
 

@@ -19,6 +19,7 @@ class Recipe(NamedTuple):
     parts: Sequence[tuple[str, Piece]] = ()  # each with the key of a locator that is to read it
     keys: Mapping[str, Any] = {}  # the locator's other keys
     cut: Cut = Cut()
+    needs_second: bool = False  # one example would agree with it by chance
 
     @property
     def is_markup(self) -> bool:

@@ -1,0 +1,1 @@
+"""Rules whose values are made: joined from parts, scaled, counted or mapped."""
