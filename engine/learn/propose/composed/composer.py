@@ -19,7 +19,7 @@ from untemplate.engine.learn.propose.cuts import Cut
 from untemplate.engine.learn.propose.origins import Origin
 from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.seeds.profiles import FieldProfile
-from untemplate.engine.learn.seeds.similarity import NUMERIC
+from untemplate.engine.learn.seeds.similarity import EXACT, NUMERIC
 from untemplate.engine.template.elements import Piece
 from untemplate.engine.template.selectors import frailty
 from untemplate.engine.template.slots import Slots
@@ -70,7 +70,7 @@ def _with_whole_prices(composer: "_Composer", plain: Sequence[Output]) -> list[O
 
 def _called_for_by_seeds(composer: "_Composer", rivals: Sequence[Output]) -> list[Output]:
     examples = composer.examples
-    best_rival = max(map(composer.explained, rivals), key=len, default=[])
+    best_rival = max(map(composer.given_alone, rivals), key=len, default=[])
     # An answer or a small number is often given by chance, so markup that gives as many seeds is a rival too.
     is_open = composer.profile.field.type in ("boolean", "integer") and len({own.value for own in examples}) <= 2
     sought = examples if is_open else [example for example in examples if example not in best_rival]
@@ -117,6 +117,13 @@ class _Composer:
         """The examples whose very value a rule gives."""
         is_same, items = self.profile.similarity.is_same, output.items
         return [own for own in self.examples if items[own.at] and is_same(items[own.at][0].text, own.value)]
+
+    def given_alone(self, output: Output) -> list[Example]:
+        """Without those whose date it gives amid other words, as the text of a whole row does."""
+        explained, weak = self.explained(output), self.profile.similarity.weak
+        if self.profile.field.type not in ("date", "datetime"):
+            return explained
+        return [own for own in explained if weak(output.items[own.at][0].text, own.value) >= EXACT]
 
     def outputs(self, row: SampledRow, recipe: Recipe) -> list[Output]:
         keys: dict[str, Any] = dict(recipe.keys)
