@@ -24,7 +24,7 @@ from untemplate.engine.values.folding import key
 from untemplate.flows import run
 from untemplate.review.desk import Desk
 from untemplate.review.edits import Edit, Target, record_edit
-from untemplate.review.pointing import Pointed, Pointing, Tutor
+from untemplate.review.pointing import Pointing, Tutor
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import load_project
 from untemplate.warehouse import Workspace, connect
@@ -132,16 +132,21 @@ class Reviewer:
 def point_at_labels(desk, truth, fields, chance):
     tutor, taught = Tutor(desk), Counter()
     for site, page in chance.sample(sorted(truth), len(truth)):
-        records = [
-            Pointed(values={f: texts if fields[f].many else texts[:1] for f, texts in true.items() if texts})
-            for true in list(truth[site, page].values())[:POINTED_ROWS]
+        pointings = [
+            Pointing(site=site, page=page, row=row, field=field, text=text)
+            for row, true in enumerate(list(truth[site, page].values())[:POINTED_ROWS])
+            for field, texts in true.items()
+            for text in (texts if fields[field].many else texts[:1])
         ]
+        if taught[site] == POINTED_PAGES:
+            continue
+        done = []
         try:
-            if taught[site] < POINTED_PAGES:
-                tutor.teach(Pointing(site=site, page=page, records=records))
-                taught[site] += 1
-        except InputError:
-            continue  # the page spells a label otherwise
+            done.extend(map(tutor.point, pointings))
+            taught[site] += 1
+        except InputError:  # the page spells a label otherwise
+            for entry in done:
+                desk.undo(entry.id)
 
 
 def with_swapped_seeds(case, folder):

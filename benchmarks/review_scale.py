@@ -13,7 +13,8 @@ import pyarrow.dataset as ds
 
 from untemplate.flows import run
 from untemplate.review.desk import Desk
-from untemplate.review.table import entity, search
+from untemplate.review.entity import entity
+from untemplate.review.table import search
 from untemplate.schemas.project import load_project
 from untemplate.schemas.tables import RULES
 from untemplate.tasks.assess.assessment import assess

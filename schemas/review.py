@@ -4,16 +4,28 @@ from datetime import datetime
 from typing import Literal, Self
 
 import pyarrow as pa
+import pydantic
 from pydantic import model_validator
 
-from untemplate.schemas.fields import Field, Strict
+from untemplate.schemas.fields import Field, FieldType, Strict
 
-# Format 3 adds the ids of a record and its children.
+# Format 3 adds the ids of a record and its children, and teaches in small steps.
 REVIEW_FORMAT = 3
 
 Queue = Literal["sample", "suspects", "table", "teach"]
 Answer = Literal["right", "wrong", "same", "different", "missed", "junk"]
+Action = Literal["correct", "fill", "junk", "split", "join"]
 Texts = tuple[str, ...]
+
+Effect = Literal[
+    "applied",
+    "settled",  # the page has changed, and now gives the correction itself
+    "replaced",  # by a later verdict
+    "ended",  # the page has changed, and gives another value
+    "overtaken",  # another record of the entity has changed, and its new value wins
+    "outvoted",  # the merged table has something else, because of other verdicts or the field's type
+    "missing",  # its record or child is not on the site
+]
 
 
 def parent_of(field: str) -> str:
@@ -73,20 +85,82 @@ class Item(Strict):
         return ("missed", "junk") if self.value is None else ("right", "wrong")
 
 
+class Peer(Strict):
+    """The same cell in another record of the entity."""
+
+    record: Record
+    child: int | None = None
+
+
 class Verdict(Strict):
     item: Item
     answer: Answer
-    correction: Texts = ()  # the right value or values
+    correction: Texts = ()  # the right value or values; with "right", those of a list that the value belongs to
+    is_unshown: bool = False  # the page does not show the correction, so it says nothing of a rule
+    peers: tuple[Peer, ...] = ()  # a correction gives way when one of them gets a new value
+    entry: str = pydantic.Field("", exclude=True)  # set on reading
+
+    @property
+    def key(self) -> str:
+        return f"{self.entry}/{self.item.id}"
+
+    @property
+    def is_confirmation(self) -> bool:
+        return self.answer == "right" and not self.correction
 
     @model_validator(mode="after")
     def _fits_its_item(self) -> Self:
         if self.answer not in self.item.answers:
             raise ValueError(f"the verdict must be {' or '.join(self.item.answers)}, not {self.answer}")
-        if self.correction and self.answer not in ("wrong", "missed"):
+        if self.correction and self.answer not in ("wrong", "missed") and self.item.value not in self.correction:
             raise ValueError(f"a correction needs the verdict wrong, not {self.answer}")
         if self.answer == "missed" and not (self.correction and self.item.field):
             raise ValueError("give the field and the value that was missed")
         return self
+
+
+class Declaration(Strict):
+    """A taught field as it was first named."""
+
+    type: FieldType = "text"
+    many: bool = False
+    rank: int = 0  # how many were named before it
+
+
+class Point(Strict):
+    """One value that was pointed at, or taken away again. It holds all that it needs, so any other can be undone."""
+
+    site: str
+    page: str
+    row: int
+    field: str  # a taught field goes by its first name
+    child: int | None = None
+    text: str
+    does: Literal["add", "replace", "remove"] = "add"
+    declares: Declaration | None = None  # for a taught field
+    extracted: Record | None = None  # what the last run gave for the same row
+    is_sole: bool = False  # `extracted` is only known to be the row because the page had one of each
+    overrules: bool = False  # the pointed rows are not the records that the site gave
+    digest: str | None = None  # of its page at the time
+
+
+class FieldEdit(Strict):
+    """A change to a taught field. What is None stays."""
+
+    field: str  # its first name
+    name: str | None = None
+    type: FieldType | None = None
+    many: bool | None = None
+    core: bool | None = None
+    order: Texts | None = None  # of all taught fields
+    removed: bool | None = None
+
+
+class Restriction(Strict):
+    """Whether a site keeps only the fields that were pointed at on it, and none that were discovered."""
+
+    site: str
+    only: bool
 
 
 class Example(Strict):
@@ -94,8 +168,8 @@ class Example(Strict):
     extracted: Record | None = None  # what the last run gave for the same record
 
 
-class Teaching(Strict):
-    """All that has been pointed at on one page. It replaces the page's earlier teaching."""
+class PageTeaching(Strict):
+    """How formats 1 and 2 stored pointing: all of one page at once, in place of its earlier teaching."""
 
     site: str
     page: str
@@ -111,7 +185,12 @@ class Entry(Strict):
     id: str
     at: datetime
     verdicts: tuple[Verdict, ...] = ()
-    teaching: Teaching | None = None
+    action: Action | None = None  # what was clicked in the table
+    entities: Texts = ()  # the names of those that it was clicked on
+    points: tuple[Point, ...] = ()
+    field_edit: FieldEdit | None = None
+    restriction: Restriction | None = None
+    teaching: PageTeaching | None = None
     sheet: str | None = None  # the export that the verdicts came back in
     undoes: str | None = None
 
@@ -158,6 +237,7 @@ REVIEWS = pa.schema(
         ("verdict", pa.string()),
         ("correction", pa.string()),  # several values are separated by |
         ("in_estimate", pa.bool_()),
+        ("effect", pa.string()),  # an Effect
     ]
 )
 

@@ -86,6 +86,23 @@ class FieldChange(RunData):
     examples: tuple[Example, ...] = ()
 
 
+class CellChange(RunData):
+    field: str
+    old: str | None = None
+    new: str | None = None
+
+
+class Difference(RunData):
+    """How a run changes one row of the merged table."""
+
+    entity_id: str
+    name: str
+    # It is "split" from the others, "joined" to them, or "regrouped" if only some of its records go to them.
+    change: Literal["split", "joined", "regrouped", "removed", "changed", "added"]
+    others: tuple[str, ...] = ()  # their names
+    cells: tuple[CellChange, ...] = ()
+
+
 class SiteSummary(RunData):
     name: str
     kind: Literal["pages", "table"] = "pages"
@@ -139,6 +156,7 @@ class RunSummary(RunData):
     dry_run: bool = False
     entities_before: int = 0
     preview: tuple[FieldChange, ...] = ()  # of a dry run
+    differences: tuple[Difference, ...] = ()  # likewise
 
 
 class Offer(RunData):

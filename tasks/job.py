@@ -3,7 +3,6 @@
 import hashlib
 import os
 import uuid
-from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
@@ -20,10 +19,10 @@ from untemplate.schemas.records import DISCOVERY, USER_SEEDS, Seed
 from untemplate.schemas.runs import Accept, Discovered, SiteResult
 from untemplate.schemas.teacher import TeacherSettings, TeacherUsage
 from untemplate.tasks.seed_files import read_seeds_json, seeds_json
+from untemplate.tasks.teaching import discovered_seeds, taught_table
 from untemplate.warehouse.cache import made_once, step_file
 from untemplate.warehouse.state import load_state
 from untemplate.warehouse.teacher import usage_in
-from untemplate.warehouse.verdicts import pointed_fields, taught_fields
 from untemplate.warehouse.workspace import Workspace, digest
 
 SAMPLE_FOLDER = "sample"
@@ -118,7 +117,9 @@ class Job:
 
     def adopt(self, discovered: Discovered) -> None:
         self.discovered = discovered
-        self.fields = taught_fields(self.main_workspace, discovered.fields, discovered=not self.project.fields)
+        self.fields, ignored = taught_table(self.main_workspace, self.workspace, discovered, bool(self.project.fields))
+        for name, site in self.sites.items():
+            self.sites[name] = site.model_copy(update={"ignore": (*site.ignore, *ignored.get(name, ()))})
 
     @property
     def fields_digest(self) -> str:
@@ -135,17 +136,8 @@ class Job:
         rows = self.workspace.read_bytes(self.seeds_file_of(site))
         if not self.discovered:
             return read_seeds_json(rows, USER_SEEDS)
-        # What the user pointed at wins over what was discovered.
-        kept = self.fields.keys() - pointed_fields(self.main_workspace, site, self.fields)
-        seeds = (
-            replace(
-                seed,
-                values={name: found for name, found in seed.values.items() if name in kept},
-                children={name: found for name, found in seed.children.items() if name in kept},
-            )
-            for seed in read_seeds_json(rows, DISCOVERY)
-        )
-        return [seed for seed in seeds if seed.values or seed.children]
+        seeds = read_seeds_json(rows, DISCOVERY)
+        return discovered_seeds(self.main_workspace, site, seeds, self.fields, self.sites[site].ignore)
 
     def accepts(self, site: str) -> bool:
         """Whether the user takes what was reported as held on the site."""

@@ -86,6 +86,9 @@ def sql(
 ) -> None:
     """Query the warehouse, or list its tables.
 
+    Piped output is CSV that is safe to open in a spreadsheet: text that starts with =, +, - or @, such as
+    +39 347 123, gets an apostrophe (') before it. For the values as they are stored, give --raw or --format jsonl.
+
     Parameters
     ----------
     query
@@ -95,7 +98,7 @@ def sql(
     format
         The default is a table of the first 100 rows on a terminal, and CSV of all rows elsewhere.
     raw
-        In CSV, do not put a ' before text that a spreadsheet would run as a formula.
+        Write CSV for a program: the values as they are stored, with no apostrophe before any.
     """
     from untemplate.engine.tables.writing import rows_of, write_json_lines, write_separated
 

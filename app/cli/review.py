@@ -6,6 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from untemplate.cli.output import printable
 from untemplate.schemas.errors import InputError
 
 
@@ -34,7 +35,7 @@ def review(
     """
     from untemplate.review.desk import Desk
     from untemplate.warehouse import Workspace
-    from untemplate.warehouse.verdicts.sheets import export_sheet, import_sheet
+    from untemplate.warehouse.verdicts.sheets import export_sheet
 
     if export and import_:
         raise InputError("Give either --export or --import.")
@@ -44,12 +45,12 @@ def review(
         rows = export_sheet(desk.workspace, queues, export)
         print(f"Wrote {rows:,} rows to {export}. Fill in `verdict` and `correction` from the top, then use --import.")
     elif import_:
-        entry, unchanged, conflicts = import_sheet(desk.workspace, queues, import_)
-        print(f"Verdicts in {import_}: {len(entry.verdicts) if entry else 0:,} new, {unchanged:,} unchanged.")
-        for conflict in conflicts:
-            print(conflict)
-        if conflicts:
-            print("To overrule a newer verdict, export a fresh sheet and change it there.")
+        entry, sheet = desk.import_sheet(import_)
+        print(f"Verdicts in {import_}: {len(sheet.verdicts):,} new, {sheet.unchanged:,} unchanged.")
+        for conflict in sheet.conflicts:
+            print(printable(conflict))
+        if sheet.conflicts:
+            print("To overrule a verdict, export a fresh sheet and change it there.")
         if entry:
             print("The next `untemplate run` applies them.")
     else:

@@ -1,6 +1,7 @@
 """From a click on a saved page to a value, and from a value back to its element."""
 
 import re
+from collections.abc import Sequence
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -11,7 +12,7 @@ from untemplate.engine.page.tree import lineage
 _VALUE_ATTRIBUTES = ("href", "src", "data-src", "content", "datetime", "value", "title", "alt")
 # A click on the gap between two blocks hits a whole column, which is no value.
 LONGEST_CHOICE = 5_000
-_EMPHASIS = {"b", "em", "font", "i", "mark", "small", "strong", "sub", "sup", "u", "wbr"}
+_LABEL_TAGS = {"b", "dt", "em", "font", "i", "label", "small", "span", "strong"}
 _LABELLED = re.compile(r"([^\d:：]{1,30}(?:：|:(?!//)))\s*(.+)").fullmatch
 
 
@@ -20,20 +21,45 @@ def element_numbers(tree: LexborHTMLParser) -> dict[int, int]:
     return {node.mem_id: number for number, node in enumerate(tree.css("*"))}
 
 
-def choices(tree: LexborHTMLParser, element: int, clicked: str, elsewhere: str) -> list[str]:
-    """What a click on an element's run of text may mean, the likeliest first. `elsewhere` is another page's text."""
+def choices(tree: LexborHTMLParser, element: int, clicked: str, others: Sequence[LexborHTMLParser]) -> list[str]:
+    """What a click on an element's run of text may mean. `others` are more pages of the site.
+
+    The element's whole text comes first, unless part of it is a label.
+    """
     if (node := dict(enumerate(tree.css("*"))).get(element)) is None:
         return []
     around = list(lineage(node))[:2]
     whole, *wider = map(text_of, around)
-    # Bare text among labels or breaks is a value of its own. Among emphasis, it is part of one.
-    stands_alone = any(child.tag not in _EMPHASIS or text_of(child).endswith((":", "：")) for child in node.iter())
-    texts = [clicked, whole] if stands_alone and tidy(clicked) else [whole, clicked]
-    if found := _LABELLED(tidy(texts[0])):  # the words before a colon are a label if other pages have them too
-        texts.insert(0 if found[1] in elsewhere else 1, found[2])
+    has_label = any(_is_label(text_of(child), child, others) for child in node.iter() if text_of(child))
+    texts = [clicked, whole] if has_label and tidy(clicked) else [whole, clicked]
+    if found := _LABELLED(tidy(texts[0])):
+        texts.insert(0 if _starts_others(found[1], node, others) else len(texts), found[2])
     attributes = [each.attributes.get(name) or "" for each in around for name in _VALUE_ATTRIBUTES]
     ordered = [*attributes, *wider] if node.tag == "img" else [*texts, *wider, *attributes]
     return [text for text in dict.fromkeys(map(tidy, ordered)) if 0 < len(text) <= LONGEST_CHOICE]
+
+
+def json_choices(tree: LexborHTMLParser, element: int) -> list[str]:
+    """A click on a value, or on its key."""
+    node = dict(enumerate(tree.css("*"))).get(element)
+    values = node.css(".value") if node is not None else []
+    return [text] if len(values) == 1 and (text := tidy(values[0].text())) else []
+
+
+def _is_label(text: str, node: LexborNode, others: Sequence[LexborHTMLParser]) -> bool:
+    return text.endswith((":", "：")) or (node.tag in _LABEL_TAGS and _starts_others(text, node, others))
+
+
+def _starts_others(text: str, node: LexborNode, others: Sequence[LexborHTMLParser]) -> bool:
+    """Whether most other pages have an element of the same make that starts with this text."""
+
+    def make(element: LexborNode) -> tuple[str | None, ...]:
+        return element.tag, element.attributes.get("class"), element.parent.tag if element.parent else None
+
+    def has_it(other: LexborHTMLParser) -> bool:
+        return any(make(each) == make(node) and text_of(each).startswith(text) for each in other.css("*"))
+
+    return 2 * sum(map(has_it, others)) > len(others)
 
 
 def smallest_holder(tree: LexborHTMLParser, value: str) -> LexborNode | None:

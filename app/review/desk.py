@@ -1,15 +1,22 @@
 """The queues, the error rates and the log of verdicts, as the review page shows and changes them."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
 
 from untemplate.engine.estimate.quality import quality
 from untemplate.review import saved_page
 from untemplate.review.published import Json, Newest, Published
+from untemplate.review.statuses import PENDING, Statuses
 from untemplate.schemas.errors import InputError
-from untemplate.schemas.review import Answer, Entry, Item
+from untemplate.schemas.review import Answer, Entry, Item, Verdict
 from untemplate.warehouse import Workspace, load_wrapper
 from untemplate.warehouse.pages import read_page
+from untemplate.warehouse.state import STATE_FILE, load_state
 from untemplate.warehouse.verdicts import log
+from untemplate.warehouse.verdicts.corrections import with_context
+from untemplate.warehouse.verdicts.sheet_import import ReadSheet, read_sheet
 from untemplate.warehouse.verdicts.wording import entry_in_words
 
 HISTORY_ENTRIES = 50
@@ -21,6 +28,7 @@ class Desk:
         self.newest = Newest(workspace)
         self._shown: dict[str, Item] = {}  # of earlier runs too: one may be on the screen when a run replaces it
         self._shown_from: Published | None = None
+        self._statuses: tuple[object, Statuses] | None = None
 
     def published(self) -> Published:
         published = self.newest.published()
@@ -34,7 +42,7 @@ class Desk:
         fields = published.queues.fields.items()
         return published.tables | {
             "stamp": published.stamp,
-            "fields": [{"name": name, "many": field.many, "type": field.type} for name, field in fields],
+            "fields": [{"name": name} | field.model_dump(include={"many", "type", "core"}) for name, field in fields],
             "items": [item.model_dump() for item in published.queues.items.values()],
         }
 
@@ -45,29 +53,45 @@ class Desk:
         entries = log.in_force(whole)
         verdicts = log.standing(entries)
         last = entries[-1] if entries else None
+        statuses = self.statuses()
+        states = Counter(statuses.by_entry.get(entry.id, PENDING).state for entry in entries)
+        undone = statuses.by_entry.keys() - {entry.id for entry in entries}
         return {
             "stamp": published.stamp,
             "verdicts": {name: {"answer": v.answer, "correction": v.correction} for name, v in verdicts.items()},
             "quality": quality(published.queues.sample, verdicts).to_pylist(),
             "last": last and last.id,
             "logged": len(whole),
-            "pending": len(self._pending(whole)),
+            "pending": states["pending"] + len(undone),
+            "held": states["held"],
+            "idle": states["idle"],
+            "held_sites": statuses.held_sites,
         }
 
-    def _pending(self, whole: list[Entry]) -> set[str]:
-        """The entries that the last run did not see, and those that it saw but that were undone since."""
-        started_at = self.published().started_at
-        seen = log.in_force([entry for entry in whole if entry.at <= started_at])
-        return {entry.id for entry in seen} ^ {entry.id for entry in log.in_force(whole)}
+    def statuses(self) -> Statuses:
+        """A run publishes its warehouse a moment before its state, so both say whether these are up to date."""
+        workspace, published = self.workspace, self.published()
+        whole = log.whole_log(workspace)
+        seen = sum(entry.at <= published.started_at for entry in whole)
+        basis = published.stamp, seen, workspace.exists(STATE_FILE) and workspace.fs.ukey(workspace.path(STATE_FILE))
+        if self._statuses is None or self._statuses[0] != basis:
+            with self.newest.connect() as db:
+                self._statuses = basis, Statuses(db, published, load_state(workspace), whole)
+        return self._statuses[1]
 
     def described(self, entries: Iterable[Entry]) -> list[Json]:
-        started_at = self.published().started_at
-        return [{"entry": e.id, "words": entry_in_words(e), "at": e.at, "pending": e.at > started_at} for e in entries]
+        statuses = self.statuses().by_entry
+        return [
+            {"entry": entry.id, "words": entry_in_words(entry), "at": entry.at}
+            | statuses.get(entry.id, PENDING)._asdict()
+            for entry in entries
+        ]
 
     def history(self, words: str = "", start: int = 0) -> Json:
-        """The entries in force, newest first."""
+        """The entries in force, newest first. Those that the table does not have come before the others."""
         entries = self.described(reversed(log.entries(self.workspace)))
         found = [entry for entry in entries if words.casefold() in entry["words"].casefold()]
+        found.sort(key=lambda entry: entry["state"] in ("applied", "replaced"))
         return {"total": len(found), "size": HISTORY_ENTRIES, "entries": found[start : start + HISTORY_ENTRIES]}
 
     def item(self, name: str) -> Item:
@@ -78,7 +102,19 @@ class Desk:
 
     def judge(self, name: str, answer: Answer, correction: str) -> Entry:
         verdict = self.published().queues.verdict(self.item(name), answer, correction)
-        return log.record_verdicts(self.workspace, [verdict])
+        return self.record([verdict])
+
+    def record(self, verdicts: Sequence[Verdict], **content: Any) -> Entry:
+        """Store verdicts as one entry."""
+        if any(verdict.correction for verdict in verdicts):
+            with self.newest.connect() as db:
+                verdicts = with_context(self.workspace, db, self.published().queues, verdicts)
+        return log.append(self.workspace, verdicts=tuple(verdicts), **content)
+
+    def import_sheet(self, path: Path) -> tuple[Entry | None, ReadSheet]:
+        """The entry is None if the sheet held nothing new."""
+        sheet = read_sheet(self.workspace, self.published().queues, path)
+        return self.record(sheet.verdicts, sheet=sheet.export) if sheet.verdicts else None, sheet
 
     def undo(self, name: str) -> Entry:
         entry = next((entry for entry in log.entries(self.workspace) if entry.id == name), None)

@@ -6,10 +6,10 @@ from typing import Literal
 import duckdb
 
 from untemplate.review.desk import Desk
-from untemplate.review.table import members_of, records_at
+from untemplate.review.table import members_of, merged_row, name_of, records_at
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Strict
-from untemplate.schemas.review import Entry, Item, Record, Verdict
+from untemplate.schemas.review import Action, Entry, Item, Record, Verdict
 from untemplate.warehouse.verdicts import log
 from untemplate.warehouse.verdicts.records import Place, place_of
 from untemplate.warehouse.workspace import digest
@@ -32,7 +32,7 @@ class Target(Strict):
 
 class Edit(Strict):
     stamp: str  # of the warehouse that the user was looking at: row numbers mean nothing in another
-    action: Literal["correct", "fill", "junk", "split", "join"]
+    action: Action
     targets: tuple[Target, ...] = ()
     text: str = ""  # the right value; a correction without one removes the value
     entity: str = ""  # to split the targets from, or to join
@@ -59,6 +59,7 @@ def _pair(one: Record, other: Record, answer: Literal["same", "different"]) -> V
 
 def _on_values(desk: Desk, db: duckdb.DuckDBPyConnection, edit: Edit) -> Iterator[Verdict]:
     queues = desk.published().queues
+    site = edit.targets[0].site if edit.targets else None  # the text means one value, whichever sites it goes to
     for target, record in zip(edit.targets, records_at(desk, db, [t.place for t in edit.targets]), strict=True):
         if edit.action == "junk":
             if target.field and target.child not in record.children_of(target.field):
@@ -67,9 +68,9 @@ def _on_values(desk: Desk, db: duckdb.DuckDBPyConnection, edit: Edit) -> Iterato
         elif target.field not in queues.fields:
             raise InputError(f'The table has no field "{target.field}".')
         elif edit.action == "fill":
-            yield queues.verdict(item_at(record, target, edit.text), "missed", edit.text)
+            yield queues.verdict(item_at(record, target, edit.text), "missed", edit.text, site)
         elif (item := item_at(record, target)).value != edit.text.strip():  # another site may spell it so already
-            yield queues.verdict(item, "wrong", edit.text)
+            yield queues.verdict(item, "wrong", edit.text, site)
 
 
 def _split(desk: Desk, db: duckdb.DuckDBPyConnection, edit: Edit) -> list[Verdict]:
@@ -78,7 +79,8 @@ def _split(desk: Desk, db: duckdb.DuckDBPyConnection, edit: Edit) -> list[Verdic
     leaving, staying = ([r for r in records if (place_of(r) in places) == side] for side in (True, False))
     if not leaving or not staying:
         raise InputError("To split an entity, choose some of its records, but not all.")
-    return [_pair(one, other, "different") for one in leaving for other in staying]
+    apart = [_pair(one, other, "different") for one in leaving for other in staying]
+    return apart + [_pair(other, leaving[0], "same") for other in leaving[1:]]
 
 
 def _join(desk: Desk, db: duckdb.DuckDBPyConnection, edit: Edit) -> list[Verdict]:
@@ -89,11 +91,15 @@ def _join(desk: Desk, db: duckdb.DuckDBPyConnection, edit: Edit) -> list[Verdict
     standing = log.standing(log.entries(desk.workspace)).values()
     parted = [(v.item.record, v.item.other) for v in standing if v.item.other and v.answer == "different"]
     pages = {frozenset((record.site, record.page) for record in pair) for pair in parted}
+    ids = {frozenset((record.site, record.id) for record in pair) for pair in parted}
     return [
         _pair(one, other, "same")
         for one in ours
         for other in theirs
-        if one is ours[0] or other is theirs[0] or {(one.site, one.page), (other.site, other.page)} in pages
+        if one is ours[0]
+        or other is theirs[0]
+        or {(one.site, one.id), (other.site, other.id)} in ids
+        or {(one.site, one.page), (other.site, other.page)} in pages
     ]
 
 
@@ -103,6 +109,10 @@ def record_edit(desk: Desk, edit: Edit) -> Entry:
             raise InputError("A run has published a new table since. Look at the entity again, and repeat this.")
         make = {"split": _split, "join": _join}.get(edit.action)
         verdicts = make(desk, db, edit) if make else list(_on_values(desk, db, edit))
-    if not verdicts:
-        raise InputError("That is the value already.")
-    return log.record_verdicts(desk.workspace, verdicts)
+        if not verdicts:
+            raise InputError("That is the value already.")
+        own = "SELECT entity_id FROM members WHERE site = ? AND page = ? AND record = ?"
+        ((first,),) = db.execute(own, place_of(verdicts[0].item.record)).fetchall()
+        entities = [first, edit.other] if edit.action == "join" else [first]
+        names = tuple(name_of(desk, merged_row(desk, db, entity)) for entity in entities)
+    return desk.record(verdicts, action=edit.action, entities=names)

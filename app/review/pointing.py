@@ -1,213 +1,152 @@
-"""Teaching by pointing: what the user points at on a saved page, and what the learner makes of it."""
+"""Teaching by pointing. Each click adds one small entry to the log."""
 
 import threading
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from typing import get_args
+from collections.abc import Sequence
 
-import pyarrow.compute as pc
-from selectolax.lexbor import LexborHTMLParser
-
-from untemplate.engine.page.document import BadPage, parse
 from untemplate.engine.tables.inference import infer_type
 from untemplate.engine.values.folding import key
-from untemplate.review import clicks, saved_page, trial
+from untemplate.review import clicks
 from untemplate.review.desk import Desk
-from untemplate.review.published import Json
+from untemplate.review.site_pages import SitePages
 from untemplate.review.table import records_at
+from untemplate.review.taught import NextFields
 from untemplate.schemas.errors import InputError
-from untemplate.schemas.fields import Field, Fields, FieldType, Strict, core_fields, leaf_fields
-from untemplate.schemas.records import Page
-from untemplate.schemas.review import Entry, Example, Record, Teaching, Texts
-from untemplate.warehouse import Workspace, load_wrapper
-from untemplate.warehouse.pages import PageStore, read_page, sample_rank
-from untemplate.warehouse.state import load_state
-from untemplate.warehouse.verdicts import disputes, log, pointed_fields, taught_fields, verdict_seeds
-from untemplate.warehouse.verdicts.current import Renamer
+from untemplate.schemas.fields import FieldType, Strict
+from untemplate.schemas.review import Declaration, Entry, FieldEdit, Point, Record, Restriction, parent_of
+from untemplate.warehouse.verdicts import log
+from untemplate.warehouse.verdicts.pointing import PointedRow, overruled_sites, pointed_pages
 from untemplate.warehouse.verdicts.records import Place, value_pairs
-from untemplate.warehouse.verdicts.teaching import with_fields
-from untemplate.warehouse.workspace import digest
-
-LISTED_PAGES = 30
-LONGEST_NAME = 60
 
 
-class Pointed(Strict):
-    values: dict[str, Texts] = {}
-    children: dict[str, dict[int, Texts]] = {}
+class Naming(Strict):
+    """What the form for a new field said."""
+
+    type: FieldType | None = None  # guessed from the value
+    many: bool = False
 
 
 class Pointing(Strict):
-    """All that is pointed at on one page."""
-
     site: str
     page: str
-    records: tuple[Pointed, ...]
-    named: dict[str, Field] = {}  # new fields
-    only: bool = False
+    row: int = 0
+    field: str
+    text: str
+    naming: Naming | None = None
+    starts_child: bool = False
+
+
+class Unpointing(Strict):
+    site: str
+    page: str
+    row: int
+    field: str
+    child: int | None = None
+    text: str
 
 
 class Tutor:
     def __init__(self, desk: Desk) -> None:
         self.desk, self.workspace = desk, desk.workspace
-        self._lock = threading.Lock()  # learning takes a core, so clicks in quick succession wait for each other
-        self._trial: tuple[str, trial.Trial] | None = None
+        self._lock = threading.Lock()  # a step depends on those before it
 
-    def _run_fields(self, site: str) -> Fields:
-        """The fields as the last run had them."""
-        if not any(each["name"] == site and each["kind"] == "pages" for each in self.desk.published().tables["sites"]):
-            raise InputError(f'"{site}" is not a site with saved pages.')
-        wrapper = load_wrapper(self.workspace, site)  # a state of format 1 has no fields
-        return load_state(self.workspace).fields or (wrapper.fields if wrapper else {})
+    def _rows(self, fields: NextFields, site: str, page: str) -> dict[int, PointedRow]:
+        rows = pointed_pages(log.entries(self.workspace), fields.fields, site).get(page, [])
+        return {row.number: row for row in rows}
 
-    def _page(self, site: str, name: str) -> Page:
-        if (page := read_page(self.workspace, site, name)) is None:
-            raise InputError(f'"{site}" has no saved page "{name}".')
-        return page
+    def point(self, pointing: Pointing) -> Entry:
+        site, page, name, text = pointing.site, pointing.page, pointing.field, pointing.text
+        if not key(text) or key(text) not in key(clicks.all_text(SitePages(self.desk, site).shown(page).tree)):
+            raise InputError(f"“{text[:80]}” is not a value on this page. Give it as the page spells it.")
+        with self._lock:
+            fields = NextFields(self.workspace)
+            declares, edit = _definition(fields, pointing)
+            many = bool(pointing.naming and pointing.naming.many) or (
+                name in fields.leaves and fields.leaves[name].many
+            )
+            rows = self._rows(fields, site, page)
+            row = rows.setdefault(pointing.row, PointedRow(site, page, pointing.row))
+            is_inner = "." in name and name not in fields.fields
+            point = Point(
+                site=site,
+                page=page,
+                row=pointing.row,
+                field=fields.taught[name].key if name in fields.taught else name,
+                child=_child_for(row.record(), name, many, pointing.starts_child) if is_inner else None,
+                text=text,
+                does="add" if many else "replace",
+                declares=declares,
+            )
+            row.take("", point, name, many)
+            return log.append(self.workspace, points=(self._placed(point, row.record(), len(rows)),), field_edit=edit)
 
-    def _tree(self, site: str, name: str) -> LexborHTMLParser:
-        page = self._page(site, name)
-        try:
-            return parse(page.body, page.content_type)
-        except BadPage as error:
-            raise InputError(f"{name} cannot be read ({error}). Take another page.") from None
-
-    def _teachings(self, site: str | None = None) -> list[Teaching]:
-        taught = log.teachings(log.entries(self.workspace))
-        return [each for each in taught if each.examples and site in (None, each.site)]
-
-    def page_names(self, site: str, part: str = "") -> list[str]:
-        """Some of a site's saved pages, in the order of the learning sample."""
-        self._run_fields(site)
-        index = PageStore(self.workspace, site).index()
-        names = index.filter(
-            pc.and_(pc.is_valid(index["shard"]), pc.match_substring(index["page"], part, ignore_case=True))
-        )
-        return sorted(names["page"][: LISTED_PAGES**3].to_pylist(), key=sample_rank)[:LISTED_PAGES]
-
-    def state(self, site: str, page: str = "") -> Json:
-        """What has been pointed at on a page, and the fields to choose from."""
-        fields, taught = taught_fields(self.workspace, self._run_fields(site)), self._teachings(site)
-        page = page or (taught[-1].page if taught else next(iter(self.page_names(site)), ""))
-        if page:
-            self._page(site, page)
-        renamer = Renamer(fields)
-        records = [renamer.record(example.pointed) for each in taught if each.page == page for example in each.examples]
-        return {
-            "site": site,
-            "page": page,
-            "taught": [each.page for each in taught],
-            "records": [record.model_dump(include={"values", "children"}) for record in records],
-            "fields": [
-                {"name": name, "many": field.many, "inner": name not in fields}
-                for name, field in leaf_fields(fields).items()
-            ],
-            "types": [name for name in get_args(FieldType) if name != "records"],
-            "discovered": _is_discovered(self.workspace),
-            "only": next((e.teaching.only for e in reversed(log.entries(self.workspace)) if e.teaching), False),
-        }
-
-    def show(self, site: str, page: str) -> str:
-        return saved_page.render_for_pointing(self._page(site, page))
-
-    def choices(self, site: str, page: str, element: int, text: str) -> list[str]:
-        others = [name for name in self.page_names(site) if name != page]
-        elsewhere = ""
-        with suppress(InputError):
-            elsewhere = clicks.all_text(self._tree(site, others[0])) if others else ""
-        return clicks.choices(self._tree(site, page), element, text, elsewhere)
-
-    def teach(self, pointing: Pointing) -> Entry:
-        site, page, fields = pointing.site, pointing.page, self._run_fields(pointing.site)
-        records = [Record(site=site, page=page, record=n, **dict(one)) for n, one in enumerate(pointing.records)]
-        records = [record for record in records if record.cells()]
-        named = {name: field for each in self._teachings() for name, field in each.named.items()}
-        for name, field in pointing.named.items():
-            _check_name(name, with_fields(fields, named))
-            texts = [text for record in records for own, _, texts in record.cells() if own == name for text in texts]
-            type = field.type if "type" in field.model_fields_set else infer_type(name, texts)
-            named[name] = Field(type=type, many=field.many)
-        fields = with_fields(fields, named)
-        _check_values(records, fields, self._tree(site, page))
-        used = {field for record in records for field, _, _ in record.cells()}
-        examples = [Example(pointed=r, extracted=e) for r, e in zip(records, self._extracted(records), strict=True)]
-        named = {name: field for name, field in named.items() if name in used}
-        teaching = Teaching(site=site, page=page, examples=tuple(examples), named=named, only=pointing.only)
-        return log.record_teaching(self.workspace, teaching)
-
-    def _extracted(self, pointed: Sequence[Record]) -> list[Record | None]:
-        """For each pointed record, the published one that it stands for, if that is plain."""
-        if not pointed:
-            return []
+    def _placed(self, point: Point, row: Record, rows: int) -> Point:
+        """With what the last run gave for its row. `rows` is how many are pointed at on the page."""
+        site, page = point.site, point.page
         with self.desk.newest.connect() as db:
             query = "SELECT site, page, record FROM members WHERE site = ? AND page = ? ORDER BY record"
-            places = [Place(*row) for row in db.execute(query, [pointed[0].site, pointed[0].page]).fetchall()]
-            published = records_at(self.desk, db, places)
-        if len(published) == len(pointed) == 1:
-            return [published[0]]
-        matches = [_only_match(record, published) for record in pointed]
-        return [match if matches.count(match) == 1 else None for match in matches]
+            published = records_at(self.desk, db, [Place(*at) for at in db.execute(query, [site, page]).fetchall()])
+            digest = db.execute("SELECT digest FROM pages WHERE site = ? AND page = ?", [site, page]).fetchone()
+        is_sole = len(published) == rows == 1
+        gave_nothing = not self.desk.published().site(site)["records"]
+        is_overruled = site in overruled_sites(log.entries(self.workspace))
+        known = {
+            "extracted": published[0] if is_sole else _only_match(row, published) if published[1:] else None,
+            "is_sole": is_sole,
+            "overrules": is_overruled or gave_nothing or len(published) == 1 < rows,
+            "digest": digest[0] if digest else None,
+        }
+        return point.model_copy(update=known)
 
-    def tried(self, site: str, page: str) -> Json:
-        """What the rules that are learned from the pointed values give, here and on other pages."""
-        fields = taught_fields(self.workspace, self._run_fields(site), _is_discovered(self.workspace))
-        if not (pointed := pointed_fields(self.workspace, site, fields)):
-            return {"fields": []}
-        wanted = {name: field for name, field in fields.items() if name in (*pointed, *core_fields(fields))}
-        taught, renamer = self._teachings(site), Renamer(fields)
+    def unpoint(self, step: Unpointing) -> Entry:
         with self._lock:
-            state = digest(self.desk.published().stamp, site, disputes(self.workspace, site, fields).key, repr(wanted))
-            if self._trial is None or self._trial[0] != state:
-                seeds = verdict_seeds(self.workspace, site, fields)
-                store = PageStore(self.workspace, site)
-                pages = store.sample(store.index(), first=[seed.page for seed in seeds if seed.page])
-                self._trial = state, trial.Trial(pages, seeds, wanted)
-            learned = self._trial[1]
-        records = [renamer.record(example.pointed) for each in taught if each.page == page for example in each.examples]
-        rules = self.desk.published().tables["rules"]
-        pinned = {rule["field"] for rule in rules if (rule["site"], rule["basis"]) == (site, "pinned")}
-        notes = [f"{name} is pinned in the project file, and a pin wins over pointing." for name in pointed & pinned]
-        here: Json = {"marks": [], "notes": []}
-        with suppress(InputError):
-            here = learned.on_page(self._tree(site, page), records)
-        others = learned.on_others({page, *(each.page for each in taught)})
-        return here | others | {"notes": sorted(notes) + learned.notes + here["notes"]}
+            fields = NextFields(self.workspace)
+            row = self._rows(fields, step.site, step.page).get(step.row)
+            if row is None or step.text not in row.cells.get((step.field, step.child), ()):
+                raise InputError("That value is no longer pointed at.")
+            name = fields.taught[step.field].key if step.field in fields.taught else step.field
+            return log.append(self.workspace, points=(Point(**dict(step) | {"field": name}, does="remove"),))
+
+    def edit_field(self, edit: FieldEdit) -> Entry:
+        with self._lock:
+            NextFields(self.workspace).check_edit(edit)
+            return log.append(self.workspace, field_edit=edit)
+
+    def restrict(self, restriction: Restriction) -> Entry:
+        SitePages(self.desk, restriction.site)
+        return log.append(self.workspace, restriction=restriction)
 
 
-def _is_discovered(workspace: Workspace) -> bool:
-    """Whether the project has neither seeds nor fields of its own."""
-    discovered = load_state(workspace).discovered
-    return discovered is not None and discovered.declared == digest([])
+def _definition(fields: NextFields, pointing: Pointing) -> tuple[Declaration | None, FieldEdit | None]:
+    """What the pointing declares of its field and, if it names a taught field again, what it changes."""
+    name, naming = pointing.field, pointing.naming
+    if naming and naming.type == "records":
+        raise InputError("To make a list of children, name a field such as cast.name.")
+    if name not in fields.leaves:
+        if naming is None:
+            raise InputError(f'There is no field "{name}". Reload the page.')
+        fields.check_new_name(name)
+        type = naming.type or infer_type(name, [pointing.text])
+        return Declaration(type=type, many=naming.many, rank=fields.next_rank), None
+    field, taught = fields.leaves[name], fields.taught.get(name)
+    many = True if naming and naming.many and not field.many else None
+    new_type = naming.type if naming and naming.type != field.type else None
+    if not (many or new_type):
+        return (taught.declared if taught else None), None
+    if taught is None:
+        holds = "one value" if many else f"the type {field.type}"
+        raise InputError(f'The project’s field "{name}" has {holds}. Change that in the project file, or name another.')
+    return taught.declared, FieldEdit(field=taught.key, many=many, type=new_type)
 
 
-def _check_name(name: str, fields: Fields) -> None:
-    parts = name.split(".")
-    if len(parts) > 2 or not all(key(part) and part == part.strip() and part.isprintable() for part in parts):
-        raise InputError(f'"{name}" is not a usable name. Write one such as price, or cast.name for a child’s field.')
-    if len(name) > LONGEST_NAME:
-        raise InputError(f"A field’s name has at most {LONGEST_NAME} characters.")
-    if {part.casefold() for part in parts} & {"entity_id", "position"} if parts[1:] else name.casefold() == "entity_id":
-        raise InputError(f'The table uses "{name}" for a column of its own. Choose another name.')
-    renamer = Renamer(fields)
-    if fields and (known := renamer.name(name)):
-        raise InputError(f'There is a field "{known}" already. Choose it, or another name.')
-    if fields and parts[1:] and (outer := renamer.name(parts[0])) and (outer != parts[0] or not fields[outer].fields):
-        raise InputError(f'"{parts[0]}" is taken by the field "{outer}". Choose another name before the dot.')
-
-
-def _check_values(records: Iterable[Record], fields: Fields, tree: LexborHTMLParser) -> None:
-    leaves, content = leaf_fields(fields), key(clicks.all_text(tree))
-    for field, child, texts in (cell for record in records for cell in record.cells()):
-        if field not in leaves or (child is None) != (field in fields):
-            raise InputError(f'There is no field "{field}". Reload the page.')
-        if not texts or (texts[1:] and not leaves[field].many):
-            raise InputError(f"{field} holds one value.")
-        for text in texts:
-            if not key(text) or key(text) not in content:
-                raise InputError(f"“{text[:80]}” is not a value on this page. Give it as the page spells it.")
+def _child_for(row: Record, name: str, many: bool, starts_child: bool) -> int:
+    """The last child, unless that has its value already."""
+    last = max(row.children_of(parent_of(name)), default=-1)
+    return last + 1 if last < 0 or starts_child or (row.texts(name, last) and not many) else last
 
 
 def _only_match(pointed: Record, published: Sequence[Record]) -> Record | None:
-    shared = [len(set(value_pairs(pointed.values)) & set(value_pairs(record.values))) for record in published]
+    """By their texts alone, as a discovered field may hold what is pointed at under another name."""
+    wanted = {text for _, text in value_pairs(pointed.values)}
+    shared = [len(wanted & {text for _, text in value_pairs(record.values)}) for record in published]
     most = max(shared, default=0)
     return published[shared.index(most)] if most and shared.count(most) == 1 else None

@@ -16,9 +16,6 @@ from untemplate.warehouse.verdicts.log import whole_log
 # The end of a failed run's output names the cause.
 ERROR_CHARACTERS = 1_500
 
-_FLAGS = {"preview": ["--dry-run"], "apply": [], "accept": ["--accept"]}
-_FINISHED = (0, 3)
-
 
 class Step(Strict):
     kind: Literal["preview", "apply", "accept"]
@@ -51,14 +48,13 @@ class Previews:
             if (project := load_state(workspace).project) is None:
                 raise InputError("This workspace does not say which project it is from. Run `untemplate run` once.")
             self._basis, self._last = self._basis_now(), {"kind": step.kind, "running": True}
-        arguments = [project, f"--out={workspace.location}", "--json", "--no-fetch", *_FLAGS[step.kind]]
-        threading.Thread(target=self._run, args=[step.kind, arguments], daemon=True).start()
+        threading.Thread(target=self._run, args=[step.kind, project], daemon=True).start()
 
-    def _run(self, kind: str, arguments: list[str]) -> None:
-        command = [sys.executable, "-P", "-m", "untemplate", "run", *arguments]
+    def _run(self, kind: str, project: str) -> None:
+        command = [sys.executable, "-P", "-m", "untemplate.review.running", kind, project, self.desk.workspace.location]
         try:
             done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
-            if done.returncode in _FINISHED:
+            if done.returncode == 0:
                 outcome = {"summary": json.loads(done.stdout)}
             else:
                 outcome = {

@@ -2,7 +2,7 @@
 
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -10,20 +10,30 @@ from typing import Any
 
 import duckdb
 
+from untemplate.schemas.fields import leaf_fields
 from untemplate.schemas.tables import FACTS
+from untemplate.tasks.merge.inputs import MergeInputs
+from untemplate.tasks.stage import MERGE_INPUTS
 from untemplate.warehouse import WAREHOUSE_FILE, Workspace, connect
+from untemplate.warehouse.state import load_state
 from untemplate.warehouse.verdicts.queues import Queues, read_queues
 
 Json = dict[str, Any]
 
-# Counting distinct records is slow, so it is kept for children, where a record has many first values.
+# By entity, so that a list's row and the page that it links to count once.
 _FILL = """
-    SELECT site, field, filled / records AS fill FROM (
-        SELECT site, field, count(*) AS filled FROM facts WHERE position = 0 AND child IS NULL GROUP BY ALL
-        UNION ALL SELECT site, field, count(DISTINCT (page, record)) FROM facts WHERE child IS NOT NULL GROUP BY ALL
-    ) JOIN (SELECT site, count(*) AS records FROM members GROUP BY ALL) USING (site)
+    SELECT site, field, filled / entities AS fill
+    FROM (SELECT site, field, count(DISTINCT entity_id) AS filled FROM entity_values GROUP BY ALL)
+    JOIN (SELECT site, count(DISTINCT entity_id) AS entities FROM members GROUP BY ALL) USING (site)
     UNION ALL SELECT NULL, field, count(DISTINCT entity_id) / (SELECT count(*) FROM {table})
     FROM entity_values WHERE chosen AND contains(field, '.') GROUP BY field
+"""
+_SITES = """
+    SELECT site AS name, kind, pages, skipped, records, stale, reason, coalesce(barren, 0) AS barren, example
+    FROM sites LEFT JOIN (
+        SELECT site, count(*) AS barren, min(page) AS example FROM pages
+        WHERE coalesce(records, 0) = 0 AND status <> 'gone' GROUP BY site
+    ) USING (site) ORDER BY name
 """
 # An alert is raised once, so one from a night or two ago may still be unread.
 _ALERTS = """
@@ -32,9 +42,10 @@ _ALERTS = """
 """
 _SHOWN = {
     "runs": "SELECT run_id, entity, entities FROM runs ORDER BY run_id DESC LIMIT 1",
-    "sites": "SELECT site AS name, kind, pages, skipped, records, stale, reason FROM sites",
+    "sites": _SITES,
     "alerts": _ALERTS,
-    "rules": "SELECT rule_id, basis, description, site, field FROM rules",
+    "rules": "SELECT rule_id, basis, confidence, description, site, field FROM rules",
+    "fields": "FROM fields",
     "coverage": "FROM coverage",
     "curve": "FROM coverage_curve ORDER BY sites",
     "site_coverage": "FROM site_coverage ORDER BY entities DESC, site",
@@ -53,6 +64,14 @@ class Published:
     def table(self) -> str:
         return _merged_table(self.tables)
 
+    @property
+    def parents(self) -> dict[str, str | None]:
+        """By field, the records field that it belongs to."""
+        return {row["field"]: row.get("parent") for row in self.tables["fields"]}
+
+    def site(self, name: str) -> Json:
+        return next((site for site in self.tables["sites"] if site["name"] == name), {})
+
 
 def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
@@ -67,11 +86,19 @@ def rows(db: duckdb.DuckDBPyConnection, query: str, /, **values: object) -> list
 
 
 def _fill(db: duckdb.DuckDBPyConnection, table: str) -> list[Json]:
-    """The share of each site's records that have each field; without a site, that of the entities."""
+    """The share of each site's entities for which it gives each field; without a site, that of all entities."""
     (filled,) = rows(db, f"SELECT count(COLUMNS(*)) FROM {table}")
     entities = filled.pop("entity_id")
     merged = [{"site": None, "field": field, "fill": count / entities} for field, count in filled.items() if count]
     return rows(db, _FILL.format(table=table)) + merged
+
+
+def _date_settings(workspace: Workspace) -> tuple[dict[str, str | None], Mapping[str, str | None]]:
+    """The fields' formats and the sites' locales, which the warehouse does not have."""
+    state = load_state(workspace)
+    formats = {name: field.format for name, field in leaf_fields(state.fields).items()}
+    file = state.tables.get("merge", {}).get(MERGE_INPUTS)
+    return formats, MergeInputs.of(workspace.read_table(file)).locales if file else {}
 
 
 @contextmanager
@@ -109,7 +136,8 @@ class Newest:
                     tables = {table: rows(db, query) for table, query in _SHOWN.items()}
                     tables["fill"] = _fill(db, _merged_table(tables))
                     (run,) = rows(db, "SELECT started_at FROM runs ORDER BY run_id DESC LIMIT 1")
-                    self._published = Published(stamp, run["started_at"].replace(tzinfo=UTC), read_queues(db), tables)
+                    queues = read_queues(db, *_date_settings(workspace))
+                    self._published = Published(stamp, run["started_at"].replace(tzinfo=UTC), queues, tables)
             return self._published
 
     def connect(self) -> AbstractContextManager[duckdb.DuckDBPyConnection]:

@@ -7,16 +7,19 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Body, Query, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 
-from untemplate.review import table
+from untemplate.review import saved_page, table
 from untemplate.review.desk import Desk
 from untemplate.review.edits import Edit, Target, item_at, record_edit
-from untemplate.review.pointing import Pointing, Tutor
+from untemplate.review.entity import entity
+from untemplate.review.pointing import Pointing, Tutor, Unpointing
 from untemplate.review.preview import Previews, Step
 from untemplate.review.published import Json
+from untemplate.review.site_pages import SitePages
+from untemplate.review.teaching import Trials, teaching_state
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Strict
-from untemplate.schemas.review import Answer, Entry
-from untemplate.warehouse.verdicts.sheets import export_sheet, import_sheet
+from untemplate.schemas.review import Answer, Entry, FieldEdit, Restriction
+from untemplate.warehouse.verdicts.sheets import export_sheet
 from untemplate.warehouse.verdicts.wording import entry_in_words
 
 _SAVED_PAGE_POLICY = (
@@ -34,6 +37,7 @@ class Judgement(Strict):
 
 
 class Typed(Strict):
+    site: str = ""
     field: str
     text: str
 
@@ -70,12 +74,13 @@ def queue_routes(desk: Desk) -> APIRouter:
 
     @routes.post("/api/correction")
     def correction(typed: Typed) -> Json:
-        return desk.published().queues.correction(typed.field, typed.text)._asdict()
+        return desk.published().queues.correction(typed.site, typed.field, typed.text)._asdict()
 
     @routes.post("/api/verdicts")
     def judge(judgement: Judgement) -> Json:
         entry = desk.judge(judgement.item, judgement.answer, judgement.correction)
-        doubt = desk.published().queues.correction(entry.verdicts[0].item.field or "", judgement.correction).doubt
+        item = entry.verdicts[0].item
+        doubt = desk.published().queues.correction(item.record.site, item.field or "", judgement.correction).doubt
         return {"doubt": doubt} | _logged(desk, entry)
 
     @routes.post("/api/undo")
@@ -101,10 +106,10 @@ def queue_routes(desk: Desk) -> APIRouter:
             path = Path(folder, f"verdicts.{suffix}")
             path.write_bytes(content)
             try:
-                entry, unchanged, conflicts = import_sheet(desk.workspace, desk.published().queues, path)
+                entry, sheet = desk.import_sheet(path)
             except InputError as error:
                 raise InputError(str(error).replace(str(path), "The sheet")) from None
-        counts = {"imported": len(entry.verdicts) if entry else 0, "unchanged": unchanged, "conflicts": conflicts}
+        counts = {"imported": len(sheet.verdicts), "unchanged": sheet.unchanged, "conflicts": sheet.conflicts}
         return {"entry": entry and entry.id} | counts | desk.progress()
 
     @routes.get("/saved/{name}")
@@ -123,8 +128,8 @@ def table_routes(desk: Desk) -> APIRouter:
         return table.search(desk, query, site, lacking, start)
 
     @routes.get("/api/entity")
-    def entity(id: str) -> Json:
-        return table.entity(desk, id)
+    def one_entity(id: str) -> Json:
+        return entity(desk, id)
 
     @routes.post("/api/edits")
     def edit(edit: Edit) -> Json:
@@ -140,31 +145,43 @@ def table_routes(desk: Desk) -> APIRouter:
 
 
 def teaching_routes(desk: Desk) -> APIRouter:
-    routes, tutor = APIRouter(), Tutor(desk)
+    routes, tutor, trials = APIRouter(), Tutor(desk), Trials(desk)
 
     @routes.get("/api/teaching")
     def state(site: str, page: str = "") -> Json:
-        return tutor.state(site, page)
+        return teaching_state(desk, site, page)
 
-    @routes.post("/api/teaching")
-    def teach(pointing: Pointing) -> Json:
-        return _logged(desk, tutor.teach(pointing))
+    @routes.post("/api/teaching/point")
+    def point(pointing: Pointing) -> Json:
+        return _logged(desk, tutor.point(pointing))
+
+    @routes.post("/api/teaching/unpoint")
+    def unpoint(step: Unpointing) -> Json:
+        return _logged(desk, tutor.unpoint(step))
+
+    @routes.post("/api/teaching/field")
+    def edit_field(edit: FieldEdit) -> Json:
+        return _logged(desk, tutor.edit_field(edit))
+
+    @routes.post("/api/teaching/only")
+    def restrict(restriction: Restriction) -> Json:
+        return _logged(desk, tutor.restrict(restriction))
 
     @routes.get("/api/teaching/pages")
     def pages(site: str, part: str = "") -> list[str]:
-        return tutor.page_names(site, part)
+        return SitePages(desk, site).names(part)
 
     @routes.post("/api/teaching/choices")
     def choices(click: Click) -> list[str]:
-        return tutor.choices(click.site, click.page, click.element, click.text)
+        return SitePages(desk, click.site).choices(click.page, click.element, click.text)
 
     @routes.get("/api/teaching/trial")
     def trial(site: str, page: str) -> Json:
-        return tutor.tried(site, page)
+        return trials.tried(site, page)
 
     @routes.get("/pointable")
     def pointable(site: str, page: str) -> Response:
-        return _inert(tutor.show(site, page))
+        return _inert(saved_page.render_for_pointing(SitePages(desk, site).page(page)))
 
     return routes
 

@@ -3,14 +3,15 @@
 import html
 import re
 from collections.abc import Iterator
+from urllib.parse import unquote
 
 import nh3
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from untemplate.engine.page.document import BadPage, parse
+from untemplate.engine.page.document import BadPage
 from untemplate.engine.page.text import TEXT, UNSEEN
 from untemplate.engine.page.tree import lineage
-from untemplate.review.learner import Located, located
+from untemplate.review.learner import Located, ShownPage
 from untemplate.schemas.records import Page
 from untemplate.schemas.review import Item
 from untemplate.schemas.wrapper import WrapperSpec
@@ -34,7 +35,7 @@ _STYLE = f"""
     :where(body) {{ font: 15px/1.5 system-ui, sans-serif; margin: 16px 24px; background: white; color: #1b1f27 }}
     :where(a) {{ color: #2456b3 }} :where(td, th) {{ padding: 2px 8px }}
     img:not([{MARK}], [{NUMBER}]) {{ display: none }}
-    img[{NUMBER}] {{ display: inline-block; min-width: 24px; min-height: 24px; background: #dde1e8 }}
+    img[{NUMBER}] {{ display: inline-block; min-width: max-content; min-height: 24px; background: #dde1e8 }}
     mark[{MARK}], mark[{SENTENCE}] {{ all: unset }}
     mark[{SENTENCE}] {{ background: #fff3c4 !important; color: #1b1f27 !important }}
     [{NUMBER}]:hover:not(:has(:hover)) {{ outline: 2px dashed #2456b3; cursor: pointer }}
@@ -112,12 +113,12 @@ def _mark_sentence(tree: LexborHTMLParser, scope: LexborNode, sentence: str) -> 
     return marks
 
 
-def _record_on_page(tree: LexborHTMLParser, wrapper: WrapperSpec | None, item: Item) -> list[Located]:
+def _record_on_page(page: ShownPage, wrapper: WrapperSpec | None, item: Item) -> list[Located]:
     """Where the record's values stand. A run may have changed the page since, so rows are compared."""
     known = {(field, text) for field, _, texts in item.record.cells() for text in texts}
     rows = [
         [found for found in row if (found.field, found.value) in known]
-        for row in located(tree, wrapper or WrapperSpec())
+        for row in page.located(wrapper or WrapperSpec())
     ]
     best = max(range(len(rows)), key=lambda row: (len(rows[row]), row == item.record.record), default=None)
     return [] if best is None else rows[best]
@@ -155,10 +156,10 @@ def _unreadable(error: BadPage) -> str:
 
 def render(page: Page, wrapper: WrapperSpec | None, item: Item) -> str:
     try:
-        tree = parse(page.body, page.content_type)
+        shown = ShownPage(page)
     except BadPage as error:
         return _unreadable(error)
-    places = _record_on_page(tree, wrapper, item)
+    tree, places = shown.tree, _record_on_page(shown, wrapper, item)
     _remove_forged_marks(tree)
     note = ""
     if item.value is not None:
@@ -173,12 +174,22 @@ def render(page: Page, wrapper: WrapperSpec | None, item: Item) -> str:
     return notice(note, _CLEANER.clean(tree.html or ""))
 
 
+def _picture_name(image: LexborNode) -> str:
+    """No picture is loaded, so its file's name and its description stand in for it."""
+    addresses = (image.attributes.get(name) or "" for name in ("data-src", "src"))
+    address = next((address for address in addresses if address and not address.startswith("data:")), "")
+    file = unquote(re.split("[?#]", address)[0].rpartition("/")[2])
+    return " · ".join(filter(None, [file, image.attributes.get("alt")])) or "picture"
+
+
 def render_for_pointing(page: Page) -> str:
     try:
-        tree = parse(page.body, page.content_type)
+        tree = ShownPage(page).tree
     except BadPage as error:
         return _unreadable(error)
     _remove_forged_marks(tree)
     for number, node in enumerate(tree.css("*")):
         node.attrs[NUMBER] = str(number)
+        if node.tag == "img":
+            node.attrs["alt"] = _picture_name(node)
     return notice("", _CLEANER.clean(tree.html or ""))

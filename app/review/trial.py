@@ -6,9 +6,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
-from selectolax.lexbor import LexborHTMLParser
-
-from untemplate.engine.page.document import BadPage, parse
+from untemplate.engine.page.document import BadPage
 from untemplate.engine.values import typed_key
 from untemplate.engine.values.folding import key
 from untemplate.review import clicks, learner
@@ -34,17 +32,15 @@ class Trial:
         self.read: dict[str, list[Values]] = {}
         for page in sample:
             with suppress(BadPage):
-                records = learner.located(parse(page.body, page.content_type), self.wrapper)
-                self.read[page.name] = [_values(record) for record in records]
+                self.read[page.name] = learner.read(page, self.wrapper)
         given = {name for seed in seeds for name in (*seed.values, *seed.children)}
         self.notes = [
             f"Point at the {name} too: every record needs one." for name in core_fields(fields) if name not in given
         ]
 
-    def on_page(self, tree: LexborHTMLParser, pointed: Sequence[Record]) -> Json:
+    def on_page(self, page: learner.ShownPage, pointed: Sequence[Record]) -> Json:
         """The elements to mark, by their numbers, and the pointed values that no rule gives."""
-        numbers = clicks.element_numbers(tree)
-        records = learner.located(tree, self.wrapper)
+        numbers, records = clicks.element_numbers(page.tree), page.located(self.wrapper)
         marks = [(found.field, found.value, found.node, False) for record in records for found in record]
         unlearned = {}
         for record in pointed:
@@ -53,7 +49,7 @@ class Trial:
             given = max(rows, key=lambda row: len(row.keys() & wanted.keys()), default={})
             for (field, folded), text in wanted.items():
                 if (node := given.get((field, folded))) is None:
-                    unlearned[field], node = text, clicks.smallest_holder(tree, text)
+                    unlearned[field], node = text, clicks.smallest_holder(page.tree, text)
                 if node is not None:
                     marks.append((field, text, node, True))
         return {
@@ -95,10 +91,3 @@ class Trial:
                 texts = [text for text in record.get(name, ()) if typed_key(text, field.type)]
                 oddness = max((abs(math.log(len(text) / lengths[name])) for text in texts), default=math.inf)
                 yield self.confidence.get(name, 0.0) / (1 + oddness)
-
-
-def _values(record: Iterable[learner.Located]) -> Values:
-    values: Values = {}
-    for found in record:
-        values.setdefault(found.field, []).append(found.value)
-    return values

@@ -8,6 +8,7 @@ from untemplate.tasks.assess.assessment import assess
 from untemplate.tasks.job import Job
 from untemplate.tasks.stage import Stage, in_order, unless_done
 from untemplate.warehouse.database import spilling, with_memory_as_needed
+from untemplate.warehouse.verdicts.memory import read_memory
 from untemplate.warehouse.workspace import digest
 
 MERGE_TABLES = ("entity_values", "site_agreement", "doubtful")
@@ -31,7 +32,7 @@ def assess_sites(job: Job, results: list[SiteResult], merged: Stage, redraw: boo
         with spilling(facts=facts, **{name: on_disk([merged.tables[name]]) for name in MERGE_TABLES}) as db:
             # DuckDB cannot see the size of these tables, and may hold one in memory to join it to a few rows.
             db.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
-            return assess(workspace, db, rules, job.fields, redraw=redraw)
+            return assess(workspace, db, rules, job.fields, read_memory(workspace, merged.tables), redraw=redraw)
 
     key = digest(merged.key, [result.rules for result in in_order(results)])
     return unless_done(job, "assess", key, make, force=redraw)

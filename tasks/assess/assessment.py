@@ -11,10 +11,12 @@ import pyarrow as pa
 from untemplate.engine.estimate.quality import quality
 from untemplate.schemas.fields import Fields, core_fields
 from untemplate.schemas.review import REVIEWS, Record, Verdict
+from untemplate.tasks.assess.effects import MergedRecords
 from untemplate.tasks.assess.sample import draw_number, draw_sample
 from untemplate.tasks.assess.suspects import find_suspects
-from untemplate.warehouse.verdicts.current import Renamer
+from untemplate.warehouse.verdicts.current import Renamer, remembered
 from untemplate.warehouse.verdicts.log import entries, standing
+from untemplate.warehouse.verdicts.memory import Memory
 from untemplate.warehouse.verdicts.records import find_again
 from untemplate.warehouse.workspace import Workspace
 
@@ -26,18 +28,20 @@ def assess(
     db: duckdb.DuckDBPyConnection,
     rules: pa.Table,
     fields: Fields,
+    memory: Memory | None = None,
     *,
     redraw: bool = False,
 ) -> dict[str, pa.Table]:
     """review_sample, reviews, quality and suspects, from the database's `facts` and the merge stage's tables.
 
     `facts` are as extracted, before `apply_verdicts`: with the rejected values gone, the sample would lose exactly
-    its errors.
+    its errors. `memory` is what the merge made of the verdicts.
     """
     in_force, renamer = entries(workspace), Renamer(fields)
     stored = standing(in_force)
     _warn_of_lost_fields(stored.values(), renamer)
-    verdicts = renamer.verdicts(stored.values())
+    memory = memory or Memory()
+    verdicts = remembered(renamer.verdicts(stored.values()), memory)
     judged = list(zip(verdicts, find_again(db, [verdict.item.record for verdict in verdicts]), strict=True))
     least_sure_first = rules.sort_by([("confidence", "ascending"), ("rule_id", "ascending")]).to_pylist()
     by_meaning = [rule["rule_id"] for rule in least_sure_first if rule["basis"] == "meaning"]
@@ -45,7 +49,7 @@ def assess(
     drawn_as = {name: old for old in reversed(sampled) if (name := renamer.name(old))}
     sample = draw_sample(db, core_fields(fields), draw_number(workspace, redraw), judged, by_meaning, drawn_as)
     times = {verdict.item.id: entry.at for entry in in_force for verdict in entry.verdicts}
-    reviews = _reviews(db, judged, times, set(sample["item_id"].to_pylist()))
+    reviews = _reviews(db, judged, times, set(sample["item_id"].to_pylist()), memory)
     return {
         "review_sample": sample,
         "reviews": reviews,
@@ -69,11 +73,14 @@ def _reviews(
     judged: Sequence[tuple[Verdict, Record | None]],
     times: dict[str, datetime],
     sampled: Container[str],
+    memory: Memory,
 ) -> pa.Table:
-    others = iter(find_again(db, [verdict.item.other for verdict, _ in judged if verdict.item.other]))
-    rows = []
+    found = find_again(db, [verdict.item.other for verdict, _ in judged if verdict.item.other])
+    merged = MergedRecords(db, filter(None, [*found, *(now for verdict, now in judged if not verdict.is_confirmation)]))
+    others, rows = iter(found), []
     for verdict, now in judged:
-        item = verdict.item
+        item, outcome = verdict.item, memory.outcomes.get(verdict.key)
+        other = next(others) if item.other else None
         row = {
             "item_id": item.id,
             "reviewed_at": times[item.id],
@@ -87,9 +94,9 @@ def _reviews(
             "verdict": verdict.answer,
             "correction": "|".join(verdict.correction) or None,
             "in_estimate": item.id in sampled,
+            "effect": outcome and merged.effect(verdict, outcome.effect, now, other),
         }
         if item.other:
-            other = next(others)
             row |= {"other_site": item.other.site, "other_page": item.other.page}
             row["other_record"] = other and other.record
         rows.append(row)

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from untemplate.schemas.guard import HOLDS
+from untemplate.schemas.guard import HOLDS, is_most
 from untemplate.schemas.pages import PAGES
 from untemplate.schemas.runs import Ending, Example, SiteResult, Symptom
 from untemplate.schemas.tables import FACTS, RULES, conformed
@@ -20,6 +20,7 @@ from untemplate.tasks.guard.values import ValueChanges
 from untemplate.tasks.job import Job
 from untemplate.tasks.reported import accept_command, reported_holds
 from untemplate.warehouse.database import query, scratch
+from untemplate.warehouse.verdicts import meant_changes
 
 _HUSK = "It gives little but a heading, as an error page or a notice does"
 
@@ -43,7 +44,7 @@ def guard_site(job: Job, extracted: SiteResult, healing: bool) -> SiteResult:
     records = RecordLosses(night)
     values = ValueChanges(night, records.husks)
     holding = Holding(night)
-    holding.dropped.update(records.husks)
+    holding.drop_husks(records.husks)
     for finding in find_all(night, records, values):
         holding.add(finding)
     holding.add_failed(failed_pages(night))
@@ -57,6 +58,7 @@ class Holding:
     def __init__(self, night: Night) -> None:
         self.night, self.job = night, night.job
         self.accepted = reported_holds(self.job, night.site) if self.job.accepts(night.site) else set()
+        self.meant = meant_changes(self.job.main_workspace, night.site, self.job.fields)
         self.now = self.job.started_at.replace(tzinfo=None)
         self.symptoms: list[Symptom] = []
         self.holds: dict[tuple[int, str], Hold] = {}
@@ -80,9 +82,26 @@ class Holding:
         since = earlier.since if earlier else self.now
         self.holds[record_id, finding.field] = Hold(finding.kind, example.new if example else None, since)
 
+    def _is_meant(self, finding: Finding) -> bool:
+        """A change on unchanged pages that comes of undoing a verdict, or of pointing at other records."""
+        unchanged = sum(example.page in self.night.unchanged for example in finding.records.values())
+        return is_most(unchanged, len(finding.records)) and self.meant.covers(
+            finding.field, is_loss=finding.kind == "empty"
+        )
+
+    def drop_husks(self, husks: dict[int, str]) -> None:
+        """Rows that the user pointed at may have far fewer values than the records that they replace."""
+        is_meant = self.meant.is_whole_site
+        self.dropped.update(husk for husk, page in husks.items() if not (is_meant and page in self.night.unchanged))
+
     def add(self, finding: Finding) -> None:
         if not finding.holds:
             self.symptoms.append(finding.symptom(finding.records))
+            return
+        if self._is_meant(finding):
+            self.symptoms.append(
+                finding.symptom(finding.records).model_copy(update={"ended": "accepted", "holds": False})
+            )
             return
         groups = self._by_ending(finding)
         ending = next(filter(None, groups), None)

@@ -1,28 +1,22 @@
 """One merge, from the sites' files to the stage's."""
 
-from collections.abc import Iterator
-
-import numpy as np
 import pyarrow as pa
 
-from untemplate.engine.arrays import best, compact
 from untemplate.engine.estimate.coverage import estimate_coverage
 from untemplate.engine.merge import Earlier, Pieces, Reading, Store, merge_reading, read_facts
-from untemplate.engine.merge.fuse.output import plain
-from untemplate.engine.merge.prepare.reading import page_hashes
 from untemplate.schemas.merge_rule import check_key
 from untemplate.schemas.records import ParallelMap
 from untemplate.schemas.runs import SiteResult
-from untemplate.schemas.tables import FACTS, LINKS, MEMBERS, RECORD_IDS, RULES, conformed
+from untemplate.schemas.tables import MEMBERS, RECORD_IDS, RULES
 from untemplate.tasks.facts import last_record_ids
 from untemplate.tasks.job import Job
 from untemplate.tasks.merge.inputs import MergeInputs
+from untemplate.tasks.merge.reviewing import reviewed_facts
 from untemplate.tasks.stage import ENTITIES, FORMER_IDS, MERGE_INPUTS, NOTES, UNITS, last_table, units_of
 from untemplate.warehouse.cache import Cache, cached_path
 from untemplate.warehouse.computed import ComputedColumns
 from untemplate.warehouse.streams import keep_pieces, read_pieces
-from untemplate.warehouse.verdicts import apply_verdicts, judged_pages, merge_links
-from untemplate.warehouse.verdicts.records import NAMING_COLUMNS
+from untemplate.warehouse.verdicts.memory import MEMORY_COLUMN
 
 # Below this many facts, writing the steps' tables to the workspace costs more than making them again.
 LEAST_CACHED = 20_000
@@ -33,7 +27,7 @@ _UNITS = pa.schema([("field", pa.string()), ("unit", pa.string())])
 def merge_results(job: Job, results: list[SiteResult], parallel_map: ParallelMap) -> tuple[dict[str, str], list[str]]:
     """The files of the stage's tables, and those in the cache that are worth keeping."""
     workspace, last = job.workspace, job.previous.tables.get("merge")
-    file, links = _reviewed_facts(job, results)
+    file, links, memory = reviewed_facts(job, results)
     check_key(job.project.merge, job.fields, job.project.file)  # again, for fields that the run discovered
     locales = {name: site.locale for name, site in job.sites.items()}
     inputs = MergeInputs(job.project.merge, locales, links, units_of(workspace, job.previous))
@@ -71,7 +65,7 @@ def merge_results(job: Job, results: list[SiteResult], parallel_map: ParallelMap
         "doubtful": merged.doubtful,
         UNITS: Pieces.of(pa.table([list(merged.units), list(merged.units.values())], schema=_UNITS)),
         FORMER_IDS: Pieces.of(merged.former_ids),
-        MERGE_INPUTS: Pieces.of(inputs.as_table()),
+        MERGE_INPUTS: Pieces.of(inputs.as_table().append_column(MEMORY_COLUMN, [[memory.model_dump_json()]])),
     }
     files = {"facts": file} | {name: keep_pieces(workspace, p.schema, p.tables) for name, p in tables.items()}
     files[NOTES] = workspace.keep(pa.concat_tables([merged.notes.whole(), computed.notes()]))
@@ -80,32 +74,3 @@ def merge_results(job: Job, results: list[SiteResult], parallel_map: ParallelMap
     )
     files |= {name: workspace.keep(table) for name, table in coverage.items()}
     return files, sorted(cached_path(name) for name in store.kept if is_cached)
-
-
-def _reviewed_facts(job: Job, results: list[SiteResult]) -> tuple[str, pa.Table]:
-    """The file of all facts with verdicts applied, and the reviewers' LINKS. Only judged pages are held in memory."""
-    files = [result.facts for result in results]
-    pages = judged_pages(job.main_workspace, job.fields, read_pieces(job.workspace, files, FACTS, NAMING_COLUMNS))
-    judged = pa.Table.from_pylist(
-        [{"site": site, "page": page} for site, page in pages],
-        pa.schema([FACTS.field("site"), FACTS.field("page")]),
-    )
-    hashes, links = page_hashes(judged["site"], judged["page"]), [LINKS.empty_table()]
-
-    def pieces() -> Iterator[pa.Table]:
-        held, witnesses = [FACTS.empty_table()], [FACTS.empty_table()]
-        for batch in read_pieces(job.workspace, files, FACTS, FACTS.names):
-            if len(hashes):
-                is_judged = np.isin(page_hashes(batch["site"], batch["page"]), hashes)
-                held += plain(batch.filter(is_judged), FACTS)
-                batch = batch.filter(~is_judged)
-                witnesses += plain(batch.take(best(compact(batch["rule_id"])[0])), FACTS)
-            yield from plain(batch, FACTS)
-        if len(hashes):
-            # One fact of each rule on the other pages shows that the rule is still in use.
-            facts = pa.concat_tables(held + witnesses)
-            links.append(merge_links(job.main_workspace, facts, job.fields))
-            mended = conformed(apply_verdicts(job.main_workspace, facts, job.fields), FACTS)
-            yield mended.filter(np.isin(page_hashes(mended["site"], mended["page"]), hashes))
-
-    return keep_pieces(job.workspace, FACTS, pieces()), pa.concat_tables(links)

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from untemplate.schemas.run_tables import ALERTS, RUNS
 from untemplate.schemas.runs import Alert, RunSummary, SiteResult, State
+from untemplate.tasks.differences import rule_notes, table_differences
 from untemplate.tasks.job import Job
 from untemplate.tasks.publish.alerts import site_alerts, table_alerts
 from untemplate.tasks.publish.assembly import HISTORY, assembling, make_current
@@ -50,6 +51,9 @@ def publish(job: Job, results: list[SiteResult], stages: Sequence[Stage], parsed
         alerts += table_alerts(job, db, results)
         alerts += [Alert(name=hit.check, **asdict(hit)) for hit in run_checks(db, job.project, job.run_id)]
         summary = summarize(job, db, results, parsed, _not_yet_raised(db, alerts), tables["merge"][NOTES])
+        summary = summary.model_copy(update={"notes": (*rule_notes(job, results), *summary.notes)})
+        if job.dry_run:
+            summary = summary.model_copy(update={"differences": tuple(table_differences(job, db))})
         for name, rows in _own_rows(job, summary).items():
             add_rows(db, name, rows)
             history[name].append(job.workspace.keep(rows))

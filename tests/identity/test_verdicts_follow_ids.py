@@ -6,9 +6,9 @@ from review.review_facts import FIELDS, database, facts_of, item_at, judge, valu
 from untemplate.engine.identity import carry_ids, with_ids
 from untemplate.schemas.fields import Field
 from untemplate.warehouse import Workspace
-from untemplate.warehouse.verdicts import apply_verdicts, judged_facts, judged_pages, verdict_seeds
+from untemplate.warehouse.verdicts import apply_verdicts, judged_facts, verdict_seeds
 from untemplate.warehouse.verdicts.current import current_verdicts
-from untemplate.warehouse.verdicts.records import find_again
+from untemplate.warehouse.verdicts.records import find_again, judged_pages
 
 INN = {"name": "Inn", "city": "Bath", "price": "$10"}
 FILM = {"name": Field(), "cast": Field(type="records", fields={"name": Field(), "role": Field()})}
@@ -44,7 +44,7 @@ def test_corrections_of_a_name_and_then_of_another_field_follow_their_row_to_the
     judge(workspace, item_at(first, "1", "name"), "wrong", "The Old Inn")
     judge(workspace, item_at(apply_verdicts(workspace, first, FIELDS), "1", "city"), "wrong", "Wells")
     second = carry_ids(first, facts_of({"1": [{"name": "New"}], "2": [INN | {"price": "$12"}]}), FIELDS)
-    assert judged_pages(workspace, FIELDS, [second]) == {("shop", "2")}
+    assert judged_pages(current_verdicts(workspace, FIELDS), [second]) == {("shop", "2")}
     mended = apply_verdicts(workspace, second, FIELDS)
     assert values_of(mended, "name") + values_of(mended, "city") == [(0, "New"), (0, "The Old Inn"), (0, "Wells")]
     judge(workspace, item_at(mended, "2", "price"), "wrong", "$11")

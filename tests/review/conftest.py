@@ -8,6 +8,7 @@ import duckdb
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from review.review_sites import run_directly, write_project
+from review.town import Town
 
 from untemplate.review.desk import Desk
 from untemplate.review.server import create_server, listen
@@ -43,6 +44,19 @@ def project(tmp_path_factory, outside):
 @pytest.fixture
 def desk(project, tmp_path):
     return Desk(Workspace(shutil.copytree(project.with_name("out"), tmp_path / "out")))
+
+
+@pytest.fixture(scope="session")
+def first_town(tmp_path_factory):
+    town = Town(tmp_path_factory.mktemp("town"))
+    town.run()
+    town.desk = Desk(Workspace(town.folder / "out"))
+    return town
+
+
+@pytest.fixture
+def town(first_town, tmp_path):
+    return first_town.copy(tmp_path / "town")
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Verdicts made from the table, on children, and by pointing, without a run."""
+"""Verdicts made from the table and on children, without a run."""
 
 import pytest
 from hypothesis import given, settings
@@ -18,12 +18,10 @@ from review.review_facts import (
 
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import REVIEWS, Seed
-from untemplate.schemas.review import Example, Record, Teaching
 from untemplate.tasks.assess.sample import draw_sample
 from untemplate.warehouse import Workspace
 from untemplate.warehouse.pages import IndexEntry, PageStore
-from untemplate.warehouse.verdicts import apply_verdicts, disputes, pointed_fields, taught_fields, verdict_seeds
-from untemplate.warehouse.verdicts.log import record_teaching, undo
+from untemplate.warehouse.verdicts import apply_verdicts, disputes, verdict_seeds
 
 INN = {"name": "Inn", "city": "Bath", "price": "$10"}
 CAST = [{"name": "Ann", "role": "Self"}, {"name": "Bo", "role": "Self"}, {"name": "More…"}, {"name": "Cy"}]
@@ -122,41 +120,3 @@ def test_a_field_renamed_with_an_alias_keeps_its_verdicts_and_its_error_rate(wor
     assert apply_verdicts(workspace, renamed, fields).equals(renamed)
     assessed(workspace, renamed, fields=fields)
     assert 'no field "city"' in caplog.text
-
-
-def pointed(number=0, extracted=None, children=None, **values):
-    values = {field: (text,) for field, text in values.items()}
-    record = Record(site="shop", page="p", record=number, values=values, children=children or {})
-    return Example(pointed=record, extracted=extracted)
-
-
-def test_pointed_rows_and_children_are_seeds_and_name_their_fields(workspace):
-    cast = {"cast.name": {0: ("Ann",), 1: ("Bo",)}, "cast.role": {1: ("Cook",)}}
-    named = {"name": Field(), "cast.name": Field(), "cast.role": Field()}
-    examples = [pointed(0, name="One", children=cast), pointed(1, name="Two")]
-    record_teaching(workspace, Teaching(site="shop", page="p", examples=examples, named=named))
-    assert taught_fields(workspace, {}) == FILM_FIELDS
-    assert pointed_fields(workspace, "shop", FILM_FIELDS) == {"name", "cast"}
-    children = {"cast": ({"name": ("Ann",)}, {"name": ("Bo",), "role": ("Cook",)})}
-    assert verdict_seeds(workspace, "shop", FILM_FIELDS) == [
-        Seed({"name": ("One",)}, REVIEWS, "p", children=children),
-        Seed({"name": ("Two",)}, REVIEWS, "p"),
-    ]
-
-    found = {"heading": Field(core=True)}
-    only = record_teaching(workspace, Teaching(site="shop", page="p", examples=examples[1:], named=named, only=True))
-    assert list(taught_fields(workspace, found, discovered=True)) == ["name"]
-    assert "heading" in taught_fields(workspace, found)
-    undo(workspace, only)
-    assert list(taught_fields(workspace, found, discovered=True)) == ["heading", "name", "cast"]
-
-
-def test_pointing_and_judging_one_record_give_one_seed_that_rejects_what_was_misread(workspace):
-    facts = facts_of({"p": [INN]})
-    judge(workspace, item_at(facts, "p", "city"), "wrong", "Wells")
-    before = disputes(workspace, "shop", FIELDS)
-    example = pointed(price="$8", extracted=record_at(facts, "p"))
-    record_teaching(workspace, Teaching(site="shop", page="p", examples=[example]))
-    right, wrong = {"name": ("Inn",), "city": ("Wells",), "price": ("$8",)}, {"city": ("Bath",), "price": ("$10",)}
-    assert verdict_seeds(workspace, "shop", FIELDS) == [Seed(right, REVIEWS, "p", wrong)]
-    assert disputes(workspace, "shop", FIELDS).key != before.key

@@ -39,8 +39,9 @@ def test_keys_judge_correct_and_undo(page, desk):
         expect(page.locator("#details")).to_contain_text(following.value)
         expect(page.locator("#changes-count")).to_have_text("1" if key == "r" else "2")
     press(page, "c")
+    expect(page.locator("#right-value")).to_be_focused()
     page.keyboard.type("we drew 老店\n")  # holds the letters of the keys
-    corrected = f"name “{third.value}” on {third.record.site} corrected to “we drew 老店”"
+    corrected = f"“{third.value}”: name “{third.value}” on {third.record.site} corrected to “we drew 老店”"
     expect(page.locator("#status")).to_have_text(f"Saved: {corrected}")
     assert stored(desk) == [
         (first.value, "right", ()),
@@ -70,7 +71,15 @@ def test_no_verdict_falls_on_a_value_that_was_not_seen(page, desk):
     expect(page.locator("#changes-count")).to_have_text("1")
 
     second = page.locator("#value").inner_text()
-    for text, gap in (("Warren Rowe", 100), ("Upton", 300), ("12 Rue", 300), ("rowe", 600), ("wright", 600)):
+    for text, gap in (
+        ("Warren Rowe", 100),
+        ("Upton", 300),
+        ("12 Rue", 300),
+        ("rowe", 600),
+        ("wright", 600),
+        ("chinese", 150),
+        ("5", 100),
+    ):
         for letter in text:
             page.keyboard.type(letter)
             page.clock.run_for(gap)
@@ -195,6 +204,7 @@ def test_a_run_without_facts_says_so(page, desk):
     page.goto("/")
     for key, message in (("2", "No suspects"), ("3", "No entities yet"), ("1", "Nothing to review")):
         expect(page.locator("#project")).not_to_be_empty()
+        page.wait_for_timeout(400)  # or the two keys are a word
         page.keyboard.press(key)
         expect(page.get_by_text(message)).to_be_visible()
         page.keyboard.press("c")

@@ -1,6 +1,7 @@
 """Teaching by pointing, in Chromium, through to the published table."""
 
 import itertools
+import json
 
 import pytest
 from playwright.sync_api import expect
@@ -68,20 +69,20 @@ def test_a_site_that_gave_nothing_is_mended_and_gains_a_field(page, desk, projec
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"records": [{"values": {"name": ["Not here"]}}]}, "not a value on this page"),
-        ({"records": [{"values": {"fax": ["Beds"]}}]}, "no field"),
-        ({"records": [{"values": {"name": ["Beds", "Where"]}}]}, "one value"),
-        ({"named": {"Name": {}}}, 'field "name" already'),
-        ({"named": {"name.first": {}}}, "is taken"),
-        ({"named": {"a.b.c": {}}}, "not a usable name"),
-        ({"named": {"entity_id": {}}}, "column of its own"),
+        ({"text": "Not here"}, "not a value on this page"),
+        ({"field": "fax"}, "no field"),
+        ({"naming": {"many": True}}, "one value"),
+        ({"field": "Name", "naming": {}}, 'field "name" already'),
+        ({"field": "name.first", "naming": {}}, "is taken"),
+        ({"field": "a.b.c", "naming": {}}, "not a usable name"),
+        ({"field": "entity_id", "naming": {}}, "column of its own"),
         ({"page": "../0.html"}, "no saved page"),
         ({"site": "register"}, "not a site with saved pages"),
     ],
 )
 def test_bad_pointing_stores_nothing(desk, change, message):
     with pytest.raises(InputError, match=message):
-        Tutor(desk).teach(Pointing(**{"site": "hostels", "page": "0.html", "records": []} | change))
+        Tutor(desk).point(Pointing(**{"site": "hostels", "page": "0.html", "field": "name", "text": "Beds"} | change))
     assert not entries(desk.workspace)
 
 
@@ -104,7 +105,6 @@ class TestWithNeitherSeedsNorFields:
     @pytest.mark.parametrize("pages", [LISTS], ids=["lists"])
     def test_two_rows_of_a_list_give_the_whole_table(self, page, desk, tmp_path):
         open_page(page, "/#teach?site=site&page=0.html")
-        page.get_by_label("Keep only the fields").check()
         for inn in self.INNS[1:3]:
             is_first = inn is self.INNS[1]
             point(page, inn["name"], "店名", new=is_first)
@@ -112,7 +112,7 @@ class TestWithNeitherSeedsNorFields:
             page.get_by_text("Next row").click()
         expect(page.locator("#trial h2")).to_contain_text("8 records here")
         run_directly(tmp_path / "project.toml", tmp_path / "out")
-        rows = table(desk, "SELECT * EXCLUDE (entity_id) FROM thing")
+        rows = table(desk, "SELECT 店名, 位置 FROM thing")
         assert sorted(rows) == sorted((inn["name"], inn["street"]) for inn in self.INNS)
 
     PEOPLE = [" ".join(pair) for pair in itertools.product(["Ada", "Bo", "Cyril", "Dee"], ["Ash", "Oak", "Yew", "Elm"])]
@@ -153,3 +153,51 @@ class TestWithNeitherSeedsNorFields:
         run_directly(tmp_path / "project.toml", tmp_path / "out")
         mended = self.FILMS | {title: [*cast[:2], cast[2] | {"part": "The King"}]}
         assert dict(table(desk, "SELECT film, troupe FROM thing")) == mended
+
+    MENU = "<nav>" + "".join(f"<p><a href='/{n}'>Aisle {n}</a></p>" for n in range(80)) + "</nav>"
+    SHOP_PAGES = [
+        f"""<!doctype html><html><body>{menu}<main><h1>Lamps: {one["name"]} <span>({one["beds"]} W)</span></h1>
+        <img src="/i/lamp%20{one["beds"]}.jpg?w=9"><p>Shop: {one["street"]}</p></main>
+        <p style="height: 2000px">Lamps: all of them</p></body></html>""".replace("<h1>Lamps", f"<h1>{kind}").encode()
+        for menu, one, kind in zip(itertools.repeat(MENU), HOSTELS, ["Lamps", *"ABCDEFGH"], strict=False)
+    ]
+
+    @pytest.mark.parametrize("pages", [SHOP_PAGES], ids=["shop"])
+    def test_teach_opens_at_the_content_and_offers_whole_texts_and_pictures(self, page):
+        open_page(page, "/#teach?site=site&page=0.html")
+        frame, lamp = page.frame_locator("#teach iframe"), HOSTELS[0]
+        expect(frame.locator("h1")).to_be_in_viewport()
+        frame.locator("h1").click(position={"x": 20, "y": 15})
+        expect(page.locator("#picked")).to_have_value(f"Lamps: {lamp['name']} ({lamp['beds']} W)")
+        frame.get_by_alt_text(f"lamp {lamp['beds']}.jpg").click()
+        expect(page.locator("#picked")).to_have_value(f"/i/lamp%20{lamp['beds']}.jpg?w=9")
+        expect(page.locator("#field-buttons button")).to_have_count(0)
+        page.get_by_text("Discovered fields").click()
+        expect(page.locator("#discovered-buttons button").first).to_be_visible()
+
+    REPLIES = [
+        json.dumps(
+            {"page": n, "results": [{"a": one["name"], "b": {"c": one["street"]}, "d": "<b>"} for one in inns]}
+        ).encode()
+        for n, inns in enumerate((INNS[:8], INNS[8:16], INNS[16:]))
+    ]
+
+    @pytest.mark.parametrize("pages", [REPLIES], ids=["json"])
+    def test_a_json_reply_is_pointed_at_and_shown_like_any_page(self, page, desk, tmp_path):
+        open_page(page, "/#teach?site=site&page=0.html")
+        page.get_by_label("Keep only the fields").check()
+        for inn in self.INNS[1:3]:
+            point(page, inn["name"], "店名", new=inn is self.INNS[1])
+            point(page, inn["street"], "位置", new=inn is self.INNS[1])
+            page.get_by_text("Next row").click()
+        expect(page.locator("#trial h2")).to_contain_text("8 records here")
+        run_directly(tmp_path / "project.toml", tmp_path / "out")
+        assert sorted(table(desk, "SELECT 店名, 位置 FROM thing")) == sorted(
+            (i["name"], i["street"]) for i in self.INNS
+        )
+        expect(page.locator("#project")).to_contain_text("run 2")
+        page.get_by_role("link", name="Sample").click()
+        frame = page.frame_locator("#pages iframe")
+        expect(frame.locator("[data-untemplate=value]")).to_have_text(page.locator("#value").inner_text())
+        expect(frame.locator("[data-untemplate=other]")).to_have_count(1)
+        expect(frame.get_by_text("<b>")).to_have_count(8)

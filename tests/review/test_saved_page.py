@@ -66,10 +66,14 @@ def test_a_value_in_prose_is_marked_within_its_sentence():
         ("<p id=x>Old <b>Mill</b> Inn</p>", "Old ", "Old Mill Inn"),
         ("<p id=x><span>语言:</span> 英语<br><span>片长:</span> 142分钟</p>", " 英语", "英语"),
         ("<p id=x>Where: 4 Mill Lane</p>", "Where: 4 Mill Lane", "4 Mill Lane"),
+        ("<p id=x>4 Mill Lane<br>Bath</p>", "Bath", "4 Mill Lane Bath"),
         ("<p id=x>Alien: Covenant</p>", "Alien: Covenant", "Alien: Covenant"),
         ("<a href=/inn><img id=x src=/inn.jpg></a>", "", "/inn.jpg"),
     ],
 )
 def test_a_click_gives_the_likeliest_value_first(body, clicked, first):
     number = LexborHTMLParser(render_for_pointing(Page("p", body))).css_first("#x").attrs[NUMBER]
-    assert choices(parse(body), int(number), clicked, "Where: 9 High Street")[0] == first
+    assert (
+        choices(parse(body), int(number), clicked, [parse("<p>Where: 9 High Street</p><h2>Alien: Romulus</h2>")])[0]
+        == first
+    )

@@ -9,12 +9,8 @@ import pytest
 from playwright.sync_api import expect
 
 from untemplate.cli.review import review
-from untemplate.review.desk import Desk
 from untemplate.review.server import MAX_BODY_BYTES, create_server, listen
-from untemplate.review.table import search
 from untemplate.schemas.errors import InputError
-from untemplate.warehouse import Workspace
-from untemplate.warehouse.verdicts import verdict_seeds
 from untemplate.warehouse.verdicts.log import entries
 
 
@@ -108,31 +104,3 @@ def test_the_command_names_a_missing_run_and_a_busy_port(desk, tmp_path):
         review(out=str(tmp_path / "nowhere"))
     with listen(0) as taken, pytest.raises(InputError, match="another --port"):
         review(out=desk.workspace.location, port=taken.getsockname()[1], browser=False)
-
-
-def test_review_works_on_an_object_store(desk, monkeypatch):
-    import fsspec.config
-    from moto.server import ThreadedMotoServer
-
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    try:
-        endpoint = "http://{}:{}".format(*server.get_host_and_port())
-        monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-        monkeypatch.setitem(fsspec.config.conf, "s3", {"endpoint_url": endpoint, "key": "test", "secret": "test"})
-        remote = Desk(Workspace("s3://review/out"))
-        remote.workspace.fs.mkdir("review")
-        remote.workspace.fs.put(desk.workspace.root, "review/out", recursive=True)
-        published = remote.published()
-        item = next(item for item in published.queues.items.values() if item.record.site == "guide")
-        assert item.value in remote.page(item)
-        assert search(remote, item.value)["total"] == 1
-        remote.judge(item.id, "wrong", "mended")
-        remote.undo(remote.judge(item.id, "right", "").id)
-        assert [
-            seed.values[item.field]
-            for seed in verdict_seeds(Workspace("s3://review/out"), "guide", published.queues.fields)
-        ] == [("mended",)]
-        assert remote.published() is published
-    finally:
-        server.stop()

@@ -2,16 +2,19 @@ import csv
 import re
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
 from review.review_sites import FORMULA
+from review.town import inn
 
 from untemplate.cli.review import review
 from untemplate.engine.tables import read_table, write_rows
 from untemplate.schemas.errors import InputError
 from untemplate.warehouse.verdicts.log import entries, standing
-from untemplate.warehouse.verdicts.sheets import export_sheet, import_sheet
+from untemplate.warehouse.verdicts.sheet_import import read_sheet
+from untemplate.warehouse.verdicts.sheets import export_sheet
 
 
 def exported(desk, path):
@@ -86,7 +89,8 @@ def test_a_sheet_as_excel_saves_it(desk, tmp_path, encoding, separator):
 )
 def test_one_bad_row_refuses_the_sheet(desk, tmp_path, change, message):
     rows = [row for row in exported(desk, tmp_path / "sheet.csv") if row["field"] == "phone"]
-    with pytest.raises(InputError, match=f"sheet.csv, item .*{message}"):
+    about = 'item "s0"' if "item" in change else f"phone “{rows[1]['value']}”"
+    with pytest.raises(InputError, match=rf"sheet.csv, row 3 \(({about})\): .*{message}"):
         send_back(desk, tmp_path / "sheet.csv", [rows[0] | {"verdict": "right"}, rows[1] | change])
     assert not stored(desk)
 
@@ -96,7 +100,7 @@ def test_a_sheet_comes_back_after_its_items_left_the_queues(desk, tmp_path):
     export_sheet(desk.workspace, queues, path)
     first = next(iter(queues.items.values()))
     path.write_text(f"item,verdict\n{first.id},wrong\n")
-    (verdict,) = import_sheet(desk.workspace, replace(queues, items={}), path).entry.verdicts
+    (verdict,) = read_sheet(desk.workspace, replace(queues, items={}), path).verdicts
     assert verdict.item == first
 
 
@@ -149,3 +153,51 @@ def test_a_correction_of_another_type_is_stored_on_request(desk, tmp_path):
     row = next(row for row in exported(desk, tmp_path / "sheet.csv") if row["field"] == "phone")
     send_back(desk, tmp_path / "sheet.csv", [row | {"verdict": "keep", "correction": "unlisted"}])
     assert stored(desk) == {row["item"]: ("wrong", "unlisted")}
+
+
+@pytest.mark.parametrize("is_copy", [False, True], ids=["two exports", "two copies of one"])
+def test_two_sheets_that_disagree_are_a_conflict_in_any_order(desk, tmp_path, capsys, is_copy):
+    ours = exported(desk, tmp_path / "ours.csv")
+    theirs = [dict(row) for row in ours] if is_copy else exported(desk, tmp_path / "theirs.csv")
+    ours[0]["verdict"], theirs[0]["verdict"] = "right", "wrong"
+    if is_copy:
+        ours[1]["verdict"] = "right"
+    for rows, is_named in ((ours, False), (theirs, True), (ours, False)):
+        send_back(desk, tmp_path / "back.csv", rows)
+        assert ("Conflict" in capsys.readouterr().out) == is_named
+        assert stored(desk)[ours[0]["item"]] == ("right",)
+
+
+def test_a_sheet_does_not_overrule_a_later_correction_in_the_table(town, tmp_path, capsys):
+    rows = exported(town.desk, tmp_path / "sheet.csv")
+    town.correct(1, "street", "1 Table Street")
+    row = next(row for row in rows if row["value"] == inn(1)["street"])
+    send_back(town.desk, tmp_path / "sheet.csv", [row | {"correction": "1 Sheet Street"}])
+    assert re.search("Conflict.*1 Sheet Street.*stays.*1 Table Street", capsys.readouterr().out)
+    assert len(entries(town.desk.workspace)) == 1
+
+
+def test_the_correction_column_is_formatted_as_text(desk, tmp_path):
+    exported(desk, tmp_path / "sheet.xlsx")
+    with zipfile.ZipFile(tmp_path / "sheet.xlsx") as book:
+        style = int(re.search(r'<c r="G2" s="(\d+)"/>', book.read("xl/worksheets/sheet1.xml").decode())[1])
+        formats = re.findall(r'<xf numFmtId="(\d+)"', book.read("xl/styles.xml").decode().partition("<cellXfs")[2])
+    assert formats[style] == "49"  # the built-in format @
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "ods", "csv"])
+def test_a_sheet_that_libreoffice_saved_reaches_the_table(town, suffix):
+    """The town's xlsx export, cut to five rows and filled in, as LibreOffice Calc 7.4 saved it again."""
+    folder = Path(__file__).with_name("libreoffice")
+    town.desk.workspace.write_bytes("reviews/handouts/saved.json", (folder / "handout.json").read_bytes())
+    review(out=town.desk.workspace.location, import_=folder / f"verdicts.{suffix}")
+    assert sorted(stored(town.desk).values()) == [
+        ("right",),
+        ("wrong", "0012"),
+        ("wrong", "2021-04-03"),
+        ("wrong", "=老店, 二号"),
+    ]
+    if suffix == "xlsx":
+        town.run()
+        assert (town.row(0)["name"], str(town.row(0)["opened"])) == ("=老店, 二号", "2021-04-03")
+        assert town.sql("SELECT name FROM inn WHERE street = '0012'") == [{"name": inn(1)["name"]}]

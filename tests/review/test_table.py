@@ -9,8 +9,9 @@ from review.review_sites import MARKUP, generate_inns
 
 from untemplate.review.desk import Desk
 from untemplate.review.edits import Edit, Target, record_edit
-from untemplate.review.pointing import Tutor
-from untemplate.review.table import entity, search
+from untemplate.review.entity import entity
+from untemplate.review.table import search
+from untemplate.review.teaching import teaching_state
 from untemplate.schemas.errors import InputError
 from untemplate.warehouse import Workspace, connect
 from untemplate.warehouse.verdicts.log import entries
@@ -72,13 +73,15 @@ def published(desk):
         return db.sql(f"{query} GROUP BY entity_id, name, street, phone").fetchall()
 
 
-def test_each_edit_is_previewed_and_reaches_the_published_table(page, desk, prefect_server):
+def test_each_edit_is_previewed_and_reaches_the_published_table(page, desk, monkeypatch):
     corrected, junk, spared, split, joined, other = (INNS[n] for n in (20, 1, 2, 21, 3, 57))
     before = published(desk)
+    monkeypatch.delenv("PREFECT_API_URL", raising=False)
+    monkeypatch.setenv("PREFECT_HOME", prefect_home := desk.workspace.path("prefect"))
     open_entity(page, corrected["name"])
     page.locator(".variant", has_text=corrected["street"]).get_by_text("点评").click()
     expect(page.frame_locator("#sources iframe").locator("[data-untemplate=value]")).to_have_text(corrected["street"])
-    act(page, "Correct street", "corrected to “新街9号”, and 2 more", "新街9号")
+    act(page, "Correct street", "on guide, register, 点评 corrected to “新街9号”", "新街9号")
     open_entity(page, "no phone")
     act(page, "Fill phone", "filled with", "010-55556666")
     for inn in (junk, spared):
@@ -86,18 +89,21 @@ def test_each_edit_is_previewed_and_reaches_the_published_table(page, desk, pref
         act(page, "Junk on guide", f"“{inn['name']}” on guide marked junk")
     act(page, f"Undo “{spared['name']}”", "Undone")
     open_entity(page, split["name"])
-    act(page, "Split off guide", "marked different")
+    act(page, "Split off guide", f"“{split['name']}” on guide split off")
     open_entity(page, joined["name"])
     page.get_by_text("Join with…").click()
     choose(page, other["name"])
-    act(page, "Join them", "marked same")
+    act(page, "Join them", f"“{joined['name']}” joined with “{other['name']}”")
     expect(page.locator("#rate")).to_contain_text("not measured")
 
     page.get_by_role("link", name="Changes").click()
     expect(page.locator("#preview h2")).to_contain_text("5 verdicts")
     page.get_by_role("button", name="Preview").click()
-    change = page.locator("#preview tr", has_text="点评").filter(has_text="street")
+    change = page.locator("#preview tr", has_text=corrected["name"])
     expect(change).to_contain_text(f"{corrected['street']} → 新街9号", timeout=600_000)
+    expect(page.locator("#preview tr", has_text="split from")).to_contain_text(split["name"])
+    expect(page.locator("#preview tr", has_text="joined with")).to_contain_text(other["name"])
+    expect(page.locator("#preview tr", has_text="removed")).to_contain_text(junk["name"])
     assert sorted(published(desk), key=repr) == sorted(before, key=repr)
     page.get_by_role("button", name="Apply", exact=True).click()
     expect(page.locator("#preview")).to_contain_text("Run 2 was published", timeout=600_000)
@@ -111,6 +117,7 @@ def test_each_edit_is_previewed_and_reaches_the_published_table(page, desk, pref
     assert [sites for name, *_, sites in after if name in (joined["name"], other["name"])] == [["guide", "点评"]]
     assert {junk["name"], spared["name"]} & {name for name, *_ in after} == {spared["name"]}
     assert len(new) == 5
+    assert not Path(prefect_home).exists()  # no server was started
 
 
 def test_a_workspace_of_format_1_can_be_searched_and_mended(tmp_path):
@@ -120,7 +127,7 @@ def test_a_workspace_of_format_1_can_be_searched_and_mended(tmp_path):
     shown = entity(desk, search(desk, "corrected maker")["entities"][0]["id"])
     assert "corrected to “Corrected Maker”" in shown["entries"][0]["words"]
     place = {name: shown["records"][0][name] for name in ("site", "page", "record")}
-    assert Tutor(desk).state(place["site"])["fields"]
+    assert teaching_state(desk, place["site"])["fields"]
     assert desk.progress()["pending"] == 0
     record_edit(desk, Edit(stamp=shown["stamp"], action="junk", targets=[place]))
     assert desk.progress()["pending"] == 1

@@ -12,8 +12,10 @@ from untemplate.schemas.records import REVIEWS, Seed
 from untemplate.schemas.review import Item
 from untemplate.schemas.tables import FACTS
 from untemplate.warehouse import Workspace
-from untemplate.warehouse.verdicts import apply_verdicts, merge_links, verdict_seeds
+from untemplate.warehouse.verdicts import apply_verdicts, verdict_seeds
+from untemplate.warehouse.verdicts.current import current_verdicts
 from untemplate.warehouse.verdicts.log import entries, standing, undo
+from untemplate.warehouse.verdicts.mending import merge_links
 from untemplate.warehouse.verdicts.records import find_again
 
 ROWS = [{"name": f"Inn {n}", "city": "Bath", "price": f"${10 + n % 3}"} for n in range(6)]
@@ -104,9 +106,9 @@ def test_links_follow_rows_and_the_last_word_stands(workspace):
     pair = Item(id="x", queue="suspects", record=record_at(facts, "list", 0), other=record_at(facts, "list", 1))
     judge(workspace, pair, "same")
     judge(workspace, pair, "different")
-    (link,) = merge_links(workspace, facts_of({"list": ROWS[::-1]}), FIELDS).to_pylist()
+    (link,) = merge_links(facts_of({"list": ROWS[::-1]}), current_verdicts(workspace, FIELDS))[0].to_pylist()
     assert (link["left_record"], link["right_record"], link["same"]) == (4, 5, False)
-    assert not merge_links(workspace, facts_of({"list": ROWS[1:]}), FIELDS)
+    assert not merge_links(facts_of({"list": ROWS[1:]}), current_verdicts(workspace, FIELDS))[0]
 
 
 def test_seeds_carry_verdicts_and_no_unjudged_value_of_a_doubted_field(workspace):

@@ -1,11 +1,13 @@
-"""Finding the records and children of verdicts that formats 1 and 2 stored. Those have no ids, so values must do."""
+"""Finding the records and children of verdicts that formats 1 and 2 stored. Those have no ids, so values must do.
+
+It is done once: the run that finds a record remembers its id.
+"""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import duckdb
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from untemplate.schemas.review import Item, Record, parent_of
 from untemplate.schemas.tables import FACTS
@@ -70,19 +72,6 @@ def find_again(db: duckdb.DuckDBPyConnection, records: Sequence[Record]) -> list
 def _name_of(record: Record) -> tuple[str, str, str] | None:
     """The site, field and value by which a record is sought off its page."""
     return next(((record.site, f, record.values[f][0]) for f in record.core if record.values.get(f)), None)
-
-
-def pages_naming(records: Iterable[Record], facts: Iterable[pa.Table]) -> set[tuple[str, str]]:
-    """The pages, beside the records' own, that `find_again` needs. `facts` come in pieces."""
-    pages: dict[tuple[str, ...], set[str]] = {name: set() for name in map(_name_of, records) if name}
-    values = pa.array([value for *_, value in pages], pa.string())
-    for piece in facts:
-        for row in piece.filter(pc.is_in(piece["value"], values)).to_pylist():
-            found = pages.get((row["site"], row["field"], row["value"]))
-            # One page over the limit is enough to show that the name is too common.
-            if found is not None and len(found) <= TELLING_ROWS:
-                found.add(row["page"])
-    return {(site, page) for (site, *_), found in pages.items() for page in found}
 
 
 def _on_other_pages(db: duckdb.DuckDBPyConnection, records: Sequence[Record], live: set[str]) -> list[Record | None]:

@@ -8,10 +8,11 @@ import pyarrow as pa
 
 from untemplate.engine.tables.values import name_key
 from untemplate.schemas.fields import Fields
-from untemplate.schemas.review import Record, Verdict
+from untemplate.schemas.review import Peer, Record, Verdict
 from untemplate.schemas.tables import FACTS
 from untemplate.warehouse.verdicts.log import entries, standing
-from untemplate.warehouse.verdicts.records import pages_of
+from untemplate.warehouse.verdicts.memory import Memory, last_memory
+from untemplate.warehouse.verdicts.records import with_ids
 from untemplate.warehouse.workspace import Workspace
 
 T = TypeVar("T")
@@ -50,7 +51,9 @@ class Renamer:
             field = item.field and self.name(item.field)
             if field or not item.field:
                 records = {"record": self.record(item.record), "other": item.other and self.record(item.other)}
-                kept.append(verdict.model_copy(update={"item": item.model_copy(update=records | {"field": field})}))
+                item = item.model_copy(update=records | {"field": field})
+                peers = tuple(Peer(record=self.record(peer.record), child=peer.child) for peer in verdict.peers)
+                kept.append(verdict.model_copy(update={"item": item, "peers": peers}))
         return kept
 
 
@@ -63,12 +66,16 @@ def _spelled(old: str, fields: Fields) -> str | None:
 
 def current_verdicts(workspace: Workspace, fields: Fields) -> list[Verdict]:
     """The last verdict on each item, oldest first."""
-    return Renamer(fields).verdicts(standing(entries(workspace)).values())
+    verdicts = Renamer(fields).verdicts(standing(entries(workspace)).values())
+    return remembered(verdicts, last_memory(workspace)) if verdicts else []
 
 
-def judged_pages(workspace: Workspace, fields: Fields, facts: Iterable[pa.Table]) -> set[tuple[str, str]]:
-    """The site and page of each record that a verdict names, wherever it now is in `facts`."""
-    return pages_of(_judged_records(workspace, fields), facts)
+def remembered(verdicts: Iterable[Verdict], memory: Memory) -> list[Verdict]:
+    """Those that were stored without ids have the ones that a run found for them."""
+    outcomes = memory.outcomes
+    return [
+        with_ids(verdict, outcomes[verdict.key].ids) if verdict.key in outcomes else verdict for verdict in verdicts
+    ]
 
 
 def judged_facts(workspace: Workspace, site: str, fields: Fields) -> pa.Table:
@@ -87,13 +94,3 @@ def judged_facts(workspace: Workspace, site: str, fields: Fields) -> pa.Table:
 def _judged_records(workspace: Workspace, fields: Fields) -> list[Record]:
     items = (verdict.item for verdict in current_verdicts(workspace, fields))
     return [record for item in items for record in (item.record, item.other) if record]
-
-
-def last_words(verdicts: Iterable[Verdict]) -> list[Verdict]:
-    """Of the verdicts on one cell, the last on each value. A value can be asked about in several queues."""
-    last: dict[object, Verdict] = {}
-    for verdict in verdicts:
-        about = verdict.correction if verdict.item.value is None else verdict.item.value
-        last.pop(about, None)
-        last[about] = verdict
-    return list(last.values())

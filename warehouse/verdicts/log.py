@@ -8,7 +8,8 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from untemplate.schemas.errors import InputError
-from untemplate.schemas.review import REVIEW_FORMAT, Entry, Teaching, Verdict
+from untemplate.schemas.review import REVIEW_FORMAT, Entry, Verdict
+from untemplate.warehouse.verdicts.page_teachings import with_points
 from untemplate.warehouse.workspace import Workspace
 
 FOLDER = "reviews/verdicts"
@@ -37,9 +38,11 @@ def _damaged(workspace: Workspace, name: str) -> InputError:
 def _read_entry(workspace: Workspace, name: str) -> Entry:
     stored = read_stored(workspace, name)
     try:
-        return Entry.model_validate(stored)
+        entry = Entry.model_validate(stored)
     except ValueError as error:
         raise _damaged(workspace, name) from error
+    verdicts = tuple(verdict.model_copy(update={"entry": entry.id}) for verdict in entry.verdicts)
+    return entry.model_copy(update={"verdicts": verdicts})
 
 
 def stored_names(workspace: Workspace, folder: str) -> list[str]:
@@ -53,7 +56,7 @@ def whole_log(workspace: Workspace) -> list[Entry]:
     new = [name for name in names if name not in known]
     with ThreadPoolExecutor(READERS) as pool:
         known.update(list(zip(new, pool.map(lambda name: _read_entry(workspace, name), new), strict=True)))
-    return [known[name] for name in names]
+    return with_points([known[name] for name in names])
 
 
 def in_force(log: Sequence[Entry]) -> list[Entry]:
@@ -66,11 +69,6 @@ def entries(workspace: Workspace) -> list[Entry]:
     return in_force(whole_log(workspace))
 
 
-def teachings(log: Iterable[Entry]) -> list[Teaching]:
-    """The last teaching of each page, in the order in which the pages were first taught."""
-    return list({(each.site, each.page): each for entry in log if (each := entry.teaching)}.values())
-
-
 def standing(log: Iterable[Entry]) -> dict[str, Verdict]:
     """The last verdict on each item, by item id, oldest first."""
     verdicts: dict[str, Verdict] = {}
@@ -81,7 +79,7 @@ def standing(log: Iterable[Entry]) -> dict[str, Verdict]:
     return verdicts
 
 
-def _append(workspace: Workspace, **content: Any) -> Entry:
+def append(workspace: Workspace, **content: Any) -> Entry:
     # Names give the order, so a new one must sort last even if this machine's clock is behind another's.
     at = max([datetime.now(UTC), *(last.at + timedelta(microseconds=1) for last in whole_log(workspace)[-1:])])
     name = f"{at:%Y%m%dT%H%M%S%f}-{uuid.uuid4().hex[:8]}"
@@ -92,12 +90,8 @@ def _append(workspace: Workspace, **content: Any) -> Entry:
 
 def record_verdicts(workspace: Workspace, verdicts: Sequence[Verdict], sheet: str | None = None) -> Entry:
     """Store verdicts, all or none."""
-    return _append(workspace, verdicts=tuple(verdicts), sheet=sheet)
-
-
-def record_teaching(workspace: Workspace, teaching: Teaching) -> Entry:
-    return _append(workspace, teaching=teaching)
+    return append(workspace, verdicts=tuple(verdicts), sheet=sheet)
 
 
 def undo(workspace: Workspace, entry: Entry) -> None:
-    _append(workspace, undoes=entry.id)
+    append(workspace, undoes=entry.id)

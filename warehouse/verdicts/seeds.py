@@ -2,52 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from untemplate.schemas.fields import Fields, leaf_fields
 from untemplate.schemas.records import REVIEWS, Seed, Values
 from untemplate.schemas.review import Record, Texts, Verdict, parent_of
-from untemplate.warehouse.verdicts.current import Renamer, last_words
-from untemplate.warehouse.verdicts.log import entries, standing, teachings
-from untemplate.warehouse.verdicts.mending import mended_texts
+from untemplate.warehouse.verdicts.cells import Reading, last_words, mend_cell
+from untemplate.warehouse.verdicts.lessons import doubted_fields, site_verdicts
 from untemplate.warehouse.verdicts.records import find_child, value_pairs
-from untemplate.warehouse.verdicts.teaching import pointed_verdicts
-from untemplate.warehouse.workspace import Workspace, digest
-
-
-class Disputes(NamedTuple):
-    key: str  # changes when there is a reason to learn the site again
-    fields: set[str]  # whose rules are in doubt, so that their last values are no guide
-
-
-def _site_verdicts(workspace: Workspace, site: str, fields: Fields) -> list[Verdict]:
-    """Those on what a site's rules read, with what was pointed at, oldest first."""
-    log = entries(workspace)
-    stands = {id(each) for each in (*standing(log).values(), *teachings(log))}
-    renamer, verdicts = Renamer(fields), []
-    for entry in log:
-        own = (v for v in entry.verdicts if id(v) in stands and v.item.record.site == site and not v.item.other)
-        verdicts += renamer.verdicts(verdict for verdict in own if verdict.item.record.rules)  # a table has no rules
-        if entry.teaching and entry.teaching.site == site and id(entry.teaching) in stands:
-            verdicts += pointed_verdicts(entry.teaching, fields)
-    return verdicts
-
-
-def _doubted(verdicts: Iterable[Verdict]) -> set[str]:
-    return {v.item.field for v in verdicts if v.item.field and (v.answer == "wrong" or v.item.queue == "teach")}
-
-
-def disputes(workspace: Workspace, site: str, fields: Fields) -> Disputes:
-    """Confirmations alone are no reason to learn again, but they count for a field that is in doubt."""
-    verdicts = _site_verdicts(workspace, site, fields)
-    doubted = _doubted(verdicts)
-    counted = [[v.item.id, v.answer, v.correction] for v in verdicts if v.answer != "right" or v.item.field in doubted]
-    return Disputes(digest(counted), doubted)
+from untemplate.warehouse.workspace import Workspace
 
 
 def verdict_seeds(workspace: Workspace, site: str, fields: Fields) -> list[Seed]:
     """A seed for each judged record of a site: its confirmed, corrected and pointed values, and those rejected."""
-    verdicts = _site_verdicts(workspace, site, fields)
+    verdicts = site_verdicts(workspace, site, fields)
     by_row: dict[tuple[str, int], list[list[Verdict]]] = defaultdict(list)
     by_id: dict[int | None, list[Verdict]] = {}
     for verdict in verdicts:
@@ -60,7 +27,7 @@ def verdict_seeds(workspace: Workspace, site: str, fields: Fields) -> list[Seed]
         if record.id is not None:
             by_id[record.id] = group
     many = {name for name, field in leaf_fields(fields).items() if field.many}
-    doubted = _doubted(verdicts)
+    doubted = doubted_fields(verdicts)
     return [_seed(group, doubted, many) for _, groups in sorted(by_row.items()) for group in groups]
 
 
@@ -92,7 +59,9 @@ def _seed(verdicts: Sequence[Verdict], doubted: set[str], many: set[str]) -> See
     if any(verdict.item.field is None for verdict in verdicts):
         return Seed({}, REVIEWS, record.page, dict(record.values), exceptional=True)
     own = [verdict for verdict in verdicts if verdict.item.child is None]
-    values, rejected = _settled(record.values, own, doubted, many)
+    # A correction in the record's snapshot is not what the page says. If it teaches, its own verdict is here.
+    on_page = {field: texts for field, texts in record.values.items() if record.rules.get(field) != REVIEWS}
+    values, rejected = _settled(on_page, own, doubted, many)
     children: dict[str, tuple[Values, ...]] = {}
     for parent, read, on_child in _judged_children([v for v in verdicts if v.item.child is not None]):
         is_junk = any(verdict.answer == "junk" for verdict in on_child)
@@ -129,7 +98,7 @@ def _settled(
     for field in sorted({verdict.item.field or "" for verdict in verdicts}):
         on_cell = last_words(verdict for verdict in verdicts if verdict.item.field == field)
         judged = tuple(verdict.item.value for verdict in on_cell if verdict.item.value is not None)
-        texts = mended_texts(right.pop(field, judged), on_cell, field in many, unchanged=lambda _: True)
+        texts = mend_cell(Reading(right.pop(field, judged), None, field in many), on_cell, lambda _: True, {}).texts
         if texts:
             right[field] = texts if field in many else texts[-1:]
         if rejected := [v.item.value or "" for v in on_cell if v.answer == "wrong" and v.item.value not in texts]:

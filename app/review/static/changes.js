@@ -1,35 +1,33 @@
 // What the pending verdicts would change, applying them, and the list of all verdicts.
 
-import { button, byId, count, firstOf, hint, html, link, pager, plural, show, table } from "./dom.js";
+import { beforeAndAfter, differenceTable } from "./differences.js";
+import { button, byId, count, firstOf, hint, html, link, pager, plural, show } from "./dom.js";
 import { address, complain, inTurn, latestOnly, session, undo } from "./session.js";
 
 const RUNNING_POLL_MS = 1000;
 const FIRST_CHANGES = 20;
-const LONGEST_EXAMPLE = 160;
 
 let timer;
 let start = 0; // in the list of verdicts
 
+const TAGS = { pending: "pending", held: "held", idle: "no effect", replaced: "replaced" };
+
 export function entryList(entries) {
-  const line = ({ entry, words, at, pending }) => html("li", { class: "line" },
-    html("span", { dir: "auto", title: new Date(at).toLocaleString() }, words, pending && html("span", { class: "tag" }, "pending")),
+  const line = ({ entry, words, at, state, why }) => html("li", { class: "line" },
+    html("span", { dir: "auto", title: new Date(at).toLocaleString() }, words, TAGS[state] && html("span", { class: "tag" }, TAGS[state]), why && hint(why)),
     button("Undo", () => inTurn(() => undo(entry)), { class: "small", "aria-label": `Undo ${words}` }));
   return html("ul", { class: "entries" }, entries.map(line));
 }
 
-const clipped = (text) => (text.length > LONGEST_EXAMPLE ? `${text.slice(0, LONGEST_EXAMPLE)}…` : text);
+const example = (change) => html("div", { title: change.page, dir: "auto" }, beforeAndAfter(change));
 
-const example = ({ page, old, new: now }) => html("div", { title: page, dir: "auto" },
-  old && html("del", {}, clipped(old)), old && now && " → ", now && html("ins", {}, clipped(now)));
-
-function changeTable(found) {
-  const size = (change) => change.added + change.changed + change.removed;
-  const number = (value) => html("td", {}, value ? count(value) : "");
-  const line = (change) => html("tr", {}, html("td", {}, change.site), html("td", {}, change.field),
-    [change.added, change.changed, change.removed].map(number), html("td", { class: "examples" }, change.examples.map(example)));
-  const columns = ["site", "field", "added", "changed", "removed", "examples"];
-  return firstOf(found.toSorted((one, other) => size(other) - size(one)), FIRST_CHANGES, line,
-    (rows) => html("div", { class: "scrolls" }, table({ class: "data" }, columns, rows)));
+function heading({ pending, held, idle, held_sites: heldSites }) {
+  const parts = [
+    pending && `${plural(pending, "verdict is", "verdicts are")} not in the table yet`,
+    held ? `${plural(held, "verdict is", "verdicts are")} held` : heldSites.length > 0 && `Changes on ${heldSites.join(", ")} are held`,
+    idle && `${plural(idle, "verdict has", "verdicts have")} no effect`,
+  ];
+  return parts.filter(Boolean).join(". ") || "The table has every verdict";
 }
 
 function outcome(kind, summary, held) {
@@ -37,10 +35,12 @@ function outcome(kind, summary, held) {
     html("b", {}, `These changes are large, so the last good values ${kind === "preview" ? "stay unless you accept them" : "stayed. Preview again to accept them"}.`),
     firstOf(held, FIRST_CHANGES, ({ site, message, examples }) => html("div", {}, `${site}: ${message}`, examples.map(example)), (lines) => lines));
   const entities = plural(summary.entities, "entity", "entities");
-  if (kind !== "preview") return [html("p", { class: "yes" }, `Run ${summary.run_id} was published, with ${entities}. `, link("#table", "See the table")), holds];
+  const notes = summary.notes.map((note) => html("p", { class: "warning" }, note));
+  if (kind !== "preview") return [html("p", { class: "yes" }, `Run ${summary.run_id} was published, with ${entities}. `, link("#table", "See the table")), notes, holds];
   return [
     html("p", {}, `The table would have ${entities}. It has ${count(summary.entities_before)} now.`),
-    summary.preview.length ? changeTable(summary.preview) : !holds && hint("No site’s values would change."),
+    differenceTable(summary),
+    notes,
     holds,
   ];
 }
@@ -58,7 +58,7 @@ const loadPreview = latestOnly(({ kind, running, outdated, summary, error }) => 
   }, { ...(isMain ? { class: "primary" } : {}), ...(running ? { disabled: "" } : {}) });
   show(byId("preview"),
     html("div", { class: "line" },
-      html("h2", {}, pending ? `${plural(pending, "verdict is", "verdicts are")} not in the table yet` : "The table has every verdict"),
+      html("h2", {}, heading(session.progress)),
       step("Preview", "preview", !isPreviewed), step("Apply", "apply", isPreviewed),
       isPreviewed && held.length > 0 && step("Apply and accept", "accept")),
     running && [html("progress", { "aria-label": "Running" }), hint(kind === "preview" ? "Trying the verdicts on the saved pages…" : "Running the project on the saved pages…")],

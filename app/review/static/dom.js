@@ -20,6 +20,13 @@ export const svg = (tag, attributes = {}, ...children) =>
 
 export const show = (element, ...children) => element.replaceChildren(...present(children));
 
+// Drawing a view again takes the focus from an input, even from one that is put back.
+export function keepingFocus(draw) {
+  const active = document.activeElement;
+  draw();
+  if (active.matches("input") && active !== document.activeElement) (active.isConnected ? active : byId(active.id))?.focus();
+}
+
 export const hint = (...children) => html("p", { class: "hint" }, children);
 
 export const empty = (title, text) => html("div", { class: "empty" }, html("h3", {}, title), hint(text));

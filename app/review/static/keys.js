@@ -1,69 +1,102 @@
 // Keys. Someone who types "Warren" is giving a correction, not the verdicts W and R, so a key waits for the next one.
+// Keys in quick succession make a run, and a run is a word as soon as it has a key that is no verdict.
 
+import { openInput, typeInForm } from "./correction.js";
 import { byId } from "./dom.js";
 
 const WAIT_MS = 300;
-// A capital or a digit is likelier to start a value.
-const LONGER_WAIT_MS = 700;
+// A capital is likelier to start a value, and once C has opened the form, it cannot become a letter again.
+const CAPITAL_WAIT_MS = 700;
+const CORRECT_WAIT_MS = 450;
 // A slow typist's second letter still takes back the verdict that the first one gave.
-const SLOWEST_TYPING_MS = 1500;
+const SLOWEST_TYPING_MS = 900;
 
 const VERDICTS = { r: "right", w: "wrong", s: "same", d: "different" };
-const KEYS = {
-  ...VERDICTS, c: "correct", u: "undo", "?": "help",
-  1: "sample", 2: "suspects", 3: "overview", 4: "table", 5: "teach", 6: "changes",
-};
+const COMMANDS = { ...VERDICTS, c: "correct", u: "undo", "?": "help" };
+const VIEWS = { 1: "sample", 2: "suspects", 3: "overview", 4: "table", 5: "teach", 6: "changes" };
 const ARROWS = { ArrowLeft: "previous", ArrowRight: "next" };
 
 let actions;
 let queue;
-let last; // the last key: its text and time, its timer while it waits, and then the way to take its verdict back
+let run; // its text, its last key's time, its timer while a key waits, and the way to take its verdict back
+
+const isLowerCase = (key) => /\p{Ll}/u.test(key);
+const isVerdict = (key) => Object.hasOwn(VERDICTS, key.toLowerCase());
 
 // Where nothing can be typed, the rest of the word is ignored.
 function startTyping(text, at) {
-  last = queue.takesTyping() ? undefined : { at, isInWord: true };
+  clearTimeout(run?.timer);
+  run = queue.takesTyping() ? undefined : { at, isInWord: true };
   actions.correct(text);
 }
 
-function onLetter(key, at) {
-  const action = KEYS[key.toLowerCase()];
-  const before = last?.timer || at - last?.at < SLOWEST_TYPING_MS ? last : undefined;
-  if (before?.isInWord) return startTyping(key, at);
-  const isHurried = before?.timer || (before?.takeBack && !queue.isSeen() && action !== "undo");
-  if (isHurried && key === before.key && VERDICTS[key.toLowerCase()]) return; // a bounce, or a finger ahead of the eye
-  if (isHurried || (before?.takeBack && !action)) {
-    clearTimeout(before.timer);
-    before.takeBack?.();
-    return startTyping(before.key + key, at);
-  }
-  if (!action) return startTyping(key, at);
-  const own = (last = { key, at });
+function wait(key, at, earlier = { text: "" }) {
+  const own = (run = { text: earlier.text + key, at, takeBack: earlier.takeBack });
+  const action = COMMANDS[key.toLowerCase()] ?? VIEWS[key];
   const wasSeen = queue.isSeen();
-  const act = () => {
+  own.act = () => {
+    clearTimeout(own.timer);
     own.timer = undefined;
-    if (!VERDICTS[key.toLowerCase()]) actions[action]();
-    else own.takeBack = wasSeen ? actions[action]() : queue.tooSoon();
+    if (isVerdict(key)) own.takeBack = wasSeen ? actions[action]() : queue.tooSoon();
+    else {
+      run = undefined;
+      actions[action]();
+    }
   };
-  if (key === "c") act();
-  else own.timer = setTimeout(act, /[A-Z\d]/.test(key) && queue.takesTyping() ? LONGER_WAIT_MS : WAIT_MS);
+  const delay = !queue.takesTyping() ? WAIT_MS : /[A-Z]/.test(key) ? CAPITAL_WAIT_MS : key === "c" ? CORRECT_WAIT_MS : WAIT_MS;
+  own.timer = setTimeout(own.act, delay);
+}
+
+function onLetter(key, at) {
+  const isCommand = Object.hasOwn(COMMANDS, key.toLowerCase()) || (Object.hasOwn(VIEWS, key) && !queue.takesTyping());
+  const isRecent = run && (run.timer || at - run.at < SLOWEST_TYPING_MS);
+  if (isRecent && run.isInWord) return startTyping(key, at);
+  // After a verdict that has been given, a capital or a digit starts the correction of the next value.
+  const continues = isRecent && (run.timer || (isCommand ? !queue.isSeen() : isLowerCase(key)));
+  if (!continues) return isCommand ? wait(key, at) : startTyping(key, at);
+  if (isVerdict(key) && [...run.text].every(isVerdict)) {
+    Object.assign(run, { text: run.text + key, at }); // a bounce, or a finger ahead of the eye
+    return queue.tooSoon();
+  }
+  if (isCommand && !run.timer) return wait(key, at, run);
+  if (run.text === "c" && !isLowerCase(key)) return startTyping(key, at);
+  run.takeBack?.();
+  return startTyping(run.text + key, at);
 }
 
 // A key that still waits was meant for the value that is on the screen now.
 export function forgetKey() {
-  clearTimeout(last?.timer);
-  last = undefined;
+  clearTimeout(run?.timer);
+  run = undefined;
 }
 
 export function onKey(event) {
-  if (event.isComposing || byId("help").open || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.target.matches?.("input:not([type=checkbox]), #teach select, #search select")) return;
+  if (event.isComposing || byId("help").open || event.ctrlKey || event.metaKey) return;
+  const view = event.altKey && VIEWS[event.code.replace("Digit", "")];
+  if (event.target.matches?.("input:not([type=checkbox]), #teach select, #search select") && !(view && VIEWS[event.key])) return;
+  if (view) {
+    event.preventDefault();
+    forgetKey();
+    return void actions[view]();
+  }
+  if (event.altKey) return;
+  const isLetter = event.key.length === 1;
+  // After a look at the saved page, typing goes on in the open form.
+  if (openInput() && isLetter && !(event.key === " " && event.target.matches?.("button"))) {
+    event.preventDefault();
+    return typeInForm(event.key);
+  }
   // A held key must not judge values that nobody has seen.
   if (event.repeat && !ARROWS[event.key] && event.target.matches?.("button")) event.preventDefault();
   if (ARROWS[event.key] && queue.isOpen()) {
     event.preventDefault();
     forgetKey();
     actions[ARROWS[event.key]]();
-  } else if (event.key.length === 1 && (event.key !== " " || last?.timer || last?.isInWord)) {
+  } else if (event.key === "Enter" && run?.timer && run.text.toLowerCase() === "c") {
+    event.preventDefault();
+    run.act();
+    openInput()?.form.requestSubmit();
+  } else if (isLetter && (event.key !== " " || run?.timer || run?.isInWord)) {
     event.preventDefault();
     if (!event.repeat) onLetter(event.key, event.timeStamp);
   }

@@ -117,7 +117,7 @@ function showOverview() {
   const { run, progress: { quality } } = session;
   const [coverage] = run.coverage;
   const [overall] = quality;
-  show(byId("troubles"), troubleList(run));
+  show(byId("troubles"), troubleList(run, quality));
   show(byId("figures"),
     figure("Entities found", count(coverage.observed), `on ${run.site_coverage.length} of ${run.sites.length} sites`),
     coverage.estimated === null ? figure("Coverage", "–", "no estimate")

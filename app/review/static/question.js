@@ -1,14 +1,25 @@
 // One item: its question, its record, and the saved pages beside them.
 
-import { byId, hint, html, row, show, table } from "./dom.js";
+import { byId, hint, html, percent, row, show, table } from "./dom.js";
 import { savedPage } from "./frames.js";
 
 const own = (object, key) => (Object.hasOwn(object, key) ? object[key] : undefined);
 const comparable = (values) => values.join("").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
-export const parentOf = (field) => field.split(".")[0];
+const parentOf = (field) => field.split(".")[0];
 
-export const textsOf = (record, field, child) =>
+const textsOf = (record, field, child) =>
   ((child ?? null) === null ? own(record.values, field) : own(record.children, field)?.[child]) ?? [];
+
+const BASES = {
+  seeds: "Learned from known records",
+  pinned: "Pinned in the project file",
+  taught: "Taught by the teacher, a language model",
+  meaning: "Matched to the field by meaning",
+  discovered: "Discovered on the pages",
+};
+
+const basisOf = ({ basis, confidence }) => html("p", { id: "basis", class: "hint" },
+  `${BASES[basis] ?? basis} (basis: ${basis})`, basis !== "pinned" && confidence !== null && `, with a confidence of ${percent(confidence)}`, ".");
 
 function recordTable(run, item) {
   const records = item.other ? [item.record, item.other] : [item.record];
@@ -40,7 +51,7 @@ export function showQuestion(run, item, verdict) {
     sentence && [html("h3", {}, "The sentence"), html("p", { dir: "auto" }, sentence)],
     html("h3", {}, item.other ? "The two records" : "The record"),
     recordTable(run, item),
-    rule && [html("h3", {}, "The rule"), hint(rule.description.split("`").map((part, n) => (n % 2 ? html("code", {}, part) : part)))]);
+    rule && [html("h3", {}, "The rule"), hint(rule.description.split("`").map((part, n) => (n % 2 ? html("code", {}, part) : part))), basisOf(rule)]);
 }
 
 export function showPages(item) {

@@ -1,10 +1,10 @@
 // The sample and the suspects: one item at a time.
 
-import { correctionForm } from "./correction.js";
+import { closeForm, correctionForm, hasDraft } from "./correction.js";
 import { byId, count, empty, offer, show } from "./dom.js";
 import { selectedText } from "./frames.js";
 import { showPages, showQuestion } from "./question.js";
-import { complain, inTurn, record, say, session, undo } from "./session.js";
+import { inTurn, save, say, session, undo } from "./session.js";
 
 // Nobody reads a value in less. A verdict that comes sooner was meant for the one before.
 const SEEN_MS = 400;
@@ -71,38 +71,33 @@ function allowVerdicts(allowed) {
 
 function go(item) {
   current = item;
-  closeCorrection();
+  closeForm();
   clearTimeout(unseen);
   allowVerdicts(false);
   render();
+  if (hasDraft(item?.id)) openCorrection();
 }
 
 const tooSoon = () => void say("That came before the value could be read, so it does not count");
 
-// Returns a function that takes the verdict back.
+// Gives the promise of its saving, and a function that takes the verdict back.
 function judge(answer, correction = "") {
   const item = current;
   if (!isOpen() || !item || Boolean(item.other) !== ["same", "different"].includes(answer)) return undefined;
   const verdict = { answer, correction: correction ? [correction] : [] };
   let entry;
   unsaved.set(item.id, verdict);
-  complain();
   go(nextOpen(item));
-  inTurn(async () => {
-    try {
-      ({ entry } = await record("verdicts", { item: item.id, answer, correction }));
-    } catch (error) {
-      go(item);
-      throw new Error(`Not saved. ${error.message}`);
-    } finally {
-      if (unsaved.get(item.id) === verdict) unsaved.delete(item.id);
-      render();
-    }
+  const saved = save("verdicts", { item: item.id, answer, correction });
+  saved.then((logged) => ({ entry } = logged), () => go(item)).finally(() => {
+    if (unsaved.get(item.id) === verdict) unsaved.delete(item.id);
+    render();
   });
-  return () => {
+  const takeBack = () => {
     go(item);
     inTurn(() => entry && undo(entry));
   };
+  return { saved, takeBack };
 }
 
 function move(by) {
@@ -115,12 +110,10 @@ const takesTyping = () => isOpen() && Boolean(current) && !current.other;
 
 function openCorrection(typed) {
   if (!takesTyping()) return;
-  const text = typed ?? (selectedText() || verdictOn(current)?.correction.join(" | ") || current.value);
-  const options = { field: current.field, value: current.value, text, isTyped: Boolean(typed) };
-  correctionForm(byId("correction"), options, (right) => judge("wrong", right));
+  const { id: key, record: { site }, field, value } = current;
+  const text = selectedText() || verdictOn(current)?.correction.join(" | ") || value;
+  correctionForm(byId("correction"), { key, site, field, value, text, typed }, (right) => judge("wrong", right).saved);
 }
-
-const closeCorrection = () => show(byId("correction"));
 
 function offerFilters() {
   offer(byId("site-filter"), "All sites", session.run.sites.map((site) => site.name));
@@ -128,7 +121,7 @@ function offerFilters() {
 }
 
 let stamp;
-const ifSeen = (answer) => () => (unseen ? tooSoon() : judge(answer));
+const ifSeen = (answer) => () => (unseen ? tooSoon() : judge(answer)?.takeBack);
 
 export const queue = {
   element: "queue",

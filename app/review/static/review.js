@@ -21,7 +21,7 @@ function showHeader() {
   const { run, progress } = session;
   byId("project").textContent = `${run.runs[0].entity} · run ${run.runs[0].run_id}`;
   for (const name of ["sample", "suspects"]) byId(`${name}-count`).textContent = queueCount(name);
-  for (const [name, number] of Object.entries({ overview: troubles(run).length, changes: progress.pending })) {
+  for (const [name, number] of Object.entries({ overview: troubles(run, progress.quality).length, changes: progress.pending + progress.held })) {
     Object.assign(byId(`${name}-count`), { textContent: count(number), hidden: !number });
   }
   const tab = view === entity ? "#table" : location.hash.split("?")[0] || "#sample";
@@ -51,7 +51,8 @@ async function refresh() {
     session.run = await call("run");
     if (view) say(`Run ${session.run.runs[0].run_id} was published. The page is up to date.`);
   }
-  if (published || latest.logged !== session.progress.logged) advance(latest);
+  const isNews = (part) => String(latest[part]) !== String(session.progress[part]);
+  if (published || ["logged", "held", "idle", "held_sites"].some(isNews)) advance(latest);
   if (!view) openView();
 }
 
@@ -78,7 +79,8 @@ document.addEventListener("logged", () => {
 });
 
 async function poll() {
-  await inTurn(refresh);
+  // The message of a failed save stays, even when the server has stopped and come back.
+  await inTurn(() => refresh().catch((error) => byId("problem").hidden && complain(error)));
   setTimeout(poll, POLL_MS);
 }
 poll();

@@ -52,11 +52,22 @@ export function advance(progress) {
 
 // Add an entry to the log of verdicts.
 export async function record(path, body) {
-  const answer = await call(path, body);
+  const answer = await call(path, body).catch((error) => Promise.reject(new Error(`Not saved. ${error.message}`)));
   if (answer.entry) session.ownEntries.push(answer.entry);
   if (answer.words) say(`Saved: ${answer.words}`);
   advance(answer);
   return answer;
+}
+
+// As `record`, in its turn. A failure shows in the banner, and rejects the promise too.
+export function save(path, body) {
+  complain();
+  return new Promise((resolve, reject) => {
+    inTurn(() => record(path, body).then(resolve, (error) => {
+      reject(error);
+      throw error;
+    }));
+  });
 }
 
 export async function undo(entry = session.ownEntries.at(-1) ?? session.progress.last) {

@@ -5,18 +5,39 @@ import { address } from "./session.js";
 
 const FIRST_TROUBLES = 6;
 const FIRST_SITES = 12;
+// A site's index and about pages give no record either, but they are seldom more than this share.
+const USUAL_BARREN = 0.2;
+const HIGH_ERROR_RATE = 0.1;
 
 export const shaded = (share, text, title = "") => html("td", { class: "shaded", "--share": share, title }, text);
 
-// Sites that gave nothing, sites with stale values, and recent alerts, in that order.
-export function troubles({ sites, alerts }) {
-  const teach = (site) => site.kind === "pages" && site.pages > site.skipped && [address("#teach", { site: site.name }), "Teach it"];
-  const stale = sites.filter((site) => site.stale);
-  const isTold = (alert) => alert.kind === "stale" && stale.some((site) => site.name === alert.site);
+const teach = (site, page) => site.kind === "pages" && site.pages > site.skipped && [address("#teach", { site: site.name, page }), "Teach it"];
+
+function siteTrouble(site) {
+  const { name, records, stale, barren, pages, reason } = site;
+  if (stale) return { kind: "Stale", name, text: `${plural(stale, "page keeps", "pages keep")} old values. ${reason ?? ""}`, action: teach(site) };
+  if (!records) return { kind: "No records", name, text: reason, action: teach(site) };
+  const text = `${count(barren)} of ${plural(pages, "page")} gave no record, such as ${site.example}.`;
+  return barren > USUAL_BARREN * pages && { kind: "Gaps", name, text, action: teach(site, site.example) };
+}
+
+// The whole table's rate is named only if no site's field explains it.
+function errorTroubles([overall, ...parts]) {
+  const isHigh = (rate) => rate.wrong > 0 && rate.error_rate >= HIGH_ERROR_RATE;
+  const strata = parts.filter((rate) => rate.site !== null && rate.field !== null && isHigh(rate));
+  return (strata.length ? strata : [overall].filter(isHigh)).sort((one, other) => other.error_rate - one.error_rate).map((rate) => ({
+    kind: "Errors", name: rate.site === null ? "All sites" : `${rate.site} · ${rate.field}`,
+    text: `The error rate is ${percent(rate.error_rate)}: ${rate.wrong} of ${plural(rate.reviewed, "reviewed value")} wrong.`,
+  }));
+}
+
+// Each site is named once for its pages, and its alerts on those are left out.
+export function troubles({ sites, alerts }, quality) {
+  const ofSites = sites.map(siteTrouble).filter(Boolean);
+  const isTold = (alert) => ["stale", "empty"].includes(alert.kind) && ofSites.some(({ name }) => name === alert.site);
   return [
-    ...sites.filter((site) => !site.records && !site.stale)
-      .map((site) => ({ kind: "No records", name: site.name, text: site.reason, action: teach(site) })),
-    ...stale.map((site) => ({ kind: "Stale", name: site.name, text: `${plural(site.stale, "page keeps", "pages keep")} old values. ${site.reason ?? ""}`, action: teach(site) })),
+    ...ofSites,
+    ...errorTroubles(quality),
     ...alerts.filter((alert) => !isTold(alert)).map((alert) => ({
       kind: "Alert", name: `${alert.name}, run ${alert.run_id}`, text: alert.message,
       action: alert.entity_id && [address("#entity", { id: alert.entity_id }), "Show"],
@@ -24,9 +45,11 @@ export function troubles({ sites, alerts }) {
   ];
 }
 
-export function troubleList(run) {
-  const found = troubles(run);
-  if (!found.length) return html("p", { class: "yes" }, "Every site gave records, no value is stale, and there is no recent alert.");
+export function troubleList(run, quality) {
+  const found = troubles(run, quality);
+  const total = (part) => run.sites.reduce((sum, site) => sum + site[part], 0);
+  const giving = `${count(total("pages") - total("barren"))} of ${plural(total("pages"), "page")} gave records.`;
+  if (!found.length) return html("p", { class: "yes" }, `${giving} No value is stale, and there is no recent alert.`);
   const number = (kind) => found.filter((each) => each.kind === kind).length;
   const alerts = number("Alert") + (run.alerts[0]?.total ?? 0) - run.alerts.length;
   const line = ({ kind, name, text, action }) => html("li", {},
@@ -37,11 +60,13 @@ export function troubleList(run) {
   return [
     group("No records", `${plural(number("No records"), "site")} gave nothing`),
     group("Stale", `${plural(number("Stale"), "site has", "sites have")} stale values`),
+    group("Gaps", `${plural(number("Gaps"), "site has", "sites have")} many pages without a record`),
+    group("Errors", "The sample shows many wrong values"),
     group("Alert", `${plural(alerts, "alert")} in the last 7 runs`),
   ];
 }
 
-export function siteTable({ sites, fill, fields }, quality) {
+export function siteTable({ sites, fill, fields, runs }, quality) {
   const shares = new Map(fill.map((each) => [JSON.stringify([each.site, each.field]), each.fill]));
   const share = (site, field) => shares.get(JSON.stringify([site, field.name])) ?? 0;
   const rates = new Map(quality.filter((rate) => rate.field === null).map((rate) => [rate.site, rate]));
@@ -51,11 +76,11 @@ export function siteTable({ sites, fill, fields }, quality) {
     fields.map((field) => (share(site, field) ? shaded(share(site, field), percent(share(site, field))) : html("td", { class: "hint" }, "none"))),
   ];
   const line = (site) => row(link(address("#table", { site: site.name }), site.name), [html("td", {}, count(site.records)), cells(site.name)]);
-  const merged = () => row(html("b", {}, "Merged"), [html("td", {}, count(sites.reduce((sum, site) => sum + site.records, 0))), cells(null)]);
+  const merged = () => row(html("b", {}, "Merged"), [html("td", {}, count(runs[0].entities)), cells(null)]);
   const ranked = sites.filter((site) => site.records || site.stale).sort((one, other) => worth(one) - worth(other));
   const columns = ["", "Records", "Errors", ...fields.map((field) => field.name)];
   return [
     firstOf(ranked, FIRST_SITES, line, (rows) => html("div", { class: "scrolls" }, table({ class: "grid" }, columns, [merged(), rows]))),
-    hint("The share of records that have each field. The emptiest sites come first."),
+    hint("The share of a site’s entities for which it gives each field. Merged counts the table’s rows. The emptiest sites come first."),
   ];
 }

@@ -1,45 +1,27 @@
 // Teaching by pointing: pick a value on a saved page, and name its field.
 
 import { button, byId, empty, hint, html, offer, show } from "./dom.js";
+import { showTaughtFields } from "./fields.js";
 import { savedPage } from "./frames.js";
-import { parentOf } from "./question.js";
-import { address, call, complain, inTurn, latestOnly, record, session } from "./session.js";
-import { NUMBER, clearTrial, highlight, runTrial, watchClicks } from "./trial.js";
+import { address, call, complain, latestOnly, save, session } from "./session.js";
+import { NUMBER, clearTrial, highlight, runTrial, showContent, watchClicks } from "./trial.js";
 
 let state; // of the page on the screen, as the server has it
 let frame;
-let row = 0; // the record that the next value belongs to; one past the last starts a new one
+let row = 0; // the number of the row that the next value belongs to
 let startsChild = false;
 const skipped = new Set(); // pages that have been on the screen
 
 const openPage = (page) => (location.hash = address("#teach", { site: state.site, page }));
+const step = (kind, body) => save(`teaching/${kind}`, { site: state.site, page: state.page, ...body });
+const ignore = () => {}; // the banner says why a step failed
 
-function save(change, named = {}) {
-  complain();
-  const { site, page } = state;
-  return inTurn(async () => {
-    const { records } = await call(address("teaching", { site, page })); // an earlier click may be newer than the screen
-    change(records);
-    await record("teaching", { site, page, records, named, only: byId("only").checked });
-  });
-}
-
-function point(field, named) {
+function point(field, naming) {
   const text = byId("picked").value.trim();
   if (!text) return complain(new Error("Click or select a value on the saved page first."));
-  const [at, isNewChild] = [row, startsChild];
+  const saved = step("point", { row, field, text, naming, starts_child: startsChild });
   startsChild = false;
-  const add = (records) => {
-    const own = (records[Math.min(at, records.length)] ??= { values: {}, children: {} });
-    const joined = (texts = []) => (field.many ? [...new Set([...texts, text])] : [text]);
-    if (!field.inner) return void (own.values[field.name] = joined(Object.hasOwn(own.values, field.name) ? own.values[field.name] : []));
-    const siblings = Object.entries(own.children).filter(([name]) => parentOf(name) === parentOf(field.name));
-    const last = Math.max(-1, ...siblings.flatMap(([, cells]) => Object.keys(cells).map(Number)));
-    const cells = (own.children[field.name] ??= {});
-    const child = last < 0 || isNewChild || (cells[last] && !field.many) ? last + 1 : last;
-    return void (cells[child] = joined(cells[child]));
-  };
-  return save(add, named).then(() => byId("problem").hidden && byId("picked").value.trim() === text && pick([]));
+  return saved.then(() => byId("picked").value.trim() === text && pick([]), ignore);
 }
 
 function pick(choices, range) {
@@ -60,54 +42,62 @@ function onPick(text, element, range) {
   return loadChoices("teaching/choices", { site: state.site, page: state.page, element: Number(element.getAttribute(NUMBER)), text });
 }
 
-function pointedList(own, at) {
-  const remove = (field, child, text) => save((records) => {
-    const [cells, key] = child === null ? [records[at].values, field] : [records[at].children[field], child];
-    cells[key] = cells[key].filter((each) => each !== text);
-    if (!cells[key].length) delete cells[key];
-  });
+function pointedList({ record, values, children }) {
+  const parent = (field) => field.split(".")[0];
   const cells = [
-    ...Object.entries(own.values).map(([field, texts]) => [field, null, texts]),
-    ...Object.entries(own.children).flatMap(([field, byChild]) => Object.entries(byChild).map(([child, texts]) => [field, Number(child), texts]))
-      .sort(([one, m], [other, n]) => parentOf(one).localeCompare(parentOf(other)) || m - n),
+    ...Object.entries(values).map(([field, texts]) => [field, null, texts]),
+    ...Object.entries(children).flatMap(([field, byChild]) => Object.entries(byChild).map(([child, texts]) => [field, Number(child), texts]))
+      .sort(([one, m], [other, n]) => parent(one).localeCompare(parent(other)) || m - n),
   ];
   return cells.map(([field, child, texts]) => texts.map((text) => html("div", { class: "line pointed" },
     html("span", { class: "hint" }, child === null ? field : `${field} ${child + 1}`),
     html("span", { dir: "auto", title: text }, text),
-    button("×", () => remove(field, child, text), { class: "quiet", "aria-label": `Remove ${field} ${text}` }))));
+    button("×", () => {
+      row = record; // a value that is pointed at again belongs here
+      step("unpoint", { row, field, child, text }).catch(ignore);
+    }, { class: "quiet", "aria-label": `Remove ${field} ${text}` }))));
+}
+
+function showFieldButtons({ fields, rows }) {
+  const isUsed = ({ name }) => rows.some(({ values, children }) => Object.hasOwn(values, name) || Object.hasOwn(children, name));
+  const isAside = (field) => field.discovered && !isUsed(field);
+  const buttons = (some) => some.map(({ name }) => button(name, () => point(name)));
+  show(byId("field-buttons"), buttons(fields.filter((field) => !isAside(field))));
+  show(byId("discovered-buttons"), buttons(fields.filter(isAside)));
+  byId("discovered").hidden = !fields.some(isAside);
 }
 
 function render() {
-  const { records, fields } = state;
-  row = Math.min(row, records.length);
-  const choose = (at) => () => {
-    row = at;
+  const { fields, next_row: nextRow } = state;
+  const choose = (number) => () => {
+    row = number;
     render();
   };
-  const rows = row === records.length && row > 0 ? [...records, { values: {}, children: {} }] : records;
-  show(byId("field-buttons"), fields.map((field) => button(field.name, () => point(field))));
+  const isFilled = state.rows.some(({ record }) => record === row);
+  const rows = isFilled ? state.rows : [...state.rows, { record: row, values: {}, children: {} }].sort((one, other) => one.record - other.record);
+  showFieldButtons(state);
+  showTaughtFields(state);
   show(byId("pointed"),
     rows.map((own, at) => html("section", {},
-      rows.length > 1 && button(`Row ${at + 1}`, choose(at), { class: "chip", "aria-pressed": at === row }),
-      pointedList(own, at))),
-    records.length ? html("div", { class: "line" },
-      row < records.length && button("Next row", choose(records.length), { class: "small", title: "For a page that lists several records" }),
+      rows.length > 1 && button(`Row ${at + 1}`, choose(own.record), { class: "chip", "aria-pressed": own.record === row }),
+      pointedList(own))),
+    state.rows.length ? html("div", { class: "line" },
+      isFilled && button("Next row", choose(nextRow), { class: "small", title: "For a page that lists several records" }),
       fields.some((field) => field.inner && field.many) && button("Next child", () => (startsChild = true), { class: "small" }))
       : hint("Nothing yet. Start with what the record is called."));
   show(byId("taught"), state.taught.filter((page) => page !== state.page).map((page) => button(page, () => openPage(page), { class: "chip", title: page })));
   byId("taught-pages").hidden = !byId("taught").childElementCount;
-  if (records.length) byId("only").checked = state.only;
+  byId("only").checked = state.only;
   byId("only-choice").hidden = !state.discovered;
 }
 
 function showPage() {
   const { site, page } = state;
-  [frame, row, startsChild] = [undefined, Math.max(state.records.length - 1, 0), false];
+  [frame, row, startsChild] = [undefined, state.rows.at(-1)?.record ?? 0, false];
   skipped.add(`${site} ${page}`);
   byId("teach-page").value = page;
   history.replaceState(null, "", address("#teach", { site, page }));
   offer(byId("new-type"), "Type: guess", state.types);
-  byId("only").checked = state.only;
   pick([]);
   clearTrial();
   loadPages(address("teaching/pages", { site }));
@@ -115,6 +105,7 @@ function showPage() {
     frame = loaded;
     watchClicks(frame, onPick);
     showHidden();
+    showContent(frame);
     trial();
   }) : html("figure", {}, empty("No saved page", "This site’s sources gave no page. The overview says why.")));
 }
@@ -128,6 +119,7 @@ const load = latestOnly((loaded) => {
   if (byId("teach").hidden) return;
   const isNew = loaded.site !== state?.site || loaded.page !== state.page;
   state = loaded;
+  if (state.problem) complain(new Error(`${state.problem} This is another of its pages.`));
   if (isNew) showPage();
   else trial();
   render();
@@ -140,9 +132,11 @@ export const teach = {
     byId("teaching").hidden = !sites.length;
     if (!sites.length) return show(byId("teach-frame"), html("figure", {}, empty("No pages to teach", "All sources of this project are tables.")));
     offer(byId("teach-site"), "", sites.map((each) => each.name));
-    byId("teach-site").value = site ?? state?.site ?? (sites.find((each) => each.pages && !each.records) ?? sites[0]).name;
+    const isKnown = sites.some((each) => each.name === site);
+    if (site && !isKnown) complain(new Error(`"${site}" is not a site with saved pages.`));
+    byId("teach-site").value = isKnown ? site : state?.site ?? (sites.find((each) => each.pages && !each.records) ?? sites[0]).name;
     state = undefined;
-    return load(address("teaching", { site: byId("teach-site").value, page }));
+    return load(address("teaching", { site: byId("teach-site").value, page: isKnown && page }));
   },
   update: () => state && load(address("teaching", { site: state.site, page: state.page })),
 };
@@ -155,10 +149,9 @@ byId("another-page").addEventListener("click", async () => {
   if (names?.length) openPage(names.find((page) => !isSkipped(page)) ?? names[(names.indexOf(state.page) + 1) % names.length]);
 });
 byId("show-hidden").addEventListener("change", showHidden);
-byId("only").addEventListener("change", () => state.records.length && save(() => {}));
+byId("only").addEventListener("change", ({ target }) =>
+  save("teaching/only", { site: state.site, only: target.checked }).catch(render));
 byId("new-field").addEventListener("submit", (event) => {
   event.preventDefault();
-  const [name, type, many] = [byId("new-name").value.trim(), byId("new-type").value, byId("new-many").checked];
-  const known = state.fields.find((field) => field.name === name);
-  point(known ?? { name, many, inner: name.includes(".") }, known ? {} : { [name]: { many, ...(type ? { type } : {}) } });
+  point(byId("new-name").value.trim(), { type: byId("new-type").value || null, many: byId("new-many").checked });
 });

@@ -5,6 +5,10 @@ import { address, latestOnly } from "./session.js";
 
 export const NUMBER = "data-untemplate-element";
 
+const CONTENT = [":is(main, article) h1", "h1", "main, article", "#content, #main, .content, .main", "h2", "table", "p"];
+const FURNITURE = "nav, aside, footer, header:not(main *, article *), #header, #nav, .nav, .menu, .logo";
+const MARGIN_ABOVE = 40;
+
 export function highlight(frame, name, ranges) {
   const view = frame?.contentWindow;
   view?.CSS.highlights?.set(name, new view.Highlight(...ranges));
@@ -26,6 +30,14 @@ export function watchClicks(frame, onPick) {
     range.selectNodeContents(run);
     return onPick(run === element ? "" : run.data, element, range);
   });
+}
+
+// Without its style sheets, a page starts with screens of menus. Its content starts at its heading or main part.
+export function showContent(frame) {
+  const candidates = CONTENT.flatMap((css) => [...frame.contentDocument.querySelectorAll(css)]);
+  const content = candidates.find((each) => each.checkVisibility() && each.textContent.trim() && !each.closest(FURNITURE));
+  const top = content?.getBoundingClientRect().top ?? 0;
+  if (top > frame.clientHeight / 2) frame.contentWindow.scrollTo(0, top - MARGIN_ABOVE);
 }
 
 function rangeOf(page, element, text) {

@@ -44,7 +44,10 @@ class _Shard:
         origin, starts = self["origin"], run_starts(self["entity"])
         self.ids, self.entity, self.site = self["entity"][starts], np.cumsum(starts) - 1, site[origin]
         self.place = np.cumsum(run_starts(self["page"], self["record"])) - 1
-        self.is_corrected = np.array([one.rule_id == REVIEWS for one in self.origins], bool)[origin]
+        is_reviewed = np.array([one.rule_id == REVIEWS for one in self.origins], bool)[origin]
+        # A correction without confidence was overtaken by another record's new value, and counts as a stale one does.
+        is_overtaken = is_reviewed & (self["confidence"] == 0)
+        self.is_corrected, self.is_fresh = is_reviewed & ~is_overtaken, ~self["stale"] & ~is_overtaken
         self.is_confirmed = np.array([rule.basis not in GUESSED for rule in rules], bool)[origin]
         self.confidence = np.array([rule.confidence for rule in rules])[origin] * self["confidence"]
         self.position = np.full(len(facts), -1)  # of a fact's child among its entity's
@@ -76,7 +79,7 @@ class _Shard:
                 size=np.bincount(claim, np.asarray(pc.utf8_length(self.facts["key"].take(rows)))),
                 is_corrected=np.bincount(claim, self.is_corrected[rows]) > 0,
                 preference=self.preference(field.prefer or parent.prefer)[self.site[first]],
-                is_fresh=~self["stale"][first],
+                is_fresh=self.is_fresh[first],
                 is_confirmed=self.is_confirmed[first],
                 is_row=self["is_row"][first],
                 confidence=self.confidence[first],
