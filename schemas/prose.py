@@ -3,7 +3,7 @@
 from untemplate.schemas.fields import Strict
 
 
-class Outline(Strict):
+class ValueLook(Strict):
     """What the known values look like. Only spans of a sentence that look the same are scored."""
 
     longest: int = 0  # in tokens
@@ -14,7 +14,7 @@ class Outline(Strict):
 
 class ProseRule(Strict):
     weights: dict[str, float]  # by feature, such as "before=died in"; a span's score is the sum for its features
-    outline: Outline | None = None  # None when the field's type finds the spans
+    outline: ValueLook | None = None  # None when the field's type finds the spans
     calibration: tuple[float, float] = (1.0, 0.0)  # slope and offset, from a value's log-odds to its confidence
     support: int  # pages on which a known value was found
     confidence: float  # the expected share of right values

@@ -23,7 +23,7 @@ Stored = Mapping[tuple[str, str, str], tuple[str, str | None]]
 log = logging.getLogger(__name__)
 
 
-class Value(NamedTuple):
+class ComparedValue(NamedTuple):
     text: str
     keys: frozenset[str]  # two values are equal if they share one
 
@@ -79,17 +79,19 @@ class Comparer:
             for doubt in doubts if is_merged else ():
                 log.warning('In the labels of "%s", %s.', name, doubt.partition(". Set ")[0].rstrip("."))
 
-    def _true(self, site: str, name: str, record: Record) -> list[Value]:
+    def _true(self, site: str, name: str, record: Record) -> list[ComparedValue]:
         field, values = self._fields[name], []
         for text in record.values.get(name, []):
             notation = self._notations[site, name]
             found = key_of(text, field, notation)
             keys = _wanted_amount(found, text, notation) if field.type == "money" else {found}
-            values.append(Value(text, frozenset(keys)))
+            values.append(ComparedValue(text, frozenset(keys)))
         return values
 
-    def _found(self, site: str, name: str, record: Record) -> list[Value]:
-        return [Value(text, frozenset(self._readings(site, name, text))) for text in record.values.get(name, [])]
+    def _found(self, site: str, name: str, record: Record) -> list[ComparedValue]:
+        return [
+            ComparedValue(text, frozenset(self._readings(site, name, text))) for text in record.values.get(name, [])
+        ]
 
     def _readings(self, site: str, name: str, text: str) -> set[str]:
         field = self._fields[name]
@@ -111,7 +113,7 @@ class Comparer:
 
     def compare(
         self, site: str, truth: list[Record], found: list[Record]
-    ) -> Iterator[tuple[str, list[Value], list[Value]]]:
+    ) -> Iterator[tuple[str, list[ComparedValue], list[ComparedValue]]]:
         """Each labelled field of each record and child of a page, with its true and its found values."""
         labelled = dict.fromkeys(name for record in truth for name in record.values)
         nested = dict.fromkeys(name for record in truth for name in record.children)

@@ -11,7 +11,7 @@ import duckdb
 
 from untemplate.engine.tables.sql import entity_name, identifier
 from untemplate.engine.tables.writing import rows_of
-from untemplate.evaluate.comparing import Comparer, Stored, Value, key_of
+from untemplate.evaluate.comparing import ComparedValue, Comparer, Stored, key_of
 from untemplate.evaluate.labels import MERGED, Pages, by_page, read_labels, values_in
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, Fields, core_fields, leaf_fields
@@ -46,7 +46,7 @@ class Score:
     def f1(self) -> float:
         return 2 * self.right / (self.found + self.wanted)
 
-    def add(self, page: str, wanted: list[Value], found: list[Value], many: bool) -> None:
+    def add(self, page: str, wanted: list[ComparedValue], found: list[ComparedValue], many: bool) -> None:
         true_keys, found_keys = ({value.keys for value in values} for values in (wanted, found))
         # Several labels for a single value are alternatives.
         needed = len(true_keys) if many else min(len(true_keys), 1)

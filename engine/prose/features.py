@@ -11,7 +11,7 @@ from typing import NamedTuple
 from untemplate.engine.prose.spans import Sentence, Span, spans_of
 from untemplate.engine.values.texts.tokens import LOWER, Token, tokens
 from untemplate.schemas.fields import FieldType
-from untemplate.schemas.prose import Outline
+from untemplate.schemas.prose import ValueLook
 
 # Words this close to a span count more than the rest of its sentence.
 NEAR_WORDS = 4
@@ -41,7 +41,9 @@ class DescribedPage:
         return len(self.parts) - 1
 
 
-def describe_page(sentences: Sequence[Sentence], name: str, type: FieldType, outline: Outline | None) -> DescribedPage:
+def describe_page(
+    sentences: Sequence[Sentence], name: str, type: FieldType, outline: ValueLook | None
+) -> DescribedPage:
     page, clause = DescribedPage(sentences), 0
     own_name = tokens(name)
     for number, sentence in enumerate(sentences):

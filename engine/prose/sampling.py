@@ -17,7 +17,7 @@ from untemplate.engine.prose.spans import (
     value_key,
 )
 from untemplate.schemas.fields import Field, FieldType
-from untemplate.schemas.prose import Outline
+from untemplate.schemas.prose import ValueLook
 
 # Of each kind, with known values and without. More add time and little else.
 MOST_PAGES = 300
@@ -33,7 +33,7 @@ MOST_REPEATS = 10
 
 class Sample(NamedTuple):
     told: list[ProseExample]  # those with values or rejections
-    outline: Outline | None
+    outline: ValueLook | None
     pages: list[DescribedPage]  # of `told`, and then of unlabelled pages
 
 
@@ -71,7 +71,7 @@ def sampled(examples: Sequence[ProseExample], field: Field, unlabelled: Sequence
 
 
 def _trimmed(
-    text: list[Sentence], repeats: Counter[str], known: Collection[str], type: FieldType, outline: Outline | None
+    text: list[Sentence], repeats: Counter[str], known: Collection[str], type: FieldType, outline: ValueLook | None
 ) -> list[Sentence]:
     """A sentence that is left out loses its tokens and keeps its place, since places are features."""
     kept, room = [], PAGE_TOKENS

@@ -9,7 +9,7 @@ from untemplate.engine.prose.text import sentences
 from untemplate.engine.values import find_spans, typed_key
 from untemplate.engine.values.texts.tokens import Token, tokens
 from untemplate.schemas.fields import FieldType
-from untemplate.schemas.prose import Outline
+from untemplate.schemas.prose import ValueLook
 
 # Values of these types have no spelling of their own to be found by, so the known values give their outline.
 OUTLINED_TYPES = ("text", "id")
@@ -65,7 +65,7 @@ def occurrences(sentence: Sentence, keys: Collection[str]) -> Iterator[tuple[int
                         break
 
 
-def outline_of(known: Iterable[tuple[Sequence[Token], int, int]]) -> Outline:
+def outline_of(known: Iterable[tuple[Sequence[Token], int, int]]) -> ValueLook:
     """From the known values' occurrences, each a sentence's tokens with the first and the stop."""
     longest, openings, closings, marks = 0, set(), set(), set()
     for row, first, stop in known:
@@ -73,7 +73,7 @@ def outline_of(known: Iterable[tuple[Sequence[Token], int, int]]) -> Outline:
         openings.add(_opening(row, first))
         closings.add(_closing(row, stop))
         marks |= {token.text for token in row[first:stop] if _is_mark(token)}
-    return Outline(
+    return ValueLook(
         longest=longest + SPARE_TOKENS,
         openings=tuple(sorted(openings)),
         closings=tuple(sorted(closings)),
@@ -81,7 +81,7 @@ def outline_of(known: Iterable[tuple[Sequence[Token], int, int]]) -> Outline:
     )
 
 
-def spans_of(sentence: Sentence, type: FieldType, outline: Outline | None) -> Iterator[Span]:
+def spans_of(sentence: Sentence, type: FieldType, outline: ValueLook | None) -> Iterator[Span]:
     row = sentence.tokens
     if outline is None:
         starts, ends = [token.start for token in row], [token.end for token in row]

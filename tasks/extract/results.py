@@ -1,6 +1,5 @@
 """A site's tables, gathered from its shards' readings and its table sources."""
 
-import re
 from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
@@ -17,11 +16,11 @@ from untemplate.schemas.runs import SiteResult, SiteSummary
 from untemplate.schemas.tables import FACTS, RULES, conformed
 from untemplate.schemas.wrapper import WrapperSpec, rule_id
 from untemplate.tasks.completeness import check_completeness
+from untemplate.tasks.extract.page_table import page_table
 from untemplate.tasks.extract.prices import fields_with_current_prices, with_current_prices
 from untemplate.tasks.extract.relative_dates import with_dates
 from untemplate.tasks.facts import fields_of
 from untemplate.tasks.job import Job
-from untemplate.tasks.page_classes import page_classes
 from untemplate.tasks.readings import ShardReader
 from untemplate.warehouse.state import read_wrapper
 from untemplate.warehouse.visits import load_visits
@@ -37,7 +36,7 @@ def collect(job: Job, fetched: FetchedSite, reader: ShardReader) -> SiteResult:
     tables = [_table_source(job, site, source) for source in job.sites[site].source if is_table(source)]
     read = reader.readings(READINGS)
     prices = fields_with_current_prices(job, site, read)
-    stored = _page_sources(job, site, read, spec, list(prices))
+    stored = page_table(job, site, read, spec), _page_facts(job, site, read, spec, list(prices))
     pages, facts = (pa.concat_tables(parts) for parts in zip(stored, *tables, strict=True))
     return SiteResult(
         summary=_summary(job, fetched, spec, pages, facts, is_table=len(tables) == len(job.sites[site].source)),
@@ -61,43 +60,13 @@ def _rules(site: str, spec: WrapperSpec) -> pa.Table:
     return pa.Table.from_pylist(list(rows.values()), RULES)
 
 
-def _page_sources(
-    job: Job, site: str, read: pa.Table, spec: WrapperSpec, prices: list[str]
-) -> tuple[pa.Table, pa.Table]:
-    """Rows of `pages` and of `facts`."""
+def _page_facts(job: Job, site: str, read: pa.Table, spec: WrapperSpec, prices: list[str]) -> pa.Table:
     links = _linked_pages(job, site, read) if spec.joins_by_link else None
     repeated = pc.multiply(pc.binary_length(read["page"]).cast(pa.int64()), pc.list_value_length(read["facts"]))
     pieces = pc.fill_null(repeated, 0).to_numpy().cumsum() // PIECE_BYTES
     bounds = pairwise([0, *np.flatnonzero(np.diff(pieces)) + 1, len(read)])
     slices = (_facts(site, read[start:end], links and links[start:end], prices) for start, end in bounds)
-    facts = with_dates(pa.concat_tables([FACTS.empty_table(), *slices]), read, job.fields, job.sites[site].locale)
-
-    names, templates, signatures = (read[name].to_pylist() for name in ("page", "template_id", "signature"))
-    if unfit := [row for row, signature in enumerate(signatures) if signature]:
-        from untemplate.engine.template.cluster import name_templates
-
-        for row, name in zip(unfit, name_templates([signatures[row] for row in unfit]), strict=True):
-            templates[row] = name
-    records = pc.fill_null(read["records"], 0).to_pylist()
-    why = {template.id: template.reason for template in spec.templates}
-    statuses, reasons = read["status"].to_pylist(), pc.coalesce(read["fault"], read["reason"]).to_pylist()
-    for row, (status, fault) in enumerate(zip(statuses, read["fault"].to_pylist(), strict=True)):
-        statuses[row] = status or ("skipped" if fault else "extracted" if records[row] else "no records")
-        if statuses[row] == "no records" and not reasons[row]:
-            is_ignored = any(re.search(pattern, names[row]) for pattern in spec.ignored)
-            reasons[row] = (
-                "Its name matches ignore_pages."
-                if is_ignored
-                else why.get(templates[row]) or spec.reason or "It fits no template that has rules."
-            )
-    classes = page_classes(job.main_workspace, site, zip(names, templates, records, strict=True))
-    columns = {name: read[name] for name in ("page", "relevance", "language", "digest", "fetched_at")}
-    columns |= {"site": [site] * len(read), "template_id": templates, "status": statuses, "reason": reasons}
-    columns |= {
-        "records": records,
-        "class": [classes.get(n) if t else None for n, t in zip(names, templates, strict=True)],
-    }
-    return pa.table(columns, schema=PAGES), facts
+    return with_dates(pa.concat_tables([FACTS.empty_table(), *slices]), read, job.fields, job.sites[site].locale)
 
 
 def _facts(site: str, read: pa.Table, links: list[list[str | None]] | None, prices: list[str]) -> pa.Table:
