@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from untemplate.engine.page.data.nodes import DataNode, step_class, step_name
-from untemplate.engine.page.data.tree import CELL
+from untemplate.engine.page.data.nodes import CELL, DataNode, step_class, step_name
 
 # The tags of an item in a list of lists, and of a record that is listed under its id.
 CELL_TAG, ANY_KEY = f"j-{step_class(CELL)}", "j-*"

@@ -75,7 +75,18 @@ ODD_VALUES = [
     {"@list": [{"name": "h"}]},
     '{"offers": {"name": "i"}}',
     [["j", None, {"name": "k"}]],
+    [[["m", {"offers": {"item": "n"}}]], []],
+    {"name": "item", "value": {"offers": "o", "x": {"name": "p"}}},
+    {"@id": "#one", "value": "q"},
 ]
+
+
+def test_a_path_reaches_json_within_a_long_text_of_flight_data():
+    inner = json.dumps({"job": {"name": "Welder"}})
+    stream = f'1:T{len(inner):x},{inner}0:{{"page":{{"source":"$1"}}}}\n'
+    tree = parse(f"<script>self.__next_f.push({json.dumps([1, stream])})</script>")
+    view = PageView(tree, "", PathEnds.of(["..job.name"]))
+    assert [node.text() for node in view.select("script", "..job.name")] == ["Welder"]
 
 
 def test_no_tree_outlives_its_records():

@@ -10,6 +10,9 @@ from functools import lru_cache
 from untemplate.engine.page.document import BadPage, parse
 from untemplate.engine.page.text import TEXT, UNSEEN, runs_on
 
+# The key of the items of a list that is itself an item of a list.
+CELL = "_"
+
 # Scripts hold no character references, but many sites write them there. Without its semicolon, &reg is just text.
 _REFERENCE = re.compile(r"&#?\w+;")
 _MARKUP = re.compile(r"</?(?:p|br|li|ul|ol|div|span|a|b|i|em|strong|h\d|sup)\b[^<>]*>", re.IGNORECASE).search

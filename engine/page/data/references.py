@@ -2,8 +2,9 @@
 
 from collections import deque
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
 from untemplate.engine.page.replies import DEEPEST_JSON, MOST_VALUES
 
@@ -14,7 +15,8 @@ REPEATED_LEVELS, MOST_REPEATED_VALUES = 6, 30_000
 Container = dict[str, Any] | list[Any]
 
 
-class _Visit(NamedTuple):
+@dataclass(slots=True)
+class _Visit:
     original: Container
     copy: Any
     outer: "_Visit | None"

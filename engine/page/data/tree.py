@@ -15,15 +15,13 @@ from untemplate.engine.page.data.keywords import (
     reference_in,
     types_of,
 )
-from untemplate.engine.page.data.nodes import DataNode, leaf_text, step_class
+from untemplate.engine.page.data.nodes import CELL, DataNode, leaf_text, step_class
 from untemplate.engine.page.data.paths import path_steps
 from untemplate.engine.page.data.pruning import PathEnds, idle_containers
 from untemplate.engine.page.data.sources import Root, starts_object
 from untemplate.engine.page.replies import DECODER, DEEPEST_JSON, MOST_VALUES
 from untemplate.engine.page.text import has_word
 
-# The key of the items of a list that is itself an item of a list.
-CELL = "_"
 # Templates of wrapper formats 1 and 2 saw no deeper.
 DEEPEST_PLAIN = 24
 
@@ -41,14 +39,18 @@ class DataTree:
         self._by_name: dict[str, list[DataNode]] = defaultdict(list)
         self._is_plain, self._ends = is_plain, ends
         self._documents = [root.value for root in roots]
-        records = [(root.name, record) for root in roots for record in _records(root.value)]
+        records = [
+            (root.name, {CELL: record} if isinstance(record, list) and not is_plain else record)
+            for root in roots
+            for record in _records(root.value)
+        ]
         self._idle: set[int] = set()
         if ends is not None:
             self._idle = idle_containers(records, ends, lambda name: self._defined.get(name))
         children: list[DataNode] = []
         for name, record in records:
-            value = {CELL: record} if isinstance(record, list) and not is_plain else record
-            self._add(self.top, children, name, value, DEEPEST_PLAIN if is_plain else DEEPEST_JSON, False)
+            if not self._is_idle(name, record):
+                self._add(self.top, children, name, record, DEEPEST_PLAIN if is_plain else DEEPEST_JSON, False)
         self.top.children = children
 
     def select(self, path: str) -> list[DataNode]:
@@ -89,9 +91,13 @@ class DataTree:
     def _defined(self) -> dict[str, dict[str, Any]]:
         return definitions(self._documents)
 
+    def _is_idle(self, key: str, value: object) -> bool:
+        """Whether no path ends at this value or within it."""
+        if self._ends is None or key in LABELLED_KEYS or (key not in self._ends.other_keys and self._ends.is_end(key)):
+            return False
+        return value[:1] not in JSON_STARTS if isinstance(value, str) else id(value) in self._idle
+
     def _add(self, parent: DataNode, siblings: list[DataNode], key: str, value: Any, room: int, hopped: bool) -> None:
-        if id(value) in self._idle and self._ends is not None and not self._ends.is_end(key):
-            return
         if isinstance(value, dict) and not _KEYWORDS.isdisjoint(value):
             if not hopped and (name := reference_in(value)) is not None and name in self._defined:
                 value, hopped = self._defined[name] | value, True  # one hop is enough, and cannot loop
@@ -119,6 +125,8 @@ class DataTree:
     ) -> None:
         is_row = key == CELL and not self._is_plain
         for item in items:
+            if self._is_idle(key, item):
+                continue
             count = len(siblings)
             self._add(parent, siblings, key, {CELL: item} if isinstance(item, list) else item, room, hopped)
             if is_row and len(siblings) == count and room and len(self.nodes) < MOST_VALUES:
@@ -131,12 +139,8 @@ class DataTree:
             value = caches.resolved(value)
         children: list[DataNode] = []
         node.children = children
-        unwanted = self._ends.other_keys if self._ends is not None else ()
         for key, member in value.items():
-            if member is None or key[:1] == "@":
-                continue
-            is_idle = member[:1] not in JSON_STARTS if isinstance(member, str) else id(member) in self._idle
-            if is_idle and key in unwanted and key not in LABELLED_KEYS:
+            if member is None or key[:1] == "@" or self._is_idle(key, member):
                 continue
             count = len(children)
             self._add(node, children, key, member, room, hopped)
