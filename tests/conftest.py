@@ -4,7 +4,9 @@ import gc
 import os
 import shutil
 import signal
+import sqlite3
 import tempfile
+from contextlib import closing
 
 import database_servers
 import pytest
@@ -26,6 +28,9 @@ def prefect_server():
     """The API's address. Runs in this process and in its children use it. PREFECT_API_URL names an existing one."""
     server = None if os.environ.get("PREFECT_API_URL") else Server()
     url = server.url() if server else os.environ["PREFECT_API_URL"]
+    if server:  # a test that needs a database of its own can copy this empty one, which took seconds to migrate
+        with closing(sqlite3.connect(f"{HOME}/prefect.db")) as database:
+            database.execute("VACUUM INTO ?", [f"{HOME}/empty.db"])
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
     from prefect.settings import PREFECT_API_URL, temporary_settings

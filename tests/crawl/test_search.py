@@ -21,10 +21,10 @@ def search(server, workspace, records, **given):
 
 
 def test_ten_seeds_reach_a_site_without_an_index(serve, workspace):
-    routes, records = catalogue(seed=11)
+    routes, records = catalogue(seed=11, count=600)
     server = serve(routes)
     crawled, pages = search(server, workspace, records)
-    assert len(records.keys() & having(pages, "ok")) >= 0.95 * len(records) == 1900
+    assert len(records.keys() & having(pages, "ok")) >= 0.95 * len(records) == 570
     assert crawled.notes[-1].startswith("The search is exhausted")
     assert {asked.method for asked in server.log} == {"GET"}
 

@@ -3,6 +3,7 @@
 import threading
 import time
 from contextlib import ExitStack
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import Project, load_project
 from untemplate.warehouse import Workspace, locking
 from untemplate.warehouse.database import building
+from untemplate.warehouse.pages import SHARD_PAGES, PageStore
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
@@ -69,6 +71,16 @@ def test_dask_and_s3_from_scratch_give_a_local_runs_result(nights, dask, bucket)
     nights.run(local := nights.folder / "local")
     tables = [f"FROM {name} ORDER BY ALL" for name in ("facts", "rules", "product", "members", "chain", "documents")]
     assert nights.answers(tables, bucket) == nights.answers(tables, local)
+
+
+def test_workers_share_the_storing_of_a_large_site(nights, dask):
+    dask.run(lambda: setattr(import_module("untemplate.tasks.fetch.parts"), "SHARD_PAGES", 5))
+    try:
+        nights.run(dask=dask.scheduler.address)
+    finally:
+        dask.run(lambda: setattr(import_module("untemplate.tasks.fetch.parts"), "SHARD_PAGES", SHARD_PAGES))
+    assert len(set(PageStore(Workspace(nights.out), "b").index()["shard"].to_pylist())) == 4
+    nights.assert_second_night_is_published()
 
 
 def test_a_killed_dask_worker_loses_nothing(nights, dask):

@@ -27,9 +27,8 @@ from untemplate.warehouse.locking import locked
 
 # Forks of a process that has done the importing start in milliseconds.
 forks = multiprocessing.get_context("forkserver")
-forks.set_forkserver_preload(
-    [f"untemplate.{name}" for name in ("cli", "flows.pipeline", "tasks.merge", "tasks.discover")]
-)
+PRELOADED = ("cli", "cli.summary", "flows.pipeline", "engine.learn", "tasks.merge.merging")
+forks.set_forkserver_preload([*(f"untemplate.{name}" for name in PRELOADED), "pandas", "pyarrow.dataset"])
 
 # The stage that has to have begun, and the file that it is about to finish.
 KILL_POINTS = {
@@ -65,7 +64,7 @@ def test_kill_9(nights, point):
     with forked(children.run_until_killed, nights, *KILL_POINTS[point]) as process:
         assert exit_status(process) == -signal.SIGKILL
     assert nights.everything() == (nights.second if point == "committing" else nights.first)
-    assert nights.run().exit_status == 3
+    assert nights.run_directly().exit_status == 3
     nights.assert_second_night_is_published()
 
 

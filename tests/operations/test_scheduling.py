@@ -24,6 +24,9 @@ EVERY_FEW_SECONDS = "* * * * * */3"
 @pytest.fixture
 def new_user(nights, tmp_path):
     """How to start a program in the project's folder, with no Prefect set-up but for prompt polling."""
+    (tmp_path / "prefect").mkdir()
+    if (migrated := Path(os.environ["PREFECT_HOME"], "empty.db")).exists():
+        shutil.copy(migrated, tmp_path / "prefect" / "prefect.db")
     env = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
     env |= {
         "PREFECT_HOME": str(tmp_path / "prefect"),

@@ -106,6 +106,16 @@ def test_bad_input_is_refused_before_prefect_is_imported_and_creates_nothing(tmp
     assert not shops.out.exists()
 
 
+def test_the_summary_has_the_time_and_counts_of_each_stage(direct_shops):
+    direct_shops.put("shop", range(12))
+    stages = {stage.name: stage for stage in direct_shops.run().stages}
+    assert list(stages) == ["fetch", "learn", "extract", "guard", "merge", "assess", "publish"]
+    assert stages["extract"].counts == {"shards": 1, "pages": 12}
+    assert stages["merge"].counts == {"records": 12, "entities": 12}
+    assert stages["learn"].seconds > 0
+    assert [stage.name for stage in direct_shops.run().stages] == ["fetch", "merge", "assess", "publish"]
+
+
 def test_an_output_path_that_is_a_file_is_refused(shops):
     shops.put("shop", range(3))
     with pytest.raises(InputError, match="--out"):
