@@ -30,15 +30,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sites", type=int, nargs="+", default=[2, 20, 200])
     args = parser.parse_args()
-    last = None
+    last, added = None, []
     with prefect_server():
         for sites in args.sites:
             with tempfile.TemporaryDirectory() as folder:
                 project = write_project(Path(folder), sites)
                 cpu = measure("-m", "untemplate", "run", project, "--out", Path(folder, "out")).cpu
-            each = f", {(cpu - last[1]) / (sites - last[0]):.3f} s for each further site" if last else ""
+            if last:
+                added.append((cpu - last[1]) / (sites - last[0]))
+            each = f", {added[-1]:.3f} s for each further site" if last else ""
             print(f"{sites:4} sites: {cpu:6.1f} CPU s{each}", flush=True)
             last = sites, cpu
+    if len(added) > 1:
+        print(f"a site adds {added[-1] / added[0]:.2f} times as much among many as among few")
 
 
 if __name__ == "__main__":

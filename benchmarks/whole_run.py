@@ -99,17 +99,20 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--pages", dest="count", type=int, default=20_000, help="scaling runs use half, and five times")
     parser.add_argument("--only", choices=MEASURES, nargs="+", default=MEASURES)
+    parser.add_argument("--once", action="store_true", help="one round at the given size, for a quick look")
     args = parser.parse_args()
+    rounds = 1 if args.once else ROUNDS
     count, small, large = args.count, args.count // 2, args.count * 5
     with tempfile.TemporaryDirectory() as folder, prefect_server():
         inputs, fixed = Inputs(args.pages, args.project, Path(folder)), start_up()
         print(f"Prefect's start-up, an empty flow: {fixed}")
         run = cache(inputs.run)
-        for _ in range(ROUNDS) if "parsel" in args.only else ():
-            two, parsel = inputs.run(count), _scraping(inputs.site(count), args.xpath)
+        for _ in range(rounds) if "parsel" in args.only else ():
+            two, parsel = (run if args.once else inputs.run)(count), _scraping(inputs.site(count), args.xpath)
             print(f"parsel takes {parsel:.1f} CPU s, and a run {two.cpu / parsel:.2f} times that")
-        for size in (*[count] * ROUNDS, large) if "cores" in args.only else ():
-            two, one = (run if size == large else inputs.run)(size), inputs.run(size, cores=1)
+        sizes = [count] if args.once else [*[count] * rounds, large]
+        for size in sizes if "cores" in args.only else ():
+            two, one = (run if size == large or args.once else inputs.run)(size), inputs.run(size, cores=1)
             net = (one.wall - fixed.wall) / (two.wall - fixed.wall)
             print(f"two cores are {one.wall / two.wall:.2f} times as fast as one; {net:.2f} without start-up")
         if "pages" in args.only:

@@ -1,13 +1,14 @@
 """The steps of the stages, a task each. One can be retried: its output appears whole, under a name from its input."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any, NamedTuple, TypeVar
 
 from untemplate.flows.context import reporter
 from untemplate.flows.runner import Step
 from untemplate.flows.secret_blocks import read_secret
 from untemplate.flows.stopping import stoppable
-from untemplate.flows.workers import POOL, compute
+from untemplate.flows.workers import POOL, compute, taking_turns
 from untemplate.schemas.records import FetchedSite, ParallelMap
 from untemplate.schemas.runs import Discovered, RunSummary, SiteResult
 from untemplate.tasks import deliver as delivering
@@ -59,7 +60,9 @@ class Batch:
 
 @step("{calls}")
 def batch(calls: Batch) -> list[Any]:
-    return [calls.step(**call) for call in calls.calls]
+    is_pooled = any(call.get("pooled") for call in calls.calls)
+    with nullcontext() if is_pooled else taking_turns():
+        return [calls.step(**call) for call in calls.calls]
 
 
 @step()

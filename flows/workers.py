@@ -6,7 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
 from itertools import islice
 from typing import Any, TypeVar
@@ -23,6 +23,7 @@ CORES = min(loky.cpu_count(), 8)
 MAP_BATCH, WHILE_WORKERS_LOAD = 64, 768
 
 _cores = threading.BoundedSemaphore(CORES)
+_turn = threading.Lock()
 
 
 class WorkerPool:
@@ -97,6 +98,11 @@ def compute(pooled: bool, function: Callable[..., T], *args: object) -> T:
     """Call a function that needs a core to itself."""
     with _cores:
         return POOL.call(function, *args) if pooled else function(*args)
+
+
+def taking_turns() -> AbstractContextManager[object]:
+    """For many small calls. Threads that make them side by side gain no time, and spend CPU on passing the GIL."""
+    return _turn
 
 
 _unpickled = lru_cache(1)(pickle.loads)  # a function may carry an index of many seeds

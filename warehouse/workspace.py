@@ -24,6 +24,8 @@ LOCK_FILE = ".lock"
 DIGEST_LENGTH = 24
 # Leaves room for a digest and a suffix within the 255 bytes of a file name, in any script.
 LONGEST_SITE_NAME = 40
+# A smaller table is read sooner than threads are woken.
+ROWS_WORTH_THREADS = 10_000
 # Reviewers write here while a run holds the workspace.
 UNLOCKED_FOLDER = "reviews"
 # These hold pages or their text, which may have been fetched or saved with a login.
@@ -132,7 +134,8 @@ class Workspace:
 
     def read_table(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
         with self.open(name) as file:
-            return pq.ParquetFile(file).read(columns=columns)
+            stored = pq.ParquetFile(file, pre_buffer=not self.is_local)
+            return stored.read(columns=columns, use_threads=stored.metadata.num_rows >= ROWS_WORTH_THREADS)
 
     def read_tables(self, names: Iterable[str], schema: pa.Schema) -> pa.Table:
         return pa.concat_tables([schema.empty_table(), *map(self.read_table, names)], promote_options="default")
