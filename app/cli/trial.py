@@ -8,6 +8,7 @@ from untemplate.cli.output import brief, command, count, say, show_table, sugges
 from untemplate.schemas.errors import InputError
 
 if TYPE_CHECKING:
+    from untemplate.engine.learn import Discovery
     from untemplate.schemas.fields import Field
     from untemplate.schemas.records import Page, Seed
     from untemplate.schemas.wrapper import WrapperSpec
@@ -49,7 +50,7 @@ def try_(
     """
     from untemplate.cli.site_grouping import group_sources
     from untemplate.cli.teacher import show_teachers
-    from untemplate.engine.learn import Options, discover_fields, learn_wrapper
+    from untemplate.engine.learn import discover_fields
     from untemplate.engine.learn.teacher import propose_fields, teach
     from untemplate.teacher import teacher_from_flags
 
@@ -61,10 +62,9 @@ def try_(
     tutors = {name: tutor.for_another_site() for name in sites} if tutor else {}
     found = discover_fields(sites, declared or propose_fields((tutors[name], sites[name]) for name in tutors))
     rows = []
-    for name, pages in sites.items():
-        spec = learn_wrapper(pages, known or found.seeds[name], found.fields, Options(is_on_topic=not known))
-        if tutors:
-            spec = teach(spec, pages, tutors[name])
+    for name, learned in _learn(sites, known, found).items():
+        pages = sites[name]
+        spec = teach(learned, pages, tutors[name]) if tutors else learned
         own = _records(spec, pages)
         rows += [{"site": name} | record if len(sites) > 1 else record for record in own]
         _report(name, spec, len(own), pages, is_discovered=not found.fields or not declared)
@@ -96,6 +96,25 @@ def _pages(sources: list[str]) -> list["Page"]:
     from untemplate.tasks.fetch.sample import sample_pages
 
     return [page for source in sources[:PAGES_TRIED] for page in sample_pages(source, PAGES_TRIED)][:PAGES_TRIED]
+
+
+def _learn(sites: dict[str, list["Page"]], known: list["Seed"], found: "Discovery") -> dict[str, "WrapperSpec"]:
+    """Each site alone, and then those that lack fields with the help of the others."""
+    from untemplate.engine.learn import Lessons, Options, learn_wrapper
+
+    def learn(name: str, lessons: Lessons) -> "WrapperSpec":
+        options = Options(is_on_topic=not known, labels=lessons.labels, examples=lessons.examples)
+        return learn_wrapper(sites[name], known or found.seeds[name], found.fields, options)
+
+    def fields_of(spec: "WrapperSpec") -> set[str]:
+        return {rule.field for _, rule in spec.rules}
+
+    alone = {name: learn(name, Lessons()) for name in sites}
+    best = dict(alone)
+    for name, spec in alone.items():
+        if guides := [other for other in alone.values() if fields_of(other) - fields_of(spec)]:
+            best[name] = max(spec, learn(name, Lessons.of(guides)), key=lambda wrapper: len(fields_of(wrapper)))
+    return best
 
 
 def _records(spec: "WrapperSpec", pages: list["Page"]) -> list[dict[str, Any]]:

@@ -24,7 +24,10 @@ Kind = Literal[
     "revise",  # a reviewer disputed values
     "gain",  # fields are missing or unsure, and there are more pages, or more records on other sites, than last time
     "repair",  # the guard holds values
+    "compare",  # no known record is on the site, and other sites have fields that it lacks
 ]
+# The wrappers of so many other sites say enough of what the fields are called and what they are like.
+MOST_WRAPPERS = 20
 
 
 class Attempt(NamedTuple):
@@ -38,6 +41,7 @@ class Attempt(NamedTuple):
     keys: tuple[str, ...] = ()  # remembered, so that an attempt that taught nothing is not made again every night
     round: int = 0
     offer: Offer | None = None
+    guides: tuple[str, ...] = ()  # files: the wrappers of the sites to compare with
     forget: tuple[str, ...] = ()  # fields whose last values are no guide
     current: SiteResult | None = None  # the site's best result so far in this run
 
@@ -151,6 +155,26 @@ def next_attempts(job: Job, first: Sequence[Attempt], results: Mapping[str, Site
         if not result.summary.seeds_matched:  # it was never taught, rather than broken, if another site can teach it
             options.reverse()
         attempts += list(filter(None, [_go_back(job, attempt, result), *options]))[:1]
+    return attempts or _comparisons(job, first, results)
+
+
+def _comparisons(job: Job, first: Sequence[Attempt], results: Mapping[str, SiteResult]) -> list[Attempt]:
+    """The second pass, once no site has more records to teach. It is for the sites that were read by meaning."""
+    sound = [results[site] for site in sorted(results) if not results[site].is_broken]
+    attempts = []
+    for attempt in first:
+        result = results[attempt.site]
+        if result.trusted or result.is_broken or result.summary.kind == "table" or not attempt.fetched.pages:
+            continue
+        lacking = job.fields.keys() - {*result.summary.fields, *job.sites[attempt.site].ignore}
+        # A site with sure rules has already offered its records and labels.
+        guides = [other for other in sound if not other.trusted and lacking.intersection(other.summary.fields)]
+        on_offer = sorted({name for guide in guides for name in guide.summary.fields} & lacking)
+        keys = tuple(digest("compare", job.code, attempt.settings, name) for name in on_offer)
+        if not set(keys) <= set(result.tried):
+            wrappers = tuple(guide.wrapper for guide in guides[:MOST_WRAPPERS])
+            attempt = attempt._replace(current=result, round=result.round, offer=result.offer)
+            attempts.append(attempt._replace(kind="compare", keys=keys, guides=wrappers))
     return attempts
 
 

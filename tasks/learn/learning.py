@@ -1,6 +1,5 @@
 """Making an attempt: gathering its seeds and pages for the learner."""
 
-from collections import defaultdict
 from collections.abc import Collection
 from functools import partial
 from itertools import islice
@@ -159,13 +158,12 @@ def _learn(
     judged = verdict_seeds(job.main_workspace, site, job.fields)
     offered = read_mixed_seeds_json(workspace.read_bytes(offer.seeds)) if offer else []
     seeds = [*without_fields(job.seeds(site), outdated), *memory, *offered]
-    labels = defaultdict(list)
-    for file in offer.wrappers if offer else ():
-        for name, label in read_wrapper(workspace, file).labels.items():
-            labels[name].append(label)
+    guides = (*(offer.wrappers if offer else ()), *attempt.guides)
+    lessons = learn.Lessons.of(read_wrapper(workspace, file) for file in guides)
     options = learn.Options(
         pins=job.sites[site],
-        labels=labels,
+        labels=lessons.labels,
+        examples=lessons.examples,
         taxonomy=job.project.taxonomy,
         # A site that known records confirmed is not mended by a guess.
         by_meaning=is_on_topic or (by_meaning and not memory),

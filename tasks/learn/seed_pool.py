@@ -18,7 +18,7 @@ from untemplate.schemas.fields import identifying_fields
 from untemplate.schemas.records import Seed
 from untemplate.schemas.runs import Offer, SiteResult
 from untemplate.tasks.job import Job
-from untemplate.tasks.learn.attempts import Attempt, donors_among, gain_keys, is_untried, lacking_fields
+from untemplate.tasks.learn.attempts import MOST_WRAPPERS, Attempt, donors_among, gain_keys, is_untried, lacking_fields
 from untemplate.tasks.learn.seeds import MOST_SEEDS, as_seeds, trusted_facts
 from untemplate.tasks.seed_files import mixed_seeds_json, read_mixed_seeds_json
 from untemplate.warehouse.pages import PageStore, sample_rank
@@ -29,7 +29,6 @@ from untemplate.warehouse.workspace import Workspace
 MOST_OFFERED = 200
 # Where few are on the site, others make up this number. They show what each field is like.
 FEWEST_OFFERED = 50
-MOST_WRAPPERS = 20
 # Enough to find a few dozen records where 1 page in 100 has one.
 PAGES_SEARCHED, BYTES_SEARCHED = 4000, 100 << 20
 # A value that more of one site's records have does not tell which record a page is about.
