@@ -44,6 +44,8 @@ def learn_children(name: str, parent: Choice, pins: Pins) -> tuple[Rows, list[Ru
         if not scope.pages or not scope.rows:
             continue
         choice = choose_rules(RuleSearch(scope, profiles, search.slots, search.scorer), pins.pin)
+        if not choice.is_confirmed and _repeats_its_parent(choice, context.parent_values):
+            continue
         # Another list may have the children's names too. Theirs is the one that gives most of their values.
         confirmed = sum(rule.support for rule in choice.rules)
         if choice.has_identity and confirmed > most:
@@ -51,6 +53,18 @@ def learn_children(name: str, parent: Choice, pins: Pins) -> tuple[Rows, list[Ru
             if confirmed >= known_values:
                 break
     return best
+
+
+def _repeats_its_parent(children: Choice, parent_values: Places) -> bool:
+    """Whether most children would be named by a value that one of the parent's own fields has."""
+    outputs = (output for name in children.search.profiles.identifying for output in children.outputs.get(name, ()))
+    is_parents = [
+        row.page.outline.element_at(item.node) in parent_values.get(row.page, ())
+        for output in outputs
+        for row, items in zip(children.search.rows, output.items, strict=True)
+        for item in items
+    ]
+    return 2 * sum(is_parents) > len(is_parents)
 
 
 def _single_values(parent: Choice) -> Places:

@@ -42,6 +42,11 @@ class Choice:
         return [output for outputs in self.outputs.values() for output in outputs]
 
     @property
+    def is_confirmed(self) -> bool:
+        """Whether a seed or a pin confirms some rule that reads the page."""
+        return any(rule.basis != "meaning" and rule.locator.value is None for rule in self.rules)
+
+    @property
     def has_identity(self) -> bool:
         return any(name in self.by_field for name in self.search.profiles.identifying)
 

@@ -66,20 +66,27 @@ class TemplateLearner:
             slots = context.slots if len(scope.pages) == len(pages) else Slots([page.outline for page in scope.pages])
             search = RuleSearch(scope, context.profiles, slots, self.scorer)
             choice = choose_rules(search, self.pins.pin, needs_name=not scope.examples)
-            if self._is_sound(choice) and (learned := self._template(choice, pages)):
+            if not self._has_records(choice):
+                continue
+            if not self._is_on_topic(choice):
+                return None  # trying scope after scope would in the end find something like the fields
+            if learned := self._template(choice, pages):
                 return learned
         return None
 
-    def _is_sound(self, choice: Choice) -> bool:
-        """A record needs a field that identifies it. One that no seed or pin confirms must be on topic too."""
-        profiles, examples = choice.search.profiles, choice.search.scope.examples
+    def _has_records(self, choice: Choice) -> bool:
+        """A record needs a field that identifies it."""
         if not choice.has_identity:
             self.failures.nameless_fields.update(choice.by_field)
             return False
-        if any(rule.basis != "meaning" and rule.locator.value is None for rule in choice.rules):
+        # Seeds that no rule gives were found by chance, unless they were pointed at.
+        examples = choice.search.scope.examples
+        return choice.is_confirmed or not examples or any(row.pair and row.pair.seed.page for row in examples)
+
+    def _is_on_topic(self, choice: Choice) -> bool:
+        if choice.is_confirmed or choice.search.scope.examples:
             return True
-        if examples:  # no rule gives these seeds, so unless they were pointed at, they were found by chance
-            return any(row.pair and row.pair.seed.page for row in examples)
+        profiles = choice.search.profiles
         guessed = {name: rule for name, rule in choice.best.items() if name in choice.by_field}
         names = [rule for name, rule in guessed.items() if name in profiles.identifying]
         name = max(names, key=lambda rule: rule.score, default=BestRule(0.0, {}))

@@ -148,6 +148,14 @@ def test_whoever_heads_the_list_of_children_is_not_one_of_them():
     assert read(list(map(render, crews)), crews[:3], fields) == [[record] for record in crews]
 
 
+def test_a_list_without_children_does_not_give_its_own_names_as_theirs():
+    rows = [{"name": f"MV {word(random.Random(n))}", "port": CITIES[n]} for n in range(10)]
+    cells = "".join(f"<tr><td class=name>{row['name']}<td class=port>{row['port']}" for row in rows)
+    others = [{"name": "Heron", "hands": [{"name": f"{word(random.Random(n))} Ash", "post": "Cook"} for n in (1, 2)]}]
+    fields = named(rows) | {"hands": {"type": "records", "fields": {"name": {}, "post": {}}}}
+    assert read([page("Fleet", f"<table>{cells}</table>")], [*rows[:3], *others], fields) == [rows]
+
+
 def test_seeds_that_say_more_or_have_other_numbers_still_find_a_plain_place():
     shown = [book | {"released": str(1990 + n), "rating": f"{3 + n / 10:.1f}"} for n, book in enumerate(books(8))]
     seeds = [

@@ -138,7 +138,7 @@ class NameReader:
             self._best_of(*map(self._markup, around)),
             self._enclosing(around[-1]) if around else self._nothing,
             *(label, heading, column, hint, after),
-            self.match(value) if read[0] != "@" or read == "@content" else self._nothing,
+            self.match(value.lower()) if read[0] != "@" or read == "@content" else self._nothing,
             self.match(*format_words(value)),
         )
         is_named = 0 < len(naming) <= LONGEST_NAME and self._names.is_known(naming)

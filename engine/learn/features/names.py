@@ -5,7 +5,7 @@ import numpy as np
 from untemplate.engine.learn.features.feature import EITHER, FALLS, RISES, UNKNOWN, Feature
 from untemplate.engine.learn.features.name_reader import Source
 from untemplate.engine.learn.features.values import RowValues
-from untemplate.engine.learn.seeds.meaning import NAMED, PURELY, SAID, SPELT
+from untemplate.engine.learn.seeds.meaning import NARROWER, PURELY, SAID, SPELT
 from untemplate.engine.learn.seeds.shapes import Numbers
 from untemplate.engine.template.slots import is_written_as_label
 
@@ -44,13 +44,13 @@ def _is_a_name(values: RowValues) -> float:
 
 
 def _is_called_so(values: RowValues) -> float:
-    """Whether a label, a column's header or a meta tag has the field's name and little else."""
+    """Whether a label, a column's header or a meta tag has the field's very name and little else."""
     table, at = values.names.table, values.field.at
     is_written = is_written_as_label(values.before) or values.text != values.whole
     sources = [Source.COLUMN, Source.LABEL] if is_written else [Source.COLUMN]
     if values.element.tag == "meta" and not values.field.profile.is_core:
         sources.append(Source.DECLARED)
-    return any(table[source, SAID, at] > NAMED and table[source, PURELY, at] >= 1 / 2 for source in sources)
+    return any(table[source, SAID, at] > NARROWER and table[source, PURELY, at] >= 1 / 2 for source in sources)
 
 
 NAMES: list[Feature[RowValues]] = [

@@ -130,6 +130,7 @@ WORDING: list[Feature[Wording]] = [
     Feature("path: label recurs", lambda wording: wording.label_recurs),
     Feature("path: by heading", lambda wording: wording.locator.under is not None),
     Feature("path: by column", lambda wording: wording.column),
+    Feature("composition: parts", lambda wording: len(wording.locator.parts)),
     Feature("path: outside the row", lambda wording: wording.locator.shared + 2 * wording.locator.above),
     Feature("path: which match", lambda wording: wording.locator.nth),
     Feature("path: other matches", lambda wording: math.log(mean(wording.matches))),

@@ -12,9 +12,9 @@ from untemplate.engine.learn.propose.row_selectors import caption_over, header_o
 from untemplate.engine.learn.propose.scopes import SampledRow, Scope
 from untemplate.engine.learn.seeds.alignment import Alignment
 from untemplate.engine.learn.seeds.shapes import shape
-from untemplate.engine.learn.seeds.similarity import letters
+from untemplate.engine.learn.seeds.similarity import EXACT, letters
 from untemplate.engine.learn.seeds.studied import StudiedPage
-from untemplate.engine.template.elements import HEADINGS, Element, within
+from untemplate.engine.template.elements import HEADINGS, Element, Piece, within
 from untemplate.engine.template.roles import Role, roles
 from untemplate.engine.template.slots import is_written_as_label
 
@@ -125,15 +125,15 @@ def _alike_siblings(sample: RowSample) -> list[Element]:
 
 
 def _siblings_left_out(sample: RowSample) -> float:
-    """The share of them that start no row."""
+    """The share of them that start no row. Its root is taken, so that even one of many counts."""
     starts = {row.start for row in sample.lists[sample.typical[0].page]}
-    return mean(other not in starts for other in _alike_siblings(sample))
+    return math.sqrt(mean(other not in starts for other in _alike_siblings(sample)))
 
 
 def _lookalikes_left_out(sample: RowSample) -> float:
     page, start = sample.typical[0].page, sample.typical_starts[0]
     found = [other for other in lookalikes(page, start) if not _is_aside(other)]
-    return mean(sample.row_at(page, other) is None for other in found)
+    return math.sqrt(mean(sample.row_at(page, other) is None for other in found))
 
 
 ROWS: list[Feature[RowSample]] = [
@@ -153,7 +153,7 @@ ROWS: list[Feature[RowSample]] = [
     Feature("rows: under other headers", _under_other_headers, FALLS, least_weight=5),
     Feature("rows: boxes", lambda s: math.log(len({start.parent for start in s.starts}) / len(s.lists))),
     Feature("rows: alike siblings left out", _siblings_left_out, FALLS, least_weight=4),
-    Feature("rows: alike blocks left out", _lookalikes_left_out, FALLS, least_weight=0.5),
+    Feature("rows: alike blocks left out", _lookalikes_left_out, FALLS, least_weight=1.5),
     Feature("rows: repeated", _repeated),
     Feature("rows: on other pages", lambda s: mean(s.slots.constancy(t) for c in s.contents for t in c.texts[:3])),
     Feature("rows: nested", _nested, FALLS),
@@ -192,9 +192,17 @@ class SeededRows:
 
 
 def _in_their_rows(seeded: SeededRows) -> float:
-    return mean(
-        any(row.holds(hit.piece) for hit in hits) for match, row in seeded.placed for hits in match.pair.hits.values()
-    )
+    """The share of the known values that stand in their record's row, or in a cell that spans several rows."""
+
+    def is_own(row: SampledRow, piece: Piece) -> bool:
+        if row.holds(piece):
+            return True
+        cell = row.page.view.cell(piece.node)
+        return cell is not None and len(cell.rows) > 1
+
+    placed = ((row, hits) for match, row in seeded.placed for hits in match.pair.hits.values())
+    best = ((row, [hit for hit in hits if hit.score >= min(EXACT, hits[0].score)]) for row, hits in placed)
+    return mean(any(is_own(row, hit.piece) for hit in hits) for row, hits in best)
 
 
 def _names_in_known_row(seeded: SeededRows) -> float:
@@ -220,7 +228,7 @@ def _before_the_known(seeded: SeededRows) -> float:
 SEEDED_ROWS: list[Feature[SeededRows]] = [
     Feature("seeds: in a row", lambda seeded: len(seeded.placed) / max(1, len(seeded.matches))),
     Feature("seeds: alone in their rows", lambda s: len({row for _, row in s.placed}) / max(1, len(s.placed))),
-    Feature("seeds: in their rows", _in_their_rows, RISES, compared=True),
+    Feature("seeds: in their rows", _in_their_rows, RISES, compared=True, least_weight=1),
     Feature("seeds: rows found", lambda seeded: math.log1p(len(seeded.sample.scope.examples)), compared=True),
     Feature("seeds: are the first rows", lambda s: mean(row.number < len(s.matches) for _, row in s.placed)),
     Feature("seeds: after other rows", _before_the_known, compared=True),

@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from untemplate.engine.learn.features.agreement import AGREEMENT, ECHOES, echoes
-from untemplate.engine.learn.features.composition import COMPOSITION
 from untemplate.engine.learn.features.feature import Feature, Features, add_comparisons, averaged, measure
 from untemplate.engine.learn.features.field import FIELD, KNOWN_FIELD
 from untemplate.engine.learn.features.likeness import LIKENESS, LIKENESS_TO_KNOWN
@@ -44,7 +43,6 @@ RULES: list[Feature[Any]] = [
     *STANDING,
     *SELECTOR,
     *WORDING,
-    *COMPOSITION,
 ]
 
 
@@ -65,7 +63,6 @@ def describe_rules(
         for candidate in use.values.output.candidates:
             features = described[candidate] = own | _describe_selector(candidate.selector)
             features |= measure(WORDING, Wording(candidate, use, are_copied))
-            features |= measure(COMPOSITION, candidate.locator)
     return described
 
 

@@ -101,8 +101,15 @@ RIVALS: list[Feature[Rivals]] = [
         _of_largest_list, ("text share", "a page", "aside", "values", "labelled apart", "linked", "after the heading")
     ),
 ]
+
+
+def _needs_a_part(scope: Scope) -> bool:
+    """A record that lacks the part would be lost. No table row with data lacks a cell."""
+    return ":has(" in scope.selector[-1].css.removesuffix(":has(> td)")
+
+
 ROW_WORDING: list[Feature[Scope]] = [
-    Feature("path: needs a part", lambda scope: ":has(" in scope.selector[-1].css, FALLS),
+    Feature("path: needs a part", _needs_a_part, FALLS),
     Feature("path: with siblings", lambda scope: bool(scope.rows and scope.rows.siblings)),
     Feature("path: by heading", lambda scope: bool(scope.rows and scope.rows.under)),
 ]

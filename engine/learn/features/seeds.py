@@ -8,7 +8,7 @@ from untemplate.engine.learn.features.feature import FALLS, RISES, UNKNOWN, Feat
 from untemplate.engine.learn.propose.candidates import Output
 from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.seeds.profiles import FieldProfile
-from untemplate.engine.learn.seeds.similarity import EXACT, SAME_LETTERS, bag, letters
+from untemplate.engine.learn.seeds.similarity import EXACT, SAME_LETTERS, letters
 from untemplate.engine.page.text import tidy
 
 # A value at least this similar counts as reproduced.
@@ -123,12 +123,6 @@ def _rare_values(compared: SeedComparison) -> float:
     return math.log1p(sum(compared.similarity.rarity(values[0]) for (_, values), alike in given if alike >= EXACT))
 
 
-def _words_of_the_seed(compared: SeedComparison) -> float:
-    """The share of the rule's words that the seed has. A seed may say more than the site does."""
-    words = [(bag(" ".join(texts)[:2000]), bag(" ".join(values)[:2000])) for texts, values in compared.given[:8]]
-    return mean(len(ours & theirs) / len(ours) for ours, theirs in words if ours)
-
-
 def _holds_another(compared: SeedComparison) -> float:
     holding = []
     for at, values in compared.seeds.examples[:4]:
@@ -151,9 +145,8 @@ SEEDS: list[Feature[SeedComparison]] = [
     Feature("seeds: invented", lambda c: mean(bool(c.output.items[at]) for at in c.seeds.lacking), FALLS),
     Feature("seeds: weak where given", lambda compared: mean(compared.weak_where_given), RISES),
     Feature("seeds: worst where given", lambda compared: min(compared.weak_where_given, default=UNKNOWN), RISES),
-    Feature("seeds: above chance", _above_chance, RISES, compared=True),
+    Feature("seeds: above chance", _above_chance, RISES),
     Feature("seeds: rare values given", _rare_values, RISES),
     Feature("seeds: more values", lambda c: mean(math.log(len(texts) / len(values)) for texts, values in c.given)),
-    Feature("seeds: words that the seed has", _words_of_the_seed, RISES),
     Feature("seeds: holds another field", _holds_another, FALLS),
 ]

@@ -152,7 +152,7 @@ SETTING: list[Feature[Setting]] = [
     Feature("setting: heading rank", lambda setting: heading_rank(setting.element)),
     Feature("setting: in the frame", lambda setting: bool(setting.element.roles & Role.FRAME)),
     Feature("setting: among other records", _has_role(Role.OTHERS), FALLS, least_weight=1),
-    Feature("setting: among remarks", _has_role(Role.REMARKS), FALLS, least_weight=1.5),
+    Feature("setting: among remarks", _has_role(Role.REMARKS), FALLS, least_weight=2.7),
     Feature("setting: in the main block", _has_role(Role.MAIN)),
     Feature("setting: in a control", _has_role(Role.CONTROL), FALLS),
     Feature("setting: marked former", _is_marked(Role.FORMER), FALLS, least_weight=1),

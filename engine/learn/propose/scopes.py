@@ -225,11 +225,19 @@ def _starts(match: Match, slots: Slots, of_children: bool) -> Iterator[Start]:
     if anchor.element.scripts:
         return
     parts = [child for child in around.children if any(map(child.holds, [anchor.element, *near]))]
-    runs = [Start(parts[0], parts[-1])] if parts and around.holds(home) and (len(parts) > 1 or around in near) else []
+    # A record that has a block to itself needs no run within it.
+    is_shared = around.holds(home) and (around is not home or len(twins) == 1)
+    runs = [Start(parts[0], parts[-1])] if parts and is_shared and (len(parts) > 1 or around in near) else []
     later = home.parent.children[home.parent.children.index(home) :] if home.parent and len(twins) > 1 else []
-    if len(later) > 1 and not within(twins, later[1].order, later[1].last) and later[1].length:
+    if len(later) > 1 and later[1].length and not _is_next_record(later[1], home, twins):
         runs.append(Start(home, later[1]))
     yield from {run.element: run for run in reversed(runs)}.values()
+
+
+def _is_next_record(block: Element, record: Element, names: Sequence[Piece]) -> bool:
+    """It has a name of its own, or the same parts as the record, as the rows of a striped table do."""
+    parts, own_parts = ([(part.tag, part.name) for part in element.children] for element in (block, record))
+    return bool(within(names, block.order, block.last)) or (len(parts) > 1 and parts == own_parts)
 
 
 def _row_scopes(

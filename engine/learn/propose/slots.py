@@ -9,7 +9,7 @@ from untemplate.engine.learn.propose.facts import fact_cuts
 from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.template.elements import Piece
 from untemplate.engine.template.outline import Outline
-from untemplate.engine.template.slots import Slot, Slots
+from untemplate.engine.template.slots import Slot, Slots, inline_label, is_written_as_label
 
 # More neighbours than this are a list, not a strip of separate values.
 MOST_ORDINALS = 6
@@ -45,7 +45,8 @@ class FilledSlot(NamedTuple):
     def ordinals(self) -> list["FilledSlot"]:
         """Neighbours that come in a small number may be separate values: the second of each row, the third..."""
         most = max(len(pieces) for _, pieces in self.cells)
-        if most > MOST_ORDINALS or not self.first.is_seen or self.slot[1] is not None:
+        is_labelled = self.slot[1] and (is_written_as_label(self.first.before) or inline_label(self.first.text))
+        if most > MOST_ORDINALS or not self.first.is_seen or is_labelled:
             return []
         return [
             self._replace(cells=[(row, [pieces[at]]) for row, pieces in self.cells if len(pieces) > at])
