@@ -53,7 +53,7 @@ def test_a_review_on_an_object_store_is_applied_and_delivered(town, bucket, monk
     desk.undo(town.edit("junk", town.entity(1)["records"]).id)
     assert desk.published() is published
 
-    assert take(Previews(desk), "apply")["changes"] == {"price changed": 1}
+    assert take(Previews(desk), "apply")["changes"] == {"values changed": 1}
     assert town.entity(13)["merged"]["price"] == ["9"]
     assert (town.states(), desk.progress()["pending"]) == (["applied"], 0)
     with closing(sqlite3.connect(town.folder / "team.db")) as db:
