@@ -12,7 +12,7 @@ from untemplate.cli.progress import showing_progress
 from untemplate.cli.site_summary import by_need, show_sites
 from untemplate.cli.teacher import show_usage
 from untemplate.engine.tables.sql import identifier
-from untemplate.schemas.runs import Accept, FieldChange, RunSummary
+from untemplate.schemas.runs import Accept, Difference, FieldChange, RunSummary
 from untemplate.warehouse import Workspace, load_wrapper
 
 __all__ = ["next_steps", "show_coverage", "show_sites", "show_summary", "showing_progress", "sql_name"]
@@ -67,6 +67,8 @@ def show_summary(summary: RunSummary) -> None:
             say(f"Error rate: {row['error_rate']:.1%} (95% interval {row['lower']:.1%} to {row['upper']:.1%})", "bold")
     if summary.preview:
         _show_preview(summary.preview)
+    if summary.differences:
+        _show_differences(summary.differences)
     if summary.alerts:
         _show_alerts(summary)
 
@@ -81,14 +83,27 @@ def _show_alerts(summary: RunSummary) -> None:
         say(f"and {len(alerts) - ALERTS_SHOWN:,} more", indent=2)
 
 
-def _show_preview(changes: Sequence[FieldChange]) -> None:
-    def text(value: str | None) -> str:
-        return "(none)" if value is None else value[:LONGEST_EXAMPLE] + "…" * (len(value) > LONGEST_EXAMPLE)
+def _example(value: str | None) -> str:
+    return "(none)" if value is None else value[:LONGEST_EXAMPLE] + "…" * (len(value) > LONGEST_EXAMPLE)
 
+
+def _show_differences(differences: Sequence[Difference]) -> None:
+    def row(entity: Difference) -> list[object]:
+        cells = [f"{cell.field}: {_example(cell.old)} -> {_example(cell.new)}" for cell in entity.cells]
+        details = cells if entity.change == "changed" else map(_example, entity.others)
+        return [_example(entity.name), entity.change, "; ".join(details)]
+
+    say()
+    show_table(["entity", "change", "how, or with which"], map(row, differences[:CHANGES_SHOWN]))
+    if len(differences) > CHANGES_SHOWN:
+        say("and more, of which --json lists the first few hundred.")
+
+
+def _show_preview(changes: Sequence[FieldChange]) -> None:
     def row(change: FieldChange) -> list[object]:
         [example, *_] = change.examples
         counts = change.added, change.changed, change.removed
-        return [change.site, change.field, *counts, f"{text(example.old)} -> {text(example.new)}"]
+        return [change.site, change.field, *counts, f"{_example(example.old)} -> {_example(example.new)}"]
 
     gravest = sorted(changes, key=lambda change: (-change.changed - change.removed, -change.added))
     say()
