@@ -79,7 +79,7 @@ def test_typed_text_survives_a_look_a_failed_save_and_a_run(page, town):
 def test_changes_owns_up_to_a_verdict_that_is_held_or_idle_and_a_sites_records_split_off_together(page, town):
     town.edit("junk", town.entity(40)["records"])
     town.sites["list"].remove(town.on("list", 40))
-    town.sites["agency"].append(dict(town.on("agency", 21), tags=["gym"]))
+    town.sites["agency"].append(dict(town.on("agency", 21)))
     items = [item for item in town.desk.published().queues.items.values() if item.record.site == "guide"]
     for item in [item for item in items if item.field == "price"][:3]:  # enough to drop the rule
         town.desk.judge(item.id, "wrong", "")
