@@ -7,7 +7,7 @@ record a page, and is named in training/manifest.toml; FOLDER-named is taken as 
 import argparse
 from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -18,7 +18,7 @@ from training.fit import WORK, fold_file, in_parallel
 from training.manifest import Manifest, read_manifest
 from training.truth import right_values
 from untemplate.engine.learn import Options, learn_wrapper
-from untemplate.engine.learn.lessons import Lessons
+from untemplate.engine.learn.lessons import Lessons, fuller, guides_for
 from untemplate.engine.learn.model.scorer import Scorer
 from untemplate.engine.page.document import parse
 from untemplate.engine.wrapper import Extractor
@@ -105,17 +105,20 @@ def main() -> None:
     parser.add_argument("--processes", type=int)
     options, manifest = parser.parse_args(), read_manifest()
     asked = [own for folder in options.folders for own in episodes(folder, manifest)[:: options.every]]
-    wrappers: list[WrapperSpec] = []
 
-    def learn(at: int) -> WrapperSpec:
-        own, scorer = asked[at], scorer_without(asked[at].subject, manifest, options.work)
-        others = (wrapper for n, wrapper in enumerate(wrappers) if asked[n].case == own.case and n != at)
-        labels, examples = Lessons.of(others)
-        return learn_wrapper(own.pages, own.seeds, own.fields, Options(labels=labels, examples=examples, scorer=scorer))
+    def learn(episode: Episode, guides: Sequence[WrapperSpec] = ()) -> WrapperSpec:
+        scorer, (labels, examples) = scorer_without(episode.subject, manifest, options.work), Lessons.of(guides)
+        given = Options(labels=labels, examples=examples, scorer=scorer)
+        return learn_wrapper(episode.pages, episode.seeds, episode.fields, given)
 
-    for _ in range(2 if options.second_pass else 1):
-        wrappers = in_parallel(learn, range(len(asked)), "sites", options.processes)
-        show(asked, wrappers)
+    def learn_again(at: int) -> WrapperSpec:
+        guides = guides_for(first[at], (own for n, own in enumerate(first) if asked[n].case == asked[at].case))
+        return fuller(first[at], learn(asked[at], guides)) if guides else first[at]
+
+    first = in_parallel(lambda at: learn(asked[at]), range(len(asked)), "sites", options.processes)
+    show(asked, first)
+    if options.second_pass:
+        show(asked, in_parallel(learn_again, range(len(asked)), "sites", options.processes))
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from untemplate.engine.learn.features.seeds import AGREES
 from untemplate.engine.learn.features.topic import TOPIC, BestRule, Findings
 from untemplate.engine.learn.model.trees import MISSING, as_table
 
-KNOTS = 8
+KNOTS = 10
 # Generated sites are easier than real ones, so they only fill in where real ones are few.
 GENERATED_WEIGHT = 0.02
 # Off-topic episodes are few. With this weight, about one site in fifty that is on topic is taken not to be.
@@ -54,8 +54,8 @@ def calibration(scored: Sequence[Scored]) -> dict[str, list[list[float]]]:
 
 
 def _curve(points: Any) -> list[list[float]]:
-    """Each knot stands for an equal weight of points."""
-    knots = (points[:, 2].cumsum() / points[:, 2].sum() * KNOTS).astype(int).clip(max=KNOTS - 1)
+    """Knots lie closer at the low scores, where the curve is steepest."""
+    knots = (np.sqrt(points[:, 2].cumsum() / points[:, 2].sum()) * KNOTS).astype(int).clip(max=KNOTS - 1)
     parts = [points[knots == knot] for knot in np.unique(knots)]
     scores, shares = np.array([np.average(part[:, :2], axis=0, weights=part[:, 2]) for part in parts]).T
     return [[0.0, *scores.round(4).tolist()], [0.0, *isotonic_regression(shares).x.round(3).tolist()]]

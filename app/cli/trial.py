@@ -101,19 +101,17 @@ def _pages(sources: list[str]) -> list["Page"]:
 def _learn(sites: dict[str, list["Page"]], known: list["Seed"], found: "Discovery") -> dict[str, "WrapperSpec"]:
     """Each site alone, and then those that lack fields with the help of the others."""
     from untemplate.engine.learn import Lessons, Options, learn_wrapper
+    from untemplate.engine.learn.lessons import fuller, guides_for
 
     def learn(name: str, lessons: Lessons) -> "WrapperSpec":
         options = Options(is_on_topic=not known, labels=lessons.labels, examples=lessons.examples)
         return learn_wrapper(sites[name], known or found.seeds[name], found.fields, options)
 
-    def fields_of(spec: "WrapperSpec") -> set[str]:
-        return {rule.field for _, rule in spec.rules}
-
     alone = {name: learn(name, Lessons()) for name in sites}
     best = dict(alone)
     for name, spec in alone.items():
-        if guides := [other for other in alone.values() if fields_of(other) - fields_of(spec)]:
-            best[name] = max(spec, learn(name, Lessons.of(guides)), key=lambda wrapper: len(fields_of(wrapper)))
+        if guides := guides_for(spec, alone.values()):
+            best[name] = fuller(spec, learn(name, Lessons.of(guides)))
     return best
 
 

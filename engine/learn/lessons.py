@@ -31,6 +31,20 @@ class Lessons(NamedTuple):
         return cls(labels, examples)
 
 
+def guides_for(wrapper: WrapperSpec, others: Iterable[WrapperSpec]) -> list[WrapperSpec]:
+    """Those that have a field which the wrapper lacks."""
+    return [other for other in others if _fields_of(other) - _fields_of(wrapper)]
+
+
+def fuller(first: WrapperSpec, second: WrapperSpec) -> WrapperSpec:
+    """A second pass counts only if it finds more fields."""
+    return second if len(_fields_of(second)) > len(_fields_of(first)) else first
+
+
+def _fields_of(wrapper: WrapperSpec) -> set[str]:
+    return {rule.field for _, rule in wrapper.rules}
+
+
 def is_sure(rule: Rule) -> bool:
     return rule.basis != "meaning" or rule.confidence >= SURE_GUESS
 
