@@ -192,3 +192,18 @@ def test_enough_seeds_are_not_asked_for_again():
     reason = untemplate.learn(pages, books(5)).reason
     assert "None of the 5 seeds is there" in reason
     assert "Add" not in reason
+
+
+@pytest.mark.parametrize("seeded", [(0, 1, 2), (0, 2, 5)], ids=["two seeds in one group", "a seed in each group"])
+def test_the_items_under_a_heading_are_the_records_and_not_their_group(seeded):
+    groups = ["Lamps"] * 2 + ["Bags"] * 3 + ["Tools"] * 3
+    rows = [{"name": f"{word(random.Random(n))} Mark {n}", "category": group} for n, group in enumerate(groups)]
+
+    def listed(group):
+        items = (f"<li><a href=/{n}>{r['name']}</a> <span>{n + 3} left</span>" for n, r in enumerate(rows))
+        return (
+            f"<h2>{group}</h2><ul>{''.join(item for item, own in zip(items, groups, strict=True) if own == group)}</ul>"
+        )
+
+    html = page("Stock", "".join(map(listed, dict.fromkeys(groups))))
+    assert read([html], [rows[at] for at in seeded], named(rows)) == [rows]

@@ -10,10 +10,10 @@ from untemplate.warehouse import Workspace, connect
 
 def kiln(number):
     rng = random.Random(number)
-    return f"{word(rng)} Kiln {number}", f"{word(rng)} Works"
+    return f"{word(rng)} Kiln {number}", f"{word(rng)} & {word(rng)}"
 
 
-def test_a_label_that_one_site_explains_is_understood_on_another(tmp_path):
+def test_a_field_that_one_site_names_is_found_on_another_that_does_not(tmp_path):
     layouts = {
         "plain": "<dl><dt>Tarvo:<dd itemprop=manufacturer>{maker}<dt>Sello:<dd>{other}</dl>",
         "terse": "<dl><dt>Sello:<dd>{other}<dt>Tarvo:<dd>{maker}</dl>",

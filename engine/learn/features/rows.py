@@ -10,7 +10,7 @@ from untemplate.engine.learn.features.pages import MATCHES_EXAMINED
 from untemplate.engine.learn.features.row_contents import ALIKE, RowReader, overlap
 from untemplate.engine.learn.propose.row_selectors import caption_over, header_over, lookalikes
 from untemplate.engine.learn.propose.scopes import SampledRow, Scope
-from untemplate.engine.learn.seeds.alignment import Alignment
+from untemplate.engine.learn.seeds.alignment import Alignment, FieldSlot, heads
 from untemplate.engine.learn.seeds.shapes import shape
 from untemplate.engine.learn.seeds.similarity import EXACT, letters
 from untemplate.engine.learn.seeds.studied import StudiedPage
@@ -180,22 +180,27 @@ class SeededRows:
         self.matches = [match for match in alignment.matches if match.pair.page in scope.divisions][:MATCHES_EXAMINED]
         numbers = ((match, scope.divisions[match.pair.page].row_of(match.anchor.node)) for match in self.matches)
         self.placed = [(match, scope.all_rows[match.pair.page][n]) for match, n in numbers if n is not None]
-        # How often each row has the known records' name, and then each of their other fields.
+        name, *others = alignment.items
+        # How often each row has the known records' name, and then each other field that a row has to itself.
         self.counts = [
             [len(within(slots.of(row.page.outline).get(slot, ()), *row.range)) for row in sample.rows]
-            for _, slot in alignment.items
+            for _, slot in (name, *(item for item in others if not self._is_of_a_group(item)))
         ]
         self.sorted = sample.reader.sort(sample.rows, self.counts)
+
+    def _is_of_a_group(self, item: FieldSlot) -> bool:
+        pieces = ((match.hits[item].piece, row) for match, row in self.placed if item in match.hits)
+        return any(row.start and not row.holds(piece) and heads(piece, row.start) for piece, row in pieces)
 
     def share(self, rows: set[SampledRow]) -> float:
         return len(rows) / len(self.sample.rows)
 
 
 def _in_their_rows(seeded: SeededRows) -> float:
-    """The share of the known values that stand in their record's row, or in a cell that spans several rows."""
+    """The share of the known values that stand in their record's row, its group's heading or a spanning cell."""
 
     def is_own(row: SampledRow, piece: Piece) -> bool:
-        if row.holds(piece):
+        if row.holds(piece) or (row.start and heads(piece, row.start)):
             return True
         cell = row.page.view.cell(piece.node)
         return cell is not None and len(cell.rows) > 1

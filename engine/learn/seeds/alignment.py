@@ -197,9 +197,17 @@ def own_block(piece: Piece, twins: Sequence[Piece]) -> Element:
     return block
 
 
+def heads(piece: Piece, block: Element) -> bool:
+    """Whether a piece is in the heading of the group that a block is in, and so is a value of the whole group."""
+    heading = block.heading
+    if heading is None or heading.parent is None or heading.tag == block.tag:
+        return False
+    return heading.holds(piece.element) and heading.parent.holds(block)
+
+
 def _belongs(piece: Piece, twins: Sequence[Piece], anchor: Piece, home: Element) -> bool:
     """Whether a value is the anchor's own, rather than that of another row."""
-    if home.holds(piece.element):
+    if home.holds(piece.element) or heads(piece, home):
         return True
     between = within(twins, *sorted((piece.order, anchor.order)))
     if piece.place == anchor.place:  # the record's fields are alike lines
