@@ -9,7 +9,7 @@ from pathlib import Path
 
 from untemplate.engine.services.files import SUFFIXES, read_operations
 from untemplate.engine.services.operations import BadDescription, Operation
-from untemplate.engine.services.ranking import Hit, Ranker, hit_of
+from untemplate.engine.services.ranking import Ranker, ServiceHit, hit_of
 from untemplate.saved_forms import saved_forms
 from untemplate.schemas.errors import InputError
 from untemplate.warehouse import WAREHOUSE_FILE
@@ -41,13 +41,13 @@ class ServiceIndex:
                 warnings.warn(f"{path} skipped: {reason}", stacklevel=2)
         self._ranker = Ranker(self._operations)
 
-    def search(self, words: str = "", limit: int = 10, *, takes: str = "", returns: str = "") -> list[Hit]:
+    def search(self, words: str = "", limit: int = 10, *, takes: str = "", returns: str = "") -> list[ServiceHit]:
         """Hits, best first. `words` may stand anywhere, `takes` only in the inputs and `returns` in the outputs."""
         if not (takes or returns) and (request := _TAKES_AND_RETURNS.match(words)):
             words, takes, returns = request.groups()
         return self._ranker.rank([self._ranker.query_of(words, takes, returns)], _checked(limit))
 
-    def like(self, path: AnyPath, limit: int = 10) -> list[Hit]:
+    def like(self, path: AnyPath, limit: int = 10) -> list[ServiceHit]:
         """The operations most like any in the file, best first, without the file's own."""
         example = _existing(path)
         try:
@@ -58,7 +58,7 @@ class ServiceIndex:
             raise InputError(f"{example} cannot serve as an example: it has no form to fill in.")
         return self._ranker.rank(queries, _checked(limit), leave_out=str(self._sources.get(example.resolve(), "")))
 
-    def __iter__(self) -> Iterator[Hit]:
+    def __iter__(self) -> Iterator[ServiceHit]:
         """Every operation, with a score of 0."""
         return map(hit_of, self._operations)
 

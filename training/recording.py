@@ -15,7 +15,7 @@ from training.truth import Tally, right_values, tally
 from untemplate.engine.learn import Options, discover_fields, learn_wrapper
 from untemplate.engine.learn.features.feature import UNKNOWN, Features
 from untemplate.engine.learn.features.registry import features_of_parts
-from untemplate.engine.learn.features.survey import Survey
+from untemplate.engine.learn.features.survey import SlotSurvey
 from untemplate.engine.learn.model.scorer import MODEL_FILE, Scorer
 from untemplate.engine.learn.model.trees import as_table, columns_as_table
 from untemplate.engine.learn.propose.candidates import Candidate
@@ -181,7 +181,7 @@ class SlotRecorder(Recorder):
     def rules(self, scope: Scope, profile: FieldProfile, described: Mapping[Candidate, Features]) -> list[float]:
         return [0.0] * len(described)
 
-    def slots(self, scope: Scope, survey: Survey, profile: FieldProfile) -> Any:
+    def slots(self, scope: Scope, survey: SlotSurvey, profile: FieldProfile) -> Any:
         parent = self._parent(scope, profile)
         pages = dict.fromkeys(row.page for row in survey.rows)
         records = {(page, own.row.number): own.record for page in pages for own in self.truth.rows(scope, page, parent)}

@@ -12,7 +12,7 @@ from untemplate.schemas.errors import InputError
 
 if TYPE_CHECKING:
     from untemplate.engine.questions import Answer, Declined
-    from untemplate.engine.questions.evidence import Dispute, Page
+    from untemplate.engine.questions.evidence import CitedPage, Dispute
 
 SHOWN_ROWS, SHOWN_PAGES, SHOWN_DISPUTES = 50, 5, 10
 
@@ -105,7 +105,7 @@ def _first(lines: list[str], most: int) -> list[str]:
     return lines if len(lines) <= most else [*lines[:most], f"and {len(lines) - most:,} more"]
 
 
-def _pages(pages: Sequence["Page"]) -> str:
+def _pages(pages: Sequence["CitedPage"]) -> str:
     return ", ".join(_first([f"{page.site}: {page.page}" for page in pages], SHOWN_PAGES))
 
 

@@ -12,7 +12,7 @@ from untemplate.engine.values.amounts.money import read_money
 from untemplate.engine.values.amounts.units import unit_named
 from untemplate.engine.values.folding import key
 from untemplate.engine.values.notation import ALONE
-from untemplate.evaluate.labels import Pages, Record
+from untemplate.evaluate.labels import Pages, ScoredRecord
 from untemplate.schemas.fields import Field, Fields
 
 _DATED = re.compile(r"\d{4}\S* \((.+)\)").fullmatch  # a relative date, as `facts` has it
@@ -50,7 +50,7 @@ def _found_amount(amount: str, currency: str | None) -> set[str]:
     return {amount, *(f"{amount} {name}" for name in (currency or "unknown", *signs))}
 
 
-def _with_children(records: Iterable[Record]) -> Iterator[Record]:
+def _with_children(records: Iterable[ScoredRecord]) -> Iterator[ScoredRecord]:
     for record in records:
         yield record
         for children in record.children.values():
@@ -79,7 +79,7 @@ class Comparer:
             for doubt in doubts if is_merged else ():
                 log.warning('In the labels of "%s", %s.', name, doubt.partition(". Set ")[0].rstrip("."))
 
-    def _true(self, site: str, name: str, record: Record) -> list[ComparedValue]:
+    def _true(self, site: str, name: str, record: ScoredRecord) -> list[ComparedValue]:
         field, values = self._fields[name], []
         for text in record.values.get(name, []):
             notation = self._notations[site, name]
@@ -88,7 +88,7 @@ class Comparer:
             values.append(ComparedValue(text, frozenset(keys)))
         return values
 
-    def _found(self, site: str, name: str, record: Record) -> list[ComparedValue]:
+    def _found(self, site: str, name: str, record: ScoredRecord) -> list[ComparedValue]:
         return [
             ComparedValue(text, frozenset(self._readings(site, name, text))) for text in record.values.get(name, [])
         ]
@@ -112,7 +112,7 @@ class Comparer:
         return {each for amount in keys for each in _found_amount(amount, currency)}
 
     def compare(
-        self, site: str, truth: list[Record], found: list[Record]
+        self, site: str, truth: list[ScoredRecord], found: list[ScoredRecord]
     ) -> Iterator[tuple[str, list[ComparedValue], list[ComparedValue]]]:
         """Each labelled field of each record and child of a page, with its true and its found values."""
         labelled = dict.fromkeys(name for record in truth for name in record.values)
@@ -125,13 +125,15 @@ class Comparer:
                 # An extra record's children are all extra, in the fields that the page's labels have.
                 models = (child for record in truth for child in record.children.get(name, {}).values())
                 wanted = (
-                    [Record({each: [] for child in models for each in child.values})]
+                    [ScoredRecord({each: [] for child in models for each in child.values})]
                     if is_extra
                     else list(true.children[name].values())
                 )
                 yield from self.compare(site, wanted, list(got.children.get(name, {}).values()))
 
-    def _pairs(self, site: str, truth: list[Record], found: list[Record]) -> Iterator[tuple[Record, Record]]:
+    def _pairs(
+        self, site: str, truth: list[ScoredRecord], found: list[ScoredRecord]
+    ) -> Iterator[tuple[ScoredRecord, ScoredRecord]]:
         """Each true record with the found one that shares most values, best pairs first; the rest with nothing."""
         holders = defaultdict(set)
         for at, record in enumerate(found):
@@ -147,12 +149,12 @@ class Comparer:
             for f in holders[name, each]
         )
         free = dict(enumerate(found))
-        taken: dict[int, Record] = {}
+        taken: dict[int, ScoredRecord] = {}
         for t, f in sorted(shared, key=lambda pair: (-shared[pair], pair)):
             if t not in taken and f in free:
                 taken[t] = free.pop(f)
         rest = iter(free.values())
         for t, record in enumerate(truth):
-            yield record, taken[t] if t in taken else next(rest, Record())
+            yield record, taken[t] if t in taken else next(rest, ScoredRecord())
         for record in rest:
-            yield Record(), record
+            yield ScoredRecord(), record

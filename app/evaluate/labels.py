@@ -27,22 +27,22 @@ log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass
-class Record:
+class ScoredRecord:
     values: dict[str, list[str]] = dataclasses.field(default_factory=dict)  # a child's are named like cast.name
-    children: dict[str, dict[object, "Record"]] = dataclasses.field(default_factory=dict)  # by records field
+    children: dict[str, dict[object, "ScoredRecord"]] = dataclasses.field(default_factory=dict)  # by records field
 
 
-Pages = dict[Place, list[Record]]
+Pages = dict[Place, list[ScoredRecord]]
 
 
 def by_page(cells: Iterable[Cell], fields: Fields) -> Pages:
     """An empty value still puts its field in the record: it says that the page has none."""
     parents = {f"{name}.{inner}": name for name, field in fields.items() for inner in field.fields}
-    pages: dict[Place, dict[object, Record]] = defaultdict(lambda: defaultdict(Record))
+    pages: dict[Place, dict[object, ScoredRecord]] = defaultdict(lambda: defaultdict(ScoredRecord))
     for site, page, number, child, name, value in cells:
         record = pages[site, page][number]
         if name in parents:
-            record = record.children.setdefault(parents[name], {}).setdefault(child, Record())
+            record = record.children.setdefault(parents[name], {}).setdefault(child, ScoredRecord())
         record.values.setdefault(name, []).extend(filter(None, [value]))
     return {place: list(records.values()) for place, records in pages.items()}
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from untemplate.engine.learn.choice import choose_rules
-from untemplate.engine.learn.discover.columns import Column, find_columns, free_name, snake
+from untemplate.engine.learn.discover.columns import FoundColumn, find_columns, free_name, snake
 from untemplate.engine.learn.features.scopes import ScopeContext
 from untemplate.engine.learn.model.scorer import Scorer
 from untemplate.engine.learn.propose.scopes import SampledRow, Scope
@@ -44,7 +44,7 @@ class Table(NamedTuple):
     """What one scope holds."""
 
     scope: Scope
-    columns: list[Column]  # the first names the record
+    columns: list[FoundColumn]  # the first names the record
     lists: dict[str, "Table"]
 
 
@@ -107,7 +107,7 @@ def _table(scope: Scope, profiles: FieldProfiles, slots: Slots, scorer: Scorer) 
         return None
     others = find_columns(choice)
     rows = others[0].rows if others else choice.search.rows
-    name = Column.of(choice.rules[0].locator, rows, slots)
+    name = FoundColumn.of(choice.rules[0].locator, rows, slots)
     label = name.label if scope.rows and all(name.label != other.label for other in others) else None
     name.name = free_name(snake(label or "") or ("name" if profiles.parent else "title"), {c.name for c in others})
     is_constant = len(rows) > 1 and len(set(name.values.values())) == 1
@@ -152,7 +152,7 @@ def _holds_heading(scope: Scope) -> bool:
     return any(one and one.tag == "h1" and division.row_of(one.node) is not None for one, division in headings)
 
 
-def _share_inside(column: Column, scope: Scope) -> float:
+def _share_inside(column: FoundColumn, scope: Scope) -> float:
     found = [
         (row.page, items[0]) for row, items in zip(column.rows, column.candidate.output.items, strict=True) if items
     ]
@@ -163,7 +163,7 @@ def _share_inside(column: Column, scope: Scope) -> float:
 
 def _join(
     table: Table, pages: Sequence[Page], seeds: Sequence[Seed], fields: Fields, options: Options
-) -> dict[Column, str]:
+) -> dict[FoundColumn, str]:
     """Learn the site from the earlier sites' records. A column that a field's rule reads is that field."""
     flat = {name: one for name, one in fields.items() if not one.fields}
     extractor = Extractor(learn_wrapper(pages, seeds, flat, options))
@@ -182,7 +182,7 @@ def _join(
     return joined
 
 
-def _values(row: SampledRow, columns: Mapping[Column, str], fields: Fields) -> Values:
+def _values(row: SampledRow, columns: Mapping[FoundColumn, str], fields: Fields) -> Values:
     read = {
         name: tuple(item.text for item in row.read(column.candidate.locator))
         for column, name in columns.items()
@@ -191,7 +191,7 @@ def _values(row: SampledRow, columns: Mapping[Column, str], fields: Fields) -> V
     return {name: found if fields[name].many else found[:1] for name, found in read.items() if found}
 
 
-def _as_seeds(table: Table, joined: Mapping[Column, str], fields: Fields) -> list[Seed]:
+def _as_seeds(table: Table, joined: Mapping[FoundColumn, str], fields: Fields) -> list[Seed]:
     seeds = []
     for row in table.columns[0].rows:
         children = {

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.template.elements import Element
-from untemplate.engine.template.markup import Naming
+from untemplate.engine.template.markup import StepNaming
 from untemplate.engine.template.naming import tag_step
 from untemplate.engine.template.selectors import Selector, SelectorStep, as_css
 
@@ -20,7 +20,7 @@ LEVELS_UP = 4
 
 def _steps(element: Element) -> tuple[SelectorStep, SelectorStep]:
     tag = tag_step(element)
-    return SelectorStep(f"{tag.css}.{element.name}", Naming.CLASS) if element.name else tag, tag
+    return SelectorStep(f"{tag.css}.{element.name}", StepNaming.CLASS) if element.name else tag, tag
 
 
 def landmarks(values: Sequence[Element], own: Sequence[StudiedPage], foreign: Sequence[StudiedPage]) -> tuple[str, ...]:

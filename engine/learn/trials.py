@@ -12,12 +12,12 @@ from untemplate.engine.learn.features.feature import Features, measure
 from untemplate.engine.learn.features.name_reader import NameReader
 from untemplate.engine.learn.features.rules import describe_rules
 from untemplate.engine.learn.features.seeds import SeedEvidence
-from untemplate.engine.learn.features.survey import SITE, SITE_AS_KNOWN, Survey
+from untemplate.engine.learn.features.survey import SITE, SITE_AS_KNOWN, SlotSurvey
 from untemplate.engine.learn.features.values import FieldSample
 from untemplate.engine.learn.model.scorer import Scorer
 from untemplate.engine.learn.propose.candidates import Candidate, Proposer, SharedWork
 from untemplate.engine.learn.propose.composed.composer import with_composed
-from untemplate.engine.learn.propose.origins import Origin, likely_origins, matched_origins
+from untemplate.engine.learn.propose.origins import ValueOrigin, likely_origins, matched_origins
 from untemplate.engine.learn.propose.scopes import SampledRow, Scope
 from untemplate.engine.learn.propose.slots import FilledSlot
 from untemplate.engine.learn.seeds.profiles import FieldProfile, FieldProfiles
@@ -48,9 +48,9 @@ class RuleSearch:
         self._shared = SharedWork()
 
     @cached_property
-    def _survey(self) -> Survey:
+    def _survey(self) -> SlotSurvey:
         most = PAGES_SURVEYED if self.scope.rows is None else ROWS_SURVEYED
-        return Survey(self.rows[:: len(self.rows) // most or 1][:most], self.slots, self.profiles, self._names)
+        return SlotSurvey(self.rows[:: len(self.rows) // most or 1][:most], self.slots, self.profiles, self._names)
 
     @cached_property
     def _site(self) -> Features:
@@ -60,10 +60,10 @@ class RuleSearch:
         return measure([*SITE, *SITE_AS_KNOWN] if self.profiles.has_values else SITE, self._survey)
 
     @cached_property
-    def _origins(self) -> dict[str, list[Origin]]:
+    def _origins(self) -> dict[str, list[ValueOrigin]]:
         return {name: self._origins_in(self.rows, profile) for name, profile in self.profiles.fields.items()}
 
-    def _origins_in(self, rows: Sequence[SampledRow], profile: FieldProfile) -> list[Origin]:
+    def _origins_in(self, rows: Sequence[SampledRow], profile: FieldProfile) -> list[ValueOrigin]:
         """Slots that are merely like the field are tried too, unless the seeds' very values are on the pages."""
         examples = [row for row in rows if row.pair and profile.name in row.pair.seed.values]
         hits = (row.pair.hits.get(profile.name, []) for row in examples if row.pair)
@@ -89,7 +89,7 @@ class RuleSearch:
             return self.trial_from(self._origins[profile.name], profile, self.rows)
         return self.trial_from(self._origins_in(rows, profile), profile, rows)
 
-    def trial_from(self, origins: Sequence[Origin], profile: FieldProfile, rows: Sequence[SampledRow]) -> Trial:
+    def trial_from(self, origins: Sequence[ValueOrigin], profile: FieldProfile, rows: Sequence[SampledRow]) -> Trial:
         shared = self._shared if rows is self.rows else None
         outputs = Proposer(rows, profile, self.slots, shared=shared).outputs(origins)
         outputs = with_composed(rows, profile, self.slots, outputs)

@@ -21,7 +21,7 @@ PAUSES = frozenset(",;")
 Features = list[str]
 
 
-class Candidate(NamedTuple):
+class CandidateSpan(NamedTuple):
     sentence: int
     clause: int  # counted over the page
     span: Span
@@ -33,7 +33,7 @@ class DescribedPage:
     """Spans that start or end at the same token share a part, which is described and scored once."""
 
     sentences: Sequence[Sentence]
-    candidates: list[Candidate] = field(default_factory=list)
+    candidates: list[CandidateSpan] = field(default_factory=list)
     parts: list[Features] = field(default_factory=list)
 
     def add_part(self, features: Features) -> int:
@@ -68,7 +68,7 @@ def describe_page(
             if outline is None:
                 inside.append(f"order={min(len(page.candidates), 2)}")
             parts = (before[first], page.add_part(inside), after[stop])
-            page.candidates.append(Candidate(number, clauses[first], span, parts))
+            page.candidates.append(CandidateSpan(number, clauses[first], span, parts))
     return page
 
 

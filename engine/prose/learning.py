@@ -25,7 +25,7 @@ PAGES_WITHOUT_FACT = 0.25
 SHOWN_CONTEXTS, CONTEXT_TOKENS = 3, 2
 
 
-class Trial(NamedTuple):
+class HeldOutTrial(NamedTuple):
     """A value read from a page that the rule was not fitted on."""
 
     log_odds: float
@@ -46,7 +46,7 @@ def learn_prose(
         return None
 
     fitter = Fitter(names)
-    trials: list[Trial] = []
+    trials: list[HeldOutTrial] = []
     for fold in range(min(FOLDS, len(labelled))):
         weights = _bootstrapped(fitter, [c for at, c in enumerate(labelled) if at % FOLDS != fold], spare, field.many)
         trials += (trial for cases in labelled[fold::FOLDS] for trial in _tried(weights, cases, field.many))
@@ -91,14 +91,14 @@ def _new_cases(weights: Floats, page: EncodedPage, many: bool) -> list[Case]:
     return cases.whole + cases.without_fact
 
 
-def _tried(weights: Floats, cases: PageCases, many: bool) -> Iterator[Trial]:
+def _tried(weights: Floats, cases: PageCases, many: bool) -> Iterator[HeldOutTrial]:
     page = cases.whole[0].page
     scores = page.features @ weights
     shown, right = np.any([(case.shown, case.right) for case in cases.whole], axis=0)
     whole = Case(page, shown, right, cases.whole[0].weight)
     for case in (whole, *(case._replace(weight=case.weight * PAGES_WITHOUT_FACT) for case in cases.without_fact)):
         for at, log_odds in page.contest.winners(scores, many, case.shown):
-            yield Trial(log_odds, bool(case.right[at]), case.weight)
+            yield HeldOutTrial(log_odds, bool(case.right[at]), case.weight)
 
 
 def _commonest_contexts(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from untemplate.engine.prose.features import Candidate, describe_page
+from untemplate.engine.prose.features import CandidateSpan, describe_page
 from untemplate.engine.prose.spans import Span, tokenised
 from untemplate.schemas.fields import Field
 from untemplate.schemas.prose import ProseRule
@@ -23,7 +23,7 @@ GREATEST_SCORE = 60.0
 LEAST_ODDS = 0.02
 
 
-class Mention(NamedTuple):
+class ProseMention(NamedTuple):
     value: str
     confidence: float
     sentence: str  # as the page has it, with single spaces
@@ -32,7 +32,7 @@ class Mention(NamedTuple):
 class Contest:
     """A page's spans as rivals: each competes with the others, and with "the page does not say", whose score is 0."""
 
-    def __init__(self, candidates: Sequence[Candidate]) -> None:
+    def __init__(self, candidates: Sequence[CandidateSpan]) -> None:
         numbers: dict[str, int] = {}
         self.values = np.array([numbers.setdefault(each.span.key, len(numbers)) for each in candidates], dtype=int)
         self.keys = list(numbers)
@@ -66,7 +66,7 @@ def calibrated(log_odds: float, calibration: tuple[float, float]) -> float:
     return (1 + math.tanh((slope * log_odds + offset) / 2)) / 2
 
 
-def read_prose(rule: ProseRule, passages: Sequence[str], name: str, field: Field) -> list[Mention]:
+def read_prose(rule: ProseRule, passages: Sequence[str], name: str, field: Field) -> list[ProseMention]:
     """The field's values in the order of the text: none when the page lacks the fact, and one unless it is `many`."""
     page = describe_page(tokenised(passages), name, field.type, rule.outline)
     weight = rule.weights.get
@@ -76,7 +76,7 @@ def read_prose(rule: ProseRule, passages: Sequence[str], name: str, field: Field
         if (confidence := calibrated(log_odds, rule.calibration)) >= LEAST_CONFIDENCE:
             candidate = page.candidates[at]
             sentence = page.sentences[candidate.sentence].text
-            mentions.append(Mention(_value(sentence, candidate.span), round(confidence, 3), sentence))
+            mentions.append(ProseMention(_value(sentence, candidate.span), round(confidence, 3), sentence))
     return mentions
 
 

@@ -31,13 +31,13 @@ PAGE_TOKENS = 1_500
 MOST_REPEATS = 10
 
 
-class Sample(NamedTuple):
+class ProseSample(NamedTuple):
     told: list[ProseExample]  # those with values or rejections
     outline: ValueLook | None
     pages: list[DescribedPage]  # of `told`, and then of unlabelled pages
 
 
-def sampled(examples: Sequence[ProseExample], field: Field, unlabelled: Sequence[Sequence[str]]) -> Sample:
+def sampled(examples: Sequence[ProseExample], field: Field, unlabelled: Sequence[Sequence[str]]) -> ProseSample:
     seen = {tuple(each.passages) for each in examples}
     everything = [*examples, *(ProseExample(passages) for passages in unlabelled if tuple(passages) not in seen)]
     # Reviewed pages come first, and the order given does not matter.
@@ -67,7 +67,7 @@ def sampled(examples: Sequence[ProseExample], field: Field, unlabelled: Sequence
         text = _trimmed(text, repeats, known, field.type, outline)
         pages.append(describe_page(text, example.name, field.type, outline))
         spans += len(pages[-1].candidates)
-    return Sample(told[: len(pages)], outline, pages)
+    return ProseSample(told[: len(pages)], outline, pages)
 
 
 def _trimmed(

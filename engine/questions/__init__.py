@@ -13,7 +13,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from untemplate.engine.questions.catalogue import Catalogue, NotUnderstood
-from untemplate.engine.questions.evidence import Dispute, Page, Quote, find_disputes, find_pages, find_quotes
+from untemplate.engine.questions.evidence import CitedPage, Dispute, Quote, find_disputes, find_pages, find_quotes
 from untemplate.engine.questions.lookup import Fit, ValueIndex
 from untemplate.engine.questions.mentions import Mention, find_mentions
 from untemplate.engine.questions.query import Query
@@ -35,7 +35,7 @@ class Answer(NamedTuple):
     reading: str
     sql: str
     notes: list[str]
-    pages: list[Page]
+    pages: list[CitedPage]
     disputes: list[Dispute]
 
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from untemplate.engine.questions.catalogue import MOMENTS, Column, NotUnderstood
-from untemplate.engine.questions.lookup import Fit, Match, ValueIndex
+from untemplate.engine.questions.lookup import Fit, ValueIndex, ValueMatch
 from untemplate.engine.questions.mentions import Mention
 from untemplate.engine.questions.quantities import Quantity, Test
 from untemplate.engine.questions.query import Clause, Condition, Query
-from untemplate.engine.questions.sentence import LINKS, Sentence, used
+from untemplate.engine.questions.sentence import LINKS, TaggedSentence, used
 from untemplate.engine.questions.vocabulary import Vocabulary
 from untemplate.engine.values import currency_of
 
@@ -36,7 +36,7 @@ def _listed(values: Sequence[str]) -> str:
 class ConditionReader:
     """Fills in a query's clauses, and the limit or the test on a count that a number may stand for."""
 
-    def __init__(self, sentence: Sentence, vocabulary: Vocabulary, indexes: Mapping[Column, ValueIndex]) -> None:
+    def __init__(self, sentence: TaggedSentence, vocabulary: Vocabulary, indexes: Mapping[Column, ValueIndex]) -> None:
         self.sentence, self.vocabulary, self.indexes = sentence, vocabulary, indexes
         self.catalogue, self.query = vocabulary.catalogue, Query()
         self.placed: list[_Placed] = []
@@ -91,7 +91,7 @@ class ConditionReader:
         is_plain = not is_short and values == {value for value in self.indexes[column].rows if text in value.lower()}
         return Condition(column, [("contains", text) if is_plain else ("IN", match.values)], f'has "{mention.text}"')
 
-    def _rank(self, match: Match, named: set[Column]) -> tuple[object, ...]:
+    def _rank(self, match: ValueMatch, named: set[Column]) -> tuple[object, ...]:
         """The field named beside the value, else the closest fit. The entity's own fields go before its children's."""
         column = match.column
         mentioned = {c.children or c.field for mention in self.sentence.mentions for c in mention.columns}
@@ -100,7 +100,7 @@ class ConditionReader:
         fit = match.fit + bool(column.parent)
         return not is_named, fit, not is_title, (column.children or column.field) not in mentioned, -match.rows
 
-    def _note_alternatives(self, mention: Mention, match: Match, rivals: Sequence[Match]) -> None:
+    def _note_alternatives(self, mention: Mention, match: ValueMatch, rivals: Sequence[ValueMatch]) -> None:
         if match.others:
             self.query.notes.append(f'"{mention.text}" was not taken to mean {_listed(match.others)}.')
         if alike := [rival.column.field for rival in rivals if rival.fit <= match.fit]:

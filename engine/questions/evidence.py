@@ -15,7 +15,7 @@ MOST_SENTENCES = 3
 MOST_DOCUMENTS = 500
 
 
-class Page(NamedTuple):
+class CitedPage(NamedTuple):
     site: str
     page: str
 
@@ -25,15 +25,15 @@ class Dispute(NamedTuple):
     field: str
     value: str
     is_chosen: bool
-    pages: list[Page]
+    pages: list[CitedPage]
 
 
 class Quote(NamedTuple):
     sentence: str
-    page: Page
+    page: CitedPage
 
 
-def find_pages(catalogue: Catalogue, entity_ids: Sequence[str], columns: Sequence[Column]) -> list[Page]:
+def find_pages(catalogue: Catalogue, entity_ids: Sequence[str], columns: Sequence[Column]) -> list[CitedPage]:
     """Those that give the chosen values, in the order of the answer."""
     fields = [column.field for column in columns if column != catalogue.title] or [catalogue.title.field]
     sql = """
@@ -41,7 +41,7 @@ def find_pages(catalogue: Catalogue, entity_ids: Sequence[str], columns: Sequenc
         JOIN unnest($1::VARCHAR[]) WITH ORDINALITY AS found(entity_id, place) USING (entity_id)
         WHERE chosen AND field IN $2 GROUP BY ALL ORDER BY min(place), site, page"""
     pages = catalogue.rows(sql, entity_ids, fields) or catalogue.rows(sql, entity_ids, [catalogue.title.field])
-    return [Page(**row) for row in pages]
+    return [CitedPage(**row) for row in pages]
 
 
 def find_disputes(catalogue: Catalogue, entity_ids: Sequence[str], columns: Sequence[Column]) -> list[Dispute]:
@@ -63,7 +63,7 @@ def find_disputes(catalogue: Catalogue, entity_ids: Sequence[str], columns: Sequ
         [column.field for column in columns if column != catalogue.title] or [""],
     )
     return [
-        Dispute(row["entity"], row["field"], row["value"], row["chosen"], [Page(*page) for page in row["pages"]])
+        Dispute(row["entity"], row["field"], row["value"], row["chosen"], [CitedPage(*page) for page in row["pages"]])
         for row in rows
     ]
 
@@ -90,7 +90,7 @@ def find_quotes(catalogue: Catalogue, unknown: Sequence[str], titles: Sequence[s
         for sentence in (found for line in row["text"].splitlines() for found in sentences(line)):
             if any(word in sentence.lower() for word in wanted):
                 for word in {word for word in wanted for own in words(sentence) if own.startswith(word)}:
-                    holding[word].append(Quote(sentence, Page(row["site"], row["page"])))
+                    holding[word].append(Quote(sentence, CitedPage(row["site"], row["page"])))
     scores: dict[Quote, float] = defaultdict(float)
     for word in wanted:
         for quote in dict.fromkeys(holding[word]):

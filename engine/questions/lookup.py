@@ -37,7 +37,7 @@ class Fit(IntEnum):
     TYPO = 3
 
 
-class Match(NamedTuple):
+class ValueMatch(NamedTuple):
     column: Column
     fit: Fit
     values: tuple[str, ...]
@@ -66,7 +66,7 @@ class ValueIndex:
             self.by_key[typed_key(spelling, column.type)].append((spelling, value))
         self._holding: dict[str, list[str]] = {"": list(self.by_key)}
 
-    def find(self, text: str) -> Match | None:
+    def find(self, text: str) -> ValueMatch | None:
         """The values that fit best, typos aside."""
         if self.column.type == "phone" and not _PHONE(text):
             return None
@@ -87,7 +87,7 @@ class ValueIndex:
             return self._match(Fit.WORDS, fits)
         return self._match(best, fits.keys() - others)._replace(others=others)
 
-    def find_typo(self, text: str) -> Match | None:
+    def find_typo(self, text: str) -> ValueMatch | None:
         wanted = key(text)
         typos = (len(wanted) >= LETTERS_FOR_ONE_TYPO) + (len(wanted) >= LETTERS_FOR_TWO_TYPOS)
         if not typos or self.column.type != "text":
@@ -97,7 +97,7 @@ class ValueIndex:
         nearest = [found for found, distance, _ in near if distance == near[0][1]]
         return self._match(Fit.TYPO, (value for _, value in self._spellings(nearest))) if nearest else None
 
-    def containing(self, text: str) -> Match:
+    def containing(self, text: str) -> ValueMatch:
         return self._match(Fit.WORDS, (value for _, value in self._spellings(self._keys_holding(key(text)))))
 
     def _keys_holding(self, wanted: str) -> list[str]:
@@ -109,9 +109,9 @@ class ValueIndex:
     def _spellings(self, keys: Iterable[str]) -> list[tuple[str, str]]:
         return [pair for known in keys for pair in self.by_key[known]]
 
-    def _match(self, fit: Fit, values: Iterable[str]) -> Match:
+    def _match(self, fit: Fit, values: Iterable[str]) -> ValueMatch:
         distinct = tuple(sorted(set(values)))
-        return Match(self.column, fit, distinct, sum(self.rows[value] for value in distinct))
+        return ValueMatch(self.column, fit, distinct, sum(self.rows[value] for value in distinct))
 
 
 def _fit_within(wanted: str, spelling: str) -> Fit | None:

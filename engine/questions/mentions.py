@@ -10,9 +10,9 @@ from typing import NamedTuple
 import regex
 
 from untemplate.engine.questions.catalogue import Column
-from untemplate.engine.questions.lookup import Fit, Match, ValueIndex
+from untemplate.engine.questions.lookup import Fit, ValueIndex, ValueMatch
 from untemplate.engine.questions.quantities import Quantity, find_quantities
-from untemplate.engine.questions.vocabulary import Meaning, Vocabulary
+from untemplate.engine.questions.vocabulary import PhraseMeaning, Vocabulary
 from untemplate.engine.values.folding import HAN, has_han, key
 
 # In atoms, which are words, numbers and single Chinese characters.
@@ -38,7 +38,7 @@ class Mention:
     role: str  # one of the grammar's, or entity, value, quantity or unknown
     operator: str = ""
     columns: tuple[Column, ...] = ()
-    matches: Sequence[Match] = ()
+    matches: Sequence[ValueMatch] = ()
     quantity: Quantity | None = None
     gap: str = ""  # the punctuation before it
     is_used: bool = field(default=False, init=False)
@@ -98,9 +98,9 @@ class _Cutter:
                 text = self._text(*span)
                 meaning = self.vocabulary.meaning(text)
                 if span[0] and key(text) in units and self._text(span[0] - 1, span[0])[0].isdigit():
-                    meaning = Meaning("field", columns=(units[key(text)],))
+                    meaning = PhraseMeaning("field", columns=(units[key(text)],))
                 elif span[0] and key(text) == "where" and self._follows_entity(span[0]):  # books where the author is
-                    meaning = Meaning("filler")
+                    meaning = PhraseMeaning("filler")
                 if meaning and meaning.role == "vague":
                     yield _Option(*span, UNKNOWN_COST - 1, self._mention(*span, "unknown"))
                 elif meaning:
@@ -172,7 +172,7 @@ class _Cutter:
         is_before_a_name = stop < len(self.atoms) and self._is_capitalised(stop, stop + 1)  # a pink Sony
         return bool(self._before(first) & openers or self._after(stop) & {"entity", "in"} or is_before_a_name)
 
-    def _has_grammar_at_edge(self, first: int, stop: int, beyond: Match | None = None) -> bool:
+    def _has_grammar_at_edge(self, first: int, stop: int, beyond: ValueMatch | None = None) -> bool:
         """A word that the value `beyond` has too does not count."""
         for option in self.known:
             is_inside = first <= option.first and option.stop <= stop
@@ -190,7 +190,7 @@ class _Cutter:
         return bool(has_lower_case) and len(text) > 1 and text != text.lower() and self._text(first, stop)[0].isupper()
 
     def _follows_entity(self, first: int) -> bool:
-        return self.vocabulary.meaning(self._text(first - 1, first)) == Meaning("entity")
+        return self.vocabulary.meaning(self._text(first - 1, first)) == PhraseMeaning("entity")
 
     def _before(self, first: int) -> set[str]:
         return {option.mention.role for option in self.known if option.stop == first}

@@ -21,7 +21,7 @@ Clause = list[Condition]
 """Holds if any of its conditions does."""
 
 
-class Measure(NamedTuple):
+class QueryMeasure(NamedTuple):
     function: str  # count, avg, median or sum; empty for a column's own value
     column: Column | None = None  # None counts entities
 
@@ -30,7 +30,7 @@ class Measure(NamedTuple):
 class Query:
     clauses: list[Clause] = field(default_factory=list)  # all must hold
     shown: list[Column] = field(default_factory=list)
-    measure: Measure | None = None  # what is computed, or ordered by
+    measure: QueryMeasure | None = None  # what is computed, or ordered by
     group: Column | None = None
     period: str = ""  # year or month, if the group is of dates
     having: list[Test] = field(default_factory=list)  # on each group's measure

@@ -7,8 +7,8 @@ from untemplate.engine.questions.catalogue import MOMENTS, NUMBERS, Column, NotU
 from untemplate.engine.questions.conditions import ConditionReader, only_one
 from untemplate.engine.questions.lookup import ValueIndex
 from untemplate.engine.questions.mentions import Mention
-from untemplate.engine.questions.query import Measure, Query
-from untemplate.engine.questions.sentence import LINKS, Sentence, used
+from untemplate.engine.questions.query import Query, QueryMeasure
+from untemplate.engine.questions.sentence import LINKS, TaggedSentence, used
 from untemplate.engine.questions.vocabulary import Vocabulary
 from untemplate.engine.values.folding import has_han
 
@@ -20,7 +20,7 @@ _PERIODS = {"month": re.compile("(?i)month|月").search, "year": re.compile("(?i
 
 def read_question(mentions: Sequence[Mention], vocabulary: Vocabulary, indexes: Mapping[Column, ValueIndex]) -> Query:
     _choose_between_tables(mentions)
-    sentence = Sentence(mentions)
+    sentence = TaggedSentence(mentions)
     query = ConditionReader(sentence, vocabulary, indexes).read()
     _RequestReader(sentence, vocabulary, query).read()
     sentence.refuse_leftovers()
@@ -38,7 +38,7 @@ def _choose_between_tables(mentions: Sequence[Mention]) -> None:
 
 
 class _RequestReader:
-    def __init__(self, sentence: Sentence, vocabulary: Vocabulary, query: Query) -> None:
+    def __init__(self, sentence: TaggedSentence, vocabulary: Vocabulary, query: Query) -> None:
         self.sentence, self.vocabulary, self.query = sentence, vocabulary, query
         self.catalogue = vocabulary.catalogue
         self.title = self.catalogue.title
@@ -101,9 +101,9 @@ class _RequestReader:
             count, total = None, total or (None if self.names_entity else count)  # "how many pages" asks for a value
         if aggregate or (total and not count and self._numbers()):
             column = self._measured(aggregate or total, summed=True)
-            query.measure = Measure(aggregate.operator if aggregate else "sum", column)
+            query.measure = QueryMeasure(aggregate.operator if aggregate else "sum", column)
         elif count or total:
-            query.measure = Measure("count", self._counted(noun))
+            query.measure = QueryMeasure("count", self._counted(noun))
 
     def _counted(self, noun: Mention | None) -> Column | None:
         if noun is None or noun.role == "entity" or noun.is_used:
@@ -141,22 +141,22 @@ class _RequestReader:
         is_number = noun and _ordered(noun.columns) if noun else self._numbers()
         if cue.role == "most" and not is_number:
             has_subject = any(other is not noun for other in sentence.unused(*_NOUNS))
-            query.measure = Measure("count", self._counted(noun) if has_subject else None)
+            query.measure = QueryMeasure("count", self._counted(noun) if has_subject else None)
             self._group_by_subject()
         elif cue.role == "top" and not self._numbers():
             if sentence.unused("field"):
-                query.measure = Measure("count")
+                query.measure = QueryMeasure("count")
                 self._group_by_subject()
             else:
                 cue.columns = self.vocabulary.columns_about("rating")
-                query.measure = Measure("", self._measured(cue))
+                query.measure = QueryMeasure("", self._measured(cue))
         else:
-            query.measure = Measure("", self._measured(cue))
+            query.measure = QueryMeasure("", self._measured(cue))
 
     def _group_by_subject(self) -> None:
         """What is ranked by a count or an average: "which city has the most restaurants"."""
         query = self.query
-        query.measure = query.measure or Measure("count")
+        query.measure = query.measure or QueryMeasure("count")
         if query.group and query.order:
             raise NotUnderstood("A count or an average cannot be ranked within each group.")
         subject = self.sentence.take("field")
@@ -176,9 +176,9 @@ class _RequestReader:
             query.order = next((cue.operator for cue in cues if cue.operator), "ASC")
             noun = sentence.after(cues[0], "field") or sentence.before(cues[0], "field")
             if noun and not query.is_aggregate:
-                query.measure = Measure("", only_one(noun.columns, noun.text))
+                query.measure = QueryMeasure("", only_one(noun.columns, noun.text))
             elif not query.is_aggregate:
-                query.measure = Measure("", self.title)
+                query.measure = QueryMeasure("", self.title)
             for mention in (*cues, noun):
                 used(mention)
 
@@ -191,7 +191,7 @@ class _RequestReader:
         )
         is_kind = len(asked) == 1 and asked[0].type == "text" and asked[0] != self.title
         if focus and focus.columns and is_kind and not (self.names_entity or query.measure or query.group):
-            query.measure, query.group = Measure("count"), asked[0]  # "which publishers ..." wants each once
+            query.measure, query.group = QueryMeasure("count"), asked[0]  # "which publishers ..." wants each once
             used(focus)
             return
         if self.names_entity and not asked:

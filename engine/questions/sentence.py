@@ -9,7 +9,7 @@ from untemplate.engine.questions.mentions import Mention
 LINKS = frozenset({"filler", "of", "in", "by", "with", "and", "to", "which", "who", "whether"})
 
 
-class Sentence:
+class TaggedSentence:
     def __init__(self, mentions: Sequence[Mention]) -> None:
         self.mentions = list(mentions)
 

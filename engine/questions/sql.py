@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from untemplate.engine.questions.catalogue import Catalogue, Column
 from untemplate.engine.questions.conditions import describe_tests
 from untemplate.engine.questions.quantities import Test
-from untemplate.engine.questions.query import Clause, Condition, Measure, Query
+from untemplate.engine.questions.query import Clause, Condition, Query, QueryMeasure
 from untemplate.engine.tables.sql import identifier
 
 _PERIODS = {"": "{}", "year": "year({})", "month": "strftime({}, '%Y-%m')"}
@@ -86,7 +86,7 @@ class SqlWriter:
         lines.append(f"ORDER BY {', '.join(filter(None, [order, *ties]))}")
         return [*lines, f"LIMIT {query.limit}" if query.limit and not query.order else ""]
 
-    def _measure(self, measure: Measure) -> str:
+    def _measure(self, measure: QueryMeasure) -> str:
         function, column = measure
         if column is None:
             return f"count(DISTINCT {self.entity}.entity_id)" if self.is_qualified else "count(*)"

@@ -30,7 +30,7 @@ _NUMBER_OF_A_CODE = re.compile(r"(.+?)(?: numbers?|号码?)", re.IGNORECASE).ful
 _OPERATOR = re.compile(r"[<>=]+|ASC|DESC|avg|median").fullmatch
 
 
-class Meaning(NamedTuple):
+class PhraseMeaning(NamedTuple):
     role: str
     operator: str = ""
     columns: tuple[Column, ...] = ()
@@ -58,44 +58,46 @@ class Vocabulary:
         self._terms = [(c, label, set(taxonomy.terms(label))) for c in catalogue.columns for label in c.labels]
         self._synonyms = cache(self._find_synonyms)
         self.meaning = cache(self._meaning)
-        self._grammar: dict[str, list[Meaning]] = defaultdict(list)
+        self._grammar: dict[str, list[PhraseMeaning]] = defaultdict(list)
         for entry, phrases in _WORDS["grammar"].items():
             role, *rest = entry.split()
             operator = rest.pop(0) if rest and _OPERATOR(rest[0]) else ""
             columns = self.columns_about(rest[0]) if rest else ()
             for phrase in _keys(phrases):
-                self._grammar[phrase].append(Meaning("vague" if rest and not columns else role, operator, columns))
+                self._grammar[phrase].append(
+                    PhraseMeaning("vague" if rest and not columns else role, operator, columns)
+                )
         names = {name for text in (catalogue.entity, catalogue.entity.split("_")[-1]) for name in singulars(key(text))}
         synonyms = [_keys(group) for group in _WORDS["entities"]["synonyms"]]
         self._entity = names.union(*(group for group in synonyms if names.intersection(group)))
         self._any_entity = set(_keys(_WORDS["entities"]["any"]))
 
-    def _meaning(self, text: str) -> Meaning | None:
+    def _meaning(self, text: str) -> PhraseMeaning | None:
         """The project's own names come first, then the grammar, then the taxonomy. A vague word is not understood."""
         forms = singulars(phrase_key(text))
         if named := dict.fromkeys(column for column, names in self._names if set(forms).intersection(names)):
-            return Meaning("field", columns=tuple(named))
+            return PhraseMeaning("field", columns=tuple(named))
         if self._entity.intersection(forms):
-            return Meaning("entity")
+            return PhraseMeaning("entity")
         listed = self._grammar.get(forms[0]) or [
             meaning for form in forms for meaning in self._grammar.get(form, ()) if meaning.role == "field"
         ]
         if understood := [meaning for meaning in listed if meaning.role != "vague"]:
             return max(understood, key=lambda meaning: bool(meaning.columns))
         if self._any_entity.intersection(forms):
-            return Meaning("entity")
+            return PhraseMeaning("entity")
         terms = list(self.taxonomy.terms(text))
         # "Average rating" must stay two mentions, though the taxonomy has both words for a rating.
         is_phrase = len(terms) > 1 and any(
             known.role != "field" for term in terms for known in self._grammar.get(term, ())
         )
         if not is_phrase and (columns := self._columns_named(text) or self._columns_of_phrase(text)):
-            return Meaning("field", columns=columns)
+            return PhraseMeaning("field", columns=columns)
         if not listed and (columns := self._columns_of_phrase(f"{text} type")):  # "fuel" is short for "fuel type"
-            return Meaning("field", columns=columns)
+            return PhraseMeaning("field", columns=columns)
         if (code := _NUMBER_OF_A_CODE(text)) and (columns := self._columns_named(code[1])):
-            return Meaning("field", columns=columns) if all(c.type in ("id", "phone") for c in columns) else None
-        return Meaning("vague") if listed else None
+            return PhraseMeaning("field", columns=columns) if all(c.type in ("id", "phone") for c in columns) else None
+        return PhraseMeaning("vague") if listed else None
 
     def columns_about(self, topics: str) -> tuple[Column, ...]:
         """a/b is a or else b, and a+b is both. a! is a field that is called so, and not any of a's type."""

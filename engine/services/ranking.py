@@ -10,7 +10,7 @@ from scipy import sparse
 
 from untemplate.engine.services.concepts import cluster_terms
 from untemplate.engine.services.operations import Operation, Parameter
-from untemplate.engine.services.terms import Vocabulary, sense_of
+from untemplate.engine.services.terms import IndexVocabulary, sense_of
 
 TAKES, RETURNS, MENTIONS = FACETS = ("takes", "returns", "mentions")
 # A parameter's parts say less than its name, and a description less than a name.
@@ -30,12 +30,12 @@ Bag = dict[str, float]  # terms with their weights
 Feature = str | tuple[str, ...]  # a term, or a concept or sense that it shares with others
 
 
-class Query(NamedTuple):
+class ServiceQuery(NamedTuple):
     bags: Mapping[str, Bag]  # by facet
     strictness: float
 
 
-class Hit(NamedTuple):
+class ServiceHit(NamedTuple):
     source: str
     operation: str
     score: float  # from 0 to 1
@@ -47,7 +47,7 @@ class Hit(NamedTuple):
 class Ranker:
     def __init__(self, operations: Sequence[Operation], use_concepts: bool = True) -> None:
         self._operations = operations
-        self._vocabulary = Vocabulary(operations)
+        self._vocabulary = IndexVocabulary(operations)
         self._terms = cache(self._vocabulary.terms)
         self._shares = cache(self._shares_of)
         self._bags = [self.query_like(operation).bags for operation in operations]
@@ -60,17 +60,17 @@ class Ranker:
         self._concept_of = {term: concept for concept in self.concepts for term in concept}
         self._facets = {facet: _Vectors([self._features(bags[facet]) for bags in self._bags]) for facet in FACETS}
 
-    def query_like(self, operation: Operation) -> Query:
+    def query_like(self, operation: Operation) -> ServiceQuery:
         inputs, outputs = self._of_parameters(operation.inputs), self._of_parameters(operation.outputs)
         texts = [(operation.name, 1.0), (operation.service, 1.0), (operation.description, DESCRIPTION_WEIGHT)]
         everything = _strongest([*self._bag(texts).items(), *inputs.items(), *outputs.items()])
-        return Query({TAKES: inputs, RETURNS: outputs, MENTIONS: everything}, EXAMPLE_STRICTNESS)
+        return ServiceQuery({TAKES: inputs, RETURNS: outputs, MENTIONS: everything}, EXAMPLE_STRICTNESS)
 
-    def query_of(self, words: str, takes: str, returns: str) -> Query:
+    def query_of(self, words: str, takes: str, returns: str) -> ServiceQuery:
         texts = {TAKES: takes, RETURNS: returns, MENTIONS: words}
-        return Query({facet: self._bag([(text, 1.0)]) for facet, text in texts.items()}, WORDS_STRICTNESS)
+        return ServiceQuery({facet: self._bag([(text, 1.0)]) for facet, text in texts.items()}, WORDS_STRICTNESS)
 
-    def rank(self, queries: Sequence[Query], limit: int, leave_out: str | None = None) -> list[Hit]:
+    def rank(self, queries: Sequence[ServiceQuery], limit: int, leave_out: str | None = None) -> list[ServiceHit]:
         """Each operation is scored by the query that it fits best. `leave_out` names a source."""
         scores = np.array([self._scores(query) for query in queries])
         best, fitting = scores.max(axis=0).round(6), scores.argmax(axis=0).tolist()
@@ -80,7 +80,7 @@ class Ranker:
             for _, at in zip(range(limit), order, strict=False)
         ]
 
-    def _scores(self, query: Query) -> NDArray[np.float64]:
+    def _scores(self, query: ServiceQuery) -> NDArray[np.float64]:
         """Averaging square roots favours a fair match on every facet over a perfect match on one."""
         roots = [
             np.sqrt(self._facets[facet].similarities(self._features(bag), query.strictness))
@@ -112,7 +112,7 @@ class Ranker:
             (feature, weight * share) for term, weight in bag.items() for feature, share in self._shares(term).items()
         )
 
-    def _why(self, query: Query, found: Mapping[str, Bag]) -> str:
+    def _why(self, query: ServiceQuery, found: Mapping[str, Bag]) -> str:
         """Such as "takes isbn; returns cost (for price); mentions book"."""
         takes, returns, mentions = (self._matches(query.bags[facet], found[facet]) for facet in FACETS)
         mentions = {term: words for term, words in mentions.items() if term not in takes and term not in returns}
@@ -136,10 +136,10 @@ class Ranker:
         return {term: words for term, (weight, words) in ordered if weight >= SHOWN_SHARE * ordered[0][1][0]}
 
 
-def hit_of(operation: Operation, score: float = 0.0, why: str = "") -> Hit:
+def hit_of(operation: Operation, score: float = 0.0, why: str = "") -> ServiceHit:
     sides = (operation.inputs, operation.outputs)
     inputs, outputs = (tuple(each.name for each in side if not each.depth) for side in sides)
-    return Hit(operation.source, operation.name, score, inputs, outputs, why)
+    return ServiceHit(operation.source, operation.name, score, inputs, outputs, why)
 
 
 class _Vectors:

@@ -47,7 +47,7 @@ def _stem(word: str) -> str:
     return str(snowballstemmer.stemmer("english").stemWord(word))
 
 
-class Vocabulary:
+class IndexVocabulary:
     """The words of an index. They divide names that are written without breaks."""
 
     def __init__(self, operations: Iterable[Operation]) -> None:

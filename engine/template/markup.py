@@ -5,7 +5,7 @@ from enum import IntEnum
 from functools import lru_cache
 
 
-class Naming(IntEnum):
+class StepNaming(IntEnum):
     """What a step of a selector goes by, from the most lasting to the least."""
 
     MEANING = 0  # itemprop, or a key in JSON
@@ -30,12 +30,12 @@ _LOOKS = re.compile(
 
 
 @lru_cache(maxsize=1 << 15)
-def naming(name: str) -> Naming:
-    return Naming.GENERATED if _GENERATED(name) else Naming.LOOKS if _LOOKS(name) else Naming.CLASS
+def naming(name: str) -> StepNaming:
+    return StepNaming.GENERATED if _GENERATED(name) else StepNaming.LOOKS if _LOOKS(name) else StepNaming.CLASS
 
 
 @lru_cache(maxsize=1 << 15)
 def class_names(attribute: str) -> tuple[tuple[str, ...], str]:
     """The names that CSS can spell, and the first of them that is likely to last."""
     names = tuple(dict.fromkeys(filter(is_identifier, attribute.split())))
-    return names, next((name for name in names if naming(name) == Naming.CLASS), "")
+    return names, next((name for name in names if naming(name) == StepNaming.CLASS), "")

@@ -8,7 +8,7 @@ from itertools import islice
 from untemplate.engine.page.data.nodes import DataNode, step_class, step_name
 from untemplate.engine.template.elements import Element
 from untemplate.engine.template.keys import ANY_KEY
-from untemplate.engine.template.markup import Naming, is_identifier, naming
+from untemplate.engine.template.markup import StepNaming, is_identifier, naming
 from untemplate.engine.template.selectors import Selector, SelectorStep
 
 # The nearest named ancestors say what a block is; those further out only say where it is.
@@ -30,12 +30,12 @@ def _quoted(value: str) -> str:
 
 @lru_cache(maxsize=1 << 14)
 def _key_step(key: str) -> SelectorStep:
-    return SelectorStep(f".{step_class(key)}", Naming.MEANING, key=step_name(key))
+    return SelectorStep(f".{step_class(key)}", StepNaming.MEANING, key=step_name(key))
 
 
 def tag_step(element: Element) -> SelectorStep:
     if element.tag == ANY_KEY:
-        return SelectorStep("*", Naming.MEANING, key="*")
+        return SelectorStep("*", StepNaming.MEANING, key="*")
     if isinstance(element.node, DataNode):
         return _key_step(element.node.key)
     return _tag_step(element.tag)
@@ -43,12 +43,16 @@ def tag_step(element: Element) -> SelectorStep:
 
 @lru_cache(maxsize=1 << 10)
 def _tag_step(tag: str) -> SelectorStep:
-    return SelectorStep(tag if is_identifier(tag) else "*", Naming.CLASS if tag in _TELLING_TAGS else Naming.TAG)
+    return SelectorStep(
+        tag if is_identifier(tag) else "*", StepNaming.CLASS if tag in _TELLING_TAGS else StepNaming.TAG
+    )
 
 
 def indexed_step(element: Element) -> SelectorStep:
     step = tag_step(element)
-    return SelectorStep(f"{step.css}:nth-of-type({element.nth})", Naming.INDEX, key=f"{step.key}[{element.nth - 1}]")
+    return SelectorStep(
+        f"{step.css}:nth-of-type({element.nth})", StepNaming.INDEX, key=f"{step.key}[{element.nth - 1}]"
+    )
 
 
 def _is_spellable(value: str) -> bool:
@@ -66,22 +70,22 @@ def _named_steps(element: Element) -> list[SelectorStep]:
     if 1 < len(steps) <= 6:
         steps.insert(1, SelectorStep(".".join([tag, *element.classes]), max(step.naming for step in steps)))
     for name in element.classes:
-        if naming(name) == Naming.GENERATED and (stem := _HASHED_END(name)):
-            steps.append(SelectorStep(f"{tag}[class*={_quoted(stem[1])}]", Naming.CLASS))
+        if naming(name) == StepNaming.GENERATED and (stem := _HASHED_END(name)):
+            steps.append(SelectorStep(f"{tag}[class*={_quoted(stem[1])}]", StepNaming.CLASS))
     for name, value in element.attributes.items():
         if not value:
             continue
         if name == "href":
             for kind in _LINK_KIND.findall(value)[:2]:
                 steps.append(
-                    SelectorStep(f"{tag}[href*={_quoted(kind)}]", Naming.CLASS if ":" in kind else Naming.LOOKS)
+                    SelectorStep(f"{tag}[href*={_quoted(kind)}]", StepNaming.CLASS if ":" in kind else StepNaming.LOOKS)
                 )
         elif name == "id" and is_identifier(value):
             steps.insert(0, SelectorStep(f"{tag}#{value}", naming(value)))
         elif _is_spellable(value) and (name in _MEANINGFUL or _NAMING(name) or name in _LOOKS):
             is_data = name in _LOOKS or (name.startswith("data-") and (value in element.text or not value.isascii()))
-            how = Naming.MEANING if name in _MEANINGFUL else max(naming(value), Naming.LOOKS if is_data else 0)
-            steps.append(SelectorStep(f"{tag}[{name}={_quoted(value)}]", Naming(how)))
+            how = StepNaming.MEANING if name in _MEANINGFUL else max(naming(value), StepNaming.LOOKS if is_data else 0)
+            steps.append(SelectorStep(f"{tag}[{name}={_quoted(value)}]", StepNaming(how)))
     return sorted(steps, key=lambda step: step.naming)
 
 
@@ -104,14 +108,14 @@ class ElementNamer:
     def best_step(self, element: Element) -> SelectorStep:
         if element.tag == "body":  # its classes name a section, which other pages of the template need not share
             return tag_step(element)
-        return next((step for step in self.named_steps(element) if step.naming <= Naming.CLASS), tag_step(element))
+        return next((step for step in self.named_steps(element) if step.naming <= StepNaming.CLASS), tag_step(element))
 
     def own_steps(self, element: Element) -> list[SelectorStep]:
         steps = [*self.named_steps(element), tag_step(element)]
         if has_twin(element):
             steps.append(indexed_step(element))
             if not element.scripts and not element.attributes.get("class"):
-                steps.append(SelectorStep(f"{tag_step(element).css}:not([class])", Naming.LOOKS))
+                steps.append(SelectorStep(f"{tag_step(element).css}:not([class])", StepNaming.LOOKS))
         return list(dict.fromkeys(steps))
 
     def contexts(self, element: Element, top: Element | None = None) -> Iterator[tuple[Selector, str]]:
@@ -127,7 +131,7 @@ class ElementNamer:
             if height == 1 and best != tag_step(above):
                 yield (tag_step(above),), " > "
             if named < ANCESTORS_NAMED and above.tag != "body" and (steps := self.named_steps(above)[:2] or [best]):
-                is_named = steps[0].naming != Naming.TAG
+                is_named = steps[0].naming != StepNaming.TAG
                 named += is_named
                 if is_named:
                     yield from (((step,), " ") for step in steps)
@@ -137,14 +141,14 @@ class ElementNamer:
                 if height > 1 and (is_last or height in (3, LONGEST_CHAIN)):
                     yield (best, *exact), " > "
                 counted = indexed_step(above) if has_twin(above) else tag_step(above)
-                if height == 1 and counted.naming == Naming.INDEX:
+                if height == 1 and counted.naming == StepNaming.INDEX:
                     yield (counted,), " > "
                 plain, indexed = (tag_step(above).after(" > "), *plain), (counted.after(" > "), *indexed)
                 exact = (best.after(" > "), *exact)
         siblings = element.parent.children if element.parent and not element.scripts else [element]
         if at := siblings.index(element):
             earlier = self.best_step(siblings[at - 1])
-            yield (earlier._replace(naming=max(earlier.naming, Naming.LOOKS)),), " + "
+            yield (earlier._replace(naming=max(earlier.naming, StepNaming.LOOKS)),), " + "
 
     def selectors(self, element: Element, steps: Sequence[SelectorStep], top: Element | None = None) -> list[Selector]:
         contexts = dict.fromkeys(self.contexts(element, top))

@@ -3,12 +3,12 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from untemplate.engine.template.markup import Naming
+from untemplate.engine.template.markup import StepNaming
 
 
 class SelectorStep(NamedTuple):
     css: str
-    naming: Naming
+    naming: StepNaming
     joint: str = ""  # to the step before it
     key: str = ""  # as a path into JSON spells it
 
@@ -35,8 +35,8 @@ def as_path(selector: Selector) -> str:
 @lru_cache(maxsize=1 << 14)
 def frailty(selector: Selector) -> int:
     """Orders selectors that find the same on a sample: named before counted, and short before long."""
-    is_adrift = len(selector) == 1 and selector[0].naming > Naming.CLASS
-    own = sum(1 + step.naming for step in selector) + 2 * selector[-1].naming + 2 * Naming.GENERATED * is_adrift
+    is_adrift = len(selector) == 1 and selector[0].naming > StepNaming.CLASS
+    own = sum(1 + step.naming for step in selector) + 2 * selector[-1].naming + 2 * StepNaming.GENERATED * is_adrift
     if selector[-1].key[:1] in ("", "["):
         return own
     # Data holds other records with the same keys. A path is safer for naming the very object that the key is in.

@@ -34,7 +34,7 @@ class Notation(NamedTuple):
 ALONE = Notation()
 
 
-class Setting(NamedTuple):
+class ColumnSetting(NamedTuple):
     """What is known of a column besides its values."""
 
     locale: str | None
@@ -42,7 +42,7 @@ class Setting(NamedTuple):
     date_format: str | None = None
 
 
-def proven(evidence: "Counter[Choice]", usual: Choice | None, setting: Setting) -> Choice | None:
+def proven(evidence: "Counter[Choice]", usual: Choice | None, setting: ColumnSetting) -> Choice | None:
     """The convention that the values prove or, if they leave it open, the locale's. None is a doubt.
 
     Values that agree outrank even a declared locale: a German site's embedded JSON still writes 12.50.

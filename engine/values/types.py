@@ -10,7 +10,7 @@ from untemplate.engine.values.amounts import measures, money, number_columns, nu
 from untemplate.engine.values.amounts.numbers import decimal_key
 from untemplate.engine.values.folding import key
 from untemplate.engine.values.locales import known_locale
-from untemplate.engine.values.notation import ALONE, Notation, Setting, Spans
+from untemplate.engine.values.notation import ALONE, ColumnSetting, Notation, Spans
 from untemplate.engine.values.texts import booleans, codes, phones
 from untemplate.engine.values.texts.brackets import whole_brackets
 from untemplate.engine.values.times import date_columns, dates, datetimes, durations, relative_dates
@@ -20,7 +20,7 @@ from untemplate.schemas.fields import FieldType
 class _Type(NamedTuple):
     key: Callable[[str, Notation], str]
     spans: Callable[[str], Spans]
-    notation: Callable[[Sequence[str], Setting], tuple[Notation, list[str]]] | None = None
+    notation: Callable[[Sequence[str], ColumnSetting], tuple[Notation, list[str]]] | None = None
     value: Callable[[str], Any] | None = None  # of a key
     alternatives: tuple[Notation, ...] = ()  # other ways to read a value that stands alone
 
@@ -153,4 +153,4 @@ def column_notation(
     if (decide := _TYPES[type].notation) is None:
         return ALONE, []
     tag = locale or language
-    return decide(sorted(texts), Setting(known_locale(tag) if tag else None, bool(locale), date_format))
+    return decide(sorted(texts), ColumnSetting(known_locale(tag) if tag else None, bool(locale), date_format))

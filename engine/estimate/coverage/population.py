@@ -30,7 +30,7 @@ _EXPONENTIAL = -log_ndtr(-_NORMAL)
 _STEP = 1e-5
 
 
-class Shape(NamedTuple):
+class PopularityShape(NamedTuple):
     """Popularity as a function of a normal variable, with one parameter."""
 
     popularity: Callable[[float], Floats]
@@ -41,11 +41,11 @@ class Shape(NamedTuple):
 
 
 # A bell with a longer or shorter upper tail; at 0 it is normal.
-BELL = Shape(lambda tail: np.asarray(_NORMAL * exprel(tail * _NORMAL)), (0, 3), (0.1, 0.22), (-0.5, 1), 0.7)
+BELL = PopularityShape(lambda tail: np.asarray(_NORMAL * exprel(tail * _NORMAL)), (0, 3), (0.1, 0.22), (-0.5, 1), 0.7)
 # Most entities are near the least popularity, and a few are famous; at 1 this is Zipf's law.
-POWER_LAW = Shape(lambda power: np.asarray(_EXPONENTIAL**power), (0, 2), (1.1, 0.15), (0.7, 1.6), 0.1)
+POWER_LAW = PopularityShape(lambda power: np.asarray(_EXPONENTIAL**power), (0, 2), (1.1, 0.15), (0.7, 1.6), 0.1)
 # The well known and the rest, divided at some point of the normal variable.
-TWO_CLASSES = Shape(lambda cut: np.asarray(2 * expit(8 * (_NORMAL - cut))), (0, 1), (1, 0.5), (0.3, 3), 0.2)
+TWO_CLASSES = PopularityShape(lambda cut: np.asarray(2 * expit(8 * (_NORMAL - cut))), (0, 1), (1, 0.5), (0.3, 3), 0.2)
 SHAPES = (BELL, POWER_LAW, TWO_CLASSES)
 
 
@@ -93,7 +93,7 @@ def _root_deviance(peak: float, height: float) -> float:
 class _Model:
     """The parameters are each site's reach, the spread and shape of popularity, and the size: log(1 + unseen)."""
 
-    def __init__(self, captures: Captures, shape: Shape, has_popularity: bool) -> None:
+    def __init__(self, captures: Captures, shape: PopularityShape, has_popularity: bool) -> None:
         self.site_sizes, self.shared = captures.shared.diagonal(), captures.shared
         self.counts, self.observed = captures.times_listed[1:], captures.observed
         self.shape, self.spreads = shape, SPREADS if has_popularity else (0, 0)

@@ -12,7 +12,7 @@ from untemplate.engine.learn.features.feature import mean
 from untemplate.engine.learn.features.survey import distance_from_heading, is_aside
 from untemplate.engine.learn.propose.candidates import Candidate, Output
 from untemplate.engine.learn.propose.cuts import LIST_SEPARATORS
-from untemplate.engine.learn.propose.origins import Origin, likely_origins
+from untemplate.engine.learn.propose.origins import ValueOrigin, likely_origins
 from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.propose.slots import FilledSlot, filled_slots
 from untemplate.engine.learn.seeds.profiles import FieldProfile, FieldProfiles
@@ -23,7 +23,7 @@ from untemplate.engine.page.tree import overlap
 from untemplate.engine.page.view import FoundText
 from untemplate.engine.tables import infer_fields
 from untemplate.engine.template.elements import Element
-from untemplate.engine.template.markup import Naming, naming
+from untemplate.engine.template.markup import StepNaming, naming
 from untemplate.engine.template.slots import Slots, inline_label, is_written_as_label
 from untemplate.engine.values.folding import split_camel_case
 from untemplate.schemas.fields import Field
@@ -49,14 +49,14 @@ _TYPE_NAMES = {"money": "price", "id": "code", "integer": "number", "datetime": 
 
 
 @dataclass(eq=False)
-class Column:
+class FoundColumn:
     rows: Sequence[SampledRow]
     candidate: Candidate
     slots: Slots
     name: str = ""
 
     @classmethod
-    def of(cls, locator: Locator, rows: Sequence[SampledRow], slots: Slots) -> "Column":
+    def of(cls, locator: Locator, rows: Sequence[SampledRow], slots: Slots) -> "FoundColumn":
         output = Output([row.read(locator) for row in rows], locator.read, [])
         return cls(rows, Candidate(locator, (), output), slots)
 
@@ -159,12 +159,12 @@ def _markup_names(element: Element, row: SampledRow) -> Iterator[str]:
         if above.order > row.range[0] or above is element:
             yield from ((above.attributes.get(name) or "").rpartition(":")[2] for name in ("itemprop", "property"))
             names = (*above.classes, above.attributes.get("id") or "")
-            yield from (name.rpartition("__")[2] for name in names if name and naming(name) == Naming.CLASS)
+            yield from (name.rpartition("__")[2] for name in names if name and naming(name) == StepNaming.CLASS)
     if element.tag == "img":
         yield "image"
 
 
-def find_columns(taken: Choice) -> list[Column]:
+def find_columns(taken: Choice) -> list[FoundColumn]:
     """The columns beside those that were chosen for the fields, best first and named."""
     chosen, slots = taken.search, taken.search.slots
     kept = range(0, len(chosen.rows), len(chosen.rows) // ROWS_TRIED + 1)
@@ -182,13 +182,13 @@ def find_columns(taken: Choice) -> list[Column]:
             lists = [c for c in trial.candidates if many and trial.features[c]["template: kinds of element"] == 1]
             wanted += [candidate for candidate in trial.candidates if candidate.score >= LEAST_COLUMN]
     outputs = [Output([output.items[at] for at in kept], output.read, []) for output in taken.taken]
-    columns: list[Column] = []
+    columns: list[FoundColumn] = []
     names = {"entity_id", *(name.rpartition(".")[2] for name in chosen.profiles.fields)}
     for best in sorted(wanted, key=lambda candidate: -round(candidate.score, 6)):
         if not _repeats(best.output, outputs):
             candidate = next((whole for whole in lists if _is_all_of(whole, best, rows)), best)
             outputs.append(candidate.output)
-            columns.append(Column(rows, candidate, slots))
+            columns.append(FoundColumn(rows, candidate, slots))
     labels = Counter(column.label for column in columns)
     for column in columns:
         column.name = free_name(column.natural_name(labels[column.label] > 1), names)
@@ -235,7 +235,7 @@ def _holds_data(slot: FilledSlot, rows: int) -> bool:
     return not is_block and (len(contents) > 1 or rows == 1 or (len(slot.cells) == 1 and rows < 5))
 
 
-def _origins(slot: FilledSlot, profile: FieldProfile) -> list[Origin]:
+def _origins(slot: FilledSlot, profile: FieldProfile) -> list[ValueOrigin]:
     if not profile.field.many:
         return likely_origins([slot, *slot.ordinals()], profile)
     fullest = slot._replace(cells=sorted(slot.cells, key=lambda cell: -len(cell[1])))

@@ -10,7 +10,7 @@ from untemplate.engine.learn.propose.candidates import Candidate
 from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.seeds.similarity import halves, letters
 from untemplate.engine.page.text import has_word
-from untemplate.engine.template.markup import Naming
+from untemplate.engine.template.markup import StepNaming
 from untemplate.engine.template.selectors import Selector, frailty
 from untemplate.engine.template.slots import inline_label
 from untemplate.engine.values.amounts.measures import find_measure
@@ -20,7 +20,7 @@ NO_COLUMN, BY_NUMBER, BY_HEADER = range(3)
 UNCUT, AT_LABEL, AT_WORD, AT_SIGN, AT_SPACE = range(5)
 
 
-def _steps_named(selector: Selector, naming: Naming) -> int:
+def _steps_named(selector: Selector, naming: StepNaming) -> int:
     return sum(step.naming == naming for step in selector)
 
 
@@ -29,8 +29,8 @@ SELECTOR: list[Feature[Selector]] = [
     Feature("path: steps", len),
     Feature("path: own step", lambda selector: selector[-1].naming),
     Feature("path: best step", lambda selector: min(step.naming for step in selector)),
-    Feature("path: counted steps", lambda selector: _steps_named(selector, Naming.INDEX)),
-    Feature("path: generated names", lambda selector: _steps_named(selector, Naming.GENERATED), FALLS),
+    Feature("path: counted steps", lambda selector: _steps_named(selector, StepNaming.INDEX)),
+    Feature("path: generated names", lambda selector: _steps_named(selector, StepNaming.GENERATED), FALLS),
 ]
 
 
@@ -68,19 +68,19 @@ def _texts_selected(row: SampledRow, locator: Locator) -> int:
 
 def _counts_its_way(wording: Wording) -> bool:
     picks_by_count = max(wording.matches, default=1) > 1 or wording.locator.nth not in (0, 1)
-    has_counted_step = any(step.naming == Naming.INDEX or step.joint == " + " for step in wording.selector)
+    has_counted_step = any(step.naming == StepNaming.INDEX or step.joint == " + " for step in wording.selector)
     return has_counted_step or (picks_by_count and not wording.goes_by_words)
 
 
 def _passes_a_label_by(wording: Wording) -> float:
-    is_vague = not wording.goes_by_words and wording.selector[-1].naming >= Naming.TAG
+    is_vague = not wording.goes_by_words and wording.selector[-1].naming >= StepNaming.TAG
     return 1 - wording.use.labels[None] / wording.use.count if is_vague else 0.0
 
 
 def _is_all_of_a_label(wording: Wording) -> bool:
     """Whether the rule goes by a label that it has in every row, and reads all that stands there."""
     is_labelled = len(wording.use.labels) == 1 and None not in wording.use.labels
-    is_anchored = wording.goes_by_words or wording.selector[-1].naming == Naming.MEANING
+    is_anchored = wording.goes_by_words or wording.selector[-1].naming == StepNaming.MEANING
     is_plain = all(len({(e.steps, e.name) for e in row.elements}) == 1 for row in wording.values.close)
     return is_labelled and is_anchored and is_plain and not wording.locator.before and not wording.left_behind
 

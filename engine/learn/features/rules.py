@@ -12,7 +12,7 @@ from untemplate.engine.learn.features.likeness import LIKENESS, LIKENESS_TO_KNOW
 from untemplate.engine.learn.features.names import NAMES, NEARNESS
 from untemplate.engine.learn.features.path import SELECTOR, WORDING, Wording
 from untemplate.engine.learn.features.seeds import SEED_CONTEXT, SEEDS, SeedComparison, SeedEvidence
-from untemplate.engine.learn.features.setting import SETTING, Setting
+from untemplate.engine.learn.features.setting import SETTING, ElementSetting
 from untemplate.engine.learn.features.template import LISTS, TEMPLATE, SlotUse
 from untemplate.engine.learn.features.values import FieldSample, RuleValues
 from untemplate.engine.learn.propose.candidates import Candidate, Output
@@ -74,7 +74,7 @@ def _describe_selector(selector: Selector) -> Features:
 def _describe_values(use: SlotUse, seeds: SeedEvidence) -> Features:
     values = use.values
     features = measure(TEMPLATE, use) | measure(LIKENESS, values) | averaged(_OF_ROWS, values.close)
-    features |= averaged(SETTING, [Setting(row) for row in values.close])
+    features |= averaged(SETTING, [ElementSetting(row) for row in values.close])
     features |= averaged(ECHOES, [echo for row in values.close for echo in echoes(row)])
     if values.profile.values:
         features |= measure(LIKENESS_TO_KNOWN, values)

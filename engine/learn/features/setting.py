@@ -37,7 +37,7 @@ def heading_rank(element: Element) -> int:
     return next((7 - int(tag[1]) for tag in element.steps[:3] if tag in HEADINGS), 0)
 
 
-class Setting:
+class ElementSetting:
     def __init__(self, values: RowValues) -> None:
         self.values, self.element, self.outline = values, values.element, values.outline
         element = values.element
@@ -74,16 +74,16 @@ def _unit(text: str) -> str:
     return "".join(character for character in text if character not in "0123456789., ")
 
 
-def _has_role(role: int) -> Callable[[Setting], bool]:
+def _has_role(role: int) -> Callable[[ElementSetting], bool]:
     return lambda setting: bool(setting.roles & role)
 
 
-def _is_marked(role: int) -> Callable[[Setting], bool]:
+def _is_marked(role: int) -> Callable[[ElementSetting], bool]:
     """A field that is itself named like a former or partial value wants such a mark."""
     return lambda setting: bool(setting.marks & role) != bool(roles(setting.values.field.profile.name) & role)
 
 
-def _is_superseded(setting: Setting) -> bool:
+def _is_superseded(setting: ElementSetting) -> bool:
     """A struck-out value, or one marked as former beside another in the same unit."""
     has_successor = any(LARGEST_CHANGE < ratio < 1 for ratio in setting.ratios_beside)
     is_wanted = bool(roles(setting.values.field.profile.name) & Role.FORMER)
@@ -95,18 +95,18 @@ def _has_fellow(element: Element) -> bool:
     return any(other is not element and other.name == element.name for other in siblings)
 
 
-def _share_of_element(setting: Setting) -> float:
+def _share_of_element(setting: ElementSetting) -> float:
     items = setting.values.items
     length = sum(len(item.text) for item in items if item.node.mem_id == items[0].node.mem_id)
     return min(1, length / max(1, setting.element.length)) if setting.values.read[0] != "@" else UNKNOWN
 
 
-def _share_of_parent(setting: Setting) -> float:
+def _share_of_parent(setting: ElementSetting) -> float:
     values = setting.values
     return len(values.text) / max(1, values.parent.length) if values.is_text else UNKNOWN
 
 
-def _is_set_as_label(setting: Setting) -> bool:
+def _is_set_as_label(setting: ElementSetting) -> bool:
     """Whether the text is itself what stands before the next value, with a colon or in a label's tag."""
     elements, own = setting.outline.elements, setting.element
     following = elements[own.last + 1].before if own.last + 1 < len(elements) else None
@@ -116,36 +116,36 @@ def _is_set_as_label(setting: Setting) -> bool:
     return is_marked and letters(following.text) == letters(setting.values.text)
 
 
-def _picture_width(setting: Setting) -> float:
+def _picture_width(setting: ElementSetting) -> float:
     width = setting.element.attributes.get("width") or ""
     return math.log1p(int(width[:6])) if width.isdecimal() else UNKNOWN
 
 
-def _size_of_root(setting: Setting) -> float:
+def _size_of_root(setting: ElementSetting) -> float:
     root = next(above for above in setting.element.lineage() if above.depth <= 1)
     return math.log1p(root.last - root.order) if root.scripts else UNKNOWN
 
 
-def _from_heading(setting: Setting) -> float:
+def _from_heading(setting: ElementSetting) -> float:
     return setting.element.order - setting.main_heading.order if setting.main_heading else UNKNOWN
 
 
-def _shared_with_heading(setting: Setting) -> float:
+def _shared_with_heading(setting: ElementSetting) -> float:
     shared = setting.element.meet(setting.main_heading) if setting.main_heading else None
     return shared.length / max(1, setting.outline.length) if shared else UNKNOWN
 
 
-def _order_in_row(setting: Setting) -> float:
+def _order_in_row(setting: ElementSetting) -> float:
     row = setting.values.row
     return (setting.element.order - row.range[0]) / (row.range[1] - row.range[0] + 1) if row.start else UNKNOWN
 
 
-def _strays(setting: Setting) -> float:
+def _strays(setting: ElementSetting) -> float:
     """The share of the later values that stand in another sort of place than the first."""
     return mean(element.roles != setting.element.roles for element in setting.values.elements)
 
 
-SETTING: list[Feature[Setting]] = [
+SETTING: list[Feature[ElementSetting]] = [
     Feature("setting: source", lambda setting: source_of(setting.element)),
     Feature("setting: read", lambda setting: read_number(setting.values.read)),
     Feature("setting: hidden", lambda setting: setting.element.hidden),

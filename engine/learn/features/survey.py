@@ -37,7 +37,7 @@ def distance_from_heading(slot: FilledSlot) -> float:
     return abs(element.order - heading.order) if heading and not element.scripts else element.depth * 20
 
 
-class Survey:
+class SlotSurvey:
     """The slots of some rows, with what can be said of them whatever the field."""
 
     def __init__(self, rows: Sequence[SampledRow], slots: Slots, profiles: FieldProfiles, names: NameReader) -> None:
@@ -70,7 +70,7 @@ class Survey:
 
 
 class SurveyedField(NamedTuple):
-    survey: Survey
+    survey: SlotSurvey
     profile: FieldProfile
 
     @property
@@ -82,15 +82,15 @@ class SurveyedField(NamedTuple):
         return self.survey.best[:, self.at]
 
 
-def _each_slot(test: Callable[[FilledSlot], float]) -> Callable[[Survey], list[float]]:
+def _each_slot(test: Callable[[FilledSlot], float]) -> Callable[[SlotSurvey], list[float]]:
     return lambda survey: list(map(test, survey.slots))
 
 
-def _of_shape(part: str) -> Feature[Survey]:
+def _of_shape(part: str) -> Feature[SlotSurvey]:
     return Feature(f"likeness: {part.replace('_', ' ')}", lambda survey: survey.shapes[:, Shape._fields.index(part)])
 
 
-def _share_of_title(survey: Survey) -> list[float]:
+def _share_of_title(survey: SlotSurvey) -> list[float]:
     titles = (letters(slot.outline.title) for slot in survey.slots)
     pairs = zip((letters(text[:300]) for text in survey.values), titles, strict=True)
     return [len(own) / len(title) if own and own in title else 0.0 for own, title in pairs]
@@ -100,7 +100,7 @@ def _share_of_page(slot: FilledSlot) -> float:
     return sum(len(piece.text) for piece in slot.cells[0][1]) / max(1, slot.outline.length)
 
 
-SLOT: list[Feature[Survey]] = [
+SLOT: list[Feature[SlotSurvey]] = [
     *map(_of_shape, ("log_length", "digits", "punctuation", "capitals", "spaces", "ends_sentence", "is_link")),
     Feature("template: values", lambda survey: survey.counts),
     Feature("template: fill", lambda survey: [len(slot.cells) / len(survey.rows) for slot in survey.slots], RISES),
@@ -157,29 +157,29 @@ SLOT_AS_KNOWN: list[Feature[SurveyedField]] = [
 ]
 
 
-def _best_names(survey: Survey) -> list[float]:
+def _best_names(survey: SlotSurvey) -> list[float]:
     """For each field but the core ones, how well its best named slot is named."""
     fields = survey.profiles.fields.values()
     return [float(survey.best[:, at].max()) for at, profile in enumerate(fields) if not profile.is_core]
 
 
-def _worded_alike(survey: Survey) -> float:
+def _worded_alike(survey: SlotSurvey) -> float:
     texts = (profile for profile in survey.profiles.fields.values() if profile.values and profile.field.type == "text")
     return mean(float(_familiar(SurveyedField(survey, profile)).max()) for profile in texts)
 
 
-def _known_words(survey: Survey) -> float:
+def _known_words(survey: SlotSurvey) -> float:
     """Of the words that known records have in common, the share on the pages. In another language it is near 0."""
     common = {word for profile in survey.profiles.fields.values() for word in profile.common_words}
     shown = frozenset().union(*survey.words)
     return mean(word in shown for word in common)
 
 
-SITE: list[Feature[Survey]] = [
+SITE: list[Feature[SlotSurvey]] = [
     Feature("topic: fields named", lambda survey: mean(_best_names(survey)), RISES),
     Feature("topic: least named field", lambda survey: min(_best_names(survey), default=UNKNOWN), RISES),
 ]
-SITE_AS_KNOWN: list[Feature[Survey]] = [
+SITE_AS_KNOWN: list[Feature[SlotSurvey]] = [
     Feature("topic: fields worded alike", _worded_alike),
     Feature("field: known words on the pages", _known_words),
 ]

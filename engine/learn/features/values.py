@@ -9,7 +9,7 @@ from untemplate.engine.learn.features.feature import mean
 from untemplate.engine.learn.features.name_reader import NameReader
 from untemplate.engine.learn.features.surroundings import is_shown
 from untemplate.engine.learn.propose.candidates import Output
-from untemplate.engine.learn.propose.origins import Origin
+from untemplate.engine.learn.propose.origins import ValueOrigin
 from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.seeds.profiles import FieldProfile, FieldProfiles
 from untemplate.engine.learn.seeds.shapes import Shape, shape
@@ -32,7 +32,7 @@ class FieldSample:
         profiles: FieldProfiles,
         names: NameReader,
         slots: Slots,
-        origins: Mapping[str, Sequence[Origin]],
+        origins: Mapping[str, Sequence[ValueOrigin]],
     ) -> None:
         self.rows, self.profile, self.profiles, self.names, self.slots = rows, profile, profiles, names, slots
         self.at = profiles.place_of[profile.name]

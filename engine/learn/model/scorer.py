@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from untemplate.engine.learn.features.feature import Features
-from untemplate.engine.learn.features.survey import Survey
+from untemplate.engine.learn.features.survey import SlotSurvey
 from untemplate.engine.learn.model.trees import Forest, as_table, columns_as_table
 from untemplate.engine.learn.propose.candidates import Candidate
 from untemplate.engine.learn.propose.scopes import Scope
@@ -52,7 +52,7 @@ class Scorer:
         """For each scope, the predicted F1 of its rows against the site's records."""
         return self._predict("scopes", described)
 
-    def slots(self, scope: Scope, survey: Survey, profile: FieldProfile) -> Numbers:
+    def slots(self, scope: Scope, survey: SlotSurvey, profile: FieldProfile) -> Numbers:
         """For each slot, how likely it is to hold the field."""
         forest = self.model.parts["slots"]
         return forest.predict(columns_as_table(survey.describe(profile), forest.names, len(survey.slots)))

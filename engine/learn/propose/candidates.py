@@ -7,13 +7,13 @@ from itertools import islice, product
 from typing import Any
 
 from untemplate.engine.learn.propose.cuts import LIST_SEPARATORS
-from untemplate.engine.learn.propose.origins import Origin
+from untemplate.engine.learn.propose.origins import ValueOrigin
 from untemplate.engine.learn.propose.scopes import SampledRow, headings_over
 from untemplate.engine.learn.seeds.profiles import FieldProfile
 from untemplate.engine.page.addresses import is_absolute
 from untemplate.engine.page.view import FoundText
 from untemplate.engine.template.elements import Element, Piece, within
-from untemplate.engine.template.markup import Naming
+from untemplate.engine.template.markup import StepNaming
 from untemplate.engine.template.selectors import Selector, as_css, as_path, frailty
 from untemplate.engine.template.slots import Slots, is_written_as_label
 from untemplate.engine.wrapper import reader
@@ -85,7 +85,7 @@ class Proposer:
         self._outputs: dict[object, Output] = {}
         self._wordings: dict[tuple[object, ...], Candidate] = {}
 
-    def outputs(self, origins: Iterable[Origin]) -> list[Output]:
+    def outputs(self, origins: Iterable[ValueOrigin]) -> list[Output]:
         for origin in origins:
             for element, read in _readings(origin, self.profile):
                 asked = origin.row, origin.piece, element, tuple(origin.wanted), self.profile.field.many
@@ -100,7 +100,7 @@ class Proposer:
                 candidate.output.candidates.append(candidate)
         return list(self._outputs.values())
 
-    def _selectors(self, origin: Origin, element: Element) -> list[list[Selector]]:
+    def _selectors(self, origin: ValueOrigin, element: Element) -> list[list[Selector]]:
         """Groups of selectors that find the same on the sample: of each, the least frail and the most exact."""
         namer, start = origin.row.page.namer, origin.row.start
         top = None
@@ -127,11 +127,11 @@ class Proposer:
         groups = []
         for found in dict.fromkeys([*ranked[: SELECTORS_TRIED - 2], *widest]):
             plain = sorted(alike[found], key=frailty)
-            named = [selector for selector in plain if all(step.naming <= Naming.TAG for step in selector)]
+            named = [selector for selector in plain if all(step.naming <= StepNaming.TAG for step in selector)]
             groups.append(list(dict.fromkeys([plain[0], *sorted(named, key=lambda steps: -min(len(steps), 4))[:1]])))
         return groups
 
-    def _propose(self, origin: Origin, element: Element, read: str, selectors: Sequence[Selector]) -> None:
+    def _propose(self, origin: ValueOrigin, element: Element, read: str, selectors: Sequence[Selector]) -> None:
         row, piece, scripts, many = origin.row, origin.piece, element.scripts, self.profile.field.many
         for selector in selectors:
             for page in self.pages:
@@ -162,14 +162,14 @@ class Proposer:
                         items = self._shared.items[reading, nth] = [each.read(locators[0]) for each in self.rows]
                     self._add(items, locators, selectors, (tuple(hold), way, base, min(nth, 2), is_alone))
 
-    def _holds(self, origin: Origin, element: Element, selector: Selector) -> Iterator[dict[str, Any]]:
+    def _holds(self, origin: ValueOrigin, element: Element, selector: Selector) -> Iterator[dict[str, Any]]:
         """What tells the value from others that the selector finds."""
         row, piece = origin.row, origin.piece
-        outline, is_counted = row.page.outline, any(step.naming == Naming.INDEX for step in selector)
+        outline, is_counted = row.page.outline, any(step.naming == StepNaming.INDEX for step in selector)
         cell = row.page.view.cell(piece.node) if not element.scripts else None
         if cell and not is_counted and (cell.headers[0][0] != "#" or len(cell.rows) > 1):
             yield {"column": cell.headers[0]}
-        if cell and cell.headers[0][0] != "#" and row.start and not row.pair and selector[-1].naming > Naming.CLASS:
+        if cell and cell.headers[0][0] != "#" and row.start and not row.pair and selector[-1].naming > StepNaming.CLASS:
             return  # with no seed to check it, counting cells is never better than their header
         if not row.holds(piece):
             yield {"shared": True}
@@ -181,7 +181,7 @@ class Proposer:
             return
         before = outline.before(element.node if piece.read != "own" else piece.node)
         found = within(row.page.selection.select(selector, None), *row.range)
-        is_vague = len(found) > 1 or selector[-1].naming > Naming.CLASS
+        is_vague = len(found) > 1 or selector[-1].naming > StepNaming.CLASS
         if is_written_as_label(before) or (is_vague and self.slots.label(outline, before)):
             yield {"label": outline.label(element.node if piece.read != "own" else piece.node)}
         for heading in headings_over(element) if row.start is None and len(found) > 1 else ():
@@ -229,10 +229,10 @@ def _place(selector: Selector, scripts: str | None) -> dict[str, str]:
 
 def _frailty(candidate: Candidate) -> int:
     is_counted = candidate.locator.nth not in (0, 1)
-    return frailty(candidate.selector) + 4 * Naming.INDEX * is_counted
+    return frailty(candidate.selector) + 4 * StepNaming.INDEX * is_counted
 
 
-def _readings(origin: Origin, profile: FieldProfile) -> Iterator[tuple[Element, str]]:
+def _readings(origin: ValueOrigin, profile: FieldProfile) -> Iterator[tuple[Element, str]]:
     """The piece's element, and those around it that may hold the whole value where it holds only a part."""
     element, read = origin.piece.element, origin.piece.read
     yield element, read
@@ -249,7 +249,7 @@ def _readings(origin: Origin, profile: FieldProfile) -> Iterator[tuple[Element, 
             yield item, "text"
 
 
-def _bases(origin: Origin, profile: FieldProfile) -> list[str | None]:
+def _bases(origin: ValueOrigin, profile: FieldProfile) -> list[str | None]:
     """A relative link is made whole, unless the seeds are relative too."""
     if profile.field.type != "url" or (origin.piece.read[0] != "@" and not origin.piece.element.scripts):
         return [None]

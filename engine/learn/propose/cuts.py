@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from untemplate.engine.learn.seeds.profiles import FieldProfile
 from untemplate.engine.learn.seeds.similarity import letters
-from untemplate.engine.learn.seeds.spans import FOUND_BY_LOOK, Span
+from untemplate.engine.learn.seeds.spans import FOUND_BY_LOOK, MatchedSpan
 from untemplate.engine.page.text import has_word
 from untemplate.engine.template.slots import inline_label
 from untemplate.engine.values.folding import HAN, has_han
@@ -50,7 +50,7 @@ class Cut(NamedTuple):
         return [part for part in parts if part]
 
 
-def cuts(text: str, span: Span, many: bool) -> Iterator[Cut]:
+def cuts(text: str, span: MatchedSpan, many: bool) -> Iterator[Cut]:
     """The cuts that yield this span of this text."""
     wanted = letters(inside := text[span.start : span.end])
     head, tail = text[: span.start], text[span.end :]

@@ -21,7 +21,7 @@ from untemplate.schemas.wrapper import Mark
 SLOTS_TRIED, CUTS_TRIED, FEW_EXAMPLES = 4, 3, 3
 
 
-class Origin(NamedTuple):
+class ValueOrigin(NamedTuple):
     """A piece that may hold the field's value in one row."""
 
     row: SampledRow
@@ -30,7 +30,7 @@ class Origin(NamedTuple):
     wanted: Sequence[Element] = ()  # where the field's other values are, if they are known
 
 
-def matched_origins(examples: Sequence[SampledRow], profile: FieldProfile, slots: Slots) -> list[Origin]:
+def matched_origins(examples: Sequence[SampledRow], profile: FieldProfile, slots: Slots) -> list[ValueOrigin]:
     """The slots in which the examples' values stand most often."""
     support: dict[Slot, float] = defaultdict(float)
     found: dict[Slot, list[tuple[SampledRow, list[Hit]]]] = defaultdict(list)
@@ -52,7 +52,7 @@ def matched_origins(examples: Sequence[SampledRow], profile: FieldProfile, slots
         for row, hits in (cells[at] for at in sorted({0, len(cells) // 2})):
             close = [hit for hit in row.hits(profile.name) if hit.score >= EXACT] if profile.field.many else []
             first = min(hits, key=lambda hit: (-round(hit.score, 1), hit.piece.order))
-            origins.append(Origin(row, first.piece, ways, [hit.piece.element for hit in close]))
+            origins.append(ValueOrigin(row, first.piece, ways, [hit.piece.element for hit in close]))
     return origins
 
 
@@ -106,8 +106,8 @@ def _best_cuts(cells: Sequence[tuple[SampledRow, list[Hit]]], profile: FieldProf
     return list(dict.fromkeys([Cut(), *islice(kinds.values(), CUTS_TRIED), *labelled]))
 
 
-def likely_origins(shortlist: Iterable[FilledSlot], profile: FieldProfile) -> list[Origin]:
-    return [Origin(slot.row, slot.first, _likely_cuts(slot, profile)) for slot in shortlist]
+def likely_origins(shortlist: Iterable[FilledSlot], profile: FieldProfile) -> list[ValueOrigin]:
+    return [ValueOrigin(slot.row, slot.first, _likely_cuts(slot, profile)) for slot in shortlist]
 
 
 def _likely_cuts(slot: FilledSlot, profile: FieldProfile) -> list[Cut]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.template.elements import Element, Piece
-from untemplate.engine.template.markup import Naming, naming
+from untemplate.engine.template.markup import StepNaming, naming
 from untemplate.engine.template.naming import tag_step
 from untemplate.engine.template.roles import Role
 from untemplate.engine.template.selectors import Selector, SelectorStep
@@ -26,7 +26,7 @@ class KnownRow(NamedTuple):
 
 def row_selectors(row: KnownRow) -> list[Selector]:
     namer, start = row.page.namer, row.start
-    steps = [step for step in namer.own_steps(start) if step.naming != Naming.INDEX]
+    steps = [step for step in namer.own_steps(start) if step.naming != StepNaming.INDEX]
     contexts = list(islice(dict.fromkeys(namer.contexts(start)), CONTEXTS_TRIED))
     if not start.scripts:
         steps += dict.fromkeys([*_narrower(row), *_wider(row)])
@@ -47,9 +47,9 @@ def _narrower(row: KnownRow) -> Iterator[SelectorStep]:
     own, tag = namer.best_step(start).css, tag_step(start).css
     fellows = [other for other in _siblings(start) if other.tag == start.tag]
     if start.attributes.get("class"):
-        yield SelectorStep(f"{tag}[class]", Naming.LOOKS)
+        yield SelectorStep(f"{tag}[class]", StepNaming.LOOKS)
     if fellows[0] is not start:
-        yield SelectorStep(f"{own}:not(:first-child)", Naming.INDEX)
+        yield SelectorStep(f"{own}:not(:first-child)", StepNaming.INDEX)
     for piece in [piece for piece in row.pieces if start.holds(piece.element) and piece.element is not start][:3]:
         marker = namer.best_step(piece.element)
         chain = " > ".join(
@@ -57,39 +57,39 @@ def _narrower(row: KnownRow) -> Iterator[SelectorStep]:
             for above in reversed(list(piece.element.lineage())[: piece.element.depth - start.depth])
         )
         yield SelectorStep(
-            f"{own}:has({marker.css})" if marker.naming < Naming.TAG else f"{own}:has(> {chain})", Naming.LOOKS
+            f"{own}:has({marker.css})" if marker.naming < StepNaming.TAG else f"{own}:has(> {chain})", StepNaming.LOOKS
         )
         if piece.element.parent is start and len(start.children) == 1:
-            yield SelectorStep(f"{own}:has(> {marker.css}:only-child)", Naming.LOOKS)
+            yield SelectorStep(f"{own}:has(> {marker.css}:only-child)", StepNaming.LOOKS)
     if len(start.children) > 1 and any(len(other.children) < 2 for other in fellows):
-        yield SelectorStep(f"{own}:has(> :nth-child(2))", Naming.LOOKS)
+        yield SelectorStep(f"{own}:has(> :nth-child(2))", StepNaming.LOOKS)
     inner = _inner_names(row.page, start)
     extra = (name for other in fellows for name in other.classes if name not in start.classes)
-    for name in list(dict.fromkeys(name for name in extra if naming(name) == Naming.CLASS))[:3]:
-        yield SelectorStep(f"{own}:not(.{name})", Naming.LOOKS)
+    for name in list(dict.fromkeys(name for name in extra if naming(name) == StepNaming.CLASS))[:3]:
+        yield SelectorStep(f"{own}:not(.{name})", StepNaming.LOOKS)
     elements = (e for other in fellows for e in row.page.outline.elements[other.order + 1 : other.last + 1])
     for name in list(dict.fromkeys(e.name for e in elements if e.own_roles & Role.OTHERS and e.name not in inner))[:2]:
         if name:
-            yield SelectorStep(f"{own}:not(:has(.{name}))", Naming.LOOKS)
+            yield SelectorStep(f"{own}:not(:has(.{name}))", StepNaming.LOOKS)
     if row.last is not None:
         first, last = (_siblings(start).index(element) + 1 for element in (start, row.last))
         for period in range(max(2, last - first + 1), LONGEST_PERIOD + 1):
-            yield SelectorStep(f"{tag}:nth-child({period}n+{first % period})", Naming.INDEX)
+            yield SelectorStep(f"{tag}:nth-child({period}n+{first % period})", StepNaming.INDEX)
         if last > first:
-            yield SelectorStep(f"{own}:has(+ {namer.best_step(_siblings(start)[first]).css})", Naming.LOOKS)
+            yield SelectorStep(f"{own}:has(+ {namer.best_step(_siblings(start)[first]).css})", StepNaming.LOOKS)
 
 
 def _wider(row: KnownRow) -> Iterator[SelectorStep]:
     """Steps that take in rows with markup of their own, such as a thread's opening post."""
     namer, start = row.page.namer, row.start
     if start.name:
-        yield SelectorStep(f".{start.name}", Naming.CLASS)
+        yield SelectorStep(f".{start.name}", StepNaming.CLASS)
     own = namer.best_step(start)
-    if own.naming == Naming.TAG and start.parent:  # without its box, a bare tag would take in half of the page
+    if own.naming == StepNaming.TAG and start.parent:  # without its box, a bare tag would take in half of the page
         own = own._replace(css=f"{namer.best_step(start.parent).css} > {own.css}")
     steps = (namer.best_step(other) for other in lookalikes(row.page, start))
     for step in list(dict.fromkeys(step for step in steps if step != namer.best_step(start)))[:2]:
-        yield SelectorStep(f":is({own.css}, {step.css})", Naming.LOOKS)
+        yield SelectorStep(f":is({own.css}, {step.css})", StepNaming.LOOKS)
 
 
 def lookalikes(page: StudiedPage, start: Element) -> list[Element]:
@@ -99,7 +99,7 @@ def lookalikes(page: StudiedPage, start: Element) -> list[Element]:
         return []
     marker = next(element for element in page.outline.elements[start.order + 1 : start.last + 1] if element.name)
     found = []
-    for twin in page.selection.select((SelectorStep(f".{marker.name}", Naming.CLASS),), None)[:MOST_LOOKALIKES]:
+    for twin in page.selection.select((SelectorStep(f".{marker.name}", StepNaming.CLASS),), None)[:MOST_LOOKALIKES]:
         for block in islice(twin.lineage(), 1, marker.depth - start.depth + 2):
             if block.holds(start) or (block.parent is start.parent and block.name == start.name):
                 break

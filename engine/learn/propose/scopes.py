@@ -13,7 +13,7 @@ from untemplate.engine.learn.seeds.similarity import EXACT
 from untemplate.engine.learn.seeds.studied import Hit, StudiedPage
 from untemplate.engine.page.view import FoundText
 from untemplate.engine.template.elements import HEADINGS, Element, Piece, within
-from untemplate.engine.template.markup import Naming
+from untemplate.engine.template.markup import StepNaming
 from untemplate.engine.template.repeats import find_repeats
 from untemplate.engine.template.selectors import Selector, as_css, as_path, frailty
 from untemplate.engine.template.slots import Slots
@@ -323,7 +323,7 @@ def _headings(row: KnownRow, selector: Selector, pages: Sequence[StudiedPage]) -
             step = row.page.namer.best_step(own)
             if find is header_over:
                 found.append(Heading(css="tr:has(> th + th)", text=own.text))
-            elif step.naming <= Naming.CLASS:
+            elif step.naming <= StepNaming.CLASS:
                 found.append(Heading(css=step.css, text=own.text))
     return found
 

@@ -86,7 +86,7 @@ def _page_text(tree: LexborHTMLParser) -> str:
     return "\n".join([*pieces, tree.root.text(separator="\n") if tree.root else ""])
 
 
-class Sighting(NamedTuple):
+class SeedSighting(NamedTuple):
     score: float
     seed: int
     worth: float  # towards ending the search
@@ -95,7 +95,7 @@ class Sighting(NamedTuple):
 @dataclass(eq=False)
 class Scanned:
     page: Page
-    sightings: list[Sighting]
+    sightings: list[SeedSighting]
     order: int
     signature: str = ""
 
@@ -145,7 +145,7 @@ class SeedIndex:
         np.maximum.at(best, self._seed[rows], cover[rows])
         return best
 
-    def sightings(self, tree: LexborHTMLParser) -> list[Sighting]:
+    def sightings(self, tree: LexborHTMLParser) -> list[SeedSighting]:
         if not self._columns:
             return []
         headed = self._best_core(self._cover(headline(tree)))
@@ -153,16 +153,16 @@ class SeedIndex:
         evidence = np.bincount(self._seed, self._rarity * cover**2, self.size)
         scores = (evidence * (1 + headed**2)).round(6) * (self._best_core(cover) >= CORE_COVER)
         possible = np.flatnonzero(scores > RIVAL_SHARE * scores.max())
-        found: list[Sighting] = []
+        found: list[SeedSighting] = []
         for seed in possible[np.argsort(-scores[possible], kind="stable")[:SEEDS_A_PAGE]]:
             share = evidence[seed] / self._attainable[seed]
             subject = not found and headed[seed] >= HEADLINE_COVER and share >= WHOLE_COVER / 2
             worth = 1.0 if subject else UNHEADED_WORTH if share >= WHOLE_COVER else 0.0
-            found.append(Sighting(float(scores[seed]), int(seed), worth))
+            found.append(SeedSighting(float(scores[seed]), int(seed), worth))
         return found
 
 
-def _look(index: SeedIndex, numbered: tuple[int, Page]) -> tuple[str, list[Sighting]] | None:
+def _look(index: SeedIndex, numbered: tuple[int, Page]) -> tuple[str, list[SeedSighting]] | None:
     number, page = numbered
     try:
         tree = parse(page.body, page.content_type)
@@ -171,7 +171,9 @@ def _look(index: SeedIndex, numbered: tuple[int, Page]) -> tuple[str, list[Sight
     return signature(tree) if number < FIRST_PAGES else "", index.sightings(tree)
 
 
-def _looks(pages: Iterable[Page], index: SeedIndex, spread: ParallelMap) -> Iterator[tuple[Page, str, list[Sighting]]]:
+def _looks(
+    pages: Iterable[Page], index: SeedIndex, spread: ParallelMap
+) -> Iterator[tuple[Page, str, list[SeedSighting]]]:
     """Each page that can be read, with its sightings and, for the first ones, its signature."""
     ours, theirs = tee(pages)
     for page, look in zip(ours, spread(partial(_look, index), enumerate(theirs)), strict=True):
@@ -185,7 +187,7 @@ def scan(
     """A fair sample of the pages and those most likely to hold seeds, best first; and how many were read."""
     reviewed = defaultdict(list)
     for number, seed in enumerate(seeds):
-        reviewed[seed.page].append(Sighting(np.inf, number, 0.0))
+        reviewed[seed.page].append(SeedSighting(np.inf, number, 0.0))
     kept: list[Scanned] = []
     worth: dict[int, float] = {}
     read = 0

@@ -20,7 +20,7 @@ _ATOM = re.compile(rf"[{HAN}]|\d+|[^\W\d_{HAN}]+")
 _SEGMENT = re.compile(r"(?:[^ ,，;；|·•:：]++| (?![-–—/] ))++")
 
 
-class Span(NamedTuple):
+class MatchedSpan(NamedTuple):
     score: float
     start: int
     end: int
@@ -42,12 +42,12 @@ def _segments(text: str) -> list[tuple[str, int, int]]:
     return [(tidy(found[0]), *found.span()) for found in _SEGMENT.finditer(text) if found[0] != text]
 
 
-def spans(text: str, value: str, similarity: Similarity) -> Iterator[Span]:
+def spans(text: str, value: str, similarity: Similarity) -> Iterator[MatchedSpan]:
     """The parts of a text that spell the value."""
     if similarity.field.type in FOUND_BY_LOOK:
         for start, end in typed_spans(text, similarity.field.type):
             if (score := similarity.weak(text[start:end], value)) >= MERELY_CLOSE / 2:
-                yield Span(score, start, end)
+                yield MatchedSpan(score, start, end)
         # Seeds that give only the year are no reason to cut it out of a date.
         if similarity.numeric or (similarity.field.type == "date" and value.isdigit()):
             return
@@ -59,8 +59,8 @@ def spans(text: str, value: str, similarity: Similarity) -> Iterator[Span]:
                 start, end = starts[found.start()], ends[found.end()]
                 # Take the value's own outer punctuation along, such as a closing bracket.
                 at = text.find(value, max(0, start - 3), end + 3)
-                yield Span(score, at, at + len(value)) if at >= 0 else Span(score, start, end)
+                yield MatchedSpan(score, at, at + len(value)) if at >= 0 else MatchedSpan(score, start, end)
     elif similarity.field.type == "text":
         for segment, start, end in _segments(text):
             if (score := similarity.weak(segment, value)) >= LOOSE_SEGMENT:
-                yield Span(score, start, end)
+                yield MatchedSpan(score, start, end)

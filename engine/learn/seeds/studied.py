@@ -22,7 +22,7 @@ from untemplate.engine.learn.seeds.similarity import (
     number_of,
     typed_spans,
 )
-from untemplate.engine.learn.seeds.spans import FOUND_BY_LOOK, Span, spans
+from untemplate.engine.learn.seeds.spans import FOUND_BY_LOOK, MatchedSpan, spans
 from untemplate.engine.page.document import parse
 from untemplate.engine.page.view import PageView
 from untemplate.engine.template.elements import Piece
@@ -55,7 +55,7 @@ _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)").search
 class Hit(NamedTuple):
     piece: Piece
     score: float
-    span: Span | None = None  # None when the whole piece is the value
+    span: MatchedSpan | None = None  # None when the whole piece is the value
 
 
 class StudiedPage:
@@ -140,7 +140,7 @@ class StudiedPage:
         """Where the value stands, alone, within a text or in other words; the closest first."""
         if (found := self._hits.get((similarity, value))) is None:
             found = []
-            best_parts: dict[str, Span | None] = {value: None}  # a page repeats its texts
+            best_parts: dict[str, MatchedSpan | None] = {value: None}  # a page repeats its texts
             for piece in dict.fromkeys(self._promising(similarity, value)):
                 whole, part = similarity.weak(piece.text, value), None
                 if piece.is_one_text:

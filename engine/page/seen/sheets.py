@@ -50,7 +50,7 @@ _PSEUDO_CLASS = re.compile(r"(?<!\\):(?!not|is|where)")
 _SELECTOR = re.compile(r"(?:[^,(]++|\((?:[^()]++|\([^()]*+\))*+\))++")
 
 
-class Declaration(NamedTuple):
+class StyleDeclaration(NamedTuple):
     name: str
     takes_effect: bool
     is_important: bool
@@ -67,17 +67,17 @@ class StyleRule(NamedTuple):
     needs: frozenset[str]  # names that a match or its ancestors must have
     specificity: tuple[int, int, int]
     order: int
-    declarations: tuple[Declaration, ...]
+    declarations: tuple[StyleDeclaration, ...]
 
 
 @lru_cache(maxsize=1 << 12)
-def declarations(block: str) -> tuple[Declaration, ...]:
+def declarations(block: str) -> tuple[StyleDeclaration, ...]:
     block = block.lower()
     harmless: list[str] = [] if "overflow" in block else list(_SIZES)  # text spills out of a box of no size
     if "animation" in block or "transition" in block:
         harmless += ["opacity", *_SIZES]
     return tuple(
-        Declaration(name, name not in harmless and bool(_TAKES_EFFECT[name](value)), "!" in value)
+        StyleDeclaration(name, name not in harmless and bool(_TAKES_EFFECT[name](value)), "!" in value)
         for name, value in _DECLARATION.findall(block)
     )
 
@@ -122,7 +122,7 @@ def _blocks(css: str) -> Iterator[tuple[str, str, bool]]:
             yield opened[-1], block, None not in groups
 
 
-def _rules(selectors: str, found: tuple[Declaration, ...], order: int) -> Iterator[tuple[str, StyleRule]]:
+def _rules(selectors: str, found: tuple[StyleDeclaration, ...], order: int) -> Iterator[tuple[str, StyleRule]]:
     """Each selector's rule, with a name that the elements it matches have. That is "*" if there is none."""
     for selector in map(str.strip, _SELECTOR.findall(selectors.rpartition(";")[2])):
         if not 0 < len(selector) <= LONGEST_SELECTOR or selector[0] == "@" or _PSEUDO_ELEMENT(selector):

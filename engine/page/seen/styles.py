@@ -7,7 +7,15 @@ from functools import cached_property, lru_cache
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from untemplate.engine.page.assembly import SHADOW_HOST, was_assembled
-from untemplate.engine.page.seen.sheets import Compound, Declaration, Sheet, StyleRule, declarations, holds, sheet_of
+from untemplate.engine.page.seen.sheets import (
+    Compound,
+    Sheet,
+    StyleDeclaration,
+    StyleRule,
+    declarations,
+    holds,
+    sheet_of,
+)
 from untemplate.engine.page.tree import lineage
 
 # Characters of a page's CSS that are read.
@@ -44,7 +52,7 @@ def _names_of(node: LexborNode, attributes: dict[str, str | None]) -> tuple[str,
     return (*names, f"#{attributes['id']}") if "id" in attributes else names
 
 
-def _in_effect(weakest_first: Iterable[Declaration]) -> frozenset[str]:
+def _in_effect(weakest_first: Iterable[StyleDeclaration]) -> frozenset[str]:
     winners = {declared.name: declared.takes_effect for declared in weakest_first}
     return frozenset(name for name, takes_effect in winners.items() if takes_effect)
 
@@ -109,7 +117,7 @@ class Styles:
             return _in_effect(inline) if inline else _NO_EFFECTS
         named, names = self._taking_effect, _names_of(node, attributes)
         scope = _scope_of(node) if self._has_shadows else 0
-        ranked: list[tuple[tuple[object, ...], Declaration]] = []
+        ranked: list[tuple[tuple[object, ...], StyleDeclaration]] = []
         for name in names:
             for own_scope, number, sheet in named.get(name, ()):
                 if own_scope == scope:
@@ -127,7 +135,7 @@ class Styles:
             self._undoing[scope, name] = [(at, rule) for at, sheet in enumerate(sheets) for rule in sheet.undoing(name)]
         return self._undoing[scope, name]
 
-    def _ranked(self, node: LexborNode, rules: list[Placed]) -> Iterator[tuple[tuple[object, ...], Declaration]]:
+    def _ranked(self, node: LexborNode, rules: list[Placed]) -> Iterator[tuple[tuple[object, ...], StyleDeclaration]]:
         self._tries += len(rules)
         for sheet_number, rule in rules:
             if rule.needs <= self._around(node) and self._selects(rule, node):

@@ -11,7 +11,7 @@ from untemplate.engine.values.amounts import currencies, labels
 from untemplate.engine.values.amounts.number_columns import amount_notation
 from untemplate.engine.values.amounts.numbers import Number, is_debit, is_range, sign_start, unsigned_numbers
 from untemplate.engine.values.folding import fold
-from untemplate.engine.values.notation import ALONE, Notation, Setting, Spans, plain
+from untemplate.engine.values.notation import ALONE, ColumnSetting, Notation, Spans, plain
 
 LONGEST_LABEL = 30
 
@@ -208,7 +208,7 @@ def currency_of(text: str, notation: Notation = ALONE) -> str | None:
     return money.currency or ("CNY" if notation.is_yuan and money.symbol == "¥" else None)
 
 
-def money_notation(texts: Sequence[str], setting: Setting) -> tuple[Notation, list[str]]:
+def money_notation(texts: Sequence[str], setting: ColumnSetting) -> tuple[Notation, list[str]]:
     # A column has few shapes, such as $0.00 and $00.00, and one value of each shows its currencies.
     shapes = {text: _DIGIT.sub("0", text) for text in texts}
     samples = {shape: text for text, shape in shapes.items()}

@@ -20,13 +20,13 @@ from untemplate.engine.values.amounts.numbers import (
     size_words,
 )
 from untemplate.engine.values.folding import fold
-from untemplate.engine.values.notation import Notation, Setting, plain, proven
+from untemplate.engine.values.notation import ColumnSetting, Notation, plain, proven
 
 _COUNT_GOES_ON = re.compile(r"[+人次条个元]").match
 
 
 def amount_notation(
-    texts: Sequence[str], setting: Setting, usual_mark: str | None = None, has_cents: bool = False
+    texts: Sequence[str], setting: ColumnSetting, usual_mark: str | None = None, has_cents: bool = False
 ) -> tuple[Notation, list[str]]:
     """How a column writes its numbers, and what stays in doubt.
 
@@ -52,13 +52,17 @@ def amount_notation(
     return notation, doubts
 
 
-def integer_notation(texts: Sequence[str], setting: Setting) -> tuple[Notation, list[str]]:
+def integer_notation(texts: Sequence[str], setting: ColumnSetting) -> tuple[Notation, list[str]]:
     """Whole numbers leave no doubt about the decimal mark."""
     return amount_notation(texts, setting)[0], []
 
 
 def _decimal_mark(
-    texts: Sequence[str], numerals: Sequence[re.Match[str]], setting: Setting, usual_mark: str | None, has_cents: bool
+    texts: Sequence[str],
+    numerals: Sequence[re.Match[str]],
+    setting: ColumnSetting,
+    usual_mark: str | None,
+    has_cents: bool,
 ) -> tuple[str | None, list[str]]:
     spelt = [digits for found in numerals if (digits := found["digits"]) and not digits.isdigit()]
     evidence = Counter(marks[0] for digits in spelt if len(marks := possible_marks(digits)) == 1)
@@ -103,7 +107,7 @@ def _letters_are_sizes(numerals: Sequence[re.Match[str]], locale: str | None) ->
     return False if follows_thousands else None
 
 
-def _w_is_wan(numerals: Sequence[re.Match[str]], has_bare: bool, setting: Setting) -> bool:
+def _w_is_wan(numerals: Sequence[re.Match[str]], has_bare: bool, setting: ColumnSetting) -> bool:
     """It is watts beside kW. It is 万 beside 万, and on a Chinese site beside bare numbers."""
     words = [after for found in numerals if (after := WORD_AFTER(found.string, found.end()))]
     spelt = {after[1] for after in words}

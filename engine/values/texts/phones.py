@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from untemplate.engine.values.notation import ALONE, Notation, Setting, Spans, plain
+from untemplate.engine.values.notation import ALONE, ColumnSetting, Notation, Spans, plain
 
 EXTENSION_MARK = "x"
 # Hardly any national number is longer, so more digits start with a country code even if the plus is missing.
@@ -69,7 +69,7 @@ def phone_key(text: str, notation: Notation = ALONE) -> str:
     return read_phone(text, notation).key
 
 
-def phone_notation(_: Sequence[str], setting: Setting) -> tuple[Notation, list[str]]:
+def phone_notation(_: Sequence[str], setting: ColumnSetting) -> tuple[Notation, list[str]]:
     return Notation(locale=setting.locale), []
 
 

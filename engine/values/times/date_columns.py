@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from untemplate.engine.values import locales
-from untemplate.engine.values.notation import ALONE, DateOrder, Notation, Setting, plain, proven
+from untemplate.engine.values.notation import ALONE, ColumnSetting, DateOrder, Notation, plain, proven
 from untemplate.engine.values.times.date_formats import formatted_date
 from untemplate.engine.values.times.dates import ISO_DAY, NUMERIC, find_dates, numeric_readings, read_date
 from untemplate.engine.values.times.months import language_of_months
@@ -20,7 +20,7 @@ _HAS_MINGUO_YEAR = re.compile(r"1[01]\d[-/.年]").match
 _DIGITS = re.compile(r"\d+")
 
 
-def date_notation(texts: Sequence[str], setting: Setting) -> tuple[Notation, list[str]]:
+def date_notation(texts: Sequence[str], setting: ColumnSetting) -> tuple[Notation, list[str]]:
     """How a column writes its dates, and what stays in doubt."""
     is_persian = any(map(_HAS_PERSIAN_YEAR, texts))
     notation = Notation(setting.locale or ("fa" if is_persian else None), date_format=setting.date_format)
@@ -36,7 +36,7 @@ def date_notation(texts: Sequence[str], setting: Setting) -> tuple[Notation, lis
     return notation, doubts + century_doubts
 
 
-def datetime_notation(texts: Sequence[str], setting: Setting) -> tuple[Notation, list[str]]:
+def datetime_notation(texts: Sequence[str], setting: ColumnSetting) -> tuple[Notation, list[str]]:
     notation, doubts = date_notation(texts, setting)
     mend = "so those times are left out. Set the site's locale, such as en-US, en-IN or zh-CN."
     zones = doubtful_zones(_one_of_each_shape(texts), setting.locale)
@@ -66,7 +66,7 @@ def _with_century(texts: Sequence[str], notation: Notation) -> tuple[Notation, l
     return notation, [f"{example} does not give its century, and is read as {read_date(example, notation)}."]
 
 
-def _date_order(numeric: Sequence[re.Match[str]], setting: Setting) -> tuple[DateOrder, list[str]]:
+def _date_order(numeric: Sequence[re.Match[str]], setting: ColumnSetting) -> tuple[DateOrder, list[str]]:
     readings = [(found, dates) for found in numeric if (dates := numeric_readings(found, ALONE))]
     usual = locales.date_order(setting.locale)
     if setting.date_format and (first_part := re.search("%([dmYy])", setting.date_format)):

@@ -17,7 +17,7 @@ from untemplate.engine.values.amounts.numbers import (
     unsigned_numbers,
 )
 from untemplate.engine.values.folding import HAN, LETTER, fold
-from untemplate.engine.values.notation import ALONE, Notation, Setting, Spans, plain
+from untemplate.engine.values.notation import ALONE, ColumnSetting, Notation, Spans, plain
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 SECONDS = dict(zip(locales.TIME_UNITS, (365 * DAY, 30 * DAY, 7 * DAY, DAY, HOUR, MINUTE, 1), strict=True))
@@ -174,7 +174,7 @@ def duration_spans(text: str) -> Spans:
     return ((length.start, length.end) for length in _lengths(plain(text), ALONE))
 
 
-def duration_notation(texts: Sequence[str], setting: Setting) -> tuple[Notation, list[str]]:
+def duration_notation(texts: Sequence[str], setting: ColumnSetting) -> tuple[Notation, list[str]]:
     notation, doubts = amount_notation(texts, setting)
     clocks = [found for text in texts if (found := _CLOCK.fullmatch(plain(text).strip()))]
     # Hours and minutes are mostly round, as in 1:30 and 0:45. Minutes and seconds are not.

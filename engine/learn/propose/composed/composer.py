@@ -13,10 +13,10 @@ from untemplate.engine.learn.propose.candidates import Output, Proposer
 from untemplate.engine.learn.propose.composed.dates import date_recipes, format_recipes
 from untemplate.engine.learn.propose.composed.markup import markup_recipes
 from untemplate.engine.learn.propose.composed.numbers import cents_recipes, scale_recipes, split_price
-from untemplate.engine.learn.propose.composed.recipe import Example, Recipe
+from untemplate.engine.learn.propose.composed.recipe import Recipe, SeedExample
 from untemplate.engine.learn.propose.composed.texts import text_recipes
 from untemplate.engine.learn.propose.cuts import Cut
-from untemplate.engine.learn.propose.origins import Origin
+from untemplate.engine.learn.propose.origins import ValueOrigin
 from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.seeds.profiles import FieldProfile
 from untemplate.engine.learn.seeds.similarity import EXACT, NUMERIC
@@ -88,7 +88,7 @@ def _called_for_by_seeds(composer: "_Composer", rivals: Sequence[Output]) -> lis
 
 
 def _recipes(
-    example: Example, examples: Sequence[Example], rows: Sequence[SampledRow], profile: FieldProfile
+    example: SeedExample, examples: Sequence[SeedExample], rows: Sequence[SampledRow], profile: FieldProfile
 ) -> Iterator[Recipe]:
     kind = profile.field.type
     if kind in NUMERIC:
@@ -108,17 +108,17 @@ class _Composer:
     def __init__(self, rows: Sequence[SampledRow], profile: FieldProfile, slots: Slots) -> None:
         self.rows, self.profile, self.slots = rows, profile, slots
         self.examples = [
-            Example(at, row, values[0])
+            SeedExample(at, row, values[0])
             for at, row in enumerate(rows)
             if row.pair and (values := row.pair.seed.values.get(profile.name))
         ]
 
-    def explained(self, output: Output) -> list[Example]:
+    def explained(self, output: Output) -> list[SeedExample]:
         """The examples whose very value a rule gives."""
         is_same, items = self.profile.similarity.is_same, output.items
         return [own for own in self.examples if items[own.at] and is_same(items[own.at][0].text, own.value)]
 
-    def given_alone(self, output: Output) -> list[Example]:
+    def given_alone(self, output: Output) -> list[SeedExample]:
         """Without those whose date it gives amid other words, as the text of a whole row does."""
         explained, weak = self.explained(output), self.profile.similarity.weak
         if self.profile.field.type not in ("date", "datetime"):
@@ -131,9 +131,9 @@ class _Composer:
             if (part := self._locator_of(row, piece)) is None:
                 return []
             keys[name] = (*keys.get(name, ()), part) if name == "append" else part
-        return self._read(Origin(row, recipe.piece, [recipe.cut]), keys)
+        return self._read(ValueOrigin(row, recipe.piece, [recipe.cut]), keys)
 
-    def _read(self, origin: Origin, keys: dict[str, Any]) -> list[Output]:
+    def _read(self, origin: ValueOrigin, keys: dict[str, Any]) -> list[Output]:
         # A part need not look like the whole: a month has no digit.
         profile = copy.copy(self.profile)
         profile.has_digits = profile.has_digits and any(map(str.isdigit, origin.piece.text))
@@ -152,7 +152,7 @@ class _Composer:
 
         ranked = [
             (rank(output, candidate.locator), frailty(candidate.selector), candidate.locator)
-            for output in self._read(Origin(row, piece, [Cut()]), {})
+            for output in self._read(ValueOrigin(row, piece, [Cut()]), {})
             if output.items[at] and output.items[at][0].text == piece.text
             for candidate in output.candidates
         ]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import chain, islice
 
-from untemplate.engine.learn.propose.composed.recipe import Example, Recipe, is_single_text
+from untemplate.engine.learn.propose.composed.recipe import Recipe, SeedExample, is_single_text
 from untemplate.engine.learn.propose.cuts import Cut
 from untemplate.engine.learn.propose.facts import fact_cuts
 from untemplate.engine.learn.propose.scopes import SampledRow
@@ -32,7 +32,7 @@ _IS_COPYRIGHT = re.compile(r"©|\(c\)|copyright|版权", re.IGNORECASE).search
 Parts = list[tuple[str, Piece]]
 
 
-def date_recipes(example: Example, kind: FieldType) -> Iterator[Recipe]:
+def date_recipes(example: SeedExample, kind: FieldType) -> Iterator[Recipe]:
     try:
         day = date.fromisoformat(day_of(example.value))
     except ValueError:  # a year or a month has no parts
@@ -75,7 +75,7 @@ def _facts_of(text: str) -> list[Cut]:
 
 
 class _DateSearch:
-    def __init__(self, example: Example, day: date) -> None:
+    def __init__(self, example: SeedExample, day: date) -> None:
         self.example, self.day, row = example, day, example.row
         self.own = [piece for piece in row.pieces if _is_short_text(piece)]
         earlier = within(row.page.outline.pieces, 0, row.range[0] - 1)

@@ -9,7 +9,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from untemplate.engine.learn.propose.composed.recipe import Example, Recipe
+from untemplate.engine.learn.propose.composed.recipe import Recipe, SeedExample
 from untemplate.engine.learn.propose.cuts import Cut
 from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.seeds.similarity import number_of
@@ -41,7 +41,7 @@ _HALF = '[class*="half"], [src*="half"], use[href*="half"]'
 
 
 def markup_recipes(
-    example: Example, examples: Sequence[Example], rows: Sequence[SampledRow], kind: FieldType
+    example: SeedExample, examples: Sequence[SeedExample], rows: Sequence[SampledRow], kind: FieldType
 ) -> Iterator[Recipe]:
     if kind == "boolean":
         yield from _tick_recipes(example, examples, rows)
@@ -185,7 +185,9 @@ def _meaning(word: str) -> str:
     return "false" if words & _NO else "true" if words & _YES else ""
 
 
-def _tick_recipes(example: Example, examples: Sequence[Example], rows: Sequence[SampledRow]) -> Iterator[Recipe]:
+def _tick_recipes(
+    example: SeedExample, examples: Sequence[SeedExample], rows: Sequence[SampledRow]
+) -> Iterator[Recipe]:
     """A word means what it says in English, or else what the seeds say wherever it stands under the same label."""
     wanted = typed_key(example.value, "boolean")
     answers = {own.row: typed_key(own.value, "boolean") for own in examples}
@@ -200,7 +202,7 @@ def _tick_recipes(example: Example, examples: Sequence[Example], rows: Sequence[
                 yield Recipe(_piece(icon, read), keys={"map": tuple(sorted(table.items()))})
 
 
-def _box_recipes(example: Example) -> Iterator[Recipe]:
+def _box_recipes(example: SeedExample) -> Iterator[Recipe]:
     """A checkbox or an SVG tick has no word to read. Counting it gives 1 for yes and 0 for no."""
     if typed_key(example.value, "boolean") != "true":
         return

@@ -6,7 +6,7 @@ from decimal import Decimal
 from itertools import islice
 
 from untemplate.engine.learn.propose.candidates import Output
-from untemplate.engine.learn.propose.composed.recipe import Example, Recipe, is_single_text, texts_near
+from untemplate.engine.learn.propose.composed.recipe import Recipe, SeedExample, is_single_text, texts_near
 from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.seeds.similarity import number_of
 from untemplate.engine.template.elements import Element, Piece, within
@@ -28,12 +28,12 @@ _SPLIT_PRICE = re.compile(r"\D{0,6}\d[\d.,'’ ]*\d\d\D{0,6}").fullmatch
 _HAS_DECIMALS = re.compile(r"\d[.,]\d\d(?!\d)").search
 
 
-def _places_of(example: Example, number: Decimal) -> list[Piece]:
+def _places_of(example: SeedExample, number: Decimal) -> list[Piece]:
     pieces = example.row.page.spelling(f"{number.normalize():f}", "number")
     return [piece for piece in pieces if example.row.holds(piece)][:PLACES_TRIED]
 
 
-def cents_recipes(example: Example) -> Iterator[Recipe]:
+def cents_recipes(example: SeedExample) -> Iterator[Recipe]:
     row, wanted = example.row, number_of(example.value)
     if wanted is None or wanted.is_integer():
         return
@@ -76,7 +76,7 @@ def _are_cents(piece: Piece, price: Element) -> bool:
     return price.holds(piece.element) and sum(map(str.isdigit, piece.text)) == 2
 
 
-def scale_recipes(example: Example, examples: Sequence[Example]) -> Iterator[Recipe]:
+def scale_recipes(example: SeedExample, examples: Sequence[SeedExample]) -> Iterator[Recipe]:
     """Only a bare number is scaled. One with a unit is its type's to convert."""
     if not (wanted := number_of(example.value)):
         return
@@ -91,7 +91,7 @@ def scale_recipes(example: Example, examples: Sequence[Example]) -> Iterator[Rec
                 yield Recipe(piece, _currency_beside(example, piece), {"scale": float(scale)}, needs_second=is_short)
 
 
-def _currency_beside(example: Example, piece: Piece) -> list[tuple[str, Piece]]:
+def _currency_beside(example: SeedExample, piece: Piece) -> list[tuple[str, Piece]]:
     """Data names the currency in the same object as the amount."""
     parent = piece.element.parent
     if not piece.element.scripts or parent is None:

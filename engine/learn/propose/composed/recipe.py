@@ -8,7 +8,7 @@ from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.template.elements import Piece, within
 
 
-class Example(NamedTuple):
+class SeedExample(NamedTuple):
     at: int  # among the rows of the sample
     row: SampledRow
     value: str

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from untemplate.engine.learn.propose.composed.recipe import Example, Recipe, is_single_text
+from untemplate.engine.learn.propose.composed.recipe import Recipe, SeedExample, is_single_text
 from untemplate.engine.page.text import has_word
 from untemplate.engine.template.elements import Piece
 
@@ -11,7 +11,7 @@ MOST_PARTS, LONGEST_JOINED = 4, 200
 _JOINTS = (", ", " ", " - ", ": ", " / ", "，", "")
 
 
-def text_recipes(example: Example) -> Iterator[Recipe]:
+def text_recipes(example: SeedExample) -> Iterator[Recipe]:
     """The value must be spelt just as its parts are, with the same joint between them all."""
     value = example.value
     if len(value) > LONGEST_JOINED:
