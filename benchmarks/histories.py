@@ -6,6 +6,7 @@ run directly.
 """
 
 import argparse
+import math
 import sys
 import tempfile
 import time
@@ -26,7 +27,9 @@ def main() -> int:
     parser.add_argument("--histories", type=int, default=500)
     parser.add_argument("--nights", type=int, default=8)
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--minutes", type=float, default=math.inf, help="start no history after this time")
     args = parser.parse_args()
+    deadline = time.monotonic() + 60 * args.minutes
     # On tables of two dozen rows, threads only cost time.
     pa.set_cpu_count(1)
     with scratch() as db:
@@ -38,6 +41,8 @@ def main() -> int:
                 scores.append(History(Path(folder), seed, Path(first_nights)).live(args.nights))
             for fault in scores[-1].faults:
                 print(f"seed {seed}: {fault}", flush=True)
+            if time.monotonic() > deadline:
+                break
     harmed, right = sum(bool(score.harm) for score in scores), sum(not score.wrong_ending for score in scores)
     held, healthy = sum(len(score.false_holds) for score in scores), sum(score.healthy_nights for score in scores)
     print(f"{len(scores)} histories of {args.nights} nights, in {time.process_time():.0f} CPU s")
