@@ -44,7 +44,7 @@ def test_a_run_lists_every_page_and_publishes_the_records(shops):
     copy = shutil.copy(summary.warehouse, shops.folder / "copy.duckdb")
     shutil.rmtree(shops.out)
     with duckdb.connect(copy, read_only=True) as db:
-        assert db.sql("SELECT count(*) FROM product SEMI JOIN members USING (entity_id)").fetchone() == (40,)
+        assert db.sql("SELECT count(*) FROM product SEMI JOIN members USING (entity_id)").fetchall() == [(40,)]
 
 
 def test_every_table_is_there_when_nothing_is_learned(direct_shops):

@@ -114,7 +114,7 @@ def test_verdicts_mend_a_wrong_rule_on_unreviewed_pages_too(shops):
     assert shops.sql("SELECT count(*) FROM reviews") == [(5,)]
 
 
-def test_a_correction_follows_its_row_as_the_list_grows(shops):
+def test_corrections_follow_their_row_as_the_list_grows_and_a_corrected_name_keeps_its_id(shops):
     def run_with_list(first):
         folder = shops.put("shop", [])
         for page in range(4):
@@ -125,8 +125,13 @@ def test_a_correction_follows_its_row_as_the_list_grows(shops):
     items = shops.sql("SELECT item FROM review_sample WHERE field = 'maker' ORDER BY item_id")
     items = (Item.model_validate_json(text) for (text,) in items)
     item = next(item for item in items if item.record.page != "3.html" and item.record.record >= 5)
-    record_verdicts(Workspace(shops.out), [Verdict(item=item, answer="wrong", correction=("Corrected Ltd",))])
+    [title] = item.record.values["title"]
+    name = Item(id="name", queue="table", record=item.record, field="title", value=title, exceptional=True)
+    entity_id = dict(shops.sql("SELECT title, entity_id FROM product"))[title]
+    for wrong, right in [(item, "Corrected Ltd"), (name, "Quite Another Name")]:
+        record_verdicts(Workspace(shops.out), [Verdict(item=wrong, answer="wrong", correction=(right,))])
     run_with_list(-5)
     [(page,)] = shops.sql("SELECT page FROM facts WHERE value = 'Corrected Ltd'")
     assert page != item.record.page
-    assert shops.sql("SELECT title FROM product WHERE maker = 'Corrected Ltd'") == [item.record.values["title"]]
+    corrected = shops.sql("SELECT title, entity_id FROM product WHERE maker = 'Corrected Ltd'")
+    assert corrected == [("Quite Another Name", entity_id)]
