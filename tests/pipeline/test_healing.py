@@ -193,8 +193,9 @@ def test_numbers_that_shift_to_a_column_like_their_own_are_not_published_silentl
     shops.put("shop", ALL, bare, whole)
     shops.night()
     shops.put("shop", ALL, bare, sale)
-    held = shops.night().sites["shop"].summary.held
-    assert [(symptom.field, symptom.count) for symptom in held] == [("price", len(ALL))]
+    night = shops.night()  # it looks just like a swap of the two columns on a night of new prices
+    assert [(symptom.field, symptom.count) for symptom in night.sites["shop"].symptoms] == [("price", len(ALL))]
+    assert len(night.alerts) == 1
 
 
 def test_a_field_whose_known_values_are_all_out_of_date_keeps_its_rule_when_the_site_is_learned_again(launch):
