@@ -80,7 +80,9 @@ def _worth(job: Job, attempt: Attempt, result: SiteResult) -> tuple[int, ...]:
     # What is accepted is not held back, so any reading of the site is better than an empty table.
     is_published = job.accepts(attempt.site) and bool(result.summary.records)
     learned = merit(result.trusted, result.summary.fields, result.summary.seeds_matched)
-    return (is_published, -held, *learned) if attempt.kind in ("gain", "compare") else (is_published, -held)
+    # New records have no values to hold, but a wrapper that reads theirs too is the better one.
+    missing = sum(symptom.count for symptom in result.symptoms if symptom.kind == "empty" and not symptom.holds)
+    return (is_published, -held, -missing, *(learned if attempt.kind in ("gain", "compare") else ()))
 
 
 def _as_healed(job: Job, attempt: Attempt, old: SiteResult, new: SiteResult) -> SiteResult:
