@@ -18,7 +18,7 @@ from training.fit import WORK, fold_file, in_parallel
 from training.manifest import Manifest, read_manifest
 from training.truth import right_values
 from untemplate.engine.learn import Options, learn_wrapper
-from untemplate.engine.learn.lessons import Lessons, fuller, guides_for
+from untemplate.engine.learn.lessons import Lessons, guides_for, surer
 from untemplate.engine.learn.model.scorer import Scorer
 from untemplate.engine.page.document import parse
 from untemplate.engine.wrapper import Extractor
@@ -113,7 +113,7 @@ def main() -> None:
 
     def learn_again(at: int) -> WrapperSpec:
         guides = guides_for(first[at], (own for n, own in enumerate(first) if asked[n].case == asked[at].case))
-        return fuller(first[at], learn(asked[at], guides)) if guides else first[at]
+        return surer(first[at], learn(asked[at], guides)) if guides else first[at]
 
     first = in_parallel(lambda at: learn(asked[at]), range(len(asked)), "sites", options.processes)
     show(asked, first)

@@ -14,6 +14,8 @@ from untemplate.schemas.records import DISCOVERY, MEANING, TEACHER
 
 # Format 2 only adds keys, and their defaults mean what format 1 did. Format 3 reads pages as a browser shows them.
 WRAPPER_FORMAT = 3
+# From this confidence on, a rule that no seed confirms may show other sites what its field is like.
+SURE_GUESS = 0.7
 
 Basis = Literal["seeds", "pinned", "meaning", "discovered", "taught"]
 
@@ -121,6 +123,10 @@ class Rule(Strict):
     doubts: tuple[str, ...] = ()  # and those that lowered it
     prose: ProseRule | None = None  # it reads running text, and has no use for its locator
 
+    @property
+    def is_sure(self) -> bool:
+        return self.basis != "meaning" or self.confidence >= SURE_GUESS
+
 
 class Rows(Strict):
     """How a list page divides into records, or a record into children."""
@@ -174,6 +180,15 @@ class WrapperSpec(Strict):
     @property
     def rules(self) -> list[tuple[Template, Rule]]:
         return [(template, rule) for template in self.templates for rule in template.rules]
+
+    @property
+    def sure_fields(self) -> set[str]:
+        return {rule.field for _, rule in self.rules if rule.is_sure}
+
+    @property
+    def expected_right(self) -> float:
+        """How many of a record's fields can be expected to be right, by each one's first rule."""
+        return sum({rule.field: rule.confidence for _, rule in reversed(self.rules)}.values())
 
     @property
     def joins_by_link(self) -> bool:

@@ -99,9 +99,9 @@ def _pages(sources: list[str]) -> list["Page"]:
 
 
 def _learn(sites: dict[str, list["Page"]], known: list["Seed"], found: "Discovery") -> dict[str, "WrapperSpec"]:
-    """Each site alone, and then those that lack fields with the help of the others."""
+    """Each site alone, and then those that are unsure of fields with the help of the others."""
     from untemplate.engine.learn import Lessons, Options, learn_wrapper
-    from untemplate.engine.learn.lessons import fuller, guides_for
+    from untemplate.engine.learn.lessons import guides_for, surer
 
     def learn(name: str, lessons: Lessons) -> "WrapperSpec":
         options = Options(is_on_topic=not known, labels=lessons.labels, examples=lessons.examples)
@@ -111,7 +111,7 @@ def _learn(sites: dict[str, list["Page"]], known: list["Seed"], found: "Discover
     best = dict(alone)
     for name, spec in alone.items():
         if guides := guides_for(spec, alone.values()):
-            best[name] = fuller(spec, learn(name, Lessons.of(guides)))
+            best[name] = surer(spec, learn(name, Lessons.of(guides)))
     return best
 
 

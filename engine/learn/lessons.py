@@ -6,10 +6,7 @@ from typing import NamedTuple
 
 from untemplate.engine.learn.discover.columns import label_of
 from untemplate.schemas.records import Values
-from untemplate.schemas.wrapper import Rule, Template, WrapperSpec
-
-# From this confidence on, a rule that no seed confirms may show other sites what its field is like.
-SURE_GUESS = 0.7
+from untemplate.schemas.wrapper import Template, WrapperSpec
 
 
 class Lessons(NamedTuple):
@@ -24,7 +21,7 @@ class Lessons(NamedTuple):
             for name, label in wrapper.labels.items():
                 labels[name].append(label)
             for _, rule in wrapper.rules:
-                if is_sure(rule) and rule.basis == "meaning":
+                if rule.is_sure and rule.basis == "meaning":
                     is_list = rule.locator.nth == 0 or bool(rule.locator.split)
                     groups = [rule.examples] if is_list else [(text,) for text in rule.examples]
                     examples += [{rule.field: texts} for texts in groups]
@@ -32,24 +29,16 @@ class Lessons(NamedTuple):
 
 
 def guides_for(wrapper: WrapperSpec, others: Iterable[WrapperSpec]) -> list[WrapperSpec]:
-    """Those that have a field which the wrapper lacks."""
-    return [other for other in others if _fields_of(other) - _fields_of(wrapper)]
+    """Those that are sure of a field that the wrapper lacks, or is unsure of."""
+    return [other for other in others if other.sure_fields - wrapper.sure_fields]
 
 
-def fuller(first: WrapperSpec, second: WrapperSpec) -> WrapperSpec:
-    """A second pass counts only if it finds more fields."""
-    return second if len(_fields_of(second)) > len(_fields_of(first)) else first
-
-
-def _fields_of(wrapper: WrapperSpec) -> set[str]:
-    return {rule.field for _, rule in wrapper.rules}
-
-
-def is_sure(rule: Rule) -> bool:
-    return rule.basis != "meaning" or rule.confidence >= SURE_GUESS
+def surer(first: WrapperSpec, second: WrapperSpec) -> WrapperSpec:
+    """A second pass counts only if more of its values can be expected to be right."""
+    return second if second.expected_right > first.expected_right else first
 
 
 def site_labels(templates: Sequence[Template]) -> dict[str, str]:
     """What a site calls each field that it is sure of."""
-    rules = (rule for template in reversed(templates) for rule in template.rules if is_sure(rule))
+    rules = (rule for template in reversed(templates) for rule in template.rules if rule.is_sure)
     return {rule.field: label for rule in rules if (label := label_of(rule.locator))}

@@ -24,7 +24,7 @@ Kind = Literal[
     "revise",  # a reviewer disputed values
     "gain",  # fields are missing or unsure, and there are more pages, or more records on other sites, than last time
     "repair",  # the guard holds values
-    "compare",  # no known record is on the site, and other sites have fields that it lacks
+    "compare",  # no known record is on the site, and other sites are sure of fields that it is not
 ]
 # The wrappers of so many other sites say enough of what the fields are called and what they are like.
 MOST_WRAPPERS = 20
@@ -160,19 +160,21 @@ def next_attempts(job: Job, first: Sequence[Attempt], results: Mapping[str, Site
 
 def _comparisons(job: Job, first: Sequence[Attempt], results: Mapping[str, SiteResult]) -> list[Attempt]:
     """The second pass, once no site has more records to teach. It is for the sites that were read by meaning."""
-    sound = [results[site] for site in sorted(results) if not results[site].is_broken]
+    # A site whose rules are confirmed has already offered its records and labels.
+    guessed = {
+        site: result
+        for site, result in sorted(results.items())
+        if not result.trusted and not result.is_broken and result.summary.kind == "pages" and result.summary.pages
+    }
+    sure = {site: read_wrapper(job.workspace, result.wrapper).sure_fields for site, result in guessed.items()}
     attempts = []
-    for attempt in first:
-        result = results[attempt.site]
-        if result.trusted or result.is_broken or result.summary.kind == "table" or not attempt.fetched.pages:
-            continue
-        lacking = job.fields.keys() - {*result.summary.fields, *job.sites[attempt.site].ignore}
-        # A site with sure rules has already offered its records and labels.
-        guides = [other for other in sound if not other.trusted and lacking.intersection(other.summary.fields)]
-        on_offer = sorted({name for guide in guides for name in guide.summary.fields} & lacking)
+    for attempt in (attempt for attempt in first if attempt.site in guessed):
+        result, known = guessed[attempt.site], sure[attempt.site].union(job.sites[attempt.site].ignore)
+        guides = [site for site in guessed if sure[site] - known]
+        on_offer = sorted({name for site in guides for name in sure[site]} - known)
         keys = tuple(digest("compare", job.code, attempt.settings, name) for name in on_offer)
         if not set(keys) <= set(result.tried):
-            wrappers = tuple(guide.wrapper for guide in guides[:MOST_WRAPPERS])
+            wrappers = tuple(guessed[site].wrapper for site in guides[:MOST_WRAPPERS])
             attempt = attempt._replace(current=result, round=result.round, offer=result.offer)
             attempts.append(attempt._replace(kind="compare", keys=keys, guides=wrappers))
     return attempts

@@ -50,7 +50,7 @@ def learn_site(job: Job, attempt: Attempt, spread: ParallelMap = map) -> ShardRe
                 spec = _with_lost_rules(job, attempt, spec, read_wrapper(workspace, earlier.wrapper))
     wrapper = workspace.keep(spec.to_json())
     if (current := attempt.current) and not (
-        spec.rules and wrapper != current.wrapper and (current.is_broken or _adds_to(job, spec, current))
+        spec.rules and wrapper != current.wrapper and (current.is_broken or _adds_to(job, attempt, spec, current))
     ):
         return None
     return ShardReader.of(job, site, wrapper)
@@ -78,7 +78,9 @@ def _compared_pages(job: Job, attempt: Attempt) -> list[Page]:
     return list(islice(store.sample(store.index(), examples), PAGES_COMPARED))
 
 
-def _adds_to(job: Job, spec: WrapperSpec, current: SiteResult) -> bool:
+def _adds_to(job: Job, attempt: Attempt, spec: WrapperSpec, current: SiteResult) -> bool:
+    if attempt.kind == "compare":
+        return spec.expected_right > read_wrapper(job.workspace, current.wrapper).expected_right
     fields = fields_of({rule.field for _, rule in spec.rules}, job.fields)
     certain = fields_of({rule.field for _, rule in spec.rules if is_certain(rule.basis, rule.confidence)}, job.fields)
     has = merit(certain, fields, spec.seeds_matched)

@@ -71,7 +71,7 @@ def _changed_template(job: Job, attempt: Attempt, result: SiteResult) -> bool:
     return bool(len(both.filter(pc.field("template_id") != pc.field("template_id_now"))))
 
 
-def _worth(job: Job, attempt: Attempt, result: SiteResult) -> tuple[int, ...]:
+def _worth(job: Job, attempt: Attempt, result: SiteResult) -> tuple[float, ...]:
     # Roughly the values that are held. A field counts in full, as a rule that mends only some has fitted chance.
     troubles = [symptom for symptom in result.symptoms if symptom.holds or symptom.kind == "unknown"]
     last, broken = job.last_result(attempt.site), fields_of({symptom.field for symptom in troubles}, job.fields)
@@ -82,7 +82,9 @@ def _worth(job: Job, attempt: Attempt, result: SiteResult) -> tuple[int, ...]:
     learned = merit(result.trusted, result.summary.fields, result.summary.seeds_matched)
     # New records have no values to hold, but a wrapper that reads theirs too is the better one.
     missing = sum(symptom.count for symptom in result.symptoms if symptom.kind == "empty" and not symptom.holds)
-    return (is_published, -held, -missing, *(learned if attempt.kind in ("gain", "compare") else ()))
+    if attempt.kind == "compare":
+        return is_published, -held, -missing, read_wrapper(job.workspace, result.wrapper).expected_right
+    return (is_published, -held, -missing, *(learned if attempt.kind == "gain" else ()))
 
 
 def _as_healed(job: Job, attempt: Attempt, old: SiteResult, new: SiteResult) -> SiteResult:
