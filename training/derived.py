@@ -39,7 +39,7 @@ class Scored(NamedTuple):
 
 
 def calibration(scored: Sequence[Scored]) -> dict[str, list[list[float]]]:
-    """For rules that seeds confirm and those they do not: scores, and the share of right values that each had."""
+    """For each kind of grounds: scores, and the share of right values that each had."""
     chosen = [own for own in scored if own.decision.part == "rules" and own.score >= LEAST_SCORE]
     chosen = [own for own in chosen if not math.isnan(own.decision.precision[own.best])]
     chosen = [own for own in chosen if own.decision.setting not in ("discovery", "off-topic")]
@@ -49,7 +49,8 @@ def calibration(scored: Sequence[Scored]) -> dict[str, list[list[float]]]:
         is_confirmed = column(decision, "seeds: weak")[own.best] >= AGREES / 2
         weight = GENERATED_WEIGHT if decision.subject.startswith(GENERATED) else 1.0
         weight /= (sizes[decision.subject] + 100) ** 0.5
-        points["confirmed" if is_confirmed else "unconfirmed"].append((own.score, decision.precision[own.best], weight))
+        grounds = "confirmed" if is_confirmed else "named" if decision.setting == "named" else "likened"
+        points[grounds].append((own.score, decision.precision[own.best], weight))
     return {kind: _curve(np.array(sorted(own))) for kind, own in sorted(points.items())}
 
 

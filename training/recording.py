@@ -16,7 +16,7 @@ from untemplate.engine.learn import Options, discover_fields, learn_wrapper
 from untemplate.engine.learn.features.feature import UNKNOWN, Features
 from untemplate.engine.learn.features.registry import features_of_parts
 from untemplate.engine.learn.features.survey import SlotSurvey
-from untemplate.engine.learn.model.scorer import MODEL_FILE, Scorer
+from untemplate.engine.learn.model.scorer import MODEL_FILE, Grounds, Scorer
 from untemplate.engine.learn.model.trees import as_table, columns_as_table
 from untemplate.engine.learn.propose.candidates import Candidate
 from untemplate.engine.learn.propose.scopes import SampledRow, Scope
@@ -87,7 +87,7 @@ class Recorder(Scorer):
     def topic(self, features: Features) -> float:
         return 1.0
 
-    def confidence(self, score: float, is_confirmed: bool) -> float:
+    def confidence(self, score: float, grounds: Grounds) -> float:
         return score
 
     def reasons(self, features: Features) -> tuple[tuple[str, ...], tuple[str, ...]]:

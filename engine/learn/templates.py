@@ -37,6 +37,11 @@ class Learned(NamedTuple):
     origins: Counter[str]  # of the seeds that were found
 
 
+def _is_site_wide(values: Sequence[str], pages: Sequence[StudiedPage]) -> bool:
+    """Whether other pages all show these values too, as they do the telephone number in a footer."""
+    return all(any(value in piece.text for piece in page.outline.pieces) for page in pages for value in set(values))
+
+
 @dataclass
 class TemplateLearner:
     fields: Fields
@@ -66,7 +71,7 @@ class TemplateLearner:
             slots = context.slots if len(scope.pages) == len(pages) else Slots([page.outline for page in scope.pages])
             search = RuleSearch(scope, context.profiles, slots, self.scorer)
             choice = choose_rules(search, self.pins.pin, needs_name=not scope.examples)
-            if not self._has_records(choice):
+            if not self._has_records(choice, context.explained):
                 continue
             if not self._is_on_topic(choice):
                 return None  # trying scope after scope would in the end find something like the fields
@@ -74,14 +79,20 @@ class TemplateLearner:
                 return learned
         return None
 
-    def _has_records(self, choice: Choice) -> bool:
+    def _has_records(self, choice: Choice, explained: Sequence[StudiedPage]) -> bool:
         """A record needs a field that identifies it."""
         if not choice.has_identity:
             self.failures.nameless_fields.update(choice.by_field)
             return False
-        # Seeds that no rule gives were found by chance, unless they were pointed at.
-        examples = choice.search.scope.examples
-        return choice.is_confirmed or not examples or any(row.pair and row.pair.seed.page for row in examples)
+        if choice.is_confirmed:
+            return True
+        scope, profiles = choice.search.scope, choice.search.profiles
+        if scope.examples:  # no rule gives these seeds, so unless they were pointed at, they were found by chance
+            return any(row.pair and row.pair.seed.page for row in scope.examples)
+        if not explained or scope.rows or len(profiles.fields) == 1:
+            return True
+        # Any page has a name. Beside the pages of records, those with nothing more are menus and notices.
+        return sum(not _is_site_wide(outputs[0].texts, explained) for outputs in choice.outputs.values()) > 1
 
     def _is_on_topic(self, choice: Choice) -> bool:
         if choice.is_confirmed or choice.search.scope.examples:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from untemplate.engine.learn.features.feature import mean
 from untemplate.engine.learn.features.seeds import SeedEvidence
+from untemplate.engine.learn.model.scorer import Grounds
 from untemplate.engine.learn.propose.candidates import Candidate, Output, with_more_separators
 from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.seeds.profiles import FieldProfile
@@ -21,7 +22,8 @@ def write_rule(search: RuleSearch, trial: Trial, best: Candidate) -> Rule:
         locator = with_more_separators(locator, profile, output.texts)
     support = trial.seeds.support(output)
     basis = _basis(trial) if support else "meaning"
-    confidence = search.scorer.confidence(best.score, is_confirmed=bool(support))
+    unconfirmed: Grounds = "likened" if search.profiles.seeds else "named"
+    confidence = search.scorer.confidence(best.score, "confirmed" if support else unconfirmed)
     rival = next((other for other in trial.candidates if not other.output.coincides(output, in_place=True)), None)
     evidence, doubts = search.scorer.reasons(trial.features[best])
     return Rule(

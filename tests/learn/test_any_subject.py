@@ -50,6 +50,18 @@ def test_fields_are_found_however_the_page_sets_them_out(layout, seeds):
     assert read(kiln_pages(records, layout), seeds, named(records)) == [[kiln] for kiln in records]
 
 
+def test_pages_that_have_only_a_heading_are_no_records_beside_those_that_have_fields():
+    records = kilns(6)
+    notices = [
+        page(title, f"<section><h1>{title}</h1><blockquote><p>We are glad that you came.</p></blockquote></section>")
+        for title in ("Who We Are", "Firing Advice", "Visit Our Yard")
+    ]
+    footer = "<p>Manufacturer: Ember Works</p></body>"
+    pages = [html.replace("</body>", footer) for html in (*kiln_pages(records, "labels in German"), *notices)]
+    found = read(pages, [], named(records))
+    assert found == [*([kiln] for kiln in records), [], [], []]
+
+
 def test_a_site_that_shows_three_of_many_fields_is_on_topic():
     records = kilns(4)
     more = dict.fromkeys(["colour", "material", "warranty", "fuel", "height", "country", "licence", "shape"])

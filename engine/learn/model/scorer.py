@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -20,6 +20,9 @@ MODEL_FILE = Path(__file__).with_name("model.json")
 # A kind of evidence that moved the log-odds by less than this did not decide anything.
 TELLING = 0.3
 KINDS_NAMED = 3
+
+Grounds = Literal["confirmed", "likened", "named"]
+"""What a rule rests on: seeds that it gives, seeds of other sites, or the fields' names alone."""
 
 
 class Model:
@@ -65,9 +68,9 @@ class Scorer:
         """The probability that a site is about the things that the user asks for."""
         return self._predict("topic", [features])[0]
 
-    def confidence(self, score: float, is_confirmed: bool) -> float:
+    def confidence(self, score: float, grounds: Grounds) -> float:
         """The share of right values that rules of this score had on subjects outside the fit."""
-        scores, shares = self.model.calibration["confirmed" if is_confirmed else "unconfirmed"]
+        scores, shares = self.model.calibration[grounds]
         return round(float(np.interp(score, scores, shares)), 3)
 
     def reasons(self, features: Features) -> tuple[tuple[str, ...], tuple[str, ...]]:
