@@ -66,7 +66,7 @@ def main() -> None:
     seen = [observe(subject) for subject in subjects if len(subject.distinct_records()) >= LEAST_RECORDS]
     dealt, lost = Counter[tuple[int, int]](), Counter[tuple[int, int]]()
     for fold in (subjects[start::FOLDS] for start in range(FOLDS)):
-        priors = fit([one for one in seen if one.name not in {subject.name for subject in fold}])
+        priors = fit([other for other in seen if other.name not in {subject.name for subject in fold}])
         with patch.object(matching, "fitted_priors", return_value=priors):
             for subject in fold:
                 measure(subject, dealt, lost)

@@ -94,10 +94,11 @@ def read_questions(half: str | None) -> dict[str, list[tuple[str, str]]]:
 def column_values(table) -> list[set]:
     def flat(cell):
         return [
-            round(one, 6) if isinstance(one, float) else one for one in (cell if isinstance(cell, list) else [cell])
+            round(value, 6) if isinstance(value, float) else value
+            for value in (cell if isinstance(cell, list) else [cell])
         ]
 
-    return [{one for cell in column.to_pylist() for one in flat(cell)} - {None} for column in table.columns]
+    return [{value for cell in column.to_pylist() for value in flat(cell)} - {None} for column in table.columns]
 
 
 def main(cases: Path, work: Path, half: str | None, is_verbose: bool) -> None:

@@ -107,14 +107,16 @@ def main() -> None:
         inputs, fixed = Inputs(args.pages, args.project, Path(folder)), start_up()
         print(f"Prefect's start-up, an empty flow: {fixed}")
         run = cache(inputs.run)
-        for _ in range(rounds) if "parsel" in args.only else ():
-            two, parsel = (run if args.once else inputs.run)(count), _scraping(inputs.site(count), args.xpath)
-            print(f"parsel takes {parsel:.1f} CPU s, and a run {two.cpu / parsel:.2f} times that")
+        if "parsel" in args.only:
+            for _ in range(rounds):
+                two, parsel = (run if args.once else inputs.run)(count), _scraping(inputs.site(count), args.xpath)
+                print(f"parsel takes {parsel:.1f} CPU s, and a run {two.cpu / parsel:.2f} times that")
         sizes = [count] if args.once else [*[count] * rounds, large]
-        for size in sizes if "cores" in args.only else ():
-            two, one = (run if size == large or args.once else inputs.run)(size), inputs.run(size, cores=1)
-            net = (one.wall - fixed.wall) / (two.wall - fixed.wall)
-            print(f"two cores are {one.wall / two.wall:.2f} times as fast as one; {net:.2f} without start-up")
+        if "cores" in args.only:
+            for size in sizes:
+                two, one = (run if size == large or args.once else inputs.run)(size), inputs.run(size, cores=1)
+                net = (one.wall - fixed.wall) / (two.wall - fixed.wall)
+                print(f"two cores are {one.wall / two.wall:.2f} times as fast as one; {net:.2f} without start-up")
         if "pages" in args.only:
             few, many = run(small), run(large)
             print(f"ten times the pages take {many.wall / few.wall:.1f} times as long, {many.cpu / few.cpu:.1f} in CPU")

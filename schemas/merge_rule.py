@@ -23,8 +23,10 @@ MergeRule = Annotated[Literal["auto", "never"] | tuple[str, ...], BeforeValidato
 
 
 def check_key(rule: MergeRule, fields: Fields, file: str) -> None:
+    if not isinstance(rule, tuple):
+        return
     usable = [name for name, field in fields.items() if field.type != "records"]
-    for name in rule if isinstance(rule, tuple) else ():
+    for name in rule:
         if name not in usable:
             problem = "holds records, not a value" if name in fields else "is not a field"
             raise InputError(f'{file}: merge names "{name}", which {problem}.{choose_from(name, usable)}')

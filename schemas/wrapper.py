@@ -22,6 +22,8 @@ Basis = Literal["seeds", "pinned", "meaning", "discovered", "taught"]
 
 # The keys of a locator that each hold the place of one part of its value.
 PARTS = ("cents", "currency", "month", "year", "time")
+# A rule's or suggestion's examples are cut to this many characters, so that a wrapper stays readable.
+LONGEST_EXAMPLE = 120
 
 
 def _as_pairs(given: Any) -> Any:

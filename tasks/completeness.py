@@ -34,10 +34,12 @@ class Completeness(NamedTuple):
 def check_completeness(job: Job, site: str, pages: pa.Table, facts: pa.Table) -> Completeness:
     """`pages` and `facts` are the site's rows of those tables."""
     options, records = job.sites[site], _records_read(pages)
+    if not records:
+        return Completeness()
     left: dict[str, str] = {}
     notes: dict[str, str] = {}
     most = records
-    for name, is_list, tree in _telling_pages(job, site, pages) if records else ():
+    for name, is_list, tree in _telling_pages(job, site, pages):
         sources = _replies_by_fields(tree, name, facts)
         if sources and sources[0].has_all_fields:
             notes.setdefault("quicker", _quicker_source(sources[0].address))

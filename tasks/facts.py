@@ -29,7 +29,7 @@ def renamings(old_names: Collection[str], fields: Fields) -> dict[str, str]:
     for name, field in fields.items():
         outer = (name, *field.aliases)
         spellings = {name: outer} | {
-            f"{name}.{inner}": tuple(f"{one}.{other}" for one in outer for other in (inner, *child.aliases))
+            f"{name}.{inner}": tuple(f"{parent}.{other}" for parent in outer for other in (inner, *child.aliases))
             for inner, child in field.fields.items()
         }
         for new, olds in spellings.items():

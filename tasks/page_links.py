@@ -35,7 +35,9 @@ class PageLinks:
 
         names, positions = {urls.identity(page): page for page in visits}, defaultdict(set)
         for visit in visits.values():
-            for link in CrawlOutline.unpack(visit.outline).links if visit.outline else ():
+            if not visit.outline:
+                continue
+            for link in CrawlOutline.unpack(visit.outline).links:
                 if page := names.get(urls.identity(link.url)):
                     positions[page].add(link.position)
                     positions[visits[page].redirect or page].add(link.position)

@@ -29,7 +29,7 @@ def read_mixed_seeds_json(text: str | bytes) -> list[Seed]:
 
 
 def _seed(row: list[tuple[str, list[Any]]], origin: str) -> Seed:
-    values = {name: tuple(found) for name, found in row if not any(isinstance(one, dict) for one in found)}
+    values = {name: tuple(found) for name, found in row if not any(isinstance(value, dict) for value in found)}
     children = {
         name: tuple({inner: tuple(texts) for inner, texts in child.items()} for child in found)
         for name, found in row

@@ -186,10 +186,13 @@ def from_project(folder: Path) -> Iterator[Episode]:
         seen, unseen = ([pages[name] for name in some if name in pages] for some in (holding, free))
         absent = [seed for seed, shared in zip(seeds, same.any(axis=1), strict=True) if not shared]
         given = Episode(folder.name, site.name, "seeded", [], seeds, fields, {name: truth[name] for name in pages})
-        for size in (3, 12) if seen else ():
-            some = rng.sample(seen, min(size, len(seen))) + rng.sample(unseen, min(len(unseen), size // 3))
-            rest = [page for page in pages.values() if page not in some]
-            yield replace(given, pages=some, unseen_pages=rng.sample(rest, 8), case=folder.name if size == 12 else "")
+        if seen:
+            for size in (3, 12):
+                some = rng.sample(seen, min(size, len(seen))) + rng.sample(unseen, min(len(unseen), size // 3))
+                rest = [page for page in pages.values() if page not in some]
+                yield replace(
+                    given, pages=some, unseen_pages=rng.sample(rest, 8), case=folder.name if size == 12 else ""
+                )
         for size in (1, 2, 4, 12):
             pool, known = (unseen, seeds) if len(unseen) > 30 else (seen, absent)
             some = rng.sample(pool, size + 6)

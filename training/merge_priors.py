@@ -87,8 +87,8 @@ def fit(subjects: Sequence[Seen]) -> Priors:
     priors = Priors(match, stranger, sibling, _chances([seen.sharing for seen in subjects]), 0.01)
     for _ in range(SIBLING_ROUNDS):
         found = [_siblings(seen, priors) for seen in subjects if any(c.field.core for c in seen.profiles.columns)]
-        sibling = _levels([one.levels for one in found if one.count >= 1], LEAST_IN_OTHERS)
-        priors = priors._replace(sibling=sibling, sibling_share=float(np.mean([one.share for one in found])))
+        sibling = _levels([siblings.levels for siblings in found if siblings.count >= 1], LEAST_IN_OTHERS)
+        priors = priors._replace(sibling=sibling, sibling_share=float(np.mean([siblings.share for siblings in found])))
     return priors
 
 
@@ -151,7 +151,7 @@ def _siblings(seen: Seen, priors: Priors) -> Siblings:
 def _levels(subjects: Sequence[Shares], least: float) -> dict[Kind, Array]:
     """The mean of the subjects. All fields but names, pooled, count as one subject more, for kinds that few have."""
     by_kind = {kind: [np.mean(shares[kind], axis=0) for shares in subjects if shares.get(kind)] for kind in KINDS}
-    pooled = np.mean([one for kind in KINDS if kind != "name" for one in by_kind[kind]], axis=0)
+    pooled = np.mean([levels for kind in KINDS if kind != "name" for levels in by_kind[kind]], axis=0)
     found = {}
     for kind, seen in by_kind.items():
         shares = np.maximum(np.mean(seen if kind == "name" else [*seen, pooled], axis=0), least)
@@ -162,8 +162,8 @@ def _levels(subjects: Sequence[Shares], least: float) -> dict[Kind, Array]:
 
 def _chances(subjects: Sequence[Shares]) -> dict[Kind, Array]:
     """As `_levels`. A longer value is never taken to be shared more often than a shorter one."""
-    by_kind = {kind: [one for shares in subjects for one in shares.get(kind, ())] for kind in KINDS}
-    pooled = np.nanmean([one for seen in by_kind.values() for one in seen], axis=0)
+    by_kind = {kind: [levels for shares in subjects for levels in shares.get(kind, ())] for kind in KINDS}
+    pooled = np.nanmean([levels for seen in by_kind.values() for levels in seen], axis=0)
     means = {kind: np.nanmean([*seen, pooled], axis=0) for kind, seen in by_kind.items()}
     return {kind: np.maximum.accumulate(chances[::-1])[::-1] for kind, chances in means.items()}
 
@@ -175,7 +175,7 @@ def main() -> None:
     seen = [observe(subject) for subject in subjects if len(subject.distinct_records()) >= LEAST_RECORDS]
     file = Path(str(files("untemplate.engine.merge.match") / PRIORS_FILE))
     file.write_text(fit(seen).to_json(), encoding="utf-8")
-    print(f"{len(seen)} subjects, {sum(bool(one.match) for one in seen)} with labelled matches: {file}")
+    print(f"{len(seen)} subjects, {sum(bool(subject.match) for subject in seen)} with labelled matches: {file}")
 
 
 if __name__ == "__main__":

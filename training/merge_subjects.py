@@ -46,7 +46,7 @@ class Subject(NamedTuple):
             names = [key(record.get(field, [""])[0]) for record in self.sites[site]]
             for row, (name, record) in enumerate(zip(names, self.sites[site], strict=True)):
                 marks = {name, (self.entities.get((site, row), (site, row)),)}
-                if name and seen.isdisjoint(marks) and not any(name in one or one in name for one in elsewhere):
+                if name and seen.isdisjoint(marks) and not any(name in other or other in name for other in elsewhere):
                     found.append(record)
                 seen |= marks
             if is_pooled:

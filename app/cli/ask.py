@@ -67,7 +67,9 @@ def _plain(outcome: "Answer | Declined") -> dict[str, object]:
         "sql": outcome.sql,
         "notes": outcome.notes,
         "pages": [page._asdict() for page in outcome.pages],
-        "disputes": [one._asdict() | {"pages": [page._asdict() for page in one.pages]} for one in outcome.disputes],
+        "disputes": [
+            dispute._asdict() | {"pages": [page._asdict() for page in dispute.pages]} for dispute in outcome.disputes
+        ],
     }
 
 
@@ -110,8 +112,11 @@ def _pages(pages: Sequence["CitedPage"]) -> str:
 
 
 def _versions(disputes: Sequence["Dispute"]) -> list[str]:
+    def in_words(version: "Dispute") -> str:
+        chosen = " (chosen)" if version.is_chosen else ""
+        return f'"{brief(version.value)}"{chosen} on {_pages(version.pages)}'
+
     return [
-        f"{brief(entity)}, {field}: "
-        + "; ".join(f'"{brief(one.value)}"{" (chosen)" * one.is_chosen} on {_pages(one.pages)}' for one in versions)
+        f"{brief(entity)}, {field}: " + "; ".join(map(in_words, versions))
         for (entity, field), versions in groupby(disputes, key=lambda dispute: (dispute.entity, dispute.field))
     ]

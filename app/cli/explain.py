@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from untemplate.cli.explain_merge import explain_merge
+from untemplate.cli.field_list import type_in_words
 from untemplate.cli.output import DEFAULT_OUT, brief, command, count, say, show_table, suggest
 from untemplate.cli.query import Switch, opened, rows
 from untemplate.schemas.errors import InputError
@@ -111,8 +112,8 @@ def _explain_suggestions(spec: "WrapperSpec") -> None:
     if spec.suggestions:
         say("\nMore fields on these pages. To get one, add its name to [fields].", "bold")
         cells = (
-            [one.name, one.type + " (many)" * one.many, f"{one.fill:.0%}", list(one.examples)]
-            for one in spec.suggestions
+            [field.name, type_in_words(field.type, field.many), f"{field.fill:.0%}", list(field.examples)]
+            for field in spec.suggestions
         )
         show_table(["field", "type", "fill", "examples"], cells)
 
@@ -186,6 +187,7 @@ def _explain_page(db: "DuckDBPyConnection", site: str, page: str, spec: "Wrapper
         columns = [name for name in facts[0] if any(fact[name] is not None for fact in facts)]
         show_table(columns, ([fact[name] for name in columns] for fact in facts))
     filled = {fact["field"] for fact in facts}
-    for rule in template.rules if template else ():
-        if rule.field not in filled:
-            say(f"{rule.field}: no value from {describe_rule(rule)}", "dim")
+    if template:
+        for rule in template.rules:
+            if rule.field not in filled:
+                say(f"{rule.field}: no value from {describe_rule(rule)}", "dim")

@@ -29,9 +29,8 @@ def named_fields(names: str | None, known: Mapping[str, Field]) -> dict[str, Fie
     taxonomy = Taxonomy()
     fields: dict[str, Field] = {}
     types = [kind for kind in get_args(FieldType) if kind != "records"]
-    for name, *options in (
-        list(map(str.strip, re.split("[:：]", one))) for one in re.split("[,，、;]", names) if one.strip()
-    ):
+    for entry in filter(str.strip, re.split("[,，、;]", names)):
+        name, *options = map(str.strip, re.split("[:：]", entry))
         if stray := next((option for option in options if option not in (*types, "many")), None if name else ""):
             raise InputError(f'--fields: "{stray}" is no type.{choose_from(stray, [*types, "many"])}')
         if not name or name.casefold() in map(str.casefold, (*fields, "entity_id")):
@@ -58,3 +57,7 @@ def _guessed(name: str, taxonomy: Taxonomy) -> dict[str, object]:
         return dict(keys)
     is_plural = bool(terms) and name.lower().endswith(f"{terms[-1]}s") and not name.lower().endswith("ss")
     return {"many": is_plural and senses[-1][0] != "quantity"}
+
+
+def type_in_words(type: FieldType, many: bool) -> str:
+    return f"{type} (many)" if many else type

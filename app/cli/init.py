@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from untemplate.cli.field_list import type_in_words
 from untemplate.cli.output import DEFAULT_PROJECT, command, count, say, show_table, suggest
 from untemplate.cli.query import Switch
 from untemplate.schemas.errors import InputError
@@ -69,10 +70,11 @@ def init(
         raise InputError(f"{project} cannot be written: {error.strerror}. Name another with --project.") from None
     if draft.fields:
         cells = (
-            [name, field.type + " (many)" * field.many, draft.examples.get(name)]
+            [name, type_in_words(field.type, field.many), draft.examples.get(name)]
             for name, field in draft.fields.items()
         )
         show_table(["field", "type", "example"], cells)
     say(f"\nWrote {project} with {count(draft.sites, 'site')} and {count(len(draft.fields), 'field')}. Look it over.")
     run = ["run", *([] if project == DEFAULT_PROJECT else [str(project)])]
-    suggest([command(*run, "--sample", "100")] * any(map(is_url, sources)) + [command(*run)])
+    sample_first = [command(*run, "--sample", "100")] if any(map(is_url, sources)) else []
+    suggest([*sample_first, command(*run)])

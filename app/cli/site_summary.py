@@ -104,7 +104,7 @@ def _show_all(sites: Sequence[SiteSummary]) -> None:
 def _show_neediest(sites: Sequence[SiteSummary]) -> None:
     def row(site: SiteSummary) -> list[object]:
         note = next((note for note, _ in _notes(site)), "")
-        room = max(LONGEST_LINE - 20 - max(len(one.name) for one in sites[:SITES_SHOWN]), 30)
+        room = max(LONGEST_LINE - 20 - max(len(shown.name) for shown in sites[:SITES_SHOWN]), 30)
         return [site.name, site.pages, site.records, shorten(note, room, placeholder=" …")]
 
     if sites:

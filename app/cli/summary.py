@@ -75,8 +75,12 @@ def show_summary(summary: RunSummary) -> None:
 
 def _show_alerts(summary: RunSummary) -> None:
     alerts = [alert for alert in summary.alerts if alert.kind not in _SITE_ALERTS]
-    told = f" ({len(summary.alerts) - len(alerts):,} on the sites above)" * (len(alerts) < len(summary.alerts))
-    say(f"\n{count(len(summary.alerts), 'new alert')}{' would be raised' * summary.dry_run}{told}", "bold red")
+    heading = count(len(summary.alerts), "new alert")
+    if summary.dry_run:
+        heading += " would be raised"
+    if told := len(summary.alerts) - len(alerts):
+        heading += f" ({told:,} on the sites above)"
+    say(f"\n{heading}", "bold red")
     for alert in alerts[:ALERTS_SHOWN]:
         say(f"{alert.name}: {alert.message}", indent=2)
     if len(alerts) > ALERTS_SHOWN:
@@ -84,7 +88,9 @@ def _show_alerts(summary: RunSummary) -> None:
 
 
 def _example(value: str | None) -> str:
-    return "(none)" if value is None else value[:LONGEST_EXAMPLE] + "…" * (len(value) > LONGEST_EXAMPLE)
+    if value is None:
+        return "(none)"
+    return value[:LONGEST_EXAMPLE] + "…" if len(value) > LONGEST_EXAMPLE else value
 
 
 def _show_differences(differences: Sequence[Difference]) -> None:
@@ -114,8 +120,8 @@ def _show_preview(changes: Sequence[FieldChange]) -> None:
 
 def _show_suggestions(summary: RunSummary) -> None:
     specs = (load_wrapper(Workspace(summary.out), site.name) for site in summary.sites)
-    if names := list(dict.fromkeys(one.name for spec in specs if spec for one in spec.suggestions)):
-        listed = ", ".join(names[:SUGGESTIONS_SHOWN]) + ", ..." * (len(names) > SUGGESTIONS_SHOWN)
+    if names := list(dict.fromkeys(field.name for spec in specs if spec for field in spec.suggestions)):
+        listed = ", ".join(names[:SUGGESTIONS_SHOWN]) + (", ..." if len(names) > SUGGESTIONS_SHOWN else "")
         say(f"More fields that you can add to [fields]: {listed}. `explain` has examples.", indent=2)
 
 
@@ -140,7 +146,7 @@ def _accept_flags(accept: Accept) -> list[str]:
 def next_steps(summary: RunSummary, project: Path, out: str, accept: Accept = False) -> None:
     run = ["run", *([] if project == DEFAULT_PROJECT else [str(project)])]
     is_held = any(site.held for site in summary.sites)
-    preview = [command(*run, "--dry-run", "--accept", out=out)] * is_held
+    preview = [command(*run, "--dry-run", "--accept", out=out)] if is_held else []
     if summary.dry_run:
         suggest([*preview, command(*run, *_accept_flags(accept), out=out)])
         return

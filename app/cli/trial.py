@@ -124,7 +124,8 @@ def _records(spec: "WrapperSpec", pages: list["Page"]) -> list[dict[str, Any]]:
     for page in sorted(pages, key=lambda page: page.name):
         try:
             records += [
-                as_dict(one, spec.fields) for one in extractor.records(parse(page.body, page.content_type), page.name)
+                as_dict(record, spec.fields)
+                for record in extractor.records(parse(page.body, page.content_type), page.name)
             ]
         except BadPage as reason:
             say(f"{page.name} is skipped: {reason}", "yellow")
@@ -132,7 +133,9 @@ def _records(spec: "WrapperSpec", pages: list["Page"]) -> list[dict[str, Any]]:
 
 
 def _report(site: str, spec: "WrapperSpec", records: int, pages: list["Page"], is_discovered: bool) -> None:
-    sample = f"{'a sample of ' * (len(pages) == PAGES_TRIED)}{count(len(pages), 'page')}"
+    sample = count(len(pages), "page")
+    if len(pages) == PAGES_TRIED:
+        sample = f"a sample of {sample}"
     if not records:
         why = (
             "Nothing there looks like a record: it has no heading with values beside it, and no list."
@@ -165,10 +168,12 @@ def _show(rows: list[dict[str, Any]], columns: list[str]) -> None:
 
     is_wide = len(columns) > COLUMNS_SHOWN or len(rows) == 1
     shown = rows[: RECORDS_SHOWN if is_wide else ROWS_SHOWN]
-    for row in shown if is_wide else ():
-        say()
-        show_table(["field", "value"], ([name, cell(row[name], 2 * LONGEST_SHOWN)] for name in columns if name in row))
-    if not is_wide:
+    if is_wide:
+        for row in shown:
+            say()
+            cells = ([name, cell(row[name], 2 * LONGEST_SHOWN)] for name in columns if name in row)
+            show_table(["field", "value"], cells)
+    else:
         say()
         show_table(columns, ([cell(row.get(name), LONGEST_SHOWN) for name in columns] for row in shown))
     if len(rows) > len(shown):

@@ -133,10 +133,11 @@ def _site(random: Random, plan: _Plan, records: list[Entity]) -> DemoSite:
         pages[path] = template.render(kind="list", entries=group, lists=lists, dice=random)
         if not plan.has_detail_pages:
             truth[path] = [record for _, record in group]
-    for path, record in entries if plan.has_detail_pages else []:
-        related = random.sample([entry for entry in entries if entry[0] != path], 3)
-        pages[path] = template.render(kind="detail", it=record, related=related, dice=random)
-        truth[path] = [record]
+    if plan.has_detail_pages:
+        for path, record in entries:
+            related = random.sample([entry for entry in entries if entry[0] != path], 3)
+            pages[path] = template.render(kind="detail", it=record, related=related, dice=random)
+            truth[path] = [record]
     encoded = {path: html.encode(plan.encoding, "xmlcharrefreplace") for path, html in pages.items()}
     return DemoSite(name, encoded, truth)
 

@@ -76,8 +76,9 @@ class Comparer:
             notation, doubts = column_notation(column, self._fields[name].type)
             unit = self._fields[name].unit
             self._notations[site, name] = notation._replace(unit=unit and unit_named(unit))
-            for doubt in doubts if is_merged else ():
-                log.warning('In the labels of "%s", %s.', name, doubt.partition(". Set ")[0].rstrip("."))
+            if is_merged:
+                for doubt in doubts:
+                    log.warning('In the labels of "%s", %s.', name, doubt.partition(". Set ")[0].rstrip("."))
 
     def _true(self, site: str, name: str, record: ScoredRecord) -> list[ComparedValue]:
         field, values = self._fields[name], []

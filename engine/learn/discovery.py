@@ -32,6 +32,8 @@ MOST_FIELDS, MOST_CHILD_FIELDS, MOST_LISTS = 36, 5, 2
 TELLING_FIELDS = 12
 # A column is the field whose rule gives its values on this share of its rows.
 SAME_COLUMN = 0.7
+# Enough of a repeat to tell whether its rows are labelled facts.
+PAGES_CHECKED, ROWS_CHECKED = 3, 20
 _NAME = {"title": Field(core=True)}
 
 
@@ -66,14 +68,14 @@ def discover_fields(
             if fields
             else {}
         )
-        room = MOST_FIELDS - sum(len(one.fields) or 1 for one in fields.values())
+        room = MOST_FIELDS - sum(len(field.fields) or 1 for field in fields.values())
         room -= sum(len(child.columns) for name, child in table.lists.items() if name not in fields)
         for column in table.columns:
             if column not in joined and room > 0:
                 joined[column], room = free_name(column.name, fields), room - 1
                 fields[joined[column]] = column.field
         for name, child in table.lists.items():
-            fields.setdefault(name, Field(type="records", fields={one.name: one.field for one in child.columns}))
+            fields.setdefault(name, Field(type="records", fields={part.name: part.field for part in child.columns}))
         seeds[site] = _as_seeds(table, joined, fields)
     return Discovery(fields, seeds)
 
@@ -141,7 +143,7 @@ def _lists(parent: Table, scorer: Scorer, slots: Slots) -> dict[str, Table]:
 
 def _are_facts(scope: Scope, slots: Slots) -> bool:
     """Rows that start with the template's own words, such as "Maker:", are the record's fields."""
-    rows = [row for rows in list(scope.all_rows.values())[:3] for row in rows[:20]]
+    rows = [row for rows in list(scope.all_rows.values())[:PAGES_CHECKED] for row in rows[:ROWS_CHECKED]]
     texts = ([p.text for p in row.pieces[:6] if p.read in ("text", "own")] for row in rows)
     return 2 * sum(any(map(slots.is_constant, some[:2])) and len(some) <= 3 for some in texts) > len(rows)
 
@@ -149,7 +151,9 @@ def _are_facts(scope: Scope, slots: Slots) -> bool:
 def _holds_heading(scope: Scope) -> bool:
     """The box around a page's own record is no child of it."""
     headings = ((page.outline.main_heading, division) for page, division in scope.divisions.items())
-    return any(one and one.tag == "h1" and division.row_of(one.node) is not None for one, division in headings)
+    return any(
+        heading and heading.tag == "h1" and division.row_of(heading.node) is not None for heading, division in headings
+    )
 
 
 def _share_inside(column: FoundColumn, scope: Scope) -> float:
@@ -165,7 +169,7 @@ def _join(
     table: Table, pages: Sequence[Page], seeds: Sequence[Seed], fields: Fields, options: Options
 ) -> dict[FoundColumn, str]:
     """Learn the site from the earlier sites' records. A column that a field's rule reads is that field."""
-    flat = {name: one for name, one in fields.items() if not one.fields}
+    flat = {name: field for name, field in fields.items() if not field.fields}
     extractor = Extractor(learn_wrapper(pages, seeds, flat, options))
     given: dict[object, set[tuple[str, str]]] = defaultdict(set)
     for page in {row.page for row in table.columns[0].rows}:

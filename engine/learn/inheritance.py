@@ -32,5 +32,5 @@ def _read(spec: WrapperSpec, pages: Sequence[Page], fields: Collection[str]) -> 
             records = extractor.records(parse(page.body, page.content_type), page.name)
         except BadPage:
             continue
-        found += [as_dict({name: one[name] for name in fields if name in one}, spec.fields) for one in records]
+        found += [as_dict({name: record[name] for name in fields if name in record}, spec.fields) for record in records]
     return found

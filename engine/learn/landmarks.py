@@ -16,6 +16,8 @@ MOST_LANDMARKS = 5
 PRESENCE = 0.95
 # Further from the values than this, markup is the site's frame, which error pages have too.
 LEVELS_UP = 4
+# Bounds on the work: the values, and the siblings of each, around which landmarks are looked for.
+MOST_VALUES, MOST_SIBLINGS = 12, 12
 
 
 def _steps(element: Element) -> tuple[SelectorStep, SelectorStep]:
@@ -31,16 +33,19 @@ def landmarks(values: Sequence[Element], own: Sequence[StudiedPage], foreign: Se
     record = next(above for above in values[0].lineage() if all(map(above.holds, values)))
     distance: dict[Selector, float] = {}
     blocks: set[Selector] = set()  # the record's own, outermost parts
-    for value in values[-12:]:
+    for value in values[-MOST_VALUES:]:
         # The block that holds a value outlasts the value. In the site's frame, only a value's near surroundings tell.
         path = list(takewhile(lambda element: element is not record, value.lineage())) or [value]
         for height, element in enumerate(reversed(path[:LEVELS_UP])):
-            for near in element.parent.children[:12] if element.parent and element.depth > 1 else ():
+            if not element.parent or element.depth <= 1:
+                continue
+            for near in element.parent.children[:MOST_SIBLINGS]:
                 # The core field's own place is what an error page is most likely to share.
                 far = 2 * height + (near is not element) + LEVELS_UP * near.holds(values[-1])
                 for outer, inner in zip(_steps(near.parent or near), _steps(near), strict=True):
                     selector = outer, inner.after(" > ")
-                    blocks.update([selector] * (near is element and height == 0))
+                    if near is element and height == 0:
+                        blocks.add(selector)
                     is_bare = "." not in as_css(selector)
                     distance[selector] = min(far + LEVELS_UP * is_bare, distance.get(selector, math.inf))
 

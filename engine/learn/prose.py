@@ -34,12 +34,13 @@ def with_prose(
             fit = extractor.fit(PageView(parse(page.body, page.content_type), page.name))
         except BadPage:
             continue
-        for row, record in fit.rows.items() if fit else ():
-            name = record[core][0].text if core in record else ""
-            if fit and (seed := by_name.get((page.name, letters(name))) or by_name.get((None, letters(name)))):
-                known.append((passages_of(fit.page_rows, row), name, seed))
-            elif fit and len(unknown) < MOST_UNLABELLED:
-                unknown.append(ProseExample(passages_of(fit.page_rows, row), name=name))
+        if fit:
+            for row, record in fit.rows.items():
+                name = record[core][0].text if core in record else ""
+                if seed := by_name.get((page.name, letters(name))) or by_name.get((None, letters(name))):
+                    known.append((passages_of(fit.page_rows, row), name, seed))
+                elif len(unknown) < MOST_UNLABELLED:
+                    unknown.append(ProseExample(passages_of(fit.page_rows, row), name=name))
         if len(known) >= min(MOST_EXAMPLES, len(by_name)) and len(unknown) >= MOST_UNLABELLED:
             break
     rules = []

@@ -10,7 +10,7 @@ from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.seeds.profiles import FieldProfile
 from untemplate.engine.learn.trials import RuleSearch, Trial
 from untemplate.schemas.records import DISCOVERY, REVIEWS
-from untemplate.schemas.wrapper import Basis, Locator, Rule
+from untemplate.schemas.wrapper import LONGEST_EXAMPLE, Basis, Locator, Rule
 
 # A rule learned from discovered records reproduces them, which proves nothing. It stays below what teaches other sites.
 DISCOVERED = 0.6
@@ -75,4 +75,4 @@ def as_pinned(pin: Locator, many: bool) -> Locator:
 
 
 def _examples(output: Output) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(text[:120] for text in output.texts))[:3]
+    return tuple(dict.fromkeys(text[:LONGEST_EXAMPLE] for text in output.texts))[:3]

@@ -59,11 +59,15 @@ def describe_page(
             if first not in before:
                 back = len(row) - first
                 features = _side("before", row[first], backwards[back:], view_backwards[back:])
-                features += ["cuts=before"] * row[first].joined + [f"sentence={min(number, 2)}", "any"]
+                if row[first].joined:
+                    features.append("cuts=before")
+                features += [f"sentence={min(number, 2)}", "any"]
                 before[first] = page.add_part(features)
             if stop not in after:
                 features = _side("after", row[stop - 1], row[stop:], view[stop:])
-                after[stop] = page.add_part(features + ["cuts=after"] * (stop < len(row) and row[stop].joined))
+                if stop < len(row) and row[stop].joined:
+                    features.append("cuts=after")
+                after[stop] = page.add_part(features)
             inside = _inside(row[first:stop], any(named[first:stop]))
             if outline is None:
                 inside.append(f"order={min(len(page.candidates), 2)}")
@@ -126,5 +130,5 @@ def _inside(row: Sequence[Token], is_name: bool) -> Features:
         f"shapes={' '.join(shapes)}",
         *(f"holds={text}" for text in texts),
         *(f"holds-shape={shape}" for shape in shapes),
-        *["own-name"] * is_name,
+        *(["own-name"] if is_name else []),
     ]

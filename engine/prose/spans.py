@@ -117,8 +117,10 @@ def _kind(token: Token) -> str:
 
 
 def _opening(row: Sequence[Token], first: int) -> str:
-    return "…" * row[first].joined + _kind(row[first])
+    kind = _kind(row[first])
+    return f"…{kind}" if row[first].joined else kind
 
 
 def _closing(row: Sequence[Token], stop: int) -> str:
-    return _kind(row[stop - 1]) + "…" * (stop < len(row) and row[stop].joined)
+    kind = _kind(row[stop - 1])
+    return f"{kind}…" if stop < len(row) and row[stop].joined else kind

@@ -82,8 +82,8 @@ class ConditionReader:
             match = match._replace(fit=Fit.WORDS, values=(*match.values, *match.others), others=())  # vampire books
         self._note_alternatives(mention, match, [] if column in named else rivals)
         if match.fit != Fit.WORDS:
-            words = f"is {'one of ' * (len(match.values) > 1)}{_listed(match.values)}"
-            return Condition(column, [("IN", match.values)], words)
+            verb = "is one of" if len(match.values) > 1 else "is"
+            return Condition(column, [("IN", match.values)], f"{verb} {_listed(match.values)}")
         if column not in named and not cue:
             self.query.notes.append(f'"{mention.text}" was looked for within {column.field}.')
         text, values = mention.text.lower(), set(match.values)

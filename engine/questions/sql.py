@@ -76,10 +76,9 @@ class SqlWriter:
             lines.append(f"GROUP BY {self._value(query.group)}{by_entity}")
             lines += [f"HAVING {_tests(measure, query.having)}"] if query.having else []
         else:
-            ties += [
-                f"{self.entity}.entity_id",
-                *([f"{self.catalogue.table(query.joined)}.position"] * bool(query.joined)),
-            ]
+            ties.append(f"{self.entity}.entity_id")
+            if query.joined:
+                ties.append(f"{self.catalogue.table(query.joined)}.position")
         within = f"PARTITION BY {self._value(query.group)} " if query.group and not query.is_aggregate else ""
         if query.limit and query.order:
             lines.append(f"QUALIFY rank() OVER ({within}ORDER BY {order}) <= {query.limit}")
@@ -162,7 +161,7 @@ def in_words(query: Query, entity: str) -> str:
         function, column = query.measure
         what = column.field if column else f"{entity} rows"
         is_distinct = function == "count" and column and column.type != "records"
-        measure = f"the {_FUNCTIONS[function]} of {'different ' * bool(is_distinct)}{what}" if function else what
+        measure = f"the {_FUNCTIONS[function]} of {'different ' if is_distinct else ''}{what}" if function else what
     if query.is_aggregate:
         text = measure + (
             f", for each {query.period and query.period + ' of '}{query.group.field}" if query.group else ""
@@ -176,18 +175,21 @@ def in_words(query: Query, entity: str) -> str:
     if query.order and query.limit:
         extreme = "highest" if query.order == "DESC" else "lowest"
         within = f" within each {query.group.field}" if query.group and not query.is_aggregate else ""
-        text += f"; only the {f'{query.limit} ' * (query.limit > 1)}{extreme} by {measure}{within}"
+        kept = f"{query.limit} {extreme}" if query.limit > 1 else extreme
+        text += f"; only the {kept} by {measure}{within}"
     elif query.order or query.limit:
         text += f"; sorted by {measure}" if query.order else f"; only the first {query.limit}"
     return text + (f"; and whether {_clauses_in_words(query.asked)}" if query.asked else "")
 
 
 def _clauses_in_words(clauses: Sequence[Clause]) -> str:
-    def one(condition: Condition) -> str:
-        words = f"{'the number of ' * condition.on_length}{condition.column.field} {condition.words}"
+    def worded(condition: Condition) -> str:
+        words = f"{condition.column.field} {condition.words}"
+        if condition.on_length:
+            words = f"the number of {words}"
         return f"not ({words})" if condition.is_negated else words
 
     def either(clause: Clause) -> str:
-        return f"({' or '.join(map(one, clause))})" if len(clause) > 1 else one(clause[0])
+        return f"({' or '.join(map(worded, clause))})" if len(clause) > 1 else worded(clause[0])
 
     return " and ".join(map(either, clauses))

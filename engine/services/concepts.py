@@ -22,17 +22,17 @@ def cluster_terms(sides: Iterable[Collection[str]]) -> list[tuple[str, ...]]:
         pair for side in distinct for pair in permutations([term for term in side if alone[term] >= LEAST_SUPPORT], 2)
     )
     ties = sorted(
-        (-support / alone[one], -support, one, other)
-        for (one, other), support in together.items()
-        if support >= LEAST_SUPPORT and support >= LEAST_CONFIDENCE * alone[one]
+        (-support / alone[first], -support, first, other)
+        for (first, other), support in together.items()
+        if support >= LEAST_SUPPORT and support >= LEAST_CONFIDENCE * alone[first]
     )
     tied_to = defaultdict(set)
-    for *_, one, other in ties:
-        tied_to[one].add(other)
+    for *_, first, other in ties:
+        tied_to[first].add(other)
     clusters = {term: frozenset([term]) for term in alone}
-    for *_, one, other in ties:
-        if other not in clusters[one]:
-            merged = clusters[one] | clusters[other]
+    for *_, first, other in ties:
+        if other not in clusters[first]:
+            merged = clusters[first] | clusters[other]
             if all(2 * len(tied_to[term] & merged) >= len(merged) - 1 for term in merged):
                 clusters |= dict.fromkeys(merged, merged)
     return sorted(tuple(sorted(cluster)) for cluster in set(clusters.values()) if len(cluster) > 1)

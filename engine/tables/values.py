@@ -80,7 +80,8 @@ def as_text(value: object) -> str:
         case datetime.timedelta():
             minutes, rest = divmod(abs(value), datetime.timedelta(minutes=1))
             seconds = f"{rest.total_seconds():09.6f}".rstrip("0").rstrip(".")
-            return f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds}"
+            sign = "-" if value.days < 0 else ""
+            return f"{sign}{minutes // 60}:{minutes % 60:02}:{seconds}"
         case dict():
             return as_json(value)
         case _:

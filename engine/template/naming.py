@@ -15,6 +15,8 @@ from untemplate.engine.template.selectors import Selector, SelectorStep
 ANCESTORS_NAMED, NAMES_A_STEP, LONGEST_CHAIN = 3, 3, 5
 # An attribute's value that is longer than this is data, and no name.
 LONGEST_NAME = 40
+# Each of an element's first classes gives a step, and all of them together give one if they are few.
+MOST_CLASSES, MOST_JOINED_CLASSES = 8, 6
 
 _MEANINGFUL = ("itemprop", "property", "itemtype")
 _NAMING = re.compile(r"name|rel|headers|type|role|data-[a-z-]+").fullmatch
@@ -66,8 +68,8 @@ def _named_steps(element: Element) -> list[SelectorStep]:
         steps = [*map(_key_step, element.node.types[:1]), tag_step(element)]
         return [step for step in steps if step.key not in ("_", "*")]
     tag = tag_step(element).css
-    steps = [SelectorStep(f"{tag}.{name}", naming(name)) for name in element.classes[:8]]
-    if 1 < len(steps) <= 6:
+    steps = [SelectorStep(f"{tag}.{name}", naming(name)) for name in element.classes[:MOST_CLASSES]]
+    if 1 < len(steps) <= MOST_JOINED_CLASSES:
         steps.insert(1, SelectorStep(".".join([tag, *element.classes]), max(step.naming for step in steps)))
     for name in element.classes:
         if naming(name) == StepNaming.GENERATED and (stem := _HASHED_END(name)):

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeVar
 
+_SMALL_AND_WIDE_FORMS = range(0xFE50, 0xFFEF)
+
 DateOrder = Literal["MDY", "DMY", "YMD"]
 Span = tuple[int, int]
 Spans = Iterator[Span]
@@ -60,7 +62,7 @@ class _PlainCharacters(dict[int, str]):
         elif character.isspace() or unicodedata.category(character) == "Cf":
             plain = " "
         else:
-            plain = unicodedata.normalize("NFKC", character) if 0xFE50 <= code <= 0xFFEE else character
+            plain = unicodedata.normalize("NFKC", character) if code in _SMALL_AND_WIDE_FORMS else character
         self[code] = plain if len(plain) == 1 else character
         return self[code]
 

@@ -144,13 +144,6 @@ class Extractor:
         names = {row: (fit.reader.name_of(record) or record[min(record)][0]).node for row, record in fit.rows.items()}
         return reading._replace(links=[row_links(fit.page_rows, row, node) for row, node in names.items()])
 
-    def locate(self, tree: LexborHTMLParser, name: str = "") -> list[dict[str, list[LexborNode]]]:
-        """The element behind each value, record by record."""
-        return [
-            {field: [shown_at(value, tree) for value in values] for field, values in record.items()}
-            for record in self.records(tree, name)
-        ]
-
     def _without_records(self, tree: LexborHTMLParser) -> PageReading:
         from untemplate.engine.template.cluster import SAME_TEMPLATE, resemblance, signature  # it needs NumPy
 

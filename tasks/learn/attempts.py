@@ -129,7 +129,10 @@ def is_untried(keys: tuple[str, str], result: SiteResult) -> bool:
 
 def donors_among(results: Iterable[SiteResult]) -> list[SiteResult]:
     """The sites whose records may teach others."""
-    return sorted((one for one in results if one.trusted and not one.is_broken), key=lambda one: one.summary.name)
+    return sorted(
+        (result for result in results if result.trusted and not result.is_broken),
+        key=lambda result: result.summary.name,
+    )
 
 
 def lacking_fields(job: Job, result: SiteResult) -> set[str]:

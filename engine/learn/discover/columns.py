@@ -27,7 +27,7 @@ from untemplate.engine.template.markup import StepNaming, naming
 from untemplate.engine.template.slots import Slots, inline_label, is_written_as_label
 from untemplate.engine.values.folding import split_camel_case
 from untemplate.schemas.fields import Field
-from untemplate.schemas.wrapper import Locator, Suggestion
+from untemplate.schemas.wrapper import LONGEST_EXAMPLE, Locator, Suggestion
 
 # A column that is predicted to be wanted less often than this is left out. A spare column costs a user little.
 LEAST_COLUMN = 0.2
@@ -39,6 +39,16 @@ REPEATED = 0.7
 STRAYED, LONGEST_LABEL = 0.25, 20
 # Values of more words than this are sentences.
 PROSE_WORDS = 12
+# A column's label is chosen among this many rows. One of no more bytes than this is a sign, unless written as a label.
+LABELS_READ, LONGEST_SIGN = 12, 4
+# A longer text in several parts is a block of the page, not a value.
+LONG_TEXT = 300
+# Among fewer rows than this, a slot that only one fills may still be a column.
+FEW_ROWS = 5
+# Bounds on the work of comparing two cells.
+VALUES_COMPARED, CHARACTERS_COMPARED = 20, 500
+# In characters.
+LONGEST_NAME = 40
 
 # Class names that are about looks, and so name nothing.
 _LOOKS = re.compile(
@@ -71,7 +81,7 @@ class FoundColumn:
         labels: Counter[str | None] = Counter()
         written: set[str | None] = set()
         for row, items in zip(self.rows, self.candidate.output.items, strict=True):
-            if items and labels.total() < 12:
+            if items and labels.total() < LABELS_READ:
                 before, cell = row.page.outline.before(items[0].node), row.page.view.cell(items[0].node)
                 is_control = before is not None and before.element.tag in ("a", "button") and not before.colon
                 is_own = before is not None and row.range[0] <= before.element.order and not is_control
@@ -83,7 +93,7 @@ class FoundColumn:
                 label = cell.headers[0] if cell and is_header else label
                 if is_written or is_header:
                     written.add(label)
-                labels[label if label in written or len((label or "").encode()) > 4 else None] += 1
+                labels[label if label in written or len((label or "").encode()) > LONGEST_SIGN else None] += 1
         label, times = labels.most_common(1)[0]
         is_steady = times == labels.total() or (label in written and 2 * times > labels.total())
         own = {text for found in self.values.values() for text in found}
@@ -120,7 +130,7 @@ class FoundColumn:
         return _TYPE_NAMES.get(kind, kind) if kind != "text" else "description" if is_prose else "text"
 
     def suggestion(self) -> Suggestion:
-        examples = dict.fromkeys("|".join(found)[:120] for found in self.values.values())
+        examples = dict.fromkeys("|".join(found)[:LONGEST_EXAMPLE] for found in self.values.values())
         return Suggestion(
             name=self.name,
             label=self.label,
@@ -144,7 +154,7 @@ def label_of(locator: Locator, written: bool = False) -> str | None:
 
 
 def snake(words: str) -> str:
-    return "_".join(re.findall(r"[^\W_]+", split_camel_case(words))).lower()[:40]
+    return "_".join(re.findall(r"[^\W_]+", split_camel_case(words))).lower()[:LONGEST_NAME]
 
 
 def _markup_names(element: Element, row: SampledRow) -> Iterator[str]:
@@ -230,9 +240,9 @@ def _holds_data(slot: FilledSlot, rows: int) -> bool:
     first, element = slot.first, slot.first.element
     if element.hidden or first.read in ("@alt", "@title", "@srcset", "@aria-label") or element.tag in ("title", "link"):
         return False
-    is_block = first.read == "text" and sum(bool(c.text) for c in element.children) > 2 and len(first.text) > 300
+    is_block = first.read == "text" and sum(bool(c.text) for c in element.children) > 2 and len(first.text) > LONG_TEXT
     contents = {tuple(piece.text for piece in pieces) for _, pieces in slot.cells}
-    return not is_block and (len(contents) > 1 or rows == 1 or (len(slot.cells) == 1 and rows < 5))
+    return not is_block and (len(contents) > 1 or rows == 1 or (len(slot.cells) == 1 and rows < FEW_ROWS))
 
 
 def _origins(slot: FilledSlot, profile: FieldProfile) -> list[ValueOrigin]:
@@ -248,7 +258,8 @@ def _repeats(one: Output, others: Sequence[Output]) -> bool:
     rows = [at for at, items in enumerate(one.items) if items]
     said = (sum(_says(one.items[at], other.items[at]) for at in rows) for other in others)
     strayed = sum(
-        any(_is_same(one.items[at][0], item) for other in others for item in other.items[at][:20]) for at in rows
+        any(_is_same(one.items[at][0], item) for other in others for item in other.items[at][:VALUES_COMPARED])
+        for at in rows
     )
     return strayed >= STRAYED * len(rows) or max(said, default=0) >= REPEATED * len(rows)
 
@@ -261,6 +272,9 @@ def _says(ours: Sequence[FoundText], theirs: Sequence[FoundText]) -> bool:
     """Whether two columns' values are the same, or one holds the other. A short one may be held by chance."""
     if not theirs:
         return False
-    own, its = (letters("".join(item.text for item in items[:20])[:500]) for items in (ours, theirs))
+    own, its = (
+        letters("".join(item.text for item in items[:VALUES_COMPARED])[:CHARACTERS_COMPARED])
+        for items in (ours, theirs)
+    )
     is_there = ours[0].node.mem_id in {item.node.mem_id for item in theirs}
     return own == its or ((own in its or its in own) and (is_there or min(len(own), len(its)) > 3))

@@ -18,6 +18,10 @@ from untemplate.engine.wrapper.reader import has_digit
 SHORTEST_CODE = 3
 # As in "about 11 months ago".
 LONGEST_RELATIVE = 24
+# In characters. A longer text is a sentence that has a number in it.
+LONGEST_NUMBER = 40
+# Bounds on the work: how many of a rule's texts, or of the known codes, a feature looks at.
+NUMBERS_READ, TEXTS_TESTED, TEXTS_FOR_WORDS, CODES_MEASURED = 8, 12, 15, 50
 _SEPARATORS = (" | ", " - ", " / ", "、", "; ")
 
 
@@ -26,7 +30,7 @@ def fits_type(text: str, profile: FieldProfile) -> bool:
     if kind == "url":
         return " " not in text.partition(",")[0].rstrip("0123456789wx ") and ("/" in text or "." in text)
     if kind == "id" and profile.has_digits:
-        return bool(has_digit(text)) and len(text) >= min([SHORTEST_CODE, *map(len, profile.values[:50])])
+        return bool(has_digit(text)) and len(text) >= min([SHORTEST_CODE, *map(len, profile.values[:CODES_MEASURED])])
     if kind == "text" and profile.is_core and not profile.values:  # a rank or a year is no record's name
         return any(map(str.isalpha, text))
     if kind in ("date", "datetime") and len(text) <= LONGEST_RELATIVE and read_shift(text):
@@ -54,18 +58,18 @@ def has_currency(text: str) -> bool:
 
 
 def _each_text(test: Callable[[str, FieldProfile], float]) -> Callable[[RuleValues], float]:
-    return lambda values: mean(test(text, values.profile) for text in values.texts[:12])
+    return lambda values: mean(test(text, values.profile) for text in values.texts[:TEXTS_TESTED])
 
 
 def _numbers(values: RuleValues) -> list[float]:
     """None but for a numeric field. A text without a number counts as 0."""
-    texts = values.texts[:8] if values.profile.similarity.numeric else []
-    return [number_of(text) or 0.0 for text in texts if len(text) < 40]
+    texts = values.texts[:NUMBERS_READ] if values.profile.similarity.numeric else []
+    return [number_of(text) or 0.0 for text in texts if len(text) < LONGEST_NUMBER]
 
 
 def _currency(values: RuleValues) -> float:
     is_numeric = values.profile.similarity.numeric
-    return mean(map(has_currency, values.texts[:8])) if is_numeric else values.shape.has_currency
+    return mean(map(has_currency, values.texts[:NUMBERS_READ])) if is_numeric else values.shape.has_currency
 
 
 def _magnitude(values: RuleValues) -> float:
@@ -135,11 +139,11 @@ def _odd_lengths(values: RuleValues) -> float:
 
 
 def _familiar(values: RuleValues) -> float:
-    return mean(values.profile.familiar(terms(text)) for text in values.texts[:15])
+    return mean(values.profile.familiar(terms(text)) for text in values.texts[:TEXTS_FOR_WORDS])
 
 
 def _more_familiar_to_another(values: RuleValues) -> float:
-    words = frozenset().union(*map(terms, values.texts[:15]))
+    words = frozenset().union(*map(terms, values.texts[:TEXTS_FOR_WORDS]))
     return max((other.familiar(words) for other in values.field.others), default=0) - values.profile.familiar(words)
 
 

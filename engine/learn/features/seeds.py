@@ -16,6 +16,8 @@ AGREES = 0.5
 # Where some rule gives the seeds exactly, one that gives this much less of them is not worth describing.
 HOPELESS = 0.4
 LONGEST_COMPARED = 60
+# Bounds on the work for each seed.
+MOST_FIELDS, MOST_HITS, CHARACTERS_COMPARED = 12, 20, 600
 
 
 class SeedEvidence:
@@ -78,9 +80,9 @@ class SeedEvidence:
         """For each value of a few seeds, whether each text that is like it has its very characters."""
         pairs = [row.pair for row in self.rows if row.pair and self.profile.values][:8]
         return [
-            [tidy(values[0]) in hit.piece.text for hit in pair.hits.get(name, ())[:20]]
+            [tidy(values[0]) in hit.piece.text for hit in pair.hits.get(name, ())[:MOST_HITS]]
             for pair in pairs
-            for name, values in list(pair.seed.values.items())[:12]
+            for name, values in list(pair.seed.values.items())[:MOST_FIELDS]
         ]
 
     @property
@@ -128,8 +130,8 @@ def _holds_another(compared: SeedComparison) -> float:
     for at, values in compared.seeds.examples[:4]:
         pair, items = compared.seeds.rows[at].pair, compared.output.items[at]
         if pair and items:
-            own, found = letters("".join(values)[:600]), letters(items[0].text[:600])
-            others = (letters(other[0][:600]) for other in pair.seed.values.values())
+            own, found = letters("".join(values)[:CHARACTERS_COMPARED]), letters(items[0].text[:CHARACTERS_COMPARED])
+            others = (letters(other[0][:CHARACTERS_COMPARED]) for other in pair.seed.values.values())
             holding.append(any(len(other) > 2 and other in found and other not in own for other in others))
     return mean(holding)
 

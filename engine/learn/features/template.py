@@ -12,6 +12,11 @@ from untemplate.engine.learn.seeds.shapes import shape
 from untemplate.engine.template.elements import HEADINGS, Piece
 from untemplate.engine.template.slots import inline_label
 
+# A text is taken for a number above this `Shape.digits`, which is the root of its share of digits.
+MOSTLY_DIGITS = 0.6
+# Bounds on the work.
+TEXTS_TESTED, MOST_SIBLINGS = 12, 60
+
 
 class SlotUse:
     """Where in their template a rule's first values stand."""
@@ -48,7 +53,7 @@ def _unsteady_length(use: SlotUse) -> float:
 
 
 def _unsteady_kind(use: SlotUse) -> float:
-    numbers = mean(shape(text).digits > 0.6 for text in use.values.firsts)
+    numbers = mean(shape(text).digits > MOSTLY_DIGITS for text in use.values.firsts)
     return min(numbers, 1 - numbers)
 
 
@@ -92,7 +97,10 @@ TEMPLATE: list[Feature[SlotUse]] = [
     Feature("template: unsteady kind", _unsteady_kind),
     Feature("template: shared start", _shared_start),
     Feature("template: shared end", _shared_end),
-    Feature("template: starts with a label", lambda use: mean(bool(inline_label(t)) for t in use.values.texts[:12])),
+    Feature(
+        "template: starts with a label",
+        lambda use: mean(bool(inline_label(t)) for t in use.values.texts[:TEXTS_TESTED]),
+    ),
     Feature("template: same place", lambda use: max(use.places.values()) / use.count, RISES),
     Feature("template: labelled", lambda use: 1 - use.labels[None] / use.count),
     Feature("template: under other labels", _under_other_labels, FALLS),
@@ -121,7 +129,7 @@ def _share_of_block(values: RowValues) -> float:
 
 def _siblings_left_out(values: RowValues) -> int:
     own, taken = values.element, set(values.elements)
-    siblings = values.parent.children[:60]
+    siblings = values.parent.children[:MOST_SIBLINGS]
     return min(5, sum(other.tag == own.tag and other.name == own.name and other not in taken for other in siblings))
 
 

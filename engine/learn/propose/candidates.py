@@ -184,10 +184,11 @@ class Proposer:
         is_vague = len(found) > 1 or selector[-1].naming > StepNaming.CLASS
         if is_written_as_label(before) or (is_vague and self.slots.label(outline, before)):
             yield {"label": outline.label(element.node if piece.read != "own" else piece.node)}
-        for heading in headings_over(element) if row.start is None and len(found) > 1 else ():
-            is_lasting = self.slots.is_constant(heading.text) or (self.profile.field.many and len(self.pages) == 1)
-            if is_lasting and any(heading not in headings_over(other) for other in (found[0], found[-1])):
-                yield {"under": Heading(css=heading.tag, text=heading.text)}
+        if row.start is None and len(found) > 1:
+            for heading in headings_over(element):
+                is_lasting = self.slots.is_constant(heading.text) or (self.profile.field.many and len(self.pages) == 1)
+                if is_lasting and any(heading not in headings_over(other) for other in (found[0], found[-1])):
+                    yield {"under": Heading(css=heading.tag, text=heading.text)}
 
     def _picks(self, row: SampledRow, piece: Piece, element: Element, every: Locator) -> tuple[list[int], bool]:
         """Which of the matches to take, and whether there is but one."""

@@ -70,9 +70,10 @@ def cuts(text: str, span: MatchedSpan, many: bool) -> Iterator[Cut]:
             if abs(nth) <= FURTHEST_COUNT and letters(between(text, after, before)) == wanted:
                 yield Cut(after, before, split)
     # Seeds may list fewer values than the page does, so a list's other entries must not be cut away.
-    for separator in LIST_SEPARATORS if many else ():
-        if separator in text:
-            yield from (Cut(after, None, tuple(dict.fromkeys((*split, separator)))) for after in (None, *afters))
+    if many:
+        for separator in LIST_SEPARATORS:
+            if separator in text:
+                yield from (Cut(after, None, tuple(dict.fromkeys((*split, separator)))) for after in (None, *afters))
 
 
 def evident_cuts(texts: Sequence[str], profile: FieldProfile) -> Iterator[Cut]:
@@ -128,7 +129,7 @@ def _after_marks(text: str, head: str) -> Iterator[Mark]:
 def _opening(inside: str, head: str) -> Iterator[Mark]:
     """Seeds may have been copied with the template's word or sign, as in "by Ann Lee"."""
     if found := _OPENING.match(inside):
-        text = " " * head.endswith(" ") + found[0]
+        text = f" {found[0]}" if head.endswith(" ") else found[0]
         yield Mark(text=text, nth=head.count(text) + 1, kept=True)
 
 

@@ -20,6 +20,8 @@ from untemplate.schemas.records import Seed, Values
 # More records would not change what a field is like.
 PROFILED_RECORDS = 400
 SHAPES_KEPT, COMMON_WORDS = 30, 20
+# Bounds on the work: the values taken from one record, and the numbers that give a field's magnitude.
+VALUES_PER_RECORD, NUMBERS_SIZED = 20, 100
 
 
 class FieldProfile:
@@ -31,14 +33,16 @@ class FieldProfile:
         every = [values for record in records if (values := record.get(name))]
         self.similarity = Similarity(field, [value for values in every for value in values])
         self.records = every[:: len(every) // PROFILED_RECORDS + 1]
-        self.values = [value for values in self.records for value in values[:20]]
+        self.values = [value for values in self.records for value in values[:VALUES_PER_RECORD]]
         self.count = float(np.mean([len(values) for values in self.records])) if every else math.nan
         self.spellings = {letters(value) for value in self.values}
         self.variety = len(self.spellings) / len(self.values) if every else math.nan
         shapes = np.array([shape(value) for value in self.values] or [Shape._make([math.nan] * len(Shape._fields))])
         self.shape, self.length_spread = Shape(*shapes.mean(axis=0).tolist()), float(shapes[:, 0].std())
         self.shapes = shapes[:: len(shapes) // SHAPES_KEPT + 1]
-        self.terms = Counter(term for values in self.records for term in frozenset().union(*map(terms, values[:20])))
+        self.terms = Counter(
+            term for values in self.records for term in frozenset().union(*map(terms, values[:VALUES_PER_RECORD]))
+        )
         self.has_digits = bool(every) and all(any(map(str.isdigit, value)) for value in self.values)
 
     @cached_property
@@ -61,7 +65,9 @@ class FieldProfile:
 
     @cached_property
     def magnitude(self) -> float:
-        sizes = [math.log1p(abs(n)) for v in self.values[:100] if self.similarity.numeric and (n := number_of(v))]
+        sizes = [
+            math.log1p(abs(n)) for v in self.values[:NUMBERS_SIZED] if self.similarity.numeric and (n := number_of(v))
+        ]
         return float(np.median(sizes)) if sizes else math.nan
 
     def familiar(self, words: frozenset[str]) -> float:

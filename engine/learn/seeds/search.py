@@ -116,18 +116,16 @@ class SeedIndex:
         owners: list[tuple[int, float, bool]] = []
         for number, seed in enumerate(seeds):
             for name, values in seed.values.items():
-                for value in values[:VALUES_SEARCHED] if name in similarities else ():
+                if name not in similarities:
+                    continue
+                searched = values[:VALUES_SEARCHED]
+                for value in searched:
                     halves = _value_grams(value, similarities[name])
                     for grams in halves:
                         rows += [len(owners)] * len(grams)
                         columns += [self._columns.setdefault(gram, len(self._columns)) for gram in sorted(grams)]
-                        owners.append(
-                            (
-                                number,
-                                similarities[name].rarity(value) / len(values[:VALUES_SEARCHED]) / len(halves),
-                                name in core,
-                            )
-                        )
+                        rarity = similarities[name].rarity(value) / len(searched) / len(halves)
+                        owners.append((number, rarity, name in core))
         self._seed, self._rarity, self._is_core = np.array(owners, dtype=float).reshape(-1, 3).T
         self._seed = self._seed.astype(int)
         row_of, column_of = np.array(rows, dtype=int), np.array(columns, dtype=int)

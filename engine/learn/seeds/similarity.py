@@ -53,6 +53,8 @@ _HAS_DECIMALS = re.compile(r"\d[.,]\d\d?(?!\d)").search
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 NUMERIC = ("number", "money", "integer")
+# Enough of a field's known numbers to tell how widely they spread.
+NUMBERS_SAMPLED = 1000
 
 
 @lru_cache(maxsize=1 << 17)
@@ -193,7 +195,7 @@ class Similarity:
 
     @cached_property
     def _spread(self) -> float:
-        numbers = [n for value in self.known[:1000] if (n := number_of(value)) is not None]
+        numbers = [n for value in self.known[:NUMBERS_SAMPLED] if (n := number_of(value)) is not None]
         return statistics.pstdev(numbers) if numbers else 0.0
 
     def reach(self, value: str) -> tuple[float, float] | None:
@@ -314,8 +316,8 @@ def _habits(pairs: Sequence[tuple[str, str]]) -> set[str]:
     """The parts that the first side keeps having and the second keeps lacking."""
     present: Counter[str] = Counter()
     unmatched: Counter[str] = Counter()
-    for one, other in pairs:
-        for name, part in _parts(one).items():
+    for text, other in pairs:
+        for name, part in _parts(text).items():
             present[name] += 1
             unmatched[name] += part.isdisjoint(bag(other))
     often = max(2, PATTERN_SHARE * len(pairs))

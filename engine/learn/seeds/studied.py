@@ -87,7 +87,7 @@ class StudiedPage:
     @cached_property
     def _haystack(self) -> tuple[str, list[int], list[list[Piece]]]:
         spelt = list(self._by_letters)
-        return "\n".join(spelt), list(accumulate(len(one) + 1 for one in spelt)), list(self._by_letters.values())
+        return "\n".join(spelt), list(accumulate(len(text) + 1 for text in spelt)), list(self._by_letters.values())
 
     @cached_property
     def _numbers(self) -> dict[float, list[Piece]]:

@@ -11,6 +11,8 @@ from untemplate.engine.page.replies import DECODER
 
 # A value may be wrapped several times, as in a Ref of a Reactive. More than this is a loop.
 MOST_WRAPPERS = 16
+# No list on a page is longer, and `int` refuses very long numbers.
+MOST_POSITION_DIGITS = 9
 
 _SPARSE = "-7"
 
@@ -37,7 +39,7 @@ def from_turbo_stream(stream: str) -> object:
 
 
 def is_position(value: object) -> bool:
-    return isinstance(value, str) and value.isascii() and value.isdecimal() and len(value) < 10
+    return isinstance(value, str) and value.isascii() and value.isdecimal() and len(value) <= MOST_POSITION_DIGITS
 
 
 def _is_tag(value: object) -> bool:

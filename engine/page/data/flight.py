@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from untemplate.engine.page.data.flat import MOST_POSITION_DIGITS
 from untemplate.engine.page.data.references import containers, members, unfolded
 from untemplate.engine.page.replies import DECODER
 
@@ -111,5 +112,5 @@ def _member(container: object, step: str) -> object:
         return container.get(step)
     if _is_element(container):
         step = _ELEMENT_PARTS.get(step, step)
-    is_position = step.isdecimal() and len(step) < 10
+    is_position = step.isdecimal() and len(step) <= MOST_POSITION_DIGITS
     return container[int(step)] if isinstance(container, list) and is_position and int(step) < len(container) else None

@@ -17,6 +17,8 @@ SCREEN_WIDTH, PIXELS_AN_EM = 1_280, 16
 STRUCK = "text-decoration"
 # Scripts fade whole blocks in, and a block may have no size or font size for the sake of its children's layout.
 HIDING_ONLY_TEXT = frozenset({"opacity", "font-size", "height", "max-height", "width"})
+# In characters. Many smaller sheets can be kept in memory, but only a few larger ones.
+SMALL_SHEET = 2_000
 
 _SIZES = ("height", "max-height", "width")
 _FAR_OFF = r"-\d{3}\d+px|-\d{3,}r?em|-999px"
@@ -179,4 +181,4 @@ _small_sheet, _large_sheet = lru_cache(maxsize=4_096)(Sheet), lru_cache(maxsize=
 
 
 def sheet_of(css: str) -> Sheet:
-    return _small_sheet(css) if len(css) < 2_000 else _large_sheet(css)
+    return _small_sheet(css) if len(css) < SMALL_SHEET else _large_sheet(css)

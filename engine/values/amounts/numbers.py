@@ -58,6 +58,7 @@ ENGLISH_NUMERALS = {
     )
 }
 _HAN_DIGITS = str.maketrans("〇零一二三四五六七八九两兩", "0012345678922")
+_HAN_POWERS = {"十": 10, "百": 100}
 
 
 class Number(NamedTuple):
@@ -68,9 +69,14 @@ class Number(NamedTuple):
 
 
 def han_number(text: str) -> int:
-    """Chinese numerals, digit by digit as in 二〇二〇, or below a hundred as in 二十五."""
-    tens, ten, ones = text.translate(_HAN_DIGITS).rpartition("十")
-    return 10 * int(tens or 1) + int(ones or 0) if ten else int(ones)
+    """Chinese numerals, digit by digit as in 二〇二〇, or below a thousand as in 一百二十五."""
+    total = digits = 0
+    for character in text.translate(_HAN_DIGITS):
+        if character in _HAN_POWERS:
+            total, digits = total + (digits or 1) * _HAN_POWERS[character], 0
+        else:
+            digits = digits * 10 + int(character)
+    return total + digits
 
 
 def possible_marks(digits: str) -> list[str]:

@@ -162,8 +162,9 @@ def _lengths(text: str, notation: Notation) -> list[_Length]:
 @lru_cache(maxsize=65536)
 def read_duration(text: str, notation: Notation = ALONE) -> Decimal | None:
     """The seconds in the text's first length of time. A number without a unit is none."""
-    for word, meaning in locales.counted_times(notation.locale).items() if notation.locale else ():
-        text = re.sub(rf"(?<!\d )(?<!\w){re.escape(word)}(?!\w)", meaning, text)
+    if notation.locale:
+        for word, meaning in locales.counted_times(notation.locale).items():
+            text = re.sub(rf"(?<!\d )(?<!\w){re.escape(word)}(?!\w)", meaning, text)
     text = _OTHER_FRACTION.sub(lambda part: f"{int(part[1] or 0) + int(part[2]) / int(part[3]):.6f}", text)
     text = plain(text)
     first = next(iter(_lengths(text, notation)), None)

@@ -40,8 +40,10 @@ class DateWords(NamedTuple):
                 month = self.months.get(" ".join(words[start:end]))
                 if month is not None and self.fillers.issuperset(words[:start] + words[end:]):
                     return month
+        if not words:
+            return None
         # Some languages join such a word to the month, as Basque does in "martxoaren".
-        for cut in range(3 if len(words) > 1 else LONGEST_ABBREVIATION + 1, len(words[-1]) - 1) if words else ():
+        for cut in range(3 if len(words) > 1 else LONGEST_ABBREVIATION + 1, len(words[-1]) - 1):
             if words[-1][cut:] in self.fillers and (month := self.month_in([*words[:-1], words[-1][:cut]])):
                 return month
         return None
@@ -55,7 +57,9 @@ def _leaves(table: object) -> Iterable[tuple[Any, Any]]:
     """The keys and values of nested tables. Babel keeps a table that extends another as a pair of the two."""
     if isinstance(table, tuple):
         table = table[1]
-    for key, value in table.items() if isinstance(table, Mapping) else ():
+    if not isinstance(table, Mapping):
+        return
+    for key, value in table.items():
         if not isinstance(value, Mapping | tuple):
             yield key, value
         elif key != "narrow":

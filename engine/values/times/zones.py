@@ -119,7 +119,9 @@ def _in_use() -> dict[str, Meanings]:
     """The abbreviations of the time zone database."""
     meanings: dict[str, Meanings] = defaultdict(dict)
     for name, territory in sorted(locales.world_table("zone_territories").items()):
-        for moment in (_WINTER, _SUMMER) if (zone := _place(name)) else ():
+        if not (zone := _place(name)):
+            continue
+        for moment in (_WINTER, _SUMMER):
             local = moment.replace(tzinfo=zone)
             meanings[(local.tzname() or "").upper()][territory] = timezone(local.utcoffset() or timedelta())
     return meanings

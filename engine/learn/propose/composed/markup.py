@@ -23,6 +23,8 @@ from untemplate.schemas.fields import FieldType
 MOST_ICONS = 10
 # A bound on the work: the icons of a row that are looked at.
 ICONS_TRIED = 300
+# A rating that fits within five stars is taken to be out of five.
+USUAL_SCALE = 5
 
 _ICON_TAGS = frozenset({"i", "span", "img", "svg", "em", "b", "li", "div", "td", "dd", "p", "a"})
 _NUMBER_WORDS = ("zero", *ENGLISH_NUMERALS)[: MOST_ICONS + 1]
@@ -157,7 +159,7 @@ def _readings(word: str, wanted: float) -> Iterator[dict[str, Any]]:
     if wanted.is_integer() and (spelt := _NUMBER_WORDS[int(wanted)]) in _words(word):
         at = word.lower().rindex(spelt)
         as_written = str.title if word[at].isupper() else str.lower
-        names = _NUMBER_WORDS[: 6 if wanted <= 5 else None]
+        names = _NUMBER_WORDS[: USUAL_SCALE + 1 if wanted <= USUAL_SCALE else None]
         table = [(word[:at] + as_written(name) + word[at + len(spelt) :], str(n)) for n, name in enumerate(names)]
         yield {"map": tuple(table)}
     if not (found := _NUMBER_AT_END(word)):
@@ -165,7 +167,7 @@ def _readings(word: str, wanted: float) -> Iterator[dict[str, Any]]:
     start, digits, mark, tenths, end = found.groups()
     if (mark and float(f"{digits}.{tenths}") == wanted) or (not mark and int(digits) == wanted):
         # A page outside the sample may have a half, with either mark.
-        steps = [f"{halves / 2:g}" for halves in range(2 * (5 if wanted <= 5 else MOST_ICONS) + 1)]
+        steps = [f"{halves / 2:g}" for halves in range(2 * (USUAL_SCALE if wanted <= USUAL_SCALE else MOST_ICONS) + 1)]
         marks = mark or next((own for own in "-_" if own in start[-1:]), "-")
         spelt_steps = {f"{start}{step.replace('.', marks)}{end}": step for step in steps}
         if mark:
@@ -207,7 +209,8 @@ def _box_recipes(example: SeedExample) -> Iterator[Recipe]:
     if typed_key(example.value, "boolean") != "true":
         return
     for holder in _marked_elements(example.row):
-        for icon in holder.children if len(holder.children) == 1 else ():
+        if len(holder.children) == 1:
+            icon = holder.children[0]
             if icon.tag == "input" and "checked" in icon.attributes:
                 yield Recipe(_piece(holder, "text"), keys={"count": "input[checked]"})
             elif _meaning(_symbol(icon)) == "true":

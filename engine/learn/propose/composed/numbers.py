@@ -58,8 +58,10 @@ def _amount(recipe: Recipe) -> str:
 
 def split_price(rows: Sequence[SampledRow], output: Output) -> tuple[SampledRow, Recipe] | None:
     """Where a rule reads a price whose cents have an element of their own, and does not get them right."""
+    if output.read[0] == "@":
+        return None
     filled = [(row, items[0]) for row, items in zip(rows, output.items, strict=True) if items]
-    for row, item in filled[:ROWS_TRIED] if output.read[0] != "@" else ():
+    for row, item in filled[:ROWS_TRIED]:
         element = row.page.outline.element_at(item.node)
         if element.scripts or element.length > LONGEST_PRICE or _HAS_DECIMALS(item.text):
             continue

@@ -20,7 +20,9 @@ def text_recipes(example: SeedExample) -> Iterator[Recipe]:
     for piece in example.row.pieces:
         if piece.text in value and piece.text != value and has_word(piece.text) and is_single_text(piece):
             found.setdefault(piece.text, piece)
-    for joint in _JOINTS if len(found) > 1 else ():
+    if len(found) < 2:
+        return
+    for joint in _JOINTS:
         if pieces := _spelling(value, joint, found):
             yield Recipe(pieces[0], [("append", piece) for piece in pieces[1:]], {"joint": joint})
             return
