@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any
 
 from untemplate.cli.explain_merge import explain_merge
-from untemplate.cli.field_list import type_in_words
 from untemplate.cli.output import DEFAULT_OUT, brief, command, count, say, show_table, suggest
 from untemplate.cli.query import Switch, opened, rows
 from untemplate.schemas.errors import InputError
@@ -112,7 +111,12 @@ def _explain_suggestions(spec: "WrapperSpec") -> None:
     if spec.suggestions:
         say("\nMore fields on these pages. To get one, add its name to [fields].", "bold")
         cells = (
-            [field.name, type_in_words(field.type, field.many), f"{field.fill:.0%}", list(field.examples)]
+            [
+                field.name,
+                f"{field.type} (many)" if field.many else field.type,
+                f"{field.fill:.0%}",
+                list(field.examples),
+            ]
             for field in spec.suggestions
         )
         show_table(["field", "type", "fill", "examples"], cells)

@@ -57,7 +57,3 @@ def _guessed(name: str, taxonomy: Taxonomy) -> dict[str, object]:
         return dict(keys)
     is_plural = bool(terms) and name.lower().endswith(f"{terms[-1]}s") and not name.lower().endswith("ss")
     return {"many": is_plural and senses[-1][0] != "quantity"}
-
-
-def type_in_words(type: FieldType, many: bool) -> str:
-    return f"{type} (many)" if many else type

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from untemplate.cli.field_list import type_in_words
 from untemplate.cli.output import DEFAULT_PROJECT, command, count, say, show_table, suggest
 from untemplate.cli.query import Switch
 from untemplate.schemas.errors import InputError
@@ -70,7 +69,7 @@ def init(
         raise InputError(f"{project} cannot be written: {error.strerror}. Name another with --project.") from None
     if draft.fields:
         cells = (
-            [name, type_in_words(field.type, field.many), draft.examples.get(name)]
+            [name, f"{field.type} (many)" if field.many else field.type, draft.examples.get(name)]
             for name, field in draft.fields.items()
         )
         show_table(["field", "type", "example"], cells)
