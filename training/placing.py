@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from training.episodes import Episode, TrueRecord
 from untemplate.engine.learn.propose.scopes import SampledRow, Scope
-from untemplate.engine.learn.seeds.similarity import Similarity, letters
+from untemplate.engine.learn.seeds.forms import letters
+from untemplate.engine.learn.seeds.similarity import Similarity
 from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.wrapper.page_rows import PageRows
 from untemplate.schemas.fields import core_fields

@@ -21,8 +21,8 @@ from untemplate.engine.learn.model.trees import as_table, columns_as_table
 from untemplate.engine.learn.propose.candidates import Candidate
 from untemplate.engine.learn.propose.scopes import SampledRow, Scope
 from untemplate.engine.learn.propose.slots import FilledSlot
+from untemplate.engine.learn.seeds.forms import letters
 from untemplate.engine.learn.seeds.profiles import FieldProfile
-from untemplate.engine.learn.seeds.similarity import letters
 from untemplate.engine.values import currency_of
 from untemplate.engine.wrapper.cutting import has_cut
 from untemplate.schemas.fields import core_fields, leaf_fields

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from training.episodes import TrueRecord
 from untemplate.engine.learn.features.feature import UNKNOWN, mean
-from untemplate.engine.learn.seeds.similarity import number_of
+from untemplate.engine.learn.seeds.forms import number_of
 from untemplate.engine.values import possible_keys
 from untemplate.schemas.fields import Field
 

@@ -7,8 +7,9 @@ from untemplate.engine.learn import verdicts
 from untemplate.engine.learn.features.topic import BestRule
 from untemplate.engine.learn.propose.candidates import Candidate, Output
 from untemplate.engine.learn.propose.origins import matched_origins
+from untemplate.engine.learn.seeds.forms import letters
 from untemplate.engine.learn.seeds.profiles import FieldProfile
-from untemplate.engine.learn.seeds.similarity import EXACT, letters
+from untemplate.engine.learn.seeds.similarity import EXACT
 from untemplate.engine.learn.trials import RuleSearch, Trial
 from untemplate.engine.learn.writing import pinned_rules, write_rule
 from untemplate.engine.page.tree import element_of, overlap

@@ -16,9 +16,9 @@ from untemplate.engine.learn.model.scorer import Scorer
 from untemplate.engine.learn.propose.scopes import SampledRow, Scope
 from untemplate.engine.learn.sample import Sample
 from untemplate.engine.learn.scoping import unseeded_scopes
+from untemplate.engine.learn.seeds.forms import letters
 from untemplate.engine.learn.seeds.profiles import FieldProfiles
 from untemplate.engine.learn.seeds.search import FIRST_PAGES, SeedIndex, scan
-from untemplate.engine.learn.seeds.similarity import letters
 from untemplate.engine.learn.site import KINDS_TRIED, Options, learn_wrapper, without_collecting
 from untemplate.engine.learn.trials import RuleSearch
 from untemplate.engine.template.slots import Slots

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from untemplate.engine.learn.seeds.forms import letters
 from untemplate.engine.learn.seeds.profiles import FieldProfiles
-from untemplate.engine.learn.seeds.similarity import letters
 from untemplate.engine.page.document import BadPage, parse
 from untemplate.engine.page.view import PageView
 from untemplate.engine.wrapper import Extractor

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from untemplate.engine.learn.seeds.similarity import bag
+from untemplate.engine.learn.seeds.forms import bag
 from untemplate.engine.values.folding import has_han, words
 from untemplate.schemas.fields import Fields
 from untemplate.schemas.records import Seed

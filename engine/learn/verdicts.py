@@ -9,8 +9,9 @@ from dataclasses import replace
 
 from untemplate.engine.learn.propose.candidates import Output
 from untemplate.engine.learn.propose.scopes import SampledRow
+from untemplate.engine.learn.seeds.forms import letters
 from untemplate.engine.learn.seeds.profiles import FieldProfile, FieldProfiles
-from untemplate.engine.learn.seeds.similarity import EXACT, Similarity, letters
+from untemplate.engine.learn.seeds.similarity import EXACT, Similarity
 from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import DISCOVERY, TEACHER, Seed, Values

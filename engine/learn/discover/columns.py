@@ -15,8 +15,8 @@ from untemplate.engine.learn.propose.cuts import LIST_SEPARATORS
 from untemplate.engine.learn.propose.origins import ValueOrigin, likely_origins
 from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.propose.slots import FilledSlot, filled_slots
+from untemplate.engine.learn.seeds.forms import letters
 from untemplate.engine.learn.seeds.profiles import FieldProfile, FieldProfiles
-from untemplate.engine.learn.seeds.similarity import letters
 from untemplate.engine.learn.trials import RuleSearch
 from untemplate.engine.page.text import tidy
 from untemplate.engine.page.tree import overlap

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from untemplate.engine.learn.features.feature import RISES, UNKNOWN, Feature, mean
 from untemplate.engine.learn.features.values import CLOSE_VALUES, RowValues
-from untemplate.engine.learn.seeds.similarity import bag, letters
+from untemplate.engine.learn.seeds.forms import bag, letters
 from untemplate.engine.template.elements import Piece
 
 MOST_PLACES = 12

@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 from untemplate.engine.learn.features.feature import FALLS, RISES, UNKNOWN, Feature, mean
 from untemplate.engine.learn.features.values import MOST_VALUES, RuleValues
+from untemplate.engine.learn.seeds.forms import LONGEST_TYPED, letters, number_of, typed_spans
 from untemplate.engine.learn.seeds.profiles import FieldProfile
 from untemplate.engine.learn.seeds.shapes import Shape, shape_distance, terms
-from untemplate.engine.learn.seeds.similarity import LONGEST_TYPED, letters, number_of, typed_spans
 from untemplate.engine.learn.seeds.spans import FOUND_BY_LOOK
 from untemplate.engine.values.amounts.money import read_money
 from untemplate.engine.values.times.relative_dates import read_shift

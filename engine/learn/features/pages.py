@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from untemplate.engine.learn.features.feature import FALLS, RISES, UNKNOWN, Feature, mean
 from untemplate.engine.learn.seeds.alignment import Alignment, Match
+from untemplate.engine.learn.seeds.forms import letters
 from untemplate.engine.learn.seeds.profiles import FieldProfiles
-from untemplate.engine.learn.seeds.similarity import EXACT, letters
+from untemplate.engine.learn.seeds.similarity import EXACT
 from untemplate.engine.learn.seeds.studied import Hit
 from untemplate.engine.template.elements import Piece
 from untemplate.engine.template.outline import Outline

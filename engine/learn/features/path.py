@@ -8,7 +8,7 @@ from untemplate.engine.learn.features.feature import FALLS, RISES, UNKNOWN, Feat
 from untemplate.engine.learn.features.template import SlotUse
 from untemplate.engine.learn.propose.candidates import Candidate
 from untemplate.engine.learn.propose.scopes import SampledRow
-from untemplate.engine.learn.seeds.similarity import halves, letters
+from untemplate.engine.learn.seeds.forms import halves, letters
 from untemplate.engine.page.text import has_word
 from untemplate.engine.template.markup import StepNaming
 from untemplate.engine.template.selectors import Selector, frailty

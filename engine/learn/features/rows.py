@@ -11,8 +11,9 @@ from untemplate.engine.learn.features.row_contents import ALIKE, RowReader, over
 from untemplate.engine.learn.propose.row_selectors import caption_over, header_over, lookalikes
 from untemplate.engine.learn.propose.scopes import SampledRow, Scope
 from untemplate.engine.learn.seeds.alignment import Alignment, FieldSlot, heads
+from untemplate.engine.learn.seeds.forms import letters
 from untemplate.engine.learn.seeds.shapes import shape
-from untemplate.engine.learn.seeds.similarity import EXACT, letters
+from untemplate.engine.learn.seeds.similarity import EXACT
 from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.template.elements import HEADINGS, Element, Piece, within
 from untemplate.engine.template.roles import Role, roles

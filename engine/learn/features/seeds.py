@@ -7,8 +7,9 @@ from functools import cached_property
 from untemplate.engine.learn.features.feature import FALLS, RISES, UNKNOWN, Feature, mean
 from untemplate.engine.learn.propose.candidates import Output
 from untemplate.engine.learn.propose.scopes import SampledRow
+from untemplate.engine.learn.seeds.forms import letters
 from untemplate.engine.learn.seeds.profiles import FieldProfile
-from untemplate.engine.learn.seeds.similarity import EXACT, SAME_LETTERS, letters
+from untemplate.engine.learn.seeds.similarity import EXACT, SAME_LETTERS
 from untemplate.engine.page.text import tidy
 
 # A value at least this similar counts as reproduced.

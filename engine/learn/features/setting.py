@@ -6,7 +6,7 @@ from functools import cached_property
 
 from untemplate.engine.learn.features.feature import FALLS, UNKNOWN, Feature, mean
 from untemplate.engine.learn.features.values import RowValues
-from untemplate.engine.learn.seeds.similarity import LONGEST_TYPED, letters, number_of
+from untemplate.engine.learn.seeds.forms import LONGEST_TYPED, letters, number_of
 from untemplate.engine.page.embedded import LINKED_DATA
 from untemplate.engine.page.text import INLINE
 from untemplate.engine.template.elements import HEADINGS, Element, within

@@ -17,10 +17,10 @@ from untemplate.engine.learn.features.name_reader import NameReader, Source
 from untemplate.engine.learn.features.setting import heading_rank, read_number, source_of
 from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.propose.slots import FilledSlot, possible_values
+from untemplate.engine.learn.seeds.forms import letters
 from untemplate.engine.learn.seeds.meaning import PURELY, SAID
 from untemplate.engine.learn.seeds.profiles import FieldProfile, FieldProfiles
 from untemplate.engine.learn.seeds.shapes import Numbers, Shape, shape, shape_distance, terms
-from untemplate.engine.learn.seeds.similarity import letters
 from untemplate.engine.template.roles import Role
 from untemplate.engine.template.slots import Slots
 

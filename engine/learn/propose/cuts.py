@@ -6,8 +6,8 @@ from itertools import product
 from os.path import commonprefix
 from typing import NamedTuple
 
+from untemplate.engine.learn.seeds.forms import letters
 from untemplate.engine.learn.seeds.profiles import FieldProfile
-from untemplate.engine.learn.seeds.similarity import letters
 from untemplate.engine.learn.seeds.spans import FOUND_BY_LOOK, MatchedSpan
 from untemplate.engine.page.text import has_word
 from untemplate.engine.template.slots import inline_label

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from untemplate.engine.learn.seeds.forms import letters
 from untemplate.engine.learn.seeds.shapes import FORMATS, Format, Numbers
-from untemplate.engine.learn.seeds.similarity import letters
 from untemplate.engine.values.taxonomy import Sense, Taxonomy, Word, sense_similarity
 from untemplate.schemas.fields import Field, Fields
 

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
+from untemplate.engine.learn.seeds.forms import letters, number_of
 from untemplate.engine.learn.seeds.meaning import FieldNames, Meaning
 from untemplate.engine.learn.seeds.shapes import Shape, shape, shape_distance, terms
-from untemplate.engine.learn.seeds.similarity import Similarity, letters, number_of
+from untemplate.engine.learn.seeds.similarity import Similarity
 from untemplate.engine.values.folding import script_of
 from untemplate.engine.values.taxonomy import Taxonomy
 from untemplate.schemas.fields import Field, Fields, core_fields, identifying_fields

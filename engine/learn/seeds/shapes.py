@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from untemplate.engine.learn.seeds.similarity import bag
+from untemplate.engine.learn.seeds.forms import bag
 from untemplate.engine.values.folding import HAN, has_currency_sign
 
 Numbers = NDArray[np.float64]

@@ -9,16 +9,28 @@ import re
 import statistics
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import repeat
-from typing import Any
 
 from rapidfuzz.distance import Indel
 
-from untemplate.engine.values import find_spans, parse_date, parse_number, possible_keys, typed_key
+from untemplate.engine.learn.seeds.forms import (
+    LONGEST_TYPED,
+    bag,
+    clocks_of,
+    date_in,
+    date_readings,
+    day_of,
+    halves,
+    letters,
+    number_of,
+    typed_spans,
+)
+from untemplate.engine.learn.seeds.habits import habits_of, without_habits
+from untemplate.engine.values import possible_keys, typed_key
 from untemplate.engine.values.amounts.measures import is_same_measure
-from untemplate.engine.values.folding import HAN, fold, has_han, words
-from untemplate.schemas.fields import Field, FieldType
+from untemplate.engine.values.folding import HAN, words
+from untemplate.schemas.fields import Field
 
 # The ladder of agreement. Only the same characters score 1.
 SAME_LETTERS = 0.985
@@ -35,71 +47,17 @@ CLOSE_NUMBERS = 0.4
 TYPO = 0.86
 # Below this, a pair is two different values and teaches nothing about spelling.
 RELATED = 0.3
-# A difference is a pattern when this share of pairs shows it, and it hardly ever matches the other side.
-PATTERN_SHARE, PATTERN_PURITY = 0.25, 0.8
 # A value of this many letters is unlikely to turn up by chance. A Chinese character is worth several.
 TELLING_LENGTH, HAN_WORTH = 8, 2.5
 # In words. Only in a name does a lone letter stand for a word.
 LONGEST_NAME = 4
-# A number or date amid more text than this is part of a sentence.
-LONGEST_TYPED = 100
 
-_BRACKETED = re.compile(r"[(\[（【][^()\[\]（）【】]*[)\]）】]")
 _HAN_CHARACTER = re.compile(f"[{HAN}]")
-_BILINGUAL = re.compile(rf"([{HAN}]\S+)\s+([^{HAN}]{{4,}})|([^{HAN}]{{4,}})\s([{HAN}]\S+)")
 
-_ZONE = re.compile(r"\b(?![AP]M)[A-Z]{2,5}\b|(?<=\d)Z$|(?<=:\d\d) ?[-+]\d\d:?\d\d$")
 _HAS_DECIMALS = re.compile(r"\d[.,]\d\d?(?!\d)").search
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
-_ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 NUMERIC = ("number", "money", "integer")
 # Enough of a field's known numbers to tell how widely they spread.
 NUMBERS_SAMPLED = 1000
-
-
-@lru_cache(maxsize=1 << 17)
-def letters(text: str) -> str:
-    """The folded letters and digits alone, by which a value is found however a page punctuates it."""
-    folded = fold(text)
-    if folded.isascii():  # this way is several times as quick
-        return folded.encode().translate(None, _ASCII_SIGNS).decode()
-    return _NOT_ALPHANUMERIC.sub("", folded)
-
-
-@lru_cache(maxsize=1 << 16)
-def typed_spans(text: str, type: FieldType) -> tuple[tuple[int, int], ...]:
-    return tuple(find_spans(text, type)) if len(text) <= LONGEST_TYPED else ()
-
-
-@lru_cache(maxsize=1 << 16)
-def bag(text: str) -> frozenset[str]:
-    return frozenset(words(text))
-
-
-@lru_cache(maxsize=1 << 14)
-def halves(text: str) -> tuple[str, ...]:
-    """The keys of a bilingual name's two parts, such as 变脸 Face/Off; none for any other text."""
-    found = None if text.isascii() else _BILINGUAL.fullmatch(text)
-    return tuple(letters(half) for half in found.groups() if half) if found else ()
-
-
-@lru_cache(maxsize=1 << 16)
-def number_of(text: str) -> float | None:
-    amount = parse_number(text)
-    return None if amount is None else float(amount)
-
-
-@lru_cache(maxsize=1 << 16)
-def day_of(text: str) -> str:
-    """The first date in a short text, in one spelling. It is empty if there is none."""
-    return next(map(str, _readings(_date_in(text))), "")
-
-
-@lru_cache(maxsize=1 << 14)
-def clocks_of(text: str) -> frozenset[str]:
-    """The time of day in a short text with a date, as written and in UTC. Midnight stands for no time."""
-    spellings = {text, _ZONE.sub("", text)} if len(text) <= LONGEST_TYPED else ()
-    return frozenset(typed_key(spelling, "datetime")[11:16] for spelling in spellings) - {"", "00:00"}
 
 
 class Similarity:
@@ -224,10 +182,10 @@ class Similarity:
         return MERELY_CLOSE if is_relative else SAME_YEAR * self._cosine(bag(text), bag(value)) ** 2
 
     def _dates(self, text: str, value: str) -> float:
-        wanted = _date_in(value)
-        if not (years := _readings(wanted)) or str(years[0].year)[2:] not in text or not (found := _date_in(text)):
+        wanted = date_in(value)
+        if not (years := date_readings(wanted)) or str(years[0].year)[2:] not in text or not (found := date_in(text)):
             return 0.0
-        fits = [(a, b) for a in _readings(found) for b in years if a.agrees(b)]
+        fits = [(a, b) for a in date_readings(found) for b in years if a.agrees(b)]
         if not fits:
             return 0.0
         level = SAME_VALUE if any(a == b for a, b in fits) else EXACT if fits[0][0].month else SAME_YEAR
@@ -256,14 +214,16 @@ class Similarity:
             for value in wanted
             if found and self.weak(text := max(found, key=lambda t: self.weak(t, value)), value) >= RELATED
         ]
-        page_habits, seed_habits = _habits(related), _habits([(value, text) for text, value in related])
+        page_habits, seed_habits = habits_of(related), habits_of([(value, text) for text, value in related])
 
         def compare(text: str, value: str) -> float:
             weak = self.weak(text, value)
             if not RELATED <= weak < SAME_VALUE:
                 return weak
             shared = bag(text) & bag(value)
-            plain = self._cosine(_without(text, page_habits) | shared, _without(value, seed_habits) | shared)
+            plain = self._cosine(
+                without_habits(text, page_habits) | shared, without_habits(value, seed_habits) | shared
+            )
             return max(weak, SAME_VALUE * plain)
 
         return [_harmonic([[compare(t, v) for v in wanted] for t in found], self.field.many) for found, wanted in pairs]
@@ -285,44 +245,7 @@ def _abbreviated(name: frozenset[str], other: frozenset[str]) -> frozenset[str]:
     return frozenset(word[0] if word not in other and word[0] in other and word.isalpha() else word for word in name)
 
 
-def _date_in(text: str) -> str:
-    return next((text[start:end] for start, end in typed_spans(text, "date")), "")
-
-
-def _readings(date: str) -> list[Any]:
-    orders = (False,) if any(map(str.isalpha, date)) else (False, True)
-    return [found for day_first in orders if date and (found := parse_date(date, day_first))]
-
-
 def _bareness(text: str, value: str) -> float:
     """1 for a number alone, and less with each word around it that the seed lacks."""
     extra = sum(not word.isdigit() for word in bag(text) - bag(value))
     return max(0.5, 1 - 0.07 * extra)
-
-
-@lru_cache(maxsize=1 << 14)
-def _parts(text: str) -> dict[str, frozenset[str]]:
-    """The parts that a site might habitually add: any one word, what is in brackets, or one of two scripts."""
-    every = bag(text)
-    parts = {word: frozenset({word}) for word in every}
-    if bracketed := every - bag(_BRACKETED.sub(" ", text)):
-        parts["(bracketed)"] = bracketed
-    if (chinese := frozenset(filter(has_han, every))) and chinese != every:
-        parts |= {"(chinese)": chinese, "(other script)": every - chinese}
-    return parts
-
-
-def _habits(pairs: Sequence[tuple[str, str]]) -> set[str]:
-    """The parts that the first side keeps having and the second keeps lacking."""
-    present: Counter[str] = Counter()
-    unmatched: Counter[str] = Counter()
-    for text, other in pairs:
-        for name, part in _parts(text).items():
-            present[name] += 1
-            unmatched[name] += part.isdisjoint(bag(other))
-    often = max(2, PATTERN_SHARE * len(pairs))
-    return {name for name, n in unmatched.items() if n >= often and n >= PATTERN_PURITY * present[name]}
-
-
-def _without(text: str, habits: set[str]) -> frozenset[str]:
-    return bag(text).difference(*(part for name, part in _parts(text).items() if name in habits))

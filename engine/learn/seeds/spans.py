@@ -6,7 +6,8 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from untemplate.engine.learn.seeds.similarity import MERELY_CLOSE, Similarity, halves, letters, typed_spans
+from untemplate.engine.learn.seeds.forms import halves, letters, typed_spans
+from untemplate.engine.learn.seeds.similarity import MERELY_CLOSE, Similarity
 from untemplate.engine.page.text import tidy
 from untemplate.engine.values.folding import HAN
 

@@ -9,19 +9,8 @@ from itertools import accumulate, islice
 from operator import attrgetter
 from typing import NamedTuple
 
-from untemplate.engine.learn.seeds.similarity import (
-    LONGEST_TYPED,
-    NUMERIC,
-    RELATED,
-    SAME_YEAR,
-    Similarity,
-    bag,
-    day_of,
-    halves,
-    letters,
-    number_of,
-    typed_spans,
-)
+from untemplate.engine.learn.seeds.forms import LONGEST_TYPED, bag, day_of, halves, letters, number_of, typed_spans
+from untemplate.engine.learn.seeds.similarity import NUMERIC, RELATED, SAME_YEAR, Similarity
 from untemplate.engine.learn.seeds.spans import FOUND_BY_LOOK, MatchedSpan, spans
 from untemplate.engine.page.document import parse
 from untemplate.engine.page.view import PageView

@@ -1,31 +1,25 @@
 """The values that a script spells out. It is parsed, and never run: what would take running has no value."""
 
-import base64
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
-from urllib.parse import unquote
 
 import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser
 
 from untemplate.engine.page.data.flat import is_position
-from untemplate.engine.page.data.references import as_moment, unfolded
-from untemplate.engine.page.replies import DECODER, DEEPEST_JSON, JsonDecimal
+from untemplate.engine.page.data.js_built_ins import BUILT_IN
+from untemplate.engine.page.data.js_scalars import number_text, string_value, typed_number
+from untemplate.engine.page.data.references import unfolded
+from untemplate.engine.page.replies import DECODER, DEEPEST_JSON
 
 MOST_PASSES = 30
 _CHUNK = 512
 
 # Code without one of these holds no data, and is not looked into.
 _DATA_MARK = re.compile(rb"""\{\s*+(?:(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[\w$\x80-\xff]++)\s*+:|/[/*])|JSON\.parse""")
-_ESCAPE = re.compile(
-    r"\\(?:u\{([0-9a-fA-F]{1,6})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([0-3]?[0-7]{1,2})|(\r\n|.))", re.S
-)
-_ESCAPED = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
-_ESCAPED |= dict.fromkeys(["\n", "\r", "\r\n", "\u2028", "\u2029"], "")
-_PLAIN_NUMBER = re.compile(r"\d+(?:\.\d+)?").fullmatch
 _FUNCTIONS = ("function_expression", "arrow_function")
 _CALLS = ("call_expression", "new_expression")
 _MEMBERS = ("member_expression", "subscript_expression")
@@ -73,64 +67,6 @@ def literals(source: bytes) -> Iterator[tuple[int, object]]:
             pending += reversed(node.named_children)
 
 
-def string_value(literal: str) -> str:
-    """The text of a string literal, given with its quotes."""
-    text = literal[1:-1]
-    if "\\" not in text:
-        return text
-    # Escapes spell a character beyond U+FFFF as two halves.
-    return _ESCAPE.sub(_unescaped, text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
-def _unescaped(escape: re.Match[str]) -> str:
-    if code := escape[1] or escape[2] or escape[3]:
-        return chr(min(int(code, 16), 0x10FFFF))
-    return chr(int(escape[4], 8)) if escape[4] else _ESCAPED.get(escape[5], escape[5])
-
-
-def _number(literal: str) -> str | None:
-    """As JSON would spell it. Minifiers write .5 and 2e3."""
-    literal = literal.replace("_", "").removesuffix("n")
-    if _PLAIN_NUMBER(literal):
-        return literal
-    try:
-        return (
-            str(int(literal, 0)) if literal[1:2].lower() in ("x", "o", "b") else repr(float(literal)).removesuffix(".0")
-        )
-    except ValueError:
-        return None
-
-
-def _typed(number: str | None) -> str | None:
-    return JsonDecimal(number) if number and "." in number else number
-
-
-def _map(pairs: Any = ()) -> dict[str, object]:
-    return {key: value for key, value in pairs if isinstance(key, str)}
-
-
-def _assign(target: Any, *others: Any) -> object:
-    for other in others:
-        if isinstance(target, dict) and isinstance(other, dict):
-            target.update(other)
-    return target
-
-
-# The built-in functions that serialisers write data with. A wrong argument raises one of the errors in `_call`.
-_BUILT_IN: dict[str, Callable[..., object]] = {
-    "JSON.parse": lambda text, *_: DECODER.decode(text),
-    "decodeURIComponent": unquote,
-    "atob": lambda text: base64.b64decode(text).decode(),
-    "Date": lambda moment: as_moment(moment) or moment,
-    "Map": _map,
-    "Set": lambda items=None: items if isinstance(items, list) else [],
-    "Array": lambda *items: list(items) if len(items) > 1 else [],
-    "Object.create": lambda *_: {},
-    "Object.assign": _assign,
-    **dict.fromkeys(["Object", "Object.freeze", "URL", "BigInt"], lambda value: value),
-}
-
-
 def _parts(node: Node | None) -> list[Node]:
     return [child for child in node.named_children if child.type != "comment"] if node is not None else []
 
@@ -167,7 +103,7 @@ class _Reader:
         if kind == "string" or (kind == "template_string" and "${" not in self._text(node)):
             return string_value(self._text(node))
         if kind == "number":
-            return _typed(_number(self._text(node)))
+            return typed_number(number_text(self._text(node)))
         if kind in ("true", "false"):
             return kind == "true"
         if kind in ("identifier", "shorthand_property_identifier"):
@@ -209,10 +145,10 @@ class _Reader:
     def _signed(self, node: Node) -> object:
         """A negative number, or a minifier's true and false."""
         sign, operand = node.children[0].type, node.children[-1]
-        if operand.type != "number" or (number := _number(self._text(operand))) is None:
+        if operand.type != "number" or (number := number_text(self._text(operand))) is None:
             self.code.append(node)
             return None
-        return {"-": _typed(f"-{number}"), "+": _typed(number), "!": number == "0"}.get(sign)
+        return {"-": typed_number(f"-{number}"), "+": typed_number(number), "!": number == "0"}.get(sign)
 
     def _joined(self, node: Node) -> str | None:
         """Strings with a plus between them."""
@@ -228,9 +164,9 @@ class _Reader:
     def _call(self, node: Node, room: int) -> object:
         callee, given = _bare(node.named_children[0]), _parts(node.child_by_field_name("arguments"))
         name = self._text(callee) if callee.end_byte - callee.start_byte <= _LONGEST_CALLEE else ""
-        if name in _BUILT_IN:
+        if name in BUILT_IN:
             try:
-                return _BUILT_IN[name](*[self._value(argument, room) for argument in given])
+                return BUILT_IN[name](*[self._value(argument, room) for argument in given])
             except (ValueError, TypeError, AttributeError, RecursionError):
                 return None
         if callee.type in _FUNCTIONS and _only_builds_data(callee, self._source):

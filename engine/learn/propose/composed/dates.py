@@ -9,7 +9,7 @@ from untemplate.engine.learn.propose.composed.recipe import Recipe, SeedExample,
 from untemplate.engine.learn.propose.cuts import Cut
 from untemplate.engine.learn.propose.facts import fact_cuts
 from untemplate.engine.learn.propose.scopes import SampledRow
-from untemplate.engine.learn.seeds.similarity import LONGEST_TYPED, clocks_of, day_of
+from untemplate.engine.learn.seeds.forms import LONGEST_TYPED, clocks_of, day_of
 from untemplate.engine.template.elements import Piece, within
 from untemplate.engine.template.slots import inline_label
 from untemplate.engine.values import parse_date

@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborNode
 from untemplate.engine.learn.propose.composed.recipe import Recipe, SeedExample
 from untemplate.engine.learn.propose.cuts import Cut
 from untemplate.engine.learn.propose.scopes import SampledRow
-from untemplate.engine.learn.seeds.similarity import number_of
+from untemplate.engine.learn.seeds.forms import number_of
 from untemplate.engine.template.elements import Element, Piece
 from untemplate.engine.values import typed_key
 from untemplate.engine.values.amounts.numbers import ENGLISH_NUMERALS

@@ -8,7 +8,7 @@ from itertools import islice
 from untemplate.engine.learn.propose.candidates import Output
 from untemplate.engine.learn.propose.composed.recipe import Recipe, SeedExample, is_single_text, texts_near
 from untemplate.engine.learn.propose.scopes import SampledRow
-from untemplate.engine.learn.seeds.similarity import number_of
+from untemplate.engine.learn.seeds.forms import number_of
 from untemplate.engine.template.elements import Element, Piece, within
 from untemplate.engine.wrapper.joining import currency_in, follows, with_cents
 from untemplate.engine.wrapper.translating import is_bare_number
