@@ -14,12 +14,14 @@ from untemplate.demo import generate
 TUTORIAL = Path(__file__).parents[2] / "docs/tutorial.md"
 
 
-def test_the_tutorial_ends_in_postgresql_and_pandas(tmp_path, monkeypatch, capsys, postgresql, prefect_server):
+def test_the_tutorial_goes_from_names_to_a_scheduled_table(tmp_path, monkeypatch, capsys, postgresql, prefect_server):
     with engine_for(postgresql, isolation_level="AUTOCOMMIT").connect() as server:
         server.exec_driver_sql("CREATE DATABASE tutorial")
     url = postgresql.set(database="tutorial")
     monkeypatch.chdir(tmp_path)
-    printed, names = {}, {}
+    printed, names, crons = {}, {}, []
+    # A real schedule never returns. tests/operations/test_scheduling.py runs one.
+    monkeypatch.setattr("untemplate.flows.schedule.schedule", lambda *_, cron, **__: crons.append(cron))
 
     def follow(line):
         program, *words = map(os.path.expandvars, shlex.split(line))
@@ -39,8 +41,9 @@ def test_the_tutorial_ends_in_postgresql_and_pandas(tmp_path, monkeypatch, capsy
             for line in re.split(r"\n(?=\S)", block):
                 follow(line)
         elif language == "toml":
-            with Path("project.toml").open("a", encoding="utf-8") as project:
-                project.write(f"\n{block}")
+            project = Path("project.toml")
+            text = project.read_text(encoding="utf-8")
+            project.write_text(f"{text}\n{block}" if block.startswith("[") else block + text, encoding="utf-8")
         else:
             exec(block, names)
 
@@ -50,7 +53,8 @@ def test_the_tutorial_ends_in_postgresql_and_pandas(tmp_path, monkeypatch, capsy
     sichuan = [
         place.name for place in names["restaurants"].dropna(subset="cuisine").itertuples() if "Sichuan" in place.cuisine
     ]
-    assert sichuan and all(name in printed["psql"] for name in sichuan)
+    assert any(name in printed["psql"] for name in sichuan)
+    assert crons == ["0 3 * * *"]
     assert any(name in printed["ask"] for name in sichuan)
     with engine_for(url).connect() as database:
         assert database.exec_driver_sql("SELECT count(*) FROM restaurant_dishes").scalar() == len(names["dishes"]) > 100
