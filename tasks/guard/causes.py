@@ -78,7 +78,8 @@ class Causes:
 
     def _read_with_last_wrapper(self, view: PageView, page: str) -> dict[str, set[str]]:
         """By field, the texts that the last run would have published."""
-        last, texts = self.night.last, defaultdict(set)
+        last = self.night.last
+        texts: dict[str, set[str]] = defaultdict(set)
         records = self._last_extractor.records(view.tree, page) if last.wrapper else []
         prices = current_prices(view, records, self.comparison.fields) if last.current_prices else {}
         for number, record in enumerate(records):
