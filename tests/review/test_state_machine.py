@@ -153,17 +153,17 @@ class Machine:
 def test_random_reviews(town, seed):
     chance = random.Random(seed)
     machine, actions = Machine(town, chance), chance.sample(Machine.ACTIONS, len(Machine.ACTIONS))
-    for turn in range(3):
+    for turn in range(2):
         before = town.table()
-        done = [machine.act(action) for action in actions[turn::3]]
+        done = [machine.act(action) for action in actions[turn::2]]
         machine.run(is_previewed=True)
         for entry in chance.sample(done, len(done)):
             machine.undo(entry)
         machine.run()
         assert town.table() == before
 
-        for action in chance.sample(actions, 4):
+        for action in chance.sample(actions, 6):
             machine.act(action)
         machine.undo_any()
         machine.edit_pages()
-        machine.run(is_previewed=turn == 2)
+        machine.run(is_previewed=turn == 1)
