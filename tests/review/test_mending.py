@@ -16,6 +16,7 @@ from review.review_facts import (
     values_of,
 )
 
+from untemplate.engine.identity import carry_ids, with_ids
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import REVIEWS, Seed
 from untemplate.tasks.assess.sample import draw_sample
@@ -80,6 +81,14 @@ def test_junk_leaves_wherever_its_row_moves_and_casts_no_doubt_on_a_rule(workspa
     assert verdict_seeds(workspace, "shop", FIELDS) == [Seed({}, REVIEWS, "p", rejected, exceptional=True)]
     after = disputes(workspace, "shop", FIELDS)
     assert after.key != before.key and not after.fields
+
+
+def test_junk_does_not_pass_to_a_row_that_has_only_its_name(workspace):
+    first = with_ids(facts_of({"p": [INN]}), FIELDS)
+    judge(workspace, item_at(first, "p", None, position=None), "junk")
+    for change, cities in (({"price": "$1"}, []), ({"city": "Wells"}, []), ({"city": "Ely", "price": "$1"}, ["Ely"])):
+        now = apply_verdicts(workspace, carry_ids(first, facts_of({"p": [INN | change]}), FIELDS), FIELDS)
+        assert [city for _, city in values_of(now, "city")] == cities
 
 
 @settings(derandomize=True, max_examples=6, deadline=None)

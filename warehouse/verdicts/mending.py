@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from untemplate.engine.identity import is_volatile
 from untemplate.schemas.fields import Field, Fields, leaf_fields
 from untemplate.schemas.records import REVIEWS
 from untemplate.schemas.review import Effect, Record, Verdict, parent_of
@@ -107,6 +108,9 @@ class JudgedRecord:
         self, leaves: Fields, is_unchanged: Callable[[Record], bool], earlier: Mapping[str, Outcome]
     ) -> dict[str, Outcome]:
         outcomes = {verdict.key: Outcome(effect="applied") for some in self._junk.values() for verdict in some}
+        junk = self._junk.get(None)
+        if junk and all(_shares_only_its_name(verdict.item.record, self.now, leaves) for verdict in junk):
+            outcomes |= {verdict.key: Outcome(effect="ended") for verdict in self._junk.pop(None)}
         for (field, child), verdicts in self._by_cell.items():
             read = Reading(self.now.texts(field, child), self.now.rules.get(field), leaves.get(field, Field()).many)
             self._mended[field, child] = cell = mend_cell(read, verdicts, is_unchanged, earlier)
@@ -135,6 +139,16 @@ class JudgedRecord:
                     row = read.get((field, child, text), new)
                 kept.append(row | {"value": text, "position": position})
         return _renumbered([row for row in kept if not self._is_junk(row["field"], row["child"])])
+
+
+def _shares_only_its_name(then: Record, now: Record, leaves: Fields) -> bool:
+    """Whether the same rules now read other values, texts among them. Junk is a verdict on what a row said."""
+    others = [name for name in then.values.keys() & now.values.keys() if name not in then.core]
+    replaced = [name for name in others if then.values[name] != now.values[name]]
+    has_new_text = any(
+        not is_volatile(leaves.get(name, Field())) and then.rules.get(name) == now.rules.get(name) for name in replaced
+    )
+    return has_new_text and len(replaced) == len(others) > 1
 
 
 def _lapse(effect: Effect, earlier: Effect | None) -> Effect | None:
