@@ -104,6 +104,18 @@ def test_a_striped_table_gives_its_plain_rows_too():
     assert read([page("All", f"<table><tr><th>Title<th>Author{cells}</table>")], rows[:6:2], named(rows)) == [rows]
 
 
+def test_an_empty_cell_gives_no_value_from_the_cell_before_it():
+    rows = [
+        {"name": f"{word(random.Random(n))} Yard", "street": f"{n + 11} Dock St.", "phone": f"510.555.01{n + 10}"}
+        for n in range(24)
+    ]
+    for row in rows[5::4]:
+        del row["phone"]
+    cells = "".join(f"<tr><td>{row['name']}<td>{row['street']}<td>{row.get('phone', '')}" for row in rows)
+    html = page("Register", f"<table><tr><th>Business<th>Premises<th>Contact{cells}</table>")
+    assert read([html], rows[:4], named(rows) | {"phone": {"type": "phone"}}) == [rows]
+
+
 def test_an_opening_post_outside_the_list_is_a_record():
     def thread(posts):
         inner = [

@@ -7,6 +7,7 @@ from functools import cached_property
 from untemplate.engine.learn.features.feature import FALLS, RISES, UNKNOWN, Feature, mean
 from untemplate.engine.learn.features.template import SlotUse
 from untemplate.engine.learn.propose.candidates import Candidate
+from untemplate.engine.learn.propose.cuts import Cut
 from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.seeds.forms import halves, letters
 from untemplate.engine.page.text import has_word
@@ -121,7 +122,12 @@ def _halves_a_name(wording: Wording) -> float:
     """Seeds from another site do not say where this one's bilingual names end."""
     if wording.are_seeds_copied:
         return UNKNOWN
-    return mean(letters(row.text) in halves(row.whole) for row in wording.values.close)
+    # The name may itself be a part of the text, as in a page's title.
+    ways = Cut(), Cut(after=wording.locator.after), Cut(before=wording.locator.before)
+    return mean(
+        any(letters(row.text) in halves(name) for way in ways for name in way.parts(row.whole))
+        for row in wording.values.close
+    )
 
 
 WORDING: list[Feature[Wording]] = [

@@ -169,8 +169,12 @@ class Proposer:
         cell = row.page.view.cell(piece.node) if not element.scripts else None
         if cell and not is_counted and (cell.headers[0][0] != "#" or len(cell.rows) > 1):
             yield {"column": cell.headers[0]}
-        if cell and cell.headers[0][0] != "#" and row.start and not row.pair and selector[-1].naming > StepNaming.CLASS:
-            return  # with no seed to check it, counting cells is never better than their header
+        found = within(row.page.selection.select(selector, element.scripts), *row.range)
+        if cell and cell.headers[0][0] != "#" and row.start and selector[-1].naming > StepNaming.CLASS:
+            # Counting the cells that have a value goes wrong at an empty one, and without seeds any count may.
+            counts_values = element.tag == "td" and len(found) > 1 and not self.profile.field.many
+            if counts_values or not row.pair:
+                return
         if not row.holds(piece):
             yield {"shared": True}
             if not element.scripts and row.start and not row.start.scripts:
@@ -180,7 +184,6 @@ class Proposer:
         if element.scripts or is_counted or element.tag in ("meta", "title", "link"):
             return
         before = outline.before(element.node if piece.read != "own" else piece.node)
-        found = within(row.page.selection.select(selector, None), *row.range)
         is_vague = len(found) > 1 or selector[-1].naming > StepNaming.CLASS
         if is_written_as_label(before) or (is_vague and self.slots.label(outline, before)):
             yield {"label": outline.label(element.node if piece.read != "own" else piece.node)}
