@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from training.teacher import SimulatedTeacher, Site, labelled_sites
+from training.teacher import LabelledSite, SimulatedTeacher, labelled_sites
 from untemplate.engine.learn import learn_wrapper
 from untemplate.engine.learn.teacher import Teacher, teach
 from untemplate.engine.learn.teacher.grounding import OVERLAPPING, ShownText, likeness
@@ -27,7 +27,7 @@ TEACHERS = {"15% wrong": (0.15, False), "all wrong": (1.0, False), "all wrong, c
 
 
 class LabelTeacher(Teacher):
-    def __init__(self, site: Site, error_rate: float, is_consistent: bool) -> None:
+    def __init__(self, site: LabelledSite, error_rate: float, is_consistent: bool) -> None:
         super().__init__(TeacherSettings(url="http://127.0.0.1/unused", model="labels"))
         self._site, self._simulated = site, SimulatedTeacher(site.name, error_rate, is_consistent=is_consistent)
 
@@ -36,7 +36,7 @@ class LabelTeacher(Teacher):
         return [self._simulated.record(page, self._site.labels[page], lines, self._site.fields)]
 
 
-class Cell(NamedTuple):
+class JudgedCell(NamedTuple):
     """One labelled field of one page."""
 
     field: str
@@ -47,7 +47,7 @@ class Cell(NamedTuple):
     unshown: int  # values of taught rules that the page does not show
 
 
-def cells(site: Site, spec: WrapperSpec) -> Iterator[Cell]:
+def cells(site: LabelledSite, spec: WrapperSpec) -> Iterator[JudgedCell]:
     extractor = Extractor(spec)
     for page in site.pages:
         records, shown = extractor.records(parse(page.body)), ShownText(page_lines(page))
@@ -58,10 +58,10 @@ def cells(site: Site, spec: WrapperSpec) -> Iterator[Cell]:
             taught = [value for value in values if value.rule.basis == "taught"]
             unshown = sum(not shown.sightings(value.text, field.type) for value in taught)
             confidence = taught[0].rule.confidence if taught else None
-            yield Cell(name, wanted, len(values), min(right, wanted), confidence, unshown)
+            yield JudgedCell(name, wanted, len(values), min(right, wanted), confidence, unshown)
 
 
-def scores(found: list[Cell]) -> Iterator[float]:
+def scores(found: list[JudgedCell]) -> Iterator[float]:
     """The F1 of each field of one site."""
     for name in {cell.field for cell in found}:
         own = [cell for cell in found if cell.field == name]

@@ -20,8 +20,8 @@ from scipy.special import expit
 from untemplate.engine.learn import learn_wrapper
 from untemplate.engine.learn.teacher.grounding import OVERLAPPING, ShownText, ground, share_found
 from untemplate.engine.learn.teacher.lines import Line
-from untemplate.engine.learn.teacher.survey import Survey, read
-from untemplate.engine.learn.teacher.weighing import WEIGHTS_FILE, Lesson, described
+from untemplate.engine.learn.teacher.sample import SiteSample, read
+from untemplate.engine.learn.teacher.weighing import WEIGHTS_FILE, PageLesson, described
 from untemplate.engine.values import find_value
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import Page
@@ -36,14 +36,14 @@ COURSES_A_SUBJECT = 220
 RIDGE = 1.0
 
 
-class Site(NamedTuple):
+class LabelledSite(NamedTuple):
     name: str
     fields: dict[str, Field]
     pages: list[Page]
     labels: dict[str, Labels]  # by page
 
 
-def labelled_sites(folder: Path, every: int = 1) -> Iterator[Site]:
+def labelled_sites(folder: Path, every: int = 1) -> Iterator[LabelledSite]:
     """Every site of a small subject, and every Nth of one that has more than a dozen."""
     spec = json.loads((folder / "examples.json").read_text(encoding="utf-8"))
     tasks = spec["sites"][:: every if len(spec["sites"]) > 12 else 1]
@@ -53,7 +53,7 @@ def labelled_sites(folder: Path, every: int = 1) -> Iterator[Site]:
     for task in tasks:
         fields = {name: Field(**declared) for name, declared in (task.get("fields") or spec["fields"]).items()}
         labels = {name: records[0] for name, records in task["truth"].items() if records}
-        yield Site(task["site"], fields, [Page(name, bodies[name]) for name in labels], labels)
+        yield LabelledSite(task["site"], fields, [Page(name, bodies[name]) for name in labels], labels)
 
 
 @dataclass
@@ -93,20 +93,20 @@ class SimulatedTeacher:
         return chance.choice(options) if options else ["Orvane Quillester"]
 
 
-def examples(site: Site, courses: int) -> Iterator[tuple[dict[str, float], bool]]:
+def examples(site: LabelledSite, courses: int) -> Iterator[tuple[dict[str, float], bool]]:
     """The features of each claim of some simulated teachers, and whether it is right."""
-    survey = Survey(site.pages)
-    guesses = read(learn_wrapper(site.pages, [], site.fields), survey.pages)
-    shown = {sampled: ShownText(sampled.lines) for sampled in survey.pages}
+    sample = SiteSample(site.pages)
+    guesses = read(learn_wrapper(site.pages, [], site.fields), sample.pages)
+    shown = {sampled: ShownText(sampled.lines) for sampled in sample.pages}
     for number in range(courses):
         chance = random.Random(seed := f"{site.name} {number}")
         mistakes = chance.sample(MISTAKES, chance.randint(1, len(MISTAKES)))
         teacher = SimulatedTeacher(seed, chance.choice(ERROR_RATES), mistakes, is_consistent=chance.random() < 0.5)
         lessons, right = [], {}
-        for sampled in chance.sample(survey.pages, min(chance.choice((2, 3)), len(survey.pages))):
+        for sampled in chance.sample(sample.pages, min(chance.choice((2, 3)), len(sample.pages))):
             labels = site.labels[sampled.page.name]
             record = teacher.record(sampled.page.name, labels, sampled.lines, site.fields)
-            lessons.append(Lesson(sampled, ground([record], shown[sampled], site.fields), guesses[sampled]))
+            lessons.append(PageLesson(sampled, ground([record], shown[sampled], site.fields), guesses[sampled]))
             for name, claim in lessons[-1].answer.claims.items():
                 right[id(claim)] = share_found(claim.values[:5], labels[name], claim.field.type) > OVERLAPPING
         for claim, features in described(lessons):

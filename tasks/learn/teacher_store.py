@@ -3,8 +3,8 @@
 import json
 
 from untemplate.engine.learn.teacher import Teacher
-from untemplate.engine.learn.teacher.client import Reply
-from untemplate.engine.learn.teacher.request import Request
+from untemplate.engine.learn.teacher.client import ChatReply
+from untemplate.engine.learn.teacher.request import ChatRequest
 from untemplate.schemas.teacher import TeacherSettings, TeacherUsage
 from untemplate.tasks.job import Job
 from untemplate.warehouse.teacher import ANSWERS, UNSENT, Account, Tickets, read_account, write_account
@@ -30,20 +30,20 @@ class RunTeacher(Teacher):
     def is_unfinished(self) -> bool:
         return bool(self.outage or self._unsent)
 
-    def kept(self, name: str) -> Reply | None:
+    def kept(self, name: str) -> ChatReply | None:
         try:
             stored = json.loads(self.job.main_workspace.read_bytes(f"{ANSWERS}/{name}.json"))
-            return Reply.model_validate(stored["reply"])
+            return ChatReply.model_validate(stored["reply"])
         except (FileNotFoundError, ValueError, LookupError, TypeError):  # a damaged one is asked for again
             return None
 
-    def keep(self, name: str, page: str, request: Request, reply: Reply) -> None:
+    def keep(self, name: str, page: str, request: ChatRequest, reply: ChatReply) -> None:
         about = {"site": self.site, "page": page, "model": self.settings.model}
         stored = about | {"messages": request.messages, "reply": reply.model_dump()}
         content = json.dumps(stored, ensure_ascii=False, indent=2).encode(errors="replace")
         self.job.main_workspace.write_bytes(f"{ANSWERS}/{name}.json", content)
 
-    def may_send(self, name: str, request: Request) -> bool:
+    def may_send(self, name: str, request: ChatRequest) -> bool:
         if self.job.dry_run:
             self._write_unsent(name, request)
             return False
@@ -55,7 +55,7 @@ class RunTeacher(Teacher):
             self._is_capped = True
         return not self.outage
 
-    def _write_unsent(self, name: str, request: Request) -> None:
+    def _write_unsent(self, name: str, request: ChatRequest) -> None:
         workspace, file = self.job.main_workspace, f"{UNSENT}/{site_folder(self.site)}-{name[:8]}.txt"
         workspace.write_bytes(file, "\n\n".join(message["content"] for message in request.messages).encode())
         self._unsent.append(f"{workspace.location.rstrip('/')}/{file}")

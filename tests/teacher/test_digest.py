@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from teacher.stand_in import document, plant, plant_page
 
 from untemplate.engine.learn.teacher.request import records_in
-from untemplate.engine.learn.teacher.survey import Survey
+from untemplate.engine.learn.teacher.sample import SiteSample
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import Page
 
@@ -16,8 +16,10 @@ WITH_LINK = TEXTS | {"photo": Field(type="url")}
 
 
 def digest(*bodies, fields=TEXTS, room=20_000):
-    survey = Survey(Page(f"https://plants.example/{number}?sid=s3cret0", body) for number, body in enumerate(bodies))
-    return survey.digest(survey.pages[0], fields).text(room)
+    sample = SiteSample(
+        Page(f"https://plants.example/{number}?sid=s3cret0", body) for number, body in enumerate(bodies)
+    )
+    return sample.digest(sample.pages[0], fields).text(room)
 
 
 def test_the_template_goes_but_labels_and_constants_stay():

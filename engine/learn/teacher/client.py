@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from untemplate.engine.learn.teacher.request import Request
+from untemplate.engine.learn.teacher.request import ChatRequest
 from untemplate.schemas.teacher import TeacherSettings
 
 # Room for a model that thinks before it answers, and an end to one that repeats itself.
@@ -35,20 +35,20 @@ class TeacherDown(Exception):
     """Asking again now would not help. The text says why, and holds no secret."""
 
 
-class Reply(BaseModel):
+class ChatReply(BaseModel):
     outcome: Literal["answered", "cut", "refused", "too long"]
     content: str = ""
     input_tokens: int = 0
     output_tokens: int = 0
 
 
-class Client:
+class ChatClient:
     def __init__(self, settings: TeacherSettings, key: str | None) -> None:
         self._settings, self._key = settings, key
         self.requests = 0  # with retries
         self._unsupported: set[str] = set()
 
-    def send(self, request: Request) -> Reply:
+    def send(self, request: ChatRequest) -> ChatReply:
         """Servers differ in the options that they know, so one that is refused is left out from then on."""
         # Slow to import, and a run with kept answers needs neither.
         import httpx2
@@ -68,16 +68,16 @@ class Client:
             if status == 413 or (status in (400, 422, 500) and _TOO_LONG(said)):
                 # Some servers count the reply's limit against the context.
                 if str(LONGEST_REPLY) not in said or "max_completion_tokens" not in options:
-                    return Reply(outcome="too long")
+                    return ChatReply(outcome="too long")
                 self._unsupported.add("max_completion_tokens")
             elif status == 400 and "content_filter" in said:
-                return Reply(outcome="refused")
+                return ChatReply(outcome="refused")
             elif options and (status in (400, 422) or (status in (500, 501) and _named(options, said))):
                 self._unsupported.update(_named(options, said) or options)
             else:
                 raise TeacherDown(self._refusal(status, said))
 
-    def _post(self, request: Request, options: dict[str, Any]) -> bytes:
+    def _post(self, request: ChatRequest, options: dict[str, Any]) -> bytes:
         import httpx2
         import openai
 
@@ -104,7 +104,7 @@ class Client:
         if self._key:
             outgoing.headers["Authorization"] = f"Bearer {self._key}"
 
-    def _read(self, body: bytes) -> Reply:
+    def _read(self, body: bytes) -> ChatReply:
         try:
             completion = json.loads(body)
             choice, usage = completion["choices"][0], completion.get("usage") or {}
@@ -112,7 +112,7 @@ class Client:
             if isinstance(content, list):
                 content = "".join(part.get("text", "") for part in content)
             is_refused = choice["message"].get("refusal") or choice.get("finish_reason") == "content_filter"
-            return Reply(
+            return ChatReply(
                 outcome="refused" if is_refused else "cut" if choice.get("finish_reason") == "length" else "answered",
                 content=self._without_key(content)[:LONGEST_CONTENT].encode(errors="replace").decode(),
                 input_tokens=usage.get("prompt_tokens") or 0,

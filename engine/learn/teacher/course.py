@@ -7,9 +7,9 @@ from untemplate.engine.learn import Options
 from untemplate.engine.learn.teacher.grafting import is_confirmed, open_fields
 from untemplate.engine.learn.teacher.grounding import ShownText, ground
 from untemplate.engine.learn.teacher.rules import RuleLearner
-from untemplate.engine.learn.teacher.survey import Readings, SampledPage, Survey, most_instructive, read
+from untemplate.engine.learn.teacher.sample import Readings, SampledPage, SiteSample, most_instructive, read
 from untemplate.engine.learn.teacher.teacher import Teacher
-from untemplate.engine.learn.teacher.weighing import Lesson, weigh
+from untemplate.engine.learn.teacher.weighing import PageLesson, weigh
 from untemplate.engine.template.cluster import SAME_TEMPLATE, resemblance
 from untemplate.schemas.fields import Fields
 from untemplate.schemas.records import Page, Seed
@@ -54,21 +54,21 @@ def teach(
     fields = teachable(spec.fields, options.pins.ignore)
     if not fields:
         return spec
-    survey = Survey(page for page in pages if not any(re.search(pattern, page.name) for pattern in spec.ignored))
-    readings = guesses = read(spec, survey.pages)
-    learner, course = RuleLearner(spec, guesses, fields, verdicts, options), _Course(survey, guesses, fields, teacher)
+    sample = SiteSample(page for page in pages if not any(re.search(pattern, page.name) for pattern in spec.ignored))
+    readings = guesses = read(spec, sample.pages)
+    learner, course = RuleLearner(spec, guesses, fields, verdicts, options), _Course(sample, guesses, fields, teacher)
 
     def needs_a_teacher(kind: Sequence[SampledPage]) -> bool:
         if template := readings[kind[0]].template:
             return any(name not in known_absent for name in open_fields(template, fields))
-        return len(kind) > 1 or (len(survey.pages) <= FEW_PAGES and not are_leftovers)
+        return len(kind) > 1 or (len(sample.pages) <= FEW_PAGES and not are_leftovers)
 
     for _ in range(MOST_ROUNDS):
-        if not course.ask_more([kind for kind in survey.kinds(readings) if needs_a_teacher(kind)], readings):
+        if not course.ask_more([kind for kind in sample.kinds(readings) if needs_a_teacher(kind)], readings):
             break
         weigh(course.lessons)
         spec = learner.wrapper(course.lessons)
-        readings = read(spec, survey.pages)
+        readings = read(spec, sample.pages)
     course.conclude(readings)
     if are_leftovers:  # they come up every night until a template for them is adopted, so they get one chance
         teacher.fruitless.update(lesson.page.signature for lesson in course.lessons)
@@ -89,9 +89,9 @@ def _tidied(spec: WrapperSpec, readings: Readings) -> WrapperSpec:
 
 
 class _Course:
-    def __init__(self, survey: Survey, guesses: Readings, fields: Fields, teacher: Teacher) -> None:
-        self.survey, self.guesses, self.fields, self.teacher = survey, guesses, fields, teacher
-        self.lessons: list[Lesson] = []
+    def __init__(self, sample: SiteSample, guesses: Readings, fields: Fields, teacher: Teacher) -> None:
+        self.sample, self.guesses, self.fields, self.teacher = sample, guesses, fields, teacher
+        self.lessons: list[PageLesson] = []
         self._tried: set[SampledPage] = set()
 
     def ask_more(self, kinds: Sequence[Sequence[SampledPage]], readings: Readings) -> bool:
@@ -110,7 +110,7 @@ class _Course:
         return any(lesson.answer.records for lesson in self.lessons[before:])
 
     def _unsure_pages(
-        self, kind: Sequence[SampledPage], lessons: Sequence[Lesson], readings: Readings
+        self, kind: Sequence[SampledPage], lessons: Sequence[PageLesson], readings: Readings
     ) -> list[SampledPage]:
         """The pages on which most of the fields that the teacher saw are empty, or read by a doubtful rule."""
         template = readings[kind[0]].template
@@ -132,12 +132,12 @@ class _Course:
         page = most_instructive(untried, [page for page in kind if page in self._tried])
         self._tried.add(page)
         is_fruitless = _is_like_any(page, self.teacher.fruitless)
-        digest = self.survey.digest(page, self.fields)
+        digest = self.sample.digest(page, self.fields)
         records = self.teacher.read(page.page.name, digest, self.fields, only_kept=is_fruitless)
         if records is None:
             return False
         answer = ground(records, ShownText(page.lines), self.fields)
-        self.lessons.append(Lesson(page, answer, self.guesses[page]))
+        self.lessons.append(PageLesson(page, answer, self.guesses[page]))
         return bool(answer.claims)
 
     def conclude(self, readings: Readings) -> None:

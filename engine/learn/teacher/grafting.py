@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from untemplate.engine.learn.teacher.survey import Survey, read
+from untemplate.engine.learn.teacher.sample import SiteSample, read
 from untemplate.schemas.fields import Fields, core_fields, leaf_fields
 from untemplate.schemas.records import MEANING, TEACHER, Page
 from untemplate.schemas.wrapper import Rule, Template, WrapperSpec
@@ -71,7 +71,7 @@ def with_templates(spec: WrapperSpec, templates: Sequence[Template], lessons: in
 def with_earlier_lessons(spec: WrapperSpec, earlier: WrapperSpec, fields: Fields, pages: Iterable[Page]) -> WrapperSpec:
     """While the teacher is away, the rules that it taught before stay, for those of `fields` that are as they were."""
     unchanged = [name for name in fields if earlier.fields.get(name) == spec.fields[name]]
-    sample = Survey(pages).pages
+    sample = SiteSample(pages).pages
     now, then = read(spec, sample), read(earlier, sample)
     templates = {template.id: template for template in spec.templates if template.rules}
     kept: dict[str, Template] = {}

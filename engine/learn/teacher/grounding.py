@@ -60,26 +60,26 @@ def share_found(values: Sequence[str], among: Sequence[str], type: FieldType) ->
     return sum(best) / len(best) if best else 0.0
 
 
-class Sighting(NamedTuple):
+class LineSighting(NamedTuple):
     line: Line
     label: str  # the text just before the value
 
 
 @dataclass(eq=False)
-class Claim:
+class FieldClaim:
     """What the teacher says of one field on one page, over all of the page's records."""
 
     name: str  # a child's is like cast.name
     field: Field
     given: int = 0  # values, shown or not
     values: tuple[str, ...] = ()  # those that the page shows
-    sightings: tuple[Sighting, ...] = ()  # of the first
+    sightings: tuple[LineSighting, ...] = ()  # of the first
     chance: float = 0.0  # that it is right, once it is weighed
 
 
-class Answer(NamedTuple):
+class GroundedAnswer(NamedTuple):
     records: list[Seed]
-    claims: dict[str, Claim]
+    claims: dict[str, FieldClaim]
 
 
 class ShownText:
@@ -121,19 +121,19 @@ class ShownText:
                             self._typed[type].setdefault(key, []).append(number)
         return sorted(number for key in _keys(value, type) for number in self._typed[type].get(key, ()))
 
-    def sightings(self, value: str, type: FieldType) -> list[Sighting]:
+    def sightings(self, value: str, type: FieldType) -> list[LineSighting]:
         numbers = self._containing(value)
         if not numbers and _keys(value, type):
             numbers = self._with_value(value, type)[:MOST_SIGHTINGS]
         return [self._sighting(number, value) for number in numbers]
 
-    def _sighting(self, number: int, value: str) -> Sighting:
+    def _sighting(self, number: int, value: str) -> LineSighting:
         at, text = self._texts[number]
         line = self.lines[at]
         if line.source != "text":
-            return Sighting(line, line.place)
+            return LineSighting(line, line.place)
         before = text[: max(text.find(value), 0)].strip() or (self.lines[at - 1].text if at else "")
-        return Sighting(line, " ".join(before.split()[-2:]))
+        return LineSighting(line, " ".join(before.split()[-2:]))
 
     def filled_in(self, value: str) -> str:
         """The page's whole text for a value that is given as its start, a gap and its end."""
@@ -154,15 +154,15 @@ class ShownText:
         return (min if letters(end) else max)(passages, key=len, default=value)
 
 
-def ground(records: Sequence[RawRecord], page: ShownText, fields: Fields) -> Answer:
+def ground(records: Sequence[RawRecord], page: ShownText, fields: Fields) -> GroundedAnswer:
     """The records without the values that the page does not show, or that cannot be of their field's type."""
-    claims: dict[str, Claim] = {}
+    claims: dict[str, FieldClaim] = {}
 
     def shown(record: RawRecord, own: Fields, prefix: str) -> Values:
         values = {}
         for name, field in own.items():
             if not field.fields and (given := texts_of(_lookup(record, name))):
-                claim = claims.setdefault(prefix + name, Claim(prefix + name, field))
+                claim = claims.setdefault(prefix + name, FieldClaim(prefix + name, field))
                 if found := _add_shown(claim, given if field.many else given[:1], page):
                     values[name] = found
         return values
@@ -179,10 +179,10 @@ def ground(records: Sequence[RawRecord], page: ShownText, fields: Fields) -> Ans
         is_repeat = any(seed.values.items() <= other.values.items() for other in seeds)
         if not is_repeat and (seed.values or any(children.values())):
             seeds.append(seed)
-    return Answer(seeds, claims)
+    return GroundedAnswer(seeds, claims)
 
 
-def _add_shown(claim: Claim, given: Iterable[str], page: ShownText) -> tuple[str, ...]:
+def _add_shown(claim: FieldClaim, given: Iterable[str], page: ShownText) -> tuple[str, ...]:
     found = []
     for value in map(page.filled_in, given):
         claim.given += 1

@@ -6,7 +6,7 @@ from itertools import islice
 
 from untemplate.engine.learn.teacher.grounding import ShownText, texts_of
 from untemplate.engine.learn.teacher.request import RawRecord
-from untemplate.engine.learn.teacher.survey import Survey, most_instructive
+from untemplate.engine.learn.teacher.sample import SiteSample, most_instructive
 from untemplate.engine.learn.teacher.teacher import Teacher
 from untemplate.engine.tables import infer_fields
 from untemplate.engine.values.folding import split_camel_case
@@ -25,10 +25,10 @@ def propose_fields(sites: Iterable[tuple[Teacher, Iterable[Page]]]) -> dict[str,
     """The fields for which the teacher gives a value that its page shows. None if that is too few."""
     rows: list[dict[str, object]] = []
     for teacher, pages in islice(sites, SITES_ASKED):
-        survey, known = Survey(pages), infer_fields(rows)
-        for kind in survey.kinds({})[:KINDS_TRIED]:
+        sample, known = SiteSample(pages), infer_fields(rows)
+        for kind in sample.kinds({})[:KINDS_TRIED]:
             sampled = most_instructive(kind, [])
-            records = teacher.read(sampled.page.name, survey.digest(sampled, {}), known, may_add_fields=True)
+            records = teacher.read(sampled.page.name, sample.digest(sampled, {}), known, may_add_fields=True)
             if records is None:
                 break
             shown = ShownText(sampled.lines)

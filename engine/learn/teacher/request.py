@@ -48,12 +48,12 @@ _THOUGHTS = re.compile(r"\A.*</think>", re.DOTALL)
 _JSON_START = re.compile(r'\{\s*"|\[\s*[{\]]')
 
 
-class Request(NamedTuple):
+class ChatRequest(NamedTuple):
     messages: list[dict[str, str]]
     response_format: dict[str, Any]
 
 
-def request_for(digest: str, fields: Fields, entity: str | None, may_add_fields: bool = False) -> Request:
+def request_for(digest: str, fields: Fields, entity: str | None, may_add_fields: bool = False) -> ChatRequest:
     """The question follows the page, since a server that cuts a long request keeps its end."""
     question = [f"A record is one {entity}."] if entity else []
     if may_add_fields:
@@ -65,9 +65,9 @@ def request_for(digest: str, fields: Fields, entity: str | None, may_add_fields:
     text = "\n".join(["<page>", digest, "</page>", "", *question]).encode(errors="replace").decode()
     messages = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": text}]
     if may_add_fields:
-        return Request(messages, {"type": "json_object"})
+        return ChatRequest(messages, {"type": "json_object"})
     schema = _object({"records": {"type": "array", "items": _record_schema(fields), "maxItems": MOST_RECORDS}})
-    return Request(
+    return ChatRequest(
         messages, {"type": "json_schema", "json_schema": {"name": "records", "strict": True, "schema": schema}}
     )
 

@@ -12,10 +12,10 @@ from untemplate.engine.learn.teacher.grafting import (
     with_field,
     with_templates,
 )
-from untemplate.engine.learn.teacher.grounding import Claim, share_found
+from untemplate.engine.learn.teacher.grounding import FieldClaim, share_found
 from untemplate.engine.learn.teacher.request import MOST_VALUES
-from untemplate.engine.learn.teacher.survey import Reading, Readings, SampledPage, read
-from untemplate.engine.learn.teacher.weighing import Lesson
+from untemplate.engine.learn.teacher.sample import Readings, SampledPage, WrapperReading, read
+from untemplate.engine.learn.teacher.weighing import PageLesson
 from untemplate.engine.template.cluster import template_id
 from untemplate.schemas.fields import Fields, core_fields, leaf_fields
 from untemplate.schemas.records import TEACHER, Seed, Values
@@ -43,7 +43,7 @@ class RuleLearner:
         self.guessed, self.guesses, self.fields = guessed, guesses, fields
         self.verdicts, self.options = verdicts, options
 
-    def wrapper(self, lessons: Sequence[Lesson]) -> WrapperSpec:
+    def wrapper(self, lessons: Sequence[PageLesson]) -> WrapperSpec:
         lessons = [lesson for lesson in lessons if lesson.is_believed]
         templates = [template for template in self.guessed.templates if template.rules]
         confirmed = [template for template in templates if has_confirmed_rule(template)]
@@ -58,7 +58,7 @@ class RuleLearner:
             self._add_if_new(taught, template, rest)
         return with_templates(self.guessed, taught, len(lessons), self.fields)
 
-    def _completed(self, template: Template, lessons: Sequence[Lesson]) -> Template:
+    def _completed(self, template: Template, lessons: Sequence[PageLesson]) -> Template:
         """A confirmed template keeps its way of dividing pages, and is taught only the fields that are open."""
         pages = [page for page, guess in self.guesses.items() if guess.template == template]
         own = [lesson for lesson in lessons if lesson.page in pages]
@@ -69,7 +69,7 @@ class RuleLearner:
     def _is_settled(self, template: Template, name: str) -> bool:
         return name in self.fields and any(map(is_confirmed, rules_of(template, name, self.fields)))
 
-    def _learn(self, lessons: Sequence[Lesson], pages: Sequence[SampledPage], options: Options) -> list[Template]:
+    def _learn(self, lessons: Sequence[PageLesson], pages: Sequence[SampledPage], options: Options) -> list[Template]:
         if not (seeds := [seed for lesson in lessons for seed in _seeds(lesson, self.fields)]):
             return []
         ordered = dict.fromkeys([*(lesson.page for lesson in lessons), *pages])
@@ -85,18 +85,18 @@ class RuleLearner:
     def _read(self, template: Template, pages: Collection[SampledPage]) -> Readings:
         return read(WrapperSpec(fields=dict(self.fields), templates=(template,)), pages)
 
-    def _fitting(self, template: Template, lessons: Sequence[Lesson]) -> list[Lesson]:
+    def _fitting(self, template: Template, lessons: Sequence[PageLesson]) -> list[PageLesson]:
         readings = self._read(template, [lesson.page for lesson in lessons])
         return [lesson for lesson in lessons if readings[lesson.page].template]
 
-    def _is_divided_wrongly(self, guess: Template, learned: Sequence[Template], lessons: Sequence[Lesson]) -> bool:
+    def _is_divided_wrongly(self, guess: Template, learned: Sequence[Template], lessons: Sequence[PageLesson]) -> bool:
         """Whether the teacher's records are other parts of the pages than the guess took for records."""
         core = core_fields(self.fields)[0]
         named = [lesson for lesson in lessons if lesson.guess.template == guess and lesson.believed(core)]
         divisions = [template.rows for template in learned if self._fitting(template, named)]
         return bool(divisions) and guess.rows not in divisions
 
-    def _improved(self, guess: Template, learned: Sequence[Template], lessons: Sequence[Lesson]) -> Template:
+    def _improved(self, guess: Template, learned: Sequence[Template], lessons: Sequence[PageLesson]) -> Template:
         """Field by field, the rules that give more of what is believed. Where they are equal the guess stays."""
         lessons = [lesson for lesson in lessons if lesson.guess.template == guess]
         rivals = [template for template in learned if template.rows == guess.rows and self._fitting(template, lessons)]
@@ -109,12 +109,12 @@ class RuleLearner:
             best = max(choices, key=lambda choice: self._worth(choice, name, lessons))
         return self._labelled(best, lessons, guess)
 
-    def _worth(self, template: Template, name: str, lessons: Sequence[Lesson]) -> float:
+    def _worth(self, template: Template, name: str, lessons: Sequence[PageLesson]) -> float:
         readings = self._read(template, [lesson.page for lesson in lessons])
         claims = [(claim, lesson) for lesson in lessons for claim in _believed(lesson, name, self.fields)]
         return round(sum(claim.chance * _agreement(claim, readings[lesson.page]) for claim, lesson in claims), 6)
 
-    def _add_if_new(self, templates: list[Template], new: Template, lessons: Sequence[Lesson]) -> None:
+    def _add_if_new(self, templates: list[Template], new: Template, lessons: Sequence[PageLesson]) -> None:
         """A template is added if it reads pages that had none, and takes no page from a confirmed one."""
         while any(new.id == template.id for template in templates):
             new = new.model_copy(update={"id": template_id(new.id)})
@@ -128,7 +128,7 @@ class RuleLearner:
         if all(after[page].template == before[page].template for page in owned):
             templates.append(new)
 
-    def _labelled(self, template: Template, lessons: Sequence[Lesson], guess: Template | None) -> Template:
+    def _labelled(self, template: Template, lessons: Sequence[PageLesson], guess: Template | None) -> Template:
         """The template with a basis and a confidence for each rule that the teacher had a say in."""
         readings = self._read(template, [lesson.page for lesson in lessons])
         rules = []
@@ -145,7 +145,7 @@ class RuleLearner:
         return template.model_copy(update={"rules": tuple(rules)})
 
 
-def _judged(rule: Rule, claims: Sequence[tuple[Claim, float]]) -> Rule:
+def _judged(rule: Rule, claims: Sequence[tuple[FieldClaim, float]]) -> Rule:
     """The rule, given how far it agrees with each believed claim of its field."""
     if not claims:  # it names the record where the teacher did not, or is the learner's own guess
         if rule.basis == "meaning":
@@ -160,11 +160,11 @@ def _judged(rule: Rule, claims: Sequence[tuple[Claim, float]]) -> Rule:
     return rule.model_copy(update={"basis": "taught", "support": len(agreeing), "confidence": round(confidence, 3)})
 
 
-def _believed(lesson: Lesson, name: str, fields: Fields) -> list[Claim]:
+def _believed(lesson: PageLesson, name: str, fields: Fields) -> list[FieldClaim]:
     return [claim for leaf in leaf_fields({name: fields[name]}) if (claim := lesson.believed(leaf))]
 
 
-def _agreement(claim: Claim, reading: Reading) -> float:
+def _agreement(claim: FieldClaim, reading: WrapperReading) -> float:
     """How much of the claim is read. Where the claim is a whole list, what else is read counts against it."""
     found, kind = reading.values.get(claim.name, []), claim.field.type
     recall = share_found(claim.values, found, kind)
@@ -180,7 +180,7 @@ def _in_turn(templates: Sequence[Template]) -> Template:
     return templates[0].model_copy(update={"rules": tuple(rules.values())})
 
 
-def _seeds(lesson: Lesson, fields: Fields) -> list[Seed]:
+def _seeds(lesson: PageLesson, fields: Fields) -> list[Seed]:
     def believed(values: Values, prefix: str = "") -> Values:
         return {name: found for name, found in values.items() if lesson.believed(prefix + name)}
 
@@ -197,7 +197,7 @@ def _seeds(lesson: Lesson, fields: Fields) -> list[Seed]:
     return seeds
 
 
-def _own_names(lesson: Lesson, fields: Fields) -> dict[str, tuple[str, ...]]:
+def _own_names(lesson: PageLesson, fields: Fields) -> dict[str, tuple[str, ...]]:
     """A seed is found by its core values. Where the teacher has none, the guess or the page's heading stands in."""
     core, guess = core_fields(fields), lesson.guess
     if guess.records == 1:

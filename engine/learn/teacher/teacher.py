@@ -3,9 +3,9 @@
 import hashlib
 import json
 
-from untemplate.engine.learn.teacher.client import Client, Reply, TeacherDown
+from untemplate.engine.learn.teacher.client import ChatClient, ChatReply, TeacherDown
 from untemplate.engine.learn.teacher.digest import Digest
-from untemplate.engine.learn.teacher.request import RawRecord, Request, records_in, request_for
+from untemplate.engine.learn.teacher.request import ChatRequest, RawRecord, records_in, request_for
 from untemplate.schemas.fields import Fields
 from untemplate.schemas.teacher import TeacherSettings, TeacherUsage
 
@@ -28,21 +28,21 @@ class Teacher:
         self.problem: str | None = None  # why a reply was of no use
         self.has_helped = False
         self.fruitless: set[str] = set()  # the signatures of pages from whose kind nothing could be learned
-        self._client = Client(settings, key)
+        self._client = ChatClient(settings, key)
         self._rooms = list(ROOMS)
-        self._replies: list[Reply] = []  # those that were paid for
+        self._replies: list[ChatReply] = []  # those that were paid for
 
     def for_another_site(self) -> "Teacher":
         """The same model, with an allowance of its own."""
         return Teacher(self.settings, self._key, self.entity)
 
-    def kept(self, name: str) -> Reply | None:
+    def kept(self, name: str) -> ChatReply | None:
         return None
 
-    def keep(self, name: str, page: str, request: Request, reply: Reply) -> None:
+    def keep(self, name: str, page: str, request: ChatRequest, reply: ChatReply) -> None:
         pass
 
-    def may_send(self, name: str, request: Request) -> bool:
+    def may_send(self, name: str, request: ChatRequest) -> bool:
         return self.usage.requests < min(self.settings.max_site_requests, self.settings.max_run_requests)
 
     @property
@@ -63,7 +63,7 @@ class Teacher:
         self, page: str, digest: Digest, fields: Fields, *, may_add_fields: bool = False, only_kept: bool = False
     ) -> list[RawRecord] | None:
         """The records that the teacher sees on a page. None if it could not be asked."""
-        exchanges: list[tuple[Request, Reply]] = []
+        exchanges: list[tuple[ChatRequest, ChatReply]] = []
         while True:
             request = request_for(digest.text(self._rooms[0]), fields, self.entity, may_add_fields)
             if (reply := self.kept(self._name(request))) is None:
@@ -84,11 +84,11 @@ class Teacher:
             self.problem = _PROBLEMS[reply.outcome]
         return records or []
 
-    def _name(self, request: Request) -> str:
+    def _name(self, request: ChatRequest) -> str:
         asked = json.dumps([self.settings.url, self.settings.model, *request])
         return hashlib.sha256(asked.encode()).hexdigest()[:32]
 
-    def _send(self, request: Request) -> Reply | None:
+    def _send(self, request: ChatRequest) -> ChatReply | None:
         if self.outage or not self.may_send(self._name(request), request):
             return None
         try:

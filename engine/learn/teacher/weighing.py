@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from untemplate.engine.learn.teacher.digest import name_words
-from untemplate.engine.learn.teacher.grounding import OVERLAPPING, Answer, Claim, letters, share_found
-from untemplate.engine.learn.teacher.survey import Reading, SampledPage
+from untemplate.engine.learn.teacher.grounding import OVERLAPPING, FieldClaim, GroundedAnswer, letters, share_found
+from untemplate.engine.learn.teacher.sample import SampledPage, WrapperReading
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 # A claim that is more likely wrong than right is no seed.
@@ -36,14 +36,14 @@ _ABOUT_THE_TEACHER = (
 )
 
 
-class Lesson(NamedTuple):
+class PageLesson(NamedTuple):
     """One page that the teacher read."""
 
     page: SampledPage
-    answer: Answer
-    guess: Reading  # what the learner reads there without a teacher
+    answer: GroundedAnswer
+    guess: WrapperReading  # what the learner reads there without a teacher
 
-    def believed(self, name: str) -> Claim | None:
+    def believed(self, name: str) -> FieldClaim | None:
         claim = self.answer.claims.get(name)
         return claim if claim and claim.chance >= LEAST_CHANCE else None
 
@@ -59,7 +59,7 @@ def fitted_weights() -> Features:
     return weights
 
 
-def weigh(lessons: Sequence[Lesson]) -> None:
+def weigh(lessons: Sequence[PageLesson]) -> None:
     """Set the chance of every claim that has a value on its page."""
     weights = fitted_weights()
     for claim, features in described(lessons):
@@ -71,7 +71,7 @@ def weigh(lessons: Sequence[Lesson]) -> None:
             claim.chance = 0.0
 
 
-def described(lessons: Sequence[Lesson]) -> Iterator[tuple[Claim, Features]]:
+def described(lessons: Sequence[PageLesson]) -> Iterator[tuple[FieldClaim, Features]]:
     """Each claim that has a value on its page, with its features."""
     own = {claim: _features(claim, lesson, lessons) for lesson in lessons for claim in lesson.answer.claims.values()}
     for lesson in lessons:
@@ -89,7 +89,7 @@ def described(lessons: Sequence[Lesson]) -> Iterator[tuple[Claim, Features]]:
             yield claim, {"constant": 1.0, **own[claim], **lead, **means}
 
 
-def _twins(claim: Claim, lesson: Lesson) -> list[Claim]:
+def _twins(claim: FieldClaim, lesson: PageLesson) -> list[FieldClaim]:
     """The other fields for which the teacher gave the same value."""
     others = [other for other in lesson.answer.claims.values() if other is not claim and other.values]
     return [other for other in others if claim.values and letters(other.values[0]) == letters(claim.values[0])]
@@ -100,7 +100,7 @@ def _backing(features: Features) -> float:
     return sum(features[name] for name in kinds) - features["other place than on other pages"]
 
 
-def _features(claim: Claim, lesson: Lesson, lessons: Sequence[Lesson]) -> Features:
+def _features(claim: FieldClaim, lesson: PageLesson, lessons: Sequence[PageLesson]) -> Features:
     elsewhere = [other for other in lessons if other is not lesson]
     claims = [other.answer.claims[claim.name] for other in elsewhere if claim.name in other.answer.claims]
     return {
@@ -112,7 +112,7 @@ def _features(claim: Claim, lesson: Lesson, lessons: Sequence[Lesson]) -> Featur
     }
 
 
-def _against_the_learner(claim: Claim, guess: Reading, elsewhere: Sequence[Reading]) -> Features:
+def _against_the_learner(claim: FieldClaim, guess: WrapperReading, elsewhere: Sequence[WrapperReading]) -> Features:
     found, confidence = guess.values.get(claim.name, []), guess.confidence.get(claim.name, 0.0)
     agreement = share_found(claim.values, found, claim.field.type)
     differs = bool(claim.values and found and not agreement)
@@ -132,7 +132,7 @@ def _against_the_learner(claim: Claim, guess: Reading, elsewhere: Sequence[Readi
     }
 
 
-def _on_its_page(claim: Claim, others: Sequence[Claim]) -> Features:
+def _on_its_page(claim: FieldClaim, others: Sequence[FieldClaim]) -> Features:
     labels = frozenset[str]().union(*(name_words(f"{seen.label} {seen.line.place}") for seen in claim.sightings))
     is_named = not labels.isdisjoint(_names(claim))
     is_aside = bool(claim.values) and all(seen.line.is_aside for seen in claim.sightings)
@@ -145,7 +145,7 @@ def _on_its_page(claim: Claim, others: Sequence[Claim]) -> Features:
     }
 
 
-def _against_other_pages(claim: Claim, others: Sequence[Claim]) -> Features:
+def _against_other_pages(claim: FieldClaim, others: Sequence[FieldClaim]) -> Features:
     places = {seen.line.place for seen in claim.sightings}
     labels = {seen.label for seen in claim.sightings} - {""}
     in_place = any(any(seen.line.place in places for seen in other.sightings) for other in others)
@@ -156,5 +156,5 @@ def _against_other_pages(claim: Claim, others: Sequence[Claim]) -> Features:
     }
 
 
-def _names(claim: Claim) -> frozenset[str]:
+def _names(claim: FieldClaim) -> frozenset[str]:
     return name_words(" ".join((claim.name.rpartition(".")[2], *claim.field.aliases)))

@@ -19,7 +19,7 @@ from untemplate.schemas.records import Page
 from untemplate.schemas.wrapper import Template, WrapperSpec
 
 # One template in a hundred is still likely to be among this many pages.
-PAGES_SURVEYED = 256
+PAGES_SAMPLED = 256
 # Of one kind, this many pages are candidates to be asked about, and this many show what they share.
 PAGES_COMPARED, PAGES_FOR_TEMPLATE = 12, 5
 
@@ -41,7 +41,7 @@ class SampledPage:
         return {line.place for line in lines} | {line.text.replace("：", ":").partition(":")[0] for line in lines}
 
 
-class Reading(NamedTuple):
+class WrapperReading(NamedTuple):
     """What a wrapper gives on a page."""
 
     template: Template | None
@@ -50,7 +50,7 @@ class Reading(NamedTuple):
     confidence: dict[str, float]
 
 
-Readings = dict[SampledPage, Reading]
+Readings = dict[SampledPage, WrapperReading]
 
 
 def read(spec: WrapperSpec, pages: Iterable[SampledPage]) -> Readings:
@@ -58,7 +58,7 @@ def read(spec: WrapperSpec, pages: Iterable[SampledPage]) -> Readings:
     for sampled in pages:
         page = sampled.page
         fit = extractor.fit(PageView(parse(page.body, page.content_type), page.name)) if spec.rules else None
-        reading = Reading(fit.reader.template, len(fit.rows), {}, {}) if fit else Reading(None, 0, {}, {})
+        reading = WrapperReading(fit.reader.template, len(fit.rows), {}, {}) if fit else WrapperReading(None, 0, {}, {})
         for record in fit.rows.values() if fit else ():
             for name, values in record.items():
                 reading.values.setdefault(name, []).extend(value.text for value in values)
@@ -67,10 +67,10 @@ def read(spec: WrapperSpec, pages: Iterable[SampledPage]) -> Readings:
     return readings
 
 
-class Survey:
+class SiteSample:
     def __init__(self, pages: Iterable[Page]) -> None:
         self.pages: list[SampledPage] = []
-        for page in islice(pages, PAGES_SURVEYED):
+        for page in islice(pages, PAGES_SAMPLED):
             with suppress(BadPage):  # it is listed with its reason in `pages`
                 self.pages.append(SampledPage(page, signature(parse(page.body, page.content_type))))
         signatures = [sampled.signature for sampled in self.pages]
