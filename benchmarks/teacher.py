@@ -1,6 +1,7 @@
 """What teachers that are mostly right, or always wrong, do to the score, and how far a taught rule's confidence holds.
 
 Each folder holds examples.json. The teachers are simulated from its labels, so this measures the product and no model.
+Run `make fit` first: each site is learned with a model that was fitted without its subject.
 """
 
 import argparse
@@ -11,6 +12,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
+from training.fit import WORK
 from training.teacher import LabelledSite, SimulatedTeacher, labelled_sites
 from untemplate.engine.learn import learn_wrapper
 from untemplate.engine.learn.teacher import Teacher, teach
@@ -72,15 +74,16 @@ def scores(found: list[JudgedCell]) -> Iterator[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--work", type=Path, default=WORK, help="where `make fit` left its models")
     parser.add_argument("--every", type=int, default=4, help="of a large subject, take every Nth site")
     options, bands, unshown = parser.parse_args(), defaultdict(list), 0
     for folder in options.folders:
         figures = defaultdict(list)
-        for site in labelled_sites(folder, options.every):
-            alone = learn_wrapper(site.pages, [], site.fields)
+        for site in labelled_sites(folder, options.work, options.every):
+            alone = learn_wrapper(site.pages, [], site.fields, site.options)
             figures["no teacher"] += scores(list(cells(site, alone)))
             for name, manner in TEACHERS.items():
-                found = list(cells(site, teach(alone, site.pages, LabelTeacher(site, *manner))))
+                found = list(cells(site, teach(alone, site.pages, LabelTeacher(site, *manner), site.options)))
                 figures[name] += scores(found)
                 unshown += sum(cell.unshown for cell in found)
                 for cell in found:

@@ -133,7 +133,7 @@ def test_children_on_chinese_pages(model):
 
     def page(one):
         parts = "".join(f"<li><em>{part['行当']}</em> <span>{part['艺人']}</span></li>" for part in one["阵容"])
-        return document(f"<h1>{one['剧目']}</h1><p>{one['班社']}</p><ul>{parts}</ul>")
+        return document(f"<h1>{one['剧目']}</h1><p>班社：{one['班社']}</p><ul>{parts}</ul>")
 
     model.records = [troupe(number) for number in range(5)]
     fields = {"剧目": {}, "班社": {}, "阵容": {"type": "records", "fields": {"艺人": {}, "行当": {}}}}

@@ -1,11 +1,12 @@
 """The chance that each of the teacher's claims is right, from the other pages and the learner's own evidence.
 
-A logistic model joins the named features below. training/teacher.py fits it.
+Two logistic models join the named features below. A wary one decides whether the teacher is of any use on the site. The
+other weighs the claims of a teacher that is, and lets it overrule an unsure learner. training/teacher.py fits both.
 """
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -54,21 +55,27 @@ class PageLesson(NamedTuple):
 
 
 @cache
-def fitted_weights() -> Features:
-    weights: Features = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
+def fitted_weights() -> dict[str, Features]:
+    weights: dict[str, Features] = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
     return weights
 
 
 def weigh(lessons: Sequence[PageLesson]) -> None:
     """Set the chance of every claim that has a value on its page."""
-    weights = fitted_weights()
-    for claim, features in described(lessons):
-        odds = sum(weights[name] * value for name, value in features.items())
-        claim.chance = 1 / (1 + math.exp(-odds))
-    claims = [claim for lesson in lessons for claim in lesson.answer.claims.values()]
-    if sum(claim.chance for claim in claims) < LEAST_MEAN_CHANCE * len(claims):
-        for claim in claims:
-            claim.chance = 0.0
+    weights, shown = fitted_weights(), dict(described(lessons))
+    claims = sum(len(lesson.answer.claims) for lesson in lessons)
+    is_trusted = earns_trust(shown.values(), claims, weights["any teacher"])
+    for claim, features in shown.items():
+        claim.chance = _chance(features, weights["trusted teacher"]) if is_trusted else 0.0
+
+
+def earns_trust(shown: Iterable[Features], claims: int, weights: Features) -> bool:
+    """Whether enough of a teacher's claims on a site look right. `claims` also counts those that no page shows."""
+    return sum(_chance(features, weights) for features in shown) >= LEAST_MEAN_CHANCE * claims
+
+
+def _chance(features: Features, weights: Features) -> float:
+    return 1 / (1 + math.exp(-sum(weights[name] * value for name, value in features.items())))
 
 
 def described(lessons: Sequence[PageLesson]) -> Iterator[tuple[FieldClaim, Features]]:
