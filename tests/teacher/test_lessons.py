@@ -10,6 +10,9 @@ from teacher.stand_in import FIELDS, completion, document, plant, plant_page, te
 from untemplate import Wrapper, learn
 from untemplate.engine.learn import learn_wrapper
 from untemplate.engine.learn.teacher import teach
+from untemplate.engine.learn.teacher.grounding import ShownText, ground
+from untemplate.engine.learn.teacher.sample import SiteSample, WrapperReading
+from untemplate.engine.learn.teacher.weighing import PageLesson, weigh
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import REVIEWS, Page, Seed
 from untemplate.teacher import teacher_from
@@ -71,6 +74,19 @@ def test_a_teacher_that_is_always_wrong_changes_nothing(model, tmp_path, alter):
     assert rules_of(taught, tmp_path) == rules_of(learn(PAGES, fields=FIELDS), tmp_path)
 
 
+@pytest.mark.parametrize(("confidence", "is_believed"), [(0.3, True), (0.95, False)])
+def test_a_teacher_overrules_an_unsure_guess_and_not_a_sure_one(confidence, is_believed):
+    fields = {name: Field(**declared) for name, declared in FIELDS.items()}
+    lessons = []
+    for number, sampled in enumerate(SiteSample(Page(str(n), PAGES[n]) for n in range(2)).pages):
+        record = plant(number)
+        swapped = record | {"breeder": record["habitat"], "habitat": record["breeder"]}
+        guess = WrapperReading(None, 1, {k: [v] for k, v in swapped.items()}, dict.fromkeys(record, confidence))
+        lessons.append(PageLesson(sampled, ground([record], ShownText(sampled.lines), fields), guess))
+    weigh(lessons)
+    assert [bool(lesson.believed("breeder")) for lesson in lessons] == [is_believed] * 2
+
+
 def test_a_value_that_no_page_shows_never_reaches_a_record(model):
     model.alter = lambda record: record | {"breeder": "Orvane Quillester", "extra": "x"}
     wrapper = learn(PAGES, fields=FIELDS, teacher=model.settings)
@@ -121,7 +137,7 @@ def test_a_list_is_learned_from_its_first_rows(model):
     assert wrapper.extract(listing(range(40, 55))) == [plant(number) for number in range(40, 55)]
 
 
-def test_children_on_chinese_pages(model):
+def test_children_on_chinese_pages(model, tmp_path):
     def troupe(number):
         rng = random.Random(number)
 
@@ -132,13 +148,14 @@ def test_children_on_chinese_pages(model):
         return {"剧目": name(5), "班社": name(4), "阵容": parts}
 
     def page(one):
-        parts = "".join(f"<li><em>{part['行当']}</em> <span>{part['艺人']}</span></li>" for part in one["阵容"])
+        parts = "".join(f"<li>行当：<em>{part['行当']}</em> <span>{part['艺人']}</span></li>" for part in one["阵容"])
         return document(f"<h1>{one['剧目']}</h1><p>班社：{one['班社']}</p><ul>{parts}</ul>")
 
     model.records = [troupe(number) for number in range(5)]
     fields = {"剧目": {}, "班社": {}, "阵容": {"type": "records", "fields": {"艺人": {}, "行当": {}}}}
     wrapper = learn(map(page, model.records), fields=fields, teacher=model.settings)
     assert wrapper.extract(page(troupe(9))) == [troupe(9)]
+    assert {rule["basis"] for rule in rules_of(wrapper, tmp_path).values()} == {"taught"}
 
 
 def test_a_json_reply_is_a_page_like_any_other(model):
