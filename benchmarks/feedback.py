@@ -23,7 +23,7 @@ from measuring import prefect_server
 from untemplate.engine.values.folding import key
 from untemplate.flows import run
 from untemplate.review.desk import Desk
-from untemplate.review.edits import Edit, Target, record_edit
+from untemplate.review.edits import Edit, EditTarget, record_edit
 from untemplate.review.pointing import Pointing, Tutor
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import load_project
@@ -124,7 +124,7 @@ class Reviewer:
         self.seen.add(place := self.chance.choice(faulty))
         cell = cells[place]
         position = cell.found.index(cell.wrong[0]) if cell.wrong else None
-        target = Target(site=site, page=cell.page, record=cell.record, field=cell.field, position=position)
+        target = EditTarget(site=site, page=cell.page, record=cell.record, field=cell.field, position=position)
         edit = {"action": "correct" if cell.wrong else "fill", "targets": [target], "text": self.typed(cell)}
         return record_edit(self.desk, Edit(stamp=self.desk.published().stamp, **edit))
 

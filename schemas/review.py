@@ -54,8 +54,9 @@ class Record(Strict):
     def children_of(self, parent: str) -> dict[int, dict[str, Texts]]:
         found: dict[int, dict[str, Texts]] = {}
         for field, by_child in self.children.items():
-            for child, texts in by_child.items() if parent_of(field) == parent else ():
-                found.setdefault(child, {})[field] = texts
+            if parent_of(field) == parent:
+                for child, texts in by_child.items():
+                    found.setdefault(child, {})[field] = texts
         return dict(sorted(found.items()))
 
     def cells(self) -> list[tuple[str, int | None, Texts]]:
@@ -163,7 +164,7 @@ class Restriction(Strict):
     only: bool
 
 
-class Example(Strict):
+class PointedExample(Strict):
     pointed: Record  # the values that were pointed at
     extracted: Record | None = None  # what the last run gave for the same record
 
@@ -173,7 +174,7 @@ class PageTeaching(Strict):
 
     site: str
     page: str
-    examples: tuple[Example, ...] = ()
+    examples: tuple[PointedExample, ...] = ()
     named: dict[str, Field] = {}  # the fields that the project does not have, named as in `facts`
     only: bool = False  # discovered fields that nobody pointed at are left out of the table
 

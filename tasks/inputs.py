@@ -148,12 +148,13 @@ def _check_sites(project: Project, fields: Fields) -> None:
 
 
 def _check_pins(site: Site, fields: Fields, where: str) -> None:
+    if not fields:
+        return
     leaves, lists = list(leaf_fields(fields)), [name for name, field in fields.items() if field.fields]
     named = [("pins", name, leaves) for pins in (site, *site.parts) for name in pins.pin]
     named += [("pins the children of", name, lists) for pins in (site, *site.parts) for name in pins.children]
-    for verb, name, known in (
-        [*named, *(("ignores", name, [*leaves, *lists]) for name in site.ignore)] if fields else ()
-    ):
+    named += [("ignores", name, [*leaves, *lists]) for name in site.ignore]
+    for verb, name, known in named:
         if verb == "pins" and name in lists:
             mend = f'Pin its rows with children.{name}, and a value with pin."{name}.{next(iter(fields[name].fields))}"'
             raise InputError(f'{where} pins the records field "{name}". {mend}.')

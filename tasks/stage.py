@@ -6,7 +6,6 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from untemplate.schemas.runs import SiteResult, State
-from untemplate.schemas.tables import FACTS
 from untemplate.tasks.job import Job
 from untemplate.warehouse.workspace import Workspace
 
@@ -49,7 +48,3 @@ def units_of(workspace: Workspace, state: State) -> dict[str, str]:
 
 def in_order(results: Iterable[SiteResult]) -> list[SiteResult]:
     return sorted(results, key=lambda result: result.summary.name)
-
-
-def extracted_facts(job: Job, results: list[SiteResult]) -> pa.Table:
-    return job.workspace.read_tables((result.facts for result in in_order(results)), FACTS)

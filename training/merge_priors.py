@@ -24,7 +24,7 @@ from untemplate.engine.merge import Facts, Store, read_facts
 from untemplate.engine.merge.match.commonness import commonness_of
 from untemplate.engine.merge.match.comparison import Level
 from untemplate.engine.merge.match.matching import sample_of
-from untemplate.engine.merge.match.model import SMALL_PROJECT, Model, Sample
+from untemplate.engine.merge.match.model import SMALL_PROJECT, MatchModel, PairSample
 from untemplate.engine.merge.match.pairs import Pairs
 from untemplate.engine.merge.match.priors import (
     KINDS,
@@ -56,7 +56,7 @@ class Seen(NamedTuple):
     stranger: Shares
     sharing: Shares
     profiles: Profiles  # of distinct records
-    sample: Sample
+    sample: PairSample
 
 
 class Siblings(NamedTuple):
@@ -139,7 +139,7 @@ def _siblings(seen: Seen, priors: Priors) -> Siblings:
     candidates = seen.sample.candidates
     sample = seen.sample._replace(candidates=replace(candidates, barred=np.ones(len(candidates), bool)))
     columns = commonness_of(seen.profiles, priors)
-    model = Model(columns, seen.profiles.source, priors, sample)
+    model = MatchModel(columns, seen.profiles.source, priors, sample)
     model.fit(sample)
     found: Shares = defaultdict(list)
     for column, shares in zip(columns, model.sibling[0], strict=True):

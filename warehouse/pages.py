@@ -115,7 +115,9 @@ class PageStore:
                     old_versions = stored.metadata.num_rows - len({entry.row for entry in by_shard[shard]})
                     rows = stored.read().to_pylist() if old_versions and by_shard[shard] else []
                 dropped += old_versions
-                for entry in by_shard[shard] if rows else ():
+                if not rows:
+                    continue
+                for entry in by_shard[shard]:
                     assert entry.row is not None
                     row = rows[entry.row]
                     writer.add(entry, RawPage(row["page"], row["body"], row["content_type"], dict(row["headers"])))

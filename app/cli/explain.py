@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from untemplate.cli.explain_merge import explain_merge
-from untemplate.cli.output import DEFAULT_OUT, brief, command, count, say, show_table, suggest
+from untemplate.cli.output import DEFAULT_OUT, brief, command, count, say, show_table, suggest, type_in_words
 from untemplate.cli.query import Switch, opened, rows
 from untemplate.schemas.errors import InputError
 
@@ -113,7 +113,7 @@ def _explain_suggestions(spec: "WrapperSpec") -> None:
         cells = (
             [
                 field.name,
-                f"{field.type} (many)" if field.many else field.type,
+                type_in_words(field.type, field.many),
                 f"{field.fill:.0%}",
                 list(field.examples),
             ]

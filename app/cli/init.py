@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from untemplate.cli.output import DEFAULT_PROJECT, command, count, say, show_table, suggest
+from untemplate.cli.output import DEFAULT_PROJECT, command, count, say, show_table, suggest, type_in_words
 from untemplate.cli.query import Switch
 from untemplate.schemas.errors import InputError
 
@@ -69,7 +69,7 @@ def init(
         raise InputError(f"{project} cannot be written: {error.strerror}. Name another with --project.") from None
     if draft.fields:
         cells = (
-            [name, f"{field.type} (many)" if field.many else field.type, draft.examples.get(name)]
+            [name, type_in_words(field.type, field.many), draft.examples.get(name)]
             for name, field in draft.fields.items()
         )
         show_table(["field", "type", "example"], cells)

@@ -45,6 +45,10 @@ def complain(text: str, label: str = "Error", style: str = "bold red") -> None:
     console(stderr=True).print(Text.assemble((f"{label}: ", style), printable(text)), soft_wrap=True)
 
 
+def type_in_words(type: str, many: bool) -> str:
+    return f"{type} (many)" if many else type
+
+
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

@@ -15,7 +15,7 @@ from untemplate.warehouse.verdicts.records import Place, place_of
 from untemplate.warehouse.workspace import digest
 
 
-class Target(Strict):
+class EditTarget(Strict):
     """A record of the published facts, or one of its children, cells or values."""
 
     site: str
@@ -33,13 +33,13 @@ class Target(Strict):
 class Edit(Strict):
     stamp: str  # of the warehouse that the user was looking at: row numbers mean nothing in another
     action: Action
-    targets: tuple[Target, ...] = ()
+    targets: tuple[EditTarget, ...] = ()
     text: str = ""  # the right value; a correction without one removes the value
     entity: str = ""  # to split the targets from, or to join
     other: str = ""  # to join it with
 
 
-def item_at(record: Record, target: Target, *identity: object) -> Item:
+def item_at(record: Record, target: EditTarget, *identity: object) -> Item:
     value = None
     if target.position is not None:
         value = dict(enumerate(record.texts(target.field or "", target.child))).get(target.position)
@@ -79,7 +79,7 @@ def _split(desk: Desk, db: duckdb.DuckDBPyConnection, edit: Edit) -> list[Verdic
     leaving, staying = ([r for r in records if (place_of(r) in places) == side] for side in (True, False))
     if not leaving or not staying:
         raise InputError("To split an entity, choose some of its records, but not all.")
-    apart = [_pair(one, other, "different") for one in leaving for other in staying]
+    apart = [_pair(leaver, other, "different") for leaver in leaving for other in staying]
     return apart + [_pair(other, leaving[0], "same") for other in leaving[1:]]
 
 
@@ -93,13 +93,13 @@ def _join(desk: Desk, db: duckdb.DuckDBPyConnection, edit: Edit) -> list[Verdict
     pages = {frozenset((record.site, record.page) for record in pair) for pair in parted}
     ids = {frozenset((record.site, record.id) for record in pair) for pair in parted}
     return [
-        _pair(one, other, "same")
-        for one in ours
+        _pair(own, other, "same")
+        for own in ours
         for other in theirs
-        if one is ours[0]
+        if own is ours[0]
         or other is theirs[0]
-        or {(one.site, one.id), (other.site, other.id)} in ids
-        or {(one.site, one.page), (other.site, other.page)} in pages
+        or {(own.site, own.id), (other.site, other.id)} in ids
+        or {(own.site, own.page), (other.site, other.page)} in pages
     ]
 
 

@@ -17,7 +17,7 @@ _MATCHES = """
 """
 
 
-class Matching:
+class EntitySearch:
     """An entity matches if it has each word and date of the query in some value, or the whole as a typed value."""
 
     def __init__(self, query: str, fields: Fields) -> None:

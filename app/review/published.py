@@ -10,6 +10,7 @@ from typing import Any
 
 import duckdb
 
+from untemplate.engine.tables.sql import identifier
 from untemplate.schemas.fields import leaf_fields
 from untemplate.schemas.tables import FACTS
 from untemplate.tasks.merge.inputs import MergeInputs
@@ -73,12 +74,8 @@ class Published:
         return next((site for site in self.tables["sites"] if site["name"] == name), {})
 
 
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
 def _merged_table(tables: dict[str, list[Json]]) -> str:
-    return f"warehouse.{quoted(tables['runs'][0]['entity'])}"
+    return f"warehouse.{identifier(tables['runs'][0]['entity'])}"
 
 
 def rows(db: duckdb.DuckDBPyConnection, query: str, /, **values: object) -> list[Json]:

@@ -9,7 +9,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 
 from untemplate.review import saved_page, table
 from untemplate.review.desk import Desk
-from untemplate.review.edits import Edit, Target, item_at, record_edit
+from untemplate.review.edits import Edit, EditTarget, item_at, record_edit
 from untemplate.review.entity import entity
 from untemplate.review.pointing import Pointing, Tutor, Unpointing
 from untemplate.review.preview import Previews, Step
@@ -136,7 +136,7 @@ def table_routes(desk: Desk) -> APIRouter:
         return _logged(desk, record_edit(desk, edit))
 
     @routes.get("/source")
-    def source(target: Annotated[Target, Query()]) -> Response:
+    def source(target: Annotated[EditTarget, Query()]) -> Response:
         with desk.newest.connect() as db:
             (record,) = table.records_at(desk, db, [target.place])
         return _inert(desk.page(item_at(record, target)))

@@ -2,10 +2,11 @@
 
 import duckdb
 
+from untemplate.engine.tables.sql import identifier
 from untemplate.engine.tables.values import as_text
 from untemplate.review.desk import Desk
-from untemplate.review.matching import Matching
-from untemplate.review.published import Json, quoted, rows
+from untemplate.review.matching import EntitySearch
+from untemplate.review.published import Json, rows
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import core_fields, identifying_fields
 from untemplate.schemas.review import Record
@@ -31,7 +32,7 @@ def search(desk: Desk, query: str = "", site: str = "", lacking: str = "", start
         columns = [name for name in db.sql(f"FROM {table}").columns if name != "entity_id"]
         found, values = f"SELECT entity_id, 0 AS closeness FROM {table}", Json()
         if query := query.strip():
-            matching = Matching(query, published.queues.fields)
+            matching = EntitySearch(query, published.queues.fields)
             found, values = matching.sql(table), matching.values
         if site:
             found = f"FROM ({found}) SEMI JOIN (FROM members WHERE site = $site) USING (entity_id)"
@@ -39,7 +40,7 @@ def search(desk: Desk, query: str = "", site: str = "", lacking: str = "", start
         if lacking:
             if lacking not in columns:
                 raise InputError(f'The table has no field "{lacking}".')
-            found = f"FROM ({found}) SEMI JOIN (FROM {table} WHERE {quoted(lacking)} IS NULL) USING (entity_id)"
+            found = f"FROM ({found}) SEMI JOIN (FROM {table} WHERE {identifier(lacking)} IS NULL) USING (entity_id)"
         page = f"""
             WITH found AS MATERIALIZED ({found}) SELECT entity_id, (SELECT count(*) FROM found) AS total FROM found
             ORDER BY closeness DESC NULLS LAST, entity_id LIMIT {PAGE_ROWS} OFFSET $start

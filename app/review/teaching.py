@@ -50,7 +50,7 @@ class Trials:
     def __init__(self, desk: Desk) -> None:
         self.desk, self.workspace = desk, desk.workspace
         self._lock = threading.Lock()  # learning takes a core, so clicks in quick succession wait for each other
-        self._last: tuple[str, trial.Trial] | None = None
+        self._last: tuple[str, trial.TeachingTrial] | None = None
 
     def tried(self, site: str, page: str) -> Json:
         """What the rules give, here and on other pages."""
@@ -69,7 +69,7 @@ class Trials:
             if self._last is None or self._last[0] != basis:
                 seeds, store = verdict_seeds(self.workspace, site, fields), PageStore(self.workspace, site)
                 sample = store.sample(store.index(), first=[seed.page for seed in seeds if seed.page])
-                self._last = basis, trial.Trial(sample, seeds, wanted)
+                self._last = basis, trial.TeachingTrial(sample, seeds, wanted)
             learned = self._last[1]
         rules = self.desk.published().tables["rules"]
         pinned = {rule["field"] for rule in rules if (rule["site"], rule["basis"]) == (site, "pinned")}

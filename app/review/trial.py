@@ -23,7 +23,7 @@ LONGEST_SHOWN = 120
 Values = dict[str, list[str]]
 
 
-class Trial:
+class TeachingTrial:
     def __init__(self, pages: Iterable[Page], seeds: Sequence[Seed], fields: Fields) -> None:
         sample = list(islice(pages, len({seed.page for seed in seeds}) + OTHER_PAGES))
         self.fields = leaf_fields(fields)

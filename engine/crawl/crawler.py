@@ -80,8 +80,9 @@ class Crawler:
         """What to do each time the links run out: the next search, and last the stored pages that nothing links to."""
         while self._queries.ask_next():
             yield True
-        for page in [] if self.reads_only_apis else leftovers:
-            if page not in self.answers.visits and not self.links.stored[page].first_page:
-                self.frontier.add(item := CrawlUrl(self.links.request(page), Link(page), follow=False))
-                self.frontier.clear_of_suspicion(self.frontier.find(page) or item)
+        if not self.reads_only_apis:
+            for page in leftovers:
+                if page not in self.answers.visits and not self.links.stored[page].first_page:
+                    self.frontier.add(item := CrawlUrl(self.links.request(page), Link(page), follow=False))
+                    self.frontier.clear_of_suspicion(self.frontier.find(page) or item)
         yield True

@@ -90,7 +90,7 @@ class Area:
             return True
         element = element_of(run.node)
         amounts = amounts_in(self.view, element.parent or element) if field.type == "money" else []
-        return any(one.role == "former" and one.value == parse_number(value, is_money=True) for one in amounts)
+        return any(amount.role == "former" and amount.value == parse_number(value, is_money=True) for amount in amounts)
 
 
 def _holds(text: str, value: str, field: Field) -> Standing | None:

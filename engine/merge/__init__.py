@@ -11,13 +11,24 @@ from untemplate.engine.identity import carry_ids, with_ids
 from untemplate.engine.merge.fuse.output import Pieces
 from untemplate.engine.merge.identity import Earlier
 from untemplate.engine.merge.merging import Tables, merge_reading
-from untemplate.engine.merge.prepare.reading import Facts, Reading, read_facts
+from untemplate.engine.merge.prepare.reading import Facts, FactsReading, read_facts
 from untemplate.engine.merge.store import Store
 from untemplate.schemas.fields import Fields
 from untemplate.schemas.merge_rule import MergeRule
 from untemplate.schemas.tables import FACTS, conformed
 
-__all__ = ["Earlier", "Facts", "Merged", "Pieces", "Reading", "Store", "Tables", "merge", "merge_reading", "read_facts"]
+__all__ = [
+    "Earlier",
+    "Facts",
+    "FactsReading",
+    "Merged",
+    "Pieces",
+    "Store",
+    "Tables",
+    "merge",
+    "merge_reading",
+    "read_facts",
+]
 
 
 class Merged(NamedTuple):

@@ -24,7 +24,7 @@ from untemplate.engine.arrays import (
     run_starts,
 )
 from untemplate.engine.merge.prepare.origins import sites_of
-from untemplate.engine.merge.prepare.reading import Reading, place_hashes
+from untemplate.engine.merge.prepare.reading import FactsReading, place_hashes
 from untemplate.engine.merge.prepare.records import Places, Records
 from untemplate.engine.merge.store import Store
 
@@ -43,7 +43,7 @@ A record that has had its first id all along has no row.
 class Earlier(NamedTuple):
     """The last run, and what ties this one to it."""
 
-    reading: Reading  # of its facts, read as this run's are
+    reading: FactsReading  # of its facts, read as this run's are
     members: Iterable[pa.Table]  # in pieces
     record_ids: Iterable[pa.Table]  # the RECORD_IDS columns of its facts, in pieces
     record_ids_now: Iterable[pa.Table]
@@ -51,7 +51,7 @@ class Earlier(NamedTuple):
 
 
 class Run(NamedTuple):
-    reading: Reading
+    reading: FactsReading
     places: Places
     records: Records
     entity: Array  # for each place

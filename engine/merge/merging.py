@@ -8,15 +8,15 @@ import pyarrow as pa
 
 from untemplate.engine.arrays import Array, best, distinct, group_sums, number, occurrences
 from untemplate.engine.merge.fuse import output
-from untemplate.engine.merge.fuse.fusion import Electorate, Rule, fuse_shard, weigh_sites
-from untemplate.engine.merge.fuse.output import Pages, Pieces
+from untemplate.engine.merge.fuse.fusion import Electorate, RuleStanding, fuse_shard, weigh_sites
+from untemplate.engine.merge.fuse.output import PageNames, Pieces
 from untemplate.engine.merge.fuse.voting import vote_weight
 from untemplate.engine.merge.identity import Earlier, Run, name_entities
 from untemplate.engine.merge.match.doubts import doubtful_pairs, member_probabilities, near_pairs
 from untemplate.engine.merge.match.links import read_links
 from untemplate.engine.merge.match.matching import match
 from untemplate.engine.merge.prepare.origins import sites_of
-from untemplate.engine.merge.prepare.reading import Reading
+from untemplate.engine.merge.prepare.reading import FactsReading
 from untemplate.engine.merge.prepare.records import Places, Records
 from untemplate.engine.merge.store import Store
 from untemplate.schemas.fields import Fields, leaf_fields
@@ -44,7 +44,7 @@ class Tables(NamedTuple):
 
 def merge_reading(
     store: Store,
-    reading: Reading,
+    reading: FactsReading,
     fields: Fields,
     *,
     earlier: Earlier | None = None,
@@ -57,8 +57,11 @@ def merge_reading(
     ids, former_ids = name_entities(store, run, earlier)
 
     origins, sites = reading.origins, sites_of(reading.origins)[0]
-    known = {row["rule_id"]: Rule(row["basis"], row["confidence"] or 0) for row in (rules.to_pylist() if rules else ())}
-    electorate = Electorate(dict(fields), origins, [known.get(origin.rule_id, Rule()) for origin in origins])
+    known = {
+        row["rule_id"]: RuleStanding(row["basis"], row["confidence"] or 0)
+        for row in (rules.to_pylist() if rules else ())
+    }
+    electorate = Electorate(dict(fields), origins, [known.get(origin.rule_id, RuleStanding()) for origin in origins])
     *shards, sample = store.partition(_by_entity(store, run, ids, _weighed(run)), len(reading.shards) + 1)
     agreement = store.get(store.each(weigh_sites, [(sample, electorate)])[0]["agreement"])
     weights = {name: vote_weight(agreement[name].to_numpy()).tolist() for name in agreement.column_names}
@@ -68,7 +71,7 @@ def merge_reading(
 
     tallies = [store.get(parts["tallies"]) for parts in fused]
     totals = {name: np.sum([table[name].to_numpy() for table in tallies], axis=0) for name in tallies[0].column_names}
-    pages, schema = Pages(store, reading.pages), entity_schema(fields, mixed)
+    pages, schema = PageNames(store, reading.pages), entity_schema(fields, mixed)
 
     def entities() -> Iterator[pa.Table]:
         return (store.get(parts["entities"]).cast(schema) for parts in fused)
@@ -96,7 +99,7 @@ def merge_reading(
 
 
 def _match(
-    store: Store, reading: Reading, fields: Fields, links: pa.Table | None, by: MergeRule
+    store: Store, reading: FactsReading, fields: Fields, links: pa.Table | None, by: MergeRule
 ) -> tuple[Run, Array, pa.Table, tuple[Array, ...]]:
     """The entities, how sure each record's place is, the doubtful pairs, and the near ones."""
     records = Records.of(store, reading)
@@ -134,9 +137,9 @@ def _by_entity(store: Store, run: Run, ids: Array, is_weighed: Array) -> Iterato
         yield facts.filter(is_weighed[entity]), np.full(is_weighed[entity].sum(), count)
 
 
-def _is_mixed(name: str, found: dict[tuple[str, str], output.Finding], fields: Fields) -> bool:
+def _is_mixed(name: str, found: dict[tuple[str, str], output.ReadingFinding], fields: Fields) -> bool:
     """Whether a leaf's amounts need a column of currencies, and the user has not taken its name."""
-    currencies = {one for (field, _), finding in found.items() if field == name for one in finding.currencies}
+    currencies = {code for (field, _), finding in found.items() if field == name for code in finding.currencies}
     return len(currencies) > 1 and currency_column(name).casefold() not in map(
         str.casefold, [*fields, *leaf_fields(fields)]
     )

@@ -6,6 +6,7 @@ from os.path import commonprefix
 
 from rapidfuzz.distance import OSA
 
+from untemplate.engine.values.amounts.numbers import han_number
 from untemplate.engine.values.folding import HAN, has_han, tokens
 
 # A number this long is a code by itself. A shorter one is only with the letters that touch it, as in LX3.
@@ -34,7 +35,7 @@ _ORDINAL = "first second third fourth fifth sixth seventh eighth ninth tenth ele
 _ONES = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x")
 _ROMAN = " ".join(tens + ones for tens in ("", "x", "xx") for ones in _ONES)
 _SPELT = {word: str(n) for row in (_COUNTING, _ORDINAL, _ROMAN) for n, word in enumerate(row.split(), 1)}
-_HAN_DIGITS, _HAN_POWERS = "〇一二三四五六七八九", {"十": 10, "百": 100}
+_HAN_DIGITS = "〇一二三四五六七八九"
 _NUMBER_CHARACTERS = re.compile(f"[-+#./0-9{_HAN_DIGITS}十百]")
 _DIGITS = re.compile(r"\d+").findall
 has_year = re.compile(r"\b(?:1[89]|20)\d\d\b").search
@@ -54,7 +55,7 @@ def numbers_in(words: Sequence[str], folded: str) -> Iterator[str]:
         if word in _SPELT and (len(word) > 1 or is_last):
             yield _SPELT[word]
         elif not word.isascii():
-            yield from map(_han_number, _HAN_NUMBERS(word))
+            yield from (str(han_number(numeral)) for numeral in _HAN_NUMBERS(word))
         elif word.isalpha():
             if is_last and len(word) == 1 and f" {word}" in folded:  # Vitamin C
                 yield word
@@ -128,9 +129,9 @@ def has_own_word(name: str, other: str) -> bool:
         if word in theirs or word in _SPELT:
             continue
         if is_dense(word):
-            is_there = word in joined or any(_stands_for(word, one) for one in theirs)
+            is_there = word in joined or any(_stands_for(word, other) for other in theirs)
         elif len(word) >= LEAST_WORD and word.isalpha():
-            is_there = _is_run_together(ours, place, theirs) or any(_stands_for(word, one) for one in unmatched)
+            is_there = _is_run_together(ours, place, theirs) or any(_stands_for(word, other) for other in unmatched)
         else:
             continue
         if not is_there:
@@ -144,8 +145,8 @@ def _is_run_together(ours: list[str], place: int, theirs: list[str]) -> bool:
     if word not in joined:
         return False
     before, after = "".join(ours[max(place - 1, 0) : place]), "".join(ours[place + 1 : place + 2])
-    return not any(word in one for one in theirs) or any(
-        one.startswith(word + after) or (before and before + word in one) for one in theirs
+    return not any(word in other for other in theirs) or any(
+        other.startswith(word + after) or (before and before + word in other) for other in theirs
     )
 
 
@@ -156,13 +157,3 @@ def _stands_for(word: str, other: str) -> bool:
     if is_dense(word):
         return is_abbreviation and bool(has_han(word))
     return is_abbreviation or (len(long) >= SLIP_LENGTHS[0] - 1 and OSA.distance(word, other) <= 1)
-
-
-def _han_number(numeral: str) -> str:
-    total = digits = 0
-    for character in numeral:
-        if character in _HAN_POWERS:
-            total, digits = total + (digits or 1) * _HAN_POWERS[character], 0
-        else:
-            digits = digits * 10 + _HAN_DIGITS.index(character)
-    return str(total + digits)

@@ -25,7 +25,7 @@ TYPES_OF = {
     "phone": ("phone",),
     "website": ("url",),
 }
-_WORDS = tomllib.loads(Path(__file__).with_name("vocabulary.toml").read_text(encoding="utf-8"))
+_WORDS_FILE = Path(__file__).with_name("vocabulary.toml")
 _NUMBER_OF_A_CODE = re.compile(r"(.+?)(?: numbers?|号码?)", re.IGNORECASE).fullmatch  # the ISBN number
 _OPERATOR = re.compile(r"[<>=]+|ASC|DESC|avg|median").fullmatch
 
@@ -53,13 +53,14 @@ def _keys(phrases: str) -> list[str]:
 class Vocabulary:
     def __init__(self, catalogue: Catalogue, taxonomy: Taxonomy) -> None:
         self.catalogue, self.taxonomy = catalogue, taxonomy
+        built_in = tomllib.loads(_WORDS_FILE.read_text(encoding="utf-8"))
         self._general = set(_keys(GENERAL_WORDS))
         self._names = [(c, singulars(key(label))) for c in catalogue.columns for label in c.labels]
         self._terms = [(c, label, set(taxonomy.terms(label))) for c in catalogue.columns for label in c.labels]
         self._synonyms = cache(self._find_synonyms)
         self.meaning = cache(self._meaning)
         self._grammar: dict[str, list[PhraseMeaning]] = defaultdict(list)
-        for entry, phrases in _WORDS["grammar"].items():
+        for entry, phrases in built_in["grammar"].items():
             role, *rest = entry.split()
             operator = rest.pop(0) if rest and _OPERATOR(rest[0]) else ""
             columns = self.columns_about(rest[0]) if rest else ()
@@ -68,9 +69,9 @@ class Vocabulary:
                     PhraseMeaning("vague" if rest and not columns else role, operator, columns)
                 )
         names = {name for text in (catalogue.entity, catalogue.entity.split("_")[-1]) for name in singulars(key(text))}
-        synonyms = [_keys(group) for group in _WORDS["entities"]["synonyms"]]
+        synonyms = [_keys(group) for group in built_in["entities"]["synonyms"]]
         self._entity = names.union(*(group for group in synonyms if names.intersection(group)))
-        self._any_entity = set(_keys(_WORDS["entities"]["any"]))
+        self._any_entity = set(_keys(built_in["entities"]["any"]))
 
     def _meaning(self, text: str) -> PhraseMeaning | None:
         """The project's own names come first, then the grammar, then the taxonomy. A vague word is not understood."""

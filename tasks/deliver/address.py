@@ -22,6 +22,8 @@ from untemplate.tasks.deliver.sending import Sender, send_tables
 from untemplate.tasks.deliver.sqlite import SQLite
 from untemplate.tasks.deliver.tables import PublishedTable
 
+HIGHEST_PORT = 65535
+
 KINDS: dict[str, type[Database]] = {
     "postgresql": PostgreSQL,
     "postgres": PostgreSQL,
@@ -103,7 +105,7 @@ def parse_address(text: str, folder: Path) -> Address:
         url = make_url(f"{scheme}://{rest}")
     except (ArgumentError, ValueError):
         url = None
-    if url is None or (url.password is not None and rest.count("@") > 1) or (url.port or 0) > 65535:
+    if url is None or (url.password is not None and rest.count("@") > 1) or (url.port or 0) > HIGHEST_PORT:
         raise InputError(f"is malformed. Write {_FORMS}. Within a URL, a password's @ is written %40.")
     if not url.database:
         raise InputError("names no database. Add /NAME after the host.")

@@ -8,6 +8,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 from duckdb.sqltypes import DuckDBPyType
 
+from untemplate.engine.tables.sql import identifier
 from untemplate.schemas.fields import Fields
 from untemplate.warehouse.workspace import digest
 
@@ -32,14 +33,14 @@ class PublishedTable:
 
     @property
     def in_warehouse(self) -> str:
-        return _identifier(self.name)
+        return identifier(self.name)
 
     def count_rows(self) -> int:
         return len(self.warehouse.sql(f"FROM {self.in_warehouse}"))
 
     def batches(self, encode: Callable[[str, DuckDBPyType], str]) -> Iterator[pa.RecordBatch]:
         """In the order of the key, which an index takes fastest. `encode` gives the SQL that converts a column."""
-        values = ", ".join(encode(_identifier(name), kind) for name, kind in self.columns.items())
+        values = ", ".join(encode(identifier(name), kind) for name, kind in self.columns.items())
         select = f"SELECT {values} FROM {self.in_warehouse} ORDER BY {', '.join(self.key)}"
         yield from self.warehouse.sql(select).to_arrow_reader(BATCH_ROWS)
 
@@ -53,7 +54,7 @@ def published_tables(warehouse: DuckDBPyConnection, entity: str, fields: Fields)
     """The merged table, then its child tables."""
 
     def described(name: str, field: str, key: tuple[str, ...]) -> PublishedTable:
-        rows = warehouse.sql(f"FROM {_identifier(name)}")
+        rows = warehouse.sql(f"FROM {identifier(name)}")
         return PublishedTable(
             warehouse, name, table_id(entity, field), key, dict(zip(rows.columns, rows.types, strict=True))
         )
@@ -83,7 +84,7 @@ def _portable(value: str, kind: DuckDBPyType) -> str:
         case "list":
             return f"list_transform({value}, lambda item: {_portable('item', item_type(kind))})"
         case "struct":
-            members = [(_identifier(name), cast(DuckDBPyType, inner)) for name, inner in kind.children]
+            members = [(identifier(name), cast(DuckDBPyType, inner)) for name, inner in kind.children]
             packed = (f"{name} := {_portable(f'({value}).{name}', inner)}" for name, inner in members)
             return f"struct_pack({', '.join(packed)})"
         case _:
@@ -93,7 +94,3 @@ def _portable(value: str, kind: DuckDBPyType) -> str:
 def without_nul(text: str) -> str:
     """PostgreSQL refuses the character, and SQLite's functions stop at it. HTML reads it as U+FFFD too."""
     return f"replace({text}, chr(0), chr(65533))"
-
-
-def _identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

@@ -56,7 +56,7 @@ class Causes:
         by_page = defaultdict(list)
         # Should there be too many pages to read, changed numbers are the least likely to be a fault.
         leaves = self.comparison.leaves
-        for change in sorted(changes, key=lambda one: not one.is_emptied and is_volatile(leaves[one.field])):
+        for change in sorted(changes, key=lambda change: not change.is_emptied and is_volatile(leaves[change.field])):
             if change.record.page not in night.unchanged or (change.is_emptied and change.field not in disputed):
                 by_page[change.record.page].append(change)
         ids = [change.record.id for page in list(by_page)[:EXAMINED] for change in by_page[page]]

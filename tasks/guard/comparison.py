@@ -29,7 +29,7 @@ class SiteTables(NamedTuple):
     rules: pa.Table
 
 
-class Record(NamedTuple):
+class ChangedRecord(NamedTuple):
     """A record that is not as it was. One that has arrived has no old page, and one that is lost no page."""
 
     id: int
@@ -45,7 +45,7 @@ class Record(NamedTuple):
 class Change:
     """A field whose values differ, in a record that stays or arrives."""
 
-    record: Record
+    record: ChangedRecord
     field: str
     old: tuple[str, ...]
     new: tuple[str, ...]
@@ -66,7 +66,7 @@ class Comparison:
         self.last, self.now, self.fields, self.leaves = last, now, fields, leaf_fields(fields)
         self.names = naming_fields(fields)
         with scratch(old=_with_templates(last), new=_with_templates(now)) as db:
-            records = [Record(*row) for row in rows_of(query(db, "differing_records"))]
+            records = [ChangedRecord(*row) for row in rows_of(query(db, "differing_records"))]
             self.lost = [record for record in records if record.page is None]
             self.arrived = [record for record in records if record.old_page is None]
             self.staying = {record.id: record for record in records if None not in (record.page, record.old_page)}

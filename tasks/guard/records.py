@@ -14,7 +14,7 @@ from untemplate.engine.values.folding import key
 from untemplate.schemas.guard import FEW, is_most, is_nearly_all
 from untemplate.schemas.records import Values
 from untemplate.schemas.runs import Example
-from untemplate.tasks.guard.comparison import Record
+from untemplate.tasks.guard.comparison import ChangedRecord
 from untemplate.tasks.guard.night import EXAMINED, WHOLE, Finding, Night
 
 
@@ -23,9 +23,9 @@ class RecordLosses:
         self.night, self.comparison = night, night.comparison
         self.husks = self._husks()
         self.arrived = [record for record in self.comparison.arrived if record.id not in self.husks]
-        self.unread: list[Record] = []  # their pages are still there, and do not say that they have gone
-        self.withdrawn: list[Record] = []  # their pages say so
-        self.left: list[Record] = []  # without a word
+        self.unread: list[ChangedRecord] = []  # their pages are still there, and do not say that they have gone
+        self.withdrawn: list[ChangedRecord] = []  # their pages say so
+        self.left: list[ChangedRecord] = []  # without a word
         staying = self.comparison.staying
         self._sort([*self.comparison.lost, *(staying[husk] for husk in self.husks if husk in staying)])
 
@@ -55,7 +55,7 @@ class RecordLosses:
         pages |= {comparison.staying[record_id].old_page for record_id in comparison.renamed}
         return pages | {page for page, status in self.night.last_statuses.items() if status == "withheld"}
 
-    def _hollow_pages(self) -> dict[str, list[Record]]:
+    def _hollow_pages(self) -> dict[str, list[ChangedRecord]]:
         """Those on which every record lacks most of the usual fields, or stands in for the record that it replaces.
 
         A stand-in has an error message for its name, or the very values that another replaced page shows.
@@ -78,7 +78,7 @@ class RecordLosses:
                 by_page[record.page].append(record)
         return {page: records for page, records in by_page.items() if len(records) == counts[page]}
 
-    def _is_bare(self, record: Record) -> bool:
+    def _is_bare(self, record: ChangedRecord) -> bool:
         """Whether it has nothing but a name, although every record of its template had several fields more."""
         sizes, template = self.comparison.sizes, record.template
         always = [
@@ -86,7 +86,7 @@ class RecordLosses:
         ]
         return len(record.fields) == 1 and len(always) >= FEW
 
-    def _sort(self, lost: Sequence[Record]) -> None:
+    def _sort(self, lost: Sequence[ChangedRecord]) -> None:
         night, by_page = self.night, defaultdict(list)
         for record in lost:
             by_page[record.old_page].append(record)
@@ -150,7 +150,7 @@ class RecordLosses:
         return findings
 
     @property
-    def missed(self) -> list[Record]:
+    def missed(self) -> list[ChangedRecord]:
         """Those that left. A list's row is not missed while the page that it linked to still gives the record."""
         return [record for record in self.left if not self.night.record_counts.get(record.old_link or "")]
 
@@ -172,7 +172,7 @@ class RecordLosses:
                 return self._lost("{} are gone", own, night.size(WHOLE, template), template)
         return None
 
-    def _lost(self, what: str, records: Sequence[Record], of: int, template: str | None = None) -> Finding:
+    def _lost(self, what: str, records: Sequence[ChangedRecord], of: int, template: str | None = None) -> Finding:
         pages = {record.old_page for record in records}
         usurpers = [r.id for r in self.arrived if r.page in pages and self.night.record_counts[r.page] == 1]
         return Finding("lost", what, _examples(records), of, template=template, along=usurpers)
@@ -198,5 +198,5 @@ class RecordLosses:
         return not area.says_fault and len(area.own_texts) < FEW * len(self.comparison.fields)
 
 
-def _examples(records: Iterable[Record]) -> dict[int, Example]:
+def _examples(records: Iterable[ChangedRecord]) -> dict[int, Example]:
     return {record.id: Example.model_construct(page=record.old_page) for record in records}

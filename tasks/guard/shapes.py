@@ -11,7 +11,7 @@ from untemplate.engine.identity import is_volatile
 from untemplate.schemas.fields import Field
 from untemplate.schemas.guard import is_most
 from untemplate.schemas.runs import Example
-from untemplate.tasks.guard.comparison import Change, Record
+from untemplate.tasks.guard.comparison import Change, ChangedRecord
 from untemplate.tasks.guard.night import EXAMINED, Finding, Night
 from untemplate.tasks.guard.values import examples_of
 
@@ -26,7 +26,7 @@ def _outline(text: str) -> str:
     return re.sub(r"\d", "9", re.sub(r"[^\W\d]+", "a", text))
 
 
-def shape_findings(night: Night, arrived: Sequence[Record], husks: Collection[int]) -> Iterator[Finding]:
+def shape_findings(night: Night, arrived: Sequence[ChangedRecord], husks: Collection[int]) -> Iterator[Finding]:
     comparison = night.comparison
     novel: dict[str, dict[int, Change]] = defaultdict(dict)
     for change in comparison.changes:
@@ -57,13 +57,15 @@ def shape_findings(night: Night, arrived: Sequence[Record], husks: Collection[in
         }
         for name, changes in novel.items()
     }
-    for one, other in permutations(novel, 2):
+    for first, other in permutations(novel, 2):
         crossed = [
-            novel[one][n]
-            for n, outline in foreign[one].items()
-            if outline in outlines[other] and foreign[other].get(n) in outlines[one]
+            novel[first][n]
+            for n, outline in foreign[first].items()
+            if outline in outlines[other] and foreign[other].get(n) in outlines[first]
         ]
-        yield from finding(one, f'looks like "{other}" in {{}}', crossed, len(novel[one].keys() & novel[other].keys()))
+        yield from finding(
+            first, f'looks like "{other}" in {{}}', crossed, len(novel[first].keys() & novel[other].keys())
+        )
 
 
 def _of_other_shape(changes: Sequence[Change], usual: Sequence[str], field: Field) -> list[Change]:
@@ -73,7 +75,7 @@ def _of_other_shape(changes: Sequence[Change], usual: Sequence[str], field: Fiel
     return [change for change in changes if _is_numeric(change.new[0]) not in shapes]
 
 
-def guesses(night: Night, arrived: Sequence[Record]) -> Iterator[Finding]:
+def guesses(night: Night, arrived: Sequence[ChangedRecord]) -> Iterator[Finding]:
     """A doubt about the records of a template that was just learned by meaning alone."""
     now, last = night.comparison.now.rules, night.comparison.last.rules
     is_new = ~pc.field("template_id").isin(pc.unique(last["template_id"]))
@@ -83,7 +85,7 @@ def guesses(night: Night, arrived: Sequence[Record]) -> Iterator[Finding]:
         yield Finding("guessed", what, records, len(arrived), holds=False)
 
 
-def absences(night: Night, arrived: Sequence[Record]) -> Iterator[Finding]:
+def absences(night: Night, arrived: Sequence[ChangedRecord]) -> Iterator[Finding]:
     """Doubts, as there are no last good values to keep: several new records, and none has a field that the old had."""
     comparison = night.comparison
     usual = {template: comparison.usual_fields(template) for template in {record.template for record in arrived}}
@@ -95,7 +97,7 @@ def absences(night: Night, arrived: Sequence[Record]) -> Iterator[Finding]:
             yield Finding("empty", "is missing in {} that are new", examples, len(expected), name, holds=False)
 
 
-def _is_any_sold_out(night: Night, records: Sequence[Record]) -> bool:
+def _is_any_sold_out(night: Night, records: Sequence[ChangedRecord]) -> bool:
     values, names = night.comparison.new_values([record.id for record in records]), defaultdict(list)
     for record in records:
         names[record.page].append(night.comparison.name_of(values[record.id]))

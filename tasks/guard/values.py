@@ -21,10 +21,15 @@ class ValueChanges:
         for change in self.comparison.changes:
             if change.record.id not in husks:
                 self.by_field[change.field].append(change)
-        self._cause = Causes(night, [one for changes in self.by_field.values() for one in changes if one.gone]).of
+        losses = [change for changes in self.by_field.values() for change in changes if change.gone]
+        self._cause = Causes(night, losses).of
 
     def unexplained_blanks(self, name: str) -> list[Change]:
-        return [one for one in self.by_field[name] if one.gone and one.is_emptied and self._cause(one) is None]
+        return [
+            change
+            for change in self.by_field[name]
+            if change.gone and change.is_emptied and self._cause(change) is None
+        ]
 
     def refilled(self, name: str) -> int:
         return sum(not change.old and not change.is_emptied for change in self.by_field[name])

@@ -25,16 +25,17 @@ def refreshed(memory: Sequence[Seed], pages: Iterable[Page], fields: Fields) -> 
     changing = [other for other, field in fields.items() if other != name and is_volatile(field) and not field.fields]
     news: dict[int, dict[str, tuple[str, ...]]] = {}
     seen, renewed = Counter[str](), Counter[str]()
-    for number, area in _areas(memory, pages, name) if changing else ():
-        values = memory[number].values
-        for other in (other for other in changing if len(values.get(other, ())) == 1):
-            seen[other] += 1
-            known = [text for field, texts in values.items() if field != other for text in texts]
-            if area.standing(values[other][0], fields[other]) in ("alone", "within"):
-                continue
-            if successor := area.only_value_like(values[other][0], fields[other], known):
-                news.setdefault(number, {})[other] = (successor,)
-                renewed[other] += 1
+    if changing:
+        for number, area in _areas(memory, pages, name):
+            values = memory[number].values
+            for other in (other for other in changing if len(values.get(other, ())) == 1):
+                seen[other] += 1
+                known = [text for field, texts in values.items() if field != other for text in texts]
+                if area.standing(values[other][0], fields[other]) in ("alone", "within"):
+                    continue
+                if successor := area.only_value_like(values[other][0], fields[other], known):
+                    news.setdefault(number, {})[other] = (successor,)
+                    renewed[other] += 1
     outdated = {other for other in renewed if is_most(renewed[other], seen[other])}
     seeds = without_fields(memory, outdated)
     return [replace(seed, values={**seed.values, **news.get(at, {})}) for at, seed in enumerate(seeds)], outdated

@@ -3,7 +3,7 @@
 import pyarrow as pa
 
 from untemplate.engine.estimate.coverage import estimate_coverage
-from untemplate.engine.merge import Earlier, Pieces, Reading, Store, merge_reading, read_facts
+from untemplate.engine.merge import Earlier, FactsReading, Pieces, Store, merge_reading, read_facts
 from untemplate.schemas.merge_rule import check_key
 from untemplate.schemas.records import ParallelMap
 from untemplate.schemas.runs import SiteResult
@@ -42,7 +42,7 @@ def merge_results(job: Job, results: list[SiteResult], parallel_map: ParallelMap
         # After a change of the code or the fields, the last facts are read again, so that their hashes are comparable.
         parts = store.recall("reading", last["facts"], job.fields_digest)
         if parts:
-            before = Reading.of(store, parts)
+            before = FactsReading.of(store, parts)
         else:
             before = read_facts(store, inputs.facts(workspace, last["facts"], results), job.fields)
         members = read_pieces(workspace, [last["members"]], MEMBERS, MEMBERS.names)

@@ -23,7 +23,7 @@ def _as_text(column: pa.Array) -> pa.Array:
     """Text that DuckDB can cast back to the column's type. A list's values are joined by |."""
     kind = column.type
     if pa.types.is_list(kind) and pa.types.is_struct(kind.value_type):
-        texts = [json.dumps(one, ensure_ascii=False, default=str) if one else None for one in column.to_pylist()]
+        texts = [json.dumps(cell, ensure_ascii=False, default=str) if cell else None for cell in column.to_pylist()]
         return pa.array(texts, pa.string())
     if pa.types.is_list(kind):
         return pc.binary_join(pa.ListArray.from_arrays(column.offsets, _as_text(column.values)), "|")
@@ -36,7 +36,9 @@ def _as_text(column: pa.Array) -> pa.Array:
 
 def _cells(job: Job, file: str | None) -> Iterator[pa.Table]:
     """A row for each entity, with an empty field name, and one for each of its values."""
-    for entities in batches(job.workspace, file) if file else ():
+    if not file:
+        return
+    for entities in batches(job.workspace, file):
         ids, count, renamed = entities["entity_id"], len(entities), renamings(entities.column_names, job.fields)
         yield pa.table([ids, pa.repeat("", count), pa.nulls(count, pa.string())], schema=_CELLS)
         for name in entities.column_names[1:]:

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from review.review_sites import MARKUP, generate_inns
 
 from untemplate.review.desk import Desk
-from untemplate.review.edits import Edit, Target, record_edit
+from untemplate.review.edits import Edit, EditTarget, record_edit
 from untemplate.review.entity import entity
 from untemplate.review.table import search
 from untemplate.review.teaching import teaching_state
@@ -34,7 +34,7 @@ def test_an_entity_is_found_by_any_value_in_any_spelling(desk):
 def test_an_edit_that_makes_no_sense_stores_nothing(desk):
     shown = entity(desk, search(desk, INNS[1]["name"])["entities"][0]["id"])
     place = {name: shown["records"][0][name] for name in ("site", "page", "record")}
-    name = Target(**place, field="name", position=0)
+    name = EditTarget(**place, field="name", position=0)
     for edit, message in (
         ({"action": "junk", "targets": [place], "stamp": "older"}, "published a new table"),
         ({"action": "junk", "targets": [place | {"record": 9}]}, "no longer in the table"),

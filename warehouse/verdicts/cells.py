@@ -7,7 +7,7 @@ from untemplate.schemas.review import Effect, Record, Texts, Verdict
 from untemplate.warehouse.verdicts.memory import Outcome
 
 
-class Reading(NamedTuple):
+class CellReading(NamedTuple):
     """A cell as a run read it."""
 
     texts: Texts
@@ -32,7 +32,10 @@ def last_words(verdicts: Iterable[Verdict]) -> list[Verdict]:
 
 
 def mend_cell(
-    read: Reading, verdicts: Sequence[Verdict], is_unchanged: Callable[[Record], bool], earlier: Mapping[str, Outcome]
+    read: CellReading,
+    verdicts: Sequence[Verdict],
+    is_unchanged: Callable[[Record], bool],
+    earlier: Mapping[str, Outcome],
 ) -> MendedCell:
     """`verdicts` come oldest first. `is_unchanged` says whether a record's page is as it was when it was judged."""
     texts, corrected = list(read.texts), dict[str, Verdict]()
@@ -60,7 +63,11 @@ def mend_cell(
 
 
 def _has_ended(
-    verdict: Verdict, read: Reading, texts: list[str], is_unchanged: Callable[[Record], bool], earlier: Outcome | None
+    verdict: Verdict,
+    read: CellReading,
+    texts: list[str],
+    is_unchanged: Callable[[Record], bool],
+    earlier: Outcome | None,
 ) -> bool:
     """A correction holds, whatever a rule reads, until the page itself changes and gives some other value.
 

@@ -54,7 +54,7 @@ def _texts_on(workspace: Workspace, site: str, name: str) -> list[str] | None:
 def _is_shown(value: str, type: FieldType, texts: Sequence[str]) -> bool:
     if not is_converted(type):
         wanted = {key(value), key(typed_key(value, type))} - {""}
-        return any(one in key(_unescaped(text)) for text in texts for one in wanted)
+        return any(part in key(_unescaped(text)) for text in texts for part in wanted)
     keys = possible_keys(value, type)
     found = {text[start:end] for text in texts for start, end in find_spans(text, type)}
     return any(not keys.isdisjoint(possible_keys(text, type)) for text in found)

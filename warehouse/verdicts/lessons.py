@@ -7,7 +7,7 @@ from untemplate.schemas.fields import Fields, core_fields, leaf_fields
 from untemplate.schemas.review import Verdict
 from untemplate.warehouse.verdicts.current import Renamer
 from untemplate.warehouse.verdicts.log import entries, standing, whole_log
-from untemplate.warehouse.verdicts.memory import Lesson, SiteLessons, last_memory
+from untemplate.warehouse.verdicts.memory import SiteLessons, VerdictLesson, last_memory
 from untemplate.warehouse.verdicts.pointing import overruled_sites, pointed_pages, pointed_verdicts, restricted_sites
 from untemplate.warehouse.workspace import Workspace, digest
 
@@ -66,7 +66,7 @@ def site_lessons(workspace: Workspace, site: str, fields: Fields) -> SiteLessons
         fills = item.queue == "teach" or verdict.answer == "missed"
         if item.field and (fills or verdict.answer == "wrong"):
             key = digest(item.record.page, fills, verdict.correction or [item.value])
-            lessons[key] = Lesson(field=item.field, fills=fills)
+            lessons[key] = VerdictLesson(field=item.field, fills=fills)
     log = entries(workspace)
     return SiteLessons(
         lessons=lessons, is_overruled=site in overruled_sites(log), is_restricted=site in restricted_sites(log)

@@ -28,7 +28,7 @@ class Outcome(RunData):
     lapse: Effect | None = None  # why a correction has stopped winning, which outlasts the record's absence
 
 
-class Lesson(RunData):
+class VerdictLesson(RunData):
     field: str
     fills: bool  # it may have given the field its first rule
 
@@ -36,7 +36,7 @@ class Lesson(RunData):
 class SiteLessons(RunData):
     """What a site's rules were learned with."""
 
-    lessons: dict[str, Lesson] = {}
+    lessons: dict[str, VerdictLesson] = {}
     is_overruled: bool = False
     is_restricted: bool = False
 

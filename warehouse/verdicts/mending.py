@@ -16,7 +16,7 @@ from untemplate.schemas.review import Effect, Record, Verdict, parent_of
 from untemplate.schemas.tables import FACTS, LINKS, conformed
 from untemplate.warehouse.database import scratch
 from untemplate.warehouse.pages import PageStore
-from untemplate.warehouse.verdicts.cells import MendedCell, Reading, mend_cell
+from untemplate.warehouse.verdicts.cells import CellReading, MendedCell, mend_cell
 from untemplate.warehouse.verdicts.current import current_verdicts
 from untemplate.warehouse.verdicts.memory import Outcome, last_memory
 from untemplate.warehouse.verdicts.overtaking import outranked
@@ -112,7 +112,7 @@ class JudgedRecord:
         if junk and all(_shares_only_its_name(verdict.item.record, self.now, leaves) for verdict in junk):
             outcomes |= {verdict.key: Outcome(effect="ended") for verdict in self._junk.pop(None)}
         for (field, child), verdicts in self._by_cell.items():
-            read = Reading(self.now.texts(field, child), self.now.rules.get(field), leaves.get(field, Field()).many)
+            read = CellReading(self.now.texts(field, child), self.now.rules.get(field), leaves.get(field, Field()).many)
             self._mended[field, child] = cell = mend_cell(read, verdicts, is_unchanged, earlier)
             for key, effect in cell.effects.items():
                 lapse = earlier[key].lapse if key in earlier else None

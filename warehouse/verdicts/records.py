@@ -64,7 +64,9 @@ def judged_pages(verdicts: Iterable[Verdict], facts: Iterable[pa.Table]) -> set[
         records = (verdict.item.record, verdict.item.other, *(peer.record for peer in verdict.peers))
         ids |= {record.id for record in records if record and record.id is not None}
     pages: set[tuple[str, str]] = set()
-    for piece in facts if ids else ():
+    if not ids:
+        return pages
+    for piece in facts:
         found = piece.filter(pc.is_in(piece["record_id"], pa.array(ids, pa.int64())))
         pages.update(zip(found["site"].to_pylist(), found["page"].to_pylist(), strict=True))
     return pages

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from untemplate.schemas.fields import Fields, leaf_fields
 from untemplate.schemas.records import REVIEWS, Seed, Values
 from untemplate.schemas.review import Record, Texts, Verdict, parent_of
-from untemplate.warehouse.verdicts.cells import Reading, last_words, mend_cell
+from untemplate.warehouse.verdicts.cells import CellReading, last_words, mend_cell
 from untemplate.warehouse.verdicts.lessons import doubted_fields, site_verdicts
 from untemplate.warehouse.verdicts.records import find_child, value_pairs
 from untemplate.warehouse.workspace import Workspace
@@ -98,7 +98,7 @@ def _settled(
     for field in sorted({verdict.item.field or "" for verdict in verdicts}):
         on_cell = last_words(verdict for verdict in verdicts if verdict.item.field == field)
         judged = tuple(verdict.item.value for verdict in on_cell if verdict.item.value is not None)
-        texts = mend_cell(Reading(right.pop(field, judged), None, field in many), on_cell, lambda _: True, {}).texts
+        texts = mend_cell(CellReading(right.pop(field, judged), None, field in many), on_cell, lambda _: True, {}).texts
         if texts:
             right[field] = texts if field in many else texts[-1:]
         if rejected := [v.item.value or "" for v in on_cell if v.answer == "wrong" and v.item.value not in texts]:

@@ -17,12 +17,14 @@ _BOUNDARY = "----untemplateFormBoundary7MA4YWxkTrZu0gW"
 def controls_by_form(tree: LexborHTMLParser) -> list[tuple[LexborNode, list[LexborNode]]]:
     """Each form with its enabled controls, in the order of the page."""
     forms = {node.mem_id: (node, list[LexborNode]()) for node in tree.css("form")}
+    if not forms:
+        return []
     by_id = {node.id: key for key, (node, _) in reversed(forms.items()) if node.id}
     disabled = ":is([disabled], datalist *, fieldset[disabled] *)"
-    unused = {node.mem_id for node in tree.css(disabled)} if forms else set()
+    unused = {node.mem_id for node in tree.css(disabled)}
     # In <table><form><tr>, the parser leaves the form empty, yet gives it the controls of the rows that follow.
     in_table: LexborNode | None = None
-    for node in tree.css("form, input, select, textarea, button") if forms else ():
+    for node in tree.css("form, input, select, textarea, button"):
         around = list(_ancestors(node))
         if node.tag == "form":
             in_table = node if around[0].tag in ("table", "tbody", "thead", "tfoot", "tr") else None

@@ -23,6 +23,8 @@ GROUP_BONUS = 2.0
 TRUST = 0.2
 # The regression only has to rank links, so it need not converge.
 ITERATIONS = 15
+# A squared residual below this is rounding.
+CONVERGED = 1e-12
 
 Numbers = NDArray[np.float64]
 
@@ -120,7 +122,7 @@ def _ridge(examples: Any, known: Numbers) -> Numbers:
     weights = np.zeros(examples.shape[1])
     direction = residual = transposed @ known
     for _ in range(ITERATIONS):
-        if (size := (residual**2).sum()) < 1e-12:
+        if (size := (residual**2).sum()) < CONVERGED:
             break
         bent = transposed @ (examples @ direction) + direction
         step = size / (direction * bent).sum()

@@ -22,7 +22,7 @@ from untemplate.schemas.records import REVIEWS
 GUESSED = ("meaning", "discovered", "taught")
 
 
-class Rule(NamedTuple):
+class RuleStanding(NamedTuple):
     """A table's column and a reviewer's correction count as the default."""
 
     basis: str = "pinned"
@@ -32,7 +32,7 @@ class Rule(NamedTuple):
 class Electorate(NamedTuple):
     fields: dict[str, Field]
     origins: list[Origin]
-    rules: list[Rule]  # for each origin
+    rules: list[RuleStanding]  # for each origin
 
 
 class _Shard:
@@ -44,7 +44,7 @@ class _Shard:
         origin, starts = self["origin"], run_starts(self["entity"])
         self.ids, self.entity, self.site = self["entity"][starts], np.cumsum(starts) - 1, site[origin]
         self.place = np.cumsum(run_starts(self["page"], self["record"])) - 1
-        is_reviewed = np.array([one.rule_id == REVIEWS for one in self.origins], bool)[origin]
+        is_reviewed = np.array([rule.rule_id == REVIEWS for rule in self.origins], bool)[origin]
         # A correction without confidence was overtaken by another record's new value, and counts as a stale one does.
         is_overtaken = is_reviewed & (self["confidence"] == 0)
         self.is_corrected, self.is_fresh = is_reviewed & ~is_overtaken, ~self["stale"] & ~is_overtaken
@@ -70,7 +70,7 @@ class _Shard:
             claim, first = np.cumsum(starts) - 1, rows[starts]
             cell = np.zeros(len(first), np.uint64)
             np.add.at(cell, claim, self["hash"][rows])
-            parent = next((one for inner, one in self.fields.items() if name in leaf_fields({inner: one})), field)
+            parent = next((outer for inner, outer in self.fields.items() if name in leaf_fields({inner: outer})), field)
             claims = Claims(
                 subject=self.subject[first],
                 site=self.site[first],
@@ -89,7 +89,7 @@ class _Shard:
     def _merge_children(self, name: str, field: Field) -> Array:
         """Place the facts of a records field, and give the number of children of each entity."""
         inner = {f"{name}.{leaf}": leaf for leaf in field.fields}
-        own = np.flatnonzero(np.array([one.field in inner for one in self.origins], bool)[self["origin"]])
+        own = np.flatnonzero(np.array([rule.field in inner for rule in self.origins], bool)[self["origin"]])
         rows = own[self["in_cell"][own]]
         starts = run_starts(self.place[rows], self["child"][rows])
         child, first = np.cumsum(starts) - 1, rows[starts]

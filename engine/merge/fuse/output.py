@@ -50,7 +50,7 @@ def _coded(names: pa.Array | list[str | None] | list[str], index: Array) -> pa.A
     return pa.DictionaryArray.from_arrays(pa.array(index, mask=is_null), names.fill_null(""))
 
 
-class Pages:
+class PageNames:
     """The name of each page, by its hash."""
 
     def __init__(self, store: Store, file: str) -> None:
@@ -69,7 +69,7 @@ class Pages:
         return _coded(self.names.take(ranks), index)
 
 
-def _places(run: Run, ids: Array, pages: Pages, rows: Array) -> dict[str, pa.Array | Array]:
+def _places(run: Run, ids: Array, pages: PageNames, rows: Array) -> dict[str, pa.Array | Array]:
     return {
         "entity_id": id_texts(ids[run.entity[rows]]),
         "site": _coded(sites_of(run.reading.origins)[0], run.places.site[rows]),
@@ -89,7 +89,7 @@ def listings(run: Run, ids: Array, surest: Array) -> pa.Table:
     return pa.table({"site": site, "entity_id": ids[run.entity], "probability": _probabilities(run, surest)})
 
 
-def members(run: Run, ids: Array, surest: Array, pages: Pages) -> Iterator[pa.Table]:
+def members(run: Run, ids: Array, surest: Array, pages: PageNames) -> Iterator[pa.Table]:
     owner, key, probability = run.places.owner, run.records.key, _probabilities(run, surest)
     order = np.lexsort((run.places.record, pages.rank(run.places.page)))
     for rows in np.array_split(order, len(order) // PIECE_ROWS + 1):
@@ -101,7 +101,7 @@ def members(run: Run, ids: Array, surest: Array, pages: Pages) -> Iterator[pa.Ta
         yield from plain(pa.table(columns), HASHED_MEMBERS)
 
 
-def doubtful(run: Run, ids: Array, pairs: pa.Table, pages: Pages) -> Iterator[pa.Table]:
+def doubtful(run: Run, ids: Array, pairs: pa.Table, pages: PageNames) -> Iterator[pa.Table]:
     """A joined record is shown by its own page, not by a row."""
     is_own = np.flatnonzero(run.places.is_own)
     place = is_own[best(run.places.owner[is_own])]
@@ -111,9 +111,9 @@ def doubtful(run: Run, ids: Array, pairs: pa.Table, pages: Pages) -> Iterator[pa
     return plain(pairs, DOUBTFUL)
 
 
-def values(fused: pa.Table, origins: list[Origin], pages: Pages) -> Iterator[pa.Table]:
+def values(fused: pa.Table, origins: list[Origin], pages: PageNames) -> Iterator[pa.Table]:
     origin, child = fused["origin"].to_numpy(), fused["child"].to_numpy()
-    columns = {name: _coded([getattr(one, name) for one in origins], origin) for name in ("field", "site", "rule_id")}
+    columns = {name: _coded([getattr(rule, name) for rule in origins], origin) for name in ("field", "site", "rule_id")}
     columns |= {name: fused[name] for name in ("value", "chosen", "record")}
     columns |= {
         "entity_id": id_texts(fused["entity"].to_numpy()),
@@ -128,7 +128,7 @@ def values(fused: pa.Table, origins: list[Origin], pages: Pages) -> Iterator[pa.
 def normalised(facts: pa.Table, origins: list[Origin]) -> pa.Table:
     """The site, entity, field and key of each fact that has a value."""
     facts = facts.filter(pc.not_equal(facts["key"], ""))
-    columns = {name: pa.array([getattr(one, name) for one in origins], pa.string()) for name in ("site", "field")}
+    columns = {name: pa.array([getattr(rule, name) for rule in origins], pa.string()) for name in ("site", "field")}
     named = {name: column.take(facts["origin"]) for name, column in columns.items()}
     return pa.table(named | {"entity_id": facts["entity"], "normalized": facts["key"]})
 
@@ -144,7 +144,7 @@ def child_rows(entities: pa.Table, name: str) -> pa.Table:
     return pa.table(columns | {field.name: children.field(field.name) for field in children.type})
 
 
-class Finding(NamedTuple):
+class ReadingFinding(NamedTuple):
     """What reading found in one site's values of one leaf."""
 
     values: int = 0
@@ -153,13 +153,13 @@ class Finding(NamedTuple):
     currencies: frozenset[str] = frozenset()
 
 
-def findings(store: Store, files: list[str], origins: list[Origin]) -> dict[tuple[str, str], Finding]:
+def findings(store: Store, files: list[str], origins: list[Origin]) -> dict[tuple[str, str], ReadingFinding]:
     """By leaf and site."""
-    found: dict[tuple[str, str], Finding] = {}
+    found: dict[tuple[str, str], ReadingFinding] = {}
     for row in (row for file in files for row in store.get(file).to_pylist()):
         origin = origins[row["origin"]]
-        had = found.get((origin.field, origin.site), Finding())
-        found[origin.field, origin.site] = Finding(
+        had = found.get((origin.field, origin.site), ReadingFinding())
+        found[origin.field, origin.site] = ReadingFinding(
             had.values + row["count_all"],
             had.unparsed + row["unparsed_sum"],
             min((text for text in (had.example, row["example_min"]) if text is not None), default=None),
@@ -168,7 +168,7 @@ def findings(store: Store, files: list[str], origins: list[Origin]) -> dict[tupl
     return dict(sorted(found.items()))
 
 
-def units(found: Mapping[tuple[str, str], Finding], origins: list[Origin]) -> dict[str, str]:
+def units(found: Mapping[tuple[str, str], ReadingFinding], origins: list[Origin]) -> dict[str, str]:
     """By leaf, the unit of its numbers, or the currency of its amounts if they have only one."""
     used: dict[str, set[str]] = {origin.field: set(filter(None, [origin.notation.unit])) for origin in origins}
     for (field, _), finding in found.items():
@@ -177,7 +177,7 @@ def units(found: Mapping[tuple[str, str], Finding], origins: list[Origin]) -> di
 
 
 def site_agreement(
-    found: Mapping[tuple[str, str], Finding], sites: list[str], agreement: pa.Table, tallies: Mapping[str, Array]
+    found: Mapping[tuple[str, str], ReadingFinding], sites: list[str], agreement: pa.Table, tallies: Mapping[str, Array]
 ) -> pa.Table:
     rows = []
     for field, site in ((field, site) for field in agreement.column_names for site in sites if (field, site) in found):
@@ -195,7 +195,7 @@ def site_agreement(
     return pa.Table.from_pylist(rows, SITE_AGREEMENT)
 
 
-def notes(found: Mapping[tuple[str, str], Finding], origins: list[Origin], fields: Fields) -> pa.Table:
+def notes(found: Mapping[tuple[str, str], ReadingFinding], origins: list[Origin], fields: Fields) -> pa.Table:
     """What a user should know of how values were read."""
     said = {(origin.site, origin.field, doubt) for origin in origins for doubt in origin.doubts}
     unit_of = {origin.field: origin.notation.unit for origin in origins}

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from untemplate.engine.arrays import Array, best, compact, run_starts, scramble
-from untemplate.engine.merge.match.tokens import Vocabulary, tokenise
+from untemplate.engine.merge.match.tokens import TokenVocabulary, tokenise
 from untemplate.engine.merge.store import Parts, Store
 from untemplate.engine.minhash import minhashes
 from untemplate.schemas.fields import Field
@@ -44,7 +44,7 @@ class Candidates(NamedTuple):
 
 def sign_cells(store: Store, field: Field, file: str, counted: Parts) -> dict[str, pa.Table]:
     """Each cell's MinHashes, in which a rare token wins more often, its rarest number and its length; or else 0."""
-    cells, vocabulary = store.get(file), Vocabulary(store, counted)
+    cells, vocabulary = store.get(file), TokenVocabulary(store, counted)
     value, words = compact(cells["words"])
     tokens = tokenise(field, words)
     rows, rarity = tokens.rows, vocabulary.rarity_of(tokens)

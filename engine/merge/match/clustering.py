@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from untemplate.engine.arrays import Array, best, distinct, group_sums, number, occurrences, pack
-from untemplate.engine.merge.match.ids import Ids
+from untemplate.engine.merge.match.ids import IdColumns
 from untemplate.engine.merge.match.links import Links
 from untemplate.engine.merge.match.pairs import Pairs, components
 
@@ -33,7 +33,7 @@ class _Group:
     ties: dict[int, tuple[float, int]] = field(default_factory=dict)  # other group -> total probability, pairs
 
 
-def cluster(ids: Ids, pairs: Pairs, probability: Array, links: Links) -> Array:
+def cluster(ids: IdColumns, pairs: Pairs, probability: Array, links: Links) -> Array:
     """A label for each profile. Pairs come best first."""
     size, left, right, (same, different) = len(ids.profiles), pairs.left, pairs.right, links
     probability = probability * ~pairs.barred
@@ -75,7 +75,7 @@ def _kept_apart(group: _Group, other: int, home: dict[int, int]) -> bool:
     return any(home[record] == other for record in group.apart)
 
 
-def _belong_together(groups: dict[int, _Group], home: dict[int, int], ids: Ids, a: int, b: int) -> bool:
+def _belong_together(groups: dict[int, _Group], home: dict[int, int], ids: IdColumns, a: int, b: int) -> bool:
     total, count = groups[a].ties[b]
     return (
         total > (LEAST_MEAN_PROBABILITY * count if count > 1 else 0)

@@ -9,7 +9,7 @@ from untemplate.engine.arrays import Array, best, combine, number
 from untemplate.engine.merge.match.blocking import GROUP
 from untemplate.engine.merge.match.comparison import Level
 from untemplate.engine.merge.match.priors import Kind, Priors, kind_of, length_class
-from untemplate.engine.merge.match.profiles import Column, Profiles
+from untemplate.engine.merge.match.profiles import ProfileColumn, Profiles
 from untemplate.engine.merge.store import Store
 
 # How often things share a value is taken from the priors until a project has about this many records.
@@ -50,7 +50,7 @@ def commonness_of(profiles: Profiles, priors: Priors) -> list[Commonness]:
     return found
 
 
-def _tolerated(column: Column) -> Level:
+def _tolerated(column: ProfileColumn) -> Level:
     return Level.SIMILAR if column.field.type == "text" and not column.field.core else Level.EXTENDED
 
 

@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
 from untemplate.engine.arrays import Array, best, compact, label, pack, unpack
-from untemplate.engine.merge.match.tokens import Vocabulary, tokenise
+from untemplate.engine.merge.match.tokens import TokenVocabulary, tokenise
 from untemplate.engine.merge.names import (
     DENSE,
     SLIP_LENGTHS,
@@ -27,6 +27,9 @@ from untemplate.engine.merge.prepare.values import LONGEST_TEXT
 from untemplate.engine.merge.store import Parts, Store
 from untemplate.engine.values.texts.phones import EXTENSION_MARK
 from untemplate.schemas.fields import Field
+
+# A cosine of 1, but for rounding.
+SAME_TOKENS = 0.999
 
 
 class Level(IntEnum):
@@ -72,7 +75,7 @@ def compare_cells(store: Store, field: Field, files: list[str], counted: Parts, 
     # Equal amounts may still be in different currencies.
     unequal = np.flatnonzero((level == Level.EQUAL) & (a != b if field.type == "money" else ours != theirs))
     distinct, pair = np.unique(pack(a[unequal], b[unequal]), return_inverse=True)
-    vocabulary, results = Vocabulary(store, counted), []
+    vocabulary, results = TokenVocabulary(store, counted), []
     for start in range(0, len(distinct), PAIRS_AT_ONCE):
         used, sides = np.unique(np.stack(unpack(distinct[start : start + PAIRS_AT_ONCE])), return_inverse=True)
         results.append(_levels(field, forms.take(used), vocabulary, *sides))
@@ -81,7 +84,7 @@ def compare_cells(store: Store, field: Field, files: list[str], counted: Parts, 
     return {"levels": pa.table({"level": level, "similarity": similarity})}
 
 
-def _levels(field: Field, cells: pa.Table, vocabulary: Vocabulary, a: Array, b: Array) -> tuple[Array, Array]:
+def _levels(field: Field, cells: pa.Table, vocabulary: TokenVocabulary, a: Array, b: Array) -> tuple[Array, Array]:
     if not field.many and field.type in (*_AMOUNTS, "date", "datetime"):
         level = (_amount_levels if field.type in _AMOUNTS else _date_levels)(cells["words"].combine_chunks(), a, b)
         return level, (level != Level.MISSING) * (1 - level / Level.DIFFERENT)
@@ -91,7 +94,7 @@ def _levels(field: Field, cells: pa.Table, vocabulary: Vocabulary, a: Array, b: 
 class _Texts:
     """Unequal cells, compared by their tokens."""
 
-    def __init__(self, field: Field, cells: pa.Table, vocabulary: Vocabulary) -> None:
+    def __init__(self, field: Field, cells: pa.Table, vocabulary: TokenVocabulary) -> None:
         words, numbers, self.titles = (cells[name].combine_chunks() for name in ("words", "numbers", "title"))
         tokens = tokenise(field, words)
         self.field, self.texts, self.tokens, self.rarity = field, words, tokens.rows, vocabulary.rarity_of(tokens)
@@ -108,7 +111,7 @@ class _Texts:
         holds = shared > HOLDS * np.minimum(self.mass[a], self.mass[b])
         holds &= np.minimum(self.sizes[a], self.sizes[b]) - np.diff(common.indptr) <= MOST_LOST_TOKENS
         level[holds] = np.where(cosine[holds] >= COSINES[1], Level.EXTENDED, Level.PART)
-        level[cosine > 0.999] = Level.RESPELLED
+        level[cosine > SAME_TOKENS] = Level.RESPELLED
         if self.field.type == "text":
             alike = np.flatnonzero(cosine >= COSINES[-1] / 2)
             level[alike] = self._refine_text(a[alike], b[alike], level[alike])
@@ -187,7 +190,7 @@ def _level_by_words(ours: str, theirs: str, level: int) -> int:
 def _share_a_line(ours: str, theirs: str) -> bool:
     """Whether two cells have one number, perhaps with its area code or its extension left out."""
     numbers, others = ([key.partition(EXTENSION_MARK)[0] for key in cell.splitlines()] for cell in (ours, theirs))
-    return any(one.endswith(other) or other.endswith(one) for one in numbers for other in others)
+    return any(number.endswith(other) or other.endswith(number) for number in numbers for other in others)
 
 
 def _amount_levels(words: pa.Array, a: Array, b: Array) -> Array:

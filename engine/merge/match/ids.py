@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from untemplate.engine.arrays import Array, best, combine, distinct, group_sums, hash_strings, number, pack
 from untemplate.engine.merge.match.comparison import Level
 from untemplate.engine.merge.match.pairs import Pairs
-from untemplate.engine.merge.match.profiles import Column, Profiles
+from untemplate.engine.merge.match.profiles import ProfileColumn, Profiles
 from untemplate.engine.merge.store import Store
 
 # The keys of what sites write where they have no id.
@@ -88,7 +88,7 @@ class IdColumn:
         steps = range(1, NEIGHBOURS + 1)
         return np.concatenate([pack(holder[:-step], holder[step:])[value[:-step] == value[step:]] for step in steps])
 
-    def judge(self, pairs: Pairs, evidence: Array, columns: Sequence[Column], name: int | None) -> None:
+    def judge(self, pairs: Pairs, evidence: Array, columns: Sequence[ProfileColumn], name: int | None) -> None:
         """Decide from the pairs with an equal id, and from the model's `evidence` on their other fields."""
         rows = np.flatnonzero((pairs.levels[self.place] == Level.EQUAL) & self._both(self.may_join, pairs))
         pairs, evidence = pairs[rows], evidence[:, rows]
@@ -144,7 +144,7 @@ class IdColumn:
         """Whether two groups' ids, from `values_of`, show them to be different things."""
         if not {value for _, value in ours}.isdisjoint(value for _, value in theirs):
             return False
-        return any(not self.is_unrelated[one, other] for one, _ in ours for other, _ in theirs)
+        return any(not self.is_unrelated[own, other] for own, _ in ours for other, _ in theirs)
 
     def _set_aside(self, profiles: Array) -> None:
         """These profiles' values join nothing, nor do any of a source that has many such."""
@@ -159,7 +159,7 @@ class IdColumn:
         return np.asarray(flags[pairs.left] & flags[pairs.right])
 
 
-class Ids:
+class IdColumns:
     """All id fields."""
 
     def __init__(self, profiles: Profiles) -> None:
@@ -190,12 +190,12 @@ class Ids:
         return replace(pairs, levels=levels, barred=(pairs.barred | differs) & ~same_id, same_id=same_id)
 
 
-def _is_witness(column: Column) -> bool:
+def _is_witness(column: ProfileColumn) -> bool:
     """Shops disagree on prices, and another id may be a site's own."""
     return column.field.type not in ("money", "id")
 
 
-def _values(profiles: Profiles, column: Column) -> tuple[Array, ...]:
+def _values(profiles: Profiles, column: ProfileColumn) -> tuple[Array, ...]:
     """The columns of `read_ids` over all shards, with profiles in place of rows."""
     store, pieces, start = profiles.store, [], 0
     for parts in store.each(read_ids, [(file,) for file in column.cells]):
@@ -229,10 +229,10 @@ def _odds_by_look(source: Array, length: Array, ending: Array, sources: int) -> 
     """For each source, the log odds that an id like its own is equal to another for a reason."""
     odds = np.full(sources, float(COUNTED_ODDS))
     order = np.argsort(source, kind="stable")
-    for one, rows in enumerate(np.split(order, np.searchsorted(source[order], np.arange(1, sources)))):
+    for own, rows in enumerate(np.split(order, np.searchsorted(source[order], np.arange(1, sources)))):
         if len(rows):
             numbers, usual_length = distinct(ending[rows][ending[rows] >= 0]), np.median(length[rows])
             is_dense = len(numbers) > 2 and np.median(np.diff(numbers)) <= COUNTER_STEP
             if not is_dense and not (len(numbers) and usual_length <= COUNTER_DIGITS):
-                odds[one] = LONG_ODDS if usual_length >= LONG_ID else SHORT_ODDS
+                odds[own] = LONG_ODDS if usual_length >= LONG_ID else SHORT_ODDS
     return odds

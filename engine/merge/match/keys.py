@@ -9,12 +9,12 @@ from untemplate.engine.arrays import Array, best, number
 from untemplate.engine.merge.match.ids import FILLER
 from untemplate.engine.merge.match.links import Links
 from untemplate.engine.merge.match.pairs import components
-from untemplate.engine.merge.prepare.reading import Reading
+from untemplate.engine.merge.prepare.reading import FactsReading
 from untemplate.engine.merge.store import Store
 from untemplate.schemas.fields import Fields
 
 
-def key_cells(store: Store, reading: Reading, fields: Fields, name: str) -> Array:
+def key_cells(store: Store, reading: FactsReading, fields: Fields, name: str) -> Array:
     """A hash of each record's value in a field, or 0. An id such as "n/a" is no value."""
     pieces = []
     for cells in map(store.get, reading.files(f"cells {name}")):

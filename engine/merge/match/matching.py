@@ -21,15 +21,15 @@ from untemplate.engine.merge.match.blocking import LIKENESS_STEPS, MOST_RECORDS,
 from untemplate.engine.merge.match.clustering import cluster, pairs_to_check
 from untemplate.engine.merge.match.commonness import commonness_of
 from untemplate.engine.merge.match.comparison import Level
-from untemplate.engine.merge.match.ids import Ids
+from untemplate.engine.merge.match.ids import IdColumns
 from untemplate.engine.merge.match.keys import entities_of, first_with_key, key_cells
 from untemplate.engine.merge.match.links import Links
-from untemplate.engine.merge.match.model import Model, Sample
+from untemplate.engine.merge.match.model import MatchModel, PairSample
 from untemplate.engine.merge.match.pairs import Pairs, components
 from untemplate.engine.merge.match.priors import fitted_priors
 from untemplate.engine.merge.match.profiles import Profiles
 from untemplate.engine.merge.match.rivalry import merit
-from untemplate.engine.merge.prepare.reading import Reading
+from untemplate.engine.merge.prepare.reading import FactsReading
 from untemplate.engine.merge.prepare.records import Records
 from untemplate.engine.merge.store import Store
 from untemplate.schemas.errors import InputError
@@ -54,7 +54,9 @@ class Matching(NamedTuple):
     probability: Array  # for each pair
 
 
-def match(store: Store, reading: Reading, fields: Fields, records: Records, links: Links, rule: MergeRule) -> Matching:
+def match(
+    store: Store, reading: FactsReading, fields: Fields, records: Records, links: Links, rule: MergeRule
+) -> Matching:
     if rule != "auto":
         cells = [key_cells(store, reading, fields, name) for name in (() if rule == "never" else rule)]
         first = first_with_key(cells, len(records), links)
@@ -65,7 +67,7 @@ def match(store: Store, reading: Reading, fields: Fields, records: Records, link
             "Split them into projects whose entities cannot overlap, such as by country."
         )
     profiles = profiles_of(store, reading, fields, records, links)
-    profile, rows, ids = profiles.of_record, profiles.rows, Ids(profiles)
+    profile, rows, ids = profiles.of_record, profiles.rows, IdColumns(profiles)
     pairs, log_odds = Pairs.none(), np.zeros(0)
     if profiles.columns:
         model, pairs = score(profiles, ids)
@@ -85,13 +87,13 @@ def match(store: Store, reading: Reading, fields: Fields, records: Records, link
     return Matching(entity, rows[profile], of_records, logistic(log_odds))
 
 
-def profiles_of(store: Store, reading: Reading, fields: Fields, records: Records, links: Links) -> Profiles:
+def profiles_of(store: Store, reading: FactsReading, fields: Fields, records: Records, links: Links) -> Profiles:
     singled_out = records.name == 0
     singled_out[links.different.ravel()] = True
     return Profiles(store, reading, fields, records, singled_out)
 
 
-def score(profiles: Profiles, ids: Ids) -> tuple[Model, Pairs]:
+def score(profiles: Profiles, ids: IdColumns) -> tuple[MatchModel, Pairs]:
     """The fitted model, and the pairs that matter. `ids` are judged on the way."""
     model, pairs = _hopeful_pairs(profiles, ids)
     linked = merit(pairs, model.log_odds(pairs)) > 0
@@ -100,25 +102,25 @@ def score(profiles: Profiles, ids: Ids) -> tuple[Model, Pairs]:
     return model, Pairs.joined([pairs, *map(ids.applied, profiles.compare(*unpack(unchecked)))])
 
 
-def sample_of(profiles: Profiles, candidates: Candidates) -> Sample:
+def sample_of(profiles: Profiles, candidates: Candidates) -> PairSample:
     """Profiles are in the order of a hash, so every nth candidate is as good as a random one."""
     stride = len(candidates.left) // SAMPLED_CANDIDATES + 1
     left, right = candidates.left[::stride], candidates.right[::stride]
     other_left, other_right = _passed_over(candidates, len(profiles))
     compared = Pairs.joined(profiles.compare(np.append(left, other_left), np.append(right, other_right)))
-    return Sample(compared[: len(left)], stride, compared[len(left) :])
+    return PairSample(compared[: len(left)], stride, compared[len(left) :])
 
 
-def _hopeful_pairs(profiles: Profiles, ids: Ids) -> tuple[Model, Pairs]:
+def _hopeful_pairs(profiles: Profiles, ids: IdColumns) -> tuple[MatchModel, Pairs]:
     candidates, priors, by_id = profiles.candidates(), fitted_priors(), ids.equal_pairs()
     sample = sample_of(profiles, candidates)
-    model = Model(commonness_of(profiles, priors), profiles.source, priors, sample)
+    model = MatchModel(commonness_of(profiles, priors), profiles.source, priors, sample)
     found = []
     if ids.columns:
         with_equal_ids = Pairs.joined(profiles.compare(*unpack(by_id)))
         ids.judge(with_equal_ids, model.evidence(with_equal_ids))
         found.append(ids.applied(with_equal_ids))
-    sample = Sample(ids.applied(sample.candidates), sample.weight, ids.applied(sample.passed_over))
+    sample = PairSample(ids.applied(sample.candidates), sample.weight, ids.applied(sample.passed_over))
     model.fit(sample)
 
     is_hopeful = model.at_best(sample.candidates) > HOPELESS

@@ -46,19 +46,19 @@ SETTLED = 1e-4  # the share of the matches that a round may still move
 PAIRS_AT_ONCE = 50_000
 
 
-class Sample(NamedTuple):
+class PairSample(NamedTuple):
     candidates: Pairs
     weight: int  # how many candidates each stands for
     passed_over: Pairs  # random pairs that are not candidates
 
 
-class Model:
+class MatchModel:
     """`match` and `stranger` give the share of each level, by field and by whether a pair is within a source.
 
     Until `fit`, it knows only the priors and how the sample's pairs compare on the whole.
     """
 
-    def __init__(self, columns: list[Commonness], source: Array, priors: Priors, sample: Sample) -> None:
+    def __init__(self, columns: list[Commonness], source: Array, priors: Priors, sample: PairSample) -> None:
         self.columns, self.source = columns, source
         self.sizes = np.bincount(source).astype(float)
         self.possible = np.outer(self.sizes, self.sizes)  # pairs, for each two sources
@@ -111,7 +111,7 @@ class Model:
         odds = self.matches / np.maximum(self.possible - self.matches, 1)
         return np.asarray(np.log(odds)[self.source[pairs.left], self.source[pairs.right]])
 
-    def fit(self, sample: Sample) -> None:
+    def fit(self, sample: PairSample) -> None:
         background = self._passed_over(sample)
         pairs, weight = self._training_sample(sample.candidates, np.random.default_rng(0))
         weight *= sample.weight
@@ -150,7 +150,7 @@ class Model:
         chunks = [pairs[start : start + PAIRS_AT_ONCE] for start in range(0, len(pairs) or 1, PAIRS_AT_ONCE)]
         return np.concatenate([self._weigh(chunk)[0] for chunk in chunks])
 
-    def _passed_over(self, sample: Sample) -> Array:
+    def _passed_over(self, sample: PairSample) -> Array:
         """The levels of all pairs that blocking passed over, counted on random ones."""
         pairs = sample.passed_over
         totals = np.array([np.triu(self.possible, 1).sum(), np.trace(self.possible)])

@@ -11,7 +11,7 @@ from untemplate.engine.merge.match.blocking import Candidates, Signed, candidate
 from untemplate.engine.merge.match.comparison import Level, compare_cells
 from untemplate.engine.merge.match.pairs import Pairs
 from untemplate.engine.merge.match.tokens import count_vocabulary
-from untemplate.engine.merge.prepare.reading import Reading
+from untemplate.engine.merge.prepare.reading import FactsReading
 from untemplate.engine.merge.prepare.records import Records
 from untemplate.engine.merge.prepare.values import compared_field
 from untemplate.engine.merge.store import Parts, Store
@@ -22,7 +22,7 @@ MOST_FIELDS = 10
 SHARD_PAIRS = 1_000_000
 
 
-class Column(NamedTuple):
+class ProfileColumn(NamedTuple):
     """A field on which profiles are compared, and its files."""
 
     name: str
@@ -33,7 +33,9 @@ class Column(NamedTuple):
 
 
 class Profiles:
-    def __init__(self, store: Store, reading: Reading, fields: Fields, records: Records, singled_out: Array) -> None:
+    def __init__(
+        self, store: Store, reading: FactsReading, fields: Fields, records: Records, singled_out: Array
+    ) -> None:
         # A site's list pages and its detail pages each name an entity once, and each in their own words.
         source = number(records.site * 2 + records.is_listed)
         # The order goes by content, so it ignores the input's. It hardly goes by prices, which change every night.
@@ -75,7 +77,7 @@ class Profiles:
             )
 
 
-def _telling_columns(store: Store, reading: Reading, fields: Fields) -> list[Column]:
+def _telling_columns(store: Store, reading: FactsReading, fields: Fields) -> list[ProfileColumn]:
     """All names and ids, then the fields with the most distinct values."""
     core, cells = naming_fields(fields), {name: reading.files(f"cells {name}") for name in fields}
     variety = {name: np.count_nonzero(distinct(store.arrays(cells[name], "cell")[0])) for name in fields}
@@ -92,6 +94,6 @@ def _telling_columns(store: Store, reading: Reading, fields: Fields) -> list[Col
     calls = [(field, file, counted[name]) for name, field in compared.items() for file in cells[name]]
     signed = iter(store.each(sign_cells, calls))
     return [
-        Column(name, field, cells[name], counted[name], [next(signed)["signatures"] for _ in cells[name]])
+        ProfileColumn(name, field, cells[name], counted[name], [next(signed)["signatures"] for _ in cells[name]])
         for name, field in compared.items()
     ]

@@ -9,13 +9,13 @@ import pyarrow as pa
 
 from untemplate.engine.arrays import logistic
 from untemplate.engine.merge.match.comparison import Level
-from untemplate.engine.merge.match.ids import Ids
+from untemplate.engine.merge.match.ids import IdColumns
 from untemplate.engine.merge.match.keys import key_cells
 from untemplate.engine.merge.match.links import read_links
 from untemplate.engine.merge.match.matching import profiles_of, score
-from untemplate.engine.merge.match.model import Model
+from untemplate.engine.merge.match.model import MatchModel
 from untemplate.engine.merge.match.pairs import Pairs
-from untemplate.engine.merge.prepare.reading import Reading, place_hashes
+from untemplate.engine.merge.prepare.reading import FactsReading, place_hashes
 from untemplate.engine.merge.prepare.records import Places, Records
 from untemplate.engine.merge.store import Store
 from untemplate.schemas.fields import Fields
@@ -41,7 +41,7 @@ _LEVELS = {
 }
 
 
-class Comparison(NamedTuple):
+class FieldComparison(NamedTuple):
     """Of one field."""
 
     outcome: str
@@ -50,14 +50,16 @@ class Comparison(NamedTuple):
 
 class Explanation(NamedTuple):
     reason: str
-    fields: dict[str, Comparison]
+    fields: dict[str, FieldComparison]
     probability: float | None = None  # if the model decided
 
 
 class Explainer:
     """Takes what `merge_reading` took."""
 
-    def __init__(self, store: Store, reading: Reading, fields: Fields, links: pa.Table | None, by: MergeRule) -> None:
+    def __init__(
+        self, store: Store, reading: FactsReading, fields: Fields, links: pa.Table | None, by: MergeRule
+    ) -> None:
         self.store, self.reading, self.fields, self.by = store, reading, fields, by
         self.places = Places.of(store, reading)
         self.links = read_links(self.places, links)
@@ -78,7 +80,7 @@ class Explainer:
         compared = {}
         for name in () if self.by == "never" else self.by:
             ours, theirs = key_cells(self.store, self.reading, self.fields, name)[[left, right]]
-            compared[name] = Comparison(
+            compared[name] = FieldComparison(
                 "missing" if not (ours and theirs) else "equal" if ours == theirs else "different"
             )
         unequal = [f"{name} is {outcome}" for name, (outcome, _) in compared.items() if outcome != "equal"]
@@ -90,9 +92,9 @@ class Explainer:
         return Explanation(f"The project merges by {' and '.join(self.by)}, and {outcome}.", compared)
 
     @cached_property
-    def _scored(self) -> tuple[Ids, Model, Pairs]:
+    def _scored(self) -> tuple[IdColumns, MatchModel, Pairs]:
         records = Records.of(self.store, self.reading)
-        ids = Ids(profiles_of(self.store, self.reading, self.fields, records, self.links))
+        ids = IdColumns(profiles_of(self.store, self.reading, self.fields, records, self.links))
         return ids, *score(ids.profiles, ids)
 
     def _by_model(self, left: int, right: int, is_merged: bool) -> Explanation:
@@ -106,15 +108,15 @@ class Explainer:
         for place, (column, (full, counted)) in enumerate(zip(profiles.columns, evidence, strict=True)):
             level = Level(as_read.levels[place, 0])
             if is_set_aside[place]:
-                compared[column.name] = Comparison(f"{_LEVELS[level]}, but a placeholder or a site's own number")
+                compared[column.name] = FieldComparison(f"{_LEVELS[level]}, but a placeholder or a site's own number")
             elif counted != full:
-                compared[column.name] = Comparison(f"{_LEVELS[level]}, but too common to make up for the names")
+                compared[column.name] = FieldComparison(f"{_LEVELS[level]}, but too common to make up for the names")
             else:
-                compared[column.name] = Comparison(_LEVELS[level], math.exp(counted) if level else None)
+                compared[column.name] = FieldComparison(_LEVELS[level], math.exp(counted) if level else None)
 
         if ends[0] == ends[1]:
             series = "" if is_merged else ", under a name that it gives to many things, as to the issues of a series"
-            outcomes = {name: Comparison(comparison.outcome) for name, comparison in compared.items()}
+            outcomes = {name: FieldComparison(comparison.outcome) for name, comparison in compared.items()}
             return Explanation(f"One site gives the same values twice{series}.", outcomes)
         if pair.same_id[0]:
             return Explanation("They share an id" + ("." if is_merged else ", but a reviewer parted them."), compared)
@@ -127,7 +129,7 @@ class Explainer:
         return Explanation(reason, compared, float(logistic(log_odds)[0]))
 
 
-def _weighed_reason(model: Model, pair: Pairs, is_likely: bool, is_merged: bool, was_compared: bool) -> str:
+def _weighed_reason(model: MatchModel, pair: Pairs, is_likely: bool, is_merged: bool, was_compared: bool) -> str:
     if is_merged:
         return "They agree more than different things do." if is_likely else "Other records join them."
     if is_likely and was_compared:

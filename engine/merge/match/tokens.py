@@ -109,7 +109,7 @@ def count_vocabulary(store: Store, field: Field, files: list[str]) -> dict[str, 
     }
 
 
-class Vocabulary:
+class TokenVocabulary:
     def __init__(self, store: Store, parts: Parts) -> None:
         self.size = int(store.arrays([parts["size"]], "cells")[0][0])
         self.numbers, self.number_holders = store.arrays([parts["numbers"]], "number", "holders")

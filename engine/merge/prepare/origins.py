@@ -96,4 +96,4 @@ def sites_of(origins: list[Origin]) -> tuple[list[str], Array]:
 
 def rows_of(origins: list[Origin], origin: Array, field: str) -> Array:
     """The facts of one field, given the number of each fact's origin."""
-    return np.flatnonzero(np.array([one.field == field for one in origins], bool)[origin])
+    return np.flatnonzero(np.array([rule.field == field for rule in origins], bool)[origin])

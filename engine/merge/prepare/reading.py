@@ -43,7 +43,7 @@ class Facts:
         return 1 << int(max(self.count / SHARD_FACTS, self.size / SHARD_BYTES, 1) - 1e-9).bit_length()
 
 
-class Reading(NamedTuple):
+class FactsReading(NamedTuple):
     """Facts once they are read. A shard's parts are described in `values.read_values`."""
 
     origins: list[Origin]
@@ -60,7 +60,7 @@ class Reading(NamedTuple):
         return {"origins": store.put(origins), "pages": self.pages} | parts
 
     @classmethod
-    def of(cls, store: Store, parts: Parts) -> "Reading":
+    def of(cls, store: Store, parts: Parts) -> "FactsReading":
         shards: dict[str, Parts] = {}
         for name, file in parts.items():
             shard, _, part = name.partition(" ")
@@ -81,8 +81,8 @@ def place_hashes(table: pa.Table, prefix: str = "") -> Array:
 
 
 def read_facts(
-    store: Store, facts: Facts, fields: Fields, links: pa.Table | None = None, known: Reading | None = None
-) -> Reading:
+    store: Store, facts: Facts, fields: Fields, links: pa.Table | None = None, known: FactsReading | None = None
+) -> FactsReading:
     """`links` are a reviewer's. An earlier reading, `known`, spares normalising the values that it had too."""
     origins, pages = Origins(fields), [_NO_PAGES]
     pieces = _numbered(facts, origins, pages, _row_links(facts, links))
@@ -90,7 +90,7 @@ def read_facts(
     found = origins.decided(facts.locales, facts.units)
     spellings = known.files("spellings") if known and len(known.shards) == len(shards) else [None] * len(shards)
     calls = [(shard, found, dict(fields), Hint(file)) for shard, file in zip(shards, spellings, strict=True)]
-    return Reading(found, store.put(_distinct_pages(pages)), store.each(read_values, calls))
+    return FactsReading(found, store.put(_distinct_pages(pages)), store.each(read_values, calls))
 
 
 _NO_PAGES = pa.schema([("site", pa.large_string()), ("page", pa.large_string()), ("hash", pa.uint64())]).empty_table()

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from untemplate.engine.arrays import Array, combine, find
-from untemplate.engine.merge.prepare.reading import Reading
+from untemplate.engine.merge.prepare.reading import FactsReading
 from untemplate.engine.merge.store import Store
 
 
@@ -20,7 +20,7 @@ class Records:
     steady: Array  # of all but its prices
 
     @classmethod
-    def of(cls, store: Store, reading: Reading) -> "Records":
+    def of(cls, store: Store, reading: FactsReading) -> "Records":
         site, page, *hashes = store.arrays(reading.files("records"), "site", "page", "content", "name", "ids", "steady")
         _, page, sizes = np.unique(page, return_inverse=True, return_counts=True)
         return cls(site, sizes[page] > 1, *hashes)
@@ -44,7 +44,7 @@ class Places:
     is_own: Array  # false for a row that is joined to the page that it links to
 
     @classmethod
-    def of(cls, store: Store, reading: Reading) -> "Places":
+    def of(cls, store: Store, reading: FactsReading) -> "Places":
         pieces, count = [], 0
         for file in reading.files("places"):
             site, page, record, owner, is_own = store.arrays([file], "site", "page", "record", "owner", "is_own")

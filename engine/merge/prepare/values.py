@@ -95,7 +95,7 @@ def _spell(
 ) -> tuple[Array, pa.Table]:
     """Each fact's row among the spellings, and those. A style is a type with a notation."""
     leaves = leaf_fields(fields)
-    styles = [(leaves[one.field].type, one.notation) for one in origins]
+    styles = [(leaves[rule.field].type, rule.notation) for rule in origins]
     style = hash_texts(map(repr, styles))[origin]
     spelling, found, count = np.zeros(len(origin), np.int64), [_SPELLINGS.empty_table()], 0
     for code, first in zip(*np.unique(style, return_index=True), strict=True):
@@ -138,8 +138,8 @@ def _cells(facts: pa.Table, place: Array, keys: Array, origins: list[Origin], fi
     It is not if it holds no value, repeats one, or is a second value where one is allowed.
     """
     leaves, origin = leaf_fields(fields), facts["origin"].to_numpy()
-    field = hash_texts(one.field for one in origins)[origin]
-    many = np.array([leaves[one.field].many for one in origins], bool)[origin]
+    field = hash_texts(rule.field for rule in origins)[origin]
+    many = np.array([leaves[rule.field].many for rule in origins], bool)[origin]
     hashes = scramble(keys ^ field) * (keys != 0)
     filled = np.flatnonzero(hashes)
     slot = combine(place, facts["child"].to_numpy(), np.where(many, hashes, field))
@@ -151,7 +151,7 @@ def _cells(facts: pa.Table, place: Array, keys: Array, origins: list[Origin], fi
 
 def _countries(facts: pa.Table, slot: Array, origins: list[Origin], leaves: Fields) -> Array:
     """The calling code of each phone in a list, or 0. Two countries can have one national number, as 800 numbers do."""
-    is_listed = np.array([leaves[one.field].many and leaves[one.field].type == "phone" for one in origins], bool)
+    is_listed = np.array([leaves[rule.field].many and leaves[rule.field].type == "phone" for rule in origins], bool)
     rows = np.flatnonzero(is_listed[facts["origin"].to_numpy()])
     number = label(slot[rows])
     codes = np.zeros(len(slot), np.uint64)
