@@ -11,7 +11,7 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from untemplate.engine.estimate.coverage import estimate_coverage
-from untemplate.schemas.merge import VALUES
+from untemplate.schemas.arrow.merge import VALUES
 
 Floats = NDArray[np.float64]
 Chances = Callable[[np.random.Generator, int, Floats], Floats]

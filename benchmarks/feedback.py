@@ -24,7 +24,7 @@ from untemplate.engine.values.folding import key
 from untemplate.flows import run
 from untemplate.review.desk import Desk
 from untemplate.review.edits import Edit, EditTarget, record_edit
-from untemplate.review.pointing import Pointing, Tutor
+from untemplate.review.teach.pointing import Pointing, Tutor
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import load_project
 from untemplate.warehouse import Workspace, connect

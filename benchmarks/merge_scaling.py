@@ -14,10 +14,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from untemplate.schemas.arrow.pages import PAGES
+from untemplate.schemas.arrow.shared import FACTS, RULES, conformed
 from untemplate.schemas.fields import Field
-from untemplate.schemas.pages import PAGES
 from untemplate.schemas.runs import SiteResult, SiteSummary
-from untemplate.schemas.tables import FACTS, RULES, conformed
 from untemplate.schemas.wrapper import WrapperSpec
 from untemplate.tasks.assess import assess_sites
 from untemplate.tasks.job import Job

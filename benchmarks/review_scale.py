@@ -15,8 +15,8 @@ from untemplate.flows import run
 from untemplate.review.desk import Desk
 from untemplate.review.entity import entity
 from untemplate.review.table import search
+from untemplate.schemas.arrow.shared import RULES
 from untemplate.schemas.project import load_project
-from untemplate.schemas.tables import RULES
 from untemplate.tasks.assess.assessment import assess
 from untemplate.warehouse import WAREHOUSE_FILE, Workspace
 from untemplate.warehouse.database import spilling

@@ -5,8 +5,8 @@ from typing import Annotated
 import pyarrow as pa
 import pydantic
 
+from untemplate.schemas.arrow.pages import MOMENT
 from untemplate.schemas.fields import Strict
-from untemplate.schemas.pages import MOMENT
 
 # Records come and go, and texts are edited, but seldom more than this share of a site's.
 USUAL_SHARE = 0.25

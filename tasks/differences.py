@@ -9,9 +9,9 @@ import duckdb
 import pyarrow as pa
 
 from untemplate.engine.tables.sql import identifier
+from untemplate.schemas.arrow.shared import FACTS, MEMBERS, RECORD_IDS
 from untemplate.schemas.fields import Fields, identifying_fields
 from untemplate.schemas.runs import CellChange, Difference, SiteResult
-from untemplate.schemas.tables import FACTS, MEMBERS, RECORD_IDS
 from untemplate.tasks.facts import last_record_ids
 from untemplate.tasks.job import Job
 from untemplate.warehouse.database import query

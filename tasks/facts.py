@@ -6,9 +6,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from untemplate.engine.identity import with_ids
+from untemplate.schemas.arrow.shared import FACTS, RECORD_IDS, conformed
 from untemplate.schemas.fields import Fields, leaf_fields
 from untemplate.schemas.runs import SiteResult
-from untemplate.schemas.tables import FACTS, RECORD_IDS, conformed
 from untemplate.tasks.job import Job
 from untemplate.warehouse.streams import schema_of
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from untemplate.schemas.pages import PAGE_INDEX
+from untemplate.schemas.arrow.pages import PAGE_INDEX
 from untemplate.tasks.job import Job
 from untemplate.warehouse.cache import step_file
 from untemplate.warehouse.pages import PageStore

@@ -12,7 +12,7 @@ from untemplate.tasks.seed_files import read_seeds_json
 from untemplate.warehouse.verdicts.current import Renamer
 from untemplate.warehouse.verdicts.fields import TaughtField, taught_in, with_taught
 from untemplate.warehouse.verdicts.log import entries, in_force, whole_log
-from untemplate.warehouse.verdicts.page_teachings import last_teachings
+from untemplate.warehouse.verdicts.old_formats.page_teachings import last_teachings
 from untemplate.warehouse.verdicts.pointing import overruled_sites, pointed_pages, points_of, restricted_sites
 from untemplate.warehouse.workspace import Workspace
 

@@ -15,9 +15,9 @@ import pyarrow as pa
 from untemplate.engine.tables import table_facts
 from untemplate.engine.tables.inference import infer_fields
 from untemplate.engine.values.folding import key
+from untemplate.schemas.arrow.shared import FACTS
 from untemplate.schemas.fields import Field, core_fields
 from untemplate.schemas.project import load_project
-from untemplate.schemas.tables import FACTS
 
 POOLED_BELOW = 100  # records of the largest site
 

@@ -11,9 +11,9 @@ import pyarrow as pa
 from duckdb.sqltypes import DuckDBPyType
 
 from untemplate.engine.tables.sql import identifier
+from untemplate.schemas.arrow.merge import NOTES, currency_column, entity_schema
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Fields, leaf_fields
-from untemplate.schemas.merge import NOTES, currency_column, entity_schema
 
 # A value that depends on the clock would change in each run, and be out of date in a run that has nothing to do.
 _READS_CLOCK = re.compile(

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from untemplate.schemas.pages import PAGE_INDEX, PAGE_SHARD
+from untemplate.schemas.arrow.pages import PAGE_INDEX, PAGE_SHARD
 from untemplate.schemas.records import Page, RawPage
 from untemplate.schemas.runs import WORKSPACE_FORMAT
 from untemplate.warehouse.workspace import Workspace, digest, site_folder, to_parquet

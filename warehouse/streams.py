@@ -10,7 +10,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from untemplate.schemas.tables import conformed
+from untemplate.schemas.arrow.shared import conformed
 from untemplate.warehouse.database import BATCH_ROWS
 from untemplate.warehouse.workspace import DIGEST_LENGTH, Workspace
 

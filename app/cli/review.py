@@ -35,7 +35,7 @@ def review(
     """
     from untemplate.review.desk import Desk
     from untemplate.warehouse import Workspace
-    from untemplate.warehouse.verdicts.sheets import export_sheet
+    from untemplate.warehouse.verdicts.sheets.handout import export_sheet
 
     if export and import_:
         raise InputError("Give either --export or --import.")

@@ -9,9 +9,9 @@ from typing import Any
 
 from untemplate.engine.tables import read_table
 from untemplate.engine.tables.values import as_children, as_texts, match_columns
+from untemplate.schemas.arrow.merge import currency_column
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, Fields, core_fields, leaf_fields
-from untemplate.schemas.merge import currency_column
 from untemplate.schemas.messages import choose_from
 
 MERGED = "(merged)"

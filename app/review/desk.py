@@ -16,7 +16,7 @@ from untemplate.warehouse.pages import read_page
 from untemplate.warehouse.state import STATE_FILE, load_state
 from untemplate.warehouse.verdicts import log
 from untemplate.warehouse.verdicts.corrections import with_context
-from untemplate.warehouse.verdicts.sheet_import import ReadSheet, read_sheet
+from untemplate.warehouse.verdicts.sheets.answers import ReadSheet, read_sheet
 from untemplate.warehouse.verdicts.wording import entry_in_words
 
 HISTORY_ENTRIES = 50

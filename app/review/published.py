@@ -11,8 +11,8 @@ from typing import Any
 import duckdb
 
 from untemplate.engine.tables.sql import identifier
+from untemplate.schemas.arrow.shared import FACTS
 from untemplate.schemas.fields import leaf_fields
-from untemplate.schemas.tables import FACTS
 from untemplate.tasks.merge.inputs import MergeInputs
 from untemplate.tasks.stage import MERGE_INPUTS
 from untemplate.warehouse import WAREHOUSE_FILE, Workspace, connect

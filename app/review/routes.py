@@ -11,15 +11,15 @@ from untemplate.review import saved_page, table
 from untemplate.review.desk import Desk
 from untemplate.review.edits import Edit, EditTarget, item_at, record_edit
 from untemplate.review.entity import entity
-from untemplate.review.pointing import Pointing, Tutor, Unpointing
 from untemplate.review.preview import Previews, Step
 from untemplate.review.published import Json
-from untemplate.review.site_pages import SitePages
-from untemplate.review.teaching import Trials, teaching_state
+from untemplate.review.teach.pointing import Pointing, Tutor, Unpointing
+from untemplate.review.teach.site_pages import SitePages
+from untemplate.review.teach.teaching import Trials, teaching_state
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Strict
 from untemplate.schemas.review import Answer, Entry, FieldEdit, Restriction
-from untemplate.warehouse.verdicts.sheets import export_sheet
+from untemplate.warehouse.verdicts.sheets.handout import export_sheet
 from untemplate.warehouse.verdicts.wording import entry_in_words
 
 _SAVED_PAGE_POLICY = (

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from untemplate.engine.arrays import Array, combine, group_sums, label, occurrences
 from untemplate.engine.identity.likeness import Matcher, is_volatile
 from untemplate.engine.identity.versions import Versions
+from untemplate.schemas.arrow.shared import FACTS, conformed
 from untemplate.schemas.fields import Fields, core_fields, leaf_fields
-from untemplate.schemas.tables import FACTS, conformed
 
 
 def with_ids(facts: pa.Table, fields: Fields) -> pa.Table:

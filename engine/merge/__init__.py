@@ -13,9 +13,9 @@ from untemplate.engine.merge.identity import Earlier
 from untemplate.engine.merge.merging import Tables, merge_reading
 from untemplate.engine.merge.prepare.reading import Facts, FactsReading, read_facts
 from untemplate.engine.merge.store import Store
+from untemplate.schemas.arrow.shared import FACTS, conformed
 from untemplate.schemas.fields import Fields
 from untemplate.schemas.merge_rule import MergeRule
-from untemplate.schemas.tables import FACTS, conformed
 
 __all__ = [
     "Earlier",

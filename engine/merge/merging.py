@@ -19,8 +19,8 @@ from untemplate.engine.merge.prepare.origins import sites_of
 from untemplate.engine.merge.prepare.reading import FactsReading
 from untemplate.engine.merge.prepare.records import Places, Records
 from untemplate.engine.merge.store import Store
+from untemplate.schemas.arrow.merge import DOUBTFUL, HASHED_MEMBERS, VALUES, currency_column, entity_schema
 from untemplate.schemas.fields import Fields, leaf_fields
-from untemplate.schemas.merge import DOUBTFUL, HASHED_MEMBERS, VALUES, currency_column, entity_schema
 from untemplate.schemas.merge_rule import MergeRule
 
 # Sites are weighed on about this many of the entities that they share, and each site on at least so many.

@@ -16,11 +16,11 @@ from untemplate.engine.tables.formats import ITEM_END, JSON_SUFFIXES, SHEET_SUFF
 from untemplate.engine.tables.header import Layout, find_layout
 from untemplate.engine.tables.repairs import record_rows, repaired, with_unit_of_header, without
 from untemplate.engine.tables.values import SEPARATOR, as_children, match_columns
+from untemplate.schemas.arrow.shared import FACTS, conformed
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field, Fields
 from untemplate.schemas.messages import did_you_mean
 from untemplate.schemas.project import is_url
-from untemplate.schemas.tables import FACTS, conformed
 from untemplate.schemas.wrapper import Locator
 
 BATCH_ROWS = 20_000

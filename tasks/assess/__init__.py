@@ -2,8 +2,8 @@
 
 import pyarrow as pa
 
+from untemplate.schemas.arrow.shared import FACTS, RULES
 from untemplate.schemas.runs import SiteResult
-from untemplate.schemas.tables import FACTS, RULES
 from untemplate.tasks.assess.assessment import assess
 from untemplate.tasks.job import Job
 from untemplate.tasks.stage import Stage, in_order, unless_done

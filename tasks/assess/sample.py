@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 import duckdb
 import pyarrow as pa
 
+from untemplate.schemas.arrow.shared import FACTS
 from untemplate.schemas.review import REVIEW_FORMAT, REVIEW_SAMPLE, Item, Record, Verdict
-from untemplate.schemas.tables import FACTS
 from untemplate.warehouse.verdicts.log import read_stored
 from untemplate.warehouse.verdicts.records import Place, live_rules, snapshots
 from untemplate.warehouse.workspace import Workspace

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from untemplate.engine.template.boilerplate import Boilerplate
-from untemplate.schemas.pages import DOCUMENT_READINGS, DOCUMENTS
+from untemplate.schemas.arrow.pages import DOCUMENT_READINGS, DOCUMENTS
 from untemplate.schemas.records import FetchedSite, Page
 from untemplate.tasks.extract.shards import fault_of
 from untemplate.tasks.job import Job

@@ -5,7 +5,7 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from untemplate.schemas.pages import PAGES
+from untemplate.schemas.arrow.pages import PAGES
 from untemplate.schemas.wrapper import WrapperSpec
 from untemplate.tasks.job import Job
 from untemplate.tasks.page_classes import page_classes

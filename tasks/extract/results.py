@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 
 from untemplate.engine.tables import is_table, table_facts
 from untemplate.engine.wrapper.links import LinkTargets
-from untemplate.schemas.pages import PAGE_FACT, PAGES, READINGS
+from untemplate.schemas.arrow.pages import PAGE_FACT, PAGES, READINGS
+from untemplate.schemas.arrow.shared import FACTS, RULES, conformed
 from untemplate.schemas.records import FetchedSite
 from untemplate.schemas.runs import SiteResult, SiteSummary
-from untemplate.schemas.tables import FACTS, RULES, conformed
 from untemplate.schemas.wrapper import WrapperSpec, rule_id
 from untemplate.tasks.completeness import check_completeness
 from untemplate.tasks.extract.page_table import page_table

@@ -9,8 +9,8 @@ import pyarrow as pa
 from untemplate.engine.evidence.prices import current_prices, price_fields
 from untemplate.engine.page.document import BadPage, parse
 from untemplate.engine.wrapper import Extractor
+from untemplate.schemas.arrow.pages import READINGS
 from untemplate.schemas.fields import Fields
-from untemplate.schemas.pages import READINGS
 from untemplate.schemas.records import Page
 from untemplate.tasks.readings import ShardReader
 from untemplate.warehouse.pages import PageStore

@@ -6,10 +6,10 @@ from datetime import timedelta
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from untemplate.schemas.arrow.pages import PAGES
+from untemplate.schemas.arrow.shared import FACTS, RULES, conformed
 from untemplate.schemas.guard import HOLDS, is_most
-from untemplate.schemas.pages import PAGES
 from untemplate.schemas.runs import Ending, Example, SiteResult, Symptom
-from untemplate.schemas.tables import FACTS, RULES, conformed
 from untemplate.tasks.facts import fields_of, last_facts, leaves_of
 from untemplate.tasks.guard.comparison import Comparison, SiteTables, column_by
 from untemplate.tasks.guard.findings import failed_pages, find_all

@@ -4,8 +4,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from untemplate.engine.identity import carry_ids
+from untemplate.schemas.arrow.shared import FACTS
 from untemplate.schemas.runs import SiteResult
-from untemplate.schemas.tables import FACTS
 from untemplate.tasks.facts import last_facts, touched_pages
 from untemplate.tasks.job import Job
 from untemplate.warehouse.verdicts import judged_facts

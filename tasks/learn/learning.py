@@ -7,9 +7,9 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from untemplate.schemas.arrow.pages import READINGS
 from untemplate.schemas.fields import identifying_fields
 from untemplate.schemas.guard import is_most
-from untemplate.schemas.pages import READINGS
 from untemplate.schemas.records import WAREHOUSE, Page, ParallelMap, Seed
 from untemplate.schemas.runs import SiteResult
 from untemplate.schemas.wrapper import WrapperSpec

@@ -9,11 +9,11 @@ import pyarrow as pa
 
 from untemplate.engine.merge import Facts, Store, read_facts
 from untemplate.engine.merge.match.reasons import Explainer
+from untemplate.schemas.arrow.pages import PAGES
+from untemplate.schemas.arrow.shared import FACTS, LINKS
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.merge_rule import MergeRule
-from untemplate.schemas.pages import PAGES
 from untemplate.schemas.runs import SiteResult
-from untemplate.schemas.tables import FACTS, LINKS
 from untemplate.tasks.job import code_version
 from untemplate.tasks.stage import MERGE_INPUTS, in_order
 from untemplate.warehouse.cache import Cache

@@ -4,10 +4,10 @@ import pyarrow as pa
 
 from untemplate.engine.estimate.coverage import estimate_coverage
 from untemplate.engine.merge import Earlier, FactsReading, Pieces, Store, merge_reading, read_facts
+from untemplate.schemas.arrow.shared import MEMBERS, RECORD_IDS, RULES
 from untemplate.schemas.merge_rule import check_key
 from untemplate.schemas.records import ParallelMap
 from untemplate.schemas.runs import SiteResult
-from untemplate.schemas.tables import MEMBERS, RECORD_IDS, RULES
 from untemplate.tasks.facts import last_record_ids
 from untemplate.tasks.job import Job
 from untemplate.tasks.merge.inputs import MergeInputs

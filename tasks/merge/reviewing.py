@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from untemplate.engine.merge.fuse.output import plain
 from untemplate.engine.merge.prepare.reading import page_hashes
+from untemplate.schemas.arrow.shared import FACTS, LINKS, conformed
 from untemplate.schemas.review import Verdict
 from untemplate.schemas.runs import SiteResult
-from untemplate.schemas.tables import FACTS, LINKS, conformed
 from untemplate.tasks.facts import last_facts
 from untemplate.tasks.job import Job
 from untemplate.warehouse.database import scratch

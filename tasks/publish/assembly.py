@@ -6,11 +6,11 @@ from contextlib import contextmanager
 import duckdb
 import pyarrow as pa
 
+from untemplate.schemas.arrow.pages import PAGES
+from untemplate.schemas.arrow.runs import ALERTS, CHAIN, CHANGES, FIELDS, RUNS, SITES, SUGGESTED_FIELDS
+from untemplate.schemas.arrow.shared import RULES
 from untemplate.schemas.fields import core_fields, leaf_fields
-from untemplate.schemas.pages import PAGES
-from untemplate.schemas.run_tables import ALERTS, CHAIN, CHANGES, FIELDS, RUNS, SITES, SUGGESTED_FIELDS
 from untemplate.schemas.runs import State
-from untemplate.schemas.tables import RULES
 from untemplate.tasks.stage import ENTITIES, FORMER_IDS, MERGE_INPUTS, NOTES, UNITS, in_order, units_of
 from untemplate.warehouse.database import add_rows, building
 from untemplate.warehouse.state import read_wrapper, save_state, wrapper_file

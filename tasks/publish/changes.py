@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from untemplate.schemas.run_tables import CHANGES
+from untemplate.schemas.arrow.runs import CHANGES
+from untemplate.schemas.arrow.shared import FACTS
 from untemplate.schemas.runs import FieldChange
-from untemplate.schemas.tables import FACTS
 from untemplate.tasks.facts import renamings
 from untemplate.tasks.job import Job
 from untemplate.tasks.stage import ENTITIES

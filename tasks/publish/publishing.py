@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import duckdb
 import pyarrow as pa
 
-from untemplate.schemas.run_tables import ALERTS, RUNS
+from untemplate.schemas.arrow.runs import ALERTS, RUNS
 from untemplate.schemas.runs import Alert, RunSummary, SiteResult, State
 from untemplate.tasks.differences import rule_notes, table_differences
 from untemplate.tasks.job import Job

@@ -3,10 +3,10 @@ import json
 import pyarrow as pa
 import pytest
 
+from untemplate.schemas.arrow.merge import VALUES
+from untemplate.schemas.arrow.runs import CHANGES, FIELDS
 from untemplate.schemas.fields import Field
-from untemplate.schemas.merge import VALUES
 from untemplate.schemas.project import Project
-from untemplate.schemas.run_tables import CHANGES, FIELDS
 from untemplate.tasks.publish.checks import run_checks, validate_checks
 from untemplate.warehouse.database import scratch
 

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from untemplate.engine.estimate.coverage import estimate_coverage
-from untemplate.schemas.coverage import TABLES
-from untemplate.schemas.merge import VALUES
-from untemplate.schemas.tables import MEMBERS
+from untemplate.schemas.arrow.coverage import TABLES
+from untemplate.schemas.arrow.merge import VALUES
+from untemplate.schemas.arrow.shared import MEMBERS
 
 
 def covered(sites, value=lambda site, entity: str(entity), near=(), probability=None):

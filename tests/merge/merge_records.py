@@ -5,8 +5,8 @@ import random
 import pyarrow as pa
 
 from untemplate.engine.merge import merge
+from untemplate.schemas.arrow.shared import FACTS, LINKS
 from untemplate.schemas.fields import Field
-from untemplate.schemas.tables import FACTS, LINKS
 
 FIELDS = {
     "name": Field(core=True),

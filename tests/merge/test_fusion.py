@@ -4,9 +4,9 @@ import pyarrow as pa
 import pytest
 from merge.merge_records import FIELDS, entity_at, merged, rows, shop
 
+from untemplate.schemas.arrow.shared import RULES
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import REVIEWS
-from untemplate.schemas.tables import RULES
 
 
 def priced(prices):

@@ -6,8 +6,8 @@ from merge.merge_records import FIELDS, facts_of, ids, merged, page_facts, shop,
 
 from untemplate.engine.identity import carry_ids
 from untemplate.engine.merge import Earlier, Facts, Store, merge, merge_reading, read_facts
+from untemplate.schemas.arrow.shared import FACTS, LINKS
 from untemplate.schemas.fields import Field
-from untemplate.schemas.tables import FACTS, LINKS
 
 numbers = st.lists(st.integers(0, 20), unique=True, min_size=1, max_size=12)
 

@@ -2,8 +2,8 @@ import pyarrow as pa
 from merge.merge_records import facts_of, page_facts, rows, shop
 
 from untemplate.engine.merge import merge
+from untemplate.schemas.arrow.shared import LINKS
 from untemplate.schemas.fields import Field
-from untemplate.schemas.tables import LINKS
 
 FIELDS = {
     "name": Field(),

@@ -3,8 +3,8 @@ import pytest
 from pipeline.shops import FIELDS, DirectShops, bare, classed, labelled, product, truth, without, write_table
 
 from untemplate.engine import learn
+from untemplate.schemas.arrow.shared import FACTS, RULES
 from untemplate.schemas.fields import Field
-from untemplate.schemas.tables import FACTS, RULES
 from untemplate.tasks.learn import seeds
 from untemplate.tasks.learn.seeds import as_seeds, trusted_facts
 

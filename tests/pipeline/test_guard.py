@@ -7,12 +7,12 @@ import pyarrow as pa
 import pytest
 from pipeline.shops import FIELDS, product, without
 
+from untemplate.schemas.arrow.pages import PAGES
+from untemplate.schemas.arrow.shared import FACTS, RULES
 from untemplate.schemas.fields import Field
 from untemplate.schemas.guard import Guard
-from untemplate.schemas.pages import PAGES
 from untemplate.schemas.pins import PinOptions
 from untemplate.schemas.runs import SiteResult, SiteSummary
-from untemplate.schemas.tables import FACTS, RULES
 from untemplate.tasks.guard import guard_site
 from untemplate.warehouse import Workspace
 from untemplate.warehouse.workspace import digest

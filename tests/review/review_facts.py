@@ -4,9 +4,9 @@ import duckdb
 import pyarrow as pa
 
 from untemplate.engine.merge import merge
+from untemplate.schemas.arrow.shared import FACTS, RULES
 from untemplate.schemas.fields import Field
 from untemplate.schemas.review import Item, Verdict
-from untemplate.schemas.tables import FACTS, RULES
 from untemplate.tasks.assess.assessment import assess
 from untemplate.warehouse.verdicts import apply_verdicts
 from untemplate.warehouse.verdicts.log import record_verdicts

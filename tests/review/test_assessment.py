@@ -4,8 +4,8 @@ import pyarrow as pa
 import pytest
 from review.review_facts import assessed, database, facts_of, items_of, judge, shop
 
-from untemplate.schemas.merge import DOUBTFUL
-from untemplate.schemas.tables import FACTS
+from untemplate.schemas.arrow.merge import DOUBTFUL
+from untemplate.schemas.arrow.shared import FACTS
 from untemplate.tasks.assess.sample import PER_STRATUM, draw_sample
 from untemplate.warehouse import Workspace
 

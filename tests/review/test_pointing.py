@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from review.review_sites import HOSTELS, LIST, ROW, generate_inns, run_directly
 
 from untemplate.review.desk import Desk
-from untemplate.review.pointing import Pointing, Tutor
+from untemplate.review.teach.pointing import Pointing, Tutor
 from untemplate.schemas.errors import InputError
 from untemplate.warehouse import Workspace, connect
 from untemplate.warehouse.verdicts.log import entries

@@ -2,8 +2,8 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from untemplate.engine.page.document import parse
-from untemplate.review.clicks import choices
 from untemplate.review.saved_page import NUMBER, SENTENCE, render, render_for_pointing
+from untemplate.review.teach.clicks import choices
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import Page
 from untemplate.schemas.review import Item, Record

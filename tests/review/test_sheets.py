@@ -13,8 +13,8 @@ from untemplate.cli.review import review
 from untemplate.engine.tables import read_table, write_rows
 from untemplate.schemas.errors import InputError
 from untemplate.warehouse.verdicts.log import entries, standing
-from untemplate.warehouse.verdicts.sheet_import import read_sheet
-from untemplate.warehouse.verdicts.sheets import export_sheet
+from untemplate.warehouse.verdicts.sheets.answers import read_sheet
+from untemplate.warehouse.verdicts.sheets.handout import export_sheet
 
 
 def exported(desk, path):

@@ -10,7 +10,7 @@ from review.town import READ, inn
 
 from untemplate.review.entity import entity
 from untemplate.warehouse.verdicts.log import entries
-from untemplate.warehouse.verdicts.sheets import export_sheet
+from untemplate.warehouse.verdicts.sheets.handout import export_sheet
 
 SEEDS = [int(seed) for seed in os.environ.get("REVIEW_SEEDS", "1").split()]  # name more for a longer search
 

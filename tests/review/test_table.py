@@ -11,7 +11,7 @@ from untemplate.review.desk import Desk
 from untemplate.review.edits import Edit, EditTarget, record_edit
 from untemplate.review.entity import entity
 from untemplate.review.table import search
-from untemplate.review.teaching import teaching_state
+from untemplate.review.teach.teaching import teaching_state
 from untemplate.schemas.errors import InputError
 from untemplate.warehouse import Workspace, connect
 from untemplate.warehouse.verdicts.log import entries

@@ -8,8 +8,8 @@ from review.town import inn
 
 from untemplate.flows import run_directly
 from untemplate.review.desk import Desk
-from untemplate.review.pointing import Pointing, Tutor, Unpointing
-from untemplate.review.teaching import teaching_state
+from untemplate.review.teach.pointing import Pointing, Tutor, Unpointing
+from untemplate.review.teach.teaching import teaching_state
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import core_fields
 from untemplate.schemas.records import REVIEWS, Seed

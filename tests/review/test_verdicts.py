@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from review.review_facts import FIELDS, database, facts_of, item_at, judge, record_at, shop, values_of
 
+from untemplate.schemas.arrow.shared import FACTS
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.records import REVIEWS, Seed
 from untemplate.schemas.review import Item
-from untemplate.schemas.tables import FACTS
 from untemplate.warehouse import Workspace
 from untemplate.warehouse.verdicts import apply_verdicts, verdict_seeds
 from untemplate.warehouse.verdicts.current import current_verdicts

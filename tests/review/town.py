@@ -11,8 +11,8 @@ from untemplate.flows import run_directly
 from untemplate.review.desk import Desk
 from untemplate.review.edits import Edit, record_edit
 from untemplate.review.entity import entity
-from untemplate.review.pointing import Pointing, Tutor
 from untemplate.review.table import search
+from untemplate.review.teach.pointing import Pointing, Tutor
 from untemplate.warehouse import Workspace, connect
 
 PROJECT = """entity = "inn"

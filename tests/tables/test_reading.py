@@ -9,10 +9,10 @@ from xlsxwriter import Workbook
 
 from untemplate.engine.tables import read_table, table_facts, write_rows
 from untemplate.engine.values import column_notation, typed_key
+from untemplate.schemas.arrow.shared import FACTS
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Field
 from untemplate.schemas.project import Project
-from untemplate.schemas.tables import FACTS
 from untemplate.schemas.wrapper import Locator
 from untemplate.tasks.inputs import infer_table_fields, load_inputs, read_seeds
 

@@ -7,9 +7,9 @@ from typing import TypeVar
 import pyarrow as pa
 
 from untemplate.engine.tables.values import name_key
+from untemplate.schemas.arrow.shared import FACTS
 from untemplate.schemas.fields import Fields
 from untemplate.schemas.review import Peer, Record, Verdict
-from untemplate.schemas.tables import FACTS
 from untemplate.warehouse.verdicts.log import entries, standing
 from untemplate.warehouse.verdicts.memory import Memory, last_memory
 from untemplate.warehouse.verdicts.records import with_ids

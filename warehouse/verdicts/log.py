@@ -9,7 +9,7 @@ from typing import Any
 
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.review import REVIEW_FORMAT, Entry, Verdict
-from untemplate.warehouse.verdicts.page_teachings import with_points
+from untemplate.warehouse.verdicts.old_formats.page_teachings import with_points
 from untemplate.warehouse.workspace import Workspace
 
 FOLDER = "reviews/verdicts"

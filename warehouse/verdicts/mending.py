@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from untemplate.engine.identity import is_volatile
+from untemplate.schemas.arrow.shared import FACTS, LINKS, conformed
 from untemplate.schemas.fields import Field, Fields, leaf_fields
 from untemplate.schemas.records import REVIEWS
 from untemplate.schemas.review import Effect, Record, Verdict, parent_of
-from untemplate.schemas.tables import FACTS, LINKS, conformed
 from untemplate.warehouse.database import scratch
 from untemplate.warehouse.pages import PageStore
 from untemplate.warehouse.verdicts.cells import CellReading, MendedCell, mend_cell

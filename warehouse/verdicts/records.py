@@ -6,10 +6,10 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from untemplate.schemas.arrow.shared import FACTS
 from untemplate.schemas.review import Item, Record, Verdict, parent_of
-from untemplate.schemas.tables import FACTS
-from untemplate.warehouse.verdicts import by_values
 from untemplate.warehouse.verdicts.memory import Ids
+from untemplate.warehouse.verdicts.old_formats import by_values
 from untemplate.warehouse.verdicts.snapshots import Place, live_rules, place_of, places_table, snapshots, value_pairs
 
 __all__ = [

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import duckdb
 import pyarrow as pa
 
+from untemplate.schemas.arrow.shared import FACTS
 from untemplate.schemas.records import Values
 from untemplate.schemas.review import Record, parent_of
-from untemplate.schemas.tables import FACTS
 
 
 class Place(NamedTuple):

@@ -9,7 +9,7 @@ import pyarrow as pa
 from untemplate.engine.estimate.coverage.captures import MatchDoubts
 from untemplate.engine.estimate.coverage.copies import find_originals
 from untemplate.engine.estimate.coverage.listings import Listings, Row, curve_rows, overlap_rows, site_rows
-from untemplate.schemas.coverage import TABLES
+from untemplate.schemas.arrow.coverage import TABLES
 
 # Below about seven recaptures an estimate is badly biased, and below one in a hundred false matches could be all.
 LEAST_SHARED, LEAST_SHARED_SHARE = 7, 0.01

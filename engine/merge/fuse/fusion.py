@@ -15,8 +15,8 @@ from untemplate.engine.merge.identity import id_texts
 from untemplate.engine.merge.prepare.origins import Origin, rows_of, sites_of
 from untemplate.engine.merge.store import Store
 from untemplate.engine.values import is_converted, value_of
+from untemplate.schemas.arrow.merge import currency_column, value_type
 from untemplate.schemas.fields import Field, leaf_fields
-from untemplate.schemas.merge import currency_column, value_type
 from untemplate.schemas.records import REVIEWS
 
 GUESSED = ("meaning", "discovered", "taught")

@@ -12,8 +12,8 @@ from untemplate.engine.merge.fuse.voting import vote_weight
 from untemplate.engine.merge.identity import Run, id_texts
 from untemplate.engine.merge.prepare.origins import Origin, sites_of
 from untemplate.engine.merge.store import Store
+from untemplate.schemas.arrow.merge import DOUBTFUL, HASHED_MEMBERS, NOTES, SITE_AGREEMENT, VALUES
 from untemplate.schemas.fields import Fields, leaf_fields
-from untemplate.schemas.merge import DOUBTFUL, HASHED_MEMBERS, NOTES, SITE_AGREEMENT, VALUES
 
 # A piece stays far below the 2 GB that a string column holds.
 PIECE_ROWS, PIECE_BYTES = 250_000, 64 << 20

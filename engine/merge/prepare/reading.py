@@ -12,8 +12,8 @@ from untemplate.engine.arrays import Array, combine, compact, find, hash_strings
 from untemplate.engine.merge.prepare.origins import Origin, Origins
 from untemplate.engine.merge.prepare.values import read_values
 from untemplate.engine.merge.store import Hint, Parts, Store
+from untemplate.schemas.arrow.shared import FACTS, LINKS
 from untemplate.schemas.fields import Fields
-from untemplate.schemas.tables import FACTS, LINKS
 
 # Either takes about 400 MB to work on.
 SHARD_FACTS, SHARD_BYTES = 500_000, 100 << 20

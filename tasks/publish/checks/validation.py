@@ -4,12 +4,12 @@ import duckdb
 import pyarrow as pa
 
 from untemplate.engine.values.folding import key
-from untemplate.schemas import coverage, merge, run_tables, tables
+from untemplate.schemas.arrow import coverage, merge, runs, shared
+from untemplate.schemas.arrow.pages import DOCUMENTS, PAGES
 from untemplate.schemas.checks import Check
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import Fields, leaf_fields
 from untemplate.schemas.messages import choose_from
-from untemplate.schemas.pages import DOCUMENTS, PAGES
 from untemplate.schemas.project import WAREHOUSE_TABLES, Project
 from untemplate.tasks.publish.checks.running import NUMERIC_TYPES, is_one_query, statement
 from untemplate.warehouse.computed import check_computed, merged_schema
@@ -17,19 +17,19 @@ from untemplate.warehouse.database import scratch
 
 _SCHEMAS: dict[str, pa.Schema] = coverage.TABLES | {
     "pages": PAGES,
-    "rules": tables.RULES,
-    "facts": tables.FACTS,
+    "rules": shared.RULES,
+    "facts": shared.FACTS,
     "members": merge.HASHED_MEMBERS,
     "entity_values": merge.VALUES,
     "site_agreement": merge.SITE_AGREEMENT,
     "doubtful": merge.DOUBTFUL,
-    "sites": run_tables.SITES,
-    "fields": run_tables.FIELDS,
-    "chain": run_tables.CHAIN,
-    "suggested_fields": run_tables.SUGGESTED_FIELDS,
-    "runs": run_tables.RUNS,
-    "changes": run_tables.CHANGES,
-    "alerts": run_tables.ALERTS,
+    "sites": runs.SITES,
+    "fields": runs.FIELDS,
+    "chain": runs.CHAIN,
+    "suggested_fields": runs.SUGGESTED_FIELDS,
+    "runs": runs.RUNS,
+    "changes": runs.CHANGES,
+    "alerts": runs.ALERTS,
 }
 
 

@@ -9,8 +9,9 @@ from itertools import islice
 from untemplate.engine.page.document import BadPage
 from untemplate.engine.values import typed_key
 from untemplate.engine.values.folding import key
-from untemplate.review import clicks, learner
+from untemplate.review import learner
 from untemplate.review.published import Json
+from untemplate.review.teach import clicks
 from untemplate.schemas.fields import Fields, core_fields, leaf_fields
 from untemplate.schemas.records import Page, Seed
 from untemplate.schemas.review import Record

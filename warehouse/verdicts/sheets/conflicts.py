@@ -9,7 +9,7 @@ from untemplate.schemas.errors import InputError
 from untemplate.schemas.review import Entry, Item, Verdict
 from untemplate.warehouse.verdicts.log import in_force, standing
 from untemplate.warehouse.verdicts.records import ids_of
-from untemplate.warehouse.verdicts.sheets import point_in_log
+from untemplate.warehouse.verdicts.sheets.handout import point_in_log
 from untemplate.warehouse.verdicts.wording import verdict_in_words
 
 

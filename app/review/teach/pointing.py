@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from untemplate.engine.tables.inference import infer_type
 from untemplate.engine.values.folding import key
-from untemplate.review import clicks
 from untemplate.review.desk import Desk
-from untemplate.review.site_pages import SitePages
 from untemplate.review.table import records_at
-from untemplate.review.taught import NextFields
+from untemplate.review.teach import clicks
+from untemplate.review.teach.site_pages import SitePages
+from untemplate.review.teach.taught import NextFields
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import FieldType, Strict
 from untemplate.schemas.review import Declaration, Entry, FieldEdit, Point, Record, Restriction, parent_of

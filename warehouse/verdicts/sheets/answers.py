@@ -15,8 +15,8 @@ from untemplate.schemas.fields import Field
 from untemplate.schemas.review import Item, Verdict
 from untemplate.warehouse.verdicts.log import read_stored, stored_names, whole_log
 from untemplate.warehouse.verdicts.queues import Queues
-from untemplate.warehouse.verdicts.sheet_conflicts import SheetHistory, agree
-from untemplate.warehouse.verdicts.sheets import HANDOUTS
+from untemplate.warehouse.verdicts.sheets.conflicts import SheetHistory, agree
+from untemplate.warehouse.verdicts.sheets.handout import HANDOUTS
 from untemplate.warehouse.workspace import Workspace
 
 # Enough to know a value by.

@@ -4,8 +4,8 @@ from collections.abc import Container
 
 import pyarrow as pa
 
+from untemplate.schemas.arrow.shared import MEMBERS
 from untemplate.schemas.fields import Field, Fields
-from untemplate.schemas.tables import MEMBERS
 
 HASHED_MEMBERS = pa.schema([*MEMBERS, ("content_hash", pa.int64()), ("key_hash", pa.int64())])
 """MEMBERS with hashes of all of a record's values and of its ids or core fields."""

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from untemplate.schemas.pages import MOMENT
+from untemplate.schemas.arrow.pages import MOMENT
 
 RUNS = pa.schema(
     [

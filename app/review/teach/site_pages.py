@@ -5,9 +5,9 @@ from contextlib import suppress
 import pyarrow.compute as pc
 
 from untemplate.engine.page.document import BadPage
-from untemplate.review import clicks
 from untemplate.review.desk import Desk
 from untemplate.review.learner import ShownPage
+from untemplate.review.teach import clicks
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.records import Page
 from untemplate.warehouse.pages import PageStore, read_page, sample_rank

@@ -4,11 +4,11 @@ import threading
 from contextlib import suppress
 from typing import get_args
 
-from untemplate.review import trial
 from untemplate.review.desk import Desk
 from untemplate.review.published import Json
-from untemplate.review.site_pages import SitePages
-from untemplate.review.taught import NextFields
+from untemplate.review.teach import trial
+from untemplate.review.teach.site_pages import SitePages
+from untemplate.review.teach.taught import NextFields
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.fields import FieldType, core_fields, leaf_fields
 from untemplate.warehouse.pages import PageStore

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import duckdb
 import pyarrow as pa
 
+from untemplate.schemas.arrow.shared import FACTS
 from untemplate.schemas.review import Item, Record, parent_of
-from untemplate.schemas.tables import FACTS
 from untemplate.warehouse.verdicts.snapshots import Place, live_rules, snapshots, value_pairs
 
 # A value in more of a page's rows than this says nothing about which row is meant.

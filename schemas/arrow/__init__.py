@@ -1,0 +1,1 @@
+"""The Arrow schemas of the tables that stages write and the warehouse holds."""

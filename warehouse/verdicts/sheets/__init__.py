@@ -1,0 +1,1 @@
+"""Verdicts by spreadsheet: the sheet that goes out, and the answers that come back."""
