@@ -34,7 +34,7 @@ class LabelTeacher(Teacher):
         self._site, self._simulated = site, SimulatedTeacher(site.name, error_rate, is_consistent=is_consistent)
 
     def read(self, page, digest, fields, **_):
-        lines = page_lines(next(one for one in self._site.pages if one.name == page))
+        lines = page_lines(next(stored for stored in self._site.pages if stored.name == page))
         return [self._simulated.record(page, self._site.labels[page], lines, self._site.fields)]
 
 
@@ -56,7 +56,9 @@ def cells(site: LabelledSite, spec: WrapperSpec) -> Iterator[JudgedCell]:
         for name, labels in site.labels[page.name].items():
             field, values = site.fields[name], [value for record in records for value in record.get(name, ())]
             wanted = len(labels) if field.many else min(len(labels), 1)
-            right = sum(any(likeness(one.text, label, field.type) > OVERLAPPING for label in labels) for one in values)
+            right = sum(
+                any(likeness(value.text, label, field.type) > OVERLAPPING for label in labels) for value in values
+            )
             taught = [value for value in values if value.rule.basis == "taught"]
             unshown = sum(not shown.sightings(value.text, field.type) for value in taught)
             confidence = taught[0].rule.confidence if taught else None

@@ -23,7 +23,7 @@ def proposed_fields(job: Job, stores: Mapping[str, PageStore]) -> dict[str, Fiel
     from untemplate.tasks.learn.teacher_store import RunTeacher
 
     teachers = [RunTeacher(job, site, job.project.teacher) for site in sorted(stores) if job.teacher_of(site)]
-    fields = propose_fields((one, stores[one.site].sample(stores[one.site].index())) for one in teachers)
+    fields = propose_fields((taught, stores[taught.site].sample(stores[taught.site].index())) for taught in teachers)
     for teacher in teachers:
         teacher.settle()
     return fields

@@ -82,8 +82,9 @@ def with_earlier_lessons(spec: WrapperSpec, earlier: WrapperSpec, fields: Fields
             continue
         new = next(filter(None, readers), None)
         if new and has_confirmed_rule(new):
-            for name in taught if new.rows == old.rows else ():
-                templates[new.id] = with_field(templates[new.id], name, spec.fields, old)
+            if new.rows == old.rows:
+                for name in taught:
+                    templates[new.id] = with_field(templates[new.id], name, spec.fields, old)
             continue
         own = old.model_copy(update={"rules": (), "children": {}})
         for name in spec.fields:

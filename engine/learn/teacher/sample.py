@@ -59,10 +59,11 @@ def read(spec: WrapperSpec, pages: Iterable[SampledPage]) -> Readings:
         page = sampled.page
         fit = extractor.fit(PageView(parse(page.body, page.content_type), page.name)) if spec.rules else None
         reading = WrapperReading(fit.reader.template, len(fit.rows), {}, {}) if fit else WrapperReading(None, 0, {}, {})
-        for record in fit.rows.values() if fit else ():
-            for name, values in record.items():
-                reading.values.setdefault(name, []).extend(value.text for value in values)
-                reading.confidence.setdefault(name, values[0].rule.confidence)
+        if fit:
+            for record in fit.rows.values():
+                for name, values in record.items():
+                    reading.values.setdefault(name, []).extend(value.text for value in values)
+                    reading.confidence.setdefault(name, values[0].rule.confidence)
         readings[sampled] = reading
     return readings
 

@@ -145,7 +145,7 @@ def _on_its_page(claim: FieldClaim, others: Sequence[FieldClaim]) -> Features:
     is_aside = bool(claim.values) and all(seen.line.is_aside for seen in claim.sightings)
     return {
         "labelled with the field's name": float(is_named),
-        "labelled with another field's name": float(not is_named and any(labels & _names(one) for one in others)),
+        "labelled with another field's name": float(not is_named and any(labels & _names(other) for other in others)),
         "in a menu or advert": float(is_aside),
         "a link in a menu or advert": float(is_aside and all(seen.line.is_link for seen in claim.sightings)),
         "in meta tags or scripts too": float(len({seen.line.source for seen in claim.sightings}) > 1),
