@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint lock fit
+.PHONY: setup demo quick test lint lock fit
 
 setup: .venv/ready
 
@@ -13,6 +13,10 @@ setup: .venv/ready
 
 demo: setup
 	$(BIN)/untemplate demo
+
+# For everyday work: all but the tests that are marked slow, or start a server or a browser.
+quick: setup
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow" $(PYTEST_OPTIONS)
 
 # A test that needs Chromium, PostgreSQL or MariaDB is skipped, by name, where that is not installed.
 test: setup

@@ -21,6 +21,8 @@ os.environ["PREFECT_SERVER_EPHEMERAL_ENABLED"] = "false"
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 DEBIAN_PACKAGES = {"chromium": "chromium", "initdb": "postgresql", "mariadbd": "mariadb-server"}
+# The fixtures that start another program, which takes seconds.
+SLOW_FIXTURES = {"prefect_server", "postgresql", "mysql", "s3_server", "browser"}
 
 
 @pytest.fixture(scope="session")
@@ -67,6 +69,15 @@ def skip_without(program):
 def pytest_runtest_setup(item):
     for marker in item.iter_markers("needs"):
         skip_without(*marker.args)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that starts a server or a browser is slow without saying so."""
+    for item in items:
+        target = item.callspec.params.get("target") if hasattr(item, "callspec") else None
+        if SLOW_FIXTURES & {*item.fixturenames, str(target)} or item.get_closest_marker("needs"):
+            item.add_marker("slow")
 
 
 def pytest_addoption(parser):
