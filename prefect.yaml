@@ -1,4 +1,4 @@
-# Copy this beside your project.toml and run `prefect deploy --all` there. docs/operations.md has the steps.
+# Copy this beside your project.toml and run `prefect deploy --all` there. docs/guides/operations.md has the steps.
 name: untemplate
 prefect-version: 3.9.8
 

@@ -11,11 +11,12 @@ from untemplate.schemas.project import Project, Site
 from untemplate.schemas.targets import Target
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGES = [DOCS.parent / "README.md", DOCS.parent / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [DOCS.parent / "README.md", DOCS.parent / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
 
 
 def page(name):
-    return (DOCS / name).read_text(encoding="utf-8")
+    [path] = DOCS.rglob(name)
+    return path.read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("name", [command.__name__.rstrip("_") for command in COMMANDS])

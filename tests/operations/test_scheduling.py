@@ -65,7 +65,7 @@ def test_prefect_yaml_fits_the_flow_and_names_no_machine():
 
 
 def test_a_worker_publishes_on_schedule_and_an_alert_sets_off_an_automation(nights, new_user):
-    """The steps of docs/operations.md. The automation runs the other deployment, so that both are tried."""
+    """The steps of docs/guides/operations.md. The automation runs the other deployment, so that both are tried."""
     api = Api(port := free_port())
     new_user["env"] |= {"PREFECT_API_URL": api.url, "PREFECT_SERVER_UI_ENABLED": "false"}
     new_user["env"]["PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE"] = "prefect.server.concurrency.lease_storage.filesystem"
@@ -108,7 +108,7 @@ def test_a_worker_publishes_on_schedule_and_an_alert_sets_off_an_automation(nigh
 
 
 def documented_automation(deployment_id):
-    page = (ROOT / "docs" / "operations.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/guides/operations.md").read_text(encoding="utf-8")
     return yaml.safe_load(page.partition("```yaml\n")[2].partition("```")[0].replace("DEPLOYMENT_ID", deployment_id))
 
 

@@ -20,7 +20,7 @@ from untemplate.warehouse.verdicts.log import record_verdicts
 from untemplate.warehouse.verdicts.records import Place, snapshots
 
 SIZE, ROWS_A_PAGE = 24, 6
-# As docs/operations.md promises, of what vanishes without a trace: a quarter of the records, or a tenth of a field.
+# The guard's documented shares for what vanishes without a trace: a quarter of the records, or a tenth of a field.
 LARGE, BLANK, FEW = 0.25, 0.1, 3
 
 

@@ -1,4 +1,4 @@
-"""docs/warehouse.md against a real warehouse."""
+"""docs/reference/warehouse.md against a real warehouse."""
 
 import re
 from pathlib import Path
@@ -8,7 +8,7 @@ from pipeline.shops import DirectShops, labelled
 
 from untemplate.schemas.project import WAREHOUSE_TABLES
 
-PAGE = (Path(__file__).parents[2] / "docs" / "warehouse.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/reference/warehouse.md").read_text(encoding="utf-8")
 EXAMPLES = re.findall(r"```sql\n(.*?)```", PAGE, re.DOTALL)
 
 
