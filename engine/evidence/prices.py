@@ -20,6 +20,7 @@ from untemplate.engine.page.view import PageView
 from untemplate.engine.values import parse_number
 from untemplate.engine.wrapper.records import Record, Value
 from untemplate.schemas.fields import Fields, core_fields, leaf_fields
+from untemplate.schemas.guard import is_most
 
 
 def price_fields(fields: Fields) -> list[str]:
@@ -63,8 +64,8 @@ def current_prices(view: PageView, records: Sequence[Record], fields: Fields) ->
         others = [
             other.text for field in record if field != name for other in record[field] if other.child == value.child
         ]
-        if readers[node.mem_id, value.text] - amounts:
-            price: str | None = ""  # the price is missing, and its rule has slid on to another field's place
+        if readers[node.mem_id, value.text] - amounts or _is_next_number(view, node, value):
+            price: str | None = ""  # the price is missing, and its rule has slid on to another value's place
         elif value.rule.locator.is_composed:  # its text is not on the page, so neither is its place among the others
             price = "" if view.is_struck(node) else None
         else:
@@ -72,6 +73,17 @@ def current_prices(view: PageView, records: Sequence[Record], fields: Fields) ->
         if price is not None:
             found[number, name, value.child] = price
     return found
+
+
+def _is_next_number(view: PageView, node: LexborNode, value: Value) -> bool:
+    """Whether a rule that counts its way to a price has found a bare number, where prices name their currency."""
+    examples, locator = value.rule.examples, value.rule.locator
+    if names_currency(value.text) or not is_most(sum(map(names_currency, examples)), len(examples)):
+        return False
+    parent = element_of(node).parent
+    if locator.nth != 1 or not locator.css or locator.label or parent is None:
+        return locator.nth != 1
+    return sum(match.parent == parent for match in view.tree.css(locator.css)) > 1
 
 
 def _shown(record: Record) -> Iterator[tuple[str, Value, LexborNode]]:

@@ -1,5 +1,6 @@
 """Why a value is gone or different, as far as its page and its record say."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
@@ -92,6 +93,11 @@ class Causes:
         old_keys = {typed_key(text, field.type) for text in as_before.get(change.field, ())} - {""}
         if old_keys >= {typed_key(text, field.type) for text in change.new}:
             return "edited"
+        # Two columns of like numbers may have swapped, or one may have taken the other's values. No page can tell.
+        elsewhere = {text for name, texts in as_before.items() if name != change.field for text in texts}
+        outlines = set(map(outline, as_before.get(change.field, ())))
+        if elsewhere.issuperset(change.new) and outlines.intersection(map(outline, change.new)):
+            return "shifted"
         is_gone = all(area.standing(text, field) in (None, "former") for text in change.gone)
         return "relearned" if is_gone and not old_keys and self.night.last.wrapper else None
 
@@ -143,6 +149,11 @@ class Causes:
 def _in_other_field(texts: Iterable[str], name: str, record: Values) -> bool:
     keys = set(map(key, texts))
     return any(other != name and keys.intersection(map(key, values)) for other, values in record.items())
+
+
+def outline(text: str) -> str:
+    """How a text is written: "Page 12.50" is "a 99.99"."""
+    return re.sub(r"\d", "9", re.sub(r"[^\W\d]+", "a", text))
 
 
 def ratio_of(change: Change) -> float | None:

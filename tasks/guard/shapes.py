@@ -1,6 +1,5 @@
 """Signs that a rule reads the wrong place which need no earlier version of a record, so they show in new ones too."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import permutations
@@ -11,6 +10,7 @@ from untemplate.engine.identity import is_volatile
 from untemplate.schemas.fields import Field
 from untemplate.schemas.guard import is_most
 from untemplate.schemas.runs import Example
+from untemplate.tasks.guard.causes import outline
 from untemplate.tasks.guard.comparison import Change, ChangedRecord
 from untemplate.tasks.guard.night import EXAMINED, Finding, Night
 from untemplate.tasks.guard.values import examples_of
@@ -19,11 +19,6 @@ from untemplate.tasks.guard.values import examples_of
 def _is_numeric(text: str) -> bool:
     """Coarse, so that edits and new spellings keep it."""
     return is_most(sum(map(str.isdigit, text)), sum(map(str.isalnum, text)))
-
-
-def _outline(text: str) -> str:
-    """Finer: "Page 12.50" is "a 99.99"."""
-    return re.sub(r"\d", "9", re.sub(r"[^\W\d]+", "a", text))
 
 
 def shape_findings(night: Night, arrived: Sequence[ChangedRecord], husks: Collection[int]) -> Iterator[Finding]:
@@ -50,18 +45,18 @@ def shape_findings(night: Night, arrived: Sequence[ChangedRecord], husks: Collec
     for name, changes in novel.items():
         odd = _of_other_shape(list(changes.values()), usual[name], comparison.leaves[name])
         yield from finding(name, "has values of another shape in {}", odd, len(changes))
-    outlines = {name: set(map(_outline, usual[name])) for name in novel}
+    outlines = {name: set(map(outline, usual[name])) for name in novel}
     foreign = {
         name: {
-            n: outline for n, change in changes.items() if (outline := _outline(change.new[0])) not in outlines[name]
+            n: form for n, change in changes.items() if (form := outline(change.new[0])) not in outlines[name]
         }
         for name, changes in novel.items()
     }
     for first, other in permutations(novel, 2):
         crossed = [
             novel[first][n]
-            for n, outline in foreign[first].items()
-            if outline in outlines[other] and foreign[other].get(n) in outlines[first]
+            for n, form in foreign[first].items()
+            if form in outlines[other] and foreign[other].get(n) in outlines[first]
         ]
         yield from finding(
             first, f'looks like "{other}" in {{}}', crossed, len(novel[first].keys() & novel[other].keys())

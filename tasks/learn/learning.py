@@ -17,6 +17,7 @@ from untemplate.tasks.facts import fields_of, last_facts, touched_pages
 from untemplate.tasks.job import Job
 from untemplate.tasks.learn.attempts import Attempt
 from untemplate.tasks.learn.outcomes import merit
+from untemplate.tasks.learn.price_rules import with_proven_prices
 from untemplate.tasks.learn.refreshing import refreshed, without_fields
 from untemplate.tasks.learn.seeds import as_seeds, is_certain, trusted_facts
 from untemplate.tasks.learn.teacher import taught
@@ -44,10 +45,9 @@ def learn_site(job: Job, attempt: Attempt, spread: ParallelMap = map) -> ShardRe
         memory, outdated = refreshed(memory, _compared_pages(job, attempt), job.fields) if memory else ([], set())
         memory = without_fields(memory, attempt.forget)
         spec = _learn(job, attempt, PageStore(workspace, site).index(), memory, spread, outdated=outdated)
-        if attempt.kind == "repair":
-            # The wrapper that is being repaired may know a field that is new to the project.
-            for earlier in filter(None, (last, attempt.current)):
-                spec = _with_lost_rules(job, attempt, spec, read_wrapper(workspace, earlier.wrapper))
+        # The wrapper that is being repaired may know a field that is new to the project.
+        for earlier in dict.fromkeys(result.wrapper for result in (last, attempt.current) if result and result.wrapper):
+            spec = _with_earlier_rules(job, attempt, spec, read_wrapper(workspace, earlier))
     wrapper = workspace.keep(spec.to_json())
     if (current := attempt.current) and not (
         spec.rules and wrapper != current.wrapper and (current.is_broken or _adds_to(job, attempt, spec, current))
@@ -56,18 +56,22 @@ def learn_site(job: Job, attempt: Attempt, spread: ParallelMap = map) -> ShardRe
     return ShardReader.of(job, site, wrapper)
 
 
-def _with_lost_rules(job: Job, attempt: Attempt, spec: WrapperSpec, old: WrapperSpec) -> WrapperSpec:
+def _with_earlier_rules(job: Job, attempt: Attempt, spec: WrapperSpec, old: WrapperSpec) -> WrapperSpec:
     from untemplate.engine.learn.inheritance import with_inherited_rules  # slow to import
 
     core = identifying_fields(job.fields)
     wanted = job.fields.keys() - {*attempt.forget, *job.sites[attempt.site].ignore}
+    pages = _compared_pages(job, attempt)
+    spec = with_proven_prices(spec, old, wanted, pages)
+    if attempt.kind != "repair":
+        return spec
     # A pin that has been changed since says nothing of whether the site has.
     templates = (
         t.model_copy(update={"rules": tuple(r for r in t.rules if r.basis != "pinned" or r.field in core)})
         for t in old.templates
     )
     old = old.model_copy(update={"templates": tuple(templates)})
-    return with_inherited_rules(spec, old, wanted, _compared_pages(job, attempt))
+    return with_inherited_rules(spec, old, wanted, pages)
 
 
 def _compared_pages(job: Job, attempt: Attempt) -> list[Page]:

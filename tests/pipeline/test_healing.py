@@ -181,7 +181,7 @@ def test_a_swap_on_new_pages_alone_is_seen_by_the_shapes_of_the_values(launch):
     assert shops.sql("SELECT count(*) FROM pages WHERE status = 'withheld'") == [(len(NEW),)]
 
 
-def test_numbers_that_shift_to_a_column_like_their_own_are_not_published_silently(tmp_path):
+def test_numbers_that_shift_to_a_column_like_their_own_are_held(tmp_path):
     def sale(record):
         return record | {"price": record["weight"], "weight": f"{int(record['weight']) + 1}"}
 
@@ -194,8 +194,10 @@ def test_numbers_that_shift_to_a_column_like_their_own_are_not_published_silentl
     shops.night()
     shops.put("shop", ALL, bare, sale)
     night = shops.night()  # it looks just like a swap of the two columns on a night of new prices
-    assert [(symptom.field, symptom.count) for symptom in night.sites["shop"].symptoms] == [("price", len(ALL))]
-    assert len(night.alerts) == 1
+    assert [(symptom.field, symptom.count) for symptom in night.sites["shop"].summary.held] == [("price", len(ALL))]
+    assert [record["price"] for record in shops.texts()] == [record["price"] for record in truth(ALL, whole)]
+    assert not shops.night(accept=True).needs_a_look
+    assert shops.texts() == truth(ALL, sale)
 
 
 def test_a_field_whose_known_values_are_all_out_of_date_keeps_its_rule_when_the_site_is_learned_again(launch):

@@ -1,0 +1,71 @@
+"""Keeping the price rules that have worked, behind those that were learned tonight.
+
+A sale changes the markup of every price for a while. A rule that is learned then may fit no plain price, and
+nothing on that night's pages can show it.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+
+from untemplate.engine.evidence.prices import current_prices, price_fields
+from untemplate.engine.page.document import BadPage, parse
+from untemplate.engine.page.view import PageView
+from untemplate.engine.wrapper import Extractor
+from untemplate.schemas.guard import is_most
+from untemplate.schemas.records import Page
+from untemplate.schemas.wrapper import Rule, Template, WrapperSpec
+
+# Of a field's earlier rules, the oldest are kept: they have read the site through the most changes.
+MOST_KEPT = 2
+
+
+def with_proven_prices(
+    new: WrapperSpec, old: WrapperSpec, wanted: Collection[str], pages: Sequence[Page]
+) -> WrapperSpec:
+    """An old rule becomes a fallback in each template where it still reads the prices that the new rules do."""
+    names = [name for name in price_fields(new.fields) if name in wanted and old.fields.get(name) == new.fields[name]]
+    earlier = [rule for _, rule in old.rules if rule.field in names and rule.basis != "pinned"]
+    if not earlier:
+        return new
+    views, extractor = defaultdict(list), Extractor(new)
+    for page in pages:
+        with suppress(BadPage):
+            if fit := extractor.fit(view := PageView(parse(page.body, page.content_type), page.name)):
+                views[fit.reader.template.id].append(view)
+    templates = []
+    for template in new.templates:
+        proven = [rule for name in names for rule in _proven(new, template, name, earlier, views[template.id])]
+        templates.append(template.model_copy(update={"rules": (*template.rules, *proven)}))
+    return new.model_copy(update={"templates": tuple(templates)})
+
+
+def _proven(
+    spec: WrapperSpec, template: Template, name: str, earlier: Sequence[Rule], views: Sequence[PageView]
+) -> list[Rule]:
+    own = [rule for rule in template.rules if rule.field == name]
+    if not own or any(rule.basis == "pinned" for rule in own):
+        return []
+
+    def read_with(*rules: Rule) -> set[tuple[str, int, str]]:
+        others = (rule for rule in template.rules if rule.field != name)
+        variant = template.model_copy(update={"rules": (*others, *rules)})
+        return set(_prices(spec.model_copy(update={"templates": (variant,)}), name, views))
+
+    untried: list[Rule] = []
+    for rule in earlier:
+        if rule.field == name and all(rule.locator != known.locator for known in (*own, *untried)):
+            untried.append(rule)
+    prices = read_with(*own) if untried else set()
+    return [rule for rule in untried if is_most(len(prices & read_with(rule)), len(prices))][-MOST_KEPT:]
+
+
+def _prices(spec: WrapperSpec, name: str, views: Sequence[PageView]) -> Iterator[tuple[str, int, str]]:
+    """Each current price, with its page and the number of its record."""
+    extractor = Extractor(spec)
+    for view in views:
+        records = extractor.records(view.tree, view.name)
+        current = current_prices(view, records, spec.fields)
+        for number, record in enumerate(records):
+            for value in record.get(name, ()):
+                yield view.name, number, current.get((number, name, value.child), value.text)
