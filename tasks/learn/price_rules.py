@@ -11,6 +11,7 @@ from contextlib import suppress
 from untemplate.engine.evidence.prices import current_prices, price_fields
 from untemplate.engine.page.document import BadPage, parse
 from untemplate.engine.page.view import PageView
+from untemplate.engine.values import typed_key
 from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.guard import is_most
 from untemplate.schemas.records import Page
@@ -68,4 +69,5 @@ def _prices(spec: WrapperSpec, name: str, views: Sequence[PageView]) -> Iterator
         current = current_prices(view, records, spec.fields)
         for number, record in enumerate(records):
             for value in record.get(name, ()):
-                yield view.name, number, current.get((number, name, value.child), value.text)
+                if amount := typed_key(current.get((number, name, value.child), value.text), "money"):
+                    yield view.name, number, amount

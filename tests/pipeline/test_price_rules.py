@@ -13,8 +13,9 @@ from untemplate.schemas.records import Page
 from untemplate.schemas.wrapper import Locator, Rule, Template, WrapperSpec
 from untemplate.tasks.learn.price_rules import with_proven_prices
 
-ON_SALE = {"sale": "<del>{was}</del> <ins>{now}</ins>", "was": 2000}
-SALE_PAGES = [Page(f"{n}.html", unlabelled(product(n) | ON_SALE).encode()) for n in range(3)]
+
+def on_sale(sale="<del>{was}</del> <ins>{now}</ins>"):
+    return [Page(f"{n}.html", unlabelled(product(n) | {"sale": sale, "was": 2000}).encode()) for n in range(3)]
 
 
 def wrapper(**price):
@@ -33,18 +34,19 @@ def price_read(spec, record):
     return current_prices(view, [read], spec.fields).get((0, "price", None), text)
 
 
-def test_a_rule_that_was_learned_during_a_sale_does_not_lose_the_plain_prices():
-    new, old = wrapper(css="li > ins"), wrapper(css="li:nth-of-type(4)", find="money")
+@pytest.mark.parametrize("sale", ["<del>{was}</del> <ins>{now}</ins>", '<ins>{now}</ins> <i class="p2">{was}</i>'])
+def test_a_rule_that_was_learned_during_a_sale_does_not_lose_the_plain_prices(sale):
+    new, old = wrapper(css="li > ins"), wrapper(css="li:nth-of-type(4)")
     assert price_read(new, product(7)) == ""
-    both = with_proven_prices(new, old, ["price"], SALE_PAGES)
+    both = with_proven_prices(new, old, ["price"], on_sale(sale))
     assert price_read(both, product(7)) == f"${product(7)['price']}"
-    assert with_proven_prices(both, both, ["price"], SALE_PAGES) == both
+    assert with_proven_prices(both, both, ["price"], on_sale()) == both
 
 
 @pytest.mark.parametrize(("css", "wanted"), [("li:nth-of-type(5)", ["price"]), ("li:nth-of-type(4)", [])])
 def test_an_old_rule_is_dropped_if_it_reads_other_values_or_was_disputed(css, wanted):
     new = wrapper(css="li > ins")
-    assert with_proven_prices(new, wrapper(css=css, find="money"), wanted, SALE_PAGES) == new
+    assert with_proven_prices(new, wrapper(css=css, find="money"), wanted, on_sale()) == new
 
 
 @pytest.mark.parametrize("place", [{"css": "li", "nth": 2}, {"css": "li:nth-of-type(n + 4)"}])
