@@ -47,9 +47,7 @@ def shape_findings(night: Night, arrived: Sequence[ChangedRecord], husks: Collec
         yield from finding(name, "has values of another shape in {}", odd, len(changes))
     outlines = {name: set(map(outline, usual[name])) for name in novel}
     foreign = {
-        name: {
-            n: form for n, change in changes.items() if (form := outline(change.new[0])) not in outlines[name]
-        }
+        name: {n: form for n, change in changes.items() if (form := outline(change.new[0])) not in outlines[name]}
         for name, changes in novel.items()
     }
     for first, other in permutations(novel, 2):
