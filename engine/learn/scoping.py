@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from untemplate.engine.learn.features.scopes import ScopeContext, describe_scopes
 from untemplate.engine.learn.model.scorer import Scorer
-from untemplate.engine.learn.propose.scopes import Scope, aligned_scopes, evident_scopes
+from untemplate.engine.learn.propose.scope_search import aligned_scopes, evident_scopes
+from untemplate.engine.learn.propose.scopes import Scope
 from untemplate.engine.learn.seeds.alignment import Pair, align
 from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.schemas.wrapper import Rows

@@ -8,7 +8,8 @@ from typing import Any
 
 from untemplate.engine.learn.propose.cuts import LIST_SEPARATORS
 from untemplate.engine.learn.propose.origins import ValueOrigin
-from untemplate.engine.learn.propose.scopes import SampledRow, headings_over
+from untemplate.engine.learn.propose.row_headings import headings_over
+from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.seeds.profiles import FieldProfile
 from untemplate.engine.page.addresses import is_absolute
 from untemplate.engine.page.view import FoundText
