@@ -40,6 +40,13 @@ def test_a_table_source_teaches_a_field_that_the_seeds_lack(shops):
     assert shops.sql("SELECT learned_from FROM chain ORDER BY ALL") == [("(seeds)",), ("known",)]
 
 
+def test_a_table_source_does_not_give_a_field_that_it_is_to_ignore(shops):
+    write_table(shops.folder / "known.csv", truth(range(5)))
+    shops.sources["known"], shops.more = "known.csv", 'ignore = ["weight"]\n'
+    shops.run()
+    assert shops.records("known") == truth(range(5), without("weight"))
+
+
 def test_an_uncertain_site_spreads_nothing(shops, monkeypatch):
     monkeypatch.setattr(seeds, "CONFIDENT", 1.1)
     for site in "ab":
