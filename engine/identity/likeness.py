@@ -1,7 +1,7 @@
 """Pairing the records that have changed: each earlier version with at most one later one, by the values they share."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,6 +10,7 @@ from rapidfuzz import fuzz
 
 from untemplate.engine.values.folding import key
 from untemplate.schemas.fields import Field, Fields, leaf_fields, naming_fields
+from untemplate.schemas.guard import is_most
 
 # A name or an id says twice as much of which record is meant as another text does, and a number half as much.
 NAMING_WEIGHT, VOLATILE_WEIGHT = 2.0, 0.5
@@ -33,8 +34,13 @@ class Version:
     page: str
     row: int
     is_alone: bool  # its page has no other, so the page is about it
+    among: int  # how many its list has; for one that is alone, its site
     # By field and value: how well the value sets it apart, from 1 if no other has it down to 0 if all have.
     values: dict[str, dict[str, float]] = field(default_factory=dict)
+
+    @property
+    def list_page(self) -> str | None:
+        return None if self.is_alone else self.page
 
     @cached_property
     def keys(self) -> set[str]:
@@ -53,11 +59,15 @@ class Matcher:
 
     def pair(self, old: Mapping[int, Version], new: Mapping[int, Version]) -> dict[int, int]:
         """For each new version that continues an old one, the number of that one. The surest go first."""
+        alike = {
+            (was, now): likeness
+            for was, now in self._candidates(old, new)
+            if (likeness := self._likeness(old[was], new[now])) is not None
+        }
         ranked = []
-        for was, now in self._candidates(old, new):
-            if (likeness := self._likeness(old[was], new[now])) is not None:
-                distance = old[was].page != new[now].page, abs(old[was].row - new[now].row)
-                ranked.append((-round(likeness, 6), distance, was, now))
+        for was, now in alike.keys() - self._namesakes(alike, old, new):
+            distance = old[was].page != new[now].page, abs(old[was].row - new[now].row)
+            ranked.append((-round(alike[was, now], 6), distance, was, now))
         pairs: dict[int, int] = {}
         taken = set()
         for *_, was, now in sorted(ranked):
@@ -75,19 +85,39 @@ class Matcher:
             groups = (holders.get(clue, ()) for clue in _clues(version))
             yield from {(was, now) for group in groups if len(group) <= MOST_HOLDERS for was in group}
 
+    def _namesakes(
+        self, pairs: Collection[tuple[int, int]], old: Mapping[int, Version], new: Mapping[int, Version]
+    ) -> set[tuple[int, int]]:
+        """The pairs that are two things of one name. If most of a list looks so, it is misread or rewritten instead."""
+        doubted = [(was, now) for was, now in pairs if self._shares_only_name(old[was], new[now])]
+        counts = Counter(new[now].list_page for now in {now for _, now in doubted})
+        return {(was, now) for was, now in doubted if not is_most(counts[new[now].list_page], new[now].among)}
+
+    def _shares_only_name(self, old: Version, new: Version) -> bool:
+        """Whether it has several other fields, a text among them, and all were replaced."""
+        if _is_own_page(old, new) or (old.page == new.page and old.page in self.unchanged_pages):
+            return False
+        others = (old.values.keys() & new.values.keys()) - self.names
+        if len(others) < 2 or all(is_volatile(self.leaves.get(name, Field())) for name in others):
+            return False
+        return not any(self._stays(name, text, new, False) for name in others for text in old.values[name])
+
+    def _stays(self, name: str, text: str, new: Version, is_own_page: bool) -> bool:
+        is_text = self.leaves.get(name, Field()).type == "text"
+        return _key(text) in new.keys or (is_text and _is_edited(text, new.values.get(name, {}), is_own_page))
+
     def _likeness(self, old: Version, new: Version) -> float | None:
         """The weight of the old values that stayed, less that of those that were replaced. None for another record."""
-        is_own_page = old.page == new.page and old.is_alone and new.is_alone
+        is_own_page = _is_own_page(old, new)
         kept = replaced = 0.0
         is_renamed = is_recoded = False
         for name, texts in old.values.items():
             leaf = self.leaves.get(name, Field())
             for text, rarity in texts.items():
                 weight = self._weight(name, leaf) * rarity / len(texts)
-                others = new.values.get(name, {})
-                if _key(text) in new.keys or (leaf.type == "text" and _is_edited(text, others, is_own_page)):
+                if self._stays(name, text, new, is_own_page):
                     kept += weight
-                elif others and (name in self.names or not is_volatile(leaf)):
+                elif name in new.values and (name in self.names or not is_volatile(leaf)):
                     replaced += weight
                     is_renamed |= name in self.names
                     is_recoded |= leaf.type == "id" and not leaf.many and "." not in name
@@ -101,6 +131,10 @@ class Matcher:
         if name in self.names or leaf.type == "id":
             return NAMING_WEIGHT
         return VOLATILE_WEIGHT if is_volatile(leaf) else 1.0
+
+
+def _is_own_page(old: Version, new: Version) -> bool:
+    return old.page == new.page and old.is_alone and new.is_alone
 
 
 def _clues(version: Version) -> list[object]:

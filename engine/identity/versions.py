@@ -56,12 +56,14 @@ class Versions:
         """These versions with their values, by scope and then by number."""
         is_wanted = np.isin(self.owner, wanted)
         facts = self.facts.select(["page", "field", "value"]).filter(is_wanted)
-        sizes, is_alone = group_sums(label(self.scope)), group_sums(label(self.page)) == 1
+        sizes, rows = group_sums(label(self.scope)), group_sums(label(self.page))
+        is_alone, among = rows == 1, np.where(rows == 1, sizes, rows)
         columns = [self.owner[is_wanted].tolist(), self._holders[is_wanted].tolist(), *facts.to_pydict().values()]
         scopes: dict[int, dict[int, Version]] = defaultdict(dict)
         for at, holders, page, field, value in sorted(zip(*columns, strict=True)):
             versions = scopes[int(self.scope[at])]
             if at not in versions:
-                versions[at] = Version("" if self._of_children else page, int(self.row[at]), bool(is_alone[at]))
+                place = "" if self._of_children else page, int(self.row[at])
+                versions[at] = Version(*place, bool(is_alone[at]), int(among[at]))
             versions[at].values.setdefault(field, {})[value] = 1 - math.log(holders) / math.log(sizes[at] + 1)
         return scopes

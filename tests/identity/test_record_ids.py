@@ -44,6 +44,19 @@ def test_a_row_that_is_gone_does_not_pass_its_id_to_another_of_its_name(name):
     assert continued([first | {"code": "11"}], [first | {"code": "12"}, shop(1)]) == [None, None]
 
 
+@pytest.mark.parametrize("name", ["Harbour Inn", "海港客栈"])
+def test_a_new_row_with_only_the_name_of_one_that_left_is_another_record(name):
+    others, gone = [shop(n) for n in range(4)], {"name": name, "street": "1 Quay", "price": "5"}
+    assert continued([gone, *others], [gone | {"street": "黄河路9号", "price": "8"}, *others]) == [None, 1, 2, 3, 4]
+    for change in ({"street": "黄河路9号"}, {"price": "8"}):
+        assert continued([gone, *others], [*others, gone | change]) == [1, 2, 3, 4, 0]
+
+
+def test_rows_keep_their_ids_when_a_whole_list_is_misread_but_for_its_names():
+    rows = [{"name": shop(n)["name"], "street": f"{n} Quay", "price": str(n)} for n in range(4)]
+    assert continued(rows, [row | {"street": "Map", "price": "99"} for row in rows]) == [0, 1, 2, 3]
+
+
 def test_the_next_of_a_series_is_another_record_but_a_mended_spelling_is_not():
     others = [shop(n, tag="open") for n in range(5)]
     old = [{"name": "Night Watch 1", "tag": "open", "price": "7"}, {"name": "Harbuor Lights", "price": "8"}]

@@ -26,6 +26,17 @@ def test_verdicts_stay_with_their_own_rows_as_those_move_and_leave(town):
     assert "no longer on the site" in town.desk.history()["entries"][0]["why"]
 
 
+def test_a_join_and_a_fill_do_not_pass_to_a_new_row_of_the_same_name(town):
+    town.edit("join", entity=town.entity(5)["id"], other=town.entity(19)["id"])
+    town.edit("fill", [town.entity(7)["fullest"] | {"field": "tags"}], text="spa")
+    for number in (5, 7):
+        town.on("list", number).update(inn(60 + number) | {"name": inn(number)["name"]})
+    assert not town.run().alerts
+    assert (town.row(65)["name"], town.row(19)["name"]) == (inn(5)["name"], inn(19)["name"])
+    assert not town.row(67)["tags"]
+    assert town.states() == ["idle", "idle"]
+
+
 def test_a_correction_gives_way_to_a_new_value_on_any_site_and_does_not_come_back(town):
     town.correct(13, "price", "$9")  # on both sites
     town.edit("correct", town.cell(14, "price")["variants"][0]["targets"][:1], text="$8")  # on one, as in a queue
