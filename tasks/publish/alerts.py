@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 import duckdb
 
 from untemplate.schemas.guard import fewest_to_tell
+from untemplate.schemas.review import parent_of
 from untemplate.schemas.runs import Alert, SiteResult
 from untemplate.tasks.job import Job
 from untemplate.tasks.reported import accept_command
 from untemplate.tasks.stage import in_order
 from untemplate.warehouse.database import query
+from untemplate.warehouse.verdicts import meant_changes
 from untemplate.warehouse.workspace import digest
 
 
@@ -90,7 +92,7 @@ def table_alerts(job: Job, db: duckdb.DuckDBPyConnection, results: list[SiteResu
     for row in query(db, "table_losses", {"run_id": job.run_id}).to_pylist():
         field, lost, had = row["field"], row["lost"], row["had"]
         allowed = max(guard.allowed(site, field) for site in job.sites)
-        if lost >= fewest_to_tell(had) and lost > allowed * had:
+        if lost >= fewest_to_tell(had) and lost > allowed * had and not _is_meant(job, field):
             losses.append(f'"{field}" in {lost:,} of {had:,} rows' if field else f"{lost:,} of {had:,} rows")
     if not losses:
         return []
@@ -99,3 +101,9 @@ def table_alerts(job: Job, db: duckdb.DuckDBPyConnection, results: list[SiteResu
         "Was a site or field removed from the project? `untemplate rollback` takes the run back."
     )
     return [Alert(key=digest("table shrank", job.run_id), name="table shrank", kind="drift", message=message)]
+
+
+def _is_meant(job: Job, column: str | None) -> bool:
+    """Whether a reviewer asked for the loss, by taking back what taught the column or by pointing at other records."""
+    sites = (meant_changes(job.main_workspace, site, job.previous.fields) for site in job.sites)
+    return any(meant.is_whole_site or column in map(parent_of, meant.emptied) for meant in sites)

@@ -30,12 +30,12 @@ def test_a_field_outlasts_its_value_and_goes_with_the_undo_of_its_naming(town):
     steps.append(tutor.unpoint(Unpointing(site="guide", page="18.html", row=0, field="host", text=inn(18)["host"])))
     steps.append(town.point(18, "host", "host"))
     steps.append(tutor.edit_field(FieldEdit(field="host", name="keeper")))
-    town.run()
+    assert not town.run().alerts
     assert town.row(19)["keeper"] == inn(19)["host"]
     assert town.states() == ["replaced", "applied", "applied", "applied"]
     for step in steps:
         town.desk.undo(step.id)
-    town.run()
+    assert not town.run().alerts
     assert town.table() == before
 
 
@@ -115,6 +115,7 @@ def test_pointed_rows_overrule_discovery_on_their_own_site_alone(tmp_path):
     def run():
         summary = run_directly(tmp_path / "project.toml", tmp_path / "out")
         assert not any(site.held for site in summary.sites)
+        assert "table shrank" not in [alert.name for alert in summary.alerts]
         found = {"districts": {}, "shops": {}}
         with connect(Workspace(tmp_path / "out")) as db:
             for site, page, record, value in db.sql("SELECT site, page, record, value FROM facts").fetchall():
