@@ -18,8 +18,8 @@ from untemplate.warehouse import Workspace, connect
 PROJECT = """entity = "inn"
 seeds = "seeds.csv"
 sites = [
-    { name = "list", source = "list", ignore = ["tags", "staff"] },
-    { name = "guide", source = "guide", ignore = ["opened", "tags", "staff"] },
+    { name = "list", source = "list" },
+    { name = "guide", source = "guide" },
     { name = "agency", source = "agency.jsonl" },
     { name = "union", source = "union.jsonl" },
 ]
