@@ -34,6 +34,7 @@ def restaurants(demo_run, monkeypatch):
     monkeypatch.chdir(demo_run[0] / "restaurants")
 
 
+@pytest.mark.slow
 def test_help_needs_no_heavy_library():
     code = "import sys; from untemplate.cli import main; main(['--help']); print(*sys.modules)"
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()

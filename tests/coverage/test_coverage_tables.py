@@ -155,6 +155,7 @@ def test_complete_sites_with_values_of_their_own_are_no_copies():
     assert (found["warning"], found["estimated"]) == (None, 100)
 
 
+@pytest.mark.slow
 @settings(max_examples=20, derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.integers(0, 60), st.integers(1, 300)), max_size=6))
 def test_any_overlap_gives_an_ordered_interval_whatever_the_order_of_sites(spans):

@@ -8,6 +8,7 @@ import pytest
 simulate = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/coverage_simulation.py"))["simulate"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("popularity", "size", "sites"), [("equal", 300, 2), ("equal", 150, 3), ("normal, spread 1", 1000, 5)]
 )

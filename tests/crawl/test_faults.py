@@ -37,6 +37,7 @@ def one_page(serve, workspace, reply, **keys):
     return pages["/it"], crawled
 
 
+@pytest.mark.slow
 def test_passing_faults_lose_nothing(serve, workspace):
     zipped = {"content-encoding": "gzip"}
     faults = [
@@ -92,6 +93,7 @@ def test_a_redirect_to_a_login_page_is_a_login_wall(serve, workspace):
     assert one_page(serve, workspace, redirect("/login?next=it"), also=login)[0].status == "blocked"
 
 
+@pytest.mark.slow
 def test_a_body_is_capped_after_decompression(serve, workspace):
     bomb = Reply(gzip.compress(b"<p>" + b" " * 100_000_000, 1), headers={"content-encoding": "gzip"})
     fetched, _ = one_page(serve, workspace, bomb)
@@ -173,6 +175,7 @@ def test_pace(serve, workspace, robots, rate):
     assert all(asked.at - began >= 0.1 * number for number, asked in enumerate(server.log))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pause", [lambda: "1", lambda: formatdate(time.time() + 2, usegmt=True)])
 def test_retry_after(serve, workspace, pause):
     server = serve({"/": [lambda _: Reply(code=429, headers={"retry-after": pause()}), page("home")]})
@@ -186,6 +189,7 @@ def test_a_very_long_retry_after_leaves_the_host(serve, workspace):
     assert server.paths == ["/"]
 
 
+@pytest.mark.slow
 def test_a_run_of_broken_pages_does_not_end_the_crawl(serve, workspace):
     server = serve({"/": page("home", *(f"/{n}" for n in range(30)), "/last"), "/last": page("last")})
     server.routes |= {f"/{n}": Reply(code=500) for n in range(30)}

@@ -1,12 +1,14 @@
 import random
 from collections import Counter
 
+import pytest
 from crawl.generated import FIELDS, anchors, breadth_first, details, document, fetches_to_reach, portal, seeds_of
 from crawl.servers import run
 
 from untemplate.tasks.page_classes import page_classes
 
 
+@pytest.mark.slow
 def test_focus_needs_a_third_of_the_fetches_of_breadth_first(serve, workspace):
     routes, records = portal(seed=11)
     budget = fetches_to_reach(0.9, records, breadth_first(routes)) // 3

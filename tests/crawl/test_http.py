@@ -38,6 +38,7 @@ CODINGS = [
 ]
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.binary(min_size=10), st.sampled_from([1, 9000]), st.sampled_from(CODINGS), st.integers(1, 5))
 def test_a_body_is_decoded_whole_or_not_at_all(part, times, coding, cut):

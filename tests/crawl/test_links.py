@@ -128,6 +128,7 @@ def trap_site(jitter=None):
     return {"/": page("home", "/calendar", "/filter?n=1", "/loop/", "/pager", "/list"), "/robots.txt": "", "*": answer}
 
 
+@pytest.mark.slow
 def test_traps_end_and_a_long_list_does_not(serve, workspace):
     crawled, pages = run(serve(trap_site()), workspace)
     assert {f"/item/{n}" for n in range(60)} <= having(pages, "ok")
@@ -136,6 +137,7 @@ def test_traps_end_and_a_long_list_does_not(serve, workspace):
     assert "endless series" in crawled.notes[-1]
 
 
+@pytest.mark.slow
 def test_the_pages_do_not_depend_on_timing(serve, tmp_path):
     orders = [
         list(run(serve(trap_site(random.Random(seed))), Workspace(tmp_path / str(seed)), max_pages=150)[1])

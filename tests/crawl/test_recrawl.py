@@ -61,6 +61,7 @@ def test_a_page_that_nothing_links_to_any_more_is_still_asked_for(shop):
     assert again() == dict.fromkeys(ITEMS, "unchanged") | {"/": "ok", "/item/a": "gone"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "outage",
     [
@@ -89,6 +90,7 @@ def test_a_notice_on_the_detail_pages_alone_is_stored_for_the_guard_to_judge(sho
     assert again() == dict.fromkeys(ITEMS, "ok") | {"/": "unchanged"}
 
 
+@pytest.mark.slow
 def test_records_that_all_vanish_at_once_are_kept_unless_they_moved(serve, workspace):
     routes, records = portal(seed=3, size=100)
     server, given = serve(routes), {"seeds": seeds_of(random.Random(0), records, 5), "fields": FIELDS}
@@ -127,6 +129,7 @@ def test_a_url_taken_off_the_list_is_dropped(shop):
     assert verdicts == dict.fromkeys(["/", *ITEMS], "skipped") | {"/item/a": "ok"}
 
 
+@pytest.mark.slow
 def test_a_killed_crawl_resumes(serve, tmp_path):
     resumed = threading.Event()
 

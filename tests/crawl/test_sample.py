@@ -18,6 +18,7 @@ def test_a_folder_and_its_archive_give_the_same_sample(tmp_path):
     assert [each.name for each in sample_pages(str(folder / "3.html"), 10)] == ["3.html"]
 
 
+@pytest.mark.slow
 def test_a_url_gives_that_page_alone(serve):
     server = serve({"/old": redirect("/new"), "/new": page("new", "/other")})
     [found] = sample_pages(f"{server.url}/old", 10)

@@ -20,6 +20,7 @@ def search(server, workspace, records, **given):
     return run(server, workspace, search=True, seeds=seeds_of(random.Random(0), records, 10), fields=FIELDS, **given)
 
 
+@pytest.mark.slow
 def test_ten_seeds_reach_a_site_without_an_index(serve, workspace):
     routes, records = catalogue(seed=11, count=600)
     server = serve(routes)
@@ -29,6 +30,7 @@ def test_ten_seeds_reach_a_site_without_an_index(serve, workspace):
     assert {asked.method for asked in server.log} == {"GET"}
 
 
+@pytest.mark.slow
 def test_a_post_form_with_paging_buttons_and_its_recrawl(serve, workspace):
     routes, records = catalogue(seed=12, count=150, method="post")
     server = serve(routes, etags=True)

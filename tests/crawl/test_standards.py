@@ -45,6 +45,7 @@ def test_links_resolve_as_in_a_browser(href, encoding, url):
     assert urls.resolve(HERE, href, encoding) == url
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(st.text(alphabet="az?&=%[]|^`{}'\"<>@!$(),;:*+ 书", max_size=10))
 def test_a_page_stored_under_a_more_escaped_name_is_the_same_page(tail):

@@ -11,6 +11,8 @@ from review.review_sites import run_directly
 from untemplate.tasks.deliver.errors import DeliveryError, DeliveryHeld
 from untemplate.tasks.deliver.marks import Owner
 
+pytestmark = pytest.mark.slow
+
 STRANGER = Owner("cafes", "elsewhere", "other", "different", ("guide",))
 # As the release without owners created the table of the entity `film`.
 RELEASED_COLUMNS = {

@@ -141,6 +141,7 @@ def test_the_whole_text_wins_over_the_clipped_one(markup):
     assert read(markup) == [WHOLE]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", [" and more", "…"])
 def test_the_seeds_say_whether_a_clipped_text_is_wanted_whole(ending):
     names = ["Heron lamp", "Otter rug", "Bramble pot", "Finch clock"]

@@ -94,6 +94,7 @@ def test_relay_and_apollo_2_references():
         assert texts(json.dumps({"state": cache}), "..n") == ["1"]
 
 
+@pytest.mark.slow
 def test_a_value_is_learned_after_many_others():
     words = {f"m{number:x}x": f"Text {number}" for number in range(7_000)}
     pages = [

@@ -24,6 +24,7 @@ def listing(some, heading="Catalogue"):
     return page(heading, f"<h1>{heading}</h1><div class=results>{cards}</div>")
 
 
+@pytest.mark.slow
 def test_one_page_in_a_hundred_is_among_thousands_of_seeds():
     everything = books(2600)
     wrapper = untemplate.learn(map(detail, everything[:600]), everything[594:])
@@ -39,6 +40,7 @@ def test_one_seed_on_one_list_page():
     assert untemplate.learn([listing(BOOKS[:8])], short[:1]).extract(listing(BOOKS[8:20])) == short[8:20]
 
 
+@pytest.mark.slow
 def test_seeds_spell_names_dates_phones_and_prices_in_their_own_way():
     def record(n):
         return {
@@ -175,6 +177,7 @@ def test_values_in_links_json_ld_microdata_and_meta_tags():
     assert untemplate.learn(map(render, records[:3]), records[:3]).extract(render(records[5])) == [records[5]]
 
 
+@pytest.mark.slow
 def test_field_that_the_site_lacks_stays_empty():
     seeds = [book | {"format": random.Random(n).choice(["Help", "Cloth", "Paper"])} for n, book in enumerate(BOOKS)]
     assert untemplate.learn(map(detail, BOOKS), seeds[:20]).extract(detail(BOOKS[30])) == [BOOKS[30]]
@@ -227,6 +230,7 @@ def test_unreadable_wrapper_is_refused(tmp_path, text, message):
         untemplate.Wrapper.load(tmp_path / "w.json")
 
 
+@pytest.mark.slow
 def test_learning_does_not_import_prefect():
     program = "import sys, untemplate; untemplate.learn(['<p>a'], [{'x': 'a'}]); print('prefect' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"

@@ -48,6 +48,7 @@ def test_a_pin_for_one_template_leaves_the_other_its_learned_rule():
     assert sorted(rule.basis for _, rule in spec.rules if rule.field == "title") == ["pinned", "seeds"]
 
 
+@pytest.mark.slow
 def test_pins_for_some_pages_and_for_one_template():
     pages = [*DETAILS, *LISTS]
     [listed] = [template.id for template in learn(pages).templates if template.rows]

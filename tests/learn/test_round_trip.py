@@ -28,6 +28,7 @@ LAYOUTS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(56))
 def test_records_come_back(seed):
     rng = random.Random(seed)

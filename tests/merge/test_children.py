@@ -84,6 +84,7 @@ child = st.fixed_dictionaries(
 ).filter(bool)
 
 
+@pytest.mark.slow
 @settings(max_examples=100, derandomize=True, deadline=None)
 @given(st.lists(st.lists(child, max_size=5), min_size=1, max_size=3))
 def test_no_child_is_lost_and_a_list_given_again_adds_none(lists):

@@ -39,6 +39,7 @@ def run(folder, rule='"auto"'):
     return run_stages(Job(check_inputs(folder / "project.toml", out), out), DirectRunner()).entities
 
 
+@pytest.mark.slow
 def test_explain_follows_the_merge_setting_as_it_changes(tmp_path, capsys):
     def said(first, second=None):
         capsys.readouterr()

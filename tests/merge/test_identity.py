@@ -12,6 +12,7 @@ from untemplate.schemas.fields import Field
 numbers = st.lists(st.integers(0, 20), unique=True, min_size=1, max_size=12)
 
 
+@pytest.mark.slow
 @settings(max_examples=12, derandomize=True, deadline=None)
 @given(numbers, numbers, numbers)
 def test_ids_stay_as_records_and_sites_are_added(first, added, other):

@@ -159,11 +159,13 @@ def test_records_called_different_do_not_meet_through_a_third_or_as_repeats():
     assert found["a", 0] != found["a", 1]
 
 
+@pytest.mark.slow
 def test_a_verdict_on_a_vanished_record_is_harmless():
     sites = {"a": shops(range(5)), "b": shops(range(5))}
     assert ids(merged(sites, same=[(("a", 0), ("gone", 0))])) == ids(merged(sites))
 
 
+@pytest.mark.slow
 def test_generated_books_match_without_comparing_all_pairs(monkeypatch):
     benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/merge_scaling.py"))
     candidates = []
@@ -193,6 +195,7 @@ records = st.fixed_dictionaries({}, optional=choices).filter(bool)
 any_sites = st.dictionaries(st.sampled_from("abc"), st.lists(records, max_size=6))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @settings(max_examples=20, derandomize=True, deadline=None)
 @given(any_sites)
@@ -207,6 +210,7 @@ def test_any_records_are_all_kept_with_one_id_an_entity_in_any_order_of_facts(si
     assert merge(facts[::-1] if len(facts) else facts, FIELDS) == result
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_the_order_of_rows_and_sites_changes_nothing(seed):
     rng = random.Random(seed)

@@ -72,6 +72,7 @@ def test_a_model_fitted_on_a_sample_of_the_candidates_finds_the_same_entities(mo
     assert Run(generated()).rows["entities"] == whole.rows["entities"]
 
 
+@pytest.mark.slow
 def test_a_new_price_is_merged_only_where_it_matters_and_as_a_cold_run_would(small_shards, monkeypatch):
     first, changed = Run(generated()), generated({7: "999"})
     cold = Run(changed)

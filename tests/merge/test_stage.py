@@ -1,6 +1,7 @@
 import json
 from datetime import timedelta
 
+import pytest
 from merge.merge_records import shop
 
 from untemplate.engine.merge.prepare import reading, values
@@ -29,6 +30,7 @@ locale = "de-DE"
 """
 
 
+@pytest.mark.slow
 def test_a_sharded_merge_is_published_and_its_cache_serves_the_next_run(tmp_path, monkeypatch):
     monkeypatch.setattr(merging, "LEAST_CACHED", 0)
     monkeypatch.setattr(reading, "SHARD_FACTS", 100)

@@ -25,6 +25,8 @@ from untemplate.tasks.extract import shards
 from untemplate.warehouse import Workspace
 from untemplate.warehouse.locking import locked
 
+pytestmark = pytest.mark.slow
+
 # Forks of a process that has done the importing start in milliseconds.
 forks = multiprocessing.get_context("forkserver")
 PRELOADED = ("cli", "cli.summary", "flows.pipeline", "engine.learn", "tasks.merge.merging")

@@ -16,6 +16,7 @@ def shops(direct_shops):
     return direct_shops
 
 
+@pytest.mark.slow
 def test_sites_without_seeds_are_reached_through_others_in_any_order(tmp_path):
     results = []
     for order in ("abc", "cba"):
@@ -30,6 +31,7 @@ def test_sites_without_seeds_are_reached_through_others_in_any_order(tmp_path):
     assert results[0] == results[1]
 
 
+@pytest.mark.slow
 def test_a_table_source_teaches_a_field_that_the_seeds_lack(shops):
     write_table(shops.folder / "seeds.csv", truth(range(8), without("weight")))
     write_table(shops.folder / "known.csv", truth(range(20, 40)))
@@ -47,6 +49,7 @@ def test_a_table_source_does_not_give_a_field_that_it_is_to_ignore(shops):
     assert shops.records("known") == truth(range(5), without("weight"))
 
 
+@pytest.mark.slow
 def test_an_uncertain_site_spreads_nothing(shops, monkeypatch):
     monkeypatch.setattr(seeds, "CONFIDENT", 1.1)
     for site in "ab":
@@ -73,6 +76,7 @@ def test_an_uncertain_rule_spreads_nothing(doubted, doubt, expected):
     assert found == expected
 
 
+@pytest.mark.slow
 def test_a_template_outside_the_learning_sample_gets_a_round_of_its_own(shops, monkeypatch):
     shops.put("shop", range(30))
     shops.put("shop", range(6), labelled, name="old-{}.html")

@@ -36,6 +36,7 @@ def published(shops):
     return [(shops.out / name).read_bytes() for name in names]
 
 
+@pytest.mark.slow
 def test_a_dry_run_shows_the_change_and_what_is_held_and_publishes_nothing(shops, capsys):
     before = published(shops)
     shops.put("shop", [5], change=lambda record: record | {"price": "1.00"})
@@ -54,6 +55,7 @@ def test_a_dry_run_shows_the_change_and_what_is_held_and_publishes_nothing(shops
     assert (summary.run_id, summary.exit_status, summary.entities) == (2, 0, 14)
 
 
+@pytest.mark.slow
 def test_a_seed_that_moves_a_field_is_held_and_not_healed_away_until_it_is_accepted(shops):
     def swapped(record):
         return record | {"code": record["weight"], "weight": record["code"]}
@@ -67,6 +69,7 @@ def test_a_seed_that_moves_a_field_is_held_and_not_healed_away_until_it_is_accep
     assert shops.records("shop") == truth([*ALL, 20], swapped)
 
 
+@pytest.mark.slow
 def test_a_site_keeps_its_wrapper_when_no_seed_is_on_it_any_more(shops):
     write_table(shops.folder / "seeds.csv", [{"title": "Elsewhere"}])
     shops.put("shop", ALL, classed, lambda record: record | {"price": product(record["code"])["price"]})
@@ -74,6 +77,7 @@ def test_a_site_keeps_its_wrapper_when_no_seed_is_on_it_any_more(shops):
     assert [len(record) for record in shops.records("shop")] == [5] * len(ALL)
 
 
+@pytest.mark.slow
 def test_a_rollback_restores_tables_wrappers_and_history_and_keeps_the_verdicts(shops, capsys):
     everything = [f"FROM {table} ORDER BY ALL" for (table,) in shops.sql("SHOW TABLES")]
     first, wrapper = shops.answers(everything), published(shops)[2]
@@ -101,6 +105,7 @@ def test_a_rollback_restores_tables_wrappers_and_history_and_keeps_the_verdicts(
         rollback(Workspace(shops.out))
 
 
+@pytest.mark.slow
 def test_a_site_that_gives_nothing_is_alerted_once(shops):
     (shops.folder / "nothing").mkdir()
     shops.sources["empty"] = "nothing"

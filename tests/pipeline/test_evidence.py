@@ -11,6 +11,8 @@ from pipeline.storefront import cards
 
 from untemplate.schemas.errors import InputError
 
+pytestmark = pytest.mark.slow
+
 ALL = range(16)
 FAULTS = [storefront.wall, lambda html: storefront.without_values(html, "We will be right back")]
 

@@ -15,6 +15,8 @@ from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import WAREHOUSE_TABLES
 from untemplate.warehouse import Workspace, load_wrapper
 
+pytestmark = pytest.mark.slow
+
 ODD_NAME = '书店/"A" \'s'
 
 

@@ -17,6 +17,8 @@ from untemplate.tasks.guard import guard_site
 from untemplate.warehouse import Workspace
 from untemplate.warehouse.workspace import digest
 
+pytestmark = pytest.mark.slow
+
 CAST = Field(type="records", fields={"name": Field(core=True), "fee": Field(type="money")})
 
 

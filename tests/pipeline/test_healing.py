@@ -9,6 +9,8 @@ from pipeline.stages import Stages
 from untemplate.tasks.fetch import prune
 from untemplate.warehouse import Workspace
 
+pytestmark = pytest.mark.slow
+
 SEEDS, ALL = range(5), range(24)
 KEPT = range(5, 24)  # none of the user's seeds, so only the warehouse can teach
 SOME, NEW = range(17, 24), range(24, 36)

@@ -11,6 +11,8 @@ from untemplate.warehouse import Workspace
 from untemplate.warehouse.pages import read_page
 from untemplate.warehouse.verdicts.log import record_verdicts
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def shops(direct_shops):

@@ -1,3 +1,4 @@
+import pytest
 from pipeline.shops import labelled, off_topic, product, truth, without, write_table
 
 from untemplate.cli.summary import next_steps, show_summary
@@ -31,6 +32,7 @@ def test_a_site_without_seeds_is_confirmed_once_another_offers_its_records_also_
     assert shops.sql("SELECT DISTINCT site, basis FROM rules") == [("far", "seeds")]
 
 
+@pytest.mark.slow
 def test_the_advice_for_a_missing_field_works(direct_shops, capsys):
     shops = direct_shops
     write_table(shops.folder / "seeds.csv", truth(range(4), without("maker")))

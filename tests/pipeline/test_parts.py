@@ -8,6 +8,8 @@ from crawl.servers import Server
 from pipeline.archives import SITE, folder, warc
 from pipeline.shops import DirectShops, document, product, write_table
 
+pytestmark = pytest.mark.slow
+
 CHAINS = ["Golden Crust Bakery", "Blue Lantern Pharmacy", "Northway Opticians"]
 FILMS = (
     'entity = "film"\nseeds = "seeds.json"\n[fields]\ntitle = { core = true }\nstudio = {}\n'

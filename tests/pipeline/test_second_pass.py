@@ -2,6 +2,7 @@
 
 import random
 
+import pytest
 from catalogue import page, word
 
 from untemplate.flows import run_directly
@@ -13,6 +14,7 @@ def kiln(number):
     return f"{word(rng)} Kiln {number}", f"{word(rng)} & {word(rng)}"
 
 
+@pytest.mark.slow
 def test_a_field_that_one_site_names_is_found_on_another_that_does_not(tmp_path):
     layouts = {
         "plain": "<dl><dt>Tarvo:<dd itemprop=manufacturer>{maker}<dt>Sello:<dd>{other}</dl>",

@@ -59,6 +59,7 @@ def test_a_warc_keeps_headers_and_its_last_good_capture(tmp_path):
     assert shard.schema.metadata[b"untemplate.format"] == b"3"
 
 
+@pytest.mark.slow
 def test_what_is_not_a_page_is_listed_with_its_reason(tmp_path):
     bomb = gzip.compress(b" " * (MAX_PAGE_BYTES + 1))
     files = {"logo.png": b"x", ".DS_Store": b"x", "bomb.html.gz": bomb, "ok.html.gz": gzip.compress(b"<p>ok</p>")}
@@ -147,6 +148,7 @@ def test_the_learning_sample_does_not_depend_on_the_source_or_the_shards(tmp_pat
     assert orders[0][0][0] == "7.html"
 
 
+@pytest.mark.slow
 @given(st.text(min_size=1), st.text(min_size=1))
 @settings(derandomize=True)
 def test_site_names_make_safe_and_distinct_file_names(one, other):

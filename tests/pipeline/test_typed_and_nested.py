@@ -77,6 +77,7 @@ def test_children_are_a_table_are_described_and_are_remembered_as_seeds(films):
     assert {"cast": (lead, {"name": ("演员0",)})} in [seed.children for seed in seeds]
 
 
+@pytest.mark.slow
 def test_changes_can_be_cast_back_and_checked_and_lost_children_are_held(films):
     edited = film(0) | {"votes": "12", "colour": "no", "shown": "2021-06-02 09:00", "length": "30m"}
     edited["cast"].append({"name": "Doctor Lu", "roles": ["Seller of a miracle cure"]})

@@ -68,6 +68,7 @@ def items(tmp_path):
     return items
 
 
+@pytest.mark.slow
 def test_values_are_converted_and_computed_and_stay_so(items):
     items.computed = """
         per_kg = "price / weight"

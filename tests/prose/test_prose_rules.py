@@ -43,6 +43,7 @@ def born_in():
     return learn_prose(list(lives(12)), TEXT)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "name", "type", "known"),
     [(biographies, "birthplace", "text", 40), (biographies, "school", "text", 30), (listings, "area", "number", 20)],
@@ -92,6 +93,7 @@ def test_nothing_is_learned_from_too_few_facts_or_from_chance():
     assert learn_prose(shuffled, TEXT) is None
 
 
+@pytest.mark.slow
 def test_unlabelled_pages_teach_wordings_that_no_seed_has():
     field, pages = Field(type="number", prose=True), examples_of(listings(250), "area")
     seeds = [page for page in pages[:50] if page.values][:12]
@@ -140,6 +142,7 @@ def test_a_fact_far_down_a_long_page_is_learned():
     assert learn_prose(seeds, TEXT).support == 8
 
 
+@pytest.mark.slow
 def test_the_templates_own_sentences_crowd_out_no_seed():
     template = [f"Visit Our New {town} Shop Today For Many Great Spring Deals" for town in "ABCDEFGHIJKLMNOPQRST"]
     rule = learn_prose([page._replace(passages=[*template, *page.passages]) for page in lives(100)], TEXT)

@@ -154,6 +154,7 @@ def test_each_version_of_a_disputed_value_has_its_pages(answerer):
 WORDS = sorted({word for question in (*LISTS, *FACTS) for word in question.split()} | {"';--", '"', "9999", "\0"})
 
 
+@pytest.mark.slow
 @settings(max_examples=15, deadline=None, derandomize=True)
 @given(st.lists(st.sampled_from(WORDS), max_size=6))
 def test_any_words_are_answered_or_declined_and_an_unknown_one_is_never_ignored(answerer, words):

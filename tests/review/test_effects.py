@@ -7,6 +7,8 @@ from review.town import inn
 
 from untemplate.review.table import search
 
+pytestmark = pytest.mark.slow
+
 
 def effects(town):
     return [row["effect"] for row in town.sql("SELECT effect FROM reviews ORDER BY reviewed_at, site")]

@@ -15,6 +15,8 @@ from untemplate.schemas.records import Page, Seed
 from untemplate.warehouse import Workspace, connect
 from untemplate.warehouse.verdicts import verdict_seeds
 
+pytestmark = pytest.mark.slow
+
 PAGES = 500
 SEEDS = 12
 VERDICTS = 10

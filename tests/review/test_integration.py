@@ -17,6 +17,8 @@ from untemplate.review.desk import Desk
 from untemplate.review.preview import Previews, Step
 from untemplate.warehouse import Workspace
 
+pytestmark = pytest.mark.slow
+
 
 def take(previews, kind):
     previews.start(Step(kind=kind))

@@ -87,6 +87,7 @@ def test_bad_requests_store_nothing(client, desk):
     assert not entries(desk.workspace)
 
 
+@pytest.mark.slow
 def test_the_command_serves_on_loopback_until_it_is_interrupted(desk):
     command = [Path(sys.executable).with_name("untemplate"), "review", "--out", desk.workspace.location, "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:

@@ -16,6 +16,8 @@ from untemplate.warehouse.verdicts.log import entries, standing
 from untemplate.warehouse.verdicts.sheets.answers import read_sheet
 from untemplate.warehouse.verdicts.sheets.handout import export_sheet
 
+pytestmark = pytest.mark.slow
+
 
 def exported(desk, path):
     assert review(out=desk.workspace.location, export=path) == 0

@@ -12,6 +12,8 @@ from untemplate.review.entity import entity
 from untemplate.warehouse.verdicts.log import entries
 from untemplate.warehouse.verdicts.sheets.handout import export_sheet
 
+pytestmark = pytest.mark.slow
+
 SEEDS = [int(seed) for seed in os.environ.get("REVIEW_SEEDS", "1").split()]  # name more for a longer search
 
 

@@ -18,6 +18,8 @@ from untemplate.warehouse import Workspace, connect
 from untemplate.warehouse.state import load_state
 from untemplate.warehouse.verdicts import taught_fields, verdict_seeds
 
+pytestmark = pytest.mark.slow
+
 
 def pointed(town, number):
     return [row["values"] for row in teaching_state(town.desk, "guide", f"{number}.html")["rows"]]

@@ -89,6 +89,7 @@ def test_a_row_is_found_after_its_name_rule_is_relearned():
     assert found.values["name"] == ("Inn 2",)
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=8, deadline=None)
 @given(st.permutations(range(30)), st.integers(1, 30))
 def test_records_are_found_wherever_rows_move(order, kept):
@@ -134,6 +135,7 @@ def test_undo_restores_the_earlier_verdict_and_changes_no_file(workspace, tmp_pa
     assert before.items() < {path: path.read_bytes() for path in tmp_path.rglob("*.json")}.items()
 
 
+@pytest.mark.slow
 def test_writers_at_once_lose_nothing(workspace):
     facts = facts_of(shop(24))
     items = [item_at(facts, f"p{n}", "city") for n in range(24)]

@@ -1,9 +1,12 @@
 import duckdb
+import pytest
 
 from untemplate.schemas.records import RawPage
 from untemplate.services import ServiceIndex
 from untemplate.warehouse import WAREHOUSE_FILE, Workspace
 from untemplate.warehouse.pages import IndexEntry, PageStore, ShardWriter
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_sites_form_is_listed_once_and_returns_the_sites_fields(tmp_path):

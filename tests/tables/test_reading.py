@@ -181,6 +181,7 @@ def test_a_sites_constant_fills_its_table(saved):
     assert facts["value"].to_pylist() == ["Ash", "Elm", "Annex", "Hall", "Parks", "Parks"]
 
 
+@pytest.mark.slow
 def test_facts_keep_their_rows_in_a_long_table(saved):
     path = saved(HEADER + "".join(f"t{n},a{n}|b{n},{n}\n" for n in range(45_000)))
     assert all(
@@ -207,6 +208,7 @@ CELL = st.text("ab0 ,;\t|\"'=+-@\né书", min_size=1, max_size=8).map(lambda tex
 CELL = CELL.filter(lambda text: text and " \n" not in text and not text.startswith(('="', "'")))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "xlsx", "parquet"])
 @settings(derandomize=True, deadline=None, max_examples=40, database=None)
 @given(rows=st.lists(st.fixed_dictionaries({"title": CELL, "isbn": CELL}), min_size=1, max_size=4))

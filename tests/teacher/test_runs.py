@@ -14,6 +14,8 @@ from untemplate.cli.summary import show_summary
 from untemplate.schemas.project import load_project
 from untemplate.warehouse import Workspace, load_wrapper
 
+pytestmark = pytest.mark.slow
+
 KEY = "sk-0123456789abcdef"
 
 

@@ -8,6 +8,8 @@ from teacher.stand_in import FIELDS, StandIn, completion, document, failure, pla
 
 from untemplate import InputError, learn
 
+pytestmark = pytest.mark.slow
+
 PAGES = [plant_page(plant(number)) for number in range(3)]
 UNSEEN = plant(50)
 KEY = "sk-0123456789abcdef"

@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from functools import cache
 
+import pytest
+
 from training.generated.sites import are_unrelated, generate, is_trap
 from untemplate.schemas.fields import core_fields
 
@@ -46,6 +48,7 @@ def missing_values(episode):
             yield from (text for text in true_texts(record, episode.fields) if squeezed(text) not in said)
 
 
+@pytest.mark.slow
 def test_every_true_value_is_on_its_page():
     assert [(episode.site, text) for episode in episodes() for text in missing_values(episode)] == []
 

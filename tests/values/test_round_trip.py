@@ -104,6 +104,7 @@ def verdict(meant, got):
     return "refused" if got is None else "right" if got == meant else "wrong"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("locale", LOCALES)
 def test_no_value_comes_back_wrong(locale):
     found = list(outcomes(locale))
@@ -120,6 +121,7 @@ def dates_of_every_language():
         yield from zip([language] * len(days), texts, days, read(texts, "date", None), strict=True)
 
 
+@pytest.mark.slow
 def test_a_written_month_is_read_in_a_language_that_nothing_declares():
     found = list(dates_of_every_language())
     assert [(language, text, got) for language, text, meant, got in found if verdict(meant, got) == "wrong"] == []

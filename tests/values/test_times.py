@@ -9,6 +9,7 @@ from untemplate.engine.values import column_notation, find_spans, typed_key
 from untemplate.engine.values.times.relative_dates import with_date
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("time", "locale", "expected"),
     [

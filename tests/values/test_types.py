@@ -164,6 +164,7 @@ def test_folding_drops_what_does_not(same):
 PIECES = ["1", "20", "000", "2020", "9" * 30, *"-./,:'½$¥万e+ TPKh(", "年", "个半", "Mar", " min", "٣", "²", "\n"]
 
 
+@pytest.mark.slow
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(PIECES) | st.characters(), max_size=9).map("".join))
 def test_any_text_gives_a_key_that_converts_and_spans_within_it(text):

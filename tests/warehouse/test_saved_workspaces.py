@@ -51,6 +51,7 @@ def test_it_opens_whole(folder):
     assert prune(workspace).versions == 1
 
 
+@pytest.mark.slow
 def test_a_run_carries_on_from_it(folder):
     shutil.rmtree(folder / "out" / "cache")
     summary = run_directly(folder, folder / "out")

@@ -79,6 +79,7 @@ def test_a_whole_price_is_read_as_it_stands():
 GRAMS = [750, 1500, 320, 2250, 900, 1100]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("unit", "in_kg"), [("g", 0.001), ("lb", 0.45359237)])
 def test_seeds_in_the_fields_unit_find_values_in_another(unit, in_kg):
     form = "<dl><dt>Shelf</dt><dd>{}</dd><dt>Net</dt><dd>{} {}</dd></dl>"
