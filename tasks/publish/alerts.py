@@ -106,4 +106,4 @@ def table_alerts(job: Job, db: duckdb.DuckDBPyConnection, results: list[SiteResu
 def _is_meant(job: Job, column: str | None) -> bool:
     """Whether a reviewer asked for the loss, by taking back what taught the column or by pointing at other records."""
     sites = (meant_changes(job.main_workspace, site, job.previous.fields) for site in job.sites)
-    return any(meant.is_whole_site or column in map(parent_of, meant.emptied) for meant in sites)
+    return any(meant.is_whole_site or column in set(map(parent_of, meant.emptied)) for meant in sites)
