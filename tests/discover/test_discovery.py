@@ -131,3 +131,15 @@ def test_linked_names_are_a_list_and_a_link_before_a_value_does_not_name_it():
 
     [record] = untemplate.learn(map(film, range(12))).extract(film(0))
     assert record == {"title": BOOKS[0]["title"], "director": [b["author"] for b in BOOKS[:2]], "rating": "5.0"}
+
+
+def test_a_list_of_a_few_stock_phrases_under_a_heading_is_a_column():
+    phrases = ["Hard cover", "Signed copy", "Dust jacket", "Large print", "Ribbon marker", "Gilt edges"]
+    shown = [random.Random(n).sample(phrases, 2 + n % 3) for n in range(len(BOOKS))]
+    lists = ("".join(f"<li>{phrase}</li>" for phrase in own) for own in shown)
+    bodies = [
+        page(book["title"], f"<h1>{book['title']}</h1><p>{book['author']}</p><h3>Extras</h3><ul>{items}</ul>")
+        for book, items in zip(BOOKS, lists, strict=True)
+    ]
+    wrapper = untemplate.learn(bodies)
+    assert [wrapper.extract(body)[0]["extras"] for body in bodies] == shown

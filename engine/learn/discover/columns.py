@@ -29,8 +29,8 @@ from untemplate.engine.values.folding import split_camel_case
 from untemplate.schemas.fields import Field
 from untemplate.schemas.wrapper import LONGEST_EXAMPLE, Locator, Suggestion
 
-# A column that is predicted to be wanted less often than this is left out. A spare column costs a user little.
-LEAST_COLUMN = 0.2
+# On subjects outside the fit, about one in three columns with this score is wanted. A spare one costs a user little.
+LEAST_COLUMN = 0.15
 # Bounds on the work: the slots and rows looked at.
 SLOTS_TRIED, ROWS_TRIED = 50, 16
 # Two columns that agree on this share of rows are one.
