@@ -1,12 +1,14 @@
 """The model learns from the generated sites' truth, so that truth must be right and stay the same."""
 
 import html
+import random
 import re
 from collections import Counter
 from functools import cache
 
 import pytest
 
+from training.generated.plans import plan_site
 from training.generated.sites import are_unrelated, generate, is_trap
 from untemplate.schemas.fields import core_fields
 
@@ -48,9 +50,15 @@ def missing_values(episode):
             yield from (text for text in true_texts(record, episode.fields) if squeezed(text) not in said)
 
 
+def has_values_in_pieces(number):
+    """Such a site shows a value as parts, icons or a class, and so not as its text."""
+    return bool(plan_site(number, random.Random(f"site {number}")).habits.get("pieces"))
+
+
 @pytest.mark.slow
 def test_every_true_value_is_on_its_page():
-    assert [(episode.site, text) for episode in episodes() for text in missing_values(episode)] == []
+    whole = (episode for number, episode in enumerate(episodes()) if not has_values_in_pieces(number))
+    assert [(episode.site, text) for episode in whole for text in missing_values(episode)] == []
 
 
 def test_a_number_always_gives_the_same_site():
