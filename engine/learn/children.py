@@ -13,6 +13,7 @@ from untemplate.engine.learn.seeds.profiles import child_seeds
 from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.learn.trials import RuleSearch
 from untemplate.engine.template.elements import Element
+from untemplate.schemas.guard import is_most
 from untemplate.schemas.pins import Pins
 from untemplate.schemas.wrapper import Rows, Rule
 
@@ -64,7 +65,7 @@ def _repeats_its_parent(children: Choice, parent_values: Places) -> bool:
         for row, items in zip(children.search.rows, output.items, strict=True)
         for item in items
     ]
-    return 2 * sum(is_parents) > len(is_parents)
+    return is_most(sum(is_parents), len(is_parents))
 
 
 def _single_values(parent: Choice) -> Places:

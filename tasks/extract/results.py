@@ -12,7 +12,6 @@ from untemplate.engine.tables import is_table, table_facts
 from untemplate.engine.wrapper.links import LinkTargets
 from untemplate.schemas.arrow.pages import PAGE_FACT, PAGES, READINGS
 from untemplate.schemas.arrow.shared import FACTS, RULES, conformed
-from untemplate.schemas.fields import leaf_fields
 from untemplate.schemas.records import FetchedSite
 from untemplate.schemas.runs import SiteResult, SiteSummary
 from untemplate.schemas.wrapper import WrapperSpec, rule_id
@@ -20,7 +19,7 @@ from untemplate.tasks.completeness import check_completeness
 from untemplate.tasks.extract.page_table import page_table
 from untemplate.tasks.extract.prices import fields_with_current_prices, with_current_prices
 from untemplate.tasks.extract.relative_dates import with_dates
-from untemplate.tasks.facts import fields_of
+from untemplate.tasks.facts import fields_of, leaves_of
 from untemplate.tasks.job import Job
 from untemplate.tasks.readings import ShardReader
 from untemplate.warehouse.state import read_wrapper
@@ -98,7 +97,8 @@ def _linked_pages(job: Job, site: str, read: pa.Table) -> list[list[str | None]]
 
 def _table_source(job: Job, site: str, source: str) -> tuple[pa.Table, pa.Table]:
     facts = table_facts(site, source, job.fields, job.sites[site].pin)
-    ignored = [leaf for leaf in leaf_fields(job.fields) if {leaf, leaf.partition(".")[0]} & {*job.sites[site].ignore}]
+    named = job.sites[site].ignore
+    ignored = [*named, *leaves_of(job.fields.keys() & named, job.fields)]
     facts = facts.filter(~pc.field("field").isin(pa.array(ignored, pa.string())))
     records = pc.count_distinct(facts["record"]).as_py()
     row = {"site": site, "page": Path(source).name, "status": "extracted", "records": records}
