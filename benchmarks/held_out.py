@@ -9,6 +9,7 @@ from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -18,9 +19,10 @@ from training.fit import WORK, fold_file, in_parallel
 from training.manifest import Manifest, read_manifest
 from training.truth import right_values
 from untemplate.engine.learn import Options, learn_wrapper
-from untemplate.engine.learn.lessons import Lessons, guides_for, surer
+from untemplate.engine.learn.lessons import Lessons
 from untemplate.engine.learn.model.scorer import Scorer
 from untemplate.engine.page.document import parse
+from untemplate.engine.second_pass import after_second_pass
 from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.wrapper import WrapperSpec
 
@@ -112,8 +114,8 @@ def main() -> None:
         return learn_wrapper(episode.pages, episode.seeds, episode.fields, given)
 
     def learn_again(at: int) -> WrapperSpec:
-        guides = guides_for(first[at], (own for n, own in enumerate(first) if asked[n].case == asked[at].case))
-        return surer(first[at], learn(asked[at], guides)) if guides else first[at]
+        same_case = {own.site: spec for own, spec in zip(asked, first, strict=True) if own.case == asked[at].case}
+        return after_second_pass(asked[at].site, same_case, partial(learn, asked[at]))
 
     first = in_parallel(lambda at: learn(asked[at]), range(len(asked)), "sites", options.processes)
     show(asked, first)

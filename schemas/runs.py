@@ -193,6 +193,7 @@ class SiteResult(RunData):
     round: int = 0  # of bootstrapping, in which the wrapper was learned
     offer: Offer | None = None  # that it was learned with
     trusted: tuple[str, ...] = ()  # fields whose values may be seeds for other sites
+    sure: tuple[str, ...] = ()  # fields whose rules may guide other sites in the second pass
     redefined: tuple[str, ...] = ()  # fields that the user moved to another place, and that the guard holds
 
     @property

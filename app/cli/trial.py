@@ -1,6 +1,8 @@
 """The try command."""
 
 import json
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -101,18 +103,15 @@ def _pages(sources: list[str]) -> list["Page"]:
 def _learn(sites: dict[str, list["Page"]], known: list["Seed"], found: "Discovery") -> dict[str, "WrapperSpec"]:
     """Each site alone, and then those that are unsure of fields with the help of the others."""
     from untemplate.engine.learn import Lessons, Options, learn_wrapper
-    from untemplate.engine.learn.lessons import guides_for, surer
+    from untemplate.engine.second_pass import after_second_pass
 
-    def learn(name: str, lessons: Lessons) -> "WrapperSpec":
+    def learn(name: str, guides: Sequence["WrapperSpec"] = ()) -> "WrapperSpec":
+        lessons = Lessons.of(guides)
         options = Options(is_on_topic=not known, labels=lessons.labels, examples=lessons.examples)
         return learn_wrapper(sites[name], known or found.seeds[name], found.fields, options)
 
-    alone = {name: learn(name, Lessons()) for name in sites}
-    best = dict(alone)
-    for name, spec in alone.items():
-        if guides := guides_for(spec, alone.values()):
-            best[name] = surer(spec, learn(name, Lessons.of(guides)))
-    return best
+    alone = {name: learn(name) for name in sites}
+    return {name: after_second_pass(name, alone, partial(learn, name)) for name in sites}
 
 
 def _records(spec: "WrapperSpec", pages: list["Page"]) -> list[dict[str, Any]]:

@@ -28,16 +28,6 @@ class Lessons(NamedTuple):
         return cls(labels, examples)
 
 
-def guides_for(wrapper: WrapperSpec, others: Iterable[WrapperSpec]) -> list[WrapperSpec]:
-    """Those that are sure of a field that the wrapper lacks, or is unsure of."""
-    return [other for other in others if other.sure_fields - wrapper.sure_fields]
-
-
-def surer(first: WrapperSpec, second: WrapperSpec) -> WrapperSpec:
-    """A second pass counts only if more of its values can be expected to be right."""
-    return second if second.expected_right > first.expected_right else first
-
-
 def site_labels(templates: Sequence[Template]) -> dict[str, str]:
     """What a site calls each field that it is sure of."""
     rules = (rule for template in reversed(templates) for rule in template.rules if rule.is_sure)

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC
 from typing import Literal, NamedTuple
 
+from untemplate.engine.second_pass import guides_for
 from untemplate.schemas.pins import PinOptions
 from untemplate.schemas.records import FetchedSite
 from untemplate.schemas.runs import Offer, SiteResult
@@ -26,8 +27,6 @@ Kind = Literal[
     "repair",  # the guard holds values
     "compare",  # no known record is on the site, and other sites are sure of fields that it is not
 ]
-# The wrappers of so many other sites say enough of what the fields are called and what they are like.
-MOST_WRAPPERS = 20
 
 
 class Attempt(NamedTuple):
@@ -169,15 +168,15 @@ def _comparisons(job: Job, first: Sequence[Attempt], results: Mapping[str, SiteR
         for site, result in sorted(results.items())
         if not result.trusted and not result.is_broken and result.summary.kind == "pages" and result.summary.pages
     }
-    sure = {site: read_wrapper(job.workspace, result.wrapper).sure_fields for site, result in guessed.items()}
+    sure = {site: result.sure for site, result in guessed.items()}
     attempts = []
     for attempt in (attempt for attempt in first if attempt.site in guessed):
-        result, known = guessed[attempt.site], sure[attempt.site].union(job.sites[attempt.site].ignore)
-        guides = [site for site in guessed if sure[site] - known]
+        result, known = guessed[attempt.site], {*sure[attempt.site], *job.sites[attempt.site].ignore}
+        guides = guides_for(known, sure)
         on_offer = sorted({name for site in guides for name in sure[site]} - known)
         keys = tuple(digest("compare", job.code, attempt.settings, name) for name in on_offer)
         if not set(keys) <= set(result.tried):
-            wrappers = tuple(guessed[site].wrapper for site in guides[:MOST_WRAPPERS])
+            wrappers = tuple(guessed[site].wrapper for site in guides)
             attempt = attempt._replace(current=result, round=result.round, offer=result.offer)
             attempts.append(attempt._replace(kind="compare", keys=keys, guides=wrappers))
     return attempts

@@ -7,6 +7,7 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from untemplate.engine.second_pass import is_surer
 from untemplate.schemas.arrow.pages import READINGS
 from untemplate.schemas.fields import identifying_fields
 from untemplate.schemas.guard import is_most
@@ -39,29 +40,38 @@ def learn_site(job: Job, attempt: Attempt, spread: ParallelMap = map) -> ShardRe
     if spec is None and not attempt.fetched.pages:
         spec = WrapperSpec(fields=job.fields, reason="Its sources gave no page. The `pages` table says why.")
     if spec is None:
-        last = job.last_result(site)
-        healed_before = attempt.kind != "learn" and last is not None and WAREHOUSE in last.summary.learned_from
-        memory = _last_records(job, attempt) if attempt.kind == "repair" or healed_before else []
-        memory, outdated = refreshed(memory, _compared_pages(job, attempt), job.fields) if memory else ([], set())
-        memory = without_fields(memory, attempt.forget)
-        spec = _learn(job, attempt, PageStore(workspace, site).index(), memory, spread, outdated=outdated)
-        # The wrapper that is being repaired may know a field that is new to the project.
-        for earlier in dict.fromkeys(result.wrapper for result in (last, attempt.current) if result and result.wrapper):
-            spec = _with_earlier_rules(job, attempt, spec, read_wrapper(workspace, earlier))
-    wrapper = workspace.keep(spec.to_json())
-    if (current := attempt.current) and not (
-        spec.rules and wrapper != current.wrapper and (current.is_broken or _adds_to(job, attempt, spec, current))
-    ):
-        return None
+        spec = _learn_anew(job, attempt, spread)
+    wrapper, current = workspace.keep(spec.to_json()), attempt.current
+    if current:
+        is_new = bool(spec.rules) and wrapper != current.wrapper
+        if not is_new or not (current.is_broken or _adds_to(job, attempt, spec, current)):
+            return None
     return ShardReader.of(job, site, wrapper)
 
 
-def _with_earlier_rules(job: Job, attempt: Attempt, spec: WrapperSpec, old: WrapperSpec) -> WrapperSpec:
+def _learn_anew(job: Job, attempt: Attempt, spread: ParallelMap) -> WrapperSpec:
+    """A wrapper from all the site's pages, with what its earlier records and wrappers still have to teach."""
+    last = job.last_result(attempt.site)
+    healed_before = attempt.kind != "learn" and last is not None and WAREHOUSE in last.summary.learned_from
+    memory = _last_records(job, attempt) if attempt.kind == "repair" or healed_before else []
+    # The wrapper that is being repaired may know a field that is new to the project.
+    earlier = dict.fromkeys(result.wrapper for result in (last, attempt.current) if result and result.wrapper)
+    compared = _compared_pages(job, attempt) if memory or earlier else []
+    memory, outdated = refreshed(memory, compared, job.fields) if memory else ([], set())
+    index = PageStore(job.workspace, attempt.site).index()
+    spec = _learn(job, attempt, index, without_fields(memory, attempt.forget), spread, outdated=outdated)
+    for file in earlier:
+        spec = _with_earlier_rules(job, attempt, spec, read_wrapper(job.workspace, file), compared)
+    return spec
+
+
+def _with_earlier_rules(
+    job: Job, attempt: Attempt, spec: WrapperSpec, old: WrapperSpec, pages: list[Page]
+) -> WrapperSpec:
     from untemplate.engine.learn.inheritance import with_inherited_rules  # slow to import
 
     core = identifying_fields(job.fields)
     wanted = job.fields.keys() - {*attempt.forget, *job.sites[attempt.site].ignore}
-    pages = _compared_pages(job, attempt)
     spec = with_proven_prices(spec, old, wanted, pages)
     if attempt.kind != "repair":
         return spec
@@ -84,7 +94,7 @@ def _compared_pages(job: Job, attempt: Attempt) -> list[Page]:
 
 def _adds_to(job: Job, attempt: Attempt, spec: WrapperSpec, current: SiteResult) -> bool:
     if attempt.kind == "compare":
-        return spec.expected_right > read_wrapper(job.workspace, current.wrapper).expected_right
+        return is_surer(spec, read_wrapper(job.workspace, current.wrapper))
     fields = fields_of({rule.field for _, rule in spec.rules}, job.fields)
     certain = fields_of({rule.field for _, rule in spec.rules if is_certain(rule.basis, rule.confidence)}, job.fields)
     has = merit(certain, fields, spec.seeds_matched)

@@ -47,6 +47,7 @@ def _with_origins(job: Job, attempt: Attempt, result: SiteResult) -> SiteResult:
         "round": attempt.round if is_taught else 0,
         "offer": attempt.offer,
         "trusted": tuple(sorted(trusted)),
+        "sure": tuple(sorted(read_wrapper(workspace, result.wrapper).sure_fields)),
         "redefined": tuple(name for name in fields_of(differing, job.fields) if name in meant),
         "summary": result.summary.model_copy(update={"healed": _changed_template(job, attempt, result)}),
     }
@@ -82,8 +83,8 @@ def _worth(job: Job, attempt: Attempt, result: SiteResult) -> tuple[float, ...]:
     learned = merit(result.trusted, result.summary.fields, result.summary.seeds_matched)
     # New records have no values to hold, but a wrapper that reads theirs too is the better one.
     missing = sum(symptom.count for symptom in result.symptoms if symptom.kind == "empty" and not symptom.holds)
-    if attempt.kind == "compare":
-        return is_published, -held, -missing, read_wrapper(job.workspace, result.wrapper).expected_right
+    if attempt.kind == "compare":  # it gives a wrapper only if that is surer, so the new one wins a tie
+        return is_published, -held, -missing, result is not attempt.current
     return (is_published, -held, -missing, *(learned if attempt.kind == "gain" else ()))
 
 

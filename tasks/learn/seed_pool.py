@@ -13,12 +13,13 @@ from typing import NamedTuple
 import pyarrow.compute as pc
 
 from untemplate.engine.page.document import decode
+from untemplate.engine.second_pass import MOST_GUIDES
 from untemplate.engine.values.folding import words
 from untemplate.schemas.fields import identifying_fields
 from untemplate.schemas.records import Seed
 from untemplate.schemas.runs import Offer, SiteResult
 from untemplate.tasks.job import Job
-from untemplate.tasks.learn.attempts import MOST_WRAPPERS, Attempt, donors_among, gain_keys, is_untried, lacking_fields
+from untemplate.tasks.learn.attempts import Attempt, donors_among, gain_keys, is_untried, lacking_fields
 from untemplate.tasks.learn.seeds import MOST_SEEDS, as_seeds, trusted_facts
 from untemplate.tasks.seed_files import mixed_seeds_json, read_mixed_seeds_json
 from untemplate.warehouse.pages import PageStore, sample_rank
@@ -147,7 +148,7 @@ def _offered(job: Job, attempt: Attempt, pool: Pool, index: PoolIndex, found: li
     others = (seed for seed in index.seeds if seed.origin != attempt.site and id(seed) not in taken)
     seeds = [*found, *islice(others, max(FEWEST_OFFERED - len(found), 0))]
     origins = list(dict.fromkeys(seed.origin for seed in seeds))
-    wrappers = tuple(sorted(pool.donors[origin][1] for origin in origins[:MOST_WRAPPERS]))
+    wrappers = tuple(sorted(pool.donors[origin][1] for origin in origins[:MOST_GUIDES]))
     offer = Offer(seeds=job.workspace.keep(mixed_seeds_json(seeds)), pages=tuple(pages), wrappers=wrappers)
     return attempt._replace(offer=offer, round=1 + max((pool.donors[s.origin][0] for s in found or seeds), default=0))
 
