@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeVar
 
 _SMALL_AND_WIDE_FORMS = range(0xFE50, 0xFFEF)
+# Against so many values that agree, the others are slips of the pen.
+SETTLING_SHARE = 0.95
 
 DateOrder = Literal["MDY", "DMY", "YMD"]
 Span = tuple[int, int]
@@ -31,6 +33,15 @@ class Notation(NamedTuple):
     is_minguo: bool = False  # whether a two-digit year is of Taiwan's era
     date_format: str | None = None  # the field's
     month_language: str | None = None  # settles a name that languages give to different months
+    is_nepali: bool = False  # whether the years are of Nepal's calendar, which is not converted
+    is_open: bool = False  # nothing settles the decimal mark or the date order, so a value that needs it is none
+
+    def other_way(self) -> "Notation":
+        """With the other decimal mark, and with day and month exchanged."""
+        return self._replace(
+            decimal_mark="." if self.decimal_mark == "," else ",",
+            date_order="DMY" if self.date_order == "MDY" else "MDY",
+        )
 
 
 ALONE = Notation()
@@ -42,6 +53,7 @@ class ColumnSetting(NamedTuple):
     locale: str | None
     is_declared: bool  # by the user, and not just by the page
     date_format: str | None = None
+    may_guess: bool = True  # where two readings are about as likely
 
 
 def proven(evidence: "Counter[Choice]", usual: Choice | None, setting: ColumnSetting) -> Choice | None:
@@ -49,9 +61,18 @@ def proven(evidence: "Counter[Choice]", usual: Choice | None, setting: ColumnSet
 
     Values that agree outrank even a declared locale: a German site's embedded JSON still writes 12.50.
     """
-    if len(evidence) == 1:
-        return next(iter(evidence))
+    for choice, count in evidence.items():
+        if count >= SETTLING_SHARE * evidence.total():
+            return choice
     return usual if setting.is_declared or not evidence else None
+
+
+def two_readings(text: str, read: object, other: object, is_open: bool, locales: str) -> list[str]:
+    """The doubt about a column, by one of its values."""
+    outcome = f"is read as {read}, but could be {other}"
+    if is_open:
+        outcome = f"could be {read} or {other}, so such values are left out"
+    return [f"{text} {outcome}. Set the site's locale, such as {locales}."]
 
 
 class _PlainCharacters(dict[int, str]):

@@ -98,7 +98,8 @@ _TYPES: dict[FieldType, _Type] = {
 
 def typed_key(text: str, type: FieldType, notation: Notation = ALONE) -> str:
     """Equal for two spellings of one value; empty when the text holds no value of the type."""
-    return _TYPES[type].key(text, notation)
+    found = _TYPES[type].key(text, notation)
+    return "" if notation.is_open and found != _TYPES[type].key(text, notation.other_way()) else found
 
 
 def possible_keys(text: str, type: FieldType) -> set[str]:
@@ -145,12 +146,15 @@ def column_notation(
     locale: str | None = None,
     language: str | None = None,
     date_format: str | None = None,
+    may_guess: bool = True,
 ) -> tuple[Notation, list[str]]:
-    """How one rule or table column writes its values, and a sentence for each guess that nothing could settle.
+    """How one rule or table column writes its values, and a sentence for each doubt that nothing could settle.
 
-    `locale` is the site's setting, `language` what its pages declare, and `date_format` the field's.
+    `locale` is the site's setting, `language` what its pages declare, and `date_format` the field's. Without
+    `may_guess`, a value with two likely readings has no key.
     """
     if (decide := _TYPES[type].notation) is None:
         return ALONE, []
     tag = locale or language
-    return decide(sorted(texts), ColumnSetting(known_locale(tag) if tag else None, bool(locale), date_format))
+    setting = ColumnSetting(known_locale(tag) if tag else None, bool(locale), date_format, may_guess)
+    return decide(sorted(texts), setting)

@@ -58,6 +58,41 @@ def test_what_stays_ambiguous_names_the_setting_that_settles_it(texts, type, set
     assert not read(texts, type, locale="zh-CN" if "¥300" in texts else "de-DE")[1]
 
 
+@pytest.mark.parametrize(
+    ("texts", "type", "expected"),
+    [
+        (["1.275", "2.418", "950"], "number", ["", "", "950"]),
+        (["1.275", "12.50", "12,50"], "money", ["", "12.5", "12.5"]),
+        (["01/02/2020", "05/05/2020", "2020-03-04"], "date", ["", "2020-05-05", "2020-03-04"]),
+        (["01/02/2020", "13/02/2020", "02/13/2020"], "date", ["", "2020-02-13", "2020-02-13"]),
+        (["01/02/2020 10:00"], "datetime", [""]),
+        (["2080-05-12", "2079/11/03"], "date", ["", ""]),
+        (["२०८०-०५-१२", "२०२८-०१-०२"], "datetime", ["", ""]),
+    ],
+)
+def test_a_value_with_two_likely_readings_is_left_out_with_the_reason(texts, type, expected):
+    keys, doubts = read(texts, type, may_guess=False)
+    assert keys == expected
+    assert "left out" in doubts and "locale" in doubts
+
+
+@pytest.mark.parametrize(
+    ("texts", "type", "setting", "first"),
+    [
+        (["45,000", "62,500"], "number", {}, "45000"),
+        (["1.299 €", "2.450 €"], "money", {}, "1299"),
+        (["1.275", "2.418"], "integer", {}, "1275"),
+        (["01.02.2020"], "date", {}, "2020-02-01"),
+        (["01/02/2020", "02/13/2020", *(f"13/02/{year}" for year in range(2000, 2020))], "date", {}, "2020-02-01"),
+        (["2080-05-12", "2031-01-01"], "date", {}, "2080-05-12"),
+        (["2080-05-12"], "date", {"locale": "en-US"}, "2080-05-12"),
+        (["2023-05-12"], "date", {"language": "ne"}, "2023-05-12"),
+    ],
+)
+def test_a_far_likelier_reading_is_taken(texts, type, setting, first):
+    assert read(texts, type, may_guess=False, **setting)[0][0] == first
+
+
 def test_a_two_digit_year_is_in_the_future_only_among_recent_years():
     year = datetime.date.today().year
 

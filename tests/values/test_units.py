@@ -53,6 +53,9 @@ def test_a_unit_is_that_of_the_sites_country():
 def test_w_is_ten_thousand_unless_it_is_watts():
     assert measured(["1.2万", "1.5w", "2W+", "3w人"], language="zh")[1] == ["12000", "15000", "20000", "30000"]
     assert measured(["1.5W", "1w2", "856"], language="zh")[1] == ["15000", "12000", "856"]
+    assert measured(["22.5w", "65w"], language="zh")[1] == ["", ""]
+    assert measured(["22.5w", "65w"], language="zh", declared="W")[1] == ["22.5", "65"]
+    assert measured(["22.5w", "3w"], language="zh", type="integer")[1] == ["225000", "30000"]
     assert measured(["10w+"])[1] == ["100000"]
     assert measured(["65W", "1.5W"], language="zh") == ("W", ["65", "1.5"])
 

@@ -15,6 +15,7 @@ from untemplate.schemas.records import REVIEWS
 
 # This many distinct values show how a column is written, if any number does.
 NOTATION_SAMPLE = 10_000
+_DATES = ("date", "datetime")
 
 
 class Origin(BaseModel, frozen=True):
@@ -66,12 +67,21 @@ class Origins:
         found = []
         for origin, texts in self.samples.items():
             type, format = self.leaves[origin.field].type, self.leaves[origin.field].format
-            if origin.rule_id == REVIEWS and type in ("date", "datetime"):  # a reviewer copies what the page shows
+            if origin.rule_id == REVIEWS and type in _DATES:  # a reviewer copies what the page shows
                 alike = (other for other in self.samples if (other.site, other.field) == (origin.site, origin.field))
                 texts = {text for other in alike for text in self.samples[other]}
-            notation, doubts = column_notation(texts, type, locales.get(origin.site), origin.language, format)
+            setting = (type, locales.get(origin.site), origin.language, format)
+            notation, doubts = column_notation(texts, *setting, may_guess=False)
+            if notation.is_open and type in _DATES:  # the site's other dates may show whether the day comes first
+                of_site = column_notation(self._dates_of(origin.site), *setting, may_guess=False)[0]
+                if not of_site.is_open and of_site.date_order != "YMD" and not of_site.is_nepali:
+                    notation, doubts = notation._replace(date_order=of_site.date_order, is_open=False), doubts[1:]
             found.append(origin.model_copy(update={"notation": notation, "doubts": tuple(doubts)}))
         return self._with_units(found, units)
+
+    def _dates_of(self, site: str) -> set[str]:
+        own = (origin for origin in self.samples if origin.site == site and self.leaves[origin.field].type in _DATES)
+        return {text for origin in own for text in self.samples[origin]}
 
     def _with_units(self, found: list[Origin], earlier: Mapping[str, str]) -> list[Origin]:
         """All origins of a number share one unit."""

@@ -25,6 +25,10 @@ _NEXT_PART |= {"year": "month", "week": "day", "day": "h", "h": "min", "min": "s
 _DIGITS_OF_REST = {"cm": 2, "g": 3}
 _ONE_WORD = re.compile(r" ?[^\W\d]+\.?").fullmatch
 _HALF = re.compile(r"半(?!\w)").match
+_WAN_OR_WATTS = (
+    'a number such as 1.5w could be watts or 1.5万, so these are left out. Give the field unit = "W", or for a count '
+    'type = "integer".'
+)
 
 
 class Measure(NamedTuple):
@@ -200,7 +204,8 @@ def with_one_unit(
         unit = units.unit_named(declared)
         is_power = bool(unit and units.kind_of(unit) == "power")
         return [
-            (notation._replace(unit=unit, w_is_wan=notation.w_is_wan and not is_power), []) for _, notation in columns
+            (notation._replace(unit=unit, w_is_wan=notation.w_is_wan is not False and not is_power), [])
+            for _, notation in columns
         ]
     usages = [_Usage.of(texts, notation) for texts, notation in columns]
     unit = _commonest([usage for usage in usages if not usage.is_mostly_bare], earlier)
@@ -208,8 +213,11 @@ def with_one_unit(
     decided = []
     for usage, (_, notation) in zip(usages, columns, strict=True):
         doubts = []
+        if notation.w_is_wan is None:
+            notation = notation._replace(w_is_wan=False, takes_units=False)
+            doubts.append(_WAN_OR_WATTS)
         # A rule may have cut the usual unit off, so a bare number need not be in the unit of the others beside it.
-        if usage.bare and usage.units.total() > usage.other:
+        elif usage.bare and usage.units.total() > usage.other:
             notation = notation._replace(takes_bare=usage.is_mostly_bare, takes_units=not usage.is_mostly_bare)
             doubts.append(f"some numbers have a unit and some have none, so the fewer are left out. {mend}")
         elif unit and usage.bare:

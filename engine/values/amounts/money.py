@@ -18,6 +18,9 @@ LONGEST_LABEL = 30
 _SIMPLE = re.compile(r"([$€£]?)((?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,2})?)").fullmatch
 _SIMPLE_CURRENCIES = {"$": "USD", "€": "EUR", "£": "GBP", "": None}
 _COUNTS_ITEMS = re.compile(r" ?(?:%|(?:for|für|pour|por|[x×@])(?![^\W\d])|[件个個折])", re.IGNORECASE).match
+_UP_TO = r" ?(?:[-~]|to) ?[$£]?\d[\d.]{0,9}"  # a range gives its start
+_IN_CENTS = re.compile(rf"^[^\d$]*?((\d*\.?\d{{1,9}})(?: ?¢?{_UP_TO})? ?¢)\D*$")
+_IN_PENCE = re.compile(rf"^[^\d£]*?((\d*\.?\d{{1,9}})(?:p?{_UP_TO}p\b|p{_UP_TO}|p\b))\D*$")
 # Shops raise the cents or put the symbol before them, and small amounts have a unit of their own.
 _RESPELLINGS: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
     (re.compile(r"(?<![\d.,])(\d+) ?€(\d\d)(?![\d.,])"), r"\1,\2 €"),
@@ -25,9 +28,15 @@ _RESPELLINGS: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]]
     (re.compile(r"^([$£] ?[\d,]+) (\d\d)$"), r"\1.\2"),
     (re.compile(r"(?<=\d)\.?([⁰¹²³⁴-⁹]{2})"), lambda found: "." + fold(found[1])),
     (re.compile(r"(?<![\d.,])(\d+)[元块](\d)[角毛]?(?!\w)"), r"\1.\2元"),
-    (re.compile(r"^[^\d$]*?(\d*\.?\d{1,9}) ?¢\D*$"), r"$\1e-2"),
-    (re.compile(r"^[^\d£]*?(\d*\.?\d{1,9})p\b\D*$"), r"£\1e-2"),
+    (_IN_CENTS, r"$\2e-2"),
+    (_IN_PENCE, r"£\2e-2"),
 ]
+# The currency stands in the place of the decimal mark. In "2 $50" it is the second number's.
+_AROUND_CURRENCY = re.compile(
+    r"(?:\D*: ?)?(?P<amount>(?P<whole>\d{1,9})(?P<gap> ?)(?P<symbol>[^\d\s]{1,8}?)\.?(?P=gap)(?:and |et )?"
+    r"(?P<cents>\d\d))(?: ?(?:cents?|centimes|cts?|gr|коп)\.?)?",
+    re.IGNORECASE,
+).fullmatch
 _DIGIT = re.compile(r"\d")
 _HAS_CENTS = re.compile(r"[.,]\d\d$").search
 _LOOKS_GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}").fullmatch
@@ -137,8 +146,24 @@ def _likelihood(text: str, earliest: int, start: int, end: int, has_sign: bool) 
     return _Likelihood.PRESENT if labels.is_present(text, label_start, start) else _Likelihood.HAS_CURRENCY
 
 
+def _around_currency(text: str, notation: Notation) -> _Amount | None:
+    """As in "12 EUR 50" and "12 dollars and 50 cents"."""
+    if not (found := _AROUND_CURRENCY(text)):
+        return None
+    known = currencies.spellings(notation.locale)
+    if known.starting(text, found.start("symbol")) != (symbol := found["symbol"]):
+        return None
+    if (code := known.codes[symbol]) and currencies.decimals(code) != 2:
+        return None
+    money = Money(Decimal(f"{found['whole']}.{found['cents']}"), code, symbol)
+    return _Amount(*found.span("amount"), money, _Likelihood.HAS_CURRENCY)
+
+
 def _amounts(text: str, notation: Notation) -> Iterator[_Amount]:
     numbers = unsigned_numbers(text, notation._replace(letter_sizes=True, w_is_wan=True))
+    if len(numbers) == 2 and (amount := _around_currency(text, notation)):
+        yield amount
+        return
     taken = 0
     for at, number in enumerate(numbers):
         if number.value is None:
@@ -197,7 +222,10 @@ def money_spans(text: str) -> Spans:
 
 def price_spans(text: str) -> Spans:
     """That of the amount which `read_money` takes."""
-    if price := _price(plain(text), ALONE):
+    text = plain(text)
+    if small := _IN_CENTS.match(text) or _IN_PENCE.match(text):
+        yield small.span(1)
+    elif price := _price(text, ALONE):
         yield price.start, price.end
 
 

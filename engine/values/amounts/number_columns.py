@@ -20,7 +20,7 @@ from untemplate.engine.values.amounts.numbers import (
     size_words,
 )
 from untemplate.engine.values.folding import fold
-from untemplate.engine.values.notation import ColumnSetting, Notation, plain, proven
+from untemplate.engine.values.notation import ColumnSetting, Notation, plain, proven, two_readings
 
 _COUNT_GOES_ON = re.compile(r"[+人次条个元]").match
 
@@ -36,7 +36,7 @@ def amount_notation(
     numerals = [found for text in texts if not text.isdigit() for found in NUMERAL.finditer(text)]
     scores = (re.search(r"([\d.]+)/(\d+)", text) for text in texts if "/" in text)
     marked = sum(text.startswith(("(", "- ")) for text in texts)
-    mark, doubts = _decimal_mark(texts, numerals, setting, usual_mark, has_cents)
+    mark, is_open, doubts = _decimal_mark(texts, numerals, setting, usual_mark, has_cents)
     notation = Notation(
         setting.locale,
         mark,
@@ -48,13 +48,15 @@ def amount_notation(
             if found and len(found[0]) < MOST_DIGITS and int(found[2]) in DENOMINATORS
         ),
         accounting=0 < marked < len(texts),
+        is_open=is_open,
     )
     return notation, doubts
 
 
 def integer_notation(texts: Sequence[str], setting: ColumnSetting) -> tuple[Notation, list[str]]:
-    """Whole numbers leave no doubt about the decimal mark."""
-    return amount_notation(texts, setting)[0], []
+    """Whole numbers leave no doubt about the decimal mark, and 1.5w is whole only as 万."""
+    notation, _ = amount_notation(texts, setting)
+    return notation._replace(is_open=False, w_is_wan=notation.w_is_wan is not False), []
 
 
 def _decimal_mark(
@@ -63,33 +65,35 @@ def _decimal_mark(
     setting: ColumnSetting,
     usual_mark: str | None,
     has_cents: bool,
-) -> tuple[str | None, list[str]]:
+) -> tuple[str | None, bool, list[str]]:
+    """The mark, whether it stays open, and the doubt."""
     spelt = [digits for found in numerals if (digits := found["digits"]) and not digits.isdigit()]
     evidence = Counter(marks[0] for digits in spelt if len(marks := possible_marks(digits)) == 1)
     mark = proven(evidence, locales.decimal_mark(setting.locale), setting)
     unclear = [digits for digits in spelt if _is_ambiguous(digits)]
     if not unclear or (mark and (evidence or setting.is_declared)):
-        return mark, []
+        return mark, False, []
     separator = unclear[0][-4]
     # Decimals would be on every value, or differ in length. So beside 950, 1.275 looks like thousands.
     looks_grouped = any(re.fullmatch(r"\D*\d{1,3}\D*", text) for text in texts)
+    has_custom = False
     if evidence:
         mark = max(".,", key=evidence.__getitem__)
     elif has_cents and usual_mark and usual_mark != separator:  # R$ 1.299 on an English page
-        return usual_mark, []
+        return usual_mark, False, []
     elif mark := mark or usual_mark:
         if mark != separator or not (looks_grouped or (has_cents and not usual_mark)):
-            return mark, []
+            return mark, False, []
     elif looks_grouped and separator == ",":
-        return ".", []
+        return ".", False, []
     else:
-        mark = "," if separator == "." and (looks_grouped or has_cents) else "."  # few prices have three decimals
+        mark = "," if separator == "." and (looks_grouped or has_cents) else "."
+        has_custom = has_cents or separator == ","  # few prices have three decimals, and few numbers after a comma
     read, other = (
         decimal_key(read_number(unclear[0], Notation(decimal_mark=m))) for m in (mark, ".,".replace(mark, ""))
     )
-    return mark, [
-        f"{unclear[0]} is read as {read}, but could be {other}. Set the site's locale, such as en-US or de-DE."
-    ]
+    is_open = not (setting.may_guess or has_custom)
+    return mark, is_open, two_readings(unclear[0], read, other, is_open, "en-US or de-DE")
 
 
 def _letters_are_sizes(numerals: Sequence[re.Match[str]], locale: str | None) -> bool | None:
@@ -107,8 +111,8 @@ def _letters_are_sizes(numerals: Sequence[re.Match[str]], locale: str | None) ->
     return False if follows_thousands else None
 
 
-def _w_is_wan(numerals: Sequence[re.Match[str]], has_bare: bool, setting: ColumnSetting) -> bool:
-    """It is watts beside kW. It is 万 beside 万, and on a Chinese site beside bare numbers."""
+def _w_is_wan(numerals: Sequence[re.Match[str]], has_bare: bool, setting: ColumnSetting) -> bool | None:
+    """It is watts beside kW. It is 万 beside 万, and beside the bare numbers of smaller counts. None is a doubt."""
     words = [after for found in numerals if (after := WORD_AFTER(found.string, found.end()))]
     spelt = {after[1] for after in words}
     if spelt & {"kW", "kw", "KW", "mW", "瓦", "千瓦"}:
@@ -119,7 +123,9 @@ def _w_is_wan(numerals: Sequence[re.Match[str]], has_bare: bool, setting: Column
         return True
     likely = [after for after in words if looks_like_wan(after.string, after.start(1))]
     # 1.5w alone may be watts, but 10w+ and 3w人 are not.
-    return any(is_chinese or has_bare or _COUNT_GOES_ON(after.string, after.end()) for after in likely)
+    if any(has_bare or _COUNT_GOES_ON(after.string, after.end()) for after in likely):
+        return True
+    return None if likely and is_chinese else False
 
 
 def _is_ambiguous(digits: str) -> bool:

@@ -2,10 +2,12 @@
 
 import datetime
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import Literal
 
-from untemplate.engine.values.locales import language_of
+from untemplate.engine.values.locales import language_of, territory_of
+from untemplate.engine.values.notation import ColumnSetting
 from untemplate.engine.values.times.months import words_of
 
 Calendar = Literal["solar hijri", "hijri"]
@@ -22,10 +24,12 @@ SHORT_BUDDHIST_YEARS = range(40, 75)
 HIJRI_YEARS = range(1250, 1501)
 # Of calendars that are not converted, such as the Hebrew one. Databases write 2999 and 9999 for "never".
 UNKNOWN_YEARS = range(3001, 9000)
-# Nepal's calendar is 57 years ahead, and its months follow no rule.
-FIRST_NEPALI_YEAR = 2050
+# Nepal's calendar is 57 years ahead, and its months follow no rule. No other page has all its dates in these years.
+NEPALI_YEARS = range(2060, 2100)
 
 _HAS_THAI = re.compile("[\u0e01-\u0e5b]").search
+_HAS_DEVANAGARI = re.compile("[\u0900-\u097f]").search
+_YEAR = re.compile(r"(?<![\d+])\d{4}(?!\d)")
 _HIJRI_MARK = re.compile(r" ?(?:ه|A\.?H\b)").match
 _CALENDAR_OF: dict[str, Calendar] = {"fa": "solar hijri", "ps": "solar hijri", "ar": "hijri"}
 
@@ -34,8 +38,13 @@ def is_thai(text: str, locale: str | None) -> bool:
     return language_of(locale) == "th" or bool(_HAS_THAI(text))
 
 
-def is_unknown_year(year: int, locale: str | None) -> bool:
-    return year in UNKNOWN_YEARS or (language_of(locale) == "ne" and year >= FIRST_NEPALI_YEAR)
+def is_nepali(texts: Sequence[str], setting: ColumnSetting) -> bool:
+    """Whether a column's years are of Nepal's calendar. On a page from there, one such year shows it."""
+    years = [int(year) in NEPALI_YEARS for text in texts for year in _YEAR.findall(text)]
+    if not any(years):
+        return False
+    is_from_nepal = territory_of(setting.locale) == "NP" or any(map(_HAS_DEVANAGARI, texts))
+    return is_from_nepal or (all(years) and not setting.is_declared)
 
 
 def numbered_calendar(text: str, end: int, locale: str | None) -> Calendar | None:

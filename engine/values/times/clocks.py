@@ -15,7 +15,12 @@ LEEWAY = 2
 SHORTEST_FOREIGN_WORD = 6
 
 _O_CLOCK = r"(?:hs?|heures|horas|uhr|uur|o'clock)\b"
-_PART_OF_DAY = r"[ap]\.? ?m\b|noon|in the [mae]|de la [mtn]|da (?:manh|tarde|noite)|du (?:matin|soir)|утра|вечера"
+# A lone letter is a half of the day in 11a-1p, but not in "Room 7a".
+_TO_SHORT_HOUR = r"(?= ?(?:[-~]|to) ?\d[\d:]*[ap]m?\b)"
+_PART_OF_DAY = (
+    rf"[ap]\.? ?m\b|(?<=\d)(?:[ap]{_TO_SHORT_HOUR}|p$)|noon|in the [mae]"
+    r"|de la [mtn]|da (?:manh|tarde|noite)|du (?:matin|soir)|утра|вечера"
+)
 _UNTIL = r"(?:[-~&]|to|until|till|and)"
 # These languages count 24 hours, so that "ore 21" and "kl. 9" are whole times. "At 9" is not.
 _AFTER_WORD_FOR_HOUR = "(?:{})".format(
@@ -32,11 +37,16 @@ _NUMBERS = (
     r"(?:(?:[:.]| min | นาที |[分분] ?)(?P<second>\d\d|\d(?=[秒초]))(?P<part>[.,]\d{1,9})?(?:[秒초]| s\b| วินาที)?"
     r"|[分분]| min\b)?(?!\d)"
     r"|[时時点點시](?P<quarters>半| ?반|一刻|三刻)?"
-    rf"|(?= ?(?i:{_O_CLOCK}|{_PART_OF_DAY}|{_UNTIL} ?\d\d?(?:[:.]\d\d)? ?(?:[ap]\.?m\b|h|uhr|uur|[时時点點])))"
+    rf"|(?= ?(?i:{_O_CLOCK}|{_PART_OF_DAY}|{_UNTIL} ?\d\d?(?:[:.]\d\d)? ?(?:[ap](?:\.?m\b|$)|h|uhr|uur|[时時点點])))"
     rf"|{_AFTER_WORD_FOR_HOUR}(?![\d:])"
     rf")(?: ?(?i:{_O_CLOCK}|hrs\b|noon\b))?"
 )
-CLOCK = rf"(?:(?<=\dT)(?P<compact>(?:\d\d){{1,3}})(?![\d:])|{_NUMBERS}|(?P<word>(?i:\b(?:noon|midday|midnight)\b)))"
+_NOONS = "noon|midday|mediodía|mezzogiorno|meio-dia|полдень"
+_MIDNIGHTS = "midnight|minuit|mitternacht|medianoche|mezzanotte|meia-noite|middernacht|полночь"
+# The "après-midi" is no hour, and "Midi" is mostly a place.
+NAMED_HOUR = rf"(?:\b(?:(?i:{_NOONS}|{_MIDNIGHTS})|(?<![èe]s[- ])midi)\b|[正中]午$)"
+_MINUTES_FOLLOW = r" (?:et|e|y|moins|meno|menos) | \d\d$"
+CLOCK = rf"(?:(?<=\dT)(?P<compact>(?:\d\d){{1,3}})(?![\d:])|{_NUMBERS}|(?P<word>{NAMED_HOUR}(?!{_MINUTES_FOLLOW})))"
 """A pattern, whose matches `read_clock` takes."""
 
 _RANGE_END = re.compile(
@@ -46,7 +56,7 @@ _RANGE_END = re.compile(
 _PHRASE = rf"{LETTER}+\.?(?:[ .]?{LETTER}+\.?){{0,3}}"
 _AFTER = re.compile(rf" ?({_PHRASE})").match
 _BEFORE = re.compile(rf"((?<!{LETTER}){LETTER}+\.?(?: ?{LETTER}\.)?|[{HAN}]{{2}}|晚) ?$").search
-_ENGLISH = re.compile(r" ?(?:([ap])\.? ?m\b\.?|([ap])$)", re.IGNORECASE).match
+_ENGLISH = re.compile(rf" ?(?:([ap])\.? ?m\b\.?|([ap])(?:{_TO_SHORT_HOUR}|$))", re.IGNORECASE).match
 _QUARTERS = {"一刻": 15, "半": 30, "반": 30, "三刻": 45}
 _HALVES = {"am": (0, NOON), "pm": (NOON, 24)}
 
@@ -115,7 +125,7 @@ def read_clock(found: re.Match[str], locale: str | None) -> tuple[int, int, time
     """The span of a time with its words and the rest of its range, and the time since midnight if it is a real one."""
     text, start, end = found.string, *found.span("clock")
     if word := found["word"]:
-        return start, end, timedelta(hours=0 if word.lower() == "midnight" else NOON)
+        return start, end, timedelta(hours=0 if word.lower() in _MIDNIGHTS.split("|") else NOON)
     digits = (
         re.findall("..", found["compact"] + "0000") if found["compact"] else found.group("hour", "minute", "second")
     )

@@ -56,8 +56,8 @@ NUMERIC = re.compile(rf"(?<!\d){_NUMERIC}(?!\d)")
 _MAY_HOLD_DATE = re.compile(r"\d\d|年|\d\.\d\.\d").search
 _BARE_YEAR = re.compile(r"(?<!\d)([12]\d{3})(?!\d)(?: ?[年년])?")
 _YEAR_ALONE = re.compile(rf"\W*(?:(?:ca?|circa|พ\.ศ)\.? ?)?{_BARE_YEAR.pattern}(?:\W*| ?\([^()]*\))").fullmatch
-# Dates of the lunar calendar, and those before the common era, look like any other.
-_OTHER_RECKONING = re.compile(r"^[^\d]*(?:[农農阴陰旧舊][历曆暦]|[公西紀]元前)|\d ?B\.?C\b").search
+# Dates of the lunar and Nepali calendars, and those before the common era, look like any other.
+_OTHER_RECKONING = re.compile(r"^[^\d]*(?:[农農阴陰旧舊][历曆暦]|[公西紀]元前)|\d ?B\.?[CS]\b|वि\.? ?सं").search
 _NUMBER_BEFORE = re.compile(r"(?<![\d:])\d\d?\D{1,10}$").search
 _HAN_DATE = re.compile(
     r"[一二][〇零一二三四五六七八九]{2,3}(?=年)"
@@ -119,7 +119,7 @@ def _dated(found: re.Match[str], year: str, month: int, day: int | None, notatio
         return _real((calendars.ERAS | calendars.ERA_INITIALS)[era] + int(year.replace("元", "1")), month, day)
     if len(year) == 3 or (len(year) == 2 and notation.is_minguo):
         return _real(calendars.ERAS["民國"] + int(year), month, day) if _is_in_taiwan(found, notation) else None
-    if calendars.is_unknown_year(int(year), notation.locale):
+    if int(year) in calendars.UNKNOWN_YEARS:
         return None
     if int(year) in calendars.HIJRI_YEARS and "name" not in found.re.groupindex:
         reckoning = calendars.numbered_calendar(found.string, found.end(), notation.locale)
@@ -205,6 +205,8 @@ def find_dates(text: str, notation: Notation = ALONE) -> list[FoundDate]:
 
 def respelt(text: str, notation: Notation) -> str:
     """The text in plain digits, or in ISO 8601 if it fits the field's format. It is empty if it is not of our era."""
+    if notation.is_nepali:
+        return ""
     if notation.date_format and (iso := formatted_date(text, notation.date_format, notation)):
         return iso
     if _OTHER_RECKONING(text):
@@ -215,10 +217,8 @@ def respelt(text: str, notation: Notation) -> str:
 @lru_cache(maxsize=65536)
 def read_date(text: str, notation: Notation = ALONE) -> Date | None:
     """The first date in the text. A year counts only if it stands alone."""
-    if not notation.date_format and (found := ISO_DAY(text)) and "1600" <= found[1] < "2400":
+    if not (notation.date_format or notation.is_nepali) and (found := ISO_DAY(text)) and "1600" <= found[1] < "2400":
         year, month, day = map(int, found.groups())  # databases write an unknown part as 00
-        if calendars.is_unknown_year(year, notation.locale):
-            return None
         return Date(year) if not month and not day else _real(year, month, day or None)
     text = respelt(text, notation)
     if found := _YEAR_ALONE(text):

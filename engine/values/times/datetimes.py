@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 
 from untemplate.engine.values.notation import ALONE, Notation, Spans, plain
-from untemplate.engine.values.times.clocks import CLOCK, read_clock
+from untemplate.engine.values.times.clocks import CLOCK, NAMED_HOUR, read_clock
 from untemplate.engine.values.times.dates import find_dates, respelt
 from untemplate.engine.values.times.zones import Zone, zone_at
 
@@ -20,7 +20,7 @@ _ENDS_NEAR = re.compile(rf"\D{{0,{LONGEST_GAP}}}").fullmatch
 _BEFORE_ZONE = re.compile(r"(?: [^\x00-\x7f]\.| h(?:ora)?s\b\.?)?,? ?[(\[]?")
 _ZONE_FIRST = re.compile(r"(?<![\w+-])(?:GMT|UTC|[^\x00-\u2fff])|(?<=日)\S|(?<=日 )[-+]")
 _OFFSET_FIRST = re.compile(r"[^\d:]*(?:GMT|UTC| )[-+][\d:]+(?= \D{0,3}\d\d?:)").match
-_HAS_CLOCK = re.compile(r"\d:\d\d|\b(?:at|from|à|um|ab|las|alle|às|om|в|saat) \d\d?\b").search
+_HAS_CLOCK = re.compile(rf"\d:\d\d|{NAMED_HOUR}|\b(?:at|from|à|um|ab|las|alle|às|om|в|saat) \d\d?\b").search
 _ENDS_WITH_HOUR = re.compile(r"[^\dA-Z(]{1,12}(?:[01]?\d|2[0-4])(?:\D?[0-5]\d)?").fullmatch
 _ALL_DIGITS = re.compile(r"^((?:19|20)\d{6})[ _-]?(\d{4}|\d{6})$")
 # As embedded JSON has it, from 2001 to 2033.
