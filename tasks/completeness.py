@@ -52,8 +52,8 @@ def check_completeness(job: Job, site: str, pages: pa.Table, facts: pa.Table) ->
             # Whoever saved some pages of a list chose them. What a reply leaves out is harder to see.
             said = left if is_url(name) or own_json(tree) else notes
             said["total"] = f"{name} states {total:,} records, and {records:,} were read."
-        if is_url(name) and not total and not options.render and (words := script_pager(tree)):
-            left.setdefault("pager", f'{name} has a button "{words}" that only a script can follow. Set render = true.')
+        if is_url(name) and not total and not options.render and (words := script_pager(tree, options.search)):
+            left.setdefault("pager", f'{name} has a button "{words}" that needs a browser. Set render = true.')
     return Completeness(tuple(left.values()), tuple(notes.values()))
 
 

@@ -1,4 +1,4 @@
-"""Signs on a page of a list that there are more rows: a stated total, or a pager that only a script can turn."""
+"""Signs on a page of a list that there are more rows: a stated total, or a pager that only a browser can turn."""
 
 import re
 
@@ -52,17 +52,19 @@ def total_in_text(tree: LexborHTMLParser, entity: str) -> int | None:
     return None
 
 
-def script_pager(tree: LexborHTMLParser) -> str | None:
-    """The words on a button that leads to more rows, if no link does."""
+def script_pager(tree: LexborHTMLParser, searches: bool = False) -> str | None:
+    """The words on a button that leads to more rows, if no link does. A crawl that `searches` submits forms."""
     found = None
-    for control in tree.css("a, button, [role=button]"):
-        words = control.text(strip=True) or control.attrs.get("aria-label") or ""
+    for control in tree.css("a, button, [role=button], input[type=submit]"):
+        words = control.text(strip=True) or control.attrs.get("aria-label") or control.attrs.get("value") or ""
         if not (NEXT_WORDS.fullmatch(words) or _SURELY_PAGING.fullmatch(words) or words.isdecimal()):
             continue
         context = _context(control)
         if not (control.attrs.get("href") or "#").startswith(("#", "javascript:")):
             if not words.isdecimal() or _PAGER.search(context):
                 return None
+        elif searches and "<form" in context:
+            continue
         elif not words.isdecimal() and _is_enabled_pager(control, words, context):
             found = words
     return found
@@ -71,7 +73,7 @@ def script_pager(tree: LexborHTMLParser) -> str | None:
 def _is_enabled_pager(control: LexborNode, words: str, context: str) -> bool:
     is_off = "disabled" in control.attributes or control.attrs.get("aria-disabled") == "true" or "disabled" in context
     is_bare = control.tag == "a" and control.attributes.keys().isdisjoint({"href", "onclick", "role"})
-    if is_off or is_bare or "hidden" in control.attributes or _NO_PAGER.search(context) or "<form" in context:
+    if is_off or is_bare or "hidden" in control.attributes or _NO_PAGER.search(context):
         return False
     return bool(_SURELY_PAGING.fullmatch(words) or _PAGER.search(context))
 

@@ -138,6 +138,10 @@ def _notes(crawler: Crawler, sample: int | None) -> list[str]:
         notes.append(f"{count:,} {'page' if count == 1 else 'pages'}: {reason}.")
     if crawler.frontier.waiting and not sample:
         notes.append(f"The crawl stopped at max_pages with {crawler.frontier.waiting:,} URLs waiting.")
+    for listing in [listing for listing in crawler.answers.pager.listings if listing.is_lone_full_page][
+        :TROUBLES_NOTED
+    ]:
+        notes.append(f"{listing.name} gave {len(listing.rows):,} rows and no next page. Check that these are all.")
     unfollowed = dict(crawler.links.not_followed)
     for item in crawler.frontier.known.values():
         if item.state == "held":

@@ -93,6 +93,7 @@ STYLES = {
     "header": ("", None, in_header),
     "hal": ("", None, lambda q: {"lamps": linked(q)["results"], "_links": {"next": {"href": linked(q)["next"]}}}),
     "page": ("?page=1", None, lambda q: numbered(q["page"])),
+    "page in another language": ("?seite=1", None, lambda q: numbered(q["seite"])),
     "last page repeats": ("?pageNo=1", None, lambda q: {"data": {"list": numbered(min(4, int(q["pageNo"])))}}),
     "error past the end": ("?p=1", None, lambda q: numbered(q["p"]) or as_json({}, 400)),
     "null past the end": ("?page=1", None, lambda q: {"code": 0, "data": numbered(q["page"]) or None}),
@@ -137,6 +138,32 @@ def test_paging_needs_no_settings(serve, workspace, style):
     assert ([page.status for page in pages.values()], crawled.rows_left) == (["ok"] * 4, [])
     assert len(server.paths) <= 8
     assert {asked.method for asked in server.log[1:]} == {"POST" if body else "GET"}
+
+
+@pytest.mark.parametrize(("query", "is_rising"), [("since=2024-01-01", True), ("created_before=2025-01-01", False)])
+def test_paging_by_dates_loses_no_row_that_shares_a_date(serve, workspace, query, is_rising):
+    rows = [row | {"day": f"2024-03-{number // 3 + 1:02}"} for number, row in enumerate(ROWS)]
+
+    def answer(given):
+        if is_rising:
+            return [row for row in rows if row["day"] > given["since"]][:10]
+        return [row for row in reversed(rows) if row["day"] < given["created_before"]][:10]
+
+    crawled, pages = run(serve({"/api": api(answer)}), workspace, f"/api?{query}")
+    assert (set(names(pages)), crawled.rows_left) == ({row["name"] for row in ROWS}, [])
+
+
+@pytest.mark.parametrize("query", ["batch=1", "limit=10", "day=2024-03-01"])
+def test_a_full_page_with_no_way_onward_is_reported(serve, workspace, query):
+    crawled, _ = run(serve({"/api": as_json(ROWS[:10])}), workspace, f"/api?{query}")
+    [sentence] = crawled.rows_left
+    assert "ends with a full page after 10 rows" in sentence
+
+
+@pytest.mark.parametrize("query", ["page=1&limit=10", "limit=10"])
+def test_a_full_page_before_an_empty_one_is_the_last(serve, workspace, query):
+    server = serve({"/api": api(lambda q: numbered(q.get("page", 1), ROWS[:10]))})
+    assert run(server, workspace, f"/api?{query}")[0].rows_left == []
 
 
 def test_a_file_that_ignores_paging_is_one_page(serve, workspace):

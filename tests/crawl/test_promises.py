@@ -30,6 +30,8 @@ def test_stated_totals(markup, total):
         ("<nav><button>Next</button></nav>", "Next"),
         ('<a href="javascript:;">下一页</a>', "下一页"),
         ("<button>Load more</button>", "Load more"),
+        ('<form class="pager"><input type="submit" value="Next"></form>', "Next"),
+        ("<form><button>Next</button></form>", None),
         ("<nav><button disabled>Next</button></nav>", None),
         ('<div class="carousel"><nav><button>Next</button></nav></div>', None),
         ('<div class="pager"><a href="/1">1</a><a href="#">Next</a></div>', None),

@@ -22,6 +22,13 @@ FETCHING = """async function turn() {
   const reply = await get(n++); list.innerHTML = rows(reply.names); next.disabled = !reply.more; fetch('/settings');
 }
 next.onclick = turn; turn();"""
+TWO_LISTS = """for (const [outer, inner, own] of [[box, list, names.slice(0, 14)], [box2, list2, names.slice(14)]]) {
+  (outer.onscroll = () => {
+    const first = Math.floor(outer.scrollTop / 50);
+    Object.assign(inner.style, {height: own.length * 50 + 'px', paddingTop: first * 50 + 'px'});
+    inner.innerHTML = rows(own.slice(first, first + 7));
+  })();
+}"""
 
 
 def app(controls, script, around='<div id="list"></div>'):
@@ -32,6 +39,15 @@ def api(asked):
     number = int(asked.path.rpartition("=")[2])
     reply = {"names": NAMES[number * 12 - 12 : number * 12], "more": number < 3, "accessToken": "hush-hush"}
     return Reply(json.dumps(reply), headers={"content-type": "application/json"})
+
+
+def posted_pager(control):
+    def route(asked):
+        number = int(asked.body.rpartition("=")[2] or 1)
+        form = f'<form method="post"><input type="hidden" name="to" value="{number + 1}">{control}</form>'
+        return app(form if number < 3 else "", f"show({number})")
+
+    return route
 
 
 def shown(pages, path):
@@ -49,6 +65,9 @@ def test_pagers_without_urls_are_pressed(serve, workspace):
             '<i id="at"></i><a href="#" id="next">下一页</a>',
             "show(1); next.onclick = () => { at.innerText = `第 ${++n} 页`; setTimeout(show, 500, Math.min(n, 3)) }",
         ),
+        "/submits": posted_pager('<div class="pager"><input type="submit" value="Next"></div>'),
+        "/postback": posted_pager('<a href="javascript:document.forms[0].submit()">下一页</a>'),
+        "/order": posted_pager("<button>Next</button>"),
         "/appends": app(NEXT, "show(1); next.onclick = () => list.innerHTML = rows(names.slice(0, ++n * 18))"),
         "/others": app(
             '<div class="carousel"><button onclick="show(2)">Next</button></div>'
@@ -58,9 +77,10 @@ def test_pagers_without_urls_are_pressed(serve, workspace):
     }
     server = serve(routes | {"/": page("home", *routes), "/api": api, "/settings": '{"colour": "maroon"}'})
     crawled, pages = run(server, workspace, render=True)
-    for path in ("/next", "/numbers", "/endless"):
+    for path in ("/next", "/numbers", "/endless", "/submits", "/postback"):
         assert shown(pages, path) == [NAMES[:12], NAMES[12:24], NAMES[24:]], path
     assert (shown(pages, "/appends"), shown(pages, "/others")) == ([NAMES], [NAMES[:12]])
+    assert {asked.path for asked in server.log if asked.method == "POST"} == {"/submits", "/postback"}
     assert crawled.rows_left == []
     [(address, reply)] = replies_in(parse(pages["/next#page=2"].body))
     assert (address, json.loads(reply)["names"]) == (f"{server.url}/api?page=2", NAMES[12:24])
@@ -83,11 +103,13 @@ def test_the_rows_of_a_virtual_list_are_gathered(serve, workspace):
         "/whole": app("", f"const known = names; {draw}; box.onscroll = draw; draw()", box),
         "/late": app("", f"const known = names; {draw}; box.onscroll = () => setTimeout(draw, 100); draw()", box),
         "/loading": app("", draw + loading, box),
+        "/two": app("", TWO_LISTS, box + box.replace('"box"', '"box2"').replace('"list"', '"list2"')),
         "/shadow": app("<div id=host></div>", "host.attachShadow({mode: 'open'}).innerHTML = '<b>Within</b>'"),
     }
     crawled, pages = run(serve(routes | {"/": page("home", *routes), "/api": api}), workspace, render=True)
     for path in ("/whole", "/late", "/loading"):
         assert shown(pages, path) == [NAMES], path
+    assert [row.text() for row in parse(pages["/two"].body).css("p")] == NAMES
     assert parse(pages["/shadow"].body).css_first("b").text() == "Within"
     assert crawled.rows_left == []
 

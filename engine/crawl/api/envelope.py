@@ -14,8 +14,13 @@ from untemplate.engine.crawl.http.replies import next_links
 ERROR_CHARACTERS = 200
 
 # Names are matched in their plain spelling.
-PAGE_NAME = re.compile(r"(pagination)?page(no|num|number|index|idx|d)?|cur(rent)?page(no|num)?|current|pn|pg|p")
+PAGE_NAME = re.compile(
+    r"(pagination|results?|cur|current|goto|which)?page(no|nr|num|number|index|idx|d)?|current|pn|pg|p"
+    r"|pagina|seite|strona|sayfa|halaman"
+)
 OFFSET_NAME = re.compile(r"(page|pagination|result)?offset|skip(count)?|(pagination)?start(index|at|row)?|from")
+# In ISO 8601 or Unix time, so that the order of the texts is that of the times.
+DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?|1\d{9}(?:\d{3})?", re.ASCII)
 # Objects beside the rows that speak of them. The total of any other, such as a cart, is not theirs.
 _ABOUT_THE_LIST = re.compile(
     r"\w*meta(data)?|pag(e|er|ing|ination|eable)(info|data)?|(result|search)?info|links|cursors?|(hydra)?view|query|continue"
@@ -54,6 +59,7 @@ class Envelope:
     offset_name: str | None = None
     last_id: str | None = None
     error: str | None = None
+    dates: Sequence[str] | None = None  # if the rows are in the order of a date: its last two values
 
 
 def read_envelope(document: Any, headers: Mapping[str, str], rows_path: Sequence[str | int] | None = None) -> Envelope:
@@ -75,6 +81,7 @@ def read_envelope(document: Any, headers: Mapping[str, str], rows_path: Sequence
     if not rows:
         envelope.error = _error(document)
     elif isinstance(last := rows[-1], dict):
+        envelope.dates = _last_dates(rows)
         envelope.last_id = last["id"] if isinstance(last.get("id"), str) else None
         if not envelope.cursor and isinstance(last.get("cursor"), str):  # an edge of a GraphQL connection
             envelope.cursor = "cursor", last["cursor"]
@@ -150,6 +157,15 @@ def _read_way_on(envelope: Envelope, entries: Entries, link_header: str) -> None
         envelope.has_more = flags[0]
     elif not given and not envelope.next_url and (pointers or re.search(r'rel="?(prev|first|last)', link_header)):
         envelope.has_more = False  # it has a place for the way on, and that is empty
+
+
+def _last_dates(rows: list[Any]) -> list[str] | None:
+    for name in rows[-1]:
+        values = [row.get(name) if isinstance(row, dict) else None for row in rows]
+        dates = [value for value in values if isinstance(value, str) and DATE.fullmatch(value)]
+        if len(dates) == len(rows) and len(set(dates)) > 1 and sorted(dates) in (dates, dates[::-1]):
+            return list(dict.fromkeys(dates))[-2:]
+    return None
 
 
 def _checksums(rows: list[Any]) -> list[int]:

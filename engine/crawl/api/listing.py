@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from untemplate.engine.crawl import urls
 from untemplate.engine.crawl.api.envelope import Envelope
-from untemplate.engine.crawl.api.paging import Onward, has_lasting_address, looks_full, ways_onward
+from untemplate.engine.crawl.api.paging import Onward, has_lasting_address, looks_cut, looks_full, ways_onward
 from untemplate.engine.crawl.http.exchange import PageRequest
 
 # A filtered list may have empty pages in its middle, and a feed gives a new cursor for ever.
@@ -27,7 +27,10 @@ class Listing:
         self.is_source = is_source
         self.stopped_by: str | None = None  # why a page that it has could not be read
         self.promises_more = False
+        self.may_go_on = False  # its last page is full, and nothing has shown that it is the last
+        self.is_lone_full_page = False  # as many whole lists are, so this is no ground for an alert
         self._first = first
+        self._page_size = 0
         self._asked: Onward | None = None
         self._ways: list[Onward] = []
         self._attempt = 0
@@ -40,7 +43,9 @@ class Listing:
         is_new = not self.rows.issuperset(envelope.rows)
         is_linked = self._asked is None or self._asked.basis == "link"
         if not is_new and not is_linked and (envelope.rows or (envelope.rows_path is None and self._ways)):
+            self.may_go_on &= not 0 < len(envelope.rows) < self._page_size
             return False
+        self._page_size = max(self._page_size, len(envelope.rows))
         self.pages += 1
         self.rows.update(envelope.rows)
         if envelope.rows and self.rows_path is None:
@@ -65,13 +70,18 @@ class Listing:
         has_first_cursor = self.pages == 1 and bool(envelope.cursor and envelope.cursor[0].lower().startswith("next"))
         has_sign = size > 0 and ((pages_left or 0) > 0 or has_first_cursor)
         self.promises_more = not is_over and (bool(envelope.has_more) or has_sign)
-        self._ways, self._attempt = [], 0
+        self._ways, self._attempt, self.may_go_on, self.is_lone_full_page = [], 0, False, False
         if is_over or gives_up:
             return
         might_go_on = self.is_source and self.total is None and looks_full(request, envelope)
         may_guess = self.pages == 1 and size > 0 and (self.expects_more or has_way or might_go_on)
         ways = ways_onward(request, envelope, len(self.rows), may_guess)
         ways = [way for way in ways if (way.request.url, way.request.body) not in self._sent]
+        is_full = might_go_on and size == self._page_size and looks_cut(request, envelope)
+        is_paged = has_way or any(way.basis == "parameter" for way in ways)
+        was_paged = self._asked is not None and self._asked.basis != "date"
+        self.may_go_on = is_full and not is_paged and not was_paged
+        self.is_lone_full_page = might_go_on and self.pages == 1 and not (is_paged or self.may_go_on)
         # The second page shows which way works.
         self._ways = ways if self.pages == 1 and not envelope.next_url else ways[:1]
 
@@ -84,7 +94,7 @@ class Listing:
         assert self._asked is not None
         if code in _REFUSALS and (self._ways or (self._asked.basis != "link" and not self.expects_more)):
             return True
-        return self._asked.basis == "guess" and not was_stored and (bool(self._ways) or not self.expects_more)
+        return self._asked.basis in ("guess", "date") and not was_stored and (bool(self._ways) or not self.expects_more)
 
     def next_request(self) -> PageRequest | None:
         if self.stopped_by or not self._ways:
@@ -100,11 +110,11 @@ class Listing:
 
     def hand_over(self) -> None:
         """For when the next page is not this list's to ask for: it is excluded, or starts a list of its own."""
-        self.promises_more, self._ways = False, []
+        self.promises_more, self.may_go_on, self._ways = False, False, []
 
 
 def unfinished(listings: Iterable[Listing]) -> list[str]:
-    """A sentence for each list that says it has more rows than it gave."""
+    """A sentence for each list that has more rows than it gave, or seems to."""
     # Where several pages of one list are sources, each has started a listing.
     parts: dict[tuple[str, int | None], list[Listing]] = defaultdict(list)
     sentences = []
@@ -123,4 +133,9 @@ def unfinished(listings: Iterable[Listing]) -> list[str]:
             sentences.append(f"{same[0].name} states {total:,} rows, and its pages gave {count:,}.")
         elif not total and same[0].promises_more:
             sentences.append(f"{same[0].name} goes on after {count:,} rows, but no request gave its next page.")
+        elif not total and all(listing.may_go_on for listing in same):
+            sentences.append(
+                f"{same[0].name} ends with a full page after {count:,} rows, and no request gave a next one. "
+                "If there are more, list their addresses in source."
+            )
     return sentences

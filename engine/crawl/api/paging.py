@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from untemplate.engine.crawl import urls
-from untemplate.engine.crawl.api.envelope import OFFSET_NAME, PAGE_NAME, Envelope
+from untemplate.engine.crawl.api.envelope import DATE, OFFSET_NAME, PAGE_NAME, Envelope
 from untemplate.engine.crawl.api.parameters import ApiParameter, new_parameter, parameters_of, with_value
 from untemplate.engine.crawl.api.rows import plain
 from untemplate.engine.crawl.http.exchange import PageRequest
@@ -18,11 +18,14 @@ _CURSOR_NAME = re.compile(
 _SIZE_NAME = re.compile(r"limit|(page)?size|perpage|pagelimit|count|rows|first|take|top|maxresults|hitsperpage")
 # These may also be a date or a product's number, so they count only while they are as small as a position would be.
 _AMBIGUOUS = ("p", "start", "from", "current")
+_EARLIEST_NAME = re.compile(r"\w*(since|after|from|start|min|newerthan|gte?)(date|time|timestamp|at)?")
+_LATEST_NAME = re.compile(r"\w*(before|until|to|end|max|olderthan|lte?)(date|time|timestamp|at)?")
 
 
 class Onward(NamedTuple):
     request: PageRequest
-    basis: Literal["link", "parameter", "guess"]  # the reply's link, a parameter that the request has, or a new one
+    # The reply's link, a parameter that the request has, a new one, or a narrower span of dates.
+    basis: Literal["link", "parameter", "guess", "date"]
 
 
 def ways_onward(request: PageRequest, envelope: Envelope, rows_read: int, may_guess: bool) -> list[Onward]:
@@ -43,6 +46,7 @@ def ways_onward(request: PageRequest, envelope: Envelope, rows_read: int, may_gu
             parameter = new_parameter(request, name)
             if not any(known.path == parameter.path for known in parameters):
                 ways.append(Onward(with_value(request, parameter, _typed(parameter, guess)), "guess"))
+    ways += [Onward(onward, "date") for onward in _narrowed(request, parameters, envelope)]
     distinct: dict[tuple[str, bytes | None], Onward] = {}
     for way in ways:
         distinct.setdefault((way.request.url, way.request.body), way)
@@ -52,8 +56,19 @@ def ways_onward(request: PageRequest, envelope: Envelope, rows_read: int, may_gu
 def looks_full(request: PageRequest, envelope: Envelope) -> bool:
     """Whether the reply has as many rows as was asked for, or as a page usually has."""
     size = len(envelope.rows)
-    asked = [str(parameter.value) for parameter in parameters_of(request) if _SIZE_NAME.fullmatch(parameter.name)]
-    return size > 0 and (str(size) in asked or size % 10 == 0 or size in (12, 15, 24, 25))
+    return size > 0 and (size % 10 == 0 or size in (12, 15, 24, 25) or _has_size_asked(request, size))
+
+
+def _has_size_asked(request: PageRequest, size: int) -> bool:
+    sizes = [parameter.value for parameter in parameters_of(request) if _SIZE_NAME.fullmatch(parameter.name)]
+    return str(size) in map(str, sizes)
+
+
+def looks_cut(request: PageRequest, envelope: Envelope) -> bool:
+    """Whether the reply is full, and the request names a size or something that could be a place in a longer list."""
+    values = [str(parameter.value) for parameter in parameters_of(request)]
+    has_place = any(value in ("0", "1") or DATE.fullmatch(value) for value in values)
+    return looks_full(request, envelope) and (has_place or _has_size_asked(request, len(envelope.rows)))
 
 
 def has_lasting_address(request: PageRequest, first: PageRequest) -> bool:
@@ -100,6 +115,23 @@ def _counted_on(
             yield with_value(request, parameter, position + (1 if is_page else len(envelope.rows)))
         elif parameter.name == "startingafter" and envelope.last_id:
             yield with_value(request, parameter, envelope.last_id)
+
+
+def _narrowed(request: PageRequest, parameters: list[ApiParameter], envelope: Envelope) -> Iterator[PageRequest]:
+    """With a bound such as `since` moved inwards, so that no row can come which the first request ruled out.
+
+    It moves to the last date but one, since more rows may have the last, and a bound may exclude its own date.
+    """
+    if not envelope.dates:
+        return
+    date, last = envelope.dates
+    is_rising = date < last
+    for parameter in parameters:
+        bound = str(parameter.value)
+        if (_EARLIEST_NAME if is_rising else _LATEST_NAME).fullmatch(parameter.name) and DATE.fullmatch(bound):
+            is_narrower = bound < date if is_rising else date < bound
+            if is_narrower and bound.isdecimal() == date.isdecimal():
+                yield with_value(request, parameter, date)
 
 
 def _guesses(envelope: Envelope, parameters: list[ApiParameter]) -> Iterator[tuple[str, str]]:

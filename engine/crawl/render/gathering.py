@@ -29,6 +29,10 @@ _PAGER_LINE = re.compile(
 )
 _SCRIPT = re.compile(r"<script\b.*?(?:</script>|\Z)", re.DOTALL)
 _PAGING_URL = re.compile(r"[?&/#_-](p|pg|page\w*|offset|start|skip|cursor|after)[=/-]", re.IGNORECASE)
+# As in page=2, and in the Page$2 and Page$Next of ASP.NET.
+_PAGING_FORM = re.compile(
+    rb"(?:^|&)(?:(?:cur|current)?_?page_?(?:no|num|number|index)?|offset)=\d|=Page%24", re.IGNORECASE
+)
 
 
 @dataclass
@@ -52,12 +56,12 @@ class Gatherer:
         self._tab, self._scrolls, self._most_pages = tab, scrolls, most_pages
         self._tools: JSHandle | None = None
         self._seen: set[str] = set()
-        self._was_thin = False
+        self._was_thin = self._was_posted = False
         self.view: View | None = None  # the latest whole one
 
     async def earlier_views(self) -> AsyncIterator[View]:
         """Presses the pager to its end, and yields each view that has a next one. The last stays in `view`."""
-        self._tools = await self._tab.page.evaluate_handle((files(__package__) / "in_page.js").read_text("utf-8"))
+        await self._load_tools()
         view = await self._read_view()
         if self._tab.failure:
             return
@@ -74,8 +78,12 @@ class Gatherer:
                 view.replies[:0] = earlier.replies
             else:
                 earlier.has_next = True
-                view.html = _SCRIPT.sub("", view.html)  # the data that came with the page is that of its first view
+                if not self._was_posted:  # the data that came with the page is that of its first view
+                    view.html = _SCRIPT.sub("", view.html)
                 yield earlier
+
+    async def _load_tools(self) -> None:
+        self._tools = await self._tab.page.evaluate_handle((files(__package__) / "in_page.js").read_text("utf-8"))
 
     async def _call(self, method: str, argument: object = None) -> Any:
         assert self._tools is not None
@@ -133,16 +141,21 @@ class Gatherer:
         tab = self._tab
         for attempt in range(PAGER_ATTEMPTS):
             address, destinations = tab.page.url, len(tab.destinations)
-            tab.tried_to_post = False
-            if not await self._call("turnTo", [number, attempt]):
+            tab.submission = None
+            if not (pressed := await self._call("turnTo", [number, attempt])):
                 break
             new_lines = await self._wait_for_new_lines(1 if attempt else PAGER_PATIENCE)
+            self._was_posted = self._may_post(pressed["isSure"])
+            if self._was_posted:
+                await tab.submit()
+                await self._load_tools()
+                address, tab.submission, new_lines = tab.page.url, None, await self._wait_for_new_lines(1)
             if urls.normalise(tab.page.url) != urls.normalise(address) and not _PAGING_URL.search(tab.page.url):
                 view.next_url = urls.normalise(tab.page.url)  # such as the next product, which is a page of its own
             elif len(tab.destinations) > destinations:
                 view.next_url = tab.destinations.pop()
-            elif tab.tried_to_post:
-                view.cut_short = "its pager submits a form, which a rendered page may not do"
+            elif tab.submission:
+                view.cut_short = "its next button posts a form that may do more than turn the page"
             elif new_lines >= FEWEST_NEW_LINES or (new_lines and not self._was_thin):
                 self._was_thin = new_lines < FEWEST_NEW_LINES
                 return not tab.failure
@@ -151,11 +164,17 @@ class Gatherer:
             break
         return False
 
+    def _may_post(self, is_surely_pager: bool) -> bool:
+        form = self._tab.submission
+        if not form or urls.origin(form.url) != urls.origin(self._tab.url):
+            return False
+        return is_surely_pager or bool(_PAGING_FORM.search(form.body or b""))
+
     async def _wait_for_new_lines(self, patience: int) -> int:
         count = 0
         for _ in range(patience):
             await self._tab.settle()
             count = len(View(**await self._call("snapshot"), replies=[]).lines - self._seen)
-            if count >= FEWEST_NEW_LINES or self._tab.failure:
+            if count >= FEWEST_NEW_LINES or self._tab.failure or self._tab.submission:
                 break
         return count

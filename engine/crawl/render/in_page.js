@@ -13,7 +13,8 @@
   const NO_PAGER = new RegExp(
     String.raw`carousel|swiper|slick|lightbox|picker|wizard|stepper|checkout|quantity|(?<![a-z])` +
     String.raw`(slider?|slideshow|gallery|calendar|quiz|survey|rating|stars?|vote|qty|variants?|player)(?![a-z])`, 'i');
-  const CONTROLS = 'button, a, input[type=button], [role=button], [role=link], [onclick]';
+  const CONTROLS = 'button, a, input[type=button], input[type=submit], [role=button], [role=link], [onclick]';
+  const NAMES_A_PAGE = /page|seite|[页頁]|ページ/i;
   // A control's purpose shows in the names of this many elements around it.
   const CONTEXT_DEPTH = 4;
   // A step shows a little of the last screen again, so that no row falls between two.
@@ -51,8 +52,10 @@
 
   function canPress(node) {
     const isOff = node.closest(':disabled, [aria-disabled=true], .disabled, .is-disabled');
-    return !isOff && node.getClientRects().length > 0 && !(node.form && node.type === 'submit');
+    return !isOff && node.getClientRects().length > 0;
   }
+
+  const submits = node => Boolean(node.form) && node.type === 'submit';
 
   // The crawler follows such a link by itself.
   function leadsElsewhere(node) {
@@ -77,30 +80,32 @@
     return LEAP.test(text) && purpose(node) === 'pager' ? 3 : -1;
   }
 
+  // A plain "Next" may as well go on to the next step of an order.
+  const isSurelyPager = (node, rank) => rank === 0 || purpose(node) === 'pager' || NAMES_A_PAGE.test(label(node));
+
   function pagerControls(number) {
     const looksPressable = node => node.matches(CONTROLS) || getComputedStyle(node).cursor === 'pointer';
     const ranked = all(`${CONTROLS}, li, span, div`)
       .filter(node => node.childElementCount <= 3)
       .map(node => ({node, rank: rankAsPager(node, number)}))
       .filter(({node, rank}) => rank >= 0 && !node.querySelector(CONTROLS) && purpose(node) !== 'other')
+      .filter(({node, rank}) => !submits(node) || isSurelyPager(node, rank))
       .filter(({node}) => canPress(node) && (looksPressable(node) || purpose(node) === 'pager'));
     if (ranked.some(({node, rank}) => rank <= 1 && leadsElsewhere(node))) return [];
     const order = ({node, rank}) => rank + (node.closest('nav') || purpose(node) === 'pager' ? 0 : 0.5);
     return ranked
       .filter(({node}) => !leadsElsewhere(node) && !ranked.some(other => other.node !== node && node.contains(other.node)))
-      .sort((left, right) => order(left) - order(right))
-      .map(({node}) => node);
+      .sort((left, right) => order(left) - order(right));
   }
 
   function pressMore() {
-    all(CONTROLS).findLast(node => MORE.test(label(node)) && canPress(node))?.click();
+    all(CONTROLS).findLast(node => MORE.test(label(node)) && canPress(node) && !submits(node))?.click();
   }
 
   // Virtual lists, which hold only the rows that are in view
 
   let atFirst = [];  // each element with several children, and what they said before any scrolling
-  let virtual = null;  // one of those
-  const gathered = new Map();  // its rows, by what they say
+  let virtual = [];  // some of those, each with `gathered`: its rows, by what they say
 
   const rowKey = row => [row.textContent.trim(), ...[...row.querySelectorAll('a[href]')].map(link => link.href)].join('');
   const rowKeys = list => new Set([...list?.children ?? []].map(rowKey).filter(Boolean));
@@ -125,11 +130,14 @@
     return node && node !== document.body ? node : document.scrollingElement;
   }
 
-  function gather(list) {
+  const isAtEnd = box => box.scrollTop + box.clientHeight >= box.scrollHeight - 1;
+
+  function gather(found) {
+    const list = current(found);
     const box = boxOf(list), boxTop = box === document.scrollingElement ? 0 : box.getBoundingClientRect().top;
     for (const row of list?.children ?? []) {
       const top = row.getBoundingClientRect().top - boxTop + box.scrollTop;
-      if (rowKey(row)) gathered.set(rowKey(row), {top, copy: row.cloneNode(true)});
+      if (rowKey(row)) found.gathered.set(rowKey(row), {top, copy: row.cloneNode(true)});
     }
   }
 
@@ -145,8 +153,7 @@
 
   return {
     async start() {
-      virtual = null;
-      gathered.clear();
+      virtual = [];
       await this.toTop();
       atFirst = all('body, body *:not(select, svg, svg *)')
         .filter(node => node.childElementCount > 2)
@@ -164,52 +171,64 @@
       await drawn();
     },
 
-    // One changed child is a clock, or holds the list.
+    // One changed child is a clock, or holds the list. Of two that changed, one within the other, one is the list.
     hasLostRows() {
       const losses = atFirst.map(list => ({...list, lost: missingRows(list)})).filter(list => list.lost > 1);
-      virtual = losses.sort((left, right) => right.lost - left.lost)[0] ?? null;
-      return virtual !== null;
+      const areNested = (left, right) => left.path.every((index, depth) => index === (right.path[depth] ?? index));
+      virtual = [];
+      for (const list of losses.sort((left, right) => right.lost - left.lost)) {
+        if (!virtual.some(other => areNested(list, other))) virtual.push({...list, gathered: new Map()});
+      }
+      return virtual.length > 0;
     },
 
     // For when the page is at its top again. Rows that stay away were replaced for another reason.
     hasRegainedRows() {
-      if (missingRows(virtual) < virtual.lost) return true;
-      atFirst = atFirst.filter(list => list.node !== virtual.node);
-      virtual = null;
-      return false;
+      const replaced = new Set(virtual.filter(list => missingRows(list) >= list.lost).map(list => list.node));
+      atFirst = atFirst.filter(list => !replaced.has(list.node));
+      virtual = virtual.filter(list => !replaced.has(list.node));
+      return virtual.length > 0;
     },
 
     // Takes the rows in view, and scrolls on by a screen. At the end it presses "load more".
     async step() {
-      const list = current(virtual), box = boxOf(list), before = box.scrollTop;
-      gather(list);
-      scrollTo(box, before + STEP_SHARE * Math.min(box.clientHeight, innerHeight));
-      const moved = box.scrollTop > before;
+      virtual.forEach(gather);
+      let moved = false;
+      for (const box of new Set(virtual.map(list => boxOf(current(list))))) {
+        const before = box.scrollTop;
+        scrollTo(box, before + STEP_SHARE * Math.min(box.clientHeight, innerHeight));
+        moved ||= box.scrollTop > before;
+      }
       if (!moved) pressMore();
       await drawn();
-      return {moved, fresh: [...rowKeys(current(virtual))].filter(key => !gathered.has(key)).length};
+      const fresh = virtual.map(list => [...rowKeys(current(list))].filter(key => !list.gathered.has(key)).length);
+      // A list that still moves, and is the slowest to draw, decides whether to wait.
+      const moving = fresh.filter((_, index) => !isAtEnd(boxOf(current(virtual[index]))));
+      return {moved, fresh: moving.length ? Math.min(...moving) : Math.max(...fresh)};
     },
 
-    // The page's HTML and text, with all the rows of a virtual list.
+    // The page's HTML and text, with all the rows of its virtual lists.
     snapshot() {
-      const list = virtual && current(virtual);
-      if (!list || !gathered.size) return serialise();
-      gather(list);
-      const own = [...list.childNodes];
-      list.replaceChildren();
-      for (const row of [...gathered.values()].sort((left, right) => left.top - right.top)) list.append(row.copy);
+      const lists = virtual.filter(list => current(list) && list.gathered.size);
+      lists.forEach(gather);
+      const own = lists.map(list => [...current(list).childNodes]);
+      for (const list of lists) {
+        current(list).replaceChildren();
+        for (const row of [...list.gathered.values()].sort((left, right) => left.top - right.top)) current(list).append(row.copy);
+      }
       const whole = serialise();
-      list.replaceChildren(...own);
+      lists.forEach((list, index) => current(list).replaceChildren(...own[index]));
       return whole;
     },
 
     // Presses the likeliest way to the page of this number, or with `attempt` a less likely one.
     async turnTo([number, attempt]) {
-      virtual = null;
+      virtual = [];
       const control = pagerControls(number)[attempt];
-      control?.click();
+      const pressed = control ? {isSure: isSurelyPager(control.node, control.rank)} : null;
+      control?.node.click();
       await drawn();
-      return control !== undefined;
+      return pressed;
     },
   };
 }

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from untemplate.engine.crawl import urls
+from untemplate.engine.crawl.http import charsets
 from untemplate.engine.crawl.http.exchange import Fetched, PageRequest
 from untemplate.engine.crawl.http.fetcher import Fetcher
 from untemplate.engine.crawl.http.sniffing import is_json
@@ -61,18 +62,32 @@ class Tab:
         self.requests = 0
         self.failure: str | None = None
         self.destinations: list[str] = []  # where its scripts tried to go
-        self.tried_to_post = False
+        self.submission: PageRequest | None = None  # the form that it last tried to post
         self._document: tuple[bytes, str] | None = None  # the body and encoding, until the browser has asked for them
         self._open_requests = 0
         self._most_requests = MOST_REQUESTS
         self._replies: dict[int, tuple[str, str]] = {}  # by the number of the request
 
     async def open(self, body: bytes, encoding: str) -> None:
-        self._document = body, encoding
         self._context.set_default_timeout(0)
         await self._context.route("**/*", self._answer)
         await self._context.route_web_socket("**/*", lambda socket: socket.close())
         self.page = await self._context.new_page()
+        await self._show(body, encoding)
+
+    async def submit(self) -> None:
+        """Posts the form that was held back, and shows the answer in place of the page."""
+        assert self.submission is not None
+        self._deadline.reschedule(None)
+        fetched = await self._network.fetcher.fetch(self.submission)
+        if fetched.status == "ok":
+            self.url = fetched.page
+            await self._show(fetched.body, charsets.of_page(fetched))
+        else:
+            self.failure = f"its pager's form was not answered: {fetched.reason}"
+
+    async def _show(self, body: bytes, encoding: str) -> None:
+        self._document = body, encoding
         self._extend()
         # A page that sets off elsewhere while it loads never has a load event.
         await self.page.goto(self.url, wait_until="commit")
@@ -124,8 +139,8 @@ class Tab:
                 (body, encoding), self._document = self._document, None
                 await route.fulfill(body=body, content_type=f"text/html; charset={encoding}")
             elif asked.is_navigation_request():
-                if asked.method != "GET":
-                    self.tried_to_post = True
+                if url and asked.method != "GET":
+                    self.submission = await self._request(route, url)
                 elif url:
                     self.destinations.append(url)
                 await route.fulfill(status=204)  # leaves the page where it is, and submits no form
@@ -161,12 +176,15 @@ class Tab:
             self._open_requests -= 1
             self._extend()
 
-    async def _fetch(self, route: "Route", url: str) -> Fetched:
-        asked, fetcher, assets = route.request, self._network.fetcher, self._network.assets
+    async def _request(self, route: "Route", url: str) -> PageRequest:
+        asked = route.request
         headers = {name: value for name, value in asked.headers.items() if not name.startswith(_BROWSERS_OWN)}
         cookies = {each["name"]: each["value"] for each in await self._context.cookies(url) if not each["httpOnly"]}
-        request = PageRequest(url, url, asked.method, asked.post_data_buffer, headers, "anything", cookies)
-        if asked.resource_type not in ("script", "stylesheet"):
+        return PageRequest(url, url, asked.method, asked.post_data_buffer, headers, "anything", cookies)
+
+    async def _fetch(self, route: "Route", url: str) -> Fetched:
+        request, fetcher, assets = await self._request(route, url), self._network.fetcher, self._network.assets
+        if route.request.resource_type not in ("script", "stylesheet"):
             return await fetcher.fetch(request)
         if url not in assets:
             assets[url] = asyncio.create_task(fetcher.fetch(request))
