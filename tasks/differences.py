@@ -87,8 +87,16 @@ def rule_notes(job: Job, results: Sequence[SiteResult]) -> Iterator[str]:
         old, new = _descriptions(job, last), _descriptions(job, result)
         for field in sorted(old.keys() | new.keys()):
             if old[field] != new[field]:
-                was, now = ("; ".join(sorted(rules[field])) or "none" for rules in (old, new))
-                yield f'{result.summary.name}, "{field}": verdicts changed the rule. Before: {was} Now: {now}'
+                was, now = ("; ".join(sorted(rules[field])) for rules in (old, new))
+                yield f'{result.summary.name}, "{field}": {_rule_change(was, now)}'
+
+
+def _rule_change(was: str, now: str) -> str:
+    if not was:
+        return f"verdicts taught a rule: {now}"
+    if not now:
+        return f"verdicts removed the rule: {was}"
+    return f"verdicts changed the rule from “{was.rstrip('.')}” to “{now.rstrip('.')}”."
 
 
 def _descriptions(job: Job, result: SiteResult) -> dict[str, set[str]]:

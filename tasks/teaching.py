@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from untemplate.engine.values.folding import key
 from untemplate.schemas.fields import Field, Fields, core_fields
 from untemplate.schemas.records import DISCOVERY, Seed
 from untemplate.schemas.review import Entry, parent_of
@@ -31,7 +32,7 @@ def taught_table(reviewed: Workspace, workspace: Workspace, discovered: Discover
     if kept := _kept_everywhere(log, with_taught(discovered.fields, taught)):
         return TaughtTable(kept, {})
 
-    restricted, found = restricted_sites(log), dict(discovered.fields)
+    restricted, found = restricted_sites(log), _with_new_names(log, discovered.fields, taught)
     pointed = _mentions(log, with_taught(found, taught))
     if restricted:
         used = {name for names in pointed.values() for name in names}
@@ -50,6 +51,34 @@ def taught_table(reviewed: Workspace, workspace: Workspace, discovered: Discover
     optional = [name for name in fields if name not in own and name not in core_fields(fields)]
     ignored = {site: tuple(name for name in optional if name not in pointed.get(site, ())) for site in restricted}
     return TaughtTable(fields, ignored)
+
+
+def _with_new_names(log: Sequence[Entry], found: Fields, taught: Sequence[TaughtField]) -> dict[str, Field]:
+    """A taught field takes the column of a discovered one, if all that was pointed at for it is that one's values."""
+    overruled = overruled_sites(log)
+    # Pointing of formats 1 and 2 keeps the columns that it gave.
+    steps = points_of([entry for entry in log if not entry.teaching])
+    points = [point for _, point in steps if point.does != "remove" and point.site not in overruled]
+    unclaimed = found.keys() - {point.field for point in points}
+    heirs: dict[str, TaughtField] = {}
+    for own in taught:
+        holders = [
+            {name for name, texts in point.extracted.values.items() if key(point.text) in map(key, texts)}
+            for point in points
+            if point.field == own.key and point.extracted
+        ]
+        holders = [names for names in holders if names.isdisjoint({own.name, *own.field.aliases})]
+        same = unclaimed.intersection(*holders) if holders and not own.parent and own.name not in found else set()
+        if len(same) == 1 and found[name := same.pop()].many == own.field.many:
+            heirs.setdefault(name, own)
+    fields = {}
+    for name, field in found.items():
+        if heir := heirs.get(name):
+            inherited = {"aliases": (*heir.field.aliases, name, *field.aliases), "core": heir.field.core or field.core}
+            fields[heir.name] = heir.field.model_copy(update=inherited)
+        else:
+            fields[name] = field
+    return fields
 
 
 def _mentions(log: Sequence[Entry], fields: Fields) -> dict[str, list[str]]:

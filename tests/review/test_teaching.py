@@ -149,6 +149,26 @@ def test_pointed_rows_overrule_discovery_on_their_own_site_alone(tmp_path):
     assert run() == before
 
 
+def test_a_new_name_for_a_discovered_value_takes_its_column(tmp_path):
+    (tmp_path / "shops").mkdir()
+    for n in range(8):
+        (tmp_path / "shops" / f"{n}.html").write_text(SHOP.format(**inn(n)))
+    (tmp_path / "project.toml").write_text('entity = "thing"\nsites = [{ name = "shops", source = "shops" }]\n')
+
+    def run():
+        assert not run_directly(tmp_path / "project.toml", tmp_path / "out").alerts
+        with connect(Workspace(tmp_path / "out")) as db:
+            return db.sql("FROM thing ORDER BY entity_id").to_arrow_table().to_pydict()
+
+    before = run()
+    [old] = [name for name, values in before.items() if inn(0)["host"] in values]
+    desk = Desk(Workspace(tmp_path / "out"))
+    step = Tutor(desk).point(Pointing(site="shops", page="0.html", field="keeper", text=inn(0)["host"], naming={}))
+    assert run() == {"keeper" if name == old else name: values for name, values in before.items()}
+    desk.undo(step.id)
+    assert run() == before
+
+
 def test_pointing_of_format_2_is_undone_step_by_step(tmp_path):
     workspace = Workspace(tmp_path)
     values = {}

@@ -1,6 +1,6 @@
 // The taught fields: each one's name, type, number of values, place and core mark.
 
-import { button, byId, html, keepingFocus, offer, show } from "./dom.js";
+import { button, byId, hint, html, keepingFocus, offer, show } from "./dom.js";
 import { save } from "./session.js";
 
 const parentOf = (name) => name.split(".").slice(0, -1).join(".");
@@ -30,7 +30,8 @@ function fieldLine(field, taught, types, redraw) {
   return html("div", { class: "line taught-field" },
     control(title, () => ({ name: title.value.trim() })), control(type, () => ({ type: type.value })),
     tick("several", "many"), tick("core", "core"), move("↑", "up", -1), move("↓", "down", 1),
-    button("×", () => edit({ removed: true }), { class: "quiet", "aria-label": `Delete the field ${name}`, title: "Delete the field" }));
+    button("×", () => edit({ removed: true }), { class: "quiet", "aria-label": `Delete the field ${name}`, title: "Delete the field" }),
+    field.replaces && hint(`In place of the discovered “${field.replaces}”`));
 }
 
 let drawn;

@@ -34,6 +34,7 @@ class NextFields:
             named |= {edit.name for entry in whole if (edit := entry.field_edit) and edit.name}
             given = _without(_of_last_run(workspace, state), named - leaf_fields(declared).keys())
             self.is_discovered, self.fields = False, with_taught(given, taught)
+        self._discovered = given if self.is_discovered else {}
         self.leaves = leaf_fields(self.fields)
         self.taught = {own.name: own for own in taught if own.name in self.leaves.keys() - leaf_fields(given).keys()}
         self.next_rank = 1 + max((own.declared.rank for own in taught), default=-1)
@@ -50,6 +51,7 @@ class NextFields:
                 "inner": name not in self.fields,
                 "key": self.taught[name].key if name in self.taught else None,
                 "discovered": self.is_discovered and name not in self.taught,
+                "replaces": next((alias for alias in field.aliases if alias in self._discovered), None),
             }
             for name, field in self.leaves.items()
         ]
