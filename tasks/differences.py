@@ -85,6 +85,11 @@ def rule_notes(job: Job, results: Sequence[SiteResult]) -> Iterator[str]:
         if last is None or last.verdicts == result.verdicts or last.rules == result.rules:
             continue
         old, new = _descriptions(job, last), _descriptions(job, result)
+        for name, declared in job.fields.items():
+            for alias in declared.aliases:
+                if alias in old and alias not in new and name not in old:
+                    old[name] = old.pop(alias)
+                    yield f'{result.summary.name}, "{alias}": it is now called "{name}".'
         for field in sorted(old.keys() | new.keys()):
             if old[field] != new[field]:
                 was, now = ("; ".join(sorted(rules[field])) for rules in (old, new))
