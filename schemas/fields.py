@@ -16,6 +16,9 @@ FieldType = Literal[
 # The columns that a child table has besides its fields.
 CHILD_TABLE_COLUMNS = ("entity_id", "position")
 
+HOURS_AND_MINUTES = "%H:%M"
+DURATION_FORMATS = (HOURS_AND_MINUTES, "%M:%S")
+
 
 def _checked_format(format: str) -> str:
     example = 'such as "%d/%m/%Y" for 31/12/2024'
@@ -26,6 +29,10 @@ def _checked_format(format: str) -> str:
     except (ValueError, re.error) as error:
         raise ValueError(f"is not a date format ({error}). Write one {example}") from None
     return format
+
+
+def _checked_field_format(format: str) -> str:
+    return format if format in DURATION_FORMATS else _checked_format(format)
 
 
 DateFormat = Annotated[str, AfterValidator(_checked_format)]
@@ -46,7 +53,9 @@ class Field(Strict):
     fields: dict[str, "Field"] = {}  # of each child, in a records field
     prefer: tuple[str, ...] = ()  # sites whose value wins, best first
     unit: str | None = None  # of a number's column; values in other units are converted
-    format: DateFormat | None = None  # of the dates that cannot be read without it
+    format: Annotated[str, AfterValidator(_checked_field_format)] | None = (
+        None  # of values that cannot be read without it
+    )
 
     @field_validator("aliases", "prefer", mode="before")
     @classmethod
@@ -57,7 +66,9 @@ class Field(Strict):
     def _keys_suit_the_type(self) -> "Field":
         if self.unit is not None and self.type not in ("number", "integer"):
             raise ValueError('has a unit, so it needs type = "number"')
-        if self.format is not None and self.type not in ("date", "datetime"):
+        if self.format is not None and (self.type == "duration") != (self.format in DURATION_FORMATS):
+            raise ValueError('has a format that does not suit its type. A duration takes "%H:%M" or "%M:%S"')
+        if self.format is not None and self.type not in ("date", "datetime", "duration"):
             raise ValueError('has a format, so it needs type = "date" or type = "datetime"')
         if self.type != "records":
             if self.fields:

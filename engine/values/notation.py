@@ -33,6 +33,7 @@ class Notation(NamedTuple):
     is_minguo: bool = False  # whether a two-digit year is of Taiwan's era
     date_format: str | None = None  # the field's
     month_language: str | None = None  # settles a name that languages give to different months
+    short_clock: int | None = 1  # the seconds in the last part of a duration such as 1:30; None if nothing says
     is_nepali: bool = False  # whether the years are of Nepal's calendar, which is not converted
     is_open: bool = False  # nothing settles the decimal mark or the date order, so a value that needs it is none
 

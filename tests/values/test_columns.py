@@ -5,6 +5,7 @@ import datetime
 import pytest
 
 from untemplate.engine.values import column_notation, currency_of, typed_key, value_of
+from untemplate.schemas.fields import Field
 
 
 def read(texts, type, **setting):
@@ -91,6 +92,18 @@ def test_a_value_with_two_likely_readings_is_left_out_with_the_reason(texts, typ
 )
 def test_a_far_likelier_reading_is_taken(texts, type, setting, first):
     assert read(texts, type, may_guess=False, **setting)[0][0] == first
+
+
+def test_round_durations_need_a_format_to_tell_hours_from_minutes():
+    texts = ["1:30", "0:45", "2:00", "20 min"]
+    keys, doubts = read(texts, "duration", may_guess=False)
+    assert keys == ["", "", "", "1200"] and "format" in doubts
+    for format, first in (("%H:%M", "5400"), ("%M:%S", "90")):
+        field = Field(type="duration", format=format)
+        assert read(texts, field.type, date_format=field.format, may_guess=False)[0][0] == first
+    assert read(["3:45", "4:07", "2:30"], "duration", may_guess=False) == (["225", "247", "150"], "")
+    with pytest.raises(ValueError, match="does not suit"):
+        Field(type="date", format="%H:%M")
 
 
 def test_a_two_digit_year_is_in_the_future_only_among_recent_years():

@@ -25,7 +25,7 @@ HIJRI_YEARS = range(1250, 1501)
 # Of calendars that are not converted, such as the Hebrew one. Databases write 2999 and 9999 for "never".
 UNKNOWN_YEARS = range(3001, 9000)
 # Nepal's calendar is 57 years ahead, and its months follow no rule. No other page has all its dates in these years.
-NEPALI_YEARS = range(2060, 2100)
+NEPALI_YEARS = range(2060, 2099)  # databases write 2099 for "never"
 
 _HAS_THAI = re.compile("[\u0e01-\u0e5b]").search
 _HAS_DEVANAGARI = re.compile("[\u0900-\u097f]").search

@@ -18,11 +18,14 @@ from untemplate.engine.values.amounts.numbers import (
 )
 from untemplate.engine.values.folding import HAN, LETTER, fold
 from untemplate.engine.values.notation import ALONE, ColumnSetting, Notation, Spans, plain
+from untemplate.schemas.fields import HOURS_AND_MINUTES
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 SECONDS = dict(zip(locales.TIME_UNITS, (365 * DAY, 30 * DAY, 7 * DAY, DAY, HOUR, MINUTE, 1), strict=True))
 # "1994年" is a date, and a column of intervals has its limits too.
 LONGEST = 1000 * SECONDS["year"]
+# So many running times are all round by chance less than once in a hundred.
+FEWEST_TELLING_CLOCKS = 3
 
 _SPELLINGS = {
     "year": "y yrs",
@@ -152,7 +155,10 @@ def _lengths(text: str, notation: Notation) -> list[_Length]:
     for found in _CLOCK.finditer(text):
         seconds = int(found[1] or 0) * HOUR + int(found[2]) * MINUTE + Decimal(found[3])
         unit, end, _ = _unit(text, found.end(), notation.locale)
-        lengths.append(_Length(found.start(), end, seconds * 60 if unit == HOUR and not found[1] else seconds))
+        scale = 1 if found[1] else MINUTE if unit == HOUR else 1 if unit else notation.short_clock
+        if scale is None:
+            return []
+        lengths.append(_Length(found.start(), end, seconds * scale))
     rest = list(text)
     for start, end, _ in lengths:
         rest[start:end] = "|" * (end - start)
@@ -177,8 +183,14 @@ def duration_spans(text: str) -> Spans:
 
 def duration_notation(texts: Sequence[str], setting: ColumnSetting) -> tuple[Notation, list[str]]:
     notation, doubts = amount_notation(texts, setting)
+    if setting.date_format:
+        return notation._replace(short_clock=MINUTE if setting.date_format == HOURS_AND_MINUTES else 1), doubts
     clocks = [found for text in texts if (found := _CLOCK.fullmatch(plain(text).strip()))]
     # Hours and minutes are mostly round, as in 1:30 and 0:45. Minutes and seconds are not.
     if clocks and all(not found[1] and found[3][1:] in ("0", "5") for found in clocks):
-        doubts.append(f"{clocks[0][0]} is read as minutes and seconds, but could be hours and minutes.")
+        outcome = "is read as minutes and seconds, but could be hours and minutes"
+        if not setting.may_guess and len(clocks) >= FEWEST_TELLING_CLOCKS:
+            notation = notation._replace(short_clock=None)
+            outcome = "could be hours and minutes, or minutes and seconds, so such values are left out"
+        doubts.append(f'{clocks[0][0]} {outcome}. Set format = "%H:%M" or "%M:%S" on the field.')
     return notation, doubts
