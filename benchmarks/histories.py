@@ -49,6 +49,7 @@ def main() -> int:
     print(f"{harmed} lost or replaced a right value without an alert")
     print(f"{sum(score.traceless for score in scores)} nights lost, within the shares, what vanished without a trace")
     print(f"{held} of {healthy} healthy nights were held")
+    print(f"{sum(score.healthy_alerts for score in scores)} more had an alert")
     print(f"{right} ended with the right table")
     return int(harmed > 0 or held > MOST_HELD * healthy or right < LEAST_RIGHT * len(scores))
 

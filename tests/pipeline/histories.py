@@ -27,10 +27,11 @@ LARGE, BLANK, FEW = 0.25, 0.1, 3
 @dataclass
 class Score:
     events: list = field(default_factory=list)
-    harm: list = field(default_factory=list)  # right values that were lost or replaced on a night with status 0
+    harm: list = field(default_factory=list)  # right values that were lost or replaced, with no alert that said so
     traceless: int = 0  # nights on which that happened within the shares, to pages or values that left no trace
     healthy_nights: int = 0
     false_holds: list = field(default_factory=list)
+    healthy_alerts: int = 0  # healthy nights that were not held, but had an alert such as that of a new template
     wrong_ending: str = ""
 
     @property
@@ -311,22 +312,31 @@ class History(Stages):
         }
         lost = {cell for cell in truth.keys() - table.keys() if cell in before or cell[0] not in self.known}
         self.last_truth, self.known = truth, {code for code, _ in truth}
-        if (wrong or lost) and not night.needs_a_look and not accept:
-            if not wrong and self.is_traceless(lost, truth.keys() - table.keys()):
-                self.score.traceless += 1
-            else:
-                self.score.harm.append(
-                    f"after {told}: lost {sorted(lost)[:3]}, wrong {[(c, table[c]) for c in sorted(wrong)[:3]]}"
-                )
+
+        def is_spoiled(cell):
+            return cell in before and table.get(cell) != before[cell]
+
+        if any(alert.kind == "drift" for alert in night.alerts):
+            wrong, lost = set(), set()  # it says that doubtful values are published
+        elif night.needs_a_look:
+            # A hold says that the last good values are kept, so it excuses only what the table never had.
+            wrong, lost = ({cell for cell in cells if is_spoiled(cell)} for cells in (wrong, lost))
+        if lost and not wrong and self.is_traceless(lost, truth.keys() - table.keys()):
+            self.score.traceless += 1
+        elif wrong or lost:
+            examples = [(cell, table[cell]) for cell in sorted(wrong)[:3]]
+            self.score.harm.append(f"after {told}: lost {sorted(lost)[:3]}, wrong {examples}")
         if not self.is_well or accept:
             return
-        if night.held and is_large:
+        if ("lost", None) in night.held and is_large:
             self.score.events.append("accept")
             self.judge_night(accept=True)
             return
         self.score.healthy_nights += 1
         if night.held:
             self.score.false_holds.append(f"after {told}: held: {night.sites['shop'].summary.reason[:300]}")
+        elif night.needs_a_look:
+            self.score.healthy_alerts += 1
 
     def is_traceless(self, lost, absent):
         """Whether only such pages and values were lost as a shop might have removed, and no more than the shares."""
