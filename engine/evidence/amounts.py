@@ -61,6 +61,7 @@ _former_class = re.compile(
 _current_class = re.compile(r"(?:sale|special|final|current|new|now)\W?_*price|price\W?[-_]*(?:sale|new|now)").search
 _any_mark = re.compile("|".join([*_LEADS.values(), *_TAILS.values(), r"\bor\b|as low as"])).search
 _names_other_amount = re.compile("|".join([_FORMER, _SAVING, _INSTALMENT, "monthly|定价"])).search
+_names_reduced_price = re.compile(r"\b(?:sale|special|promo\w*|deal|reduced|discounted)\b|促销|特价|折[后扣]").search
 # A box that shows two amounts, each as "¤" here, and besides them at most a label, an arrow and a percentage.
 _bare_pair = re.compile(r"(?:[^\n¤]*:)?[\s~]*¤[\s~→]*¤[\s~]*(?:\(?-?\d+ ?%(?: off)?\)?\s*)?").fullmatch
 _side_by_side = re.compile(
@@ -81,6 +82,11 @@ class Amount(NamedTuple):
 def names_other_amount(name: str) -> bool:
     """Whether a field's name asks for a former price, a saving or an instalment."""
     return bool(_names_other_amount(fold(name).replace("_", " ")))
+
+
+def names_reduced_price(name: str) -> bool:
+    """Whether a field's name asks for a price that only items on sale have."""
+    return bool(_names_reduced_price(fold(name).replace("_", " ")))
 
 
 def amounts_in(view: PageView, element: LexborNode) -> list[Amount]:
@@ -183,5 +189,10 @@ def may_be_marked(view: PageView, element: LexborNode) -> bool:
     return any(view.is_struck(near) or _role_by_class(near) != "plain" for near in box.traverse())
 
 
+def currency_of(amount: str) -> str:
+    """Its sign or code, as written."""
+    return next(iter(_number.sub(" ", amount).strip(" -−").split()), "")
+
+
 def names_currency(amount: str) -> bool:
-    return bool(_number.sub("", amount).strip(" -−"))
+    return bool(currency_of(amount))

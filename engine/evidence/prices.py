@@ -15,6 +15,7 @@ from untemplate.engine.evidence.amounts import (
     names_currency,
     names_other_amount,
 )
+from untemplate.engine.evidence.notices import says_sold_out
 from untemplate.engine.page.tree import contains, element_of, lineage
 from untemplate.engine.page.view import PageView
 from untemplate.engine.values import parse_number
@@ -76,14 +77,51 @@ def current_prices(view: PageView, records: Sequence[Record], fields: Fields) ->
 
 
 def _is_next_number(view: PageView, node: LexborNode, value: Value) -> bool:
-    """Whether a rule that counts its way to a price has found a bare number, where prices name their currency."""
-    examples, locator = value.rule.examples, value.rule.locator
-    if names_currency(value.text) or not is_most(sum(map(names_currency, examples)), len(examples)):
+    """Whether a rule that counts its way to a price has passed over the price's place, and found a bare number.
+
+    Where prices name no currency either, the place before must show it: by a notice, or by being empty while the
+    number is not written as the prices are.
+    """
+    examples, locator, element = value.rule.examples, value.rule.locator, element_of(node)
+    if names_currency(value.text):
         return False
-    parent = element_of(node).parent
+    if not is_most(sum(map(names_currency, examples)), len(examples)):
+        passed = _text_of_sibling_before(element)
+        is_unlike = not any(_is_written_alike(value.text, example) for example in examples)
+        if passed is None or not (says_sold_out(passed) if passed else is_unlike):
+            return False
+    parent = element.parent
     if locator.nth != 1 or not locator.css or locator.label or parent is None:
         return locator.nth != 1
     return sum(match.parent == parent for match in view.tree.css(locator.css)) > 1
+
+
+def _text_of_sibling_before(element: LexborNode) -> str | None:
+    sibling = element.prev
+    while sibling is not None and sibling.tag != element.tag:
+        sibling = sibling.prev
+    return None if sibling is None else sibling.text().strip()
+
+
+def sale_box(view: PageView, record: Record, name: str, fields: Fields) -> LexborNode | None:
+    """The smallest element that shows the field's amount, its other forms in a sale, and nothing else of the record."""
+    nodes = {field: node for field, _, node in _shown(record)}
+    if name not in nodes or not may_be_marked(view, element_of(nodes[name])):
+        return None
+    for box in lineage(element_of(nodes[name])):
+        inside = {field for field, node in nodes.items() if field != name and contains(box, node)}
+        if any(leaf_fields(fields)[field].type != "money" for field in inside) or _is_too_long(box):
+            return None
+        amounts = amounts_in(view, box)
+        current = {amount.value for amount in amounts if amount.role in ("plain", "current")}
+        if any(amount.role in ("struck", "former", "saving", "instalment") for amount in amounts) and current:
+            is_another_fields = inside and parse_number(record[name][0].text, is_money=True) not in current
+            return None if is_another_fields or any(amount.role == "extra" for amount in amounts) else box
+    return None
+
+
+def _is_too_long(box: LexborNode) -> bool:
+    return len(" ".join(box.text().split())) > LONGEST_BOX
 
 
 def _shown(record: Record) -> Iterator[tuple[str, Value, LexborNode]]:
@@ -112,7 +150,7 @@ def current_price(
         return None
     read = None
     for box in lineage(element):
-        if box.mem_id != element.mem_id and (is_shared(box) or len(" ".join(box.text().split())) > LONGEST_BOX):
+        if box.mem_id != element.mem_id and (is_shared(box) or _is_too_long(box)):
             break
         amounts = amounts_in(view, box)
         own = [amount for amount in amounts if amount.value == abs(value) and contains(element, amount.node)]

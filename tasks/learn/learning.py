@@ -18,6 +18,7 @@ from untemplate.tasks.facts import fields_of, last_facts, touched_pages
 from untemplate.tasks.job import Job
 from untemplate.tasks.learn.attempts import Attempt
 from untemplate.tasks.learn.outcomes import merit
+from untemplate.tasks.learn.plain_prices import with_plain_prices
 from untemplate.tasks.learn.price_rules import with_proven_prices
 from untemplate.tasks.learn.refreshing import refreshed, without_fields
 from untemplate.tasks.learn.seeds import as_seeds, is_certain, trusted_facts
@@ -190,7 +191,8 @@ def _learn(
     first = [*(seed.page for seed in judged if seed.page), *(offer.pages if offer else ())]
     pages = partial(PageStore(workspace, site).sample, index, first)
     spec = learn.learn_wrapper(pages(), [*judged, *seeds], job.fields, options)
-    return taught(job, attempt, spec, pages, options, judged, are_leftovers=is_on_topic or not by_meaning)
+    spec = taught(job, attempt, spec, pages, options, judged, are_leftovers=is_on_topic or not by_meaning)
+    return with_plain_prices(spec, islice(pages(), PAGES_COMPARED))
 
 
 def _memory(job: Job, attempt: Attempt, pages: pa.ChunkedArray | None = None) -> list[Seed]:

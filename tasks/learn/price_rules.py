@@ -5,7 +5,7 @@ nothing on that night's pages can show it.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from untemplate.engine.evidence.prices import current_prices, price_fields
@@ -13,6 +13,7 @@ from untemplate.engine.page.document import BadPage, parse
 from untemplate.engine.page.view import PageView
 from untemplate.engine.values import typed_key
 from untemplate.engine.wrapper import Extractor
+from untemplate.engine.wrapper.extractor import TemplateFit
 from untemplate.schemas.guard import is_most
 from untemplate.schemas.records import Page
 from untemplate.schemas.wrapper import Rule, Template, WrapperSpec
@@ -29,16 +30,21 @@ def with_proven_prices(
     earlier = [rule for _, rule in old.rules if rule.field in names and rule.basis != "pinned"]
     if not earlier:
         return new
-    views, extractor = defaultdict(list), Extractor(new)
-    for page in pages:
-        with suppress(BadPage):
-            if fit := extractor.fit(view := PageView(parse(page.body, page.content_type), page.name)):
-                views[fit.reader.template.id].append(view)
-    templates = []
+    fits, templates = fits_by_template(new, pages), []
     for template in new.templates:
-        proven = [rule for name in names for rule in _proven(new, template, name, earlier, views[template.id])]
+        views = [fit.page_rows.view for fit in fits[template.id]]
+        proven = [rule for name in names for rule in _proven(new, template, name, earlier, views)]
         templates.append(template.model_copy(update={"rules": (*template.rules, *proven)}))
     return new.model_copy(update={"templates": tuple(templates)})
+
+
+def fits_by_template(spec: WrapperSpec, pages: Iterable[Page]) -> defaultdict[str, list[TemplateFit]]:
+    fits, extractor = defaultdict(list), Extractor(spec)
+    for page in pages:
+        with suppress(BadPage):
+            if fit := extractor.fit(PageView(parse(page.body, page.content_type), page.name)):
+                fits[fit.reader.template.id].append(fit)
+    return fits
 
 
 def _proven(

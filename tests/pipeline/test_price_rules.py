@@ -2,7 +2,7 @@
 
 import pytest
 from pipeline.shops import FIELDS, product
-from pipeline.storefront import unlabelled
+from pipeline.storefront import DETAIL_LAYOUTS, SALES, unlabelled
 
 from untemplate.engine.evidence.prices import current_prices
 from untemplate.engine.page.document import parse
@@ -11,24 +11,25 @@ from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import Page
 from untemplate.schemas.wrapper import Locator, Rule, Template, WrapperSpec
+from untemplate.tasks.learn.plain_prices import with_plain_prices
 from untemplate.tasks.learn.price_rules import with_proven_prices
 
 
-def on_sale(sale="<del>{was}</del> <ins>{now}</ins>"):
-    return [Page(f"{n}.html", unlabelled(product(n) | {"sale": sale, "was": 2000}).encode()) for n in range(3)]
+def on_sale(sale="<del>{was}</del> <ins>{now}</ins>", layout=unlabelled):
+    return [Page(f"{n}.html", layout(product(n) | {"sale": sale, "was": 2000}).encode()) for n in range(3)]
 
 
-def wrapper(**price):
+def wrapper(examples=("$12.00", "$7.50"), **price):
     rules = (
-        Rule(field="title", locator=Locator(css="li:nth-of-type(1)")),
-        Rule(field="price", locator=Locator(digits=True, **price), examples=("$12.00", "$7.50")),
+        Rule(field="title", locator=Locator(css="h1, h2, li")),
+        Rule(field="price", locator=Locator(digits=True, **price), examples=examples),
     )
     fields = {name: Field(type=FIELDS[name]) for name in ("title", "price")}
     return WrapperSpec(fields=fields, templates=(Template(id="t", pages=3, rules=rules),))
 
 
-def price_read(spec, record):
-    view = PageView(parse(unlabelled(record)))
+def price_read(spec, record, layout=unlabelled):
+    view = PageView(parse(layout(record)))
     [read] = Extractor(spec).records(view.tree)
     text = read["price"][0].text if "price" in read else ""
     return current_prices(view, [read], spec.fields).get((0, "price", None), text)
@@ -58,3 +59,22 @@ def test_a_sold_out_item_does_not_get_the_next_number_for_a_price(place):
 
 def test_a_price_in_its_own_place_may_lack_its_currency():
     assert price_read(wrapper(css="li:nth-of-type(4)"), product(7) | {"sold_out": "12.50"}) == "12.50"
+
+
+@pytest.mark.parametrize(("shown", "price"), [("已售罄", ""), ("", ""), ("12.50", "12.50"), ("13", "13")])
+def test_where_prices_name_no_currency_the_place_before_says_whether_a_number_is_one(shown, price):
+    assert price_read(wrapper(("12.00", "7.50"), css="li", nth=2), product(7) | {"sold_out": shown}) == price
+
+
+@pytest.mark.parametrize("layout", DETAIL_LAYOUTS[1:])
+@pytest.mark.parametrize("sale", [SALES[1], SALES[7], SALES[11]])
+def test_a_site_that_has_only_been_seen_on_sale_gets_a_rule_for_plain_prices(layout, sale):
+    spec = with_plain_prices(wrapper(css="ins, strong, b"), on_sale(sale, layout))
+    assert price_read(spec, product(7), layout) == f"${product(7)['price']}"
+    assert price_read(spec, product(7) | {"sold_out": "Back in 3 days"}, layout) == ""
+
+
+def test_a_field_for_the_sale_price_gets_no_plain_one():
+    spec = wrapper(css="ins")
+    spec = spec.model_copy(update={"fields": spec.fields | {"price": Field(type="money", aliases=("促销价",))}})
+    assert with_plain_prices(spec, on_sale()) == spec
