@@ -167,6 +167,13 @@ class Offer(RunData):
     wrappers: tuple[str, ...] = ()  # files, for the labels that they know
 
 
+class Exchange(RunData):
+    """Two fields whose rules have followed them to each other's places."""
+
+    fields: tuple[str, str]
+    run_id: int
+
+
 class SiteResult(RunData):
     """One site, read. Tables and wrappers are named by their files in the workspace."""
 
@@ -185,6 +192,7 @@ class SiteResult(RunData):
     holds: str | None = None  # a file of HOLDS
     # By field, or "" for records: what each of the last runs lost for no known reason, less what it gained.
     losses: dict[str, tuple[int, ...]] = {}
+    exchanges: tuple[Exchange, ...] = ()  # of the kept runs, unless the user has accepted them
     # From learning.
     declared: str = ""  # digest of the fields and pins; empty if an earlier format made it
     settings: str = ""  # of those and the seeds

@@ -110,21 +110,24 @@ class Matcher:
         """The weight of the old values that stayed, less that of those that were replaced. None for another record."""
         is_own_page = _is_own_page(old, new)
         kept = replaced = 0.0
-        is_renamed = is_recoded = False
+        is_renamed = is_recoded = has_its_id = False
         for name, texts in old.values.items():
             leaf = self.leaves.get(name, Field())
+            is_id = leaf.type == "id" and not leaf.many and "." not in name
             for text, rarity in texts.items():
                 weight = self._weight(name, leaf) * rarity / len(texts)
                 if self._stays(name, text, new, is_own_page):
                     kept += weight
+                    has_its_id |= is_id and rarity == 1
                 elif name in new.values and (name in self.names or not is_volatile(leaf)):
                     replaced += weight
                     is_renamed |= name in self.names
-                    is_recoded |= leaf.type == "id" and not leaf.many and "." not in name
+                    is_recoded |= is_id
         if old.page == new.page and old.page in self.unchanged_pages:
             return kept  # the page says what it said, and only the rules differ
         if is_own_page:
-            return kept - replaced if kept and kept >= replaced and not (is_renamed and is_recoded) else None
+            is_same = has_its_id or (kept and kept >= replaced)
+            return kept - replaced if is_same and not (is_renamed and is_recoded) else None
         return kept - replaced if kept > replaced and not is_recoded else None
 
     def _weight(self, name: str, leaf: Field) -> float:

@@ -10,19 +10,17 @@ from typing import Literal
 
 import pyarrow.compute as pc
 
-from untemplate.engine.evidence.notices import says_fault
+from untemplate.engine.evidence.notices import says_fault, says_nothing
 from untemplate.engine.evidence.page import Area
 from untemplate.engine.evidence.prices import current_prices
 from untemplate.engine.identity import is_volatile
 from untemplate.engine.page.view import PageView
 from untemplate.engine.values import parse_number, typed_key
 from untemplate.engine.values.folding import key
-from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.guard import JUMP, is_most
 from untemplate.schemas.records import Values
 from untemplate.tasks.guard.comparison import Change
 from untemplate.tasks.guard.night import EXAMINED, Night
-from untemplate.warehouse.state import read_wrapper
 from untemplate.warehouse.verdicts import disputes
 
 Cause = Literal[
@@ -41,6 +39,7 @@ class Causes:
         self.night, self.comparison = night, night.comparison
         self._read_as_before = lru_cache(1)(self._read_with_last_wrapper)  # a list's rows ask in turn
         self._usual_price = cache(self._median_price)
+        self._had_placeholder = cache(self._has_placeholder)
         self._found: dict[tuple[int, str], Cause] = {}
         self._ask_pages(changes)
 
@@ -54,12 +53,15 @@ class Causes:
         """
         night = self.night
         disputed = disputes(night.job.main_workspace, night.site, self.comparison.fields).fields if changes else set()
-        by_page = defaultdict(list)
+        by_page, reread = defaultdict(list), []
         # Should there be too many pages to read, changed numbers are the least likely to be a fault.
         leaves = self.comparison.leaves
         for change in sorted(changes, key=lambda change: not change.is_emptied and is_volatile(leaves[change.field])):
             if change.record.page not in night.unchanged or (change.is_emptied and change.field not in disputed):
                 by_page[change.record.page].append(change)
+            elif change.has_new_rule and change.field not in disputed:
+                reread.append(change)
+        self._judge_new_rules(reread)
         ids = [change.record.id for page in list(by_page)[:EXAMINED] for change in by_page[page]]
         old, new = self.comparison.old_values(ids), self.comparison.new_values(ids)
         for page, evidence in self.night.evidence(list(by_page)):
@@ -73,15 +75,22 @@ class Causes:
                 if cause:
                     self._found[record_id, change.field] = cause
 
-    @cached_property
-    def _last_extractor(self) -> Extractor:
-        return Extractor(read_wrapper(self.night.job.workspace, self.night.last.wrapper))
+    def _judge_new_rules(self, changes: Sequence[Change]) -> None:
+        """On an unchanged page a repair has nothing to mend, and no rule is better for reading another field."""
+        old = self.comparison.old_values([change.record.id for change in changes[:EXAMINED]])
+        for change in changes:
+            novel = [text for text in change.new if text not in change.old]
+            is_text = not is_volatile(self.comparison.leaves[change.field])
+            if is_text and change.is_telling and _in_other_field(novel, change.field, old.get(change.record.id, {})):
+                self._found[change.record.id, change.field] = "moved"
+            elif self.night.is_repair:
+                self._found[change.record.id, change.field] = "misread"
 
     def _read_with_last_wrapper(self, view: PageView, page: str) -> dict[str, set[str]]:
         """By field, the texts that the last run would have published."""
         last = self.night.last
         texts: dict[str, set[str]] = defaultdict(set)
-        records = self._last_extractor.records(view.tree, page) if last.wrapper else []
+        records = self.night.last_extractor.records(view.tree, page) if last.wrapper else []
         prices = current_prices(view, records, self.comparison.fields) if last.current_prices else {}
         for number, record in enumerate(records):
             for name, values in record.items():
@@ -102,14 +111,31 @@ class Causes:
         return "relearned" if is_gone and not old_keys and self.night.last.wrapper else None
 
     def _is_more_usual(self, change: Change) -> bool:
-        """Whether the new price is nearer to the site's others than the old one, as when a slip is mended."""
+        """Whether the price has come down to the site's others, as when cents are no longer taken for dollars."""
         usual = self._usual_price(change.field)
         old, new = (abs(float(parse_number(texts[0], is_money=True) or 0)) for texts in (change.old, change.new))
-        return bool(usual and old and new) and abs(log(new / usual)) < abs(log(old / usual))
+        return bool(usual) and 0 < new < old and abs(log(new / usual)) < abs(log(old / usual))
 
     def _median_price(self, name: str) -> float:
         texts = self.comparison.last.facts.filter(pc.field("field") == name)["value"][:EXAMINED].to_pylist()
         return median([abs(float(amount)) for text in texts if (amount := parse_number(text, is_money=True))] or [0])
+
+    def _has_placeholder(self, name: str) -> bool:
+        texts = pc.unique(self.comparison.last.facts.filter(pc.field("field") == name)["value"])
+        return any(map(says_nothing, texts[:EXAMINED].to_pylist()))
+
+    def _is_novel_placeholder(self, change: Change, area: Area) -> bool:
+        """Such as "N/A" or a price of 0, where the site has shown none. A count may well drop to 0."""
+        field = self.comparison.leaves[change.field]
+        if (is_volatile(field) and field.type != "money") or not all(map(says_nothing, change.new)):
+            return False
+        return not (self._had_placeholder(change.field) or area.says_sold_out)
+
+    @cached_property
+    def _lost_rules(self) -> set[str]:
+        """The fields that had a rule, and have none in any template now."""
+        had, has = (set(side.rules["field"].to_pylist()) for side in (self.comparison.last, self.comparison.now))
+        return had - has
 
     def _why_emptied(self, change: Change, area: Area, old: Values, new: Values) -> Cause | None:
         field = self.comparison.leaves[change.field]
@@ -124,7 +150,8 @@ class Causes:
         # A page that keeps its heading and loses most else is an error page, whatever its words.
         lost = len(old.keys() - new.keys())
         is_hollow = lost > 1 and is_most(lost, len(old) - 1) and not area.says_sold_out
-        return "misread" if is_hollow or ("former" in standing and field.type == "money") else None
+        is_former_price = "former" in standing and field.type == "money"
+        return "misread" if is_hollow or is_former_price or change.field in self._lost_rules else None
 
     def _why_changed(self, change: Change, area: Area, old: Values, new: Values) -> Cause | None:
         field = self.comparison.leaves[change.field]
@@ -133,6 +160,8 @@ class Causes:
         if _in_other_field(novel, change.field, old):
             return "moved" if change.is_telling and (is_read_elsewhere or not is_volatile(field)) else "shifted"
         if not is_volatile(field) and any(map(says_fault, novel)) and not any(map(says_fault, change.old)):
+            return "misread"
+        if self._is_novel_placeholder(change, area):
             return "misread"
         if field.type == "money" and _has_slipped(change) and not self._is_more_usual(change):
             return "misread"

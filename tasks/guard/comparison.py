@@ -65,7 +65,7 @@ class Comparison:
     def __init__(self, last: SiteTables, now: SiteTables, fields: Fields) -> None:
         self.last, self.now, self.fields, self.leaves = last, now, fields, leaf_fields(fields)
         self.names = naming_fields(fields)
-        with scratch(old=_with_templates(last), new=_with_templates(now)) as db:
+        with scratch(old=with_templates(last), new=with_templates(now)) as db:
             records = [ChangedRecord(*row) for row in rows_of(query(db, "differing_records"))]
             self.lost = [record for record in records if record.page is None]
             self.arrived = [record for record in records if record.old_page is None]
@@ -129,7 +129,7 @@ def _key(text: str, field: Field) -> str:
     return typed_key(text, field.type) if is_volatile(field) else typed_key(text, field.type) or key(text) or text
 
 
-def _with_templates(side: SiteTables) -> pa.Table:
+def with_templates(side: SiteTables) -> pa.Table:
     """Each table source counts as a template."""
     templates = side.rules["template_id"].take(pc.index_in(side.facts["rule_id"], side.rules["rule_id"]))
     return side.facts.select(_COMPARED).append_column("template", pc.coalesce(templates, side.facts["page"]))

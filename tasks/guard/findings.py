@@ -12,7 +12,8 @@ from untemplate.schemas.guard import is_most
 from untemplate.schemas.records import Seed
 from untemplate.schemas.runs import Example
 from untemplate.tasks.guard.comparison import Comparison, rows_of
-from untemplate.tasks.guard.night import Finding, Night
+from untemplate.tasks.guard.exchanges import Exchanges
+from untemplate.tasks.guard.night import WHOLE, Finding, Night
 from untemplate.tasks.guard.records import RecordLosses
 from untemplate.tasks.guard.shapes import absences, guesses, shape_findings
 from untemplate.tasks.guard.values import ValueChanges
@@ -22,24 +23,29 @@ from untemplate.warehouse.verdicts import verdict_seeds
 CORRECTIONS_THAT_CONVINCE = 2
 
 
-def find_all(night: Night, records: RecordLosses, values: ValueChanges) -> list[Finding]:
+def find_all(night: Night, records: RecordLosses, values: ValueChanges, exchanges: Exchanges) -> list[Finding]:
     """Those on whole records, then those on each field. A record is in one finding at most for each field."""
     comparison, found = night.comparison, records.findings()
     held = {record_id for finding in found for record_id in finding.records}
     let_go = comparison.old_values([record.id for record in records.missed if record.id not in held])
     leaving = Counter(name for record in let_go.values() for name in record)
-    of_shapes = [*shape_findings(night, records.arrived, records.husks), *absences(night, records.arrived)]
+    unseen = Counter(name for record in comparison.old_values(held).values() for name in record)
+    of_places = [
+        *shape_findings(night, records.arrived, records.husks),
+        *absences(night, records.arrived),
+        *exchanges.findings(records.arrived),
+    ]
     for name in comparison.leaves:
         if night.allowed(name) == 1:
             continue
-        own = [*values.findings(name, leaving[name]), *(finding for finding in of_shapes if finding.field == name)]
+        own = [*values.findings(name, leaving[name], unseen[name]), *(f for f in of_places if f.field == name)]
         own = _without_overlap(sorted(own, key=lambda finding: not finding.holds))
         if own and _follows_corrections(
             name, comparison, verdict_seeds(night.job.main_workspace, night.site, comparison.fields)
         ):
             own = [_as_corrected(finding) for finding in own]
         found += own
-    return [*found, *guesses(night, records.arrived)]
+    return [*found, *(finding for finding in of_places if finding.field == WHOLE), *guesses(night, records.arrived)]
 
 
 def failed_pages(night: Night) -> Finding:

@@ -12,6 +12,7 @@ from untemplate.schemas.guard import HOLDS, is_most
 from untemplate.schemas.runs import Ending, Example, SiteResult, Symptom
 from untemplate.tasks.facts import fields_of, last_facts, leaves_of
 from untemplate.tasks.guard.comparison import Comparison, SiteTables, column_by
+from untemplate.tasks.guard.exchanges import Exchanges
 from untemplate.tasks.guard.findings import failed_pages, find_all
 from untemplate.tasks.guard.identifying import identified
 from untemplate.tasks.guard.night import EXAMPLES, WHOLE, Finding, Hold, Night
@@ -33,7 +34,7 @@ def guard_site(job: Job, extracted: SiteResult, healing: bool) -> SiteResult:
     if last is None or not last.summary.records or not len(old_facts := last_facts(job, last)):
         return result
     if (last.facts, last.pages) == (result.facts, result.pages) and not last.summary.stale:
-        return result.model_copy(update={"losses": last.losses})
+        return result.model_copy(update={"losses": last.losses, "exchanges": last.exchanges})
     before = SiteTables(
         conformed(workspace.read_table(last.pages), PAGES),
         old_facts,
@@ -43,13 +44,15 @@ def guard_site(job: Job, extracted: SiteResult, healing: bool) -> SiteResult:
     night = Night(job, last, Comparison(before, now, job.fields), healing)
     records = RecordLosses(night)
     values = ValueChanges(night, records.husks)
+    exchanges = Exchanges(night, result.wrapper)
     holding = Holding(night)
     holding.drop_husks(records.husks)
-    for finding in find_all(night, records, values):
+    for finding in find_all(night, records, values, exchanges):
         holding.add(finding)
     holding.add_failed(failed_pages(night))
-    holding.add_unread_pages(records.unread_new_pages())
-    return holding.applied_to(result).model_copy(update={"losses": _losses(night, holding, records, values)})
+    holding.add_unread_pages(records.unread_new_pages)
+    remembered = {"losses": _losses(night, holding, records, values), "exchanges": exchanges.unconfirmed}
+    return holding.applied_to(result).model_copy(update=remembered)
 
 
 class Holding:

@@ -16,17 +16,20 @@ import pyarrow.compute as pc
 from untemplate.engine.evidence.page import PageEvidence
 from untemplate.engine.page.document import BadPage, parse
 from untemplate.engine.page.view import PageView
+from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.runs import Example, SiteResult, Symptom, SymptomKind
 from untemplate.tasks.facts import touched_pages
 from untemplate.tasks.guard.comparison import Comparison, column_by, rows_of
 from untemplate.tasks.job import Job
+from untemplate.tasks.learn.attempts import is_wrapper_edited
 from untemplate.tasks.page_links import PageLinks
 from untemplate.warehouse.pages import PageStore
+from untemplate.warehouse.state import read_wrapper
 
 # Only a bound on the work: so many pages are read for each question, and shares judge the rest.
 EXAMINED = 2000
-# Likewise, so many pages show which texts a site has on all of them.
-FRAME_PAGES = 5
+# Likewise, so many pages show what is true of all of a site's, such as the texts that they have in common.
+SAMPLE_PAGES = 5
 EXAMPLES = 3
 WHOLE = ""
 """In place of a field: the whole record."""
@@ -106,9 +109,19 @@ class Night:
     def frame(self) -> set[str]:
         """The keys of the texts that the pages with the fullest records have in common. Lists come last."""
         facts, counts = Counter(self.comparison.now.facts["page"].to_pylist()), self.record_counts
-        fullest = nsmallest(FRAME_PAGES, facts, key=lambda page: (counts[page] > 1, -facts[page], page))
+        pages = facts or self.touched  # on a night without records, a banner is still no notice
+        fullest = nsmallest(SAMPLE_PAGES, pages, key=lambda page: (counts[page] > 1, -facts[page], page))
         texts = [evidence.whole.texts for _, evidence in self.evidence(fullest) if evidence.whole.texts]
-        return set.intersection(*texts) if texts else set()
+        return set.intersection(*texts) if len(texts) > (0 if facts else 1) else set()
+
+    @cached_property
+    def last_extractor(self) -> Extractor:
+        return Extractor(read_wrapper(self.job.workspace, self.last.wrapper))
+
+    @cached_property
+    def is_repair(self) -> bool:
+        """Whether any new rule is the run's own doing. A user may also edit the wrapper's file."""
+        return self.healing and not is_wrapper_edited(self.job, self.last)
 
     def evidence(self, pages: Sequence[str]) -> Iterator[tuple[str, PageEvidence]]:
         """A table, and a page without a copy that can be parsed, say nothing."""

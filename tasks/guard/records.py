@@ -14,7 +14,7 @@ from untemplate.engine.values.folding import key
 from untemplate.schemas.guard import FEW, is_most, is_nearly_all
 from untemplate.schemas.records import Values
 from untemplate.schemas.runs import Example
-from untemplate.tasks.guard.comparison import ChangedRecord
+from untemplate.tasks.guard.comparison import ChangedRecord, with_templates
 from untemplate.tasks.guard.night import EXAMINED, WHOLE, Finding, Night
 
 
@@ -105,8 +105,8 @@ class RecordLosses:
             is_notice = page in hollow or not night.record_counts[page]
             if is_notice and len(by_page[page]) == 1 and evidence.whole.says_withdrawn:
                 withdrawn.add(page)
-        # Rows move from page to page, so one that its page no longer has may be on an unread page of its list.
-        lists = {record.old_template for page in barren if len(by_page[page]) > 1 for record in by_page[page]}
+        unread = [record for page in barren - withdrawn for record in by_page[page]]
+        lists = self._unread_lists(unread) if lost else set()
         for record in lost:
             if record.old_page in withdrawn:
                 self.withdrawn.append(record)
@@ -114,6 +114,20 @@ class RecordLosses:
                 self.unread.append(record)
             else:
                 self.left.append(record)
+
+    def _unread_lists(self, unread: Sequence[ChangedRecord]) -> set[str]:
+        """The templates of rows, if any page of rows is unread.
+
+        Rows move from page to page, so one that its page no longer has may be there. After a redesign, the pages of
+        one list have several templates.
+        """
+        has_new_page = not all(map(self.night.links.is_like_details, self.unread_new_pages))
+        if not (unread or has_new_page):
+            return set()
+        pages = self.comparison.last.pages.filter(pc.field("records") > 1)["page"].combine_chunks()
+        facts = with_templates(self.comparison.last).filter(pc.field("page").isin(pages))
+        lists = set(pc.unique(facts["template"]).to_pylist()).difference(pages.to_pylist())  # a table is no list
+        return lists if has_new_page or any(record.old_template in lists for record in unread) else set()
 
     def _is_still_there(self, page: str) -> bool:
         night = self.night
@@ -177,6 +191,7 @@ class RecordLosses:
         usurpers = [r.id for r in self.arrived if r.page in pages and self.night.record_counts[r.page] == 1]
         return Finding("lost", what, _examples(records), of, template=template, along=usurpers)
 
+    @cached_property
     def unread_new_pages(self) -> list[str]:
         """New pages that should have a record and give none: a new template, or a wall."""
         night, pages = self.night, self.comparison.now.pages

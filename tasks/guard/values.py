@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from untemplate.engine.identity import is_volatile
+from untemplate.engine.values.folding import words
 from untemplate.schemas.guard import JUMP, is_most, is_nearly_all
 from untemplate.schemas.runs import Example, SymptomKind
 from untemplate.tasks.guard.causes import Causes, ratio_of
@@ -34,19 +35,26 @@ class ValueChanges:
     def refilled(self, name: str) -> int:
         return sum(not change.old and not change.is_emptied for change in self.by_field[name])
 
-    def findings(self, name: str, leaving: int) -> Iterator[Finding]:
-        """The gravest first. `leaving` counts the field's values in records that are let go."""
+    def findings(self, name: str, leaving: int, unseen: int) -> Iterator[Finding]:
+        """The gravest first. The counts are of the field's values in records that are let go, and that are held.
+
+        Those that are held say nothing of the field, so they must not dilute what the others say.
+        """
+        seen = min(self.night.size(name), self.comparison.sizes.get((None, name), 0) - unseen)
         changes = [change for change in self.by_field[name] if change.gone]
         changed = [change for change in changes if not change.is_emptied]
         by_cause = defaultdict(list)
         for change in changes:
             by_cause[self._cause(change)].append(change)
-        if by_cause["moved"]:
+        if moved := by_cause["moved"]:
+            along = self.night.is_excess(len(moved), seen, name)
             yield replace(
-                self._finding("moved", "holds what another field held in {}", by_cause["moved"]), is_proven=True
+                self._finding("moved", "holds what another field held in {}", moved, along=along), is_proven=True
             )
-        yield from self._column_findings(name, changed)
-        yield from self._share_findings(name, changed, leaving)
+        yield from self._column_findings(name, changed, seen)
+        if still := list(filter(self._is_still_implausible, changed)):
+            yield replace(self._finding("implausible", "is still implausible in {}", still), is_proven=True)
+        yield from self._share_findings(name, changed, leaving, seen)
         if misread := by_cause["misread"]:
             kind: SymptomKind = "empty" if all(change.is_emptied for change in misread) else "changed"
             yield replace(self._finding(kind, "is no longer read rightly in {}", misread), is_proven=True)
@@ -61,9 +69,14 @@ class ValueChanges:
         if self.night.is_excess(len(relearned), self.night.size(name), name):
             yield self._finding("varied", "is read from a new place, and has changed in {}", relearned, holds=False)
 
-    def _column_findings(self, name: str, changed: Sequence[Change]) -> Iterator[Finding]:
+    def _is_still_implausible(self, change: Change) -> bool:
+        """A value that was refused is no better because fewer records are left to show it."""
+        hold = self.night.held.get((change.record.id, change.field))
+        return hold is not None and hold.kind == "implausible" and hold.refused == _shown(change.new)
+
+    def _column_findings(self, name: str, changed: Sequence[Change], size: int) -> Iterator[Finding]:
         """Values may each change in any way, but not all in the same one."""
-        field, size = self.comparison.leaves[name], self.night.size(name)
+        field = self.comparison.leaves[name]
 
         def is_widespread(changes: Sequence[Change]) -> bool:
             if len(changes) < self.comparison.few or not is_most(len(changes), len(changed)):
@@ -83,24 +96,27 @@ class ValueChanges:
                 yield self._finding("implausible", "is many times as small in {}", smaller, along=True)
         for commonest, _ in Counter(change.new for change in changed).most_common(1):
             same = [change for change in changed if change.new == commonest]
-            if len({change.old for change in same}) >= max(self.comparison.few, 2) and is_widespread(same):
+            is_one_name = name in self.comparison.names and _have_lost_their_names(same)
+            if is_one_name or (
+                len({change.old for change in same}) >= max(self.comparison.few, 2) and is_widespread(same)
+            ):
                 firsts = self.comparison.new_values(self._first_values(name))
                 along = [n for n, values in firsts.items() if values[name] == commonest]
                 finding = self._finding("implausible", "has become one and the same in {}", same)
                 finding.along = along
                 yield finding
 
-    def _share_findings(self, name: str, changed: Sequence[Change], leaving: int) -> Iterator[Finding]:
+    def _share_findings(self, name: str, changed: Sequence[Change], leaving: int, seen: int) -> Iterator[Finding]:
         """The last defence: more values went or changed, with no reason given, than a site is likely to edit."""
         night, size = self.night, self.night.size(name)
         blanks, counted = self.unexplained_blanks(name), list(filter(self._counts, changed))
         earlier, net = night.shortfall(name), len(blanks) - self.refilled(name)
-        if excess := self._excess(name, blanks, blank=True):
+        if excess := self._excess(name, blanks, seen, blank=True):
             yield self._finding("empty", "is now empty in {}", blanks, excess)
         elif net > 0 and night.is_excess(earlier + net, size + earlier, name, blank=True):
             yield self._finding("empty", f"is now empty in {{}}, after {earlier:,} in the runs before", blanks)
         both = sum(change.amount for change in (*counted, *blanks))
-        if excess := self._excess(name, counted):
+        if excess := self._excess(name, counted, seen):
             yield self._finding("changed", "has changed in {}", counted, excess, along=True)
         elif counted and both >= self.comparison.few and night.is_excess(both + leaving, size, name):
             yield self._finding("changed", "is lost or changed in {}", counted + blanks, along=True)
@@ -118,14 +134,16 @@ class ValueChanges:
         is_same_page = change.record.page == change.record.old_page and change.record.page in night.unchanged
         return is_same_page or (change.has_new_rule and not night.healing)
 
-    def _excess(self, name: str, changes: Sequence[Change], *, blank: bool = False) -> tuple[str | None] | None:
+    def _excess(
+        self, name: str, changes: Sequence[Change], seen: int, *, blank: bool = False
+    ) -> tuple[str | None] | None:
         """The site, as None, or else a template, in which these are more than the allowed share."""
         amounts: dict[str | None, float] = defaultdict(float, {None: 0})
         for change in changes:
             amounts[None] += change.amount
             amounts[change.record.old_template] += change.amount
         for template, amount in amounts.items():
-            if self.night.is_excess(amount, self.night.size(name, template), name, blank=blank):
+            if self.night.is_excess(amount, min(seen, self.night.size(name, template)), name, blank=blank):
                 return (template,)
         return None
 
@@ -148,6 +166,12 @@ class ValueChanges:
         name, (template,) = changes[0].field, scope
         firsts = self._first_values(name) if along else []
         return Finding(kind, what, examples_of(changes), self.night.size(name, template), name, template, holds, firsts)
+
+
+def _have_lost_their_names(changes: Sequence[Change]) -> bool:
+    """Whether several records now go by one name, which has no word of what any of them was called."""
+    renamed = {change.old for change in changes if set(words(change.old[0])).isdisjoint(words(change.new[0]))}
+    return len(renamed) > 1
 
 
 def examples_of(changes: Iterable[Change]) -> dict[int, Example]:

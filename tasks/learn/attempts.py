@@ -96,7 +96,7 @@ def _has_edited_seeds(job: Job) -> bool:
 
 def unchanged_result(job: Job, attempt: Attempt) -> SiteResult | None:
     """The last run's result, if reading the site again would give the same."""
-    last, fetched, workspace = job.last_result(attempt.site), attempt.fetched, job.workspace
+    last, fetched = job.last_result(attempt.site), attempt.fetched
     if (
         attempt.kind != "reuse"
         or not last
@@ -107,11 +107,15 @@ def unchanged_result(job: Job, attempt: Attempt) -> SiteResult | None:
         or (last.version, last.code) != (fetched.version, job.code)
     ):
         return None
-    editable = wrapper_file(attempt.site)
-    if workspace.exists(editable) and workspace.read_bytes(editable) != workspace.read_bytes(last.wrapper):
+    if is_wrapper_edited(job, last):
         return None
     summary = last.summary.model_copy(update={"healed": False, "notes": fetched.notes, "waiting": fetched.waiting})
     return last.model_copy(update={"summary": summary, "symptoms": ()})
+
+
+def is_wrapper_edited(job: Job, last: SiteResult) -> bool:
+    workspace, editable = job.workspace, wrapper_file(last.summary.name)
+    return workspace.exists(editable) and workspace.read_bytes(editable) != workspace.read_bytes(last.wrapper)
 
 
 def gain_keys(job: Job, attempt: Attempt, news: object) -> tuple[str, str]:
@@ -193,7 +197,10 @@ def _go_back(job: Job, attempt: Attempt, result: SiteResult) -> Attempt | None:
 
 
 def _repair(job: Job, attempt: Attempt, result: SiteResult) -> Attempt | None:
-    if all(_is_intended(job, symptom.field, attempt.forget) for symptom in result.symptoms if symptom.holds):
+    held, last = [symptom.field for symptom in result.symptoms if symptom.holds], job.last_result(attempt.site)
+    # What the user asked for may have been learned from faulty pages, so it is learned again from changed ones.
+    has_second_chance = bool(held and last and last.redefined and last.version != attempt.fetched.version)
+    if not has_second_chance and all(_is_intended(job, name, attempt.forget) for name in held):
         return None
     since = result.stale_since or job.run_id
     key = digest("repair", job.code, attempt.settings, attempt.verdicts, attempt.fetched.version, since)

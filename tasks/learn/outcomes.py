@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import pyarrow.compute as pc
 
+from untemplate.schemas.guard import is_most
 from untemplate.schemas.runs import SiteResult
 from untemplate.tasks.facts import fields_of
 from untemplate.tasks.job import Job
@@ -78,6 +79,8 @@ def _worth(job: Job, attempt: Attempt, result: SiteResult) -> tuple[float, ...]:
     last, broken = job.last_result(attempt.site), fields_of({symptom.field for symptom in troubles}, job.fields)
     held = len(job.fields) * sum(symptom.count for symptom in troubles if symptom.field is None)
     held += len(broken) * (last.summary.records if last else 0)
+    # Unless it mends most, and the rest were read wrongly before.
+    widespread = sum(is_most(symptom.count, symptom.of) for symptom in troubles if symptom.kind == "moved")
     # What is accepted is not held back, so any reading of the site is better than an empty table.
     is_published = job.accepts(attempt.site) and bool(result.summary.records)
     learned = merit(result.trusted, result.summary.fields, result.summary.seeds_matched)
@@ -85,7 +88,7 @@ def _worth(job: Job, attempt: Attempt, result: SiteResult) -> tuple[float, ...]:
     missing = sum(symptom.count for symptom in result.symptoms if symptom.kind == "empty" and not symptom.holds)
     if attempt.kind == "compare":  # it gives a wrapper only if that is surer, so the new one wins a tie
         return is_published, -held, -missing, result is not attempt.current
-    return (is_published, -held, -missing, *(learned if attempt.kind == "gain" else ()))
+    return (is_published, -held, -widespread, -missing, *(learned if attempt.kind == "gain" else ()))
 
 
 def _as_healed(job: Job, attempt: Attempt, old: SiteResult, new: SiteResult) -> SiteResult:

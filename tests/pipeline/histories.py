@@ -22,6 +22,7 @@ from untemplate.warehouse.verdicts.records import Place, snapshots
 SIZE, ROWS_A_PAGE = 24, 6
 # The guard's documented shares for what vanishes without a trace: a quarter of the records, or a tenth of a field.
 LARGE, BLANK, FEW = 0.25, 0.1, 3
+CODES = {record["title"]: record["code"] for record in map(product, range(10 * SIZE))}
 
 
 @dataclass
@@ -40,8 +41,12 @@ class Score:
 
 
 def cells_of(rows):
-    """By the record's code, or else its title."""
-    return {(row.get("code") or row.get("title"), name): value for row in rows for name, value in row.items()}
+    """By the record's code, which its title gives where the row lacks it."""
+    return {
+        (row.get("code") or CODES.get(title := row.get("title"), title), name): row[name]
+        for row in rows
+        for name in row
+    }
 
 
 class History(Stages):
@@ -349,7 +354,7 @@ class History(Stages):
         if any(cell not in blank and cell[0] not in vanished for cell in lost):
             return False
         best = self.best
-        blanked = [name for _, name in blank & absent]
+        blanked = [name for code, name in blank & absent if code not in vanished]
         is_drained = any(blanked.count(name) >= FEW and blanked.count(name) > BLANK * best for name in blanked)
         return len(self.tables[self.job.run_id]) >= (1 - LARGE) * best and not is_drained
 

@@ -76,6 +76,22 @@ def test_a_banner_on_every_page_explains_no_loss(shops):
     assert column(shops, "price") == prices(ALL)
 
 
+def test_a_banner_is_no_notice_on_a_night_when_no_page_gives_a_record(shops):
+    for number in [*ALL, 20]:
+        wall = storefront.page(f"<h1>One moment</h1><p>{number}</p>")
+        shops.put("shop", [number], lambda _, wall=wall: storefront.with_banner(wall, "Our sale has ended"))
+    assert (shops.night().held, shops.last.sites["shop"].summary.unread) == ([("unread", None)], 1)
+
+
+def test_a_site_that_is_first_learned_during_a_sale_has_its_prices_when_that_ends(tmp_path):
+    shops = Stages(tmp_path, seeds=range(4))
+    shops.put("shop", range(8), storefront.unlabelled, lambda r: r | {"sale": storefront.SALES[1], "was": 2000})
+    shops.night()
+    shops.put("shop", [7, 8], storefront.unlabelled, lambda record: record | {"price": "2000"})
+    assert not shops.night().needs_a_look
+    assert column(shops, "price") == [*prices(range(7)), 2000, 2000]
+
+
 def test_a_value_that_still_stands_on_its_page_is_not_lost(shops):
     shops.put("shop", [9, 10], cards, lambda record: record | {"moved": "maker"})
     shops.night()

@@ -199,11 +199,49 @@ def test_placeholders_or_one_record_on_several_pages_replace_nothing(site, pages
     assert site.values("title") == of("title", range(20))
 
 
-def test_a_few_names_that_turn_the_same_are_held(site):
+def test_two_names_that_turn_the_same_are_held_also_when_one_of_them_has_left(site):
     site.night(details(range(40)))
-    spoilt = details(range(3), lambda record: record | {"title": "Members only"})
+    spoilt = details(range(2), lambda record: other("maker")(record) | {"title": "Members only"})
     assert site.night(details(range(40)) | spoilt) == [("implausible", "title")]
-    assert site.values("title") == of("title", range(40))
+    assert site.night(details(range(1, 40)) | {"d1": spoilt["d1"]}) == [("implausible", "title")]
+    assert site.values("title") == of("title", range(1, 40))
+
+
+def test_two_variants_may_drop_the_words_that_told_them_apart(site):
+    site.night(details(range(9)) | details(range(2), lambda record: record | {"title": f"Mug {record['title']}"}))
+    assert site.night(details(range(9)) | details(range(2), lambda record: record | {"title": "Mug"})) == []
+
+
+@pytest.mark.parametrize(("field", "text"), [("maker", "N/A"), ("maker", "暂无"), ("price", "$0.00")])
+def test_a_placeholder_replaces_a_value_only_on_a_site_that_has_shown_one(site, field, text):
+    def night(count, **options):
+        return site.night(details(range(20)) | details(range(count), lambda r: r | {field: text}), **options)
+
+    assert [night(0), night(1), night(1, accept=True), night(2)] == [[], [("changed", field)], [], []]
+
+
+def test_a_low_price_in_cents_is_held_though_it_is_then_nearer_to_the_others(site):
+    site.night(details(range(20)) | details([0], lambda record: record | {"price": "12.50"}))
+    assert site.night(details(range(20)) | details([0], lambda record: record | {"price": "1250"}))
+
+
+def test_records_behind_a_wall_do_not_dilute_a_fault_in_the_others(site):
+    site.night(details(range(40)))
+    walls = {f"d{number}": [] for number in range(6, 40)}
+    assert site.night(details(range(6), other("maker")) | walls) == [("unread", None), ("changed", "maker")]
+
+
+def test_a_field_that_has_lost_its_rule_is_held_even_if_one_record_had_it(site):
+    site.night(details(range(20), without("weight")) | details([0]))
+    assert site.night(details(range(20), lambda r: without("weight")(other("price")(r)))) == [("empty", "weight")]
+
+
+def test_a_row_may_have_moved_to_an_unread_page_in_the_template_from_before_a_redesign(site):
+    first, second = lists(range(20)).values()
+    site.night({"l0": first, "l1": second})
+    site.night({"m0": first, "l1": []})
+    site.night({"m0": [product(50), *first[:-1]], "l1": []})
+    assert site.values("title") == of("title", [*range(20), 50])
 
 
 def test_small_losses_add_up_against_the_best_of_the_kept_runs_until_they_are_accepted(site):

@@ -19,7 +19,6 @@ NUMBERS_SWAPPED = ("title", "maker", "code", "weight", "price")
 REDESIGNS = {
     "renamed classes": (classed, partial(classed, prefix="x9")),
     "reordered fields": (bare, partial(bare, order=("price", "code", "title", "weight", "maker"))),
-    "swapped texts": (bare, partial(bare, order=TEXTS_SWAPPED)),
     "swapped numbers": (bare, partial(bare, order=NUMBERS_SWAPPED)),
 }
 
@@ -76,6 +75,50 @@ def test_a_redesign_is_relearned(launch, redesign):
     night = shops.night()
     assert (night.needs_a_look, night.sites["shop"].summary.healed) == (False, True)
     assert shops.texts() == truth([*KEPT, 30, 31])
+
+
+def test_texts_that_swap_places_are_relearned_and_new_records_are_doubted_until_that_is_accepted(launch):
+    shops, swapped = launch(bare), partial(bare, order=TEXTS_SWAPPED)
+    shops.put("shop", KEPT, swapped)
+    night = shops.night()
+    assert (night.needs_a_look, night.sites["shop"].summary.healed) == (False, True)
+    for number, accept, alerts in [(30, False, ["drift"]), (31, True, []), (32, False, [])]:
+        shops.put("shop", [number], swapped)
+        assert kinds(shops.night(accept=accept)) == alerts
+    assert shops.texts() == truth([*KEPT, 30, 31, 32])
+
+
+def with_texts_swapped(record):
+    return record | {"title": record["maker"], "maker": record["title"]}
+
+
+@pytest.mark.parametrize("render", [classed, labelled])
+def test_values_that_swap_under_their_labels_are_held_and_mix_up_no_new_record(launch, render):
+    shops = launch(render)
+    shops.put("shop", KEPT, render, with_texts_swapped)
+    shops.put("shop", [30], render)
+    assert shops.night().held == [("moved", "title"), ("moved", "maker")]
+    assert shops.texts() == truth(KEPT)
+    shops.put("shop", KEPT, render)
+    assert not shops.night().needs_a_look
+    assert shops.texts() == truth([*KEPT, 30])
+
+
+def test_a_repair_that_fits_most_pages_does_not_spoil_the_few_that_did_not_change(launch):
+    shops = launch(bare, ALL)
+    shops.put("shop", range(20), partial(bare, order=NUMBERS_SWAPPED))
+    assert shops.night().held
+    assert shops.texts() == truth(ALL)
+
+
+def test_rules_that_new_seeds_learned_from_faulty_pages_are_learned_again_when_those_are_well(launch):
+    shops = launch(bare, ALL)
+    write_table(shops.folder / "seeds.csv", truth(range(6)))
+    shops.put("shop", range(12), bare, with_texts_swapped)
+    assert shops.night().sites["shop"].redefined
+    shops.put("shop", ALL, bare)
+    assert not shops.night().needs_a_look
+    assert shops.texts() == truth(ALL)
 
 
 def test_swapped_columns_of_a_list_are_relearned_though_its_rows_shift(tmp_path):
