@@ -31,23 +31,23 @@ def evaluate(truth: Path, /, *, out: str = DEFAULT_OUT, mistakes: int = 5, json:
     measures = ["precision", "recall", "f1", "coverage"]
     columns = ["site", "field", "wanted", "found", "right", *measures]
     if json:
-        print(dumps([{name: getattr(each, name) for name in columns} for each in scores], indent=2))
+        print(dumps([{name: getattr(result, name) for name in columns} for result in scores], indent=2))
         return
 
     def cell(value: object) -> object:
         return f"{value:.3f}" if isinstance(value, float) else "-" if value is None else value
 
-    show_table(columns, ([cell(getattr(each, name)) for name in columns] for each in scores))
+    show_table(columns, ([cell(getattr(result, name)) for name in columns] for result in scores))
     say(
-        f"\nMean F1 over {count(len(scores), 'pair')} of site and field: {fmean(each.f1 for each in scores):.3f}",
+        f"\nMean F1 over {count(len(scores), 'pair')} of site and field: {fmean(result.f1 for result in scores):.3f}",
         "bold",
     )
     # The first mistake of each field, then the second of each, so that a few show every kind.
-    wrong = sorted(((at, each) for each in scores for at in range(len(each.mistakes))), key=lambda pair: pair[0])
+    wrong = sorted(((at, result) for result in scores for at in range(len(result.mistakes))), key=lambda pair: pair[0])
     if shown := wrong[: max(mistakes, 0)]:
         say(f"\n{len(shown):,} of {count(len(wrong), 'mistake')}", "bold")
-        for at, each in shown:
-            page, wanted, found = each.mistakes[at]
-            say(f"{each.site}, {page}, {each.field}", indent=2)
+        for at, result in shown:
+            page, wanted, found = result.mistakes[at]
+            say(f"{result.site}, {page}, {result.field}", indent=2)
             say(f"wanted: {brief(wanted) or '(nothing)'}", indent=6)
             say(f"found:  {brief(found) or '(nothing)'}", indent=6)

@@ -172,7 +172,7 @@ def _explain_page(db: "DuckDBPyConnection", site: str, page: str, spec: "Wrapper
 
     [row] = rows(db, "FROM pages WHERE site = ? AND page = ?", site, page)
     say(f"{page}: {row['status']}" + (f", template {row['template_id']}" if row["template_id"] else ""), "bold")
-    template = next((each for each in spec.templates if each.id == row["template_id"]), None) if spec else None
+    template = next((known for known in spec.templates if known.id == row["template_id"]), None) if spec else None
     for reason in dict.fromkeys(filter(None, [row["reason"], template.reason if template else None])):
         say(reason, "yellow", indent=2)
     query = """

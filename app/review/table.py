@@ -20,8 +20,8 @@ LONGEST_CELL = 200
 def _shown(value: object) -> list[str]:
     """A cell's values. A child is known by its first field."""
     values = value if isinstance(value, list) else [value]
-    firsts = (next(filter(None, each.values()), None) if isinstance(each, dict) else each for each in values)
-    return [text for each in firsts if (text := as_text(each))]
+    firsts = (next(filter(None, value.values()), None) if isinstance(value, dict) else value for value in values)
+    return [text for first in firsts if (text := as_text(first))]
 
 
 def search(desk: Desk, query: str = "", site: str = "", lacking: str = "", start: int = 0) -> Json:

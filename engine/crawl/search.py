@@ -113,9 +113,9 @@ class Search:
         return None
 
     def _settle(self) -> None:
-        found = [each for page in self._returned for each in self._records.get(urls.identity(page), ())]
-        opened = {each.core for each in found if each.has_own_page}
-        records = {each.name for each in found if each.has_own_page or each.core not in opened}
+        found = [record for page in self._returned for record in self._records.get(urls.identity(page), ())]
+        opened = {record.core for record in found if record.has_own_page}
+        records = {record.name for record in found if record.has_own_page or record.core not in opened}
         if self._menu_queries:
             self._menu_queries.settle(records if self._known else self._phrases)
         elif self._keyword is not None:

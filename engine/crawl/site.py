@@ -63,7 +63,7 @@ def crawl_site(
     """
     options, previous, stored, sample = plan.options, plan.previous, set(plan.stored), plan.sample
     malformed = [url for url in (*plan.starts, *plan.listed) if not urls.normalise(url)]
-    starts, listed = (list(filter(None, map(urls.normalise, each))) for each in (plan.starts, plan.listed))
+    starts, listed = (list(filter(None, map(urls.normalise, given))) for given in (plan.starts, plan.listed))
     scope = urls.SiteScope(options, [*starts, *listed])
     last_visits = {page: previous.get(page) or Visit(page, "ok") for page in sorted(stored)}
     keywords = list(dict.fromkeys(visit.keyword for visit in previous.values() if visit.keyword))

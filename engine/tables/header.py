@@ -35,7 +35,7 @@ def find_layout(path: Path, fields: Fields) -> Layout:
         raise InputError(f"{path} is empty. It needs a header row, and a row for each record.")
     best = max(layouts, key=lambda layout: (layout.named, layout.regular * len(layout.header) ** 0.5))
     if rivals := [
-        each.grid.sheet for each in layouts if each.grid.sheet != best.grid.sheet and each.named == best.named
+        layout.grid.sheet for layout in layouts if layout.grid.sheet != best.grid.sheet and layout.named == best.named
     ]:
         log.warning('%s: read the sheet "%s" and not %s.', path, best.grid.sheet, ", ".join(map(str, rivals)))
     if not best.named and not best.grid.keyed and (value := next(filter(_is_value, best.header), None)):

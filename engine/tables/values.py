@@ -119,8 +119,10 @@ def match_columns(header: Sequence[str], fields: Fields) -> dict[str, list[int]]
     taken: set[int] = set()
     for closeness, use_aliases in ((0, False), (0, True), (1, False), (1, True), (2, False), (2, True)):
         for name, field in fields.items():
-            wanted = {name_key(each) if closeness else each for each in (field.aliases if use_aliases else [name])}
-            columns = [at for at, each in enumerate(spellings) if each[closeness] in wanted and at not in taken]
+            wanted = {
+                name_key(spelling) if closeness else spelling for spelling in (field.aliases if use_aliases else [name])
+            }
+            columns = [at for at, forms in enumerate(spellings) if forms[closeness] in wanted and at not in taken]
             if columns and name not in matched:
                 matched[name] = columns
                 taken.update(columns)

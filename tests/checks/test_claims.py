@@ -72,7 +72,7 @@ NOT_MADE = {
 
 def makes(claim, text):
     claim = BannedClaim(claim)
-    return claim.may_be_in(plain(text)) and any(claim.is_made_in(plain(each)) for each in sentences(text))
+    return claim.may_be_in(plain(text)) and any(claim.is_made_in(plain(sentence)) for sentence in sentences(text))
 
 
 @pytest.mark.parametrize(("claim", "text"), [(claim, text) for claim, texts in MADE.items() for text in texts])

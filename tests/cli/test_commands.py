@@ -19,7 +19,7 @@ HOSTILE = "[bold red]Tea[/] \x1b]0;owned\x07 :smile:"
 
 def untemplate(*arguments, status=0):
     with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
-        assert main([str(each) for each in arguments]) == status, out.getvalue() + err.getvalue()
+        assert main([str(argument) for argument in arguments]) == status, out.getvalue() + err.getvalue()
     return err.getvalue() if status == 2 else out.getvalue()
 
 

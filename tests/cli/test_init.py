@@ -34,7 +34,7 @@ def in_a_folder_of_pages(tmp_path, monkeypatch):
 def test_pages_named_one_by_one_make_a_site_for_each_folder(tmp_path, capsys, sources, sites):
     assert main(["init", "--seeds", "seeds.csv", *sources.split()]) == 0
     written = {
-        site.name: [each.removeprefix(f"{tmp_path}/") for each in site.source] for site in load_project(".").sites
+        site.name: [source.removeprefix(f"{tmp_path}/") for source in site.source] for site in load_project(".").sites
     }
     assert written == sites
     assert f"with {len(sites)} site" in capsys.readouterr().out

@@ -20,7 +20,7 @@ def books(rng, count):
     """Words and authors follow Zipf's law."""
     words, names = vocabulary(rng, 3000), [name.title() for name in vocabulary(rng, 600)]
     authors = [f"{rng.choice(names[:100])} {rng.choice(names[100:])}" for _ in range(count // 2)]
-    common, prolific = ([1 / (rank + 2) for rank in range(len(each))] for each in (words, authors))
+    common, prolific = ([1 / (rank + 2) for rank in range(len(names))] for names in (words, authors))
     return [
         {
             "title": " ".join(rng.choices(words, common, k=rng.randint(2, 4))).title(),
@@ -84,7 +84,7 @@ def portal(seed, size=5000):
         items += listed
         topics.append((lists[0], name := phrase(2)))
         for number, url in enumerate(lists):
-            shown = anchors("items", [(each, item["title"]) for each, item in listed[10 * number :][:10]])
+            shown = anchors("items", [(address, item["title"]) for address, item in listed[10 * number :][:10]])
             routes[url] = document(
                 name, shown + anchors("pager", [(to, "Next") for to in lists[number + 1 :][:1]]), menu
             )
@@ -92,7 +92,7 @@ def portal(seed, size=5000):
     for number, (url, name, _) in enumerate(sections):
         routes[url] = document(name, anchors("items", topics[number::10]), menu)
     for url, item in items:
-        related = anchors("related", [(each, other["title"]) for each, other in rng.sample(items, 3)])
+        related = anchors("related", [(address, other["title"]) for address, other in rng.sample(items, 3)])
         story = f"<article><p>{phrase(12)}</p><p>{phrase(9)}</p></article>"
         routes[url] = document(item["title"], (details(item) if url in records else story) + related, menu)
     return routes, records

@@ -13,7 +13,9 @@ from untemplate.warehouse.workspace import Workspace
 
 
 def sitemap(root, *locations):
-    return f'<?xml version="1.0"?><{root} xmlns="x">' + "".join(f"<url><loc>{each}</loc></url>" for each in locations)
+    return f'<?xml version="1.0"?><{root} xmlns="x">' + "".join(
+        f"<url><loc>{location}</loc></url>" for location in locations
+    )
 
 
 def test_each_page_is_fetched_once_however_it_is_spelled(serve, workspace):

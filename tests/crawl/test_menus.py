@@ -33,7 +33,7 @@ def test_every_record_is_reached_through_the_options(serve, workspace, method, f
     assert firms.keys() <= having(pages, "ok")
     assert "menus" in crawled.notes[-1]
     crawled.commit()
-    stored = {each.page for each in pages.values()}
+    stored = {fetched.page for fetched in pages.values()}
     assert having(run(server, workspace, search=True, stored=stored)[1], "ok") == set(pages)
 
 

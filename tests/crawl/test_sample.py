@@ -15,7 +15,7 @@ def test_a_folder_and_its_archive_give_the_same_sample(tmp_path):
     sample = sample_pages(str(folder), 10)
     assert len(sample) == 10
     assert sample == sample_pages(shutil.make_archive(tmp_path / "all", "zip", folder), 10)
-    assert [each.name for each in sample_pages(str(folder / "3.html"), 10)] == ["3.html"]
+    assert [sampled.name for sampled in sample_pages(str(folder / "3.html"), 10)] == ["3.html"]
 
 
 @pytest.mark.slow

@@ -152,7 +152,7 @@ def test_a_cut_sitemap_is_followed_and_reported(serve, workspace):
 def test_one_empty_day_says_what_another_does(language, style):
     days = (date(2027, 1, 1) + timedelta(days) for days in range(0, 400, 5))
     runs = ([format_date(day, style, language), "No events"] for day in days)
-    assert len({tuple(text_phrases(each, "", language)) for each in runs}) == 1
+    assert len({tuple(text_phrases(texts, "", language)) for texts in runs}) == 1
 
 
 def test_values_beside_a_date_are_news():

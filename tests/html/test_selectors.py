@@ -49,7 +49,7 @@ def test_selection_and_text_agree_with_extraction(seed):
         for selector in studied.namer.selectors(element, studied.namer.own_steps(element)):
             place = (element.scripts, as_path(selector)) if element.scripts else (as_css(selector),)
             found = studied.selection.select(selector, element.scripts)
-            assert [content(one.node) for one in found] == list(map(content, fresh.select(*place))), place
+            assert [content(match.node) for match in found] == list(map(content, fresh.select(*place))), place
         if not element.scripts and element.tag != "script":
             twin = fresh.select("*")[element.order]
             texts = (

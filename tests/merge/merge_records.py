@@ -48,7 +48,7 @@ def rows_of(record, /, **place):
     for name, values in record.items():
         for position, value in enumerate(values if isinstance(values, list) else [values]):
             if isinstance(value, dict):
-                yield from rows_of({f"{name}.{inner}": one for inner, one in value.items()}, **place, child=position)
+                yield from rows_of({f"{name}.{inner}": text for inner, text in value.items()}, **place, child=position)
             else:
                 yield place | {"field": name, "value": value, "position": position}
 

@@ -77,7 +77,7 @@ def test_records_named_in_different_fields_meet_through_one_that_has_both():
     chinese = ["盐园旧事", "纸潮", "冬日账本", "九盏灯笼"]
     english = [film(n, code=None) for n in range(4)]
     both = [record | {"title_zh": title} for record, title in zip(english, chinese, strict=True)]
-    sites = {"a": both, "b": english, "c": [{"title_zh": one["title_zh"], "year": one["year"]} for one in both]}
+    sites = {"a": both, "b": english, "c": [{"title_zh": film["title_zh"], "year": film["year"]} for film in both]}
     assert groups(merged(sites, fields)) == [[(site, n) for site in "abc"] for n in range(4)]
 
 

@@ -22,8 +22,10 @@ BRANCHES = [
 
 
 def chain_site():
-    listed = [{"name": one["name"], "town": one["town"], "link": f"{n}.html"} for n, one in enumerate(BRANCHES)]
-    details = {f"{n}.html": {"name": one["name"], "licence": one["licence"]} for n, one in enumerate(BRANCHES)}
+    listed = [
+        {"name": branch["name"], "town": branch["town"], "link": f"{n}.html"} for n, branch in enumerate(BRANCHES)
+    ]
+    details = {f"{n}.html": {"name": branch["name"], "licence": branch["licence"]} for n, branch in enumerate(BRANCHES)}
     return page_facts(details | {f"list{page}": listed[page * 9 : page * 9 + 9] for page in range(5)})
 
 

@@ -82,8 +82,8 @@ def test_a_new_price_is_merged_only_where_it_matters_and_as_a_cold_run_would(sma
     assert normalised == ["999"]
     assert (again.steps["read_values"], again.steps["fuse_shard"], again.steps["find_partners"]) == (1, 1, 0)
     [old_id], [new_id] = (
-        set(one.members["entity_id"].to_pylist()) - set(other.members["entity_id"].to_pylist())
-        for one, other in ((again, cold), (cold, again))
+        set(first.members["entity_id"].to_pylist()) - set(other.members["entity_id"].to_pylist())
+        for first, other in ((again, cold), (cold, again))
     )
     assert old_id in first.members["entity_id"].to_pylist()
     assert {name: sorted(row.replace(old_id, new_id) for row in rows) for name, rows in again.rows.items()} == cold.rows

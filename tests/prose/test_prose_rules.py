@@ -100,7 +100,7 @@ def test_unlabelled_pages_teach_wordings_that_no_seed_has():
 
     def right(rule):
         found = ((read_prose(rule, page.passages, page.name, field), page.values) for page in pages[50:])
-        return sum(typed_key(each.value, "number") in true for mentions, true in found for each in mentions)
+        return sum(typed_key(mention.value, "number") in true for mentions, true in found for mention in mentions)
 
     assert right(learn_prose(seeds, field, [page.passages for page in pages])) > right(learn_prose(seeds, field))
 

@@ -144,7 +144,9 @@ def test_the_printed_sql_gives_the_answer(answerer):
 
 def test_each_version_of_a_disputed_value_has_its_pages(answerer):
     answer = answerer.ask("price of Red Lantern")
-    versions = [(one.value, one.is_chosen, [page.site for page in one.pages]) for one in answer.disputes]
+    versions = [
+        (version.value, version.is_chosen, [page.site for page in version.pages]) for version in answer.disputes
+    ]
     assert versions == [("$80", True, ["atlas", "bistros"]), ("$95", False, ["city"])]
     assert [page.site for page in answer.pages] == ["atlas", "bistros"]
     assert EXPRESS in answer.notes[0]

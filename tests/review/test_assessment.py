@@ -59,7 +59,7 @@ def test_the_sample_holds_still_until_it_is_redrawn(workspace):
 def test_the_sample_follows_rows_that_shift():
     rows = [{"name": f"Inn {n}", "city": "Bath"} for n in range(100)]
     before, after = (
-        items_of(draw_sample(database(facts_of({"list": each})), ["name"], 0)) for each in (rows, rows[::-1])
+        items_of(draw_sample(database(facts_of({"list": ordered})), ["name"], 0)) for ordered in (rows, rows[::-1])
     )
     assert [(item.id, item.record.values) for item in before] == [(item.id, item.record.values) for item in after]
 

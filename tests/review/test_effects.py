@@ -128,13 +128,17 @@ def test_the_preview_names_each_entity_that_changes_and_no_other(town):
     town.edit("split", agency, entity=town.entity(21)["id"])
     differences = town.run(dry_run=True).differences
     streets = {
-        each.name: (each.cells[0].old, each.cells[0].new) for each in differences if each.cells[0].field == "street"
+        difference.name: (difference.cells[0].old, difference.cells[0].new)
+        for difference in differences
+        if difference.cells[0].field == "street"
     }
     assert streets == {
         inn(0)["name"]: (inn(0)["street"], inn(1)["street"]),
         inn(1)["name"]: (inn(1)["street"], "1 New Road"),
     }
-    assert [(each.change, each.others) for each in differences if each.others] == [("split", (inn(21)["name"],))]
+    assert [(difference.change, difference.others) for difference in differences if difference.others] == [
+        ("split", (inn(21)["name"],))
+    ]
 
 
 @pytest.mark.parametrize(

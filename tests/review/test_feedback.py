@@ -96,7 +96,7 @@ def story(tmp_path_factory):
                 phone = inns[item.record.page]["phone"]
                 correction = phone if site == "corrected" and item.value != phone else ""
                 desk.judge(item.id, "right" if item.value == phone else "wrong", correction)
-    return {site: (inns, *(each[site] for each in runs)) for site, inns in sites.items()}
+    return {site: (inns, *(by_site[site] for by_site in runs)) for site, inns in sites.items()}
 
 
 def count_equal(phones, inns, field):

@@ -124,7 +124,7 @@ class TestWithNeitherSeedsNorFields:
     }
     FILM_PAGES = [
         FILM.format(
-            title=title, cast="".join(ACTOR.format(name=one["actor"], role=one["part"]) for one in cast)
+            title=title, cast="".join(ACTOR.format(name=member["actor"], role=member["part"]) for member in cast)
         ).encode()
         for title, cast in FILMS.items()
     ]
@@ -135,9 +135,9 @@ class TestWithNeitherSeedsNorFields:
         open_page(page, "/#teach?site=site&page=0.html")
         page.get_by_label("Keep only the fields").check()
         point(page, title, "film", new=True)
-        for one in cast[:2]:
-            point(page, one["actor"], "troupe.actor", new=one is cast[0])
-            point(page, one["part"], "troupe.part", new=one is cast[0])
+        for member in cast[:2]:
+            point(page, member["actor"], "troupe.actor", new=member is cast[0])
+            point(page, member["part"], "troupe.part", new=member is cast[0])
         expect(page.locator("#trial")).to_contain_text(self.PEOPLE[-1])
         run_directly(tmp_path / "project.toml", tmp_path / "out")
         assert dict(table(desk, "SELECT film, troupe FROM thing")) == self.FILMS
@@ -156,10 +156,10 @@ class TestWithNeitherSeedsNorFields:
 
     MENU = "<nav>" + "".join(f"<p><a href='/{n}'>Aisle {n}</a></p>" for n in range(80)) + "</nav>"
     SHOP_PAGES = [
-        f"""<!doctype html><html><body>{menu}<main><h1>Lamps: {one["name"]} <span>({one["beds"]} W)</span></h1>
-        <img src="/i/lamp%20{one["beds"]}.jpg?w=9"><p>Shop: {one["street"]}</p></main>
+        f"""<!doctype html><html><body>{menu}<main><h1>Lamps: {hostel["name"]} <span>({hostel["beds"]} W)</span></h1>
+        <img src="/i/lamp%20{hostel["beds"]}.jpg?w=9"><p>Shop: {hostel["street"]}</p></main>
         <p style="height: 2000px">Lamps: all of them</p></body></html>""".replace("<h1>Lamps", f"<h1>{kind}").encode()
-        for menu, one, kind in zip(itertools.repeat(MENU), HOSTELS, ["Lamps", *"ABCDEFGH"], strict=False)
+        for menu, hostel, kind in zip(itertools.repeat(MENU), HOSTELS, ["Lamps", *"ABCDEFGH"], strict=False)
     ]
 
     @pytest.mark.parametrize("pages", [SHOP_PAGES], ids=["shop"])
@@ -177,7 +177,7 @@ class TestWithNeitherSeedsNorFields:
 
     REPLIES = [
         json.dumps(
-            {"page": n, "results": [{"a": one["name"], "b": {"c": one["street"]}, "d": "<b>"} for one in inns]}
+            {"page": n, "results": [{"a": hostel["name"], "b": {"c": hostel["street"]}, "d": "<b>"} for hostel in inns]}
         ).encode()
         for n, inns in enumerate((INNS[:8], INNS[8:16], INNS[16:]))
     ]

@@ -138,7 +138,11 @@ class Machine:
             old, new = before.get(id, {}), after.get(id, {})
             return {field for field in old.keys() | new.keys() if old.get(field) != new.get(field)}
 
-        shown = {each.entity_id: each for each in differences if each.change != "regrouped" or each.cells}
+        shown = {
+            difference.entity_id: difference
+            for difference in differences
+            if difference.change != "regrouped" or difference.cells
+        }
         assert shown.keys() == {id for id in before.keys() | after.keys() if changed(id)}
         for id, difference in shown.items():
             assert (id not in before, id not in after) == (

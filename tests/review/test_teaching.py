@@ -107,7 +107,9 @@ def test_pointed_rows_overrule_discovery_on_their_own_site_alone(tmp_path):
     for site in ("districts", "shops"):
         (tmp_path / site).mkdir()
     for n in range(8):
-        rows = "".join(f"<li><b>{one['name']}</b> <i>{one['street']}</i></li>" for one in INNS[3 * n : 3 * n + 3])
+        rows = "".join(
+            f"<li><b>{listed['name']}</b> <i>{listed['street']}</i></li>" for listed in INNS[3 * n : 3 * n + 3]
+        )
         page = DISTRICT.format(inn(n + 30)["name"], 40 + 7 * n, inn(n + 30)["host"], 1700 + 11 * n, rows)
         (tmp_path / "districts" / f"{n}.html").write_text(page, "utf-8")
         (tmp_path / "shops" / f"{n}.html").write_text(SHOP.format(**inn(n)))
@@ -133,7 +135,7 @@ def test_pointed_rows_overrule_discovery_on_their_own_site_alone(tmp_path):
         for row in (0, 1)
         for field, part in (("店名", "name"), ("位置", "street"))
     ]
-    wanted = before | {"districts": sorted(sorted([one["name"], one["street"]]) for one in INNS)}
+    wanted = before | {"districts": sorted(sorted([listed["name"], listed["street"]]) for listed in INNS)}
     assert run() == wanted
 
     steps.append(tutor.restrict(Restriction(site="districts", only=True)))

@@ -154,4 +154,4 @@ class Town:
 
     def states(self):
         """Of the entries in Changes, oldest first."""
-        return [each["state"] for each in sorted(self.desk.history()["entries"], key=lambda each: each["entry"])]
+        return [entry["state"] for entry in sorted(self.desk.history()["entries"], key=lambda entry: entry["entry"])]

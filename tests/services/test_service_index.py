@@ -11,7 +11,7 @@ from untemplate.services import ServiceIndex
 
 def wsdl(name, takes, returns):
     def message(way, names):
-        members = "".join(f'<s:element name="{each}" type="s:string"/>' for each in names)
+        members = "".join(f'<s:element name="{member}" type="s:string"/>' for member in names)
         structure = f"<s:complexType><s:sequence>{members}</s:sequence></s:complexType>"
         element = f'<s:element name="{name}{way}">{structure}</s:element>'
         return element, f'<message name="m{way}"><part name="parameters" element="t:{name}{way}"/></message>'

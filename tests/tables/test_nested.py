@@ -125,14 +125,14 @@ TRUE_CAST = [{"name": "Ada Ash", "roles": ["Cook"]}, {"name": "周明", "roles":
 )
 def test_children_are_paired_before_their_values_are_compared(db, tmp_path, labels):
     (tmp_path / "labels.json").write_text(json.dumps(labels))
-    scores = {each.field: (each.wanted, each.found, each.right) for each in evaluate(db, tmp_path / "labels.json")}
+    scores = {score.field: (score.wanted, score.found, score.right) for score in evaluate(db, tmp_path / "labels.json")}
     assert scores == {"title": (1, 1, 1), "cast.name": (3, 2, 2), "cast.roles": (2, 2, 1)}
 
 
 def test_long_labels_number_their_children(db, tmp_path):
     labels = tmp_path / "labels.csv"
     labels.write_text("page,child,field,value\n1.html,0,cast.name,Ada Ash\n1.html,1,cast.name,Luis Nor\n")
-    assert [(each.wanted, each.found, each.right) for each in evaluate(db, labels)] == [(2, 2, 1)]
+    assert [(score.wanted, score.found, score.right) for score in evaluate(db, labels)] == [(2, 2, 1)]
     labels.write_text("page,field,value\n1.html,cast.name,Ada Ash\n")
     with pytest.raises(InputError, match='column "child"'):
         evaluate(db, labels)
@@ -140,7 +140,7 @@ def test_long_labels_number_their_children(db, tmp_path):
 
 def test_labels_that_give_no_children_count_the_found_ones_as_wrong(db, tmp_path):
     (tmp_path / "labels.csv").write_text("page,title,cast\n1.html,Salt,\n")
-    assert {each.field: each.precision for each in evaluate(db, tmp_path / "labels.csv")}["cast.name"] == 0
+    assert {score.field: score.precision for score in evaluate(db, tmp_path / "labels.csv")}["cast.name"] == 0
 
 
 def test_no_locale_makes_thousands_of_a_number_in_a_list_or_a_child(tmp_path):

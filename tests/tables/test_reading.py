@@ -201,7 +201,7 @@ def test_a_refused_write_leaves_the_old_file(tmp_path):
     (path := tmp_path / "t.xlsx").write_text("old")
     with pytest.raises(InputError, match="40,000 characters"):
         write_rows(path, pa.table({"text": ["x" * 40_000]}))
-    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
 CELL = st.text("ab0 ,;\t|\"'=+-@\né书", min_size=1, max_size=8).map(lambda text: " ".join(text.split(" ")).strip())

@@ -110,7 +110,7 @@ def test_a_two_digit_year_is_in_the_future_only_among_recent_years():
     year = datetime.date.today().year
 
     def years(*meant):
-        return [day.year for day in values([f"17/03/{each % 100:02}" for each in meant], "date")]
+        return [day.year for day in values([f"17/03/{full % 100:02}" for full in meant], "date")]
 
     assert years(year - 2, year + 4) == [year - 2, year + 4]
     assert years(year - 60, year - 96) == [year - 60, year - 96]

@@ -42,17 +42,17 @@ def number_columns(locale, draw):
     own = numbers.get_territory_currencies(Locale.parse(locale).territory)[0]
     for places in (0, 2, 3):
         meant = [Decimal(draw.randint(-(10 ** draw.randint(1, 9)), 10**6)).scaleb(-places) for _ in range(COLUMN)]
-        yield "number", [(numbers.format_decimal(each, locale=locale), float(each)) for each in meant]
+        yield "number", [(numbers.format_decimal(value, locale=locale), float(value)) for value in meant]
     for code in (own, "USD", "EUR", "JPY", "CAD", "KWD"):
         places = numbers.get_currency_precision(code)
         meant = [Decimal(draw.randint(-1000, 10 ** draw.randint(3, 8))).scaleb(-places) for _ in range(COLUMN)]
         for style in ("standard", "name"):
-            written = [numbers.format_currency(each, code, locale=locale, format_type=style) for each in meant]
-            yield "money", [(text, (float(each), code)) for text, each in zip(written, meant, strict=True)]
+            written = [numbers.format_currency(value, code, locale=locale, format_type=style) for value in meant]
+            yield "money", [(text, (float(value), code)) for text, value in zip(written, meant, strict=True)]
     meant = [draw.randint(11, 99) * 10 ** draw.randint(2, 8) for _ in range(COLUMN)]
     for width in ("short", "long"):
         compact = {"format_type": width, "fraction_digits": 2, "locale": locale}
-        yield "integer", [(numbers.format_compact_decimal(each, **compact), each) for each in meant]
+        yield "integer", [(numbers.format_compact_decimal(value, **compact), value) for value in meant]
         weights = [(draw.randint(3, 900), *unit) for unit in [("kilogram", 1), ("gram", 1000)] * 3]
         yield (
             "number",
@@ -64,12 +64,12 @@ def time_columns(locale, draw):
     start = datetime.datetime(2015, 1, 1)
     meant = [start + datetime.timedelta(minutes=draw.randrange(5_000_000)) for _ in range(COLUMN)]
     for width in ("short", "medium", "long", "full"):
-        yield "date", [(dates.format_date(each, width, locale), each.date()) for each in meant]
+        yield "date", [(dates.format_date(value, width, locale), value.date()) for value in meant]
     for width in ("short", "medium"):
-        yield "datetime", [(dates.format_datetime(each, width, locale=locale), each) for each in meant]
+        yield "datetime", [(dates.format_datetime(value, width, locale=locale), value) for value in meant]
     for width in ("long", "full"):
-        zoned = [(each, ZoneInfo(draw.choice(ZONES))) for each in meant]
-        yield "datetime", [(dates.format_datetime(each, width, zone, locale), each) for each, zone in zoned]
+        zoned = [(value, ZoneInfo(draw.choice(ZONES))) for value in meant]
+        yield "datetime", [(dates.format_datetime(value, width, zone, locale), value) for value, zone in zoned]
     for width in ("long", "short"):
         column = []
         for hours, minutes in ((draw.randint(1, 23), draw.randint(1, 59)) for _ in range(COLUMN)):

@@ -18,7 +18,7 @@ let isFormPlaced; // while the entity is drawn: the open form has found its valu
 const ownVerdicts = html("section", { id: "own-verdicts" });
 
 const placeOf = ({ site, page, record }) => ({ site, page, record });
-const isAt = (one, other) => one.site === other.site && one.page === other.page && one.record === other.record;
+const isAt = (left, right) => left.site === right.site && left.page === right.page && left.record === right.record;
 const isShown = (target) => isAt(target, focus) && ["field", "child", "position"].every((part) => target[part] === focus[part]);
 const fieldOf = (name) => session.run.fields.find((field) => field.name === name) ?? {};
 const sitesOf = (targets) => [...new Set(targets.map(({ site }) => site))];

@@ -25,7 +25,7 @@ function siteTrouble(site) {
 function errorTroubles([overall, ...parts]) {
   const isHigh = (rate) => rate.wrong > 0 && rate.error_rate >= HIGH_ERROR_RATE;
   const strata = parts.filter((rate) => rate.site !== null && rate.field !== null && isHigh(rate));
-  return (strata.length ? strata : [overall].filter(isHigh)).sort((one, other) => other.error_rate - one.error_rate).map((rate) => ({
+  return (strata.length ? strata : [overall].filter(isHigh)).sort((left, right) => right.error_rate - left.error_rate).map((rate) => ({
     kind: "Errors", name: rate.site === null ? "All sites" : `${rate.site} · ${rate.field}`,
     text: `The error rate is ${percent(rate.error_rate)}: ${rate.wrong} of ${plural(rate.reviewed, "reviewed value")} wrong.`,
   }));
@@ -77,7 +77,7 @@ export function siteTable({ sites, fill, fields, runs }, quality) {
   ];
   const line = (site) => row(link(address("#table", { site: site.name }), site.name), [html("td", {}, count(site.records)), cells(site.name)]);
   const merged = () => row(html("b", {}, "Merged"), [html("td", {}, count(runs[0].entities)), cells(null)]);
-  const ranked = sites.filter((site) => site.records || site.stale).sort((one, other) => worth(one) - worth(other));
+  const ranked = sites.filter((site) => site.records || site.stale).sort((left, right) => worth(left) - worth(right));
   const columns = ["", "Records", "Errors", ...fields.map((field) => field.name)];
   return [
     firstOf(ranked, FIRST_SITES, line, (rows) => html("div", { class: "scrolls" }, table({ class: "grid" }, columns, [merged(), rows]))),

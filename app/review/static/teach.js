@@ -47,7 +47,7 @@ function pointedList({ record, values, children }) {
   const cells = [
     ...Object.entries(values).map(([field, texts]) => [field, null, texts]),
     ...Object.entries(children).flatMap(([field, byChild]) => Object.entries(byChild).map(([child, texts]) => [field, Number(child), texts]))
-      .sort(([one, m], [other, n]) => parent(one).localeCompare(parent(other)) || m - n),
+      .sort(([left, m], [right, n]) => parent(left).localeCompare(parent(right)) || m - n),
   ];
   return cells.map(([field, child, texts]) => texts.map((text) => html("div", { class: "line pointed" },
     html("span", { class: "hint" }, child === null ? field : `${field} ${child + 1}`),
@@ -74,7 +74,7 @@ function render() {
     render();
   };
   const isFilled = state.rows.some(({ record }) => record === row);
-  const rows = isFilled ? state.rows : [...state.rows, { record: row, values: {}, children: {} }].sort((one, other) => one.record - other.record);
+  const rows = isFilled ? state.rows : [...state.rows, { record: row, values: {}, children: {} }].sort((left, right) => left.record - right.record);
   showFieldButtons(state);
   showTaughtFields(state);
   show(byId("pointed"),

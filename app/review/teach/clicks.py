@@ -34,7 +34,7 @@ def choices(tree: LexborHTMLParser, element: int, clicked: str, others: Sequence
     texts = [clicked, whole] if has_label and tidy(clicked) else [whole, clicked]
     if found := _LABELLED(tidy(texts[0])):
         texts.insert(0 if _starts_others(found[1], node, others) else len(texts), found[2])
-    attributes = [each.attributes.get(name) or "" for each in around for name in _VALUE_ATTRIBUTES]
+    attributes = [element.attributes.get(name) or "" for element in around for name in _VALUE_ATTRIBUTES]
     ordered = [*attributes, *wider] if node.tag == "img" else [*texts, *wider, *attributes]
     return [text for text in dict.fromkeys(map(tidy, ordered)) if 0 < len(text) <= LONGEST_CHOICE]
 
@@ -57,7 +57,7 @@ def _starts_others(text: str, node: LexborNode, others: Sequence[LexborHTMLParse
         return element.tag, element.attributes.get("class"), element.parent.tag if element.parent else None
 
     def has_it(other: LexborHTMLParser) -> bool:
-        return any(make(each) == make(node) and text_of(each).startswith(text) for each in other.css("*"))
+        return any(make(element) == make(node) and text_of(element).startswith(text) for element in other.css("*"))
 
     return 2 * sum(map(has_it, others)) > len(others)
 

@@ -29,12 +29,12 @@ def controls_by_form(tree: LexborHTMLParser) -> list[tuple[LexborNode, list[Lexb
         if node.tag == "form":
             in_table = node if around[0].tag in ("table", "tbody", "thead", "tfoot", "tr") else None
             continue
-        owner = next((each.mem_id for each in around if each.tag == "form"), None)
+        owner = next((ancestor.mem_id for ancestor in around if ancestor.tag == "form"), None)
         if "form" in node.attributes:
             owner = by_id.get(node.attrs.get("form") or "")
         elif owner is None and in_table:
-            table = next(each.mem_id for each in _ancestors(in_table) if each.tag == "table")
-            owner = in_table.mem_id if any(each.mem_id == table for each in around) else None
+            table = next(ancestor.mem_id for ancestor in _ancestors(in_table) if ancestor.tag == "table")
+            owner = in_table.mem_id if any(ancestor.mem_id == table for ancestor in around) else None
         if owner is not None and node.mem_id not in unused:
             forms[owner][1].append(node)
     return list(forms.values())
@@ -58,7 +58,9 @@ def entries(controls: Sequence[LexborNode], pressed: LexborNode | None, charset:
     """The names and values that are sent."""
     found = []
     radios = {
-        each.attrs.get("name"): each.mem_id for each in controls if kind_of(each) == "radio" and _has(each, "checked")
+        radio.attrs.get("name"): radio.mem_id
+        for radio in controls
+        if kind_of(radio) == "radio" and _has(radio, "checked")
     }
     for control in controls:
         name, kind, value = control.attrs.get("name") or "", kind_of(control), control.attrs.get("value") or ""

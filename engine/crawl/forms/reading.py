@@ -66,14 +66,16 @@ class Form(NamedTuple):
 def read_forms(tree: LexborHTMLParser, page: str, base: str, encoding: str) -> list[Form]:
     page, forms = page.partition("#")[0], []
     for node, controls in controls_by_form(tree):
-        if any(kind_of(each) in _PRIVATE_CONTROLS for each in controls):
+        if any(kind_of(control) in _PRIVATE_CONTROLS for control in controls):
             continue
-        boxes = [each for each in controls if kind_of(each) in ("text", "search") and each.attrs.get("name")]
-        buttons = [each for each in controls if kind_of(each) in ("submit", "image")]
-        onward = [each for each in buttons if NEXT_WORDS.fullmatch(_label(each))]
-        submit = [each for each in buttons if not NEXT_WORDS.fullmatch(_label(each))]
+        boxes = [
+            control for control in controls if kind_of(control) in ("text", "search") and control.attrs.get("name")
+        ]
+        buttons = [control for control in controls if kind_of(control) in ("submit", "image")]
+        onward = [control for control in buttons if NEXT_WORDS.fullmatch(_label(control))]
+        submit = [control for control in buttons if not NEXT_WORDS.fullmatch(_label(control))]
         words = " ".join([_words(node), *map(_words, boxes), *map(_words, buttons)])
-        for button, is_query in [*((each, False) for each in onward[:1]), (next(iter(submit), None), True)]:
+        for button, is_query in [*((control, False) for control in onward[:1]), (next(iter(submit), None), True)]:
             form = _submitted(node, controls, button, page, base, encoding)
             purpose = f"{urlsplit(form.action).path} {words}" if form else ""
             if not form or _OTHER_PURPOSE.search(purpose) or LOGIN_WORDS.search(purpose):

@@ -59,7 +59,7 @@ class LinkRanker:
         self._ranks.append(self._group_sizes[number])
         self._group_sizes[number] += 1
         self._rewards.extend([np.nan] * (target + 1 - len(self._rewards)))
-        self._worth.append(min(1.0, sum(self._weights[each] for each in ids if each < len(self._weights))))
+        self._worth.append(min(1.0, sum(self._weights[feature] for feature in ids if feature < len(self._weights))))
         self._guesses.append(self._worth[-1])
         return self._worth[-1]
 

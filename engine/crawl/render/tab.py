@@ -179,7 +179,9 @@ class Tab:
     async def _request(self, route: "Route", url: str) -> PageRequest:
         asked = route.request
         headers = {name: value for name, value in asked.headers.items() if not name.startswith(_BROWSERS_OWN)}
-        cookies = {each["name"]: each["value"] for each in await self._context.cookies(url) if not each["httpOnly"]}
+        cookies = {
+            cookie["name"]: cookie["value"] for cookie in await self._context.cookies(url) if not cookie["httpOnly"]
+        }
         return PageRequest(url, url, asked.method, asked.post_data_buffer, headers, "anything", cookies)
 
     async def _fetch(self, route: "Route", url: str) -> Fetched:

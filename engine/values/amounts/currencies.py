@@ -125,7 +125,7 @@ def is_written_with(code: str, sign: str) -> bool:
     if not is_code(code) or not (home := _home_locale(code)):
         return False
     spelt = (_sign_in(home, code), _sign_in("en", code), *_SPELLINGS.get(code, "").split())
-    return any(each.endswith(sign) for each in spelt)
+    return any(spelling.endswith(sign) for spelling in spelt)
 
 
 def named_beside(word: str, sign: str) -> str | None:
@@ -165,4 +165,4 @@ def spellings(locale: str | None) -> Spellings:
         if locale.startswith("zh_Hant"):
             codes["元"] = codes["$"] = own
     codes["dollar"] = codes["dollars"] = codes["$"]
-    return Spellings(codes, frozenset(each[0] for each in codes), frozenset(each[-1] for each in codes))
+    return Spellings(codes, frozenset(spelling[0] for spelling in codes), frozenset(spelling[-1] for spelling in codes))

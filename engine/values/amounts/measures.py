@@ -107,7 +107,7 @@ def is_same_measure(text: str, value: str, declared: str | None) -> bool:
     """Whether a text in another unit is a known value, which may be rounded: 3 lb is 1.36 kg."""
     if not (unit := unit_of(value, declared)) or unit_of(text) in (None, unit):
         return False
-    found, wanted = (read_measure(each, Notation(unit=unit)) for each in (text, value))
+    found, wanted = (read_measure(written, Notation(unit=unit)) for written in (text, value))
     if found is None or not wanted:
         return False
     return found == wanted or (len(wanted.normalize().as_tuple().digits) > 1 and _rounded_like(found, wanted) == wanted)

@@ -115,9 +115,9 @@ def _within(hour: int, period: Period) -> int:
     if hour == NOON and start > NOON and end >= 24:
         return 24  # 晚上12点 ends its day
     for leeway in (0, LEEWAY):
-        for each in hours:
-            if start - leeway <= each < end + leeway or each + 24 < end:
-                return each
+        for candidate in hours:
+            if start - leeway <= candidate < end + leeway or candidate + 24 < end:
+                return candidate
     return hours[start >= NOON]
 
 

@@ -135,7 +135,9 @@ def _abbreviated(name: str, locale: str | None) -> Meanings:
         return {"": _zone_of(*known, locale)}
     from dateparser.timezones import timezone_info_list  # slow to import
 
-    offsets = {seconds for group in timezone_info_list for each, seconds in group["timezones"] if each == name}
+    offsets = {
+        seconds for group in timezone_info_list for abbreviation, seconds in group["timezones"] if abbreviation == name
+    }
     return {str(seconds): timezone(timedelta(seconds=seconds)) for seconds in offsets if len(name) > 2}
 
 
@@ -166,7 +168,8 @@ def _long_name(text: str, locale: str | None) -> Zone | None:
 @cache
 def _zone_of(group: str, kind: str, locale: str | None) -> tzinfo | None:
     """A group, such as America_Eastern, keeps the time that most of its zones keep, at home if it has some there."""
-    names = sorted(name for name, each in locales.world_table("meta_zones").items() if each == group) or [group]
+    groups = locales.world_table("meta_zones")
+    names = sorted(name for name in groups if groups[name] == group) or [group]
     territories = locales.world_table("zone_territories")
     names = [name for name in names if territories.get(name) == locales.territory_of(locale)] or names
     alike: dict[tuple[timedelta, ...], list[ZoneInfo]] = defaultdict(list)
