@@ -84,6 +84,9 @@ class Recorder(Scorer):
             learn_wrapper(episode.pages, episode.seeds, episode.fields, Options(scorer=self, is_on_topic=True))
         return self.decisions
 
+    def sure_page(self, scopes: Sequence[Scope], described: Sequence[Features]) -> Scope | None:
+        return None  # the fit needs to see a page among all its rivals
+
     def topic(self, features: Features) -> float:
         return 1.0
 

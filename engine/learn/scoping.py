@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from untemplate.engine.learn.features.scopes import ScopeContext, describe_scopes
 from untemplate.engine.learn.model.scorer import Scorer
-from untemplate.engine.learn.propose.scope_search import aligned_scopes, evident_scopes
+from untemplate.engine.learn.propose.scope_search import aligned_pages, aligned_rows, evident_scopes
 from untemplate.engine.learn.propose.scopes import Scope
 from untemplate.engine.learn.seeds.alignment import Pair, align
 from untemplate.engine.learn.seeds.studied import StudiedPage
@@ -23,8 +23,14 @@ def seeded_scopes(
     alignments = align(pairs, context.slots, context.profiles)
     if pinned and alignments:
         yield Scope(pinned, (), None, pages, pairs=pairs).widened(pages)
-    scopes = aligned_scopes(alignments, pairs, pages, context.slots, of_children)
-    yield from _likeliest(scopes, scorer, context, pages, LEAST_CHECKED_SCOPE if of_children else LEAST_SCOPE)
+    whole = [] if of_children else aligned_pages(alignments, pairs, pages, context.slots)
+    # Rows are costly to propose and describe, so a page that is surely one record is tried without them.
+    sure = scorer.sure_page(whole, describe_scopes(whole, context)) if whole else None
+    if sure:
+        yield sure
+    scopes = [*whole, *aligned_rows(alignments, pairs, pages, context.slots, of_children)]
+    least = LEAST_CHECKED_SCOPE if of_children else LEAST_SCOPE
+    yield from (scope for scope in _likeliest(scopes, scorer, context, pages, least) if scope is not sure)
 
 
 def unseeded_scopes(scorer: Scorer, context: ScopeContext, pages: Sequence[StudiedPage]) -> Iterator[Scope]:

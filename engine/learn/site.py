@@ -35,6 +35,8 @@ MOST_TEMPLATES = 40
 # Without seeds on the site, only its largest clusters are looked at.
 KINDS_TRIED = 3
 MOST_SUGGESTIONS = 30
+# So many pages of each learned template show what the site's other pages have in common with it.
+EXPLAINED_PAGES = 4
 # Wording varies far more than markup, so prose is learned from more pages than a template is.
 PAGES_FOR_PROSE = 2_000
 
@@ -79,30 +81,23 @@ def learn_wrapper(
     )
     first = list(islice(heeded, PAGES_FOR_PROSE if profiles.prose else 0))
     scanned, read = scan(chain(first, heeded), seeds, index, options.spread)
-    spec = WrapperSpec(fields=dict(fields), ignored=pins.ignore_pages, topic=topic_words(seeds, fields))
+    about: dict[str, Any] = {"ignored": pins.ignore_pages, "topic": topic_words(seeds, fields)}
     if not scanned:
-        return spec.model_copy(update={"reason": "No page could be read. Check the source."})
-    site = SiteLearner(Sample(scanned), fields, profiles, options)
-    waiting = site.learn_all()
-    templates = _with_idle_pins([scanned.template for scanned in site.learned], fields, pins)
+        return WrapperSpec(fields=dict(fields), reason="No page could be read. Check the source.", **about)
+    with without_collecting():
+        found = SiteLearner(Sample(scanned), fields, profiles, options).wrapper(read)
+    templates = _with_idle_pins([template for template in found.templates if template.rules], fields, pins)
+    barren = [template for template in found.templates if not template.rules]
     if templates and profiles.prose:
         templates = with_prose(templates, first, fields, profiles)
-    if not templates:
-        cause, advice = why_nothing(site.failures, profiles, site.sample.study(site.sample.fair(scanned)), read)
-        reason = f"{cause[0].upper()}{cause[1:]}. {advice}"
-        barren = tuple(site.sample.barren(waiting, cause))
-        return spec.model_copy(update={"templates": barren, "notes": tuple(site.idle_parts), "reason": reason})
     ruled = {rule.field for template in templates for rule in template.rules}
-    is_full = len(templates) >= MOST_TEMPLATES
-    unread = f"the site has more than {MOST_TEMPLATES} templates" if is_full else "no seed stands in these pages"
-    return spec.model_copy(
+    missing = [name for name in leaf_fields(wanted) if name not in ruled] if templates else []
+    return found.model_copy(
         update={
-            "templates": (*templates, *site.sample.barren(waiting, unread)),
-            "learned_from": dict(sorted(sum((learned.origins for learned in site.learned), Counter[str]()).items())),
+            "templates": (*templates, *barren),
             "labels": site_labels(templates),
-            "suggestions": site.suggestions() if options.suggest else (),
-            "missing": {name: why_missing(name, seeds) for name in leaf_fields(wanted) if name not in ruled},
-            "notes": tuple(site.idle_parts),
+            "missing": {name: why_missing(name, seeds) for name in missing},
+            **about,
         }
     )
 
@@ -114,8 +109,27 @@ class SiteLearner:
         self.failures = Failures()
         self._used: set[int] = set()
 
-    @without_collecting()
-    def learn_all(self) -> list[Scanned]:
+    def wrapper(self, pages_read: int) -> WrapperSpec:
+        """The templates with and without records, or the reason why none has any."""
+        waiting, sample = self._learn_all(), self.sample
+        spec = WrapperSpec(fields=dict(self.fields), notes=tuple(self._idle_parts()))
+        if not self.learned:
+            pages = sample.study(sample.fair(sample.scanned))
+            cause, advice = why_nothing(self.failures, self.profiles, pages, pages_read)
+            reason = f"{cause[0].upper()}{cause[1:]}. {advice}"
+            return spec.model_copy(update={"templates": tuple(sample.barren(waiting, cause)), "reason": reason})
+        is_full = len(self.learned) >= MOST_TEMPLATES
+        unread = f"the site has more than {MOST_TEMPLATES} templates" if is_full else "no seed stands in these pages"
+        origins = sum((learned.origins for learned in self.learned), Counter[str]())
+        return spec.model_copy(
+            update={
+                "templates": (*(learned.template for learned in self.learned), *sample.barren(waiting, unread)),
+                "learned_from": dict(sorted(origins.items())),
+                "suggestions": self._suggestions() if self.options.suggest else (),
+            }
+        )
+
+    def _learn_all(self) -> list[Scanned]:
         """Returns the pages that no template reads. Pages with pins of their own are learned apart, and first."""
         waiting, pins = list(self.sample.scanned), self.options.pins
         for part in pins.parts:
@@ -168,7 +182,7 @@ class SiteLearner:
         return left
 
     def _next(self, learner: TemplateLearner, waiting: Sequence[Scanned], kind: list[Scanned] | None) -> Learned | None:
-        explained = [page for known in self.learned for page in known.choice.search.scope.pages[:4]]
+        explained = [page for known in self.learned for page in known.choice.search.scope.pages[:EXPLAINED_PAGES]]
         if kind is not None:
             return learner.from_likeness(self.sample.study(kind), explained)
         seeds, promising = self.profiles.seeds, self.sample.promising(waiting, self.profiles.seeds)
@@ -183,19 +197,17 @@ class SiteLearner:
         self.failures.seeds_sighted.update(id(found.seed) for found in pairs)
         return learner.from_seeds(pairs, self.sample.study([*promising, *self.sample.fair(waiting)]), explained)
 
-    @property
-    def idle_parts(self) -> list[str]:
+    def _idle_parts(self) -> list[str]:
         idle = (part for part in self.options.pins.parts if id(part) not in self._used)
         return [
             f"The pins for {part.pages or part.template} fit no page that gives a record. Check them with `explain`."
             for part in idle
         ]
 
-    def suggestions(self) -> tuple[Suggestion, ...]:
+    def _suggestions(self) -> tuple[Suggestion, ...]:
         found = (column.suggestion() for known in self.learned[:KINDS_TRIED] for column in find_columns(known.choice))
-        return tuple({column.name: column for column in found if column.name not in self.fields}.values())[
-            :MOST_SUGGESTIONS
-        ]
+        by_name = {column.name: column for column in found if column.name not in self.fields}
+        return tuple(by_name.values())[:MOST_SUGGESTIONS]
 
 
 def _without(fields: Fields, ignored: Sequence[str]) -> Fields:

@@ -87,6 +87,11 @@ class Element:
             element = element.parent
 
     @property
+    def is_block(self) -> bool:
+        """Whether it is less than all of the page's markup or data."""
+        return self.depth > (0 if self.scripts else 1)
+
+    @property
     def is_under_its_heading(self) -> bool:
         """A heading says nothing of what follows the block that it heads."""
         if (heading := self.heading) is None:

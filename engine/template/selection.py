@@ -10,7 +10,9 @@ from untemplate.engine.template.outline import Outline
 from untemplate.engine.template.selectors import Selector, SelectorStep, as_css, as_path
 
 _SIMPLE_STEP = re.compile(
-    r'([\w-]*)((?:\.[\w-]+)*)(?:#([\w-]+))?(?:\[([\w-]+)="([^"\\]*)"\])?(?::nth-of-type\((\d+)\))?'
+    r"(?P<tag>[\w-]*)(?P<classes>(?:\.[\w-]+)*)(?:#(?P<id>[\w-]+))?"
+    r'(?:\[(?P<attribute>[\w-]+)(?P<partly>\*)?="(?P<value>[^"\\]*)"\])?'
+    r"(?::nth-of-type\((?P<nth>\d+)\))?(?P<classless>:not\(\[class\]\))?"
 ).fullmatch
 _last = attrgetter("last")
 
@@ -53,25 +55,33 @@ class Selection:
 
     def _one_step(self, step: SelectorStep, scripts: str | None) -> Sequence[Element]:
         if scripts and step.css.startswith("*"):
-            found_nodes = self.outline.view.select(scripts, f"..{step.key}")
-            return sorted(set(map(self.outline.element_at, found_nodes)), key=lambda element: element.order)
-        if parts := _SIMPLE_STEP(step.css):
-            tag, classes, identity, name, value, nth = parts.groups()
-            first, *others = classes.split(".")[1:] or [""]
-            found = self._index.get((scripts, f".{first}" if first else tag), [])
-            if first and tag:
-                found = [element for element in found if element.tag == tag]
-            if nth:
-                place = int(nth)
-                found = [element for element in found if element.nth == place]
-            for other in others:
-                found = [element for element in found if other in element.classes]
-            if identity:
-                found = [element for element in found if element.attributes.get("id") == identity]
-            if name:
-                found = [element for element in found if element.attributes.get(name) == value]
-            return found
-        return sorted(set(map(self.outline.element_at, self.outline.view.select(step.css))), key=lambda e: e.order)
+            nodes = self.outline.view.select(scripts, f"..{step.key}")
+        elif parts := _SIMPLE_STEP(step.css):
+            return self._look_up(parts, scripts)
+        else:
+            nodes = self.outline.view.select(step.css)
+        return sorted(set(map(self.outline.element_at, nodes)), key=attrgetter("order"))
+
+    def _look_up(self, step: re.Match[str], scripts: str | None) -> Sequence[Element]:
+        tag, classes, identity, attribute, partly, value, nth, classless = step.groups()
+        first, *others = classes.split(".")[1:] or [""]
+        found = self._index.get((scripts, f".{first}" if first else tag), [])
+        if first and tag:
+            found = [element for element in found if element.tag == tag]
+        if nth:
+            place = int(nth)
+            found = [element for element in found if element.nth == place]
+        for other in others:
+            found = [element for element in found if other in element.classes]
+        if identity:
+            found = [element for element in found if element.attributes.get("id") == identity]
+        if partly:
+            found = [element for element in found if value in (element.attributes.get(attribute) or "")]
+        elif attribute:
+            found = [element for element in found if element.attributes.get(attribute) == value]
+        if classless:
+            found = [element for element in found if "class" not in element.attributes]
+        return found
 
     def offer(self, selector: Selector, scripts: str | None) -> None:
         """Spare the page's view the search for a selector that has been tried here."""

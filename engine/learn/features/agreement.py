@@ -32,7 +32,7 @@ def _echo(values: RowValues, text: str) -> Echo:
     page, field = values.page, values.field
     same = page.spelling(text, field.profile.field.type) if len(text) > 1 else []  # any page has a 1
     places = [piece for piece in same[: 2 * MOST_PLACES] if _is_elsewhere(piece, values)][:MOST_PLACES]
-    named = [float(field.names.of_piece(page, piece).best[field.at]) for piece in places]
+    named = [field.names.of_piece(page, piece).best[field.at] for piece in places]
     file = _FILE_NAME(text[-200:]) if field.profile.field.type == "url" else None
     holding = page.count_containing(letters(file[1] if file else text[:200]), MOST_PLACES)
     size = UNKNOWN

@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from untemplate.engine.learn.features.feature import UNKNOWN, mean
 from untemplate.engine.learn.features.surroundings import hints, is_shown, words_around
-from untemplate.engine.learn.seeds.meaning import NAMED, PURELY, SAID, FieldNames
+from untemplate.engine.learn.seeds.meaning import NAMED, FieldNames, NameMatch, strongest
 from untemplate.engine.learn.seeds.shapes import Numbers, format_words
 from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.page.tree import Node
@@ -23,6 +23,12 @@ from untemplate.engine.template.outline import Outline
 LONGEST_NAME = 50
 # So many fields show which block is the record's.
 MOST_COMPANY = 12
+# An element's first classes say what it is, and later ones how it looks.
+CLASSES_READ = 6
+# The elements around a value that are near to it; from the outer one on, so many more are far from it.
+NEAR_LEVELS, FAR_LEVELS = 2, 7
+# The rows of a table of names, which are the parts of a `Saying`.
+SAID, PURELY, SPELT = range(3)
 _DECLARING = ("itemprop", "property", "name", "k", "rel")
 _NAMING = re.compile(f"{'|'.join(_DECLARING)}|id|t|data-(?:test|qa|cy|auto|e2e|hook).*")
 _is_naming = lru_cache(maxsize=1 << 10)(_NAMING.fullmatch)
@@ -50,12 +56,24 @@ class Source(IntEnum):
 
 
 # How much each source says of the value itself, when the best of them is taken.
-_NEARNESS = np.array([1, 1, 0.8, 0.5, 0.9, 0.7, 1, 0.7, 0.5, 0.4, 0.7])[:, None]
+_NEARNESS = {
+    Source.DECLARED: 1,
+    Source.OWN: 1,
+    Source.NEAR: 0.8,
+    Source.FAR: 0.5,
+    Source.LABEL: 0.9,
+    Source.HEADING: 0.7,
+    Source.COLUMN: 1,
+    Source.HINT: 0.7,
+    Source.AFTER: 0.5,
+    Source.VALUE: 0.4,
+    Source.FORMAT: 0.7,
+}
 
 
 class Names(NamedTuple):
-    table: Numbers  # by source, row of a match, and field
-    best: Numbers  # by field
+    table: Numbers  # by source, part of a saying, and field
+    best: list[float]  # by field
     is_otherwise: bool  # its label or key is a field's name, though none of these fields'
 
 
@@ -67,53 +85,40 @@ class NamedPlaces(NamedTuple):
 
 
 class NameReader:
-    """Every match that it makes is remembered, so equal matches are one object."""
+    """Reads the names on a sample's pages, and remembers them."""
 
     def __init__(self, names: FieldNames, fields: int) -> None:
         self._names, self._fields = names, fields
-        self._nothing = np.zeros((3, fields))
-        self._labels: dict[tuple[str | None, ...], Numbers] = {}
-        self._merged: dict[tuple[int, ...], Numbers] = {}
-        self._own: dict[Element, Numbers] = {}
-        self._around: dict[Element, Numbers] = {}
-        self._tables: dict[tuple[int, ...], Names] = {}
+        self._labels: dict[tuple[str | None, ...], NameMatch] = {}
+        self._own: dict[Element, NameMatch] = {}
+        self._around: dict[Element | None, tuple[NameMatch, NameMatch]] = {None: ((), ())}
+        self._tables: dict[tuple[tuple[NameMatch, ...], bool], Names] = {}
         self._places: dict[Outline, NamedPlaces] = {}
         self._company: dict[Element, float] = {}
         self._values: dict[tuple[Element, int, str, str, str], Names] = {}
-        self._named_fields: dict[int, list[int]] = {id(self._nothing): []}
         self._near_families: dict[Element, list[set[int]]] = {}
 
-    def match(self, *labels: str | None) -> Numbers:
+    def _match(self, *labels: str | None) -> NameMatch:
         if (found := self._labels.get(labels)) is None:
-            matches = []
-            for label in labels:
-                if label and len(label) <= LONGEST_NAME and (match := self._names.match(label)) is not None:
-                    matches.append(match)
-            found = self._labels[labels] = self._best_of(*matches) if matches else self._nothing
+            matches = [self._names.match(label) for label in labels if label and len(label) <= LONGEST_NAME]
+            found = self._labels[labels] = _best_of(*matches)
         return found
 
-    def _best_of(self, *matches: Numbers) -> Numbers:
-        some = [match for match in matches if match is not self._nothing]
-        if len(some) <= 1:
-            return some[0] if some else self._nothing
-        if (identity := tuple(map(id, some))) not in self._merged:
-            stacked = np.array(some)
-            winners = (stacked[:, SAID] * (1 + stacked[:, PURELY])).argmax(axis=0)
-            self._merged[identity] = stacked[winners, :, np.arange(self._fields)].T
-        return self._merged[identity]
-
-    def _markup(self, element: Element) -> Numbers:
+    def _markup(self, element: Element) -> NameMatch:
         if (own := self._own.get(element)) is None:
             names = [value for name, value in element.attributes.items() if _is_naming(name)]
             if not element.scripts:
-                names += [_TAG_WORDS.get(element.tag), *element.classes[:6]]
-            own = self._own[element] = self._nothing if element.tag in ("html", "body") else self.match(*names)
+                names += [_TAG_WORDS.get(element.tag), *element.classes[:CLASSES_READ]]
+            own = self._own[element] = () if element.tag in ("html", "body") else self._match(*names)
         return own
 
-    def _enclosing(self, element: Element) -> Numbers:
-        if element not in self._around:
-            self._around[element] = self._best_of(*map(self._markup, islice(element.lineage(), 7)))
-        return self._around[element]
+    def _near_and_far(self, element: Element) -> tuple[NameMatch, NameMatch]:
+        """The names of the elements around one."""
+        if element.parent not in self._around:
+            near = list(islice(element.lineage(), 1, 1 + NEAR_LEVELS))
+            far = islice(near[-1].lineage(), FAR_LEVELS)
+            self._around[element.parent] = _best_of(*map(self._markup, near)), _best_of(*map(self._markup, far))
+        return self._around[element.parent]
 
     def of(self, page: StudiedPage, element: Element, node: Node, read: str, whole: str, value: str) -> Names:
         """The names of a value, which is all or a part of the text `whole` that starts at the node."""
@@ -123,31 +128,36 @@ class NameReader:
         return names
 
     def _read(self, page: StudiedPage, element: Element, node: Node, read: str, whole: str, value: str) -> Names:
-        around = list(islice(element.lineage(), 1, 3))
-        declared = [*map(element.attributes.get, _DECLARING), read[6:] if read.startswith("@data-") else ""]
-        label = heading = column = hint = after = self._nothing
+        declared = list(map(element.attributes.get, _DECLARING))
+        if read.startswith("@data-"):
+            declared.append(read.removeprefix("@data-"))
         naming = next(filter(None, declared), "")
+        found = {Source.DECLARED: self._match(*declared), Source.OWN: self._markup(element)}
+        found[Source.NEAR], found[Source.FAR] = self._near_and_far(element)
         if is_shown(element):
             words = words_around(page.outline, element, node, whole, value)
-            label, after, hint = self.match(*words.before), self.match(words.after), self.match(*hints(page, element))
-            heading, column = self.match(*_headings(element)), self.match(_header(page, element, node))
             naming = naming or words.written_label
-        sources = (
-            self.match(*declared),
-            self._markup(element),
-            self._best_of(*map(self._markup, around)),
-            self._enclosing(around[-1]) if around else self._nothing,
-            *(label, heading, column, hint, after),
-            self.match(value.lower()) if read[0] != "@" or read == "@content" else self._nothing,
-            self.match(*format_words(value)),
-        )
+            found[Source.LABEL] = self._match(*words.before)
+            found[Source.HEADING] = self._match(*_headings(element))
+            found[Source.COLUMN] = self._match(_header(page, element, node))
+            found[Source.HINT] = self._match(*hints(page, element))
+            found[Source.AFTER] = self._match(words.after)
+        if read[0] != "@" or read == "@content":
+            found[Source.VALUE] = self._match(value.lower())
+        found[Source.FORMAT] = self._match(*format_words(value))
         is_named = 0 < len(naming) <= LONGEST_NAME and self._names.is_known(naming)
-        is_otherwise = is_named and not self._clearly(self.match(naming))
-        if (identity := (*map(id, sources), is_otherwise)) not in self._tables:
-            table = np.array(sources)
-            best = (table[:, SAID] * _NEARNESS * (1 + table[:, PURELY]) / 2).max(axis=0)
-            self._tables[identity] = Names(table, best, is_otherwise)
-        return self._tables[identity]
+        is_otherwise = is_named and not _clearly_named(self._match(naming))
+        return self._table(tuple([found.get(source, ()) for source in _NEARNESS]), is_otherwise)
+
+    def _table(self, by_source: tuple[NameMatch, ...], is_otherwise: bool) -> Names:
+        if (names := self._tables.get((by_source, is_otherwise))) is None:
+            table, best = np.zeros((len(Source), 3, self._fields)), [0.0] * self._fields
+            for (source, nearness), match in zip(_NEARNESS.items(), by_source, strict=True):
+                for field, said, purely, spelt in match:
+                    table[source, :, field] = said, purely, spelt
+                    best[field] = max(best[field], said * nearness * (1 + purely) / 2)
+            names = self._tables[by_source, is_otherwise] = Names(table, best, is_otherwise)
+        return names
 
     def of_piece(self, page: StudiedPage, piece: Piece, value: str | None = None) -> Names:
         return self.of(page, piece.element, piece.node, piece.read, piece.text, value or piece.text)
@@ -157,19 +167,14 @@ class NameReader:
             found = self._places[outline] = NamedPlaces([[] for _ in range(self._fields)], defaultdict(set))
             for element in outline.elements:
                 own = self._markup(element)
-                if named := self._clearly(own):
+                if named := _clearly_named(own):
                     for family in _families(element):
                         found.families[family].update(named)
                 if element.tag in _LABEL_TAGS:
-                    named = self._clearly(self._best_of(own, self.match(element.text)))
+                    named = _clearly_named(_best_of(own, self._match(element.text)))
                 for at in named:
                     found.orders[at].append(element.order)
         return self._places[outline]
-
-    def _clearly(self, match: Numbers) -> list[int]:
-        if (named := self._named_fields.get(id(match))) is None:
-            named = self._named_fields[id(match)] = [at for at, said in enumerate(match[SAID].tolist()) if said > NAMED]
-        return named
 
     def family(self, element: Element, outline: Outline, field: int) -> float:
         """The share of the other fields that are named in the same way: offer-price goes with offer-title."""
@@ -183,7 +188,7 @@ class NameReader:
     def company(self, element: Element, outline: Outline, height: int) -> float:
         """The share of the fields that are named within an ancestor: a record's block names most of them."""
         above = list(islice(element.lineage(), height + 1))[-1]
-        if above.depth <= (0 if above.scripts else 1):
+        if not above.is_block:
             return UNKNOWN
         if above not in self._company:
             fields = self.places(outline).orders[:MOST_COMPANY]
@@ -191,6 +196,15 @@ class NameReader:
                 bisect_left(orders, above.order) < bisect_left(orders, above.last + 1) for orders in fields
             )
         return self._company[above]
+
+
+def _best_of(*matches: NameMatch) -> NameMatch:
+    some = list(filter(None, matches))
+    return some[0] if len(some) == 1 else strongest(chain(*some))
+
+
+def _clearly_named(match: NameMatch) -> list[int]:
+    return [saying.field for saying in match if saying.said > NAMED]
 
 
 def _headings(element: Element) -> list[str]:
@@ -216,7 +230,9 @@ def _families(element: Element) -> Iterator[object]:
     if element.scripts:
         yield element.parent
         return
-    for name in filter(None, (*element.classes[:6], *map(element.attributes.get, ("id", "property", "name")))):
+    for name in filter(
+        None, (*element.classes[:CLASSES_READ], *map(element.attributes.get, ("id", "property", "name")))
+    ):
         yield from _prefixes(name)
     if "itemprop" in element.attributes:
         yield next((above for above in islice(element.lineage(), 1, None) if "itemscope" in above.attributes), "")

@@ -1,12 +1,11 @@
 """Features of names: whether the markup and the words around a value name the field, and the record's other fields."""
 
-import numpy as np
+from collections.abc import Iterable
 
 from untemplate.engine.learn.features.feature import EITHER, FALLS, RISES, UNKNOWN, Feature
-from untemplate.engine.learn.features.name_reader import Source
+from untemplate.engine.learn.features.name_reader import PURELY, SAID, SPELT, Source
 from untemplate.engine.learn.features.values import RowValues
-from untemplate.engine.learn.seeds.meaning import NARROWER, PURELY, SAID, SPELT
-from untemplate.engine.learn.seeds.shapes import Numbers
+from untemplate.engine.learn.seeds.meaning import NARROWER
 from untemplate.engine.template.slots import is_written_as_label
 
 # A block that names this share of the fields is the record's own.
@@ -19,15 +18,15 @@ def _from(source: Source, row: int = SAID, direction: int = RISES) -> Feature[Ro
 
 
 def _best(values: RowValues) -> float:
-    return float(values.names.best[values.field.at])
+    return values.names.best[values.field.at]
 
 
 def _family(values: RowValues) -> float:
     return values.field.names.family(values.element, values.outline, values.field.at)
 
 
-def _best_other(values: RowValues, by_field: Numbers) -> float:
-    others = by_field.tolist()
+def _best_other(values: RowValues, by_field: Iterable[float]) -> float:
+    others = list(by_field)
     del others[values.field.at]
     return float(max(others, default=0.0))
 
@@ -40,7 +39,7 @@ def _own_heading(values: RowValues) -> float:
 def _is_a_name(values: RowValues) -> float:
     """A form's label or a menu's entry is a field's name, and no value."""
     own = values.names.table[Source.VALUE]
-    return float(np.max(own[SAID] * own[PURELY]))
+    return float(max((own[SAID] * own[PURELY]).tolist()))
 
 
 def _is_called_so(values: RowValues) -> float:
@@ -66,7 +65,7 @@ NAMES: list[Feature[RowValues]] = [
     Feature("name: in its family", lambda values: _family(values) * _best(values), RISES, compared=True),
     Feature("name: another field's", lambda values: _best_other(values, values.names.best)),
     Feature("name: better for another field", lambda v: max(0, _best_other(v, v.names.best) - _best(v)), FALLS),
-    Feature("name: another field's around", lambda v: _best_other(v, v.names.table[Source.NEAR, SAID])),
+    Feature("name: another field's around", lambda v: _best_other(v, v.names.table[Source.NEAR, SAID].tolist())),
     Feature("name: of something else", lambda values: values.names.is_otherwise, FALLS),
     Feature("name: is a field's name", _is_a_name, FALLS),
 ]
@@ -82,7 +81,7 @@ def _named_within(height: int) -> Feature[RowValues]:
 
 def _others_within(name: str, height: int) -> Feature[RowValues]:
     def share(values: RowValues) -> float:
-        blocks = [above for above in values.lineage[: height + 1] if above.depth > (0 if above.scripts else 1)]
+        blocks = [above for above in values.lineage[: height + 1] if above.is_block]
         return values.field.others_within(values.page, blocks[-1]) if blocks else 0.0
 
     return Feature(f"nearness: other fields {name}", share)

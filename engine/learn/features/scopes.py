@@ -56,7 +56,7 @@ def _hold_parent_values(children: ChildRows) -> float:
 
 def _fields_named(children: ChildRows) -> float:
     row = children.sample.typical[0]
-    named = [children.names.of_piece(row.page, piece).best.tolist() for piece in row.pieces[:30]]
+    named = [children.names.of_piece(row.page, piece).best for piece in row.pieces[:30]]
     return mean(map(max, zip(*named, strict=True)))
 
 

@@ -13,12 +13,11 @@ import numpy as np
 from untemplate.engine.learn.features.feature import FALLS, RISES, UNKNOWN, Feature, mean, measure
 from untemplate.engine.learn.features.field import FIELD
 from untemplate.engine.learn.features.likeness import fits_type, format_share
-from untemplate.engine.learn.features.name_reader import NameReader, Source
+from untemplate.engine.learn.features.name_reader import PURELY, SAID, NameReader, Source
 from untemplate.engine.learn.features.setting import heading_rank, read_number, source_of
 from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.propose.slots import FilledSlot, possible_values
 from untemplate.engine.learn.seeds.forms import letters
-from untemplate.engine.learn.seeds.meaning import PURELY, SAID
 from untemplate.engine.learn.seeds.profiles import FieldProfile, FieldProfiles
 from untemplate.engine.learn.seeds.shapes import Numbers, Shape, shape, shape_distance, terms
 from untemplate.engine.template.roles import Role

@@ -23,6 +23,11 @@ class KnownRow(NamedTuple):
     pieces: Sequence[Piece]  # its values
     level: int  # which of the blocks that were tried for its record
 
+    @property
+    def kind(self) -> tuple[int, bool]:
+        """The same for the like blocks of other known records."""
+        return self.level, self.last is None
+
 
 def row_selectors(row: KnownRow) -> list[Selector]:
     namer, start = row.page.namer, row.start

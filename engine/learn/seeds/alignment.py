@@ -65,6 +65,10 @@ class Alignment:
     matches: list[Match]  # the weightiest first
 
     @property
+    def pages(self) -> list[StudiedPage]:
+        return list(dict.fromkeys(match.pair.page for match in self.matches))
+
+    @property
     def evidence(self) -> float:
         """A seed counts once, however many pages have it."""
         best: dict[int, float] = defaultdict(float)

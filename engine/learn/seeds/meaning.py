@@ -1,22 +1,17 @@
 """What the fields' names mean, and how well a label says each of them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from operator import mul
 from os.path import commonprefix
 from typing import NamedTuple
 
-import numpy as np
-
 from untemplate.engine.learn.seeds.forms import letters
-from untemplate.engine.learn.seeds.shapes import FORMATS, Format, Numbers
+from untemplate.engine.learn.seeds.shapes import FORMATS, Format
 from untemplate.engine.values.taxonomy import Sense, Taxonomy, Word, sense_similarity
 from untemplate.schemas.fields import Field, Fields
 
-# The rows of a match: how much of the field's name a label says, how much of the label that is, and how much of the
-# name it spells out letter for letter.
-SAID, PURELY, SPELT = range(3)
 # A narrower word nearly says a wider one: an illustrator is a contributor, though not the other way round.
 NARROWER = 0.8
 # From this share of a field's name on, a label names it.
@@ -44,6 +39,39 @@ _TYPE_WORDS = {"phone": "telephone", "money": "price", "date": "date", "datetime
 class Meaning(NamedTuple):
     kind: str  # one of KINDS, or empty
     format: Format | None
+
+
+class Saying(NamedTuple):
+    """How well a label says one field's name."""
+
+    field: int
+    said: float  # the share of the name that it says
+    purely: float  # the share of the label that this is
+    spelt: float  # the share of the name that it spells out letter for letter
+
+    @property
+    def strength(self) -> float:
+        return self.said * (1 + self.purely)
+
+
+NameMatch = tuple[Saying, ...]
+"""For each field that some labels say anything of, their strongest saying."""
+
+
+def strongest(sayings: Iterable[Saying]) -> NameMatch:
+    best: dict[int, Saying] = {}
+    for saying in sayings:
+        if saying.field not in best or saying.strength > best[saying.field].strength:
+            best[saying.field] = saying
+    return tuple(best.values())
+
+
+class _LabelWord(NamedTuple):
+    """One word of a label, beside the fields' names. Those go by their numbers."""
+
+    weight: int
+    closeness: dict[int, list[float]]  # to each word of the names that it is at all close to
+    related: list[int]  # the names of which it says more than a filler
 
 
 @lru_cache(maxsize=1 << 16)
@@ -83,7 +111,7 @@ class FieldNames:
     def __init__(
         self, fields: Fields, core: Collection[str], labels: Mapping[str, Sequence[str]], taxonomy: Taxonomy
     ) -> None:
-        self._taxonomy, self._count = taxonomy, len(fields)
+        self._taxonomy = taxonomy
         self._own = [[name, *field.aliases, *labels.get(name, ())] for name, field in fields.items()]
         self._spellings = [[letters(term) for term in taxonomy.terms(name) if not term.isdigit()] for name in fields]
         self._names = [
@@ -97,8 +125,9 @@ class FieldNames:
             for word in words:
                 for sense in word:
                     self._by_stem[_stem(sense)].add(number)
-        self._related: dict[Word, list[int]] = {}
-        self._matches: dict[str, Numbers | None] = {}
+        self._weights = [list(map(_weight, words)) for _, words in self._names]
+        self._label_words: dict[Word, _LabelWord] = {}
+        self._matches: dict[str, NameMatch] = {}
         self._is_known: dict[str, bool] = {}
 
     def _words(self, label: str) -> list[Word]:
@@ -124,8 +153,11 @@ class FieldNames:
             for kind, starts in KINDS.items()
             if any(sense[: len(start)] == start for start in starts)
         )
-        matches = ((standard, self.match(standard.word)) for standard in FORMATS)
-        formats = (standard for standard, match in matches if match is not None and match[SAID, at] > NARROWER)
+        formats = (
+            standard
+            for standard in FORMATS
+            if any(saying.field == at and saying.said > NARROWER for saying in self.match(standard.word))
+        )
         return Meaning(next(kinds, ""), next(formats, None))
 
     def is_known(self, label: str) -> bool:
@@ -135,44 +167,28 @@ class FieldNames:
             self._is_known[label] = 0 < len(words) <= DEEPEST and all(not _is_unknown(word[0]) for word in words)
         return self._is_known[label]
 
-    def match(self, label: str) -> Numbers | None:
-        """The rows SAID, PURELY and SPELT, with a column for each field. None if the label says nothing of any."""
-        if label not in self._matches:
-            self._matches[label] = self._match(label)
-        return self._matches[label]
-
-    def _match(self, label: str) -> Numbers | None:
-        theirs = self._words(label)
-        related: set[int] = set()
-        for word in theirs:
-            related.update(self._names_related_to(word))
-        if not related:
-            return None
-        found, spelling = np.zeros((3, self._count)), letters(label)
-        best = [0.0] * self._count
-        for number in sorted(related):
-            at, ours = self._names[number]
-            grid = [[_closeness(own, other) for other in theirs] for own in ours]
-            said = _weighted([max(row) for row in grid], ours)
-            purely = _weighted([max(column) for column in zip(*grid, strict=True)], theirs)
-            if said * (1 + purely) > best[at]:
-                best[at] = said * (1 + purely)
-                terms = self._spellings[at]
-                spelt = sum(term[:COMMON_STEM] in spelling for term in terms) / max(1, len(terms))
-                found[:, at] = said, purely, spelt
+    def match(self, label: str) -> NameMatch:
+        if (found := self._matches.get(label)) is None:
+            words = list(map(self._label_word, self._words(label)))
+            related = sorted({number for word in words for number in word.related})
+            found = self._matches[label] = strongest(self._saying(number, label, words) for number in related)
         return found
 
-    def _names_related_to(self, word: Word) -> list[int]:
-        if (related := self._related.get(word)) is None:
-            related = self._related[word] = []
+    def _saying(self, number: int, label: str, words: Sequence[_LabelWord]) -> Saying:
+        field, weights = self._names[number][0], self._weights[number]
+        close = [word for word in words if number in word.closeness]
+        best_for_each = map(max, zip(*[word.closeness[number] for word in close], strict=True))
+        said = sum(map(mul, best_for_each, weights)) / sum(weights)
+        purely = sum(max(word.closeness[number]) * word.weight for word in close) / sum(word.weight for word in words)
+        terms, spelling = self._spellings[field], letters(label)
+        return Saying(field, said, purely, sum(term[:COMMON_STEM] in spelling for term in terms) / max(1, len(terms)))
+
+    def _label_word(self, word: Word) -> _LabelWord:
+        if (found := self._label_words.get(word)) is None:
+            found = self._label_words[word] = _LabelWord(_weight(word), {}, [])
             for number in {number for sense in word for number in self._by_stem.get(_stem(sense), ())}:
                 ours = self._names[number][1]
+                found.closeness[number] = [_closeness(own, word) for own in ours]
                 if any(_closeness(own, word) and (_weight(own) > 1 or len(ours) == 1) for own in ours):
-                    related.append(number)
-        return related
-
-
-def _weighted(scores: Sequence[float], words: Sequence[Word]) -> float:
-    weights = list(map(_weight, words))
-    total: float = sum(map(mul, scores, weights))
-    return total / sum(weights)
+                    found.related.append(number)
+        return found
