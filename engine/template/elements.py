@@ -128,6 +128,17 @@ class Piece:
         return self.read[0] != "@" and self.element.scripts is None and self.element.tag != "title"
 
     @property
+    def column(self) -> object:
+        """The number of the table cell that it is in, or 0."""
+        _steps, _name, _outer_name, column, *_ = self.place
+        return column
+
+    @property
+    def is_leaf(self) -> bool:
+        """Whether it is a text that has no smaller one within it."""
+        return self.read == "own" or (self.read == "text" and not any(child.text for child in self.element.children))
+
+    @property
     def is_one_text(self) -> bool:
         """A block of several texts has smaller pieces, from which a value is better cut."""
         return self.read != "text" or not any(child.text and child.tag not in INLINE for child in self.element.children)

@@ -36,7 +36,8 @@ class MarkupWalk:
         self._measure()
         for element in self.elements:
             self._add_roles(element)
-            self._add_pieces(element)
+            self._add_texts(element)
+            self._add_attributes(element)
 
     def _walk(self, root: LexborNode) -> None:
         elements, known = self.elements, self.by_node
@@ -97,50 +98,59 @@ class MarkupWalk:
         if element.parent is not None:
             element.roles |= element.parent.roles & INHERITED_ROLES
 
-    def _add_pieces(self, element: Element) -> None:
-        node, parent, add = element.node, element.parent, self.pieces.append
-        column = element.nth if element.tag == "td" else parent.nth if parent and parent.tag == "td" else 0
-        place = element.steps, element.name, parent.name if parent else "", column, element.attributes.get("itemprop")
+    def _add_texts(self, element: Element) -> None:
+        """Its whole text, unless it only wraps one child, and the parts of that which a rule can read alone."""
         own = self._texts.get(element.order, ())
-        worded = [child for child in element.children if child.text] if element.children else ()
+        if not own and not element.text:
+            return
+        worded = [child for child in element.children if child.text]
         if element.text and element.depth > 1 and (own or len(worded) != 1):
-            add(Piece(element.text, element, node, "text", element.before, (*place, "text"), element.order))
+            self._add(element, element.text, element.node, "text", element.before)
         # A seed may give a clipped text as the page shows it, and then the rule reads that and not the whole.
         if own and (worded or len(own) > 1 or _was_unfolded(element, own[0])):
-            broken = any(child.tag not in INLINE for child in element.children)
-            singles = {element.text, *(child.text for child in worded)}
-            for read in ("own", "line") if broken else ("own",):
-                for text, start in self.view.items(node, read, not element.hidden):
-                    if read == "own" or text not in singles:
-                        singles.add(text)
-                        add(
-                            Piece(
-                                text,
-                                element,
-                                start,
-                                read,
-                                self._words_before(start, element),
-                                (*place, read),
-                                element.order,
-                            )
-                        )
-        if (
-            not isinstance(node, LexborNode)
-            or element.tag in ("script", "style", "svg")
-            or (parent and parent.tag == "svg")
-        ):
-            return
-        for name in filter(_holds_value, element.attributes):
-            if stands_in(name, value := element.attributes[name]):
-                value = self.view.texts.attribute(node, name)
-            if value and len(value) <= _LONGEST_ATTRIBUTE and self.view.texts.is_value(text := tidy(value)):
-                kind = next(filter(None, map(element.attributes.get, ("itemprop", "property", "name", "rel"))), "")
-                add(Piece(text, element, node, f"@{name}", element.before, (*place, kind, name), element.order))
+            self._add_parts(element, {element.text, *(child.text for child in worded)})
+
+    def _add_parts(self, element: Element, known: set[str]) -> None:
+        """Its own text nodes, and those of its lines that are no `known` text."""
+        for text, start in self.view.items(element.node, "own", not element.hidden):
+            known.add(text)
+            self._add(element, text, start, "own", self._words_before(start, element))
+        if any(child.tag not in INLINE for child in element.children):
+            for text, start in self.view.items(element.node, "line", not element.hidden):
+                if text not in known:
+                    known.add(text)
+                    self._add(element, text, start, "line", self._words_before(start, element))
+
+    def _add(self, element: Element, text: str, start: Node, read: str, before: Words | None) -> None:
+        self.pieces.append(Piece(text, element, start, read, before, (*_place(element), read), element.order))
+
+    def _add_attributes(self, element: Element) -> None:
+        node, attributes, texts = element.node, element.attributes, self.view.texts
+        for name in filter(_holds_value, attributes):
+            if not isinstance(node, LexborNode) or _is_code_or_drawing(element):
+                return
+            if stands_in(name, value := attributes[name]):
+                value = texts.attribute(node, name)
+            if value and len(value) <= _LONGEST_ATTRIBUTE and texts.is_value(text := tidy(value)):
+                kind = next(filter(None, map(attributes.get, ("itemprop", "property", "name", "rel"))), "")
+                place = (*_place(element), kind, name)
+                self.pieces.append(Piece(text, element, node, f"@{name}", element.before, place, element.order))
 
     def _words_before(self, child: Node, parent: Element) -> Words | None:
         if child.mem_id in self.before:
             return self.before[child.mem_id]
         return self.by_node.get(child.mem_id, parent).before
+
+
+def _place(element: Element) -> tuple[object, ...]:
+    """What stays the same for an element from page to page, and from row to row."""
+    parent = element.parent
+    column = element.nth if element.tag == "td" else parent.nth if parent and parent.tag == "td" else 0
+    return element.steps, element.name, parent.name if parent else "", column, element.attributes.get("itemprop")
+
+
+def _is_code_or_drawing(element: Element) -> bool:
+    return element.tag in ("script", "style", "svg") or (element.parent is not None and element.parent.tag == "svg")
 
 
 def _was_unfolded(element: Element, text: LexborNode) -> bool:

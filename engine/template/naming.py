@@ -12,7 +12,11 @@ from untemplate.engine.template.markup import StepNaming, is_identifier, naming
 from untemplate.engine.template.selectors import Selector, SelectorStep
 
 # The nearest named ancestors say what a block is; those further out only say where it is.
-ANCESTORS_NAMED, NAMES_A_STEP, LONGEST_CHAIN = 3, 3, 5
+ANCESTORS_NAMED = 3
+# Bounds on the work: the names tried for an element, for an ancestor, and from the steps of a link's address.
+NAMES_A_STEP, NAMES_AN_ANCESTOR, NAMES_A_LINK = 3, 2, 2
+# The two lengths at which a chain of parents is tried, each with its best name.
+SHORT_CHAIN, LONGEST_CHAIN = 3, 5
 # An attribute's value that is longer than this is data, and no name.
 LONGEST_NAME = 40
 # Each of an element's first classes gives a step, and all of them together give one if they are few.
@@ -78,7 +82,7 @@ def _named_steps(element: Element) -> list[SelectorStep]:
         if not value:
             continue
         if name == "href":
-            for kind in _LINK_KIND.findall(value)[:2]:
+            for kind in _LINK_KIND.findall(value)[:NAMES_A_LINK]:
                 steps.append(
                     SelectorStep(f"{tag}[href*={_quoted(kind)}]", StepNaming.CLASS if ":" in kind else StepNaming.LOOKS)
                 )
@@ -125,27 +129,30 @@ class ElementNamer:
         yield (), ""
         ancestors = [e for e in islice(element.lineage(), 1, None) if e.depth and (not top or e.depth >= top.depth)]
         named = 0
+        # The steps from an ancestor down to the element's parent: by their tags, counted, and by their best names.
         plain: Selector = ()
         indexed: Selector = ()
         exact: Selector = ()
         for height, above in enumerate(ancestors, 1):
-            best, is_last = self.best_step(above), above is ancestors[-1]
-            if height == 1 and best != tag_step(above):
-                yield (tag_step(above),), " > "
-            if named < ANCESTORS_NAMED and above.tag != "body" and (steps := self.named_steps(above)[:2] or [best]):
-                is_named = steps[0].naming != StepNaming.TAG
-                named += is_named
-                if is_named:
+            if named == ANCESTORS_NAMED and height > LONGEST_CHAIN:
+                break
+            best, tag, is_last = self.best_step(above), tag_step(above), above is ancestors[-1]
+            if height == 1 and best != tag:
+                yield (tag,), " > "
+            if named < ANCESTORS_NAMED and above.tag != "body":
+                steps = self.named_steps(above)[:NAMES_AN_ANCESTOR] or [best]
+                if is_named := steps[0].naming != StepNaming.TAG:
+                    named += 1
                     yield from (((step,), " ") for step in steps)
-                if height <= LONGEST_CHAIN and (named <= 1 and (is_named or height <= 2 or is_last)):
+                if height <= LONGEST_CHAIN and named <= 1 and (is_named or height < SHORT_CHAIN or is_last):
                     yield from (((steps[0], *chain), " > ") for chain in dict.fromkeys([plain, indexed]))
             if height <= LONGEST_CHAIN:
-                if height > 1 and (is_last or height in (3, LONGEST_CHAIN)):
+                if height > 1 and (is_last or height in (SHORT_CHAIN, LONGEST_CHAIN)):
                     yield (best, *exact), " > "
-                counted = indexed_step(above) if has_twin(above) else tag_step(above)
+                counted = indexed_step(above) if has_twin(above) else tag
                 if height == 1 and counted.naming == StepNaming.INDEX:
                     yield (counted,), " > "
-                plain, indexed = (tag_step(above).after(" > "), *plain), (counted.after(" > "), *indexed)
+                plain, indexed = (tag.after(" > "), *plain), (counted.after(" > "), *indexed)
                 exact = (best.after(" > "), *exact)
         siblings = element.parent.children if element.parent and not element.scripts else [element]
         if at := siblings.index(element):

@@ -16,6 +16,8 @@ from untemplate.engine.template.roles import Role
 
 # An outline takes 1.5 KB for each value, so pages with much data are studied a few at a time.
 JSON_ELEMENTS_AT_A_TIME = 600_000
+# In characters. A page's title may shorten its heading, so only the start of that is compared.
+START_COMPARED = 20
 
 
 def affordable_pages(trees: Iterable[LexborHTMLParser]) -> int:
@@ -43,6 +45,9 @@ class Outline:
             current = current.parent
         return self.elements[0]
 
+    def inside(self, element: Element) -> list[Element]:
+        return self.elements[element.order + 1 : element.last + 1]
+
     def before(self, node: Node) -> Words | None:
         return self._before[node.mem_id] if node.mem_id in self._before else self.element_at(node).before
 
@@ -61,7 +66,7 @@ class Outline:
         title = self.title.lower()
 
         def rank(heading: Element) -> tuple[bool, bool, str, int]:
-            is_titled = len(heading.text) > 1 and title[:20].startswith(heading.text.lower()[:20])
+            is_titled = len(heading.text) > 1 and title.startswith(heading.text.lower()[:START_COMPARED])
             return not is_titled, bool(heading.roles & Role.FRAME), heading.tag, heading.linked == heading.length
 
         return min(headings, key=rank, default=None)

@@ -12,6 +12,8 @@ from untemplate.engine.template.slots import Slots
 MOST_REPEATS = 4
 # Menus are long, and would otherwise crowd out the lists that hold records.
 IN_FRAME = 0.1
+# A block weighs by its first pieces, and a text by its start, so that one long article cannot outweigh a list.
+PIECES_WEIGHED, LONGEST_WEIGHED = 60, 100
 
 
 class Repeat(NamedTuple):
@@ -61,11 +63,8 @@ def _runs(starts: Sequence[Element]) -> list[tuple[Element, Element | None]]:
 
 def _weight(outline: Outline, slots: Slots, start: Element, last: Element) -> float:
     """Nothing for a block with one value: a record has several."""
-    inside = within(outline.pieces, start.order, last.last)[:60]
-    leaves = [
-        p for p in inside if p.read == "own" or (p.read == "text" and not any(c.text for c in p.element.children))
-    ]
+    leaves = [piece for piece in within(outline.pieces, start.order, last.last)[:PIECES_WEIGHED] if piece.is_leaf]
     if len(leaves) < 2:
         return 0.0
-    data = sum(min(len(piece.text), 100) for piece in leaves if not slots.is_constant(piece.text))
+    data = sum(min(len(piece.text), LONGEST_WEIGHED) for piece in leaves if not slots.is_constant(piece.text))
     return data * (IN_FRAME if start.roles & Role.FRAME or start.scripts else 1)

@@ -42,6 +42,9 @@ _TAGS = {
     **dict.fromkeys(["button", "option", "select", "textarea"], Role.CONTROL),
     "ins": Role.CURRENT,
 }
+# In characters. The start of a heading says what its section is for.
+HEADING_READ = 60
+
 _WORD_BREAK = re.compile(r"[-_]+")
 
 
@@ -52,3 +55,7 @@ def roles(names: str, tag: str = "") -> int:
     for match in _ROLE_WORD.finditer(spaced):
         found |= int((match.lastgroup or "r0")[1:])
     return found
+
+
+def heading_roles(heading: str) -> int:
+    return roles(heading[:HEADING_READ])

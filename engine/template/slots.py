@@ -12,6 +12,10 @@ from untemplate.engine.template.outline import Outline
 # Optional rows make a label rarer than its template, but a value is rarer still.
 LABEL_SHARE = 0.3
 LONGEST_LABEL = 30
+# A longer phrase before a colon is a label only if the site also has it as a text by itself.
+WORDS_IN_LABEL = 3
+# A label stands in the block of its value, at most this many levels above it.
+LEVELS_TO_LABEL = 2
 
 Slot = tuple[object, ...]
 """A place, and the label there if it has one."""
@@ -83,25 +87,24 @@ class Slots:
         if not piece.is_seen:
             return piece.place, None
         inline, before = inline_label(piece.text), piece.before
-        if inline and (self._pages[inline.rstrip(" :：")] or len(inline.split()) <= 3):
+        if inline and (self._pages[inline.rstrip(" :：")] or len(inline.split()) <= WORDS_IN_LABEL):
             return piece.place, inline
         # A value that follows one of its own kind goes on with that one's list.
         follows = previous and before and piece.read == "text" and previous.element.holds(before.element)
         if previous and follows and not (is_written_as_label(before) or self._is_paired(previous, piece)):
             return self._slots[previous]
-        is_near = before is not None and (shared := piece.element.meet(before.element)) is not None
-        return piece.place, self.label(
-            outline, before
-        ) if is_near and shared and piece.element.depth - shared.depth < 3 else None
+        shared = piece.element.meet(before.element) if before else None
+        is_near = shared is not None and piece.element.depth - shared.depth <= LEVELS_TO_LABEL
+        return piece.place, self.label(outline, before) if is_near else None
 
-    def _is_paired(self, one: Piece, other: Piece) -> bool:
+    def _is_paired(self, first: Piece, second: Piece) -> bool:
         """Whether two alike elements are a label and its value."""
-        parent = one.element.parent
+        parent = first.element.parent
         return (
-            parent is other.element.parent
+            parent is second.element.parent
             and parent is not None
             and len(parent.children) == 2
-            and self.is_constant(one.text)
+            and self.is_constant(first.text)
         )
 
     def slot(self, outline: Outline, piece: Piece) -> Slot:

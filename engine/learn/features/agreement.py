@@ -10,7 +10,12 @@ from untemplate.engine.learn.features.values import CLOSE_VALUES, RowValues
 from untemplate.engine.learn.seeds.forms import bag, letters
 from untemplate.engine.template.elements import Piece
 
+# A bound on the work: the other places of one value.
 MOST_PLACES = 12
+# Bounds on the work, in characters: how much of a value is sought in other texts, and how much is split into words.
+LONGEST_SOUGHT, LONGEST_SPLIT = 200, 300
+# In letters. Anything shorter is in an address or a site's name by chance.
+SHORTEST_IN_ADDRESS, SHORTEST_IN_SITE_NAME = 4, 3
 # One picture is served in several sizes and formats, under one name.
 _FILE_NAME = re.compile(r"([^/?]+?)(?:-\d+x\d+|-scaled)?(?:\.\w{3,4})?/?(?:\?|$)").search
 
@@ -33,8 +38,8 @@ def _echo(values: RowValues, text: str) -> Echo:
     same = page.spelling(text, field.profile.field.type) if len(text) > 1 else []  # any page has a 1
     places = [piece for piece in same[: 2 * MOST_PLACES] if _is_elsewhere(piece, values)][:MOST_PLACES]
     named = [field.names.of_piece(page, piece).best[field.at] for piece in places]
-    file = _FILE_NAME(text[-200:]) if field.profile.field.type == "url" else None
-    holding = page.count_containing(letters(file[1] if file else text[:200]), MOST_PLACES)
+    file = _FILE_NAME(text[-LONGEST_SOUGHT:]) if field.profile.field.type == "url" else None
+    holding = page.count_containing(letters(file[1] if file else text[:LONGEST_SOUGHT]), MOST_PLACES)
     size = UNKNOWN
     if places and field.profile.field.many:
         size = math.log(len(field.slots.twins(page.outline, places[named.index(max(named))])) / len(values.items))
@@ -74,8 +79,8 @@ def _heading(values: RowValues) -> str:
 
 
 def _words_of_heading(values: RowValues) -> float:
-    own = bag(values.text[:300])
-    return mean(word in own for word in bag(_heading(values)[:200]))
+    own = bag(values.text[:LONGEST_SPLIT])
+    return mean(word in own for word in bag(_heading(values)[:LONGEST_SOUGHT]))
 
 
 def _holds_heading(values: RowValues) -> bool:
@@ -85,12 +90,12 @@ def _holds_heading(values: RowValues) -> bool:
 
 def _is_in_address(values: RowValues) -> bool:
     own = letters(values.text)
-    return len(own) > 3 and any(own in letters(url) for url in values.page.view.addresses)
+    return len(own) >= SHORTEST_IN_ADDRESS and any(own in letters(url) for url in values.page.view.addresses)
 
 
 def _names_the_site(values: RowValues) -> bool:
     own = letters(values.text)
-    return len(own) > 2 and any(name in own or own in name for name in values.page.site_names)
+    return len(own) >= SHORTEST_IN_SITE_NAME and any(name in own or own in name for name in values.page.site_names)
 
 
 AGREEMENT: list[Feature[RowValues]] = [

@@ -6,6 +6,8 @@ from untemplate.engine.learn.seeds.profiles import FieldProfile
 
 _TYPES = {"text": 0, "id": 1, "url": 2, "phone": 3, "date": 4, "datetime": 4, "money": 6}
 _OTHER_TYPE = 5
+# More known records than this make a field's likeness no surer.
+AMPLE_RECORDS = 20
 
 
 def _of_kind(kind: str) -> Feature[FieldProfile]:
@@ -21,7 +23,7 @@ FIELD: list[Feature[FieldProfile]] = [
 ]
 
 KNOWN_FIELD: list[Feature[FieldProfile]] = [
-    Feature("field: known records", lambda profile: min(len(profile.records), 20)),
+    Feature("field: known records", lambda profile: min(len(profile.records), AMPLE_RECORDS)),
     Feature("field: known length", lambda profile: profile.shape.log_length),
     Feature("field: known variety", lambda profile: profile.variety),
     Feature("field: known unevenness", lambda profile: profile.unevenness),

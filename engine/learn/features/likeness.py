@@ -22,6 +22,10 @@ LONGEST_RELATIVE = 24
 LONGEST_NUMBER = 40
 # Bounds on the work: how many of a rule's texts, or of the known codes, a feature looks at.
 NUMBERS_READ, TEXTS_TESTED, TEXTS_FOR_WORDS, CODES_MEASURED = 8, 12, 15, 50
+# A text with this many separators is a list, however many more it has.
+MANY_SEPARATORS = 3
+# Added to the spread of the known values' log lengths, which is 0 if they are all of one length.
+LEAST_SPREAD = 0.2
 _SEPARATORS = (" | ", " - ", " / ", "、", "; ")
 
 
@@ -76,10 +80,15 @@ def _magnitude(values: RuleValues) -> float:
     return mean(math.log1p(abs(number)) for number in _numbers(values) if number)
 
 
+def _has_leading_zero(text: str, profile: FieldProfile) -> bool:
+    return profile.similarity.numeric and text[0] == "0" and text[:2].isdigit()
+
+
 def _is_on_own_host(values: RuleValues) -> float:
+    if values.shape.is_link <= 1 / 2:
+        return UNKNOWN
     hosts = {_host(url) for row in values.close for url in row.page.view.addresses}
-    is_link = values.shape.is_link > 1 / 2
-    return mean(_host(text) in hosts or text[0] == "/" for text in values.texts) if hosts and is_link else UNKNOWN
+    return mean(_host(text) in hosts or text[0] == "/" for text in values.texts) if hosts else UNKNOWN
 
 
 def _host(url: str) -> str:
@@ -106,16 +115,14 @@ LIKENESS: list[Feature[RuleValues]] = [
     Feature("likeness: in the field's format", _each_text(format_share), RISES),
     Feature("likeness: not in the field's format", _each_text(lambda t, p: format_share(t, p) == 0), FALLS),
     Feature("likeness: clipped", _each_text(lambda text, _: text.endswith(("...", "…", "…]")))),
-    Feature("likeness: separators", _each_text(lambda text, _: min(3, sum(map(text.count, _SEPARATORS))))),
-    Feature("likeness: commas", _each_text(lambda text, _: min(3, text.count(",") + text.count("，")))),
+    Feature(
+        "likeness: separators", _each_text(lambda text, _: min(MANY_SEPARATORS, sum(map(text.count, _SEPARATORS))))
+    ),
+    Feature("likeness: commas", _each_text(lambda text, _: min(MANY_SEPARATORS, sum(map(text.count, ",，"))))),
     Feature("likeness: zero", lambda values: mean(not number for number in _numbers(values)), FALLS),
     Feature("likeness: fraction", lambda values: mean(bool(n % 1) for n in _numbers(values) if n)),
     Feature("likeness: size of the number", _magnitude),
-    Feature(
-        "likeness: leading zero",
-        _each_text(lambda t, p: p.similarity.numeric and t[:2] < "1" and t[:2].isdigit()),
-        FALLS,
-    ),
+    Feature("likeness: leading zero", _each_text(_has_leading_zero), FALLS),
     Feature("likeness: on the site's own host", _is_on_own_host),
 ]
 
@@ -154,7 +161,7 @@ def _more(part: str) -> Feature[RuleValues]:
 
 LIKENESS_TO_KNOWN: list[Feature[RuleValues]] = [
     Feature("likeness: longer", _longer),
-    Feature("likeness: length in spreads", lambda v: abs(_longer(v)) / (0.2 + v.profile.length_spread)),
+    Feature("likeness: length in spreads", lambda v: abs(_longer(v)) / (LEAST_SPREAD + v.profile.length_spread)),
     Feature("likeness: odd lengths", _odd_lengths, FALLS),
     Feature("likeness: shape", lambda values: -_distance(values), RISES, compared=True),
     Feature("likeness: shape, for how the known differ", _distance_for_unevenness, RISES),

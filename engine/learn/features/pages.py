@@ -15,7 +15,10 @@ from untemplate.engine.template.outline import Outline
 from untemplate.engine.template.roles import Role
 from untemplate.engine.template.slots import Slot, Slots
 
-MATCHES_EXAMINED = 12
+# Bounds on the work: the seeds' matches, and the pages and the values of their data, that a feature looks at.
+MATCHES_EXAMINED, PAGES_OF_DATA, DATA_EXAMINED = 12, 2, 400
+# More fields than this make a match no surer.
+AMPLE_FIELDS = 6
 # A text of this length is a paragraph.
 PARAGRAPH = 100
 
@@ -31,12 +34,11 @@ class Pages(NamedTuple):
     @property
     def lone_values(self) -> list[Slot]:
         """The slots that the first page fills once, with a text of its own."""
-        lone = ((slot, own[0]) for o in self.outlines[:1] for slot, own in self.slots.of(o).items() if len(own) == 1)
-        return [
-            slot
-            for slot, piece in lone
-            if piece.is_seen and not piece.element.roles & Role.FRAME and not self.slots.is_constant(piece.text)
-        ]
+        filled = self.slots.of(self.outlines[0]) if self.outlines else {}
+        return [slot for slot, pieces in filled.items() if len(pieces) == 1 and self._is_own(pieces[0])]
+
+    def _is_own(self, piece: Piece) -> bool:
+        return piece.is_seen and not piece.element.roles & Role.FRAME and not self.slots.is_constant(piece.text)
 
 
 def _heading_is_title(outline: Outline) -> bool:
@@ -44,7 +46,7 @@ def _heading_is_title(outline: Outline) -> bool:
 
 
 def _typed_json(outline: Outline) -> float:
-    roots = (element for element in outline.elements[outline.markup :][:400] if element.depth == 1)
+    roots = (element for element in outline.elements[outline.markup :][:DATA_EXAMINED] if element.depth == 1)
     return math.log1p(sum(len(root.children) for root in roots if root.attributes.get("t")))
 
 
@@ -62,7 +64,7 @@ PAGES: list[Feature[Pages]] = [
     Feature("page: heading varies", lambda pages: 1 - mean(map(pages.slots.constancy, pages.headings))),
     Feature("page: heading is the title", lambda pages: mean(map(_heading_is_title, pages.outlines))),
     Feature("page: heading length", lambda pages: mean(math.log1p(len(text)) for text in pages.headings)),
-    Feature("page: described in JSON", lambda pages: mean(map(_typed_json, pages.outlines[:2]))),
+    Feature("page: described in JSON", lambda pages: mean(map(_typed_json, pages.outlines[:PAGES_OF_DATA]))),
     Feature("page: share of paragraphs", lambda pages: mean(map(_paragraphs, pages.outlines[:1]))),
     Feature("page: lone values", lambda pages: math.log1p(len(pages.lone_values))),
     Feature("page: labelled values", lambda pages: math.log1p(sum(slot[1] is not None for slot in pages.lone_values))),
@@ -117,7 +119,7 @@ def _share_found(found: FoundSeeds) -> float:
 
 
 FOUND_SEEDS: list[Feature[FoundSeeds]] = [
-    Feature("page: fields", lambda found: min(len(found.profiles.fields), 6)),
+    Feature("page: fields", lambda found: min(len(found.profiles.fields), AMPLE_FIELDS)),
     Feature("seeds: evidence", lambda found: math.log1p(found.alignment.evidence), RISES, compared=True),
     Feature("seeds: known", lambda found: math.log1p(len(found.profiles.seeds))),
     Feature("seeds: found", lambda found: math.log1p(found.seeds)),

@@ -17,6 +17,8 @@ from untemplate.engine.template.slots import inline_label
 from untemplate.engine.values.amounts.measures import find_measure
 from untemplate.schemas.wrapper import Locator, Mark
 
+# Bounds on the work: the rows whose matches are counted, those whose units are read, and the known values searched.
+ROWS_COUNTED, ROWS_MEASURED, KNOWN_SEARCHED = 8, 12, 200
 NO_COLUMN, BY_NUMBER, BY_HEADER = range(3)
 UNCUT, AT_LABEL, AT_WORD, AT_SIGN, AT_SPACE = range(5)
 
@@ -50,7 +52,7 @@ class Wording:
         )
         self.matches: Sequence[int] = []  # how many texts it picks one from, in each row
         if locator.label is None and locator.nth:
-            self.matches = [_texts_selected(row, locator) for row, _ in self.values.filled[:8]]
+            self.matches = [_texts_selected(row, locator) for row, _ in self.values.filled[:ROWS_COUNTED]]
 
     @cached_property
     def left_behind(self) -> float:
@@ -99,7 +101,7 @@ def _kind_of_cut(mark: Mark | None) -> int:
 def _cuts_within_known(wording: Wording) -> bool:
     locator = wording.locator
     marks = [*locator.split, locator.before.text] if locator.before else locator.split
-    return any(mark in value for mark in marks for value in wording.profile.values[:200])
+    return any(mark in value for mark in marks for value in wording.profile.values[:KNOWN_SEARCHED])
 
 
 def _is_at_neighbour(wording: Wording) -> bool:
@@ -113,8 +115,9 @@ def _drops_unit(wording: Wording) -> bool:
     if wording.profile.field.type not in ("number", "integer") or not wording.locator.before:
         return False
     whole = wording.locator.model_copy(update={"before": None})
-    measures = (find_measure(item.text) for row, _ in wording.values.filled[:12] for item in row.read(whole)[:1])
-    is_bare = not any((own := find_measure(text)) and own.unit for text in wording.values.firsts[:12])
+    rows, firsts = wording.values.filled[:ROWS_MEASURED], wording.values.firsts[:ROWS_MEASURED]
+    measures = (find_measure(item.text) for row, _ in rows for item in row.read(whole)[:1])
+    is_bare = not any(measure and measure.unit for measure in map(find_measure, firsts))
     return is_bare and len({measure.unit for measure in measures if measure and measure.unit}) > 1
 
 

@@ -11,6 +11,7 @@ from untemplate.engine.template.elements import Element
 from untemplate.engine.template.roles import Role
 from untemplate.engine.template.slots import Slots
 
+# A bound on the work: a row is known by its first pieces.
 PIECES_A_ROW = 40
 # Rows that share this much of their inner structure are of one kind.
 ALIKE = 0.5
@@ -34,11 +35,10 @@ class RowReader:
 
     def contents(self, row: SampledRow) -> Contents:
         if (row.page, row.range) not in self._contents:
-            pieces = [piece for piece in row.pieces[:PIECES_A_ROW] if piece.read in ("text", "own")]
-            leaves = [p for p in pieces if p.read == "own" or not any(child.text for child in p.element.children)]
+            leaves = [piece for piece in row.pieces[:PIECES_A_ROW] if piece.is_leaf]
             holders = map(_unlinked, (piece.element for piece in leaves))
             kinds = frozenset(
-                (holder.tag, holder.name, piece.place[3], shape(piece.text).digits > 1 / 2)
+                (holder.tag, holder.name, piece.column, shape(piece.text).digits > 1 / 2)
                 for holder, piece in zip(holders, leaves, strict=True)
             )
             self._contents[row.page, row.range] = Contents(kinds, tuple(piece.text for piece in leaves))

@@ -16,10 +16,15 @@ from untemplate.engine.learn.seeds.shapes import shape
 from untemplate.engine.learn.seeds.similarity import EXACT
 from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.template.elements import HEADINGS, Element, Piece, within
-from untemplate.engine.template.roles import Role, roles
+from untemplate.engine.template.roles import Role, heading_roles
 from untemplate.engine.template.slots import is_written_as_label
 
+# Bounds on the work: the rows of one page and of all that are sampled, and those that stand for a usual row.
 ROWS_A_PAGE, ROWS_EXAMINED, TYPICAL_ROWS = 16, 32, 4
+# Bounds on the work for single features: the pages, the rows of each, and the siblings or names, that they look at.
+PAGES_MEASURED, ROWS_PAIRED, SIBLINGS_COMPARED, NAMES_PLACED = 2, 40, 60, 60
+# A label is sought at the start of so many rows, among so many pieces. A row's first texts tell it from other rows.
+ROWS_LABELLED, PIECES_FOR_LABEL, FIRST_TEXTS = 12, 8, 3
 
 Places = Mapping[StudiedPage, Sequence[Element]]
 
@@ -70,8 +75,8 @@ def _under_other_headers(sample: RowSample) -> float:
 
 
 def _is_aside(start: Element) -> bool:
-    heading = start.heading.text[:60] if start.heading and not start.holds(start.heading) else ""
-    return bool((start.roles | roles(heading)) & (Role.FRAME | Role.OTHERS))
+    heading = start.heading.text if start.heading and not start.holds(start.heading) else ""
+    return bool((start.roles | heading_roles(heading)) & (Role.FRAME | Role.OTHERS))
 
 
 def _repeated(sample: RowSample) -> float:
@@ -80,7 +85,8 @@ def _repeated(sample: RowSample) -> float:
 
 
 def _nested(sample: RowSample) -> float:
-    return mean(b.range[0] <= a.range[1] for rows in sample.lists.values() for a, b in pairwise(rows[:40]))
+    pairs = (pair for rows in sample.lists.values() for pair in pairwise(rows[:ROWS_PAIRED]))
+    return mean(following.range[0] <= row.range[1] for row, following in pairs)
 
 
 def _data_length(page: StudiedPage) -> int:
@@ -89,7 +95,7 @@ def _data_length(page: StudiedPage) -> int:
 
 def _text_share(sample: RowSample) -> float:
     shares = []
-    for page, rows in list(sample.lists.items())[:2]:
+    for page, rows in list(sample.lists.items())[:PAGES_MEASURED]:
         length = mean(sum(map(len, sample.reader.contents(row).texts)) for row in _spread(rows))
         shares.append(min(1, length * len(rows) / max(1, page.outline.length or _data_length(page))))
     return mean(shares)
@@ -97,11 +103,17 @@ def _text_share(sample: RowSample) -> float:
 
 def _labelled_apart(sample: RowSample) -> float:
     """Rows that each have a label of their own are one record's fields."""
-    labels: set[str] = set()
-    for row in sample.rows[:12]:
-        seconds = [piece.before for piece in row.pieces[:8] if piece.read in ("text", "own") and piece.before][1:2]
-        labels.update(words.text for words in seconds if words and is_written_as_label(words))
-    return len(labels) / len(sample.rows[:12])
+    labels, rows = set(), sample.rows[:ROWS_LABELLED]
+    for row in rows:
+        texts = [piece for piece in row.pieces[:PIECES_FOR_LABEL] if piece.read in ("text", "own")]
+        befores = [piece.before for piece in texts if piece.before]
+        if len(befores) > 1 and is_written_as_label(befores[1]):  # the first text is the label itself
+            labels.add(befores[1].text)
+    return len(labels) / len(rows)
+
+
+def _on_other_pages(sample: RowSample) -> float:
+    return mean(sample.slots.constancy(text) for own in sample.contents for text in own.texts[:FIRST_TEXTS])
 
 
 def _after_the_heading(sample: RowSample) -> float:
@@ -121,8 +133,9 @@ def _alike_siblings(sample: RowSample) -> list[Element]:
         ]
 
     start = sample.typical_starts[0]
-    siblings = start.parent.children[:60] if start.parent and len(start.children) > 1 else [start]
-    return [other for other in siblings if other.length and make(other) == make(start)]
+    siblings = start.parent.children[:SIBLINGS_COMPARED] if start.parent and len(start.children) > 1 else [start]
+    usual = make(start)
+    return [other for other in siblings if other.length and make(other) == usual]
 
 
 def _siblings_left_out(sample: RowSample) -> float:
@@ -156,7 +169,7 @@ ROWS: list[Feature[RowSample]] = [
     Feature("rows: alike siblings left out", _siblings_left_out, FALLS, least_weight=4),
     Feature("rows: alike blocks left out", _lookalikes_left_out, FALLS, least_weight=1.5),
     Feature("rows: repeated", _repeated),
-    Feature("rows: on other pages", lambda s: mean(s.slots.constancy(t) for c in s.contents for t in c.texts[:3])),
+    Feature("rows: on other pages", _on_other_pages),
     Feature("rows: nested", _nested, FALLS),
     Feature("rows: length", lambda sample: mean(sample.lengths)),
     Feature("rows: unsteady length", lambda sample: max(sample.lengths) - min(sample.lengths)),
@@ -221,7 +234,7 @@ def _names_taken_in(seeded: SeededRows) -> float:
     return mean(
         sample.scope.divisions[page].row_of(piece.node) is not None
         for page in sample.scope.pages
-        for piece in sample.slots.of(page.outline).get(slot, ())[:60]
+        for piece in sample.slots.of(page.outline).get(slot, ())[:NAMES_PLACED]
     )
 
 

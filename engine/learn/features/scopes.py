@@ -28,7 +28,8 @@ from untemplate.engine.learn.seeds.profiles import FieldProfiles
 from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.template.slots import Slots
 
-PAGES_EXAMINED = 6
+# Bounds on the work: the pages of a scope, and the pieces of a typical child, that are looked at.
+PAGES_EXAMINED, PIECES_NAMED = 6, 30
 
 
 class ScopeContext(NamedTuple):
@@ -56,7 +57,7 @@ def _hold_parent_values(children: ChildRows) -> float:
 
 def _fields_named(children: ChildRows) -> float:
     row = children.sample.typical[0]
-    named = [children.names.of_piece(row.page, piece).best for piece in row.pieces[:30]]
+    named = [children.names.of_piece(row.page, piece).best for piece in row.pieces[:PIECES_NAMED]]
     return mean(map(max, zip(*named, strict=True)))
 
 

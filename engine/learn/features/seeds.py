@@ -16,9 +16,16 @@ from untemplate.engine.page.text import tidy
 AGREES = 0.5
 # Where some rule gives the seeds exactly, one that gives this much less of them is not worth describing.
 HOPELESS = 0.4
-LONGEST_COMPARED = 60
-# Bounds on the work for each seed.
-MOST_FIELDS, MOST_HITS, CHARACTERS_COMPARED = 12, 20, 600
+# Bounds on the work for each seed: a rule's values, the seed's fields, the places of each, and their characters.
+VALUES_COMPARED, MOST_FIELDS, MOST_HITS, CHARACTERS_COMPARED = 60, 12, 20, 600
+# Bounds on the work: the seeds that show how they are spelt or what chance gives, and those sought within a value.
+SEEDS_TESTED, SEEDS_SOUGHT = 8, 4
+# Chance is measured on a rule's first values, against so many of the next seeds.
+VALUES_FOR_CHANCE, SEEDS_FOR_CHANCE = 3, 2
+# In letters. Another field's shorter value is within a text by chance.
+SHORTEST_HELD = 3
+# More examples than this make agreement no surer.
+AMPLE_EXAMPLES = 12
 
 
 class SeedEvidence:
@@ -37,7 +44,7 @@ class SeedEvidence:
         self._weak: dict[Output, list[float]] = {}
 
     def texts(self, output: Output, at: int) -> list[str]:
-        return [item.text for item in output.items[at][:LONGEST_COMPARED]]
+        return [item.text for item in output.items[at][:VALUES_COMPARED]]
 
     def weak(self, output: Output) -> list[float]:
         """For each example."""
@@ -51,6 +58,7 @@ class SeedEvidence:
         return sum(alike >= AGREES for alike in self.weak(output))
 
     def contenders(self, outputs: Sequence[Output]) -> list[Output]:
+        """The outputs that the seeds do not rule out. Only these are worth their costly features."""
         scores = [mean(self.weak(output)) for output in outputs]
         best = max(scores, default=0.0) if self.examples else 0.0
         if best < EXACT:
@@ -79,21 +87,21 @@ class SeedEvidence:
     @cached_property
     def spellings(self) -> list[list[bool]]:
         """For each value of a few seeds, whether each text that is like it has its very characters."""
-        pairs = [row.pair for row in self.rows if row.pair and self.profile.values][:8]
+        pairs = [row.pair for row in self.rows if row.pair and self.profile.values][:SEEDS_TESTED]
         return [
             [tidy(values[0]) in hit.piece.text for hit in pair.hits.get(name, ())[:MOST_HITS]]
             for pair in pairs
             for name, values in list(pair.seed.values.items())[:MOST_FIELDS]
         ]
 
-    @property
+    @cached_property
     def are_copied(self) -> bool:
         """Whether the seeds come from this site. A field that the site lacks says nothing against that."""
         return bool(self.spellings) and all(any(same) for same in self.spellings if same)
 
 
 SEED_CONTEXT: list[Feature[SeedEvidence]] = [
-    Feature("seeds: examples", lambda seeds: min(len(seeds.examples), 12)),
+    Feature("seeds: examples", lambda seeds: min(len(seeds.examples), AMPLE_EXAMPLES)),
     Feature("seeds: copied", lambda seeds: mean(map(any, seeds.spellings))),
 ]
 
@@ -113,9 +121,9 @@ def _above_chance(compared: SeedComparison) -> float:
     """How much better the rule's values fit their own seeds than the next ones."""
     others = [values for _, values in compared.pairs]
     chance = [
-        compared.similarity.both_ways(texts[:3], others[(at + shift) % len(others)])
-        for at, (texts, _) in enumerate(compared.pairs[:8])
-        for shift in (1, 2)
+        compared.similarity.both_ways(texts[:VALUES_FOR_CHANCE], others[(at + shift) % len(others)])
+        for at, (texts, _) in enumerate(compared.pairs[:SEEDS_TESTED])
+        for shift in range(1, 1 + SEEDS_FOR_CHANCE)
         if texts and shift < len(others)
     ]
     return mean(compared.weak_where_given) - mean(chance)
@@ -128,12 +136,12 @@ def _rare_values(compared: SeedComparison) -> float:
 
 def _holds_another(compared: SeedComparison) -> float:
     holding = []
-    for at, values in compared.seeds.examples[:4]:
+    for at, values in compared.seeds.examples[:SEEDS_SOUGHT]:
         pair, items = compared.seeds.rows[at].pair, compared.output.items[at]
         if pair and items:
             own, found = letters("".join(values)[:CHARACTERS_COMPARED]), letters(items[0].text[:CHARACTERS_COMPARED])
             others = (letters(other[0][:CHARACTERS_COMPARED]) for other in pair.seed.values.values())
-            holding.append(any(len(other) > 2 and other in found and other not in own for other in others))
+            holding.append(any(len(other) >= SHORTEST_HELD and other in found and other not in own for other in others))
     return mean(holding)
 
 

@@ -10,14 +10,25 @@ from untemplate.engine.learn.seeds.forms import LONGEST_TYPED, letters, number_o
 from untemplate.engine.page.embedded import LINKED_DATA
 from untemplate.engine.page.text import INLINE
 from untemplate.engine.template.elements import HEADINGS, Element, within
-from untemplate.engine.template.roles import Role, roles
+from untemplate.engine.template.roles import Role, heading_roles, roles
 from untemplate.engine.template.slots import inline_label, is_written_as_label
 from untemplate.engine.wrapper.reader import has_digit
 
 # A number below this share of its neighbour is another quantity, such as a saving, and not a later state of it.
 LARGEST_CHANGE = 0.4
-FIRST_ATTRIBUTE = 3
-_READS = {"text": 0, "line": 1, "own": 2, "@content": FIRST_ATTRIBUTE, "@src": 4, "@href": 5}
+# A value, its parent and the element around that are one block, such as a heading or a price with its former one.
+BLOCK_LEVELS = 3
+# Bounds on the work: the elements within a value, and the pieces beside it, that are looked at.
+INNER_EXAMINED, PIECES_BESIDE = 30, 30
+# The end of a label, in characters, and the first elements within a value, may mark it as former or partial.
+LABEL_READ, INNER_MARKED = 30, 3
+# A repeat is sought among the first siblings of so many elements around a value.
+LEVELS_FOR_REPEAT, SIBLINGS_FOR_REPEAT = 5, 4
+# Counts beyond these say nothing more.
+MANY_REPEATS, MANY_BLOCKS, MANY_ELEMENTS = 4, 6, 10
+# A width of more digits is no picture's, and may be too long to read as a number.
+WIDTH_DIGITS = 6
+_READS = {"text": 0, "line": 1, "own": 2, "@content": 3, "@src": 4, "@href": 5}
 _OTHER_READ = 6
 SHOWN, IN_HEAD, IN_LINKED_DATA, IN_SCRIPT = range(4)
 
@@ -34,26 +45,26 @@ def read_number(read: str) -> int:
 
 def heading_rank(element: Element) -> int:
     """6 within an h1, 1 within an h6, and 0 elsewhere."""
-    return next((7 - int(tag[1]) for tag in element.steps[:3] if tag in HEADINGS), 0)
+    return next((7 - int(tag[1]) for tag in element.steps[:BLOCK_LEVELS] if tag in HEADINGS), 0)
 
 
 class ElementSetting:
     def __init__(self, values: RowValues) -> None:
         self.values, self.element, self.outline = values, values.element, values.outline
         element = values.element
-        self.inner = self.outline.elements[element.order + 1 : element.last + 1][:30] if values.read == "text" else []
+        self.inner = self.outline.inside(element)[:INNER_EXAMINED] if values.read == "text" else []
         self.main_heading = self.outline.main_heading if values.is_shown else None
         heading = element.heading if values.is_shown and element.is_under_its_heading else None
-        self.roles = element.roles | (roles(heading.text[:60]) if heading and heading.tag != "h1" else Role.NONE)
+        self.roles = element.roles | (heading_roles(heading.text) if heading and heading.tag != "h1" else Role.NONE)
         self.marks = self._marks()
 
     def _marks(self) -> int:
         """What the value's label and its nearest markup say of it."""
         values = self.values
-        label = values.before.text[-30:] if values.before and values.is_shown else ""
+        label = values.before.text[-LABEL_READ:] if values.before and values.is_shown else ""
         declared = (self.element.attributes.get(name) or "" for name in ("itemprop", "property", "name", "style"))
         marks = roles(f"{label} {inline_label(values.whole)}") | roles(" ".join(declared) + values.read)
-        if any(own.struck or own.own_roles & Role.FORMER for own in (self.element, *self.inner[:3])):
+        if any(own.struck or own.own_roles & Role.FORMER for own in (self.element, *self.inner[:INNER_MARKED])):
             marks |= Role.FORMER
         return marks | self.element.own_roles | values.parent.own_roles
 
@@ -61,11 +72,11 @@ class ElementSetting:
     def ratios_beside(self) -> list[float]:
         """The numbers in the same unit that stand with this one, as multiples of it."""
         values = self.values
-        blocks = [above for above in values.lineage[:3] if above.length <= LONGEST_TYPED]
+        blocks = [above for above in values.lineage[:BLOCK_LEVELS] if above.length <= LONGEST_TYPED]
         own = number_of(values.text) if blocks and values.field.profile.similarity.numeric else None
         if not own:
             return []
-        pieces = within(self.outline.pieces, blocks[-1].order, blocks[-1].last)[:30]
+        pieces = within(self.outline.pieces, blocks[-1].order, blocks[-1].last)[:PIECES_BESIDE]
         texts = [piece.text for piece in pieces if piece.is_seen and has_digit(piece.text)]
         return [(number_of(text) or 0) / own for text in texts if _unit(values.text) in _unit(text)]
 
@@ -91,8 +102,23 @@ def _is_superseded(setting: ElementSetting) -> bool:
 
 
 def _has_fellow(element: Element) -> bool:
-    siblings = element.parent.children[:4] if element.parent and (element.name or element.tag in ("li", "tr")) else ()
+    if element.parent is None or not (element.name or element.tag in ("li", "tr")):
+        return False
+    siblings = element.parent.children[:SIBLINGS_FOR_REPEAT]
     return any(other is not element and other.name == element.name for other in siblings)
+
+
+def _repeats_around(setting: ElementSetting) -> int:
+    return min(MANY_REPEATS, sum(map(_has_fellow, setting.values.lineage[1 : 1 + LEVELS_FOR_REPEAT])))
+
+
+def _nearness_to_list_item(setting: ElementSetting) -> int:
+    steps = setting.element.steps
+    return BLOCK_LEVELS - steps.index("li") if "li" in steps else 0
+
+
+def _inner_blocks(setting: ElementSetting) -> int:
+    return min(MANY_BLOCKS, sum(bool(inner.text) and inner.tag not in INLINE for inner in setting.inner))
 
 
 def _share_of_element(setting: ElementSetting) -> float:
@@ -118,7 +144,7 @@ def _is_set_as_label(setting: ElementSetting) -> bool:
 
 def _picture_width(setting: ElementSetting) -> float:
     width = setting.element.attributes.get("width") or ""
-    return math.log1p(int(width[:6])) if width.isdecimal() else UNKNOWN
+    return math.log1p(int(width[:WIDTH_DIGITS])) if width.isdecimal() else UNKNOWN
 
 
 def _size_of_root(setting: ElementSetting) -> float:
@@ -163,13 +189,13 @@ SETTING: list[Feature[ElementSetting]] = [
     Feature("setting: in a link", lambda setting: "a" in setting.element.steps),
     Feature("setting: linked text", lambda s: mean(e.linked / max(1, e.length) for e in s.values.elements)),
     Feature("setting: is a paragraph", lambda s: mean(element.tag == "p" for element in s.values.elements)),
-    Feature("setting: in a list item", lambda s: next((3 - n for n, t in enumerate(s.element.steps) if t == "li"), 0)),
-    Feature("setting: in a repeat", lambda setting: min(4, sum(map(_has_fellow, setting.values.lineage[1:6])))),
+    Feature("setting: in a list item", _nearness_to_list_item),
+    Feature("setting: in a repeat", _repeats_around),
     Feature("setting: share of its text", lambda s: len(s.values.text) / max(1, len(s.values.whole))),
     Feature("setting: share of its parent", _share_of_parent),
     Feature("setting: share of its element", _share_of_element),
-    Feature("setting: inner blocks", lambda s: min(6, sum(bool(e.text) and e.tag not in INLINE for e in s.inner))),
-    Feature("setting: inner elements", lambda setting: min(10, sum(bool(e.text) for e in setting.inner))),
+    Feature("setting: inner blocks", _inner_blocks),
+    Feature("setting: inner elements", lambda setting: min(MANY_ELEMENTS, sum(bool(e.text) for e in setting.inner))),
     Feature("setting: after a written label", lambda s: s.values.is_shown and is_written_as_label(s.values.before)),
     Feature("setting: is set as a label", _is_set_as_label, FALLS),
     Feature("setting: order", lambda setting: setting.element.order / setting.outline.markup),

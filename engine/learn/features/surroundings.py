@@ -12,10 +12,12 @@ from untemplate.engine.page.text import TEXT
 from untemplate.engine.page.tree import Node
 from untemplate.engine.template.elements import Element
 from untemplate.engine.template.outline import Outline
-from untemplate.engine.template.slots import LONGEST_LABEL, inline_label, is_written_as_label
+from untemplate.engine.template.slots import LONGEST_LABEL, WORDS_IN_LABEL, inline_label, is_written_as_label
 
 # An icon is a few elements: a wrapper, the picture, and what that refers to.
 ICON_ELEMENTS = 3
+# Bounds on the work: the names that are taken from one attribute of an icon, and from the address of a link.
+ICON_NAMES_READ, LINK_STEPS_READ = 4, 3
 
 _FACT_END = re.compile(r"[|｜•;；,，(（]| [-–—/·] ")
 _TOOLTIPS = ("title", "aria-label", "data-label", "data-title", "data-th")
@@ -40,7 +42,9 @@ def words_around(outline: Outline, element: Element, node: Node, whole: str, val
     if head.strip():
         lead = _FACT_END.split(head)[-1].split()
         is_label = head.rstrip().endswith((":", "："))
-        return WordsAround((" ".join(lead[-3:]), "".join(lead[-1:])), after, "".join(lead[-1:]) if is_label else "")
+        return WordsAround(
+            (" ".join(lead[-WORDS_IN_LABEL:]), "".join(lead[-1:])), after, "".join(lead[-1:]) if is_label else ""
+        )
     before = outline.before(node)
     start = inline_label(value) or (value.partition(" ")[0] if " " in value else "")
     outer = before.text if before else ""
@@ -62,7 +66,7 @@ def hints(page: StudiedPage, element: Element) -> Iterator[str]:
     """Names that a reader does not see as text: in a tooltip, on an icon, or in the address of a link."""
     for near in islice(element.lineage(), 2):
         yield from filter(None, map(near.attributes.get, _TOOLTIPS))
-        for steps in _LINK_STEPS.findall(near.attributes.get("href") or "")[:3]:
+        for steps in _LINK_STEPS.findall(near.attributes.get("href") or "")[:LINK_STEPS_READ]:
             yield "".join(steps)
     if not element.text:
         return
@@ -74,4 +78,4 @@ def hints(page: StudiedPage, element: Element) -> Iterator[str]:
             if icon.text:
                 break
             for name in filter(None, map(icon.attributes.get, _ICON_NAMES)):
-                yield from name.rpartition("/")[2].partition(".")[0].split()[:4]
+                yield from name.rpartition("/")[2].partition(".")[0].split()[:ICON_NAMES_READ]

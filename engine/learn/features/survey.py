@@ -19,10 +19,14 @@ from untemplate.engine.learn.propose.scopes import SampledRow
 from untemplate.engine.learn.propose.slots import FilledSlot, possible_values
 from untemplate.engine.learn.seeds.forms import letters
 from untemplate.engine.learn.seeds.profiles import FieldProfile, FieldProfiles
-from untemplate.engine.learn.seeds.shapes import Numbers, Shape, shape, shape_distance, terms
+from untemplate.engine.learn.seeds.shapes import PROFILED_CHARACTERS, Numbers, Shape, shape, shape_distance, terms
 from untemplate.engine.template.roles import Role
 from untemplate.engine.template.slots import Slots
 
+# A level of JSON counts as this many elements between a value and the page's heading.
+ELEMENTS_A_LEVEL = 20
+# The fields that are named around a slot are counted in the element this far above it.
+LEVELS_FOR_COMPANY = 2
 _ASIDE = Role.FRAME | Role.OTHERS | Role.REMARKS | Role.CONTROL
 
 
@@ -33,7 +37,7 @@ def is_aside(slot: FilledSlot) -> bool:
 def distance_from_heading(slot: FilledSlot) -> float:
     """In elements. JSON has no layout, so there its depth stands in."""
     heading, element = slot.outline.main_heading, slot.first.element
-    return abs(element.order - heading.order) if heading and not element.scripts else element.depth * 20
+    return abs(element.order - heading.order) if heading and not element.scripts else element.depth * ELEMENTS_A_LEVEL
 
 
 class SlotSurvey:
@@ -91,12 +95,16 @@ def _of_shape(part: str) -> Feature[SlotSurvey]:
 
 def _share_of_title(survey: SlotSurvey) -> list[float]:
     titles = (letters(slot.outline.title) for slot in survey.slots)
-    pairs = zip((letters(text[:300]) for text in survey.values), titles, strict=True)
+    pairs = zip((letters(text[:PROFILED_CHARACTERS]) for text in survey.values), titles, strict=True)
     return [len(own) / len(title) if own and own in title else 0.0 for own, title in pairs]
 
 
 def _share_of_page(slot: FilledSlot) -> float:
     return sum(len(piece.text) for piece in slot.cells[0][1]) / max(1, slot.outline.length)
+
+
+def _fields_named(survey: SlotSurvey) -> list[float]:
+    return [survey.reader.company(slot.first.element, slot.outline, LEVELS_FOR_COMPANY) for slot in survey.slots]
 
 
 SLOT: list[Feature[SlotSurvey]] = [
@@ -119,7 +127,7 @@ SLOT: list[Feature[SlotSurvey]] = [
     Feature("agreement: places", lambda s: [len(slot.row.page.spelling(slot.value)) for slot in s.slots]),
     Feature("name: of something else", lambda survey: [own.is_otherwise for own in survey.names], FALLS),
     Feature("name: any field's", lambda survey: survey.best.max(axis=1)),
-    Feature("nearness: fields named", lambda s: [s.reader.company(o.first.element, o.outline, 2) for o in s.slots]),
+    Feature("nearness: fields named", _fields_named),
 ]
 
 

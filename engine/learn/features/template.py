@@ -14,8 +14,12 @@ from untemplate.engine.template.slots import inline_label
 
 # A text is taken for a number above this `Shape.digits`, which is the root of its share of digits.
 MOSTLY_DIGITS = 0.6
-# Bounds on the work.
-TEXTS_TESTED, MOST_SIBLINGS = 12, 60
+# Bounds on the work: a rule's texts, the values of one row, and the siblings of the first, that a feature looks at.
+TEXTS_TESTED, VALUES_TESTED, MOST_SIBLINGS = 12, 8, 60
+# Counts beyond these say nothing more.
+AMPLE_ROWS, MANY_LEFT_OUT = 20, 5
+# A rule that gives several times what its slot or its page has is plainly too wide.
+LARGEST_SHARE = 2
 
 
 class SlotUse:
@@ -77,6 +81,14 @@ def _under_other_labels(use: SlotUse) -> float:
     return 1 - (times + (use.labels[None] if usual else 0)) / use.count
 
 
+def _starts_with_label(use: SlotUse) -> float:
+    return mean(bool(inline_label(text)) for text in use.values.texts[:TEXTS_TESTED])
+
+
+def _is_after_other_labels(use: SlotUse) -> bool:
+    return len(use.inline_labels) > 1 and "" not in use.inline_labels
+
+
 def _is_constant_number(use: SlotUse) -> bool:
     """The same number or code in every record is the site's own, such as a tracking id."""
     return use.variety == 0 and use.values.shape.digits > 1 / 2
@@ -84,7 +96,7 @@ def _is_constant_number(use: SlotUse) -> bool:
 
 TEMPLATE: list[Feature[SlotUse]] = [
     Feature("field: in rows", lambda use: use.values.field.rows[0].start is not None),
-    Feature("field: rows in the sample", lambda use: min(len(use.values.field.rows), 20)),
+    Feature("field: rows in the sample", lambda use: min(len(use.values.field.rows), AMPLE_ROWS)),
     Feature("template: fill", lambda use: use.fill, RISES, compared=True),
     Feature("template: records lost", lambda use: 1 - use.fill if use.values.profile.is_core else 0, FALLS),
     Feature("template: fill without seeds", _fill_without_seeds, RISES),
@@ -97,18 +109,11 @@ TEMPLATE: list[Feature[SlotUse]] = [
     Feature("template: unsteady kind", _unsteady_kind),
     Feature("template: shared start", _shared_start),
     Feature("template: shared end", _shared_end),
-    Feature(
-        "template: starts with a label",
-        lambda use: mean(bool(inline_label(t)) for t in use.values.texts[:TEXTS_TESTED]),
-    ),
+    Feature("template: starts with a label", _starts_with_label),
     Feature("template: same place", lambda use: max(use.places.values()) / use.count, RISES),
     Feature("template: labelled", lambda use: 1 - use.labels[None] / use.count),
     Feature("template: under other labels", _under_other_labels, FALLS),
-    Feature(
-        "template: after other labels in its text",
-        lambda use: len(use.inline_labels) > 1 and "" not in use.inline_labels,
-        FALLS,
-    ),
+    Feature("template: after other labels in its text", _is_after_other_labels, FALLS),
     Feature("cut: leaves out the same text", _leaves_out_the_same),
 ]
 
@@ -122,6 +127,18 @@ def _length(values: RowValues) -> int:
     return sum(len(item.text) for item in values.items)
 
 
+def _on_other_pages(values: RowValues) -> float:
+    return mean(values.field.slots.constancy(item.text) for item in values.items[:VALUES_TESTED])
+
+
+def _share_of_slot(values: RowValues) -> float:
+    return min(LARGEST_SHARE, len(values.items) / max(1, len(_twins(values))))
+
+
+def _share_of_page(values: RowValues) -> float:
+    return min(LARGEST_SHARE, _length(values) / max(1, values.outline.length))
+
+
 def _share_of_block(values: RowValues) -> float:
     block = values.element.meet(values.outline.element_at(values.items[-1].node))
     return _length(values) / max(1, block.length) if block and values.is_text else UNKNOWN
@@ -130,7 +147,8 @@ def _share_of_block(values: RowValues) -> float:
 def _siblings_left_out(values: RowValues) -> int:
     own, taken = values.element, set(values.elements)
     siblings = values.parent.children[:MOST_SIBLINGS]
-    return min(5, sum(other.tag == own.tag and other.name == own.name and other not in taken for other in siblings))
+    left_out = sum(other.tag == own.tag and other.name == own.name and other not in taken for other in siblings)
+    return min(MANY_LEFT_OUT, left_out)
 
 
 def _gaps(values: RowValues) -> list[int]:
@@ -148,13 +166,13 @@ def _headings_among(values: RowValues) -> float:
 
 
 LISTS: list[Feature[RowValues]] = [
-    Feature("template: on other pages", lambda v: mean(v.field.slots.constancy(item.text) for item in v.items[:8])),
+    Feature("template: on other pages", _on_other_pages),
     Feature("template: repeated on its page", lambda v: math.log1p(v.field.slots.times(v.outline, v.text))),
     Feature("template: kinds of element", lambda v: len({(element.steps, element.name) for element in v.elements})),
-    Feature("template: share of its slot", lambda values: min(2, len(values.items) / max(1, len(_twins(values))))),
+    Feature("template: share of its slot", _share_of_slot),
     Feature("template: slot size", lambda values: math.log1p(len(_twins(values)))),
     Feature("template: share of its block", _share_of_block),
-    Feature("template: share of the page", lambda v: min(2, _length(v) / max(1, v.outline.length)), compared=True),
+    Feature("template: share of the page", _share_of_page, compared=True),
     Feature("template: siblings left out", _siblings_left_out),
     Feature("template: longest gap", lambda values: math.log1p(max([0, *_gaps(values)]))),
     Feature("template: nested values", _nested, FALLS, least_weight=1),

@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from untemplate.engine.learn.features.feature import RISES, UNKNOWN, Feature, Features, known, mean
 
+# More fields than this make the topic no plainer.
+AMPLE_FIELDS = 8
+
 
 class BestRule(NamedTuple):
     score: float
@@ -32,7 +35,7 @@ def _of_core(name: str) -> Callable[[Findings], float]:
 
 
 TOPIC: list[Feature[Findings]] = [
-    Feature("topic: other fields", lambda found: min(len(found.others), 8)),
+    Feature("topic: other fields", lambda found: min(len(found.others), AMPLE_FIELDS)),
     Feature("topic: score of the core", lambda found: found.core.score, RISES),
     Feature("topic: best score", _nth_score(0), RISES),
     Feature("topic: second score", _nth_score(1), RISES),

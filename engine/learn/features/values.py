@@ -18,8 +18,14 @@ from untemplate.engine.page.view import FoundText
 from untemplate.engine.template.elements import Element, first_within
 from untemplate.engine.template.slots import Slots
 
-# Rows and values looked at closely. More would not change a mean by much.
-CLOSE_ROWS, CLOSE_VALUES, MOST_VALUES, OTHER_FIELDS, LIKELIEST_ORIGINS = 2, 3, 40, 8, 3
+# The rows that are looked at closely, and the values of each. More would not change a mean by much.
+CLOSE_ROWS, CLOSE_VALUES = 2, 3
+# Bounds on the work: the rows whose texts are sampled, and the values of one row whose elements are.
+ROWS_SAMPLED, MOST_VALUES = 12, 40
+# Bounds on the work: the other fields that are sought near a value, the slots of each, and the pieces in those.
+OTHER_FIELDS, LIKELIEST_ORIGINS, MOST_PIECES = 8, 3, 60
+# No feature looks further above a value than this, or past so many pieces of its element for its own.
+LEVELS_UP, OWN_PIECES = 6, 12
 
 
 class FieldSample:
@@ -43,13 +49,17 @@ class FieldSample:
     def others_within(self, page: StudiedPage, block: Element) -> float:
         """The share of the other fields that have one of their likeliest slots in a block."""
         if page not in self._neighbours:
-            filled = self.slots.of(page.outline)
-            slots = ([self.slots.slot(o.row.page.outline, o.piece) for o in origins] for origins in self._origins)
-            orders = (sorted(piece.order for slot in own for piece in filled.get(slot, ())[:60]) for own in slots)
+            orders = (self._orders(page, origins) for origins in self._origins)
             self._neighbours[page] = list(filter(None, orders))
         return mean(
             bisect_left(orders, block.order) < bisect_left(orders, block.last + 1) for orders in self._neighbours[page]
         )
+
+    def _orders(self, page: StudiedPage, origins: Sequence[ValueOrigin]) -> list[int]:
+        """Where on a page the slots of these origins are filled."""
+        filled = self.slots.of(page.outline)
+        slots = [self.slots.slot(origin.row.page.outline, origin.piece) for origin in origins]
+        return sorted(piece.order for slot in slots for piece in filled.get(slot, ())[:MOST_PIECES])
 
 
 class RowValues:
@@ -60,13 +70,13 @@ class RowValues:
         self.page, self.outline = row.page, row.page.outline
         self.text, node = items[0].text, items[0].node
         self.element = element = self.outline.element_at(node)
-        self.lineage = list(islice(element.lineage(), 7))
+        self.lineage = list(islice(element.lineage(), 1 + LEVELS_UP))
         self.parent = element.parent or element
         self.elements = [element, *(self.outline.element_at(item.node) for item in items[1:MOST_VALUES])]
         self.is_shown = is_shown(element)
         self.is_text = self.is_shown and read[0] != "@"
         self.before = self.outline.before(node)
-        own = [piece for piece in first_within(self.outline.pieces, element, most=12) if piece.read == read]
+        own = [piece for piece in first_within(self.outline.pieces, element, OWN_PIECES) if piece.read == read]
         self.piece = next((piece for piece in own if piece.node.mem_id == node.mem_id), own[0] if own else None)
         self.whole = self.piece.text if self.piece else self.text
         self.names = field.names.of(self.page, element, node, read, self.whole, self.text)
@@ -82,9 +92,9 @@ class RuleValues:
         self.close = [RowValues(field, *self.filled[at], output.read) for at in spread]
         self.firsts = [items[0].text for _, items in self.filled]
         self.distinct = list(dict.fromkeys(self.firsts))
-        self.texts = [
-            item.text for _, items in self.filled[:12] for item in items[:: len(items) // (CLOSE_VALUES + 1) + 1]
-        ]
+        self.texts: list[str] = []
+        for _, items in self.filled[:ROWS_SAMPLED]:
+            self.texts += [item.text for item in items[:: len(items) // (CLOSE_VALUES + 1) + 1]]
 
     @cached_property
     def shape(self) -> Shape:

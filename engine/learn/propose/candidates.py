@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
-from typing import Any
+from typing import Any, NamedTuple
 
-from untemplate.engine.learn.propose.cuts import LIST_SEPARATORS
+from untemplate.engine.learn.propose.cuts import PLAIN_SEPARATORS, Cut
 from untemplate.engine.learn.propose.origins import ValueOrigin
 from untemplate.engine.learn.propose.row_headings import headings_over
 from untemplate.engine.learn.propose.scopes import SampledRow
+from untemplate.engine.learn.propose.value_selectors import value_selectors
 from untemplate.engine.learn.seeds.profiles import FieldProfile
 from untemplate.engine.page.addresses import is_absolute
 from untemplate.engine.page.view import FoundText
@@ -20,8 +21,12 @@ from untemplate.engine.template.slots import Slots, is_written_as_label
 from untemplate.engine.wrapper import reader
 from untemplate.schemas.wrapper import Heading, Locator
 
-# Bounds on the work for one field. None of them judges a candidate.
-SELECTORS_TRIED, PAGES_COMPARED, WORDINGS_KEPT = 6, 3, 6
+# A bound on the work: the wordings of one output that are scored.
+WORDINGS_KEPT = 6
+# So many elements around a piece may hold its whole value, or be its item in a list.
+WRAPPERS_TRIED = 3
+# So many of a field's known links show whether they are whole.
+LINKS_TESTED = 9
 # Counting further than this along a record's matches is guesswork, and a longer list is no one field's.
 FURTHEST_MATCH, LONGEST_LIST = 8, 300
 
@@ -58,12 +63,27 @@ class Candidate:
     score: float = 0.0
 
 
+class _Picks(NamedTuple):
+    nths: list[int]  # which of a rule's matches to take
+    is_alone: bool = False  # it has but one
+
+
+class _Wording(NamedTuple):
+    """Of the rules that give one output and are alike in all this, only the least frail is scored."""
+
+    holds: tuple[str, ...]
+    cut: Cut
+    base: str | None
+    nth: int  # the last, all, the first, or a later one
+    is_alone: bool
+
+
 class SharedWork:
     """What has been worked out on one sample of rows. Different fields often start from the same pieces."""
 
     def __init__(self) -> None:
         self.selectors: dict[tuple[object, ...], list[list[Selector]]] = {}
-        self.picks: dict[tuple[object, ...], tuple[list[int], bool]] = {}
+        self.picks: dict[tuple[object, ...], _Picks] = {}
         self.items: dict[tuple[object, ...], list[list[FoundText]]] = {}
 
 
@@ -82,7 +102,7 @@ class Proposer:
         self._shared = shared or SharedWork()
         self.rows, self.profile, self.slots, self._keys = rows, profile, slots, keys
         self.pages = list(dict.fromkeys(row.page for row in rows))
-        self._tried: dict[tuple[object, ...], set[Piece | int]] = defaultdict(set)  # a rule's pieces, and its picks
+        self._tried: dict[object, set[Piece | int]] = defaultdict(set)
         self._outputs: dict[object, Output] = {}
         self._wordings: dict[tuple[object, ...], Candidate] = {}
 
@@ -91,7 +111,9 @@ class Proposer:
             for element, read in _readings(origin, self.profile):
                 asked = origin.row, origin.piece, element, tuple(origin.wanted), self.profile.field.many
                 if asked not in self._shared.selectors:
-                    self._shared.selectors[asked] = self._selectors(origin, element)
+                    self._shared.selectors[asked] = value_selectors(
+                        origin, element, self.pages, self.profile.field.many
+                    )
                 for selectors in self._shared.selectors[asked]:
                     self._propose(origin, element, read, selectors)
         for output in self._outputs.values():
@@ -100,37 +122,6 @@ class Proposer:
             if len(candidate.output.candidates) < WORDINGS_KEPT:
                 candidate.output.candidates.append(candidate)
         return list(self._outputs.values())
-
-    def _selectors(self, origin: ValueOrigin, element: Element) -> list[list[Selector]]:
-        """Groups of selectors that find the same on the sample: of each, the least frail and the most exact."""
-        namer, start = origin.row.page.namer, origin.row.start
-        top = None
-        if start and start.holds(element):
-            top = start
-        elif start and origin.row.holds(origin.piece):
-            top = start.parent
-        pages = list(dict.fromkeys([origin.row.page, *self.pages[:: len(self.pages) // PAGES_COMPARED + 1]]))
-        alike: dict[tuple[tuple[Element, ...], ...], list[Selector]] = defaultdict(list)
-        for selector in namer.selectors(element, namer.own_steps(element), top):
-            alike[tuple([page.selection.select(selector, element.scripts) for page in pages])].append(selector)
-        wanted = set(origin.wanted)
-
-        def rank(found: tuple[tuple[Element, ...], ...]) -> tuple[float, int]:
-            own = within(found[0], *origin.row.range) or found[0]
-            holding = sum(1 for value in wanted if within(own, value.order, value.order) or value.parent in own)
-            fit = holding / max(len(own), holding, 1) * holding if wanted else (len(own) > 1) == self.profile.field.many
-            return -round(fit * (sum(map(bool, found)) > len(found) / 2), 1), min(map(frailty, alike[found]))
-
-        ranks = {found: rank(found) for found in alike if element in found[0]}
-        ranked = sorted(ranks, key=ranks.__getitem__)
-        # The widest are for labels and headings to narrow.
-        widest = sorted(ranked, key=lambda found: (-sum(map(bool, found)), len(found[0]) == 1, ranks[found][1]))[:2]
-        groups = []
-        for found in dict.fromkeys([*ranked[: SELECTORS_TRIED - 2], *widest]):
-            plain = sorted(alike[found], key=frailty)
-            named = [selector for selector in plain if all(step.naming <= StepNaming.TAG for step in selector)]
-            groups.append(list(dict.fromkeys([plain[0], *sorted(named, key=lambda steps: -min(len(steps), 4))[:1]])))
-        return groups
 
     def _propose(self, origin: ValueOrigin, element: Element, read: str, selectors: Sequence[Selector]) -> None:
         row, piece, scripts, many = origin.row, origin.piece, element.scripts, self.profile.field.many
@@ -146,22 +137,30 @@ class Proposer:
         ways = [way for way in origin.cuts if not (way.split and is_several and not row.pair)]
         for hold, way, base in product(self._holds(origin, element, selectors[0]), ways, _bases(origin, self.profile)):
             rule = (selectors[0], read, *hold.items(), way, base)
-            if piece in (tried := self._tried[rule]):
+            if not self._is_new(rule, piece):
                 continue
-            tried.add(piece)
             keys: dict[str, Any] = common | hold | way._asdict() | {"base": base}
             reading = rule, scripts, common["visible"], common["digits"]
             if (picks := self._shared.picks.get(asked := (reading, row, piece, element, many))) is None:
                 every = Locator(**keys, **places[0], nth=0)
                 picks = self._shared.picks[asked] = self._picks(row, piece, element, every)
-            nths, is_alone = picks
-            for nth in nths:
-                if nth not in tried:
-                    tried.add(nth)
+            for nth in picks.nths:
+                if self._is_new(rule, nth):
                     locators = [Locator(**keys, **place, nth=nth) for place in places]
-                    if (items := self._shared.items.get((reading, nth))) is None:
-                        items = self._shared.items[reading, nth] = [each.read(locators[0]) for each in self.rows]
-                    self._add(items, locators, selectors, (tuple(hold), way, base, min(nth, 2), is_alone))
+                    wording = _Wording(tuple(hold), way, base, min(nth, 2), picks.is_alone)
+                    self._add(self._read(reading, locators[0]), locators, selectors, wording)
+
+    def _is_new(self, rule: object, start: Piece | int) -> bool:
+        """Whether the rule is now tried for the first time from this piece, or with this pick."""
+        tried = self._tried[rule]
+        is_new = start not in tried
+        tried.add(start)
+        return is_new
+
+    def _read(self, reading: object, locator: Locator) -> list[list[FoundText]]:
+        if (items := self._shared.items.get((reading, locator.nth))) is None:
+            items = self._shared.items[reading, locator.nth] = [row.read(locator) for row in self.rows]
+        return items
 
     def _holds(self, origin: ValueOrigin, element: Element, selector: Selector) -> Iterator[dict[str, Any]]:
         """What tells the value from others that the selector finds."""
@@ -184,21 +183,20 @@ class Proposer:
         yield {}
         if element.scripts or is_counted or element.tag in ("meta", "title", "link"):
             return
-        before = outline.before(element.node if piece.read != "own" else piece.node)
-        is_vague = len(found) > 1 or selector[-1].naming > StepNaming.CLASS
+        start = piece.node if piece.read == "own" else element.node
+        before, is_vague = outline.before(start), len(found) > 1 or selector[-1].naming > StepNaming.CLASS
         if is_written_as_label(before) or (is_vague and self.slots.label(outline, before)):
-            yield {"label": outline.label(element.node if piece.read != "own" else piece.node)}
+            yield {"label": outline.label(start)}
         if row.start is None and len(found) > 1:
             for heading in headings_over(element):
                 is_lasting = self.slots.is_constant(heading.text) or (self.profile.field.many and len(self.pages) == 1)
                 if is_lasting and any(heading not in headings_over(other) for other in (found[0], found[-1])):
                     yield {"under": Heading(css=heading.tag, text=heading.text)}
 
-    def _picks(self, row: SampledRow, piece: Piece, element: Element, every: Locator) -> tuple[list[int], bool]:
-        """Which of the matches to take, and whether there is but one."""
+    def _picks(self, row: SampledRow, piece: Piece, element: Element, every: Locator) -> _Picks:
         nodes, many = row.page_rows.nodes(every, row.number), self.profile.field.many
         if len(nodes) > LONGEST_LIST and every.label is None:
-            return [], False
+            return _Picks([])
         found: list[int] = []
         own = piece.node.mem_id
         for item in reader.matches(row.page.view, nodes, every):
@@ -207,16 +205,20 @@ class Proposer:
                 break
         at = next((found.index(node.mem_id) for node in (piece.node, element.node) if node.mem_id in found), None)
         if at is None:
-            return ([0] if many and found and every.read == "line" else []), False
+            return _Picks([0] if many and found and every.read == "line" else [])
         picks = [at + 1] if at < FURTHEST_MATCH else []
         if at + 1 == len(found) > 1:
             picks.append(-1)
         if many:  # all of them, or one text that is a list
             picks = [0, *picks[:1]] if every.split and len(found) > 1 else [0]
-        return picks, len(found) == 1
+        return _Picks(picks, is_alone=len(found) == 1)
 
     def _add(
-        self, items: list[list[FoundText]], locators: Sequence[Locator], selectors: Sequence[Selector], wording: object
+        self,
+        items: list[list[FoundText]],
+        locators: Sequence[Locator],
+        selectors: Sequence[Selector],
+        wording: _Wording,
     ) -> None:
         if any(items):
             given = tuple([tuple([(text, node.mem_id) for text, node in found]) for found in items]), locators[0].read
@@ -244,12 +246,12 @@ def _readings(origin: ValueOrigin, profile: FieldProfile) -> Iterator[tuple[Elem
     if read == "own" and any(child.tag == "br" for child in element.children):
         yield element, "line"
     if read[0] != "@" and not element.scripts:
-        wrappers = [
-            above for above in islice(element.lineage(), 1, 4) if above.text == element.text and above.depth > 1
-        ]
+        lineage = list(islice(element.lineage(), 1 + WRAPPERS_TRIED))
+        wrappers = [above for above in lineage[1:] if above.text == element.text and above.depth > 1]
         inside = [above for above in wrappers if not origin.row.start or above.depth >= origin.row.start.depth]
-        yield from ((above, "text") for above in inside[-1:] if read == "text")
-        item = next((above for above in islice(element.lineage(), 4) if above.tag == "li"), None)
+        if inside and read == "text":
+            yield inside[-1], "text"
+        item = next((above for above in lineage if above.tag == "li"), None)
         if profile.field.many and item and (item not in (element, *inside[-1:]) or read != "text"):
             yield item, "text"
 
@@ -260,13 +262,13 @@ def _bases(origin: ValueOrigin, profile: FieldProfile) -> list[str | None]:
         return [None]
     wanted = origin.row.pair.seed.values.get(profile.name, ()) if origin.row.pair else ()
     if is_absolute(origin.piece.text) or not wanted:
-        return ["" if not profile.values or any(map(is_absolute, profile.values[:9])) else None]
-    return ["/".join(wanted[0].split("/")[:3]) + "/" if is_absolute(wanted[0]) else None]
+        return ["" if not profile.values or any(map(is_absolute, profile.values[:LINKS_TESTED])) else None]
+    return ["/".join(wanted[0].split("/")[:3]) + "/" if is_absolute(wanted[0]) else None]  # its scheme and host
 
 
 def with_more_separators(locator: Locator, profile: FieldProfile, texts: Sequence[str]) -> Locator:
     """A list in one text may use separators that its examples did not."""
     shown, known = "".join(texts), "".join(profile.values)
-    unused = (mark for mark in LIST_SEPARATORS[:7] if mark not in locator.split and mark not in known)
+    unused = (mark for mark in PLAIN_SEPARATORS if mark not in locator.split and mark not in known)
     more = [mark for mark in unused if mark in shown or (mark == "、" and not shown.isascii())]
     return locator.model_copy(update={"split": (*locator.split, *more)}) if more else locator

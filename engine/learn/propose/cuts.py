@@ -19,7 +19,11 @@ from untemplate.schemas.wrapper import Locator, Mark
 # Marks are labels and punctuation. Counting further than this along a text is guesswork.
 LONGEST_MARK, FURTHEST_COUNT = 30, 5
 
-LIST_SEPARATORS = (",", "，", "、", ";", "；", "|", "/", "·", " and ", " & ")
+# The plain separators seldom stand within a value, so a rule may split at one that its examples did not show.
+PLAIN_SEPARATORS = (",", "，", "、", ";", "；", "|", "/")
+LIST_SEPARATORS = (*PLAIN_SEPARATORS, "·", " and ", " & ")
+# A bound on the work: the separators of a text that are each tried alone.
+SEPARATORS_TRIED = 2
 
 _WITHIN_LISTS = frozenset({",", "，", "、", ";", "；", "and", "&"})
 _OPENING = re.compile(r"[^\W\d]+(?: |[:：])|[^\w\s]")
@@ -29,6 +33,14 @@ _SHARED_START = re.compile(r"^\D*[^\W\d]\D*[ :：]")
 _SHARED_END = re.compile(rf"(?: |(?=[{HAN}]))\D+$")
 _WITHIN_NAME = re.compile(r"(?<=\S)·(?=\S)")  # as in 蒂姆·波顿
 _TITLE_PARTS = (" | ", " - ", " – ", " — ", " : ", "_")
+_ONE_LETTER = re.compile(r"\W*\w")
+_EDGES = (
+    re.compile(r"\s*[^\w\s]\s?|\s"),
+    _ONE_LETTER,
+    re.compile(r"\W*[^\W\d]+"),
+    re.compile(r"\W*(?:[^\W\d]+ ?){1,4}"),
+    re.compile(r".*"),
+)
 
 
 class Cut(NamedTuple):
@@ -115,7 +127,7 @@ def list_splits(texts: Sequence[str], field: Field) -> list[tuple[str, ...]]:
         return []
     parted = [_WITHIN_NAME.sub("", text) for text in texts]
     found = [separator for separator in LIST_SEPARATORS if any(separator in text for text in parted)]
-    splits: list[tuple[str, ...]] = [(separator,) for separator in found[:2]]
+    splits: list[tuple[str, ...]] = [(separator,) for separator in found[:SEPARATORS_TRIED]]
     return [tuple(found), *splits] if len(found) > 1 and found[-1].strip() != found[-1] else splits
 
 
@@ -136,14 +148,17 @@ def _opening(inside: str, head: str) -> Iterator[Mark]:
 def _edges(side: str, last: bool) -> list[str]:
     """The texts at the edge of a span that could be the template's: punctuation, a word, a phrase, or all of it."""
     outward = side[::-1] if last else side
-    shapes = r"\s*[^\w\s]\s?|\s", r"\W*\w", r"\W*[^\W\d]+", r"\W*(?:[^\W\d]+ ?){1,4}", r".*"
     edges = []
-    for shape in shapes:
-        if found := re.match(shape, outward):
-            edge = found[0][::-1] if last else found[0]
-            # A hyphen or slash parts values only between spaces, and a word only as a whole.
-            spaced = edge.strip() in ("", "-", "–", "/") or (edge.strip().isalpha() and edge.isascii())
-            # One Chinese character may be a whole word, but before a colon it is only the end of a label.
-            if shape != shapes[1] or (has_han(edge) and not edge.rstrip().endswith("：")):
-                edges.append((edge.lstrip() if last and has_word(edge) else edge) if spaced else edge.strip())
+    for shape in _EDGES:
+        if not (found := shape.match(outward)):
+            continue
+        edge = found[0][::-1] if last else found[0]
+        # One Chinese character may be a whole word, but before a colon it is only the end of a label.
+        if shape is _ONE_LETTER and (not has_han(edge) or edge.rstrip().endswith("：")):
+            continue
+        # A hyphen or slash parts values only between spaces, and a word only as a whole.
+        keeps_spaces = edge.strip() in ("", "-", "–", "/") or (edge.strip().isalpha() and edge.isascii())
+        if not keeps_spaces:
+            edge = edge.strip()
+        edges.append(edge.lstrip() if last and has_word(edge) else edge)
     return [edge for edge in dict.fromkeys(edges) if edge and len(edge) <= LONGEST_MARK]

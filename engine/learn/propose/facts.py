@@ -10,8 +10,10 @@ from untemplate.schemas.wrapper import Mark
 # A longer text is prose.
 LONGEST_STRIP = 240
 
+# A labelled value ends at one of these. The other separators may stand within it.
+_BARS = ("|", "｜", " · ", "•", " - ")
 # The first of these that a text has parts its facts.
-_SEPARATORS = ("|", "｜", " · ", "•", " - ", " – ", " — ", " / ", "; ", "；", ", ", "，")
+_SEPARATORS = (*_BARS, " – ", " — ", " / ", "; ", "；", ", ", "，")
 _LABEL = re.compile(rf"(?:[{HAN}]{{1,5}}|\b[^\W\d_{HAN}]{{2,20}}\.?) ?(?:：|:(?!//))")
 _BRACKETS = (("(", ")"), ("（", "）"), ("[", "]"), ("【", "】"))
 
@@ -34,7 +36,7 @@ def _labelled(text: str) -> list[Cut]:
     cuts = [Cut(before=Mark(text=labels[0][0]))] if labels[0].start() else []
     for label, following in zip(labels, [*labels[1:], None], strict=True):
         value = text[label.end() : following.start() if following else None]
-        end = next((mark for mark in _SEPARATORS[:5] if mark in value), following[0] if following else "")
+        end = next((mark for mark in _BARS if mark in value), following[0] if following else "")
         cuts.append(Cut(Mark(text=label[0]), Mark(text=end) if end else None))
     return cuts
 

@@ -18,7 +18,13 @@ from untemplate.engine.template.slots import Slot, Slots, inline_label
 from untemplate.schemas.wrapper import Mark
 
 # Bounds on the work for one field. More examples bring more slots that match by chance.
-SLOTS_TRIED, CUTS_TRIED, FEW_EXAMPLES = 4, 3, 3
+FEW_EXAMPLES, SLOTS_FOR_FEW, SLOTS_FOR_MANY = 3, 4, 6
+# Bounds on the work for one slot: the examples that suggest cuts, those that test them, and the cuts that are kept.
+EXAMPLES_CUT, EXAMPLES_TESTED, CUTS_TRIED = 4, 10, 3
+# A bound on the work: the nearest places outside a row that it may take a value from.
+PLACES_ABOVE = 4
+# Of two slots with the same values, the one that a reader sees comes first.
+SEEN_BONUS = 0.05
 
 
 class ValueOrigin(NamedTuple):
@@ -35,17 +41,15 @@ def matched_origins(examples: Sequence[SampledRow], profile: FieldProfile, slots
     support: dict[Slot, float] = defaultdict(float)
     found: dict[Slot, list[tuple[SampledRow, list[Hit]]]] = defaultdict(list)
     for row in examples:
+        values = len(_known(row, profile))
         by_slot: dict[Slot, list[Hit]] = defaultdict(list)
         for hit in row.hits(profile.name) or _hits_above(row, profile):
             by_slot[slots.slot(row.page.outline, hit.piece)].append(hit)
         for slot, hits in by_slot.items():
-            scores = [
-                hit.score**2 for hit in hits[: len(row.pair.seed.values.get(profile.name, "1")) if row.pair else 1]
-            ]
-            support[slot] += sum(scores) * (1 + 0.05 * hits[0].piece.is_seen)
+            support[slot] += sum(hit.score**2 for hit in hits[:values]) * (1 + SEEN_BONUS * hits[0].piece.is_seen)
             found[slot].append((row, hits))
     origins = []
-    most = SLOTS_TRIED if len(examples) <= FEW_EXAMPLES else SLOTS_TRIED + 2
+    most = SLOTS_FOR_FEW if len(examples) <= FEW_EXAMPLES else SLOTS_FOR_MANY
     for slot in sorted(support, key=lambda slot: -support[slot])[:most]:
         cells = sorted(found[slot], key=lambda cell: (-cell[1][0].score, -len(cell[1])))
         ways = _best_cuts(cells, profile)
@@ -56,11 +60,16 @@ def matched_origins(examples: Sequence[SampledRow], profile: FieldProfile, slots
     return origins
 
 
+def _known(row: SampledRow, profile: FieldProfile) -> tuple[str, ...]:
+    return row.pair.seed.values.get(profile.name, ()) if row.pair else ()
+
+
 def _hits_above(row: SampledRow, profile: FieldProfile) -> list[Hit]:
     """A row may take a value from its group's heading, a spanning cell, or the page."""
     hits = row.pair.hits.get(profile.name, []) if row.pair and row.start and not profile.is_core else []
     close = [hit for hit in hits if hit.score >= EXACT * EXACT and _stands_apart(row, hit.piece)]
-    return sorted(close, key=lambda hit: (hit.piece.order > row.range[0], abs(row.range[0] - hit.piece.order)))[:4]
+    close.sort(key=lambda hit: (hit.piece.order > row.range[0], abs(row.range[0] - hit.piece.order)))
+    return close[:PLACES_ABOVE]
 
 
 def _stands_apart(row: SampledRow, piece: Piece) -> bool:
@@ -72,29 +81,21 @@ def _stands_apart(row: SampledRow, piece: Piece) -> bool:
 def _best_cuts(cells: Sequence[tuple[SampledRow, list[Hit]]], profile: FieldProfile) -> list[Cut]:
     """No cut, and those that best give the examples' values from this slot."""
     field = profile.field
-    texts = [hits[0].piece.text for _, hits in cells]
-    ways = [
-        way
-        for _, hits in cells[:4]
-        for hit in hits[:1]
-        if hit.span
-        for way in cuts(hit.piece.text, hit.span, field.many)
-    ]
-    if cells[0][1][0].piece.is_one_text and any(hits[0].score < 1 for _, hits in cells):
+    best_hits = [hits[0] for _, hits in cells]
+    texts = [hit.piece.text for hit in best_hits]
+    ways = [way for hit in best_hits[:EXAMPLES_CUT] if hit.span for way in cuts(hit.piece.text, hit.span, field.many)]
+    if best_hits[0].piece.is_one_text and any(hit.score < 1 for hit in best_hits):
         ways += evident_cuts(texts, profile)
     if field.type in FOUND_BY_LOOK:
-        ways += [Cut(way.after, find=field.type) for way in ways[:3]]
+        ways += [Cut(way.after, find=field.type) for way in ways[:CUTS_TRIED]]
+    tested = [(hits[0].piece.text, _known(row, profile)) for row, hits in cells[:EXAMPLES_TESTED]]
 
     def given(way: Cut) -> float:
-        total = 0.0
-        for (row, _), text in islice(zip(cells, texts, strict=True), 10):
-            parts = way.parts(text)
-            total += profile.similarity.both_ways(parts, row.pair.seed.values.get(profile.name, ())) if row.pair else 0
-        return -round(total, 2)
+        return round(sum(profile.similarity.both_ways(way.parts(text), values) for text, values in tested), 2)
 
     def plainness(way: Cut) -> tuple[float, ...]:
         marks = [mark for mark in (way.after, way.before) if mark]
-        return given(way), sum(mark.text.isspace() for mark in marks), sum(abs(mark.nth) for mark in marks) + len(marks)
+        return -given(way), sum(mark.text.isspace() for mark in marks), sum(1 + abs(mark.nth) for mark in marks)
 
     kinds: dict[object, Cut] = {}
     for way in sorted(dict.fromkeys(way for way in ways if way != Cut()), key=plainness):

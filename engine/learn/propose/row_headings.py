@@ -19,9 +19,10 @@ def parting_headings(row: KnownRow, selector: Selector, pages: Sequence[StudiedP
     """The headings, captions and column headers that would part the known row's list from others of its make."""
     if row.start.scripts:
         return []
-    ends = [
-        start for page in pages for rows in [page.selection.select(selector, None)] for start in (*rows[:1], *rows[-1:])
-    ]
+    ends: list[Element] = []
+    for page in pages:
+        starts = page.selection.select(selector, None)
+        ends += [*starts[:1], *starts[-1:]]
     ends += row.page.selection.select(selector, None)[:ROWS_COMPARED]
     found = [
         Heading(css=heading.tag, text=heading.text)

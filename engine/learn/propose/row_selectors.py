@@ -13,7 +13,15 @@ from untemplate.engine.template.selectors import Selector, SelectorStep
 
 # The longest repeating group of sibling elements that counts as one record.
 LONGEST_PERIOD = 6
-CONTEXTS_TRIED, MOST_LOOKALIKES, LONGEST_CAPTION = 7, 60, 60
+# Bounds on the work: what may stand before a row's own step, and the blocks that are compared with the row.
+CONTEXTS_TRIED, MOST_LOOKALIKES = 7, 60
+# Bounds on the work: the parts that rows may be asked to have, the classes and adverts that they may be asked to lack,
+# and the other kinds of block that may join them.
+PARTS_TRIED, CLASSES_TRIED, ADVERTS_TRIED, KINDS_JOINED = 3, 3, 2, 2
+# In characters. A longer text before a list is a sentence.
+LONGEST_CAPTION = 60
+# A row is at most this far within its table: in a cell, a row and a body. A wrapper more still has the headers.
+LEVELS_IN_TABLE = 3
 
 
 class KnownRow(NamedTuple):
@@ -43,45 +51,56 @@ def _siblings(element: Element) -> list[Element]:
 
 
 def _inner_names(page: StudiedPage, element: Element) -> set[str]:
-    return {inner.name for inner in page.outline.elements[element.order + 1 : element.last + 1] if inner.name}
+    return {inner.name for inner in page.outline.inside(element) if inner.name}
 
 
 def _narrower(row: KnownRow) -> Iterator[SelectorStep]:
     """Steps that leave out what stands among the rows: headers, adverts, pagers and second lines."""
-    namer, start = row.page.namer, row.start
-    own, tag = namer.best_step(start).css, tag_step(start).css
+    start = row.start
+    own, tag = row.page.namer.best_step(start).css, tag_step(start).css
     fellows = [other for other in _siblings(start) if other.tag == start.tag]
     if start.attributes.get("class"):
         yield SelectorStep(f"{tag}[class]", StepNaming.LOOKS)
     if fellows[0] is not start:
         yield SelectorStep(f"{own}:not(:first-child)", StepNaming.INDEX)
-    for piece in [piece for piece in row.pieces if start.holds(piece.element) and piece.element is not start][:3]:
-        marker = namer.best_step(piece.element)
-        chain = " > ".join(
-            tag_step(above).css
-            for above in reversed(list(piece.element.lineage())[: piece.element.depth - start.depth])
-        )
-        yield SelectorStep(
-            f"{own}:has({marker.css})" if marker.naming < StepNaming.TAG else f"{own}:has(> {chain})", StepNaming.LOOKS
-        )
-        if piece.element.parent is start and len(start.children) == 1:
-            yield SelectorStep(f"{own}:has(> {marker.css}:only-child)", StepNaming.LOOKS)
-    if len(start.children) > 1 and any(len(other.children) < 2 for other in fellows):
-        yield SelectorStep(f"{own}:has(> :nth-child(2))", StepNaming.LOOKS)
-    inner = _inner_names(row.page, start)
-    extra = (name for other in fellows for name in other.classes if name not in start.classes)
-    for name in list(dict.fromkeys(name for name in extra if naming(name) == StepNaming.CLASS))[:3]:
-        yield SelectorStep(f"{own}:not(.{name})", StepNaming.LOOKS)
-    elements = (e for other in fellows for e in row.page.outline.elements[other.order + 1 : other.last + 1])
-    for name in list(dict.fromkeys(e.name for e in elements if e.own_roles & Role.OTHERS and e.name not in inner))[:2]:
-        if name:
-            yield SelectorStep(f"{own}:not(:has(.{name}))", StepNaming.LOOKS)
+    for condition in (*_must_have(row, fellows), *_must_lack(row, fellows)):
+        yield SelectorStep(own + condition, StepNaming.LOOKS)
     if row.last is not None:
         first, last = (_siblings(start).index(element) + 1 for element in (start, row.last))
         for period in range(max(2, last - first + 1), LONGEST_PERIOD + 1):
             yield SelectorStep(f"{tag}:nth-child({period}n+{first % period})", StepNaming.INDEX)
         if last > first:
-            yield SelectorStep(f"{own}:has(+ {namer.best_step(_siblings(start)[first]).css})", StepNaming.LOOKS)
+            following = row.page.namer.best_step(_siblings(start)[first])
+            yield SelectorStep(f"{own}:has(+ {following.css})", StepNaming.LOOKS)
+
+
+def _must_have(row: KnownRow, fellows: Sequence[Element]) -> Iterator[str]:
+    """Conditions in CSS, for the parts that hold the known row's values."""
+    start = row.start
+    parts = [piece.element for piece in row.pieces if start.holds(piece.element) and piece.element is not start]
+    for part in parts[:PARTS_TRIED]:
+        marker = row.page.namer.best_step(part)
+        if marker.naming < StepNaming.TAG:
+            yield f":has({marker.css})"
+        else:
+            path = reversed(list(islice(part.lineage(), part.depth - start.depth)))
+            yield f":has(> {' > '.join(tag_step(element).css for element in path)})"
+        if part.parent is start and len(start.children) == 1:
+            yield f":has(> {marker.css}:only-child)"
+    if len(start.children) > 1 and any(len(other.children) < 2 for other in fellows):
+        yield ":has(> :nth-child(2))"
+
+
+def _must_lack(row: KnownRow, fellows: Sequence[Element]) -> Iterator[str]:
+    """Conditions in CSS, against the classes and adverts that only the known row's fellows have."""
+    classes = dict.fromkeys(name for other in fellows for name in other.classes if name not in row.start.classes)
+    for name in islice((name for name in classes if naming(name) == StepNaming.CLASS), CLASSES_TRIED):
+        yield f":not(.{name})"
+    inner = _inner_names(row.page, row.start)
+    parts = (part for other in fellows for part in row.page.outline.inside(other))
+    adverts = dict.fromkeys(part.name for part in parts if part.own_roles & Role.OTHERS and part.name not in inner)
+    for name in filter(None, islice(adverts, ADVERTS_TRIED)):
+        yield f":not(:has(.{name}))"
 
 
 def _wider(row: KnownRow) -> Iterator[SelectorStep]:
@@ -93,7 +112,7 @@ def _wider(row: KnownRow) -> Iterator[SelectorStep]:
     if own.naming == StepNaming.TAG and start.parent:  # without its box, a bare tag would take in half of the page
         own = own._replace(css=f"{namer.best_step(start.parent).css} > {own.css}")
     steps = (namer.best_step(other) for other in lookalikes(row.page, start))
-    for step in list(dict.fromkeys(step for step in steps if step != namer.best_step(start)))[:2]:
+    for step in list(dict.fromkeys(step for step in steps if step != namer.best_step(start)))[:KINDS_JOINED]:
         yield SelectorStep(f":is({own.css}, {step.css})", StepNaming.LOOKS)
 
 
@@ -102,7 +121,7 @@ def lookalikes(page: StudiedPage, start: Element) -> list[Element]:
     inner = _inner_names(page, start)
     if len(inner) < 2 or start.scripts:
         return []
-    marker = next(element for element in page.outline.elements[start.order + 1 : start.last + 1] if element.name)
+    marker = next(element for element in page.outline.inside(start) if element.name)
     found = []
     for twin in page.selection.select((SelectorStep(f".{marker.name}", StepNaming.CLASS),), None)[:MOST_LOOKALIKES]:
         for block in islice(twin.lineage(), 1, marker.depth - start.depth + 2):
@@ -114,9 +133,13 @@ def lookalikes(page: StudiedPage, start: Element) -> list[Element]:
     return [block for block in dict.fromkeys(found) if not start.holds(block) and not block.hidden]
 
 
+def _table_around(start: Element, levels: int) -> Element | None:
+    return next((above for above in islice(start.lineage(), 1 + levels) if above.tag == "table"), None)
+
+
 def header_over(start: Element) -> Element | None:
     """The row of column headers in the table that a row is in."""
-    table = next((above for above in islice(start.lineage(), 5) if above.tag == "table"), None)
+    table = _table_around(start, LEVELS_IN_TABLE + 1)
     first = next((child for child in table.children if child.tag in ("thead", "tbody")), None) if table else None
     row = first.children[0] if first and first.children else None
     return row if row and row.children and all(cell.tag == "th" for cell in row.children) else None
@@ -124,7 +147,7 @@ def header_over(start: Element) -> Element | None:
 
 def caption_over(start: Element) -> Element | None:
     """What holds the short text just before a row's list or table. It heads the list, whatever its tag."""
-    box = next((above for above in islice(start.lineage(), 4) if above.tag == "table"), start.parent)
+    box = _table_around(start, LEVELS_IN_TABLE) or start.parent
     if box is None:
         return None
     own = [child for child in box.children[:1] if child.tag == "caption"]

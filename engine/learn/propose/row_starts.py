@@ -33,7 +33,7 @@ def row_starts(match: Match, slots: Slots, of_children: bool) -> Iterator[Start]
     # The block that holds nothing but this record, any wrappers within it, and the block that holds all its values.
     inside = [element for element in near if home.holds(element)]
     wrappers = [above for above in anchor.element.lineage() if home.holds(above) and all(map(above.holds, inside))]
-    blocks = [block for block in dict.fromkeys([home, around, *wrappers]) if block.depth > 1 - bool(block.scripts)]
+    blocks = [block for block in dict.fromkeys([home, around, *wrappers]) if block.is_block]
     yield from (Start(block, None) for block in blocks[:LEVELS_TRIED])
     if anchor.element.scripts:
         return

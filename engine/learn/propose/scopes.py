@@ -17,6 +17,8 @@ from untemplate.schemas.wrapper import Locator, Rows
 
 # Enough to see a rule fail on one page in twenty, and to see the variants of a list's rows.
 MOST_EXAMPLES, OTHER_PAGES, OTHER_ROWS, LIST_PAGES = 20, 16, 32, 5
+# A seed with more values than this may lack one in its row.
+FEW_VALUES = 3
 
 
 @dataclass(eq=False)
@@ -108,15 +110,16 @@ class Scope:
                 scores[self._row_of(found.page, hit.piece)].setdefault(name, hit.score)
         scores.pop(None, None)
         best = max(scores, key=lambda row: sum(scores[row].values()), default=None)
-        needed = (len(found.seed.values) - (len(found.seed.values) > 3)) * EXACT * EXACT
+        values = len(found.seed.values)
+        needed = (values - 1 if values > FEW_VALUES else values) * EXACT * EXACT
         return best if best is not None and (found.seed.page or sum(scores[best].values()) >= needed) else None
 
     @cached_property
     def examples(self) -> list[SampledRow]:
         rank = {match.pair: at for at, match in enumerate(self.alignment.matches if self.alignment else ())}
-        rows = [row for rows in self.all_rows.values() for row in rows if row.pair]
-        rows.sort(key=lambda row: (row.pair and row.pair.seed.page is None, rank.get(row.pair, len(rank))))  # type: ignore[arg-type]
-        reviewed = sum(1 for row in rows if row.pair and row.pair.seed.page)
+        pairs = {row: row.pair for rows in self.all_rows.values() for row in rows if row.pair}
+        rows = sorted(pairs, key=lambda row: (pairs[row].seed.page is None, rank.get(pairs[row], len(rank))))
+        reviewed = sum(bool(found.seed.page) for found in pairs.values())
         for surplus in rows[MOST_EXAMPLES + reviewed :]:
             surplus.pair = None
         return rows[: MOST_EXAMPLES + reviewed]
