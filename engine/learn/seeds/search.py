@@ -1,17 +1,19 @@
 """Find the pages that may hold seeds, without comparing every seed with every page."""
 
 import re
+import string
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import tee
+from itertools import chain, filterfalse, tee
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csc_array
 from selectolax.lexbor import LexborHTMLParser
 
+from untemplate.engine.arrays import Array
 from untemplate.engine.learn.seeds.similarity import Similarity
 from untemplate.engine.page.document import BadPage, parse
 from untemplate.engine.page.embedded import data_text
@@ -40,7 +42,9 @@ UNHEADED_WORTH = 0.25
 VALUES_SEARCHED = 8
 
 _GRAMS = re.compile(rf"\d+|[^\W\d_{HAN}]+")
-_ASCII_GRAMS = re.compile(r"[0-9]+|[a-z]+")
+# With these, `translate` finds the same grams in ASCII many times sooner.
+_ONLY_LETTERS = bytes(ord(chr(code).lower() if chr(code) in string.ascii_letters else " ") for code in range(256))
+_ONLY_DIGITS = bytes(ord(chr(code) if chr(code) in string.digits else " ") for code in range(256))
 _HAN_PAIRS = re.compile(rf"(?=([{HAN}]{{2}}))|(?<![{HAN}])([{HAN}])")
 _GROUPED_DIGITS = re.compile(r"\d[\d\-. ()/]{5,24}\d")
 
@@ -57,10 +61,12 @@ def _han_pairs(folded: str) -> set[str]:
 
 def _page_grams(text: str) -> set[str]:
     # Folding is slow on a long text, and most of a page is repeated or plain.
-    pieces = set(text.split())
-    plain = " ".join(filter(str.isascii, pieces)).lower()
-    other = fold(" ".join(piece for piece in pieces if not piece.isascii()))
-    return {*_ASCII_GRAMS.findall(plain), *_GRAMS.findall(other)} | _han_pairs(other) | _long_numbers(text)
+    lines = set(text.split("\n"))
+    words = set(" ".join(filterfalse(str.isascii, lines)).split())
+    plain = " ".join(filter(str.isascii, chain(lines, words))).encode()
+    other = fold(" ".join(filterfalse(str.isascii, words)))
+    grams = (plain.translate(_ONLY_LETTERS) + b" " + plain.translate(_ONLY_DIGITS)).decode().split()
+    return {*grams, *_GRAMS.findall(other), *_han_pairs(other), *_long_numbers("\n".join(lines))}
 
 
 def _value_grams(value: str, similarity: Similarity) -> list[set[str]]:
@@ -126,20 +132,24 @@ class SeedIndex:
                         columns += [self._columns.setdefault(gram, len(self._columns)) for gram in sorted(grams)]
                         rarity = similarities[name].rarity(value) / len(searched) / len(halves)
                         owners.append((number, rarity, name in core))
-        self._seed, self._rarity, self._is_core = np.array(owners, dtype=float).reshape(-1, 3).T
-        self._seed = self._seed.astype(int)
+        seed_of, self._rarity, is_core = np.array(owners, dtype=float).reshape(-1, 3).T.copy()
+        self._seed, self._core_rows = seed_of.astype(int), np.flatnonzero(is_core)
         row_of, column_of = np.array(rows, dtype=int), np.array(columns, dtype=int)
         weights = np.log((self.size + 1) / np.bincount(column_of, minlength=1)[column_of] + 1)
         shares = weights / np.bincount(row_of, weights, minlength=1)[row_of]
         self._matrix = csc_array((shares, (row_of, column_of)), shape=(len(owners), len(self._columns)))
         self._attainable = np.bincount(self._seed, self._rarity, self.size)
 
-    def _cover(self, text: str) -> "np.ndarray":
-        columns = sorted(self._columns[gram] for gram in _page_grams(text) & self._columns.keys())
-        return np.asarray(self._matrix[:, columns].sum(axis=1))
+    def _cover(self, text: str) -> Array:
+        columns = np.array(sorted(map(self._columns.__getitem__, self._columns.keys() & _page_grams(text))), int)
+        # SciPy's own slicing takes longer to check its arguments than to do this.
+        starts = self._matrix.indptr[columns]
+        counts = self._matrix.indptr[columns + 1] - starts
+        cells = np.arange(counts.sum()) + np.repeat(starts + counts - counts.cumsum(), counts)
+        return np.bincount(self._matrix.indices[cells], self._matrix.data[cells], len(self._seed))
 
-    def _best_core(self, cover: "np.ndarray") -> "np.ndarray":
-        best, rows = np.zeros(self.size), np.flatnonzero(cover * self._is_core)
+    def _best_core(self, cover: Array) -> Array:
+        best, rows = np.zeros(self.size), self._core_rows[cover[self._core_rows] > 0]
         np.maximum.at(best, self._seed[rows], cover[rows])
         return best
 
