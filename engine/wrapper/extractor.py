@@ -109,10 +109,13 @@ class Extractor:
                 continue
             page_rows, rows = reader.rows(view)
             if records := list(map(from_page, rows.values())):
-                if _has_landmarks(page_rows.view.tree, template.landmarks) and not _is_apology(records):
-                    return TemplateFit(reader, page_rows, rows)
+                fit = TemplateFit(reader, page_rows, rows)
                 if unsure is None and max(map(len, records)) > max(1, len(reader.fields) / 2):
-                    unsure = TemplateFit(reader, page_rows, rows)
+                    unsure = fit
+                    if reader is self._readers[-1]:  # it has no rival, so its landmarks decide nothing
+                        break
+                if _has_landmarks(page_rows.view.tree, template.landmarks) and not _is_apology(records):
+                    return fit
         return unsure
 
     def _complete(self, view: PageView) -> TemplateFit | None:

@@ -26,18 +26,14 @@ def _letters(heading: str) -> str:
 def _under(view: PageView, css: str, path: str | None, heading: Heading | None) -> Sequence[Node]:
     """The selected nodes that stand under the heading."""
     nodes = view.select(css, path)
-    if heading is None:
+    if heading is None or not nodes:
         return nodes
     wanted = _letters(heading.text)
-    named = {
-        node.mem_id
-        for node in view.select(heading.css)
-        if any(wanted in _letters(item.text) for item in view.items(node, "text", visible=False))
-    }
-    if not named or not nodes:
-        return []
-    headings = view.preceding(heading.css, nodes, css)
-    return [node for node, last in zip(nodes, headings, strict=True) if last is not None and last.mem_id in named]
+    return [
+        node
+        for node, last in zip(nodes, view.preceding(heading.css, nodes, css), strict=True)
+        if last is not None and any(wanted in _letters(item.text) for item in view.items(last, "text", visible=False))
+    ]
 
 
 def _own_texts(node: Node) -> Sequence[Node]:
