@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from untemplate.schemas.arrow.pages import PAGE_INDEX, PAGE_SHARD
 from untemplate.schemas.records import Page, RawPage
 from untemplate.schemas.runs import WORKSPACE_FORMAT
-from untemplate.warehouse.workspace import Workspace, digest, site_folder, to_parquet
+from untemplate.warehouse.workspace import Workspace, digest, site_folder
 
 # About a second of extraction: long enough to be worth a Prefect task, short enough to spread over cores.
 SHARD_BYTES = 48 << 20
@@ -193,11 +193,19 @@ class ShardWriter:
     def _write(self, name: str, waiting: list[tuple[IndexEntry, RawPage]]) -> None:
         if self.store.workspace.exists(name):  # from a run that was cut short
             return
-        rows = [(p.name, p.body, p.content_type, list(p.headers.items()), entry.fetched_at) for entry, p in waiting]
-        columns = dict(zip(PAGE_SHARD.names, zip(*rows, strict=True), strict=True))
-        table = pa.table(columns, schema=PAGE_SHARD.with_metadata(FORMAT_METADATA))
-        content = to_parquet(table, row_group_size=ROW_GROUP_PAGES, use_dictionary=False, write_statistics=False)
-        self.store.workspace.write_bytes(name, content)
+        schema = PAGE_SHARD.with_metadata(FORMAT_METADATA)
+        options = {"compression": "zstd", "use_dictionary": False, "write_statistics": False}
+        sink = pa.BufferOutputStream()
+        # A row group at a time. One table of them all would cost twice as much to fill as to compress.
+        with pq.ParquetWriter(sink, schema, **options) as writer:
+            for start in range(0, len(waiting), ROW_GROUP_PAGES):
+                rows = [_shard_row(entry, page) for entry, page in waiting[start : start + ROW_GROUP_PAGES]]
+                writer.write_table(pa.table(list(zip(*rows, strict=True)), schema=schema))
+        self.store.workspace.write_bytes(name, bytes(sink.getvalue()))
+
+
+def _shard_row(entry: IndexEntry, page: RawPage) -> tuple[object, ...]:
+    return page.name, page.body, page.content_type, list(page.headers.items()), entry.fetched_at
 
 
 def read_page(workspace: Workspace, site: str, page: str) -> Page | None:

@@ -51,9 +51,9 @@ def site_folder(site: str) -> str:
     return plain if plain == site else f"{plain}.{digest(site)[:8]}".lstrip(".")
 
 
-def to_parquet(table: pa.Table, **options: object) -> bytes:
+def to_parquet(table: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, compression="zstd", **options)
+    pq.write_table(table, sink, compression="zstd")
     return bytes(sink.getvalue())
 
 
