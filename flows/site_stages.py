@@ -21,8 +21,16 @@ from untemplate.tasks.stage import Stage
 
 # Finding a page's main text takes about this many times as long as extracting its records.
 DOCUMENT_COST = 20
+# Learning takes this many times as long for each page that it studies, and a tiny site as long as so many bytes do.
+LEARNING_COST, STUDIED_PAGES, LEAST_LEARNING = 50, 40, 3 << 20
 
 Readers = dict[FetchedSite, ShardReader]
+
+
+def _learning_work(site: FetchedSite) -> int:
+    """As the bytes of pages that could be extracted in that time."""
+    studied = site.size * min(site.pages, STUDIED_PAGES) // max(site.pages, 1)
+    return max(site.size, LEARNING_COST * studied, LEAST_LEARNING) if site.pages else 0
 
 
 class SiteStages:
@@ -94,7 +102,9 @@ class SiteStages:
 
     def _learn(self, attempts: Sequence[Attempt]) -> Readers:
         learning = [attempt.fetched for attempt in attempts if attempt.kind != "reuse"]
-        options = {"pooled": self._pooled(sum(site.size for site in learning)), "alone": len(learning) == 1}
+        # Of a lone site's learning, only the search for seeds can be shared out.
+        work = learning[0].size if len(learning) == 1 else sum(map(_learning_work, learning))
+        options = {"pooled": self._pooled(work), "alone": len(learning) == 1}
         with self.tally.stage("learn") as counts:
             calls = {attempt.fetched: options | {"attempt": attempt} for attempt in attempts}
             readers = self._each_site(steps.learn, calls)

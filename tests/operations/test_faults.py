@@ -103,9 +103,11 @@ def test_the_pool_maps_in_order_and_stops_with_its_reader():
     assert next(numbers) <= 3000 + (workers.CORES + 2) * workers.MAP_BATCH
 
 
-def test_a_search_for_seeds_in_the_pool_learns_the_same(tmp_path, prefect_server, monkeypatch):
+@pytest.mark.parametrize("sizes", [{"shop": 300}, {"shop": 12, "other": 10}], ids=["its seed search", "two sites"])
+def test_learning_in_the_pool_learns_the_same(tmp_path, prefect_server, monkeypatch, sizes):
     shops = Shops(tmp_path)
-    shops.put("shop", range(300))
+    for site, size in sizes.items():
+        shops.put(site, range(size))
     alone = shops.from_scratch()
     for name, value in {"POOL_WORTHY_BYTES": 0, "CORES": 2, "WHILE_WORKERS_LOAD": 10}.items():
         monkeypatch.setattr(workers, name, value)
