@@ -10,6 +10,7 @@ from untemplate.engine.page.data.pruning import PathEnds
 from untemplate.engine.page.memory import reuse_freed_memory
 from untemplate.engine.page.tree import element_of
 from untemplate.engine.page.view import PageView
+from untemplate.engine.template.cluster import SAME_TEMPLATE, resemblance, signature
 from untemplate.engine.wrapper.links import row_links
 from untemplate.engine.wrapper.page_rows import PageRows
 from untemplate.engine.wrapper.prose import add_prose
@@ -148,8 +149,6 @@ class Extractor:
         return reading._replace(links=[row_links(fit.page_rows, row, node) for row, node in names.items()])
 
     def _without_records(self, tree: LexborHTMLParser) -> PageReading:
-        from untemplate.engine.template.cluster import SAME_TEMPLATE, resemblance, signature  # it needs NumPy
-
         own, relevance = signature(tree), relevance_without_records(self._spec, tree)
         barren = ((resemblance(own, t.signature), t.id) for t in self._spec.templates if t.signature and not t.rules)
         alike, nearest = max(barren, default=(0.0, None))

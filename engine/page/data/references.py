@@ -1,8 +1,6 @@
 """Values that refer to each other, made into a tree."""
 
-from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -15,46 +13,41 @@ REPEATED_LEVELS, MOST_REPEATED_VALUES = 6, 30_000
 Container = dict[str, Any] | list[Any]
 
 
-@dataclass(slots=True)
-class _Visit:
-    original: Container
-    copy: Any
-    outer: "_Visit | None"
-    room: int  # levels that may follow
-    is_repeat: bool
-
-    def is_within(self, container: Container) -> bool:
-        visit: _Visit | None = self
-        while visit is not None and visit.original is not container:
-            visit = visit.outer
-        return visit is not None
+# An object or list, its copy, the visit to the one around it, the levels that may follow, and whether it is a repeat.
+_Visit = tuple[Any, Any, Any, int, bool]
 
 
 def unfolded(root: object) -> object:
     """A copy without cycles. It goes level by level, so each object is whole at its place nearest to the root."""
     top = [root]
-    pending = deque([_Visit([root], top, None, DEEPEST_JSON, is_repeat=False)])
+    visits: list[_Visit] = [([root], top, None, DEEPEST_JSON, False)]
     seen: set[int] = set()
     values = repeated_values = 0
-    while pending:
-        visit = pending.popleft()
-        for key, value in members(visit.original):
+    for visit in visits:  # which grow meanwhile
+        original, copy, _, room, is_in_repeat = visit
+        for key, value in original.items() if type(original) is dict else enumerate(original):
             if type(value) is not dict and type(value) is not list:
                 continue
-            visit.copy[key] = None
+            copy[key] = None
             is_repeat = id(value) in seen
-            if not visit.room or values > MOST_VALUES or (is_repeat and visit.is_within(value)):
+            if not room or values > MOST_VALUES or (is_repeat and _is_within(visit, value)):
                 continue
-            if is_repeat and visit.is_repeat:
+            if is_repeat and is_in_repeat:
                 repeated_values += len(value) + 1
                 if repeated_values > MOST_REPEATED_VALUES:
                     continue
             seen.add(id(value))
             values += len(value) + 1
-            visit.copy[key] = value.copy()
-            room = min(visit.room - 1, REPEATED_LEVELS) if is_repeat else visit.room - 1
-            pending.append(_Visit(value, visit.copy[key], visit, room, is_repeat))
+            copy[key] = value.copy()
+            room_left = REPEATED_LEVELS if is_repeat and room > REPEATED_LEVELS else room - 1
+            visits.append((value, copy[key], visit, room_left, is_repeat))
     return top[0]
+
+
+def _is_within(visit: _Visit | None, container: Container) -> bool:
+    while visit is not None and visit[0] is not container:
+        visit = visit[2]
+    return visit is not None
 
 
 def members(container: Container) -> Iterable[tuple[Any, Any]]:
