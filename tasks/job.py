@@ -21,7 +21,7 @@ from untemplate.schemas.teacher import TeacherSettings, TeacherUsage
 from untemplate.tasks.seed_files import read_seeds_json, seeds_json
 from untemplate.tasks.teaching import discovered_seeds, taught_table
 from untemplate.warehouse.cache import made_once, step_file
-from untemplate.warehouse.state import load_state
+from untemplate.warehouse.state import load_state, wrapper_file
 from untemplate.warehouse.teacher import usage_in
 from untemplate.warehouse.workspace import Workspace, digest
 
@@ -148,6 +148,11 @@ class Job:
 
     def teacher_usage(self, site: str) -> TeacherUsage | None:
         return usage_in(self.workspace, site, self.stamp) if self.teacher_of(site) else None
+
+    def has_edited_wrapper(self, last: SiteResult) -> bool:
+        """Whether the user has changed the site's file in wrappers/ since the run that gave this result."""
+        workspace, file = self.workspace, wrapper_file(last.summary.name)
+        return workspace.exists(file) and workspace.read_bytes(file) != workspace.read_bytes(last.wrapper)
 
     def last_result(self, site: str) -> SiteResult | None:
         """What the site gave in the last run, unless that is to be forgotten."""

@@ -136,14 +136,18 @@ def _joined_text(view: PageView, element: LexborNode) -> tuple[str, list[int], l
     for run in text_runs(view, element):
         block = next((above.mem_id for above in lineage(run.node) if above.tag not in INLINE), None)
         piece = re.sub(r"\s+", " ", _overstruck.sub(" ", run.text))
-        if text and block != last_block:
+        is_between_digits = text.rstrip()[-1:].isdigit() and piece.lstrip()[:1].isdigit()
+        if is_between_digits and (block != last_block or view.is_struck(nodes[-1]) != view.is_struck(run.node)):
+            text += "\n→ "  # across mere space, 176 and 126 would be one number
+        elif text and block != last_block:
             text += "\n"
         elif text[-1:].isdigit() and piece[:1].isdigit() and element_of(run.node).tag == "sup":
             text += "."
         elif text[-1:] not in " .," and piece[:1] not in " .,":
             text += " "
-        starts.append(len(text))
-        nodes.append(run.node)
+        if piece.strip() or not nodes:
+            starts.append(len(text))
+            nodes.append(run.node)
         text, last_block = text + piece, block
     return text, starts, nodes
 

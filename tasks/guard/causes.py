@@ -1,7 +1,7 @@
 """Why a value is gone or different, as far as its page and its record say."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from math import log
@@ -42,6 +42,7 @@ class Causes:
         self._had_placeholder = cache(self._has_placeholder)
         self._found: dict[tuple[int, str], Cause] = {}
         self._ask_pages(changes)
+        self._doubt_notices([change for change in changes if self.of(change) == "sold out"])
 
     def of(self, change: Change) -> Cause | None:
         return self._found.get((change.record.id, change.field))
@@ -74,6 +75,21 @@ class Causes:
                     cause = self._why_read_elsewhere(change, area, self._read_as_before(evidence.view, page))
                 if cause:
                     self._found[record_id, change.field] = cause
+
+    def _doubt_notices(self, changes: Sequence[Change]) -> None:
+        """Selling out takes the price. It explains another number's loss only if such numbers go with the price."""
+        prices = {name for name, field in self.comparison.leaves.items() if field.type == "money"}
+        others = [change for change in changes if change.field not in prices]
+        if not others:
+            return
+        old = self.comparison.old_values({change.record.id for change in changes})
+        lost = Counter(change.field for change in others)
+        had = Counter(name for values in old.values() for name in values)
+        for change in others:
+            is_priced = any((change.record.old_template, name) in self.comparison.sizes for name in prices)
+            was_sold_out = is_priced and prices.isdisjoint(self.comparison.filled_fields(old[change.record.id]))
+            if was_sold_out or not is_most(lost[change.field], had[change.field]):
+                del self._found[change.record.id, change.field]
 
     def _judge_new_rules(self, changes: Sequence[Change]) -> None:
         """On an unchanged page a repair has nothing to mend, and no rule is better for reading another field."""
@@ -158,7 +174,11 @@ class Causes:
         novel = [text for text in change.new if text not in change.old]
         is_read_elsewhere = _in_other_field(change.gone, change.field, new)
         if _in_other_field(novel, change.field, old):
-            return "moved" if change.is_telling and (is_read_elsewhere or not is_volatile(field)) else "shifted"
+            # A price may return to the list price, but a new rule that gives an id for a weight has missed its place.
+            of_other_types = {name: new[name] for name in new if self.comparison.leaves[name].type != field.type}
+            is_astray = change.has_new_rule and _in_other_field(novel, change.field, of_other_types)
+            is_moved = change.is_telling and (is_read_elsewhere or not is_volatile(field))
+            return "moved" if is_moved or is_astray else "shifted"
         if not is_volatile(field) and any(map(says_fault, novel)) and not any(map(says_fault, change.old)):
             return "misread"
         if self._is_novel_placeholder(change, area):

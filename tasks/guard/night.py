@@ -21,7 +21,6 @@ from untemplate.schemas.runs import Example, SiteResult, Symptom, SymptomKind
 from untemplate.tasks.facts import touched_pages
 from untemplate.tasks.guard.comparison import Comparison, column_by, rows_of
 from untemplate.tasks.job import Job
-from untemplate.tasks.learn.attempts import is_wrapper_edited
 from untemplate.tasks.page_links import PageLinks
 from untemplate.warehouse.pages import PageStore
 from untemplate.warehouse.state import read_wrapper
@@ -121,7 +120,7 @@ class Night:
     @cached_property
     def is_repair(self) -> bool:
         """Whether any new rule is the run's own doing. A user may also edit the wrapper's file."""
-        return self.healing and not is_wrapper_edited(self.job, self.last)
+        return self.healing and not self.job.has_edited_wrapper(self.last)
 
     def evidence(self, pages: Sequence[str]) -> Iterator[tuple[str, PageEvidence]]:
         """A table, and a page without a copy that can be parsed, say nothing."""

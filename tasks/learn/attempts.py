@@ -107,15 +107,10 @@ def unchanged_result(job: Job, attempt: Attempt) -> SiteResult | None:
         or (last.version, last.code) != (fetched.version, job.code)
     ):
         return None
-    if is_wrapper_edited(job, last):
+    if job.has_edited_wrapper(last):
         return None
     summary = last.summary.model_copy(update={"healed": False, "notes": fetched.notes, "waiting": fetched.waiting})
     return last.model_copy(update={"summary": summary, "symptoms": ()})
-
-
-def is_wrapper_edited(job: Job, last: SiteResult) -> bool:
-    workspace, editable = job.workspace, wrapper_file(last.summary.name)
-    return workspace.exists(editable) and workspace.read_bytes(editable) != workspace.read_bytes(last.wrapper)
 
 
 def gain_keys(job: Job, attempt: Attempt, news: object) -> tuple[str, str]:

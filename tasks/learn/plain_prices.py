@@ -14,6 +14,8 @@ from untemplate.engine.evidence.amounts import currency_of, names_reduced_price
 from untemplate.engine.evidence.prices import price_fields, sale_box
 from untemplate.engine.wrapper.extractor import TemplateFit
 from untemplate.engine.wrapper.page_rows import PageRows
+from untemplate.engine.wrapper.records import Record
+from untemplate.schemas.fields import leaf_fields
 from untemplate.schemas.guard import is_most, is_nearly_all
 from untemplate.schemas.records import Page
 from untemplate.schemas.wrapper import Locator, Rule, Template, WrapperSpec
@@ -31,8 +33,8 @@ class _Box(NamedTuple):
 
 def with_plain_prices(spec: WrapperSpec, pages: Iterable[Page]) -> WrapperSpec:
     ruled = {rule.field for _, rule in spec.rules}
-    names = [name for name in price_fields(spec.fields) if name in ruled and name in spec.fields]
-    names = [name for name in names if not any(map(names_reduced_price, (name, *spec.fields[name].aliases)))]
+    names, leaves = [name for name in price_fields(spec.fields) if name in ruled], leaf_fields(spec.fields)
+    names = [name for name in names if not any(map(names_reduced_price, (name, *leaves[name].aliases)))]
     if not names:
         return spec
     fits, templates = fits_by_template(spec, pages), []
@@ -44,13 +46,13 @@ def with_plain_prices(spec: WrapperSpec, pages: Iterable[Page]) -> WrapperSpec:
 
 def _box_rule(spec: WrapperSpec, template: Template, name: str, fits: Sequence[TemplateFit]) -> Rule | None:
     own = [rule for rule in template.rules if rule.field == name]
-    priced = [(fit, row, record) for fit in fits for row, record in fit.rows.items() if name in record]
+    priced = [found for fit in fits for found in _rows_with(name, fit)]
     if not priced or any(rule.basis == "pinned" for rule in own):
         return None
     boxes = [
-        _Box(fit.page_rows, row, element, record[name][0].text)
-        for fit, row, record in priced
-        if (element := sale_box(fit.page_rows.view, record, name, spec.fields)) is not None
+        _Box(page_rows, row, element, record[name][0].text)
+        for page_rows, row, record in priced
+        if (element := sale_box(page_rows.view, record, name, spec.fields)) is not None
     ]
     if not is_most(len(boxes), len(priced)):
         return None
@@ -62,6 +64,17 @@ def _box_rule(spec: WrapperSpec, template: Template, name: str, fits: Sequence[T
             unrivalled = {"runner_up": None, "runner_up_support": 0, "evidence": (), "doubts": ()}
             return own[0].model_copy(update={"locator": place.model_copy(update=cut), **unrivalled})
     return None
+
+
+def _rows_with(name: str, fit: TemplateFit) -> Iterator[tuple[PageRows, int, Record]]:
+    """The page's records that have the field, or else their children that have it."""
+    children = fit.reader.template.children.get(name.partition(".")[0])
+    page_rows = PageRows(fit.page_rows.view, children) if children else fit.page_rows
+    for record in fit.rows.values():
+        for value in record.get(name, ()):
+            own = {field: [other] for field in record for other in record[field] if other.child == value.child}
+            if (row := page_rows.row_of(value.node)) is not None:
+                yield page_rows, row, own
 
 
 def _places(box: _Box) -> Iterator[Locator]:

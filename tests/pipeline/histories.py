@@ -354,7 +354,8 @@ class History(Stages):
         if any(cell not in blank and cell[0] not in vanished for cell in lost):
             return False
         best = self.best
-        blanked = [name for code, name in blank & absent if code not in vanished]
+        once_had = {cell for table in self.tables.values() for cell in cells_of(table)}
+        blanked = [name for code, name in blank & absent & once_had if code not in vanished]
         is_drained = any(blanked.count(name) >= FEW and blanked.count(name) > BLANK * best for name in blanked)
         return len(self.tables[self.job.run_id]) >= (1 - LARGE) * best and not is_drained
 

@@ -32,6 +32,7 @@ def test_whichever_amount_of_a_sale_is_read_the_current_one_is_published(sale):
         ('<b class="read">$4</b> off <b>$16</b>', "$4", "$16"),
         ('<b>$600</b> or <b class="read">$50</b>/month', "$50", "$600"),
         ('<s class="read">￥120</s> 到手价￥99 会员价￥95', "￥120", "￥99"),
+        ('<del class="read">176</del> <em>126</em>', "176", "126"),
         ('<s class="read">$20</s> Sold out', "$20", ""),
         ('<s class="read">$20</s> <b>$16</b> <b>$14</b>', "$20", ""),
         ('<i class="read">$20</i> <i class="price--sale">$16</i>', "$20", "$16"),

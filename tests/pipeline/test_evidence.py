@@ -65,6 +65,15 @@ def test_items_that_are_sold_out_or_withdrawn_leave_without_a_hold(shops):
     assert column(shops, "price") == prices([*range(4), 14, 15, 20, 21])
 
 
+@pytest.mark.parametrize(("sold", "is_held"), [([[], range(4)], False), ([[], range(8)], True), ([range(4)] * 2, True)])
+def test_selling_out_explains_the_loss_of_another_number_only_if_that_goes_with_the_price(shops, sold, is_held):
+    for numbers, drained in zip(sold, [[], range(3)], strict=True):
+        shops.put("shop", numbers, cards, lambda record: record | {"sold_out": "Sold out"})
+        shops.put("shop", drained, cards, lambda record: without("weight")(record) | {"sold_out": "Sold out"})
+        shops.night()
+    assert shops.last.held == ([("empty", "weight")] if is_held else [])
+
+
 def test_a_banner_on_every_page_explains_no_loss(shops):
     def with_banners(html):
         return storefront.with_banner(html, "<br>".join(storefront.BANNERS))

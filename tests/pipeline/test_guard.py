@@ -37,7 +37,9 @@ class Site:
             rows.append(row | {"digest": digest(page, same_bytes or records)})
             for number, record in enumerate(records):
                 cells = [(name, None, value) for name, value in record.items() if name not in ("cast", "link")]
-                cells += [(f"cast.{n}", at, v) for at, one in enumerate(record.get("cast", ())) for n, v in one.items()]
+                cells += [
+                    (f"cast.{n}", at, v) for at, actor in enumerate(record.get("cast", ())) for n, v in actor.items()
+                ]
                 for name, child, value in cells:
                     rule = f"{page[0]} {name} {name == moved}"
                     rules[rule] = {"rule_id": rule, "template_id": page[0], "field": name, "description": rule}

@@ -87,12 +87,12 @@ def film(number):
 
 
 def film_page(record, form):
-    cast = "".join(form.format(**one) for one in record["cast"])
+    cast = "".join(form.format(**actor) for actor in record["cast"])
     return document(f"<h1>{record['title']}</h1><p>Studio: <b>{record['studio']}</b></p><ul class=cast>{cast}</ul>")
 
 
 def cast_rows(numbers):
-    return sorted((film(n)["title"], *one.values()) for n in numbers for one in film(n)["cast"])
+    return sorted((film(n)["title"], *actor.values()) for n in numbers for actor in film(n)["cast"])
 
 
 def test_children_from_two_sites_arrive_once_in_the_child_table(tmp_path):

@@ -10,7 +10,7 @@ from untemplate.engine.page.view import PageView
 from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import Page
-from untemplate.schemas.wrapper import Locator, Rule, Template, WrapperSpec
+from untemplate.schemas.wrapper import Locator, Rows, Rule, Template, WrapperSpec
 from untemplate.tasks.learn.plain_prices import with_plain_prices
 from untemplate.tasks.learn.price_rules import with_proven_prices
 
@@ -78,3 +78,17 @@ def test_a_field_for_the_sale_price_gets_no_plain_one():
     spec = wrapper(css="ins")
     spec = spec.model_copy(update={"fields": spec.fields | {"price": Field(type="money", aliases=("促销价",))}})
     assert with_plain_prices(spec, on_sale()) == spec
+
+
+def test_children_that_have_only_been_seen_on_sale_get_a_rule_for_plain_prices():
+    def sizes(price):
+        return "<h1>龙井</h1><ul>" + "".join(f"<li><b>{n}克</b><p>{price(n)}</p></li>" for n in (100, 250)) + "</ul>"
+
+    fields = {"name": Field(), "sizes": Field(type="records", fields={"size": Field(), "price": Field(type="money")})}
+    places = {"name": "h1", "sizes.size": "b", "sizes.price": "em"}
+    rules = tuple(Rule(field=name, locator=Locator(css=css)) for name, css in places.items())
+    template = Template(id="t", pages=1, rules=rules, children={"sizes": Rows(css="li")})
+    page = Page("1.html", sizes(lambda n: f"<del>{n + 50}</del><em>{n}</em>").encode())
+    spec = with_plain_prices(WrapperSpec(fields=fields, templates=(template,)), [page])
+    [read] = Extractor(spec).records(parse(sizes(lambda n: n + 50)))
+    assert [value.text for value in read["sizes.price"]] == ["150", "300"]
