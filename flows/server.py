@@ -15,6 +15,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from urllib.parse import urlsplit
 
 from untemplate.engine.crawl.http.proxies import bypass_proxy, tidy_proxy_variables
+from untemplate.engine.garbage import without_collecting
 from untemplate.schemas.errors import InputError
 
 STOP_SECONDS = 10
@@ -69,15 +70,11 @@ def is_within_flow() -> bool:
 @contextmanager
 def importing() -> Iterator[None]:
     """Importing Prefect makes many objects and no garbage. Looking for some, now and at exit, takes half a second."""
-    was_enabled, is_first = gc.isenabled(), "prefect" not in sys.modules
-    gc.disable()
-    try:
+    is_first = "prefect" not in sys.modules
+    with without_collecting():
         yield
-    finally:
         if is_first:
             gc.freeze()
-        if was_enabled:
-            gc.enable()
 
 
 def quieten() -> None:

@@ -10,7 +10,7 @@ from untemplate.schemas.errors import InputError
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-    from untemplate.schemas.wrapper import Rule, WrapperSpec
+    from untemplate.schemas.wrapper import Rule, Template, WrapperSpec
 
 REASONS_SHOWN = 10
 _BASES = {
@@ -62,8 +62,7 @@ def explain(site: str, page: str | None = None, /, *, merge: Switch = False, out
 
 
 def _explain_wrapper(db: "DuckDBPyConnection", site: str, spec: "WrapperSpec") -> None:
-    from untemplate.engine.wrapper.describe import describe_rows
-    from untemplate.engine.wrapper.pin_text import as_pin, toml_key
+    from untemplate.engine.wrapper.pin_text import toml_key
     from untemplate.schemas.fields import leaf_fields
     from untemplate.schemas.records import DISCOVERY, MEANING, REVIEWS, TEACHER, USER_SEEDS
 
@@ -78,26 +77,7 @@ def _explain_wrapper(db: "DuckDBPyConnection", site: str, spec: "WrapperSpec") -
         used = usage.get(template.id)
         where = f": {count(used['pages'], 'page')}, such as {used['example']}" if used else ""
         say(f"\nTemplate {template.id}{where}", "bold")
-        if template.only:
-            say(f"For the pages that match `{template.only}`.", indent=2)
-        if template.rows:
-            say(f"A list: {describe_rows(template.rows)} is a record.", indent=2)
-            say(f"rows = {as_pin(template.rows)}", "dim", indent=6)
-        if not template.rules:
-            say(f"No rules: {template.reason or 'no known record was found on its pages'}", indent=2)
-        for name, children in template.children.items():
-            say(f"{name}: {describe_rows(children)} is a child.", "cyan", indent=2)
-            say(f"children.{toml_key(name)} = {as_pin(children)}", "dim", indent=6)
-        for name in dict.fromkeys(rule.field for rule in template.rules):
-            own = [rule for rule in template.rules if rule.field == name]
-            for rule in own:
-                _explain_rule(rule, is_fallback=rule is not own[0])
-            if pins := [as_pin(rule.locator, name in many) for rule in own if rule.prose is None]:
-                say(
-                    f"pin.{toml_key(name)} = {pins[0] if len(pins) == 1 else '[' + ', '.join(pins) + ']'}",
-                    "dim",
-                    indent=6,
-                )
+        _explain_template(template, many)
     if spec.missing and spec.rules:
         say("\nFields without a rule", "bold")
         for field, why in spec.missing.items():
@@ -105,6 +85,29 @@ def _explain_wrapper(db: "DuckDBPyConnection", site: str, spec: "WrapperSpec") -
     if spec.missing:
         pin = f'pin.{toml_key(next(iter(spec.missing)))} = "CSS selector"'
         say(f"\nIf the pages do show a missing field, add to this site in the project file: {pin}")
+
+
+def _explain_template(template: "Template", many: set[str]) -> None:
+    from untemplate.engine.wrapper.describe import describe_rows
+    from untemplate.engine.wrapper.pin_text import as_pin, toml_key
+
+    if template.only:
+        say(f"For the pages that match `{template.only}`.", indent=2)
+    if template.rows:
+        say(f"A list: {describe_rows(template.rows)} is a record.", indent=2)
+        say(f"rows = {as_pin(template.rows)}", "dim", indent=6)
+    if not template.rules:
+        say(f"No rules: {template.reason or 'no known record was found on its pages'}", indent=2)
+    for name, children in template.children.items():
+        say(f"{name}: {describe_rows(children)} is a child.", "cyan", indent=2)
+        say(f"children.{toml_key(name)} = {as_pin(children)}", "dim", indent=6)
+    for name in dict.fromkeys(rule.field for rule in template.rules):
+        own = [rule for rule in template.rules if rule.field == name]
+        for rule in own:
+            _explain_rule(rule, is_fallback=rule is not own[0])
+        if pins := [as_pin(rule.locator, name in many) for rule in own if rule.prose is None]:
+            written = pins[0] if len(pins) == 1 else f"[{', '.join(pins)}]"
+            say(f"pin.{toml_key(name)} = {written}", "dim", indent=6)
 
 
 def _explain_suggestions(spec: "WrapperSpec") -> None:

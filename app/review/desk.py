@@ -109,7 +109,7 @@ class Desk:
         if any(verdict.correction for verdict in verdicts):
             with self.newest.connect() as db:
                 verdicts = with_context(self.workspace, db, self.published().queues, verdicts)
-        return log.append(self.workspace, verdicts=tuple(verdicts), **content)
+        return log.record_verdicts(self.workspace, verdicts, **content)
 
     def import_sheet(self, path: Path) -> tuple[Entry | None, ReadSheet]:
         """The entry is None if the sheet held nothing new."""

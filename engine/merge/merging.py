@@ -57,10 +57,9 @@ def merge_reading(
     ids, former_ids = name_entities(store, run, earlier)
 
     origins, sites = reading.origins, sites_of(reading.origins)[0]
-    known = {
-        row["rule_id"]: RuleStanding(row["basis"], row["confidence"] or 0)
-        for row in (rules.to_pylist() if rules else ())
-    }
+    known = {}
+    if rules:
+        known = {row["rule_id"]: RuleStanding(row["basis"], row["confidence"] or 0) for row in rules.to_pylist()}
     electorate = Electorate(dict(fields), origins, [known.get(origin.rule_id, RuleStanding()) for origin in origins])
     *shards, sample = store.partition(_by_entity(store, run, ids, _weighed(run)), len(reading.shards) + 1)
     agreement = store.get(store.each(weigh_sites, [(sample, electorate)])[0]["agreement"])

@@ -63,7 +63,8 @@ def sampled(examples: Sequence[ProseExample], field: Field, unlabelled: Sequence
         if spans > MOST_SPANS and at >= FEWEST_PAGES:
             break
         text, known = (texts[at], keys[at]) if at < len(told) else (tokenised(example.passages), set())
-        repeats.update({sentence.text for sentence in text} if outline else ())  # typed values have few spans
+        if outline:  # typed values have few spans
+            repeats.update({sentence.text for sentence in text})
         text = _trimmed(text, repeats, known, field.type, outline)
         pages.append(describe_page(text, example.name, field.type, outline))
         spans += len(pages[-1].candidates)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
-from untemplate.engine.questions.catalogue import Catalogue, NotUnderstood
+from untemplate.engine.questions.catalogue import Catalogue, Column, NotUnderstood
 from untemplate.engine.questions.evidence import CitedPage, Dispute, Quote, find_disputes, find_pages, find_quotes
 from untemplate.engine.questions.lookup import Fit, ValueIndex
 from untemplate.engine.questions.mentions import Mention, find_mentions
@@ -84,8 +84,12 @@ class Answerer:
 
     def _caveats(self, query: Query) -> list[str]:
         notes = []
-        compared = [c.column for c in query.conditions if c.tests[-1][0] != "currency"]
-        for column in dict.fromkeys([*compared, *([query.measure.column] if query.measure else [])]):
+        compared: list[Column | None] = [
+            condition.column for condition in query.conditions if condition.tests[-1][0] != "currency"
+        ]
+        if query.measure:
+            compared.append(query.measure.column)
+        for column in dict.fromkeys(compared):
             if column and len(found := self.catalogue.currencies(column)) > 1:
                 notes.append(f"{column.field} mixes {', '.join(sorted(found))}. The amounts were not converted.")
         return notes

@@ -131,7 +131,9 @@ def _sheets(path: Path) -> list[Grid]:
     from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
     def rows(sheet: CalamineSheet) -> Rows:
-        for number, cells in enumerate(sheet.iter_rows() if sheet.height else [], 1):
+        if not sheet.height:
+            return
+        for number, cells in enumerate(sheet.iter_rows(), 1):
             yield number, [_cell(cell) for cell in cells]
 
     try:

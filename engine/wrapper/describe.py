@@ -30,13 +30,13 @@ def describe_rule(rule: Rule) -> str:
 def describe(locator: Locator) -> str:
     if locator.value is not None:
         return f'always "{locator.value}"'
-    sentences = [_describe_place(locator)]
+    sentences = [", ".join([*_where(locator), *_cuts(locator), *_changes(locator)])]
     sentences += [f"{name} from {describe(part)}" for name in PARTS if (part := getattr(locator, name))]
     sentences += [f"followed by {describe(part)}" for part in locator.append]
     return "; ".join(sentences)
 
 
-def _describe_place(locator: Locator) -> str:
+def _where(locator: Locator) -> list[str]:
     path, read = locator.reading
     if locator.count:
         parts = [f"the number of `{locator.count}` in `{locator.css}`"]
@@ -55,6 +55,11 @@ def _describe_place(locator: Locator) -> str:
         )
     if locator.nth != 1:
         parts.append("every match" if locator.nth == 0 else f"{_ordinal(locator.nth)} match")
+    return parts
+
+
+def _cuts(locator: Locator) -> list[str]:
+    parts = []
     if locator.after:
         parts.append(f"{'from' if locator.after.kept else 'after'} {_mark(locator.after)}")
     if locator.before:
@@ -63,6 +68,12 @@ def _describe_place(locator: Locator) -> str:
         parts.append(f"the first value of type {locator.find} in it")
     if locator.regex is not None:
         parts.append(f"what `{locator.regex}` matches")
+    return parts
+
+
+def _changes(locator: Locator) -> list[str]:
+    """What becomes of the text that was cut out."""
+    parts = []
     if locator.format is not None:
         parts.append(f"as a date written `{locator.format}`")
     if locator.half:
@@ -75,7 +86,7 @@ def _describe_place(locator: Locator) -> str:
         parts.append("split at " + " or ".join(f'"{separator}"' for separator in locator.split))
     if locator.shared or locator.above:
         parts.append("for all rows of the page" if locator.shared else "the last one above the row")
-    return ", ".join(parts)
+    return parts
 
 
 def describe_rows(rows: Rows) -> str:

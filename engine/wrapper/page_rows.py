@@ -122,8 +122,10 @@ class PageRows:
             nodes = [text for node in nodes for text in _own_texts(node)]
         grouped: list[list[Node]] = [[] for _ in self.starts]
         for node in nodes:
-            cell = None if locator.column is None else view.cell(node)
-            for row in {self.row_of(place) for place in (node, *(cell.rows[1:] if cell else ()))}:
+            places = [node]
+            if locator.column is not None and (cell := view.cell(node)):
+                places += cell.rows[1:]  # a cell that spans rows is in each of them
+            for row in set(map(self.row_of, places)):
                 if row is not None:
                     grouped[row].append(node)
         return grouped

@@ -1,6 +1,6 @@
 """Applying a wrapper to stored pages, one shard at a time."""
 
-from itertools import groupby
+from itertools import groupby, islice
 from operator import attrgetter
 from typing import Any
 
@@ -32,7 +32,7 @@ def read_shard(reader: ShardReader, shard: str) -> int:
     else:
         rows = workspace.read_table(reader._replace(key=reader.base).output(shard)).to_pylist()
         again = {row for row, reading in enumerate(rows) if not reading["records"] and not reading["fault"]}
-        for row, page in enumerate(pages if again else ()):
+        for row, page in enumerate(islice(pages, max(again, default=-1) + 1)):
             if row in again:
                 rows[row] = _read(extractor, page, priced)
         parsed = len(again)

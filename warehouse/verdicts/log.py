@@ -88,9 +88,9 @@ def append(workspace: Workspace, **content: Any) -> Entry:
     return entry
 
 
-def record_verdicts(workspace: Workspace, verdicts: Sequence[Verdict], sheet: str | None = None) -> Entry:
+def record_verdicts(workspace: Workspace, verdicts: Sequence[Verdict], **content: Any) -> Entry:
     """Store verdicts, all or none."""
-    return append(workspace, verdicts=tuple(verdicts), sheet=sheet)
+    return append(workspace, verdicts=tuple(verdicts), **content)
 
 
 def undo(workspace: Workspace, entry: Entry) -> None:

@@ -136,7 +136,9 @@ def with_lost_unit(number: str, around: Iterable[str], declared: str) -> str:
     `around` gives the text that it was read from, and then ever wider ones.
     """
     unit = units.unit_named(declared)
-    for distance, text in enumerate(around if unit and number[-1:].isdigit() else ()):
+    if not unit or not number[-1:].isdigit():
+        return number
+    for distance, text in enumerate(around):
         places = list(re.finditer(rf"(?<![\d.,]){re.escape(number)}(?![.,]?\d)", text))
         if len(places) != 1:
             break
@@ -147,7 +149,7 @@ def with_lost_unit(number: str, around: Iterable[str], declared: str) -> str:
             if not measure or not measure.unit or [own for _, own in measure.parts] == [unit]:
                 break
             # In another element, only a unit of the same kind is surely this number's.
-            is_own = not distance or units.kind_of(measure.unit) == units.kind_of(unit or "")
+            is_own = not distance or units.kind_of(measure.unit) == units.kind_of(unit)
             return (number + rest)[: measure.end] if is_own else number
     return number
 

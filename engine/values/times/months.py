@@ -1,6 +1,5 @@
 """The month that some words name, in any language."""
 
-import gc
 import pickle
 import re
 from collections import Counter, defaultdict
@@ -9,6 +8,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from untemplate.engine.garbage import without_collecting
 from untemplate.engine.values import locales
 from untemplate.engine.values.folding import LETTER, fold
 from untemplate.engine.values.notation import Notation
@@ -115,13 +115,8 @@ def _words_by_language() -> dict[str, DateWords]:
 
     names = [name for name in sorted(localedata.locale_identifiers()) if re.fullmatch("[a-z]+(_[A-Z][a-z]+)?", name)]
     files = {name: Path(localedata.resolve_locale_filename(name)) for name in names}
-    was_collecting = gc.isenabled()
-    gc.disable()  # the collector would take half of the time
-    try:
+    with without_collecting():  # which would take half of the time
         return {name: _date_words(pickle.loads(file.read_bytes())) for name, file in files.items()}
-    finally:
-        if was_collecting:
-            gc.enable()
 
 
 @cache

@@ -44,10 +44,12 @@ def validate_checks(project: Project, fields: Fields) -> None:
 def _in_keys(check: Check, fields: Fields) -> str | None:
     if wordless := [claim for claim in check.banned if not key(claim)]:
         return f'the claim "{wordless[0]}" has no words. Write it as a page might.'
+    if not fields:  # they are yet to be discovered
+        return None
     leaves = leaf_fields(fields)
     # `changes` has the merged table's columns, and the sites' values are those of the leaves.
     for names, known in [([check.change], fields), ([check.disagree], leaves), (check.fields, {**fields, **leaves})]:
-        for name in filter(None, names if fields else []):
+        for name in filter(None, names):
             if name not in known:
                 return f'there is no field "{name}".{choose_from(name, list(known))}'
             needs_number = check.falls or check.rises or check.tolerance
