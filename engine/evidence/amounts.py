@@ -131,7 +131,8 @@ def _cell_of(amount: Amount) -> int | None:
 
 def _joined_text(view: PageView, element: LexborNode) -> tuple[str, list[int], list[LexborNode]]:
     """The element's text, and the text node that starts at each offset."""
-    text, starts, nodes = "", [], []
+    text, starts = "", []
+    nodes: list[LexborNode] = []
     last_block = None
     for run in text_runs(view, element):
         block = next((above.mem_id for above in lineage(run.node) if above.tag not in INLINE), None)

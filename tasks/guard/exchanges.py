@@ -10,6 +10,7 @@ from itertools import combinations
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from selectolax.lexbor import LexborNode
 
 from untemplate.engine.page.tree import element_of
 from untemplate.engine.page.view import PageView
@@ -99,6 +100,6 @@ def _is_called_so(view: PageView, value: Value, name: str) -> bool:
     locator, label = value.rule.locator, view.text_before(value.node)
     if locator.column and not locator.column.startswith("#"):
         return True
-    if locator.label and label is not None:  # a menu's last entry may stand before a value too
+    if locator.label and isinstance(label, LexborNode):  # a menu's last entry may stand before a value too
         return element_of(label).tag in ("th", "dt") or label.text().rstrip().endswith((":", "："))
     return key(name) in words(locator.css.rpartition(" ")[2].partition(".")[2].replace("_", " "))
