@@ -23,6 +23,8 @@ def main(port: int | None) -> None:
     gc.disable()
     threading.Thread(target=_watch_input, daemon=True).start()
     listener = socket.create_server(("127.0.0.1", port or 0))
+    # asyncio does this only for sockets that it made. Without it, each answer waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     url = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
     for name, value in {"PREFECT_UI_API_URL": url, **(TEMPORARY_SETTINGS if port is None else {})}.items():
         os.environ.setdefault(name, value)
@@ -86,3 +88,4 @@ async def _spared_work() -> dict[Any, bool]:
 
 if __name__ == "__main__":
     main(int(sys.argv[1]) if sys.argv[1:] else None)
+    os._exit(0)  # the server has shut down, and its caller need not wait for Python to free all that was imported
