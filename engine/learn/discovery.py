@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from untemplate.engine.learn.choice import choose_rules
-from untemplate.engine.learn.discover.columns import FoundColumn, find_columns, free_name, snake
+from untemplate.engine.learn.discover.columns import find_columns
+from untemplate.engine.learn.discover.found import FoundColumn, free_name, snake
 from untemplate.engine.learn.features.scopes import ScopeContext
 from untemplate.engine.learn.model.scorer import Scorer
 from untemplate.engine.learn.propose.scopes import SampledRow, Scope
@@ -33,7 +34,9 @@ TELLING_FIELDS = 12
 # A column is the field whose rule gives its values on this share of its rows.
 SAME_COLUMN = 0.7
 # Enough of a repeat to tell whether its rows are labelled facts.
-PAGES_CHECKED, ROWS_CHECKED = 3, 20
+PAGES_CHECKED, ROWS_CHECKED, PIECES_CHECKED = 3, 20, 6
+# A labelled fact is its whole text, its label and its value.
+TEXTS_OF_A_FACT = 3
 _NAME = {"title": Field(core=True)}
 
 
@@ -130,22 +133,29 @@ def _lists(parent: Table, scorer: Scorer, slots: Slots) -> dict[str, Table]:
             continue
         if (table := _table(scope, profiles, slots, scorer)) and len(table.columns) > 1 and len(lists) < MOST_LISTS:
             parent.columns[1:] = [column for column in parent.columns[1:] if _share_inside(column, scope) < SAME_COLUMN]
-            start = table.columns[0].rows[0].start
-            heading = start.heading if start and start.heading and slots.is_constant(start.heading.text) else None
-            stem = (
-                snake(heading.text if heading else (start and (start.attributes.get("k") or start.name)) or "")
-                or "items"
-            )
             taken = {"entity_id", *lists, *(column.name for column in parent.columns)}
-            lists[free_name(stem, taken)] = table._replace(columns=table.columns[:MOST_CHILD_FIELDS])
+            lists[free_name(_list_name(table, slots), taken)] = table._replace(
+                columns=table.columns[:MOST_CHILD_FIELDS]
+            )
     return lists
+
+
+def _list_name(table: Table, slots: Slots) -> str:
+    """By the template's heading over its first row, or else by that row's key or class."""
+    if (start := table.columns[0].rows[0].start) is None:
+        return "items"
+    heading = start.heading if start.heading and slots.is_constant(start.heading.text) else None
+    return snake(heading.text if heading else start.attributes.get("k") or start.name) or "items"
 
 
 def _are_facts(scope: Scope, slots: Slots) -> bool:
     """Rows that start with the template's own words, such as "Maker:", are the record's fields."""
     rows = [row for rows in list(scope.all_rows.values())[:PAGES_CHECKED] for row in rows[:ROWS_CHECKED]]
-    texts = ([p.text for p in row.pieces[:6] if p.read in ("text", "own")] for row in rows)
-    return 2 * sum(any(map(slots.is_constant, some[:2])) and len(some) <= 3 for some in texts) > len(rows)
+    facts = 0
+    for row in rows:
+        texts = [piece.text for piece in row.pieces[:PIECES_CHECKED] if piece.read in ("text", "own")]
+        facts += len(texts) <= TEXTS_OF_A_FACT and any(map(slots.is_constant, texts[:2]))
+    return 2 * facts > len(rows)
 
 
 def _holds_heading(scope: Scope) -> bool:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from untemplate.engine.learn.discover.columns import label_of
+from untemplate.engine.learn.discover.found import label_of
 from untemplate.schemas.records import Values
 from untemplate.schemas.wrapper import Template, WrapperSpec
 

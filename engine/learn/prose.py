@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from untemplate.engine.learn.seeds.forms import letters
 from untemplate.engine.learn.seeds.profiles import FieldProfiles
+from untemplate.engine.learn.writing import EXAMPLES_SHOWN
 from untemplate.engine.page.document import BadPage, parse
 from untemplate.engine.page.view import PageView
 from untemplate.engine.wrapper import Extractor
@@ -49,7 +50,7 @@ def with_prose(
             ProseExample(text, seed.values.get(name, ()), seed.rejected.get(name, ()), own) for text, own, seed in known
         ]
         if rule := learn_prose([*examples[:MOST_EXAMPLES], *unknown], field):
-            shown = tuple(dict.fromkeys(example.values[0] for example in examples if example.values))[:3]
+            shown = tuple(dict.fromkeys(example.values[0] for example in examples if example.values))[:EXAMPLES_SHOWN]
             rules.append(
                 Rule(
                     field=name,
@@ -60,14 +61,12 @@ def with_prose(
                     examples=shown,
                 )
             )
-    return [
-        template.model_copy(
-            update={
-                "rules": (
-                    *template.rules,
-                    *(r for r in rules if not any(own.field == r.field for own in template.rules)),
-                )
-            }
-        )
-        for template in templates
-    ]
+    return [_with_rules(template, rules) for template in templates]
+
+
+def _with_rules(template: Template, rules: Sequence[Rule]) -> Template:
+    """For the fields that it has none for."""
+    ruled = {rule.field for rule in template.rules}
+    return template.model_copy(
+        update={"rules": (*template.rules, *(rule for rule in rules if rule.field not in ruled))}
+    )

@@ -14,6 +14,8 @@ from untemplate.schemas.wrapper import LONGEST_EXAMPLE, Basis, Locator, Rule
 
 # A rule learned from discovered records reproduces them, which proves nothing. It stays below what teaches other sites.
 DISCOVERED = 0.6
+# Enough values to show a person what a rule or a column reads.
+EXAMPLES_SHOWN = 3
 
 
 def write_rule(search: RuleSearch, trial: Trial, best: Candidate) -> Rule:
@@ -75,4 +77,4 @@ def as_pinned(pin: Locator, many: bool) -> Locator:
 
 
 def _examples(output: Output) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(text[:LONGEST_EXAMPLE] for text in output.texts))[:3]
+    return tuple(dict.fromkeys(text[:LONGEST_EXAMPLE] for text in output.texts))[:EXAMPLES_SHOWN]

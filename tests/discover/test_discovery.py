@@ -35,6 +35,34 @@ def test_navigation_and_adverts_are_no_columns():
     assert [sorted(wrapper.extract(body)[0].values()) for body in bodies] == [sorted(b.values()) for b in BOOKS]
 
 
+@pytest.mark.parametrize(
+    ("heading", "count", "are_known"),
+    [("<h2>You may also like</h2>", 1, False), ("<h2>On this shelf</h2>", 1, True), ("", 3, False)],
+)
+def test_the_values_on_a_neighbours_card_are_no_columns(heading, count, are_known):
+    shown, others = BOOKS[:12], BOOKS[:12] if are_known else BOOKS[12:24]
+
+    def cards(n):
+        chosen = (others[(n + 3 + 4 * at) % 12] for at in range(count))
+        return "".join(
+            f"<div class=card><h3><a href=/b>{b['title']}</a></h3><p class=cost>{b['price']}</p></div>" for b in chosen
+        )
+
+    bodies = [detail(book, f"<section>{heading}{cards(n)}</section>") for n, book in enumerate(shown)]
+    [record] = untemplate.learn(bodies).extract(bodies[0])
+    assert sorted(value for value in record.values() if isinstance(value, str)) == sorted(shown[0].values())
+
+
+def test_a_link_to_another_record_among_the_records_own_facts_loses_no_column():
+    def body(n):
+        book, sequel = BOOKS[n], BOOKS[(n + 1) % 12]["title"]
+        facts = f"<a href=/b>{sequel}</a><p class=author>{book['author']}</p><p class=price>{book['price']}</p>"
+        return page(book["title"], f"<h1>{book['title']}</h1><div>{facts}</div>")
+
+    [record] = untemplate.learn(map(body, range(12))).extract(body(0))
+    assert (record["author"], record["price"]) == (BOOKS[0]["author"], BOOKS[0]["price"])
+
+
 def test_an_optional_row_is_a_column_of_its_own():
     shown = [without(book, "isbn") if n % 3 == 0 else book for n, book in enumerate(BOOKS)]
     wrapper = untemplate.learn(map(detail, shown))

@@ -84,8 +84,9 @@ def _is_all_of_a_label(wording: Wording) -> bool:
     """Whether the rule goes by a label that it has in every row, and reads all that stands there."""
     is_labelled = len(wording.use.labels) == 1 and None not in wording.use.labels
     is_anchored = wording.goes_by_words or wording.selector[-1].naming == StepNaming.MEANING
-    is_plain = all(len({(e.steps, e.name) for e in row.elements}) == 1 for row in wording.values.close)
-    return is_labelled and is_anchored and is_plain and not wording.locator.before and not wording.left_behind
+    if not is_labelled or not is_anchored or wording.locator.before or wording.left_behind:
+        return False
+    return all(len({(element.steps, element.name) for element in row.elements}) == 1 for row in wording.values.close)
 
 
 def _kind_of_cut(mark: Mark | None) -> int:
