@@ -20,7 +20,7 @@ from merge_scaling import pair_f1
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from training.merge_priors import LEAST_RECORDS, fit, observe
-from training.merge_subjects import Sites, Subject, facts_of, read_subjects
+from training.merge_subjects import MergeSubject, Sites, facts_of, read_subjects
 from untemplate.engine.merge import merge
 from untemplate.engine.merge.match import matching
 
@@ -28,7 +28,7 @@ SITES, RECORDS = (2, 5, 20), (1, 5, 50)
 FOLDS = 3
 
 
-def deals(subject: Subject) -> Iterator[tuple[tuple[int, int], Sites]]:
+def deals(subject: MergeSubject) -> Iterator[tuple[tuple[int, int], Sites]]:
     """A subject with too few records gives as many as it has, but no shape twice."""
     records, shapes = subject.distinct_records(), set()
     for sites, size in product(SITES, RECORDS):
@@ -40,13 +40,13 @@ def deals(subject: Subject) -> Iterator[tuple[tuple[int, int], Sites]]:
             yield (sites, size), {f"site{number}": drawn[number::count] for number in range(count)}
 
 
-def f1(subject: Subject, names: tuple[str, ...]) -> float:
+def f1(subject: MergeSubject, names: tuple[str, ...]) -> float:
     members = merge(facts_of({name: subject.sites[name] for name in names}), subject.fields).members
     places = zip(members["site"].to_pylist(), members["record"].to_pylist(), strict=True)
     return pair_f1(pa.array([subject.entities[place] for place in places]), members["entity_id"])
 
 
-def measure(subject: Subject, dealt: Counter[tuple[int, int]], lost: Counter[tuple[int, int]]) -> None:
+def measure(subject: MergeSubject, dealt: Counter[tuple[int, int]], lost: Counter[tuple[int, int]]) -> None:
     before = dealt.total(), lost.total()
     for shape, sites in deals(subject):
         merged = merge(facts_of(sites), subject.fields)

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from training.merge_subjects import Sites, Subject, facts_of, read_subjects
+from training.merge_subjects import MergeSubject, Sites, facts_of, read_subjects
 from untemplate.engine.arrays import Array, group_sums, number
 from untemplate.engine.merge import Facts, Store, read_facts
 from untemplate.engine.merge.match.commonness import commonness_of
@@ -65,7 +65,7 @@ class Siblings(NamedTuple):
     share: float  # of the pairs, scaled to a small project
 
 
-def observe(subject: Subject) -> Seen:
+def observe(subject: MergeSubject) -> Seen:
     distinct = subject.distinct_records()
     profiles = _profiles(subject, {"all": random.Random(0).sample(distinct, min(len(distinct), RECORDS))})[0]
     sample = sample_of(profiles, profiles.candidates())
@@ -92,7 +92,7 @@ def fit(subjects: Sequence[Seen]) -> Priors:
     return priors
 
 
-def _profiles(subject: Subject, sites: Sites) -> tuple[Profiles, dict[tuple[str, int], int]]:
+def _profiles(subject: MergeSubject, sites: Sites) -> tuple[Profiles, dict[tuple[str, int], int]]:
     """One profile for each record, and the profile at each place."""
     store = Store(dict[str, bytes]())
     reading = read_facts(store, Facts.of(facts_of(sites)), subject.fields)
@@ -102,7 +102,7 @@ def _profiles(subject: Subject, sites: Sites) -> tuple[Profiles, dict[tuple[str,
     return profiles, {(names[site], row): profile for site, row, profile in found}
 
 
-def _matches(subject: Subject) -> Shares:
+def _matches(subject: MergeSubject) -> Shares:
     profiles, profile_at = _profiles(subject, subject.sites)
     members = defaultdict(list)
     for place, entity in subject.entities.items():

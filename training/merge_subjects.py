@@ -21,18 +21,18 @@ from untemplate.schemas.project import load_project
 
 POOLED_BELOW = 100  # records of the largest site
 
-Record = dict[str, list[str]]
-Sites = Mapping[str, Sequence[Record]]
+LabelledRecord = dict[str, list[str]]
+Sites = Mapping[str, Sequence[LabelledRecord]]
 Place = tuple[str, int]  # a site and a row
 
 
-class Subject(NamedTuple):
+class MergeSubject(NamedTuple):
     name: str
     fields: dict[str, Field]
-    sites: dict[str, list[Record]]
+    sites: dict[str, list[LabelledRecord]]
     entities: dict[Place, str]  # empty unless matches are labelled
 
-    def distinct_records(self) -> list[Record]:
+    def distinct_records(self) -> list[LabelledRecord]:
         """Records of different things: no two share a label or a name.
 
         Sites name one thing in many ways, so without labels only the largest counts. Sites that give just a few records
@@ -65,7 +65,7 @@ def facts_of(sites: Sites) -> pa.Table:
     return pa.Table.from_pylist(rows, FACTS)
 
 
-def read_subjects(folders: Iterable[Path]) -> Iterator[Subject]:
+def read_subjects(folders: Iterable[Path]) -> Iterator[MergeSubject]:
     for folder in folders:
         if (folder / "examples.json").exists():
             yield from _from_examples(folder)
@@ -73,7 +73,7 @@ def read_subjects(folders: Iterable[Path]) -> Iterator[Subject]:
             yield _from_project(folder)
 
 
-def _from_examples(folder: Path) -> Iterator[Subject]:
+def _from_examples(folder: Path) -> Iterator[MergeSubject]:
     """Without fields for all its sites, each site is a subject of its own."""
     spec = json.loads((folder / "examples.json").read_text(encoding="utf-8"))
     sites = {
@@ -81,33 +81,33 @@ def _from_examples(folder: Path) -> Iterator[Subject]:
         for task in spec["sites"]
     }
     if spec.get("fields"):
-        yield Subject(folder.name, _declared(spec["fields"]), sites, {})
+        yield MergeSubject(folder.name, _declared(spec["fields"]), sites, {})
         return
     for task in spec["sites"]:
         records = sites[task["site"]]
         cells = [{name: values[0] for name, values in record.items()} for record in records]
         fields = _declared(task["fields"]) if task.get("fields") else infer_fields(cells)
-        yield Subject(f"{folder.name}/{task['site']}", fields, {task["site"]: records}, {})
+        yield MergeSubject(f"{folder.name}/{task['site']}", fields, {task["site"]: records}, {})
 
 
 def _declared(fields: dict[str, Any]) -> dict[str, Field]:
     return {name: Field(**settings) for name, settings in fields.items() if "fields" not in settings}
 
 
-def _flat(record: dict[str, Any]) -> Record:
+def _flat(record: dict[str, Any]) -> LabelledRecord:
     """Without children."""
     lists = {name: value if isinstance(value, list) else [value] for name, value in record.items()}
     return {name: values for name, values in lists.items() if values and all(isinstance(v, str) for v in values)}
 
 
-def _from_project(folder: Path) -> Subject:
+def _from_project(folder: Path) -> MergeSubject:
     project = load_project(min(folder.glob("*.toml")))
     if (folder / "truth.csv").exists():
         facts = _rows(folder / "truth.csv")
     else:
         tables = (table_facts(site.name, site.source[0], project.fields) for site in project.sites)
         facts = [row for table in tables for row in table.to_pylist()]
-    records: dict[str, dict[tuple[str, int], Record]] = {}
+    records: dict[str, dict[tuple[str, int], LabelledRecord]] = {}
     for fact in facts:
         record = records.setdefault(fact["site"], {}).setdefault((fact["page"], int(fact["record"])), {})
         if fact["value"]:
@@ -115,7 +115,7 @@ def _from_project(folder: Path) -> Subject:
     sites = {site: [found[place] for place in sorted(found)] for site, found in records.items()}
     labels = _rows(folder / "matches.csv") if (folder / "matches.csv").exists() else []
     entities = {(row["site"], int(row["record"])): row["entity"] for row in labels}
-    return Subject(folder.name, dict(project.fields), sites, entities)
+    return MergeSubject(folder.name, dict(project.fields), sites, entities)
 
 
 def _rows(file: Path) -> list[dict[str, Any]]:

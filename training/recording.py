@@ -11,7 +11,7 @@ import numpy as np
 
 from training.episodes import Episode, TrueRecord
 from training.placing import RowTruth
-from training.truth import Tally, right_values, tally
+from training.truth import RuleAccuracy, right_values, tally
 from untemplate.engine.learn import Options, discover_fields, learn_wrapper
 from untemplate.engine.learn.features.feature import UNKNOWN, Features
 from untemplate.engine.learn.features.registry import features_of_parts
@@ -165,7 +165,9 @@ class Recorder(Scorer):
     ) -> tuple[float, float, float]:
         """The candidate's F1, its precision, and how much it counts."""
         by_value = self.episode.by_value
-        tallies: list[Tally] = [tally(read, name, self._leaves[name], profile.is_core, by_value) for name in names]
+        tallies: list[RuleAccuracy] = [
+            tally(read, name, self._leaves[name], profile.is_core, by_value) for name in names
+        ]
         f1, precision = max(tallies)
         if not profile.name and not self.episode.is_whole and not f1 and not _overlaps(read, names):
             is_labelled = features["path: all that a label stands for"] and features["template: variety"] > 0

@@ -18,7 +18,7 @@ from untemplate.engine.learn.features.setting import FIRST_ATTRIBUTE
 from untemplate.engine.learn.model.trees import as_terms
 
 
-class Recipe(NamedTuple):
+class FitSettings(NamedTuple):
     """How one part of the model is fitted."""
 
     trees: int
@@ -30,13 +30,13 @@ class Recipe(NamedTuple):
     kept: tuple[int, int, int] = (6, 6, 14)  # of a decision's best, good and bad proposals; they stand for the rest
 
 
-RECIPES = {
-    "scopes": Recipe(220, 24, 25, 10, 3, 1.0),
-    "slots": Recipe(80, 24, 60, 20, 1, 1.0, (4, 4, 40)),
-    "rules": Recipe(400, 32, 60, 60, 2, 1.0),
+FIT_SETTINGS = {
+    "scopes": FitSettings(220, 24, 25, 10, 3, 1.0),
+    "slots": FitSettings(80, 24, 60, 20, 1, 1.0, (4, 4, 40)),
+    "rules": FitSettings(400, 32, 60, 60, 2, 1.0),
     # Discovery takes many columns from one set of candidates, so it has no one best.
-    "columns": Recipe(120, 16, 25, 20, 2, 0.0, (20, 20, 60)),
-    "topic": Recipe(30, 4, 40, 2, 1, 0.0),
+    "columns": FitSettings(120, 16, 25, 20, 2, 0.0, (20, 20, 60)),
+    "topic": FitSettings(30, 4, 40, 2, 1, 0.0),
 }
 LEARNING_RATE, SHRINKAGE = 0.09, 20
 # The loss of F1 at which a choice is worth 1/e.
@@ -50,7 +50,7 @@ USEFUL = 0.4
 GENERATED_WEIGHT = 0.2
 
 
-class Rows(NamedTuple):
+class FittedProposals(NamedTuple):
     """The proposals that are fitted on, decision by decision."""
 
     target: Any
@@ -105,7 +105,7 @@ def _decision_weights(decisions: Sequence[Decision]) -> list[float]:
     ]
 
 
-def _rows(decisions: Sequence[Decision], recipe: Recipe) -> tuple[Any, Rows]:
+def _rows(decisions: Sequence[Decision], settings: FitSettings) -> tuple[Any, FittedProposals]:
     rng, tables, parts = np.random.default_rng(0), [], []
     for number, (decision, weight) in enumerate(zip(decisions, _decision_weights(decisions), strict=True)):
         f1 = decision.f1.clip(0, 1)
@@ -113,22 +113,22 @@ def _rows(decisions: Sequence[Decision], recipe: Recipe) -> tuple[Any, Rows]:
         best = max(float(merit.max()), USEFUL)
         worth, silence = np.exp((merit - best) / NEARLY_BEST), np.exp((USEFUL - best) / NEARLY_BEST)
         grade = np.where(f1 > 1 / 2, worth < 1 / 2, 2)
-        groups = [np.flatnonzero(grade == own) for own in range(len(recipe.kept))]
-        drawn = [rng.permutation(group)[:most] for group, most in zip(groups, recipe.kept, strict=True)]
+        groups = [np.flatnonzero(grade == own) for own in range(len(settings.kept))]
+        drawn = [rng.permutation(group)[:most] for group, most in zip(groups, settings.kept, strict=True)]
         kept = np.concatenate(drawn)
         shares = [np.full(len(some), len(group) / max(1, len(some))) for group, some in zip(groups, drawn, strict=True)]
         share = np.concatenate(shares) * decision.weight[kept]
         tables.append(decision.features[kept])
         # Decisions weigh about alike, whatever their number of proposals.
         weights = share * weight / (max(len(f1), decision.weight.sum()) + 10) ** 0.75
-        common = (np.full(len(kept), own) for own in (silence, recipe.choice * weight, number))
-        parts.append((f1[kept] ** recipe.sharpness, weights, share, worth[kept].astype(float) + 1e-12, *common))
-    rows = Rows(*map(np.concatenate, zip(*parts, strict=True)))
+        common = (np.full(len(kept), own) for own in (silence, settings.choice * weight, number))
+        parts.append((f1[kept] ** settings.sharpness, weights, share, worth[kept].astype(float) + 1e-12, *common))
+    rows = FittedProposals(*map(np.concatenate, zip(*parts, strict=True)))
     scale = rows.weight.mean()
     return np.concatenate(tables), rows._replace(weight=rows.weight / scale, stake=rows.stake / scale)
 
 
-def _weights(terms: Any, features: Sequence[Feature[Any]], rows: Rows, ridge: float) -> tuple[Any, float]:
+def _weights(terms: Any, features: Sequence[Feature[Any]], rows: FittedProposals, ridge: float) -> tuple[Any, float]:
     """For the features whose direction is known. Unlike trees, they hold on pages unlike any in the fit."""
     signs = np.array([feature.direction for feature in features])
     used = terms[:, signs != 0]
@@ -150,17 +150,17 @@ def _weights(terms: Any, features: Sequence[Feature[Any]], rows: Rows, ridge: fl
 
 def fit(decisions: Sequence[Decision], part: str) -> dict[str, Any]:
     """The numbers of one part of the model, as `Forest` takes them."""
-    recipe, names = RECIPES[part], feature_names(part)
-    features, rows = _rows([own for own in decisions if own.part == part and own.weight.any()], recipe)
+    settings, names = FIT_SETTINGS[part], feature_names(part)
+    features, rows = _rows([own for own in decisions if own.part == part and own.weight.any()], settings)
     registered, terms = [features_of_parts()[part][name] for name in names], as_terms(features)
-    weights, bias = _weights(terms, registered, rows, recipe.ridge)
+    weights, bias = _weights(terms, registered, rows, settings.ridge)
     start = bias + terms @ weights
     parameters = {
         "learning_rate": LEARNING_RATE,
-        "num_leaves": recipe.leaves,
+        "num_leaves": settings.leaves,
         "max_depth": 9,
         "max_bin": 63,
-        "min_data_in_leaf": recipe.smallest_leaf,
+        "min_data_in_leaf": settings.smallest_leaf,
         "feature_fraction": 0.3,
         "lambda_l2": SHRINKAGE,
         "monotone_constraints": [feature.direction for feature in registered],
@@ -173,7 +173,7 @@ def fit(decisions: Sequence[Decision], part: str) -> dict[str, Any]:
     }
     data = lightgbm.Dataset(features, rows.target, params=parameters)
     parameters["objective"] = lambda added, _: rows.gradients(start + added)
-    trees = lightgbm.train(parameters, data, recipe.trees).dump_model()["tree_info"]
+    trees = lightgbm.train(parameters, data, settings.trees).dump_model()["tree_info"]
     return {
         "features": names,
         "weights": weights.tolist(),

@@ -20,7 +20,7 @@ SPARE_LETTERS, WORDY = 12, 0.9
 _ISO_DATE = re.compile(r"(\d{4})-\d\d(?:-(\d\d))?").fullmatch
 
 
-class Tally(NamedTuple):
+class RuleAccuracy(NamedTuple):
     f1: float
     precision: float
 
@@ -61,7 +61,7 @@ def right_values(texts: Sequence[str], labels: Sequence[str], field: Field, by_v
 
 def tally(
     read: Sequence[tuple[Sequence[str], TrueRecord | None]], name: str, field: Field, is_core: bool, by_value: bool
-) -> Tally:
+) -> RuleAccuracy:
     """`read` has each row's texts and its true record. A row without one gives junk only if it has the core field."""
     right = found = wanted = 0.0
     for texts, record in read:
@@ -71,7 +71,7 @@ def tally(
             own = right_values(texts, record[name], field, by_value)
             right, found, wanted = right + own[0], found + own[1], wanted + own[2]
     if not right:
-        return Tally(0.0, 0.0 if found else UNKNOWN)
+        return RuleAccuracy(0.0, 0.0 if found else UNKNOWN)
     # A row without a name loses its other values too.
     kept = mean(bool(texts) for texts, record in read if record) if is_core else 1
-    return Tally(2 * right / (found + wanted) * kept, right / found)
+    return RuleAccuracy(2 * right / (found + wanted) * kept, right / found)

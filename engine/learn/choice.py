@@ -106,8 +106,8 @@ def _in_turn(trials: Mapping[str, Trial]) -> Iterator[tuple[str, Trial]]:
         yield name, trials[name]
 
 
-def _are_twins(one: Trial, other: Trial) -> bool:
-    return one is other or (bool(one.seeds.examples) and one.seeds.examples == other.seeds.examples)
+def _are_twins(trial: Trial, other: Trial) -> bool:
+    return trial is other or (bool(trial.seeds.examples) and trial.seeds.examples == other.seeds.examples)
 
 
 def _page_order(trial: Trial) -> Callable[[Candidate], tuple[float, ...]]:

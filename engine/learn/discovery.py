@@ -183,10 +183,9 @@ def _join(
     extractor = Extractor(learn_wrapper(pages, seeds, flat, options))
     given: dict[object, set[tuple[str, str]]] = defaultdict(set)
     for page in {row.page for row in table.columns[0].rows}:
-        fit = extractor.fit(page.view)
-        given[page] = {
-            (name, letters(v[0].text)) for record in (fit.rows.values() if fit else ()) for name, v in record.items()
-        }
+        if fit := extractor.fit(page.view):
+            for record in fit.rows.values():
+                given[page].update((name, letters(values[0].text)) for name, values in record.items())
     joined = {table.columns[0]: next(iter(fields))}
     for column in table.columns[1:]:
         for name in flat:

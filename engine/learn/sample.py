@@ -1,10 +1,10 @@
 """The scanned pages of a site, clustered, and studied as they are needed."""
 
-import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain, zip_longest
 
+from untemplate.engine.learn.seeds.alignment import usual_best
 from untemplate.engine.learn.seeds.search import Scanned
 from untemplate.engine.learn.seeds.studied import StudiedPage
 from untemplate.engine.page.document import parse
@@ -23,6 +23,8 @@ PROMISING = 0.35
 FEW_PAGES = 4
 # Templates without records that a wrapper remembers; rarer ones are named after extraction.
 BARREN_TEMPLATES = 20
+# So many pages show how much memory one of the site's takes.
+PAGES_SIZED = 3
 
 
 class Sample:
@@ -30,7 +32,7 @@ class Sample:
         self.scanned = scanned
         self.leaders = dict(zip(scanned, cluster([page.signature for page in scanned]), strict=True))
         self._studied: dict[Scanned, StudiedPage] = {}
-        trees = (parse(own.page.body, own.page.content_type) for own in scanned[:3])
+        trees = (parse(own.page.body, own.page.content_type) for own in scanned[:PAGES_SIZED])
         self._most = affordable_pages(trees) if len(scanned) > FEW_PAGES else FEW_PAGES  # that memory allows
 
     def study(self, pages: Iterable[Scanned]) -> list[StudiedPage]:
@@ -58,11 +60,9 @@ class Sample:
         """Those that were reviewed, and those most likely to hold seeds."""
         reviewed = [page for page in pages if page.sightings and seeds[page.sightings[0].seed].page is not None]
         scores = {page: page.sightings[0].score for page in pages if page.sightings and page not in reviewed}
-        # Measured against the third best, as one or two pages may stand out by chance.
-        least = PROMISING * min(heapq.nlargest(3, scores.values()), default=0.0)
-        return reviewed[:REVIEWED_PAGES] + self._spread(
-            (p for p, score in scores.items() if score >= least), MATCHED_PAGES
-        )
+        least = PROMISING * usual_best(scores.values())
+        likely = [page for page, score in scores.items() if score >= least]
+        return reviewed[:REVIEWED_PAGES] + self._spread(likely, MATCHED_PAGES)
 
     def kinds(self, pages: Sequence[Scanned]) -> list[list[Scanned]]:
         """A fair sample of each cluster, the largest first."""

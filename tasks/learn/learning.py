@@ -188,7 +188,9 @@ def _learn(
         suggest=True,
         spread=spread,
     )
-    first = [*(seed.page for seed in judged if seed.page), *(offer.pages if offer else ())]
+    first = [seed.page for seed in judged if seed.page]
+    if offer:
+        first += offer.pages
     pages = partial(PageStore(workspace, site).sample, index, first)
     spec = learn.learn_wrapper(pages(), [*judged, *seeds], job.fields, options)
     spec = taught(job, attempt, spec, pages, options, judged, are_leftovers=is_on_topic or not by_meaning)

@@ -81,13 +81,13 @@ def test_repeated_records_are_named_by_the_table_header():
 
 
 def shop(labels, numbers):
-    def one(n):
+    def body(n):
         rng, book = random.Random(n), books(n + 1)[n]
         values = [f"({rng.randint(200, 999)}) 555-{rng.randint(1000, 9999)}", book["publisher"]]
         rows = "".join(f"<tr><th>{label}</th><td>{v}</td></tr>" for label, v in zip(labels, values, strict=True))
         return page(book["title"], f"<h1>{book['title']}</h1><table>{rows}</table>")
 
-    return pages(map(one, numbers))
+    return pages(map(body, numbers))
 
 
 def test_sites_are_aligned_by_what_their_labels_mean():
@@ -111,14 +111,16 @@ def test_extra_columns_are_suggested_and_adopted_by_name():
     fields = {"title": Field(), "author": Field()}
     seeds = to_seeds([{"title": b["title"], "author": b["author"]} for b in BOOKS[:5]], fields)
     site = pages(map(detail, BOOKS))
-    suggested = {one.name: one for one in learn_wrapper(site, seeds, fields, Options(suggest=True)).suggestions}
+    suggested = {
+        column.name: column for column in learn_wrapper(site, seeds, fields, Options(suggest=True)).suggestions
+    }
     assert set(suggested) == {"isbn", "publisher", "price"}
     assert suggested["isbn"].fill == 1
     assert set(suggested["isbn"].examples) <= {book["isbn"] for book in BOOKS}
 
     spec = learn_wrapper(site, seeds, fields | {"isbn": Field(type="id")}, Options(suggest=True))
     assert untemplate.Wrapper(spec).extract(detail(BOOKS[20])) == [without(BOOKS[20], "publisher", "price")]
-    assert {one.name for one in spec.suggestions} == {"publisher", "price"}
+    assert {column.name for column in spec.suggestions} == {"publisher", "price"}
 
 
 @pytest.mark.parametrize("bodies", [[], [b""], [page("Same", f"<p>Nothing varies.</p><!-- {n} -->") for n in range(3)]])

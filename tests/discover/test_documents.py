@@ -15,7 +15,7 @@ def story(book):
 def test_the_sites_name_and_repeated_text_are_left_out():
     site = [Page("", page(b["title"], f"<article><p>{story(b)}</p><p>{NOTICE}</p></article>")) for b in books(9)]
     boilerplate = Boilerplate.of(site)
-    assert [tuple(boilerplate.document(one)) for one in site] == [(b["title"], story(b)) for b in books(9)]
+    assert [tuple(boilerplate.document(own)) for own in site] == [(b["title"], story(b)) for b in books(9)]
 
 
 def test_a_title_that_every_page_has_gives_way_to_the_heading():

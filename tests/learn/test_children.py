@@ -24,7 +24,7 @@ def film(n):
 
 
 def each(form, cast):
-    return "".join(form.format(name=one["name"], role=one.get("role", "")) for one in cast)
+    return "".join(form.format(name=child["name"], role=child.get("role", "")) for child in cast)
 
 
 STRANGERS = [{"name": "Ola Vren", "role": "Grip"}, {"name": "Pim Dask", "role": "Sound"}]
@@ -68,20 +68,20 @@ def test_a_heading_and_the_list_after_it_are_one_child():
 def test_a_repeat_within_a_page_is_discovered_as_one_field():
     films = [f for f in map(film, range(8)) if len(f.get("cast", ())) > 1]
     pages = [page(f["title"], f"<h1>{f['title']}</h1><h2>Cast</h2>{LAYOUTS['table rows'](f['cast'])}") for f in films]
-    cast = [{"actor": one["name"], "part": one["role"]} for one in films[0]["cast"]]
+    cast = [{"actor": child["name"], "part": child["role"]} for child in films[0]["cast"]]
     assert untemplate.learn(pages).extract(pages[0]) == [{"title": films[0]["title"], "cast": cast}]
 
 
 def test_corrections_of_children_that_the_page_does_not_show_move_no_rule():
     fields = {"title": Field(), "cast": Field(type="records", fields={"name": Field(), "age": Field(type="number")})}
     films = [film(n) for n in range(4)]
-    for number, one in enumerate(child for each in films for child in each["cast"]):
-        one["age"] = str(30 + number)
-        del one["role"]
+    for number, child in enumerate(child for each in films for child in each["cast"]):
+        child["age"] = str(30 + number)
+        del child["role"]
 
-    def render(one):
-        rows = (f"<li><b>{c['name']}</b> <i>{c['age']}</i> <u>{int(c['age']) - 2}</u></li>" for c in one["cast"])
-        return page(one["title"], f"<h1>{one['title']}</h1><ul>{''.join(rows)}</ul>")
+    def render(shown):
+        rows = (f"<li><b>{c['name']}</b> <i>{c['age']}</i> <u>{int(c['age']) - 2}</u></li>" for c in shown["cast"])
+        return page(shown["title"], f"<h1>{shown['title']}</h1><ul>{''.join(rows)}</ul>")
 
     def corrected(number):
         child = films[number]["cast"][0]
@@ -89,19 +89,19 @@ def test_corrections_of_children_that_the_page_does_not_show_move_no_rule():
         title = {"title": (films[number]["title"],)}
         return Seed(title, REVIEWS, str(number), {"cast.age": (child["age"],)}, children={"cast": (right,)})
 
-    pages = [Page(str(number), render(one)) for number, one in enumerate(films)]
+    pages = [Page(str(number), render(shown)) for number, shown in enumerate(films)]
     seeds = [*to_seeds(films[:1], fields), *map(corrected, (1, 2, 3))]
     wrapper = untemplate.Wrapper(learn_wrapper(pages, seeds, fields))
-    assert [wrapper.extract(render(one)) for one in films] == [[one] for one in films]
+    assert [wrapper.extract(render(shown)) for shown in films] == [[shown] for shown in films]
 
 
 def test_children_are_the_list_that_has_all_their_values_and_not_only_their_names():
     films = [f for f in map(film, range(8)) if len(f.get("cast", ())) > 1 and all("role" in c for c in f["cast"])]
 
-    def render(one):
-        notes = each("<li><b>{name}</b> <span>spoke about the filming at some length.</span></li>", one["cast"])
-        cast = each("<div><h4>{name}</h4><i>{role}</i></div>", one["cast"])
-        return page(one["title"], f"<h1>{one['title']}</h1><ol class=notes>{notes}</ol><section>{cast}</section>")
+    def render(shown):
+        notes = each("<li><b>{name}</b> <span>spoke about the filming at some length.</span></li>", shown["cast"])
+        cast = each("<div><h4>{name}</h4><i>{role}</i></div>", shown["cast"])
+        return page(shown["title"], f"<h1>{shown['title']}</h1><ol class=notes>{notes}</ol><section>{cast}</section>")
 
     wrapper = untemplate.learn(map(render, films[:2]), films[:1], FIELDS)
-    assert [wrapper.extract(render(one)) for one in films] == [[one] for one in films]
+    assert [wrapper.extract(render(shown)) for shown in films] == [[shown] for shown in films]

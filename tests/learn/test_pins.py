@@ -37,8 +37,8 @@ def learn(pages, pins="", seeds=BOOKS[:3], fields=FIELDS, judged=()):
     return learn_wrapper(pages, [*judged, *to_seeds(seeds, fields)], fields, options)
 
 
-def read(spec, one):
-    return [as_dict(record, spec.fields) for record in Extractor(spec).records(parse(one.body), one.name)]
+def read(spec, given):
+    return [as_dict(record, spec.fields) for record in Extractor(spec).records(parse(given.body), given.name)]
 
 
 def test_a_pin_for_one_template_leaves_the_other_its_learned_rule():
@@ -61,21 +61,21 @@ def test_pins_for_some_pages_and_for_one_template():
 
 def test_rows_children_a_json_path_and_a_separator_need_no_seeds():
     data = json.dumps({"@type": "Shelf", "offers": {"tags": "old; rare"}})
-    one = Page("a", listing(BOOKS[:3]).replace("</main>", f"<script type=application/ld+json>{data}</script></main>"))
+    given = Page("a", listing(BOOKS[:3]).replace("</main>", f"<script type=application/ld+json>{data}</script></main>"))
     fields = {"title": Field(), "tags": Field(many=True), "books": Field(type="records", fields={"by": Field()})}
     pins = 'pin.title = "h1"\npin.tags = { json = "offers.tags", split = ";" }\n'
     pins += 'children.books = "ul.found li"\npin."books.by" = "i"'
     children = [{"by": book["author"]} for book in BOOKS[:3]]
-    assert read(learn([one], pins, [], fields), one) == [
+    assert read(learn([given], pins, [], fields), given) == [
         {"title": "All books", "tags": ["old", "rare"], "books": children}
     ]
-    spec = learn([one], 'rows = "ul.found li"\npin.title = "u"', [], {"title": Field()})
-    assert read(spec, one) == [{"title": book["isbn"]} for book in BOOKS[:3]]
+    spec = learn([given], 'rows = "ul.found li"\npin.title = "u"', [], {"title": Field()})
+    assert read(spec, given) == [{"title": book["isbn"]} for book in BOOKS[:3]]
 
 
 def test_a_field_and_some_pages_can_be_ignored():
     spec = learn([*DETAILS, *LISTS], 'ignore = "isbn"\nignore_pages = ["^list/", "/7"]')
-    assert [read(spec, one) for one in (DETAILS[6], DETAILS[7], LISTS[0])] == [[without(BOOKS[6], "isbn")], [], []]
+    assert [read(spec, given) for given in (DETAILS[6], DETAILS[7], LISTS[0])] == [[without(BOOKS[6], "isbn")], [], []]
 
 
 @pytest.mark.parametrize("pages", [DETAILS, LISTS])
@@ -124,7 +124,9 @@ def test_corrections_that_the_page_does_not_show_leave_the_rule_alone():
 
 
 def test_corrections_that_another_rule_explains_change_the_rule_but_one_does_not():
-    pages = [one._replace(body=detail(BOOKS[n] | {"editor": BOOKS[n + 8]["author"]})) for n, one in enumerate(DETAILS)]
+    pages = [
+        given._replace(body=detail(BOOKS[n] | {"editor": BOOKS[n + 8]["author"]})) for n, given in enumerate(DETAILS)
+    ]
     judged = [corrected(n, "author", BOOKS[n + 8]["author"]) for n in (4, 5, 6)]
     assert read(learn(pages, judged=judged), pages[7])[0]["author"] == BOOKS[15]["author"]
     assert read(learn(pages, judged=judged[:1]), pages[7])[0]["author"] == BOOKS[7]["author"]

@@ -7,8 +7,8 @@ from datetime import date
 
 from babel.dates import format_date
 
-from training.generated.site import Site
-from training.generated.spelling import Record, Value
+from training.generated.site import GeneratedSite
+from training.generated.spelling import GeneratedRecord, GeneratedValue
 from training.generated.subjects import Attribute, Subject
 
 _AMOUNT = re.compile(r"(\D*)(\d[\d.,\s]*)[.,](\d\d)(\D*)")
@@ -23,7 +23,7 @@ def with_whole_ratings(subject: Subject) -> Subject:
     return replace(subject, attributes=tuple(attributes))
 
 
-def in_pieces(site: Site, attribute: Attribute, value: Value) -> str | None:
+def in_pieces(site: GeneratedSite, attribute: Attribute, value: GeneratedValue) -> str | None:
     """The value's markup, if it is of the kind that this site shows in pieces."""
     match site.pick("pieces", [""]), attribute.kind:
         case "cents", "money":
@@ -46,7 +46,7 @@ def in_pieces(site: Site, attribute: Attribute, value: Value) -> str | None:
     return None
 
 
-def _cents_apart(site: Site, value: Value) -> str | None:
+def _cents_apart(site: GeneratedSite, value: GeneratedValue) -> str | None:
     if not (amount := _AMOUNT.fullmatch(value.text)):
         return None
     parts = zip(("currency", "whole", "cents", "currency"), amount.groups(), strict=True)
@@ -54,7 +54,7 @@ def _cents_apart(site: Site, value: Value) -> str | None:
     return gap.join(site.box("span", name, html.escape(text)) for name, text in parts if text)
 
 
-def _rating(site: Site, number: int) -> str:
+def _rating(site: GeneratedSite, number: int) -> str:
     full, empty = site.pick("stars", _STARS)
     forms = [
         site.box("span", "stars", f'<i class="{full}"></i>' * number + f'<i class="{empty}"></i>' * (5 - number)),
@@ -66,7 +66,7 @@ def _rating(site: Site, number: int) -> str:
     return site.pick("rating form", forms)
 
 
-def _day_apart(site: Site, day: date) -> str:
+def _day_apart(site: GeneratedSite, day: date) -> str:
     """A leaf of a calendar, which reads as no date from top to bottom."""
     parts = {"month": format_date(day, "MMM", site.locale), "year": str(day.year), "day": str(day.day)}
     return "".join(site.box("div", name, text) for name, text in parts.items())
@@ -76,7 +76,7 @@ def first_date(subject: Subject) -> Attribute | None:
     return next((attribute for attribute in subject.attributes if attribute.kind == "date"), None)
 
 
-def month_above(site: Site, record: Record) -> str:
+def month_above(site: GeneratedSite, record: GeneratedRecord) -> str:
     """The heading over a row that shows only the day of its date."""
     attribute = first_date(site.subject)
     if attribute is None or not record[attribute]:

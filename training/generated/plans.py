@@ -20,7 +20,7 @@ _SHUFFLED_SUBJECTS = random.Random(0).sample(SUBJECTS, len(SUBJECTS))
 
 
 @dataclass(frozen=True)
-class Plan:
+class SitePlan:
     subject: Subject
     language: Language
     setting: str
@@ -42,7 +42,7 @@ def is_trap(number: int) -> bool:
     return turn % 3 < _TRAPS_IN_THREE[setting]
 
 
-def plan_site(number: int, rng: random.Random) -> Plan:
+def plan_site(number: int, rng: random.Random) -> SitePlan:
     setting, turn = _setting_and_turn(number)
     language = draw_language(rng)
     if is_trap(number):
@@ -59,10 +59,10 @@ def plan_site(number: int, rng: random.Random) -> Plan:
     if rng.random() < _API_SHARE:
         habits = {"api": True, "plain values": rng.random() < 0.7, "json-ld": False}
         habits |= {"above": False, "spans": False, "other pages": 0}
-    return Plan(subject, language, setting, form, rng.choice(counts), habits, ())
+    return SitePlan(subject, language, setting, form, rng.choice(counts), habits, ())
 
 
-def _trap_plan(trap: Trap, others: list[Trap], setting: str, language: Language, rng: random.Random) -> Plan:
+def _trap_plan(trap: Trap, others: list[Trap], setting: str, language: Language, rng: random.Random) -> SitePlan:
     subjects = [subject.in_language(language) for subject in SUBJECTS]
     subject = rng.choice([subject for subject in subjects if trap.suits(subject)])
     # A second trap on the same site teaches more for the same time of learning.
@@ -74,4 +74,6 @@ def _trap_plan(trap: Trap, others: list[Trap], setting: str, language: Language,
     ]
     second = rng.choice(fitting)
     count = rng.choice(trap.pages if trap.form == "detail" else (1, 1, 2))
-    return Plan(subject, language, setting, trap.form, count, second.habits | trap.habits, trap.asked + second.asked)
+    return SitePlan(
+        subject, language, setting, trap.form, count, second.habits | trap.habits, trap.asked + second.asked
+    )

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from training.episodes import TrueRecord
 from training.generated.languages import CHINESE, ENGLISH, Language, draw_language
-from training.generated.site import Site, words_of
-from training.generated.spelling import Record, Value, noun_after
+from training.generated.site import GeneratedSite, words_of
+from training.generated.spelling import GeneratedRecord, GeneratedValue, noun_after
 from training.generated.subjects import Attribute, Children
 from training.generated.values import SUBHEADING
 from untemplate.schemas.fields import CHILD_TABLE_COLUMNS, Field, FieldType
@@ -34,22 +34,24 @@ class AskedField:
     attribute: Attribute
     type: FieldType
 
-    def spellings(self, site: Site, value: Value) -> list[str]:
+    def spellings(self, site: GeneratedSite, value: GeneratedValue) -> list[str]:
         """The right ways to give the value. Only a typed field can do without its unit or currency."""
         spellings = [value.text, value.text + noun_after(site, self.attribute)]
         if self.type != "text" or not (self.attribute.unit or self.attribute.kind == "money"):
             spellings.append(value.plain.replace(SUBHEADING, ""))
         return list(dict.fromkeys(spellings))
 
-    def truth(self, site: Site, record: Record) -> list[str]:
+    def truth(self, site: GeneratedSite, record: GeneratedRecord) -> list[str]:
         values = record[self.attribute]
         if self.attribute.many or not values:
             return [value.text for value in values]
         return self.spellings(site, values[0])
 
 
-class Project:
-    def __init__(self, site: Site, asked: Sequence[Attribute], children: Children | None, has_seeds: bool) -> None:
+class GeneratedProject:
+    def __init__(
+        self, site: GeneratedSite, asked: Sequence[Attribute], children: Children | None, has_seeds: bool
+    ) -> None:
         self._site, self._has_seeds = site, has_seeds
         self._language = self._user_language()
         self.own = self._ask(asked, site.subject.attributes)
@@ -109,7 +111,7 @@ class Project:
             fields[self.children_name] = Field(type="records", fields=inner)
         return fields
 
-    def truth(self, site: Site, record: Record) -> TrueRecord:
+    def truth(self, site: GeneratedSite, record: GeneratedRecord) -> TrueRecord:
         true: TrueRecord = {asked.name: asked.truth(site, record) for asked in self.own}
         if self.children:
             true[self.children_name] = [
@@ -117,7 +119,7 @@ class Project:
             ]
         return true
 
-    def seed_row(self, record: Record) -> dict[str, object]:
+    def seed_row(self, record: GeneratedRecord) -> dict[str, object]:
         """The record as a row of the user's table."""
         row = _row(self.own, record)
         if self.children and record.children:
@@ -125,7 +127,7 @@ class Project:
         return row
 
 
-def _row(fields: list[AskedField], record: Record) -> dict[str, object]:
+def _row(fields: list[AskedField], record: GeneratedRecord) -> dict[str, object]:
     row: dict[str, object] = {}
     for asked in fields:
         if texts := [value.text for value in record[asked.attribute]]:

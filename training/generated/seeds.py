@@ -6,8 +6,8 @@ from typing import NamedTuple
 import opencc
 
 from training.generated.languages import CHINESE, ENGLISH, Language, draw_language
-from training.generated.site import Site
-from training.generated.spelling import Record, Value, spell, spell_all
+from training.generated.site import GeneratedSite
+from training.generated.spelling import GeneratedRecord, GeneratedValue, spell, spell_all
 from training.generated.subjects import NUMBER_KINDS, Attribute
 from training.generated.values import Entity
 
@@ -18,10 +18,10 @@ class Shown(NamedTuple):
     """An entity on one of the pages that are learned from."""
 
     entity: Entity
-    record: Record
+    record: GeneratedRecord
 
 
-def make_seeds(site: Site, setting: str, shown: list[Shown], strangers: list[Entity]) -> list[Record]:
+def make_seeds(site: GeneratedSite, setting: str, shown: list[Shown], strangers: list[Entity]) -> list[GeneratedRecord]:
     """`strangers` have no pages of their own, but stand in the site's boxes of related records."""
     if setting == "copied":
         seeds = _copied(site, shown, strangers)
@@ -35,7 +35,7 @@ def make_seeds(site: Site, setting: str, shown: list[Shown], strangers: list[Ent
     return seeds
 
 
-def _forget_some(site: Site, seeds: list[Record], setting: str) -> None:
+def _forget_some(site: GeneratedSite, seeds: list[GeneratedRecord], setting: str) -> None:
     """Users' tables have empty columns and empty cells."""
     columns = site.pick("empty seed columns", [0, 0, 0.2, 0.5] if setting == "unseen" else [0, 0, 0, 0.25])
     cells = site.pick("empty seed cells", [0, 0, 0.1, 0.3])
@@ -48,23 +48,23 @@ def _forget_some(site: Site, seeds: list[Record], setting: str) -> None:
                 seed.cells[attribute.name] = seed[attribute][:1]
 
 
-def _other_site(site: Site, language: Language) -> Site:
-    return Site(site.rng, site.subject, language, {"year only": False, "units in labels": False})
+def _other_site(site: GeneratedSite, language: Language) -> GeneratedSite:
+    return GeneratedSite(site.rng, site.subject, language, {"year only": False, "units in labels": False})
 
 
-def _whole(source: Site, entity: Entity) -> Record:
+def _whole(source: GeneratedSite, entity: Entity) -> GeneratedRecord:
     record = spell_all(source, source.subject.attributes, entity.facts)
     if children := source.subject.children:
         record.children = [spell_all(source, children.attributes, child) for child in entity.children[:3]]
     return record
 
 
-def _some(site: Site, shown: list[Shown], counts: list[int]) -> list[Shown]:
+def _some(site: GeneratedSite, shown: list[Shown], counts: list[int]) -> list[Shown]:
     return site.rng.sample(shown, min(len(shown), site.pick("seeds", counts)))
 
 
-def _unseen(site: Site, strangers: list[Entity]) -> list[Record]:
-    def source() -> Site:
+def _unseen(site: GeneratedSite, strangers: list[Entity]) -> list[GeneratedRecord]:
+    def source() -> GeneratedSite:
         is_abroad = site.rng.random() < site.pick("seeds from abroad", [0, 0.7, 1])
         return _other_site(site, draw_language(site.rng) if is_abroad else site.language)
 
@@ -75,11 +75,11 @@ def _unseen(site: Site, strangers: list[Entity]) -> list[Record]:
     return [_whole(other, other.invent.entity()) for other in sources]
 
 
-def _copied(site: Site, shown: list[Shown], strangers: list[Entity]) -> list[Record]:
+def _copied(site: GeneratedSite, shown: list[Shown], strangers: list[Entity]) -> list[GeneratedRecord]:
     chosen, other = _some(site, shown, [1, 1, 1, 2, 3, 3, 6]), _other_site(site, site.language)
     seeds = []
     for entity, record in chosen:
-        seed = Record(dict(record.cells), _known_children(site, record))
+        seed = GeneratedRecord(dict(record.cells), _known_children(site, record))
         for attribute in site.subject.attributes[1:]:
             raws = entity.facts[attribute.name]
             is_stale = len(chosen) > 1 and site.habit("stale seeds", 0.3) and site.rng.random() < 0.5
@@ -96,7 +96,7 @@ def _copied(site: Site, shown: list[Shown], strangers: list[Entity]) -> list[Rec
     return seeds
 
 
-def _known_children(site: Site, record: Record) -> list[Record]:
+def _known_children(site: GeneratedSite, record: GeneratedRecord) -> list[GeneratedRecord]:
     """The first few children, or some later ones."""
     skipped = 1 if len(record.children) > 2 and site.habit("later children", 0.25) else 0
     return record.children[skipped:][: site.pick("children known", [2, 3, 9])]
@@ -106,7 +106,7 @@ def _scaled(raw: str, factor: float) -> str:
     return f"{float(raw) * factor:.{len(raw.partition('.')[2])}f}"
 
 
-def _with_longer_names(site: Site, seed: Record) -> Record:
+def _with_longer_names(site: GeneratedSite, seed: GeneratedRecord) -> GeneratedRecord:
     """Some of the seed's names say more than the site's: a subtitle, a region, a legal form."""
     if not site.habit("longer names", 0.08):
         return seed
@@ -115,11 +115,11 @@ def _with_longer_names(site: Site, seed: Record) -> Record:
         if is_name and seed[attribute] and site.habit("longer " + attribute.name, 0.4):
             ending = site.pick("ending " + attribute.name, [", {word}", " ({word})", ": {phrase}", " {word}"])
             text = seed[attribute][0].text + site.invent.fill("." + ending)[1:]
-            seed.cells[attribute.name] = [Value(text, text)]
+            seed.cells[attribute.name] = [GeneratedValue(text, text)]
     return seed
 
 
-def _from_elsewhere(site: Site, shown: list[Shown], strangers: list[Entity]) -> list[Record]:
+def _from_elsewhere(site: GeneratedSite, shown: list[Shown], strangers: list[Entity]) -> list[GeneratedRecord]:
     """The site's entities as another site has them: other habits, other prices, and some other editions."""
     other = _other_site(site, site.language)
     if site.habit("same country", 0.8):
@@ -133,7 +133,7 @@ def _from_elsewhere(site: Site, shown: list[Shown], strangers: list[Entity]) -> 
     return seeds
 
 
-def _as_elsewhere(site: Site, attribute: Attribute, raws: list[str]) -> list[str]:
+def _as_elsewhere(site: GeneratedSite, attribute: Attribute, raws: list[str]) -> list[str]:
     rng, is_name = site.rng, attribute is site.subject.attributes[0]
     if attribute.kind in NUMBER_KINDS and site.habit("own numbers", 0.2) and site.habit("own " + attribute.name, 0.7):
         return site.invent.values(attribute)
@@ -148,7 +148,7 @@ def _as_elsewhere(site: Site, attribute: Attribute, raws: list[str]) -> list[str
     return raws
 
 
-def _rewordings(site: Site, text: str) -> list[str]:
+def _rewordings(site: GeneratedSite, text: str) -> list[str]:
     """The ways in which another site may write a text."""
     own, words = random.Random(text), text.split()
     if site.language is CHINESE:

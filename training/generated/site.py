@@ -36,7 +36,7 @@ def words_of(key: str) -> list[str]:
     return re.findall(r"[^\W_]+", split_camel_case(key).lower())
 
 
-class Site:
+class GeneratedSite:
     def __init__(self, rng: random.Random, subject: Subject, language: Language, fixed: dict[str, Any]) -> None:
         """`fixed` are the habits that are not left to chance."""
         self.rng, self.subject, self.language, self.fixed = rng, subject, language, fixed
@@ -51,7 +51,7 @@ class Site:
         self.page = ""
         self.is_later = False  # the page is not among those learned from, and may differ from them more
 
-    def redesigned(self) -> "Site":
+    def redesigned(self) -> "GeneratedSite":
         """Another template of the same site."""
         other = copy.copy(self)
         other.salt += "redesigned"

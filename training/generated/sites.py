@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from training.episodes import Episode
 from training.generated.pieces import with_whole_ratings
-from training.generated.plans import Plan, is_trap, plan_site
-from training.generated.projects import Project
+from training.generated.plans import SitePlan, is_trap, plan_site
+from training.generated.projects import GeneratedProject
 from training.generated.seeds import make_seeds
-from training.generated.site import Site
+from training.generated.site import GeneratedSite
 from training.generated.subjects import Attribute, Subject, are_unrelated
 from training.generated.writer import PageWriter
 from untemplate.engine.tables import to_seeds
@@ -29,10 +29,10 @@ def generate(number: int) -> Episode:
     subject = _with_stock_phrases(plan.subject) if habits.get("stock phrases") else plan.subject
     if habits.get("pieces") == "icons":
         subject = with_whole_ratings(subject)
-    site = Site(rng, subject, plan.language, habits)
+    site = GeneratedSite(rng, subject, plan.language, habits)
     writer = PageWriter(site, plan)
     has_seeds = plan.setting not in ("named", "discovery")
-    project = Project(site, _asked(site, plan, writer), writer.children, has_seeds)
+    project = GeneratedProject(site, _asked(site, plan, writer), writer.children, has_seeds)
 
     learned_kinds, later_kinds = _page_kinds(site, plan)
     designs = [site, site.redesigned()] if site.habit("two templates", 0) else [site]
@@ -70,7 +70,7 @@ def _with_stock_phrases(subject: Subject) -> Subject:
     return replace(subject, attributes=tuple(attributes))
 
 
-def _asked(site: Site, plan: Plan, writer: PageWriter) -> list[Attribute]:
+def _asked(site: GeneratedSite, plan: SitePlan, writer: PageWriter) -> list[Attribute]:
     if plan.setting == "discovery":
         return writer.listed if plan.form == "list" else writer.shown
     share = site.pick("asks", [0.6, 0.8, 1])
@@ -80,7 +80,7 @@ def _asked(site: Site, plan: Plan, writer: PageWriter) -> list[Attribute]:
     return [a for a in site.subject.attributes if a.name in sure or site.rng.random() < share]
 
 
-def _page_kinds(site: Site, plan: Plan) -> tuple[list[str], list[str]]:
+def _page_kinds(site: GeneratedSite, plan: SitePlan) -> tuple[list[str], list[str]]:
     """The kinds of the pages to learn from, and of those that only test the rules."""
     if plan.form == "list":
         return ["list"] * plan.page_count, ["list"] * 2

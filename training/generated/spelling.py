@@ -9,7 +9,7 @@ from babel.dates import format_date
 from babel.numbers import format_compact_decimal, format_currency, format_decimal
 from babel.units import format_unit
 
-from training.generated.site import Site
+from training.generated.site import GeneratedSite
 from training.generated.subjects import Attribute
 from training.generated.values import SUBHEADING, Facts, digits
 
@@ -24,69 +24,71 @@ _LOCAL_UNITS = {
 }
 
 
-class Value(NamedTuple):
+class GeneratedValue(NamedTuple):
     text: str  # as the page shows it
     plain: str  # as markup for machines has it: an ISO date, a bare number, a body with its subheadings
 
 
-Cells = dict[str, list[Value]]
+Cells = dict[str, list[GeneratedValue]]
 
 
 @dataclass
-class Record:
+class GeneratedRecord:
     """An entity as one page has it. An attribute that the page lacks has no values."""
 
     cells: Cells
-    children: list["Record"] = field(default_factory=list)
+    children: list["GeneratedRecord"] = field(default_factory=list)
 
-    def __getitem__(self, attribute: Attribute) -> list[Value]:
+    def __getitem__(self, attribute: Attribute) -> list[GeneratedValue]:
         return self.cells.get(attribute.name, [])
 
 
-def spell_all(site: Site, attributes: Sequence[Attribute], facts: Facts) -> Record:
-    return Record({a.name: [spell(site, a, raw) for raw in facts[a.name]] for a in attributes})
+def spell_all(site: GeneratedSite, attributes: Sequence[Attribute], facts: Facts) -> GeneratedRecord:
+    return GeneratedRecord({a.name: [spell(site, a, raw) for raw in facts[a.name]] for a in attributes})
 
 
-def spell(site: Site, attribute: Attribute, raw: str) -> Value:
+def spell(site: GeneratedSite, attribute: Attribute, raw: str) -> GeneratedValue:
     value = _for_readers(site, attribute, raw)
-    return Value(value.plain, value.plain) if site.habit("plain values", 0) and not attribute.is_long else value
+    return (
+        GeneratedValue(value.plain, value.plain) if site.habit("plain values", 0) and not attribute.is_long else value
+    )
 
 
-def _for_readers(site: Site, attribute: Attribute, raw: str) -> Value:
+def _for_readers(site: GeneratedSite, attribute: Attribute, raw: str) -> GeneratedValue:
     match attribute.kind:
         case "date" if site.habit("year only", 0.06):
-            return Value(raw[:4], raw[:4])
+            return GeneratedValue(raw[:4], raw[:4])
         case "date":
-            return Value(spell_date(site, raw), raw)
+            return GeneratedValue(spell_date(site, raw), raw)
         case "datetime":
-            return Value(f"{spell_date(site, raw[:10])} {raw[11:]}", raw + ":00")
+            return GeneratedValue(f"{spell_date(site, raw[:10])} {raw[11:]}", raw + ":00")
         case "money":
             amount = float(raw) * _RATES.get(site.currency, 1)
             return spell_money(site, float(f"{amount:.3g}") if amount > 3000 else amount)
         case "number" | "integer":
             return _number(site, attribute, raw)
         case "duration":
-            return Value(_duration(site, int(raw)), f"PT{raw}M")
+            return GeneratedValue(_duration(site, int(raw)), f"PT{raw}M")
         case "boolean":
-            return Value(site.say("yes" if raw == "true" else "no"), raw)
+            return GeneratedValue(site.say("yes" if raw == "true" else "no"), raw)
         case "body":
             lines = [line for line in raw.split("\n") if not line.startswith(SUBHEADING)]
-            return Value("\n".join(lines), raw)
+            return GeneratedValue("\n".join(lines), raw)
         case "link":
             raw = f"{site.host}/item/{raw}"
         case "id" if attribute.name == "sku" and site.habit("own codes", 0.3):
             raw = digits(site.pick("code", _CODES), site.rng)
-    return Value(raw, raw)
+    return GeneratedValue(raw, raw)
 
 
-def spell_date(site: Site, iso: str) -> str:
+def spell_date(site: GeneratedSite, iso: str) -> str:
     style = site.pick("dates", ["iso", "long", "long", "medium", "medium", "short"])
     if style == "iso" or (site.language.code == "zh" and site.habit("iso dates", 0.4)):
         return iso
     return format_date(date.fromisoformat(iso), style, site.locale)
 
 
-def spell_money(site: Site, amount: float) -> Value:
+def spell_money(site: GeneratedSite, amount: float) -> GeneratedValue:
     """The amount is in the site's currency."""
     has_cents = amount < 1000 and site.currency not in ("JPY", "KRW") and site.habit("cents", 0.8)
     amount = round(amount, 2) if has_cents else round(amount)
@@ -103,10 +105,10 @@ def spell_money(site: Site, amount: float) -> Value:
         is_sign_first = site.language.code in ("en", "zh", "ja", "ko", "nl", "tr") or site.currency in ("BRL", "MXN")
         layout = f"¤{pattern}" if is_sign_first else f"{pattern}\u00a0¤"
         text = format_currency(amount, site.currency, layout, site.locale, currency_digits=False)
-    return Value(text, f"{amount:.2f}" if has_cents else str(amount))
+    return GeneratedValue(text, f"{amount:.2f}" if has_cents else str(amount))
 
 
-def _unit(site: Site, attribute: Attribute) -> tuple[str, float]:
+def _unit(site: GeneratedSite, attribute: Attribute) -> tuple[str, float]:
     """The site's unit, and how many of it make one of the attribute's own."""
     if site.locale == "en_US" and attribute.unit in _IMPERIAL and site.habit("imperial", 0.7):
         return _IMPERIAL[attribute.unit]
@@ -114,16 +116,16 @@ def _unit(site: Site, attribute: Attribute) -> tuple[str, float]:
     return local.get(attribute.unit, attribute.unit), 1
 
 
-def _is_unit_in_label(site: Site, attribute: Attribute) -> bool:
+def _is_unit_in_label(site: GeneratedSite, attribute: Attribute) -> bool:
     return bool(attribute.unit) and site.habit("units in labels", 0.08)
 
 
-def label_with_unit(site: Site, attribute: Attribute) -> str:
+def label_with_unit(site: GeneratedSite, attribute: Attribute) -> str:
     label = site.label(attribute)
     return f"{label} ({_unit(site, attribute)[0]})" if _is_unit_in_label(site, attribute) else label
 
 
-def _number(site: Site, attribute: Attribute, raw: str) -> Value:
+def _number(site: GeneratedSite, attribute: Attribute, raw: str) -> GeneratedValue:
     unit, factor = _unit(site, attribute)
     decimals = len(raw.partition(".")[2])
     plain = f"{float(raw) * factor:.{decimals}f}"
@@ -134,10 +136,10 @@ def _number(site: Site, attribute: Attribute, raw: str) -> Value:
     if unit and not _is_unit_in_label(site, attribute):
         is_spaced = site.language.is_spaced and unit != "%" and site.habit("space before unit", 0.8)
         text += f" {unit}" if is_spaced else unit
-    return Value(text, plain)
+    return GeneratedValue(text, plain)
 
 
-def _duration(site: Site, minutes: int) -> str:
+def _duration(site: GeneratedSite, minutes: int) -> str:
     length = site.pick("durations", ["short", "short", "long", "narrow"])
     parts = [(minutes, "duration-minute")]
     if minutes > 60 and site.habit("hours"):
@@ -145,7 +147,7 @@ def _duration(site: Site, minutes: int) -> str:
     return site.language.join([format_unit(count, unit, length, locale=site.locale) for count, unit in parts if count])
 
 
-def noun_after(site: Site, attribute: Attribute) -> str:
+def noun_after(site: GeneratedSite, attribute: Attribute) -> str:
     """What tells a number's meaning where it has no label, as " doors" does. It may be empty."""
     if _is_unit_in_label(site, attribute):
         return " " + _unit(site, attribute)[0]

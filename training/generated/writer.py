@@ -7,10 +7,10 @@ from training.generated.languages import CHINESE, ENGLISH
 from training.generated.pages.api import api_detail, api_list
 from training.generated.pages.detail import detail_page, other_page
 from training.generated.pages.listing import list_page, list_style
-from training.generated.plans import Plan
+from training.generated.plans import SitePlan
 from training.generated.seeds import Shown
-from training.generated.site import Site
-from training.generated.spelling import Record, Value, spell_all
+from training.generated.site import GeneratedSite
+from training.generated.spelling import GeneratedRecord, GeneratedValue, spell_all
 from training.generated.subjects import Attribute
 from training.generated.values import Entity, Facts
 
@@ -20,7 +20,7 @@ _STRANGERS = 16
 class PageWriter:
     """Knows which attributes the site shows, and fills its pages with new entities."""
 
-    def __init__(self, site: Site, plan: Plan) -> None:
+    def __init__(self, site: GeneratedSite, plan: SitePlan) -> None:
         name, *rest = site.subject.attributes
         kept = _share_of(site, rest, site.pick("shows", [0.5, 0.7, 0.85, 0.85, 1]))
         # What a trap is about is on the site, unless the trap is that the site shows little.
@@ -40,7 +40,7 @@ class PageWriter:
         can_span = can_share and not self.above and list_style(site) == "table"
         self.spanning = last if can_span and site.habit("spans") else None
 
-    def write(self, site: Site, kind: str) -> tuple[str, list[Shown]]:
+    def write(self, site: GeneratedSite, kind: str) -> tuple[str, list[Shown]]:
         most = site.pick("most related", [3, 3, 4, 4, 8]) if kind != "list" else 3
         near = self.strangers[:most]
         if not site.habit("bestsellers", 0.3):
@@ -63,7 +63,7 @@ class PageWriter:
             return api_detail(site, self.shown, self.children, record, related), [own]
         return detail_page(site, self.shown, self.children, own, related), [own]
 
-    def _rows(self, site: Site) -> list[Shown]:
+    def _rows(self, site: GeneratedSite) -> list[Shown]:
         entities = [Entity(site.invent.facts(site.subject.attributes)) for _ in range(site.rng.randint(4, 10))]
         shared = self.above or self.spanning
         if shared:
@@ -77,24 +77,24 @@ class PageWriter:
                 record.cells |= spell_all(site, [shared], entity.facts).cells
         return rows
 
-    def _record(self, site: Site, attributes: Sequence[Attribute], facts: Facts) -> Record:
+    def _record(self, site: GeneratedSite, attributes: Sequence[Attribute], facts: Facts) -> GeneratedRecord:
         record = _with_gaps(site, attributes, facts)
         # The name is in two scripts, and seeds from elsewhere have only one half.
         if attributes[0].kind == "text" and site.habit("bilingual", 0.12 if site.language is CHINESE else 0.02):
             other = ENGLISH if site.language is CHINESE else CHINESE
             halves = [record[attributes[0]][0].text, other.title(site.rng)]
             name = " ".join(reversed(halves) if site.habit("other script first", 0.3) else halves)
-            record.cells[attributes[0].name] = [Value(name, name)]
+            record.cells[attributes[0].name] = [GeneratedValue(name, name)]
         return record
 
 
-def _share_of(site: Site, attributes: list[Attribute], share: float) -> list[Attribute]:
+def _share_of(site: GeneratedSite, attributes: list[Attribute], share: float) -> list[Attribute]:
     """About that share of the attributes, in their order, and two if there are two."""
     kept = site.rng.sample(attributes, min(len(attributes), max(2, round(share * len(attributes)))))
     return [attribute for attribute in attributes if attribute in kept]
 
 
-def _with_gaps(site: Site, attributes: Sequence[Attribute], facts: Facts) -> Record:
+def _with_gaps(site: GeneratedSite, attributes: Sequence[Attribute], facts: Facts) -> GeneratedRecord:
     """The entity as this site has it: spelt its way, and without the values that it lacks."""
     present = [attributes[0]]
     for attribute in attributes[1:]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-Subject = TypeVar("Subject")
+Measured = TypeVar("Measured")
 
 Features = dict[str, float]
 
@@ -16,9 +16,9 @@ RISES, FALLS, EITHER = 1, -1, 0
 
 
 @dataclass(frozen=True)
-class Feature(Generic[Subject]):
+class Feature(Generic[Measured]):
     name: str  # starts with its kind of evidence, and names no field or subject
-    measure: Callable[[Subject], Any]
+    measure: Callable[[Measured], Any]
     direction: int = EITHER
     compared: bool = False  # the model also sees its distance from the best among the rival proposals
     # The fit gives it at least this weight, in log-odds. It is for plain evidence that few labelled sites show.
@@ -29,11 +29,11 @@ class Feature(Generic[Subject]):
         return f"{self.name}, against the best"
 
 
-def measure(table: Iterable[Feature[Subject]], subject: Subject) -> Features:
+def measure(table: Iterable[Feature[Measured]], subject: Measured) -> Features:
     return {feature.name: feature.measure(subject) for feature in table}
 
 
-def averaged(table: Sequence[Feature[Subject]], subjects: Sequence[Subject]) -> Features:
+def averaged(table: Sequence[Feature[Measured]], subjects: Sequence[Measured]) -> Features:
     """Each feature's mean over the subjects for which it is known."""
     if len(subjects) == 1:
         return measure(table, subjects[0])

@@ -165,7 +165,7 @@ class Proposer:
     def _holds(self, origin: ValueOrigin, element: Element, selector: Selector) -> Iterator[dict[str, Any]]:
         """What tells the value from others that the selector finds."""
         row, piece = origin.row, origin.piece
-        outline, is_counted = row.page.outline, any(step.naming == StepNaming.INDEX for step in selector)
+        is_counted = any(step.naming == StepNaming.INDEX for step in selector)
         cell = row.page.view.cell(piece.node) if not element.scripts else None
         if cell and not is_counted and (cell.headers[0][0] != "#" or len(cell.rows) > 1):
             yield {"column": cell.headers[0]}
@@ -181,13 +181,19 @@ class Proposer:
                 yield {"above": True}
             return
         yield {}
-        if element.scripts or is_counted or element.tag in ("meta", "title", "link"):
-            return
-        start = piece.node if piece.read == "own" else element.node
+        if not element.scripts and not is_counted and element.tag not in ("meta", "title", "link"):
+            yield from self._words_over(origin, element, selector, found)
+
+    def _words_over(
+        self, origin: ValueOrigin, element: Element, selector: Selector, found: Sequence[Element]
+    ) -> Iterator[dict[str, Any]]:
+        """The value's label, and the headings that part it from others of those `found`."""
+        outline = origin.row.page.outline
+        start = origin.piece.node if origin.piece.read == "own" else element.node
         before, is_vague = outline.before(start), len(found) > 1 or selector[-1].naming > StepNaming.CLASS
         if is_written_as_label(before) or (is_vague and self.slots.label(outline, before)):
             yield {"label": outline.label(start)}
-        if row.start is None and len(found) > 1:
+        if origin.row.start is None and len(found) > 1:
             for heading in headings_over(element):
                 is_lasting = self.slots.is_constant(heading.text) or (self.profile.field.many and len(self.pages) == 1)
                 if is_lasting and any(heading not in headings_over(other) for other in (found[0], found[-1])):

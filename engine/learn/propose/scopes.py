@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from untemplate.engine.learn.propose.row_selectors import KnownRow
-from untemplate.engine.learn.seeds.alignment import Alignment, Pair
+from untemplate.engine.learn.seeds.alignment import Alignment, Match, Pair
 from untemplate.engine.learn.seeds.similarity import EXACT
 from untemplate.engine.learn.seeds.studied import Hit, StudiedPage
 from untemplate.engine.page.view import FoundText
@@ -74,11 +74,15 @@ class Scope:
     def __post_init__(self) -> None:
         self.divisions = {page: PageRows(page.view, self.rows) for page in self.pages}
 
+    @property
+    def _matches(self) -> list[Match]:
+        return self.alignment.matches if self.alignment else []
+
     def widened(self, pages: Sequence[StudiedPage]) -> "Scope":
         """The scope on all of these pages that have its rows. Scopes compete on fewer."""
         if self.rows is None:
             return self
-        matched = [match.pair.page for match in self.alignment.matches] if self.alignment else []
+        matched = [match.pair.page for match in self._matches]
         wide = Scope(self.rows, self.selector, self.alignment, list(dict.fromkeys([*matched, *pages]))[:OTHER_PAGES])
         filled = [page for page, division in wide.divisions.items() if division.count]
         return Scope(self.rows, self.selector, self.alignment, filled, self.known, self.pairs)
@@ -86,10 +90,8 @@ class Scope:
     @cached_property
     def all_rows(self) -> dict[StudiedPage, list[SampledRow]]:
         rows = {page: [SampledRow(page, each, n) for n in range(each.count)] for page, each in self.divisions.items()}
-        matches = self.alignment.matches if self.alignment else []
-        placed = {
-            match.pair: self._row_of(match.pair.page, match.anchor) for match in matches if match.pair.page in rows
-        }
+        matches = [match for match in self._matches if match.pair.page in rows]
+        placed = {match.pair: self._row_of(match.pair.page, match.anchor) for match in matches}
         elsewhere = (found for found in self.pairs if found.page in rows and placed.get(found) is None)
         placed |= {found: self._best_row(found) for found in elsewhere}
         for found in sorted(placed, key=lambda found: found.seed.page is None):
@@ -116,7 +118,7 @@ class Scope:
 
     @cached_property
     def examples(self) -> list[SampledRow]:
-        rank = {match.pair: at for at, match in enumerate(self.alignment.matches if self.alignment else ())}
+        rank = {match.pair: at for at, match in enumerate(self._matches)}
         pairs = {row: row.pair for rows in self.all_rows.values() for row in rows if row.pair}
         rows = sorted(pairs, key=lambda row: (pairs[row].seed.page is None, rank.get(pairs[row], len(rank))))
         reviewed = sum(bool(found.seed.page) for found in pairs.values())

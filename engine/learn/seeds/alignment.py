@@ -5,7 +5,7 @@ An item is a field in a slot. Sets of items grow, Apriori style, while the same 
 
 import heapq
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from untemplate.engine.learn.seeds.profiles import FieldProfile, FieldProfiles
@@ -24,6 +24,10 @@ LEAST_NAME = 0.45
 SECOND_PLACE, FAR_WORSE = 0.8, 0.25
 # A share of the best few matches' agreement.
 LESS_AGREEMENT = 0.72
+# One or two scores may stand out by chance, but hardly so many.
+BEST_FEW = 3
+# Among equals, a slot comes first if a reader sees it, and for each level that it shares with the anchor.
+SEEN_BONUS, DEPTH_BONUS = 0.1, 0.01
 
 FieldSlot = tuple[str, Slot]
 
@@ -77,6 +81,11 @@ class Alignment:
         return sum(best.values())
 
 
+def usual_best(scores: Iterable[float]) -> float:
+    """The least of the best few."""
+    return min(heapq.nlargest(BEST_FEW, scores), default=0.0)
+
+
 def pair(page: StudiedPage, seed: Seed, profiles: FieldProfiles, part: tuple[int, int] | None = None) -> Pair | None:
     """`part` limits the search to a range of the page's elements. What a reviewer rejected helps to find the record."""
     found = Pair(page, seed, {}, {})
@@ -118,7 +127,7 @@ def align(pairs: Sequence[Pair], slots: Slots, profiles: FieldProfiles) -> list[
 
     def promise(item: FieldSlot) -> float:
         seen = next(iter(support[item])).is_seen
-        return -sum(support[item].values()) * (1 + 0.1 * seen)
+        return -sum(support[item].values()) * (1 + SEEN_BONUS * seen)
 
     ranked = sorted(support, key=promise)
     # The record's own name anchors it where the site has that, and else whatever else identifies it.
@@ -126,7 +135,7 @@ def align(pairs: Sequence[Pair], slots: Slots, profiles: FieldProfiles) -> list[
     naming = profiles.core if has_name else profiles.identifying
     anchors = [item for item in ranked if item[0] in naming][:MOST_ALIGNMENTS]
     # Where names are short or common, another field may tell the records apart better.
-    others = [item for item in ranked[:3] if item[0] not in naming and not profiles.fields[item[0]].field.many]
+    others = [item for item in ranked[:BEST_FEW] if item[0] not in naming and not profiles.fields[item[0]].field.many]
     anchors += others[:1] if anchors else ranked[:MOST_ALIGNMENTS]
     return sorted((_grow(anchor, at, slots) for anchor in anchors), key=lambda alignment: -alignment.evidence)
 
@@ -145,7 +154,7 @@ def _grow(anchor: FieldSlot, at: dict[Pair, dict[FieldSlot, list[Hit]]], slots: 
         for item, hit in match.hits.items():
             # Among equals, the slot that stands nearest to the anchor is the record's own.
             shared = match.anchor.element.meet(hit.piece.element)
-            support[item] += weight * hit.score * (1 + 0.01 * (shared.depth if shared else 0))
+            support[item] += weight * hit.score * (1 + DEPTH_BONUS * (shared.depth if shared else 0))
             counts[item] += 1
     chosen = {anchor[0]: anchor}
     for item in sorted(support, key=lambda item: -support[item]):
@@ -156,7 +165,7 @@ def _grow(anchor: FieldSlot, at: dict[Pair, dict[FieldSlot, list[Hit]]], slots: 
     # Where some seeds agree in all their fields, those that agree in a few are other records with a like name.
     matches = _one_to_one(rivals)
     agreement = [match.agreement(chosen) for match in matches]
-    least = LESS_AGREEMENT * min(heapq.nlargest(3, agreement), default=0.0)
+    least = LESS_AGREEMENT * usual_best(agreement)
     return Alignment(
         list(chosen.values()),
         [m for m, own in zip(matches, agreement, strict=True) if own >= least or m.pair.seed.page],
@@ -166,7 +175,7 @@ def _grow(anchor: FieldSlot, at: dict[Pair, dict[FieldSlot, list[Hit]]], slots: 
 def _one_to_one(rivals: Sequence[Match]) -> list[Match]:
     """A seed that fits much better elsewhere, or that fits far worse than seeds do here, is a chance match."""
     ranked = sorted(((match.weight(), match) for match in rivals), key=lambda weighed: -weighed[0])
-    usual = min((weight for weight, _ in ranked[:3]), default=0.0)
+    usual = usual_best(weight for weight, _ in ranked)
     best: dict[int, float] = {}
     taken: set[object] = set()
     matches = []

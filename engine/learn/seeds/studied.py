@@ -32,6 +32,8 @@ LONGEST_SURROUNDINGS = 200
 LONGEST_INDEXED = 600
 # Bounds on the work for a common value, such as a year on a long list.
 MOST_HITS, WORDS_SOUGHT = 150, 3
+# A bound on the work: the numbers on a page, nearest to a known one, that may be it.
+NUMBERS_SOUGHT = 4
 # A value that needs a cut is a little less likely to be the record's than one that stands alone.
 WITHIN_TEXT = 0.9
 # The day in a row says more of where the record is than the month or the year in the heading above it.
@@ -166,7 +168,7 @@ class StudiedPage:
             measures = (piece for piece in self._short if len(piece.text) <= LONGEST_TYPED and has_digit(piece.text))
             yield from (piece for piece in measures if piece.is_seen and is_same_measure(piece.text, value, unit))
         if similarity.numeric and (reach := similarity.reach(value)):
-            near = sorted(self._numbers, key=lambda number: abs(number - sum(reach) / 2))[:4]
+            near = sorted(self._numbers, key=lambda number: abs(number - sum(reach) / 2))[:NUMBERS_SOUGHT]
             yield from (piece for n in near if reach[0] <= n <= reach[1] for piece in self._numbers[n][:MOST_HITS])
             return
         if len(value) > LONGEST_INDEXED / 2:

@@ -74,8 +74,8 @@ class SiteSample:
         for page in islice(pages, PAGES_SAMPLED):
             with suppress(BadPage):  # it is listed with its reason in `pages`
                 self.pages.append(SampledPage(page, signature(parse(page.body, page.content_type))))
-        signatures = [sampled.signature for sampled in self.pages]
-        for sampled, leader in zip(self.pages, cluster(signatures) if signatures else (), strict=True):
+        leaders = cluster([sampled.signature for sampled in self.pages])
+        for sampled, leader in zip(self.pages, leaders, strict=True):
             sampled.cluster = leader
 
     def kinds(self, readings: Readings) -> list[list[SampledPage]]:

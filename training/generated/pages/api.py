@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from training.generated.pages.structured import as_object
-from training.generated.site import Site
-from training.generated.spelling import Record
+from training.generated.site import GeneratedSite
+from training.generated.spelling import GeneratedRecord
 from training.generated.subjects import Attribute, Children
 
 
-def _item(site: Site, attributes: Sequence[Attribute], record: Record) -> dict[str, Any]:
+def _item(site: GeneratedSite, attributes: Sequence[Attribute], record: GeneratedRecord) -> dict[str, Any]:
     item = as_object(site, attributes, record, is_only_place=not site.habit("plain values", 0))
     if site.habit("nulls"):
         item |= {site.key(a): None for a in attributes if site.key(a) not in item}
     return item
 
 
-def api_list(site: Site, listed: Sequence[Attribute], records: list[Record]) -> str:
+def api_list(site: GeneratedSite, listed: Sequence[Attribute], records: list[GeneratedRecord]) -> str:
     items = [_item(site, listed, record) for record in records]
     if site.habit("wrapped items", 0.25):
         items = [{"_type": "item", "attributes": item} for item in items]
@@ -33,7 +33,11 @@ def api_list(site: Site, listed: Sequence[Attribute], records: list[Record]) -> 
 
 
 def api_detail(
-    site: Site, shown: Sequence[Attribute], children: Children | None, record: Record, related: list[Record]
+    site: GeneratedSite,
+    shown: Sequence[Attribute],
+    children: Children | None,
+    record: GeneratedRecord,
+    related: list[GeneratedRecord],
 ) -> str:
     item = _item(site, shown, record)
     if children:

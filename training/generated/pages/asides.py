@@ -4,13 +4,13 @@ import html
 from collections.abc import Sequence
 
 from training.generated.pages.rows import loose_rows
-from training.generated.site import Site
-from training.generated.spelling import Record, spell_date
+from training.generated.site import GeneratedSite
+from training.generated.spelling import GeneratedRecord, spell_date
 from training.generated.subjects import Attribute
 from training.generated.values import Entity
 
 
-def related_box(site: Site, shown: Sequence[Attribute], related: list[Record]) -> str:
+def related_box(site: GeneratedSite, shown: Sequence[Attribute], related: list[GeneratedRecord]) -> str:
     attributes = [shown[0]]
     for attribute in shown[1:]:
         chance = 0.7 if attribute.kind in ("money", "image") else 0.25
@@ -21,7 +21,7 @@ def related_box(site: Site, shown: Sequence[Attribute], related: list[Record]) -
     return site.box("section", name, site.heading(site.say("related")) + items)
 
 
-def comments(site: Site, entity: Entity) -> str:
+def comments(site: GeneratedSite, entity: Entity) -> str:
     """Some readers quote the record's own text, though the page may not show it."""
     texts = [attribute for attribute in site.subject.attributes if attribute.kind == "long"]
     parts = []

@@ -6,22 +6,22 @@ from collections.abc import Sequence
 from training.generated.pages.rows import loose_rows
 from training.generated.pages.structured import as_object, script
 from training.generated.pages.tables import TABLE_STYLES, table
-from training.generated.site import Site
-from training.generated.spelling import Record, Value, spell_all
+from training.generated.site import GeneratedSite
+from training.generated.spelling import GeneratedRecord, GeneratedValue, spell_all
 from training.generated.subjects import CHILDREN, Attribute, Children
 
 _STYLES = ["table", "table", "table", "bare table", "cards", "cards", "items", "run", "terms", "two rows", "json"]
 _GROUP_STYLES = ["groups", "groups", "boxed groups", "cards"]
 
 
-def is_headed_by_leader(site: Site, children: Children | None) -> bool:
+def is_headed_by_leader(site: GeneratedSite, children: Children | None) -> bool:
     """The list's first rows are no children: they are the values of the subject's `leader`."""
     if children is None or site.subject.leader is None or not site.habit("leader first", 0):
         return False
     return _style(site, children) != "json"
 
 
-def children_section(site: Site, children: Children, parent: Record) -> str:
+def children_section(site: GeneratedSite, children: Children, parent: GeneratedRecord) -> str:
     style, records = _style(site, children), parent.children
     if is_headed_by_leader(site, children):
         records = _leader_rows(site, children, parent) + records
@@ -44,14 +44,14 @@ def children_section(site: Site, children: Children, parent: Record) -> str:
     return "".join(sections)
 
 
-def _leader_rows(site: Site, children: Children, parent: Record) -> list[Record]:
+def _leader_rows(site: GeneratedSite, children: Children, parent: GeneratedRecord) -> list[GeneratedRecord]:
     leader, (name, role, *_) = site.subject.leader, children.attributes
     label = site.label(leader)
-    roles = [Value(label, label)] if site.habit("leader has role", 0.7) else []
-    return [Record({name.name: [person], role.name: roles}) for person in parent[leader]]
+    roles = [GeneratedValue(label, label)] if site.habit("leader has role", 0.7) else []
+    return [GeneratedRecord({name.name: [person], role.name: roles}) for person in parent[leader]]
 
 
-def _captioned(site: Site, caption: str, rows: str, is_alone: bool) -> str:
+def _captioned(site: GeneratedSite, caption: str, rows: str, is_alone: bool) -> str:
     """A list `is_alone` if no other has its columns. Its header row can then tell it from the rest."""
     style = site.pick("caption", ["h2", "h2", "h3", "div", "span", "b", "caption", "first row", "none"])
     if style in ("h2", "h3"):
@@ -68,13 +68,13 @@ def _captioned(site: Site, caption: str, rows: str, is_alone: bool) -> str:
     return site.box("div", "caption", caption) + rows
 
 
-def _style(site: Site, children: Children) -> str:
+def _style(site: GeneratedSite, children: Children) -> str:
     if children.attributes[-1].many:
         return site.pick("group style", _GROUP_STYLES)
     return "cards" if site.fixed.get("opening") else site.pick("child style", _STYLES)
 
 
-def _unlike(site: Site, children: Children) -> list[Children]:
+def _unlike(site: GeneratedSite, children: Children) -> list[Children]:
     """Kinds of rows that could pass neither for these children nor for the record's own values."""
     own = [children.attributes[0], *site.subject.attributes[1:]]
     names = {attribute.name for attribute in own}
@@ -82,11 +82,11 @@ def _unlike(site: Site, children: Children) -> list[Children]:
     return [other for other in others if not names & {attribute.name for attribute in other.attributes}] or others
 
 
-def _strangers(site: Site, attributes: Sequence[Attribute]) -> list[Record]:
+def _strangers(site: GeneratedSite, attributes: Sequence[Attribute]) -> list[GeneratedRecord]:
     return [spell_all(site, attributes, site.invent.facts(attributes)) for _ in range(site.rng.choice([0, 1, 2, 3, 4]))]
 
 
-def _rows(site: Site, attributes: Sequence[Attribute], records: list[Record], style: str) -> str:
+def _rows(site: GeneratedSite, attributes: Sequence[Attribute], records: list[GeneratedRecord], style: str) -> str:
     if style in TABLE_STYLES:
         return table(site, attributes, records, style, "child")
     if not style.endswith("groups"):

@@ -2,7 +2,7 @@
 
 import html
 
-from training.generated.site import Site
+from training.generated.site import GeneratedSite
 from training.generated.subjects import LIBRARY, Attribute
 
 _CLASSES = ["sku", "product-id", "itemNumber", "reference", "product-code", "article", "meta", "note", "desc", "value"]
@@ -26,7 +26,7 @@ _STRANGERS = [
 ]
 
 
-def own_code(site: Site, attribute: Attribute, code: str) -> str:
+def own_code(site: GeneratedSite, attribute: Attribute, code: str) -> str:
     """The code is shown under a label, or is the shop's key for the item and so is in attributes, or both."""
     is_key = site.habit("code is key", 0.55)
     carried = code if is_key else site.invent.fill("######")
@@ -42,7 +42,7 @@ def own_code(site: Site, attribute: Attribute, code: str) -> str:
     return "".join(site.in_own_order(parts))
 
 
-def _labelled(site: Site, attribute: Attribute, code: str) -> str:
+def _labelled(site: GeneratedSite, attribute: Attribute, code: str) -> str:
     label = site.steady("code").fill("{word}") if site.habit("odd code label", 0.1) else site.label(attribute)
     label = html.escape(label)
     outer, inner = (site.named(site.pick(part, _CLASSES)) for part in ("code box", "code text"))
@@ -60,7 +60,7 @@ def _labelled(site: Site, attribute: Attribute, code: str) -> str:
     return site.pick("code form", forms)
 
 
-def other_numbers(site: Site) -> str:
+def other_numbers(site: GeneratedSite) -> str:
     """They are there whether or not the item has a code. Some are the same on every page."""
     if site.subject.has("postcode", "views"):  # two of the numbers would be right answers
         return ""
@@ -73,7 +73,7 @@ def other_numbers(site: Site) -> str:
     return "".join(parts)
 
 
-def other_keys(site: Site) -> dict[str, str]:
+def other_keys(site: GeneratedSite) -> dict[str, str]:
     """What stands beside the code in JSON."""
     keys = {"categoryId": "####"}
     if not site.subject.has("gtin", "isbn", "model"):

@@ -14,15 +14,19 @@ from training.generated.pages.offers import offer
 from training.generated.pages.structured import has_json, meta_tags, record_script
 from training.generated.pages.texts import text_block
 from training.generated.seeds import Shown
-from training.generated.site import Site
-from training.generated.spelling import Record, spell_date
+from training.generated.site import GeneratedSite
+from training.generated.spelling import GeneratedRecord, spell_date
 from training.generated.subjects import LIBRARY, Attribute, Children
 
 _EARLY_STYLES = [*UNLABELLED_STYLES, "byline", "byline", "lines", "by", "label after"]
 
 
 def detail_page(
-    site: Site, shown: Sequence[Attribute], children: Children | None, own: Shown, related: list[Record]
+    site: GeneratedSite,
+    shown: Sequence[Attribute],
+    children: Children | None,
+    own: Shown,
+    related: list[GeneratedRecord],
 ) -> str:
     record, places = own.record, _places(site, _not_among_children(site, shown, children))
     name = record[shown[0]][0].text
@@ -48,20 +52,22 @@ def detail_page(
     return document(site, name, _crumbs(site, places["crumbs"], record, name) + main, aside, head)
 
 
-def other_page(site: Site, shown: Sequence[Attribute], related: list[Record]) -> str:
+def other_page(site: GeneratedSite, shown: Sequence[Attribute], related: list[GeneratedRecord]) -> str:
     """An error page or a page about the site, perhaps with the box of related records that detail pages have."""
     heading = html.unescape(site.say(site.rng.choice(["not_found", "about"])))
     text = "".join(site.invent.fill("<p>{sentence}</p>") for _ in range(site.rng.randint(1, 3)))
     return document(site, heading, *_with_related(site, _heading(site, heading) + text, shown, related))
 
 
-def _not_among_children(site: Site, shown: Sequence[Attribute], children: Children | None) -> Sequence[Attribute]:
+def _not_among_children(
+    site: GeneratedSite, shown: Sequence[Attribute], children: Children | None
+) -> Sequence[Attribute]:
     if is_headed_by_leader(site, children) and site.habit("leader only in list", 0.7):
         return [attribute for attribute in shown if attribute is not site.subject.leader]
     return shown
 
 
-def _places(site: Site, shown: Sequence[Attribute]) -> dict[str, list[Attribute]]:
+def _places(site: GeneratedSite, shown: Sequence[Attribute]) -> dict[str, list[Attribute]]:
     """Which attributes stand in each part of the page."""
     places: dict[str, list[Attribute]] = defaultdict(list)
     attributes = site.in_own_order(shown[1:]) if site.habit("own order", 0.6) else shown[1:]
@@ -75,7 +81,7 @@ def _places(site: Site, shown: Sequence[Attribute]) -> dict[str, list[Attribute]
     return places
 
 
-def _place(site: Site, attribute: Attribute) -> str:
+def _place(site: GeneratedSite, attribute: Attribute) -> str:
     name = attribute.name
     if attribute.kind == "link":
         return "canonical"
@@ -95,7 +101,7 @@ def _place(site: Site, attribute: Attribute) -> str:
     return "block" if is_block else "facts"
 
 
-def _block(site: Site, attribute: Attribute, record: Record) -> str:
+def _block(site: GeneratedSite, attribute: Attribute, record: GeneratedRecord) -> str:
     values = record[attribute]
     if not values:
         return ""
@@ -106,7 +112,7 @@ def _block(site: Site, attribute: Attribute, record: Record) -> str:
     return text_block(site, attribute, values)
 
 
-def _heading(site: Site, name: str) -> str:
+def _heading(site: GeneratedSite, name: str) -> str:
     text = html.escape(name)
     match site.pick("heading", ["plain"] * 14 + ["suffix", "note", "badge", "site", "hidden"]):
         case "suffix":
@@ -123,7 +129,7 @@ def _heading(site: Site, name: str) -> str:
     return site.box(tag, "title", text, itemprop(site, site.subject.attributes[0]))
 
 
-def _crumbs(site: Site, attributes: list[Attribute], record: Record, name: str) -> str:
+def _crumbs(site: GeneratedSite, attributes: list[Attribute], record: GeneratedRecord, name: str) -> str:
     if not site.habit("crumbs", 0.4):
         return ""
     crumbs = [f'<a href="/">{site.say("home")}</a>']
@@ -137,7 +143,9 @@ def _crumbs(site: Site, attributes: list[Attribute], record: Record, name: str) 
     return site.box("div", "breadcrumb", " &gt; ".join(crumbs))
 
 
-def _with_related(site: Site, main: str, shown: Sequence[Attribute], related: list[Record]) -> tuple[str, str]:
+def _with_related(
+    site: GeneratedSite, main: str, shown: Sequence[Attribute], related: list[GeneratedRecord]
+) -> tuple[str, str]:
     """The page's main part and its aside, one of which may hold related records."""
     if not site.habit("related", 0.55) or site.rng.random() < 0.1:
         return main, ""

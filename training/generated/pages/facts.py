@@ -5,8 +5,8 @@ import zlib
 from collections.abc import Sequence
 
 from training.generated.pages.inline import inline, itemprop, needs_label, unlabelled
-from training.generated.site import Site
-from training.generated.spelling import Record, Value, label_with_unit, noun_after
+from training.generated.site import GeneratedSite
+from training.generated.spelling import GeneratedRecord, GeneratedValue, label_with_unit, noun_after
 from training.generated.subjects import Attribute
 
 # By style: the box's tag, and the markup of each fact.
@@ -48,7 +48,7 @@ UNLABELLED_STYLES = [*_UNLABELLED, "named", "spans", "icons", "icons", "one line
 FACT_STYLES = [*LABELLED_STYLES, "columns", "named", "spans", "strip", "icons", "icons", "one line", "tooltips"]
 
 
-def fact_box(site: Site, attributes: Sequence[Attribute], record: Record, style: str) -> str:
+def fact_box(site: GeneratedSite, attributes: Sequence[Attribute], record: GeneratedRecord, style: str) -> str:
     keeps_empty = style in _LABELLED and site.habit("empty cells", 0.15)
     facts = [(attribute, record[attribute]) for attribute in attributes if record[attribute] or keeps_empty]
     if style in _LABELLED and site.varies("shuffled", 0.12):
@@ -77,7 +77,7 @@ def fact_box(site: Site, attributes: Sequence[Attribute], record: Record, style:
     return site.box(tag, name, "".join(parts))
 
 
-def _fact(site: Site, form: str, attribute: Attribute, value: str) -> str:
+def _fact(site: GeneratedSite, form: str, attribute: Attribute, value: str) -> str:
     return form.format(
         label=html.escape(label_with_unit(site, attribute)),
         value=value,
@@ -91,14 +91,14 @@ def _fact(site: Site, form: str, attribute: Attribute, value: str) -> str:
     )
 
 
-def _labelled_value(site: Site, attribute: Attribute, values: list[Value], style: str) -> str:
+def _labelled_value(site: GeneratedSite, attribute: Attribute, values: list[GeneratedValue], style: str) -> str:
     if not values:
         return site.pick("no value", ["", "", "-"])
     has_noun = attribute.noun and style != "label after" and site.habit("noun " + attribute.name + " too", 0.3)
     return inline(site, attribute, values) + (html.escape(noun_after(site, attribute)) if has_noun else "")
 
 
-def _with_icon(site: Site, attribute: Attribute, values: list[Value]) -> str:
+def _with_icon(site: GeneratedSite, attribute: Attribute, values: list[GeneratedValue]) -> str:
     key = site.key(attribute)
     number = zlib.crc32(key.encode()) % 90
     icon = site.pick("icon", _ICONS).format(name=key, label=html.escape(site.label(attribute)), number=number)
@@ -107,7 +107,7 @@ def _with_icon(site: Site, attribute: Attribute, values: list[Value]) -> str:
     return f"<li>{icon} <span>{value}</span></li>" if site.habit("icon spans") else f"<li>{icon} {value}</li>"
 
 
-def _signed(site: Site, attribute: Attribute, values: list[Value]) -> str:
+def _signed(site: GeneratedSite, attribute: Attribute, values: list[GeneratedValue]) -> str:
     """A part of a byline: the subject's first person follows "By", and other people follow their labels."""
     value = unlabelled(site, attribute, values)
     if needs_label(site, attribute):

@@ -5,7 +5,7 @@ import html
 from training.generated.languages import PHRASES
 from training.generated.pages.inline import category_link
 from training.generated.pages.structured import trackers
-from training.generated.site import Site
+from training.generated.site import GeneratedSite
 from training.generated.spelling import spell, spell_date, spell_money
 from training.generated.subjects import LIBRARY, Attribute
 
@@ -13,7 +13,7 @@ _LOGOS = ['<a href="/"><img src="/logo.png" alt="{}"></a>', "<h1>{}</h1>", "<div
 _TITLES = ["{} | {site}", "{} | {site}", "{} - {site}", "{}_{site}", "{site}: {}", "{site}", "{}", "{} {slogan}"]
 
 
-def document(site: Site, heading: str, main: str, aside: str = "", head: str = "") -> str:
+def document(site: GeneratedSite, heading: str, main: str, aside: str = "", head: str = "") -> str:
     top, bottom = _top(site), _bottom(site)
     if site.habit("menu in main", 0.03):
         main = f"<ul>{_menu_items(site, site.pick('long menu', [6, 18, 40]))}</ul>{main}"
@@ -36,7 +36,7 @@ def document(site: Site, heading: str, main: str, aside: str = "", head: str = "
     return f"<!doctype html><html{lang}><head>{head}</head><body>{body}{trackers(site)}</body></html>"
 
 
-def _title(site: Site, heading: str) -> str:
+def _title(site: GeneratedSite, heading: str) -> str:
     if site.varies("own titles", 0.15) and site.rng.random() < 0.4:
         word = site.invent.fill("{word}")
         heading = site.rng.choice([f"{heading[:9]}...", f"{word} {heading}", f"{heading} - {word}"])
@@ -44,7 +44,7 @@ def _title(site: Site, heading: str) -> str:
     return site.pick("title", _TITLES).format(html.escape(heading), site=site.name, slogan=slogan)
 
 
-def _top(site: Site) -> str:
+def _top(site: GeneratedSite) -> str:
     parts = [site.pick("logo", _LOGOS).format(site.name)]
     if site.habit("today", 0.12):
         parts.append(site.box("div", "date", spell_date(site, site.steady("today").fill("2025-1{0-2}-{10-28}"))))
@@ -57,7 +57,7 @@ def _top(site: Site) -> str:
     return "".join(parts)
 
 
-def _menu_items(site: Site, count: int) -> str:
+def _menu_items(site: GeneratedSite, count: int) -> str:
     inventor = site.steady("menu")
     categories = [attribute for attribute in site.subject.attributes[1:] if attribute.is_category]
     usual = site.language.translated(PHRASES["menu"])
@@ -74,19 +74,19 @@ def _menu_items(site: Site, count: int) -> str:
     return "".join(f'<li><a href="{href}">{html.escape(text)}</a></li>' for href, text in links)
 
 
-def _browsable(site: Site) -> list[Attribute]:
+def _browsable(site: GeneratedSite) -> list[Attribute]:
     """The attributes that the site lets visitors search by, whether or not it shows them."""
     short = [a for a in site.subject.attributes[1:] if not a.is_long and not a.is_link and a.kind != "phone"]
     return [attribute for attribute in short if site.habit("browse " + attribute.name, 0.7)][:5]
 
 
-def _examples(site: Site, attribute: Attribute) -> list[str]:
+def _examples(site: GeneratedSite, attribute: Attribute) -> list[str]:
     inventor = site.steady("examples " + attribute.name)
     raws = dict.fromkeys(inventor.value(attribute) for _ in range(3))
     return [html.escape(spell(site, attribute, raw).text) for raw in raws]
 
 
-def _filter_form(site: Site) -> str:
+def _filter_form(site: GeneratedSite) -> str:
     style = site.pick("filter", ["selects", "selects", "table", "checkboxes", "links"])
     rows = []
     for attribute in _browsable(site):
@@ -113,7 +113,7 @@ def _filter_form(site: Site) -> str:
     )
 
 
-def _bottom(site: Site) -> str:
+def _bottom(site: GeneratedSite) -> str:
     inventor = site.steady("owner")
     parts = [f"<p>&copy; 2025 {site.name}</p>"]
     if site.habit("own contacts", 0.3):

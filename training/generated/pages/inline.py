@@ -5,14 +5,14 @@ import re
 import zlib
 
 from training.generated.pieces import in_pieces
-from training.generated.site import Site, words_of
-from training.generated.spelling import Value, label_with_unit, noun_after
+from training.generated.site import GeneratedSite, words_of
+from training.generated.spelling import GeneratedValue, label_with_unit, noun_after
 from training.generated.subjects import Attribute
 
 _PRICE_PARTS = re.compile(r"([$£¥€])([\d,]+)(?:\.(\d\d))?")
 
 
-def inline(site: Site, attribute: Attribute, values: list[Value]) -> str:
+def inline(site: GeneratedSite, attribute: Attribute, values: list[GeneratedValue]) -> str:
     if attribute.is_long:
         return "<br>".join(_prose(site, value.text) for value in values)
     parts = [in_pieces(site, attribute, value) or _one(site, attribute, value) for value in values]
@@ -21,7 +21,7 @@ def inline(site: Site, attribute: Attribute, values: list[Value]) -> str:
     return site.separator.join(parts)
 
 
-def unlabelled(site: Site, attribute: Attribute, values: list[Value]) -> str:
+def unlabelled(site: GeneratedSite, attribute: Attribute, values: list[GeneratedValue]) -> str:
     """The values where no label stands by them. Those that would mean nothing alone say what they are."""
     markup = inline(site, attribute, values)
     if needs_label(site, attribute):
@@ -29,7 +29,7 @@ def unlabelled(site: Site, attribute: Attribute, values: list[Value]) -> str:
     return markup + html.escape(noun_after(site, attribute))
 
 
-def needs_label(site: Site, attribute: Attribute) -> bool:
+def needs_label(site: GeneratedSite, attribute: Attribute) -> bool:
     """A reader could not tell what a bare yes or code is, nor a record's second date, amount or person."""
     if attribute.kind == "boolean":
         return True
@@ -44,11 +44,11 @@ def needs_label(site: Site, attribute: Attribute) -> bool:
     return attribute in alike[1:] and site.habit("labelled seconds", 0.85)
 
 
-def itemprop(site: Site, attribute: Attribute) -> str:
+def itemprop(site: GeneratedSite, attribute: Attribute) -> str:
     return f' itemprop="{attribute.all_keys[0]}"' if site.habit("microdata", 0.1) else ""
 
 
-def _one(site: Site, attribute: Attribute, value: Value) -> str:
+def _one(site: GeneratedSite, attribute: Attribute, value: GeneratedValue) -> str:
     text = html.escape(value.text)
     match attribute.kind:
         case "image":
@@ -74,12 +74,12 @@ def _one(site: Site, attribute: Attribute, value: Value) -> str:
     return text
 
 
-def _is_linked(site: Site, attribute: Attribute) -> bool:
+def _is_linked(site: GeneratedSite, attribute: Attribute) -> bool:
     chance = 0.5 if attribute.is_category or attribute.is_person else 0.12
     return site.habit("link " + attribute.name, chance) and site.rng.random() < 0.93
 
 
-def category_link(site: Site, attribute: Attribute, text: str) -> str:
+def category_link(site: GeneratedSite, attribute: Attribute, text: str) -> str:
     """The address of the page of one genre, author or town. It mostly names the kind."""
     form = site.pick("links", ["/{kind}/{slug}", "/{kind}/{slug}", "/{kind}/{id}/", "/search?{kind}={id}", "/p/{id}"])
     number = zlib.crc32(text.encode()) % 9999
@@ -87,7 +87,7 @@ def category_link(site: Site, attribute: Attribute, text: str) -> str:
     return form.format(kind=site.key(attribute), slug=slug, id=number)
 
 
-def _prose(site: Site, text: str) -> str:
+def _prose(site: GeneratedSite, text: str) -> str:
     first, space, rest = html.escape(text).partition(" ")
     if space and site.habit("emphasis", 0.3) and site.rng.random() < 0.5:
         return site.rng.choice(["<b>{}</b> {}", "<em>{}</em> {}", '<a href="/topic">{}</a> {}']).format(first, rest)

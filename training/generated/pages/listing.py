@@ -9,29 +9,29 @@ from training.generated.pages.frame import document
 from training.generated.pages.rows import loose_rows
 from training.generated.pages.tables import TABLE_STYLES, table
 from training.generated.pieces import month_above
-from training.generated.site import Site
-from training.generated.spelling import Record
+from training.generated.site import GeneratedSite
+from training.generated.spelling import GeneratedRecord
 from training.generated.subjects import Attribute
 
 _STYLES = ["table", "table", "bare table", "cards", "cards", "cards", "cards", "items", "run", "terms", "two rows"]
 
 
-def list_style(site: Site) -> str:
+def list_style(site: GeneratedSite) -> str:
     return site.pick("list style", _STYLES)
 
 
 def list_page(
-    site: Site,
+    site: GeneratedSite,
     listed: Sequence[Attribute],
-    records: list[Record],
-    related: list[Record],
+    records: list[GeneratedRecord],
+    related: list[GeneratedRecord],
     above: Attribute | None,
     spanning: Attribute | None,
 ) -> str:
     """`above` stands over the rows, in the page's heading or in each group's. `spanning` is in cells that span rows."""
     in_rows = [attribute for attribute in listed if attribute is not above]
 
-    def rows(some: list[Record]) -> str:
+    def rows(some: list[GeneratedRecord]) -> str:
         if list_style(site) in TABLE_STYLES:
             return table(site, in_rows, some, list_style(site), "row", spanning)
         return loose_rows(site, in_rows, some, list_style(site), "row")

@@ -1,12 +1,12 @@
 """What shops put around a price: other amounts, and the same one in structured data."""
 
 from training.generated.pages.inline import inline
-from training.generated.site import Site
-from training.generated.spelling import Value, spell_money
+from training.generated.site import GeneratedSite
+from training.generated.spelling import GeneratedValue, spell_money
 from training.generated.subjects import Attribute
 
 
-def offer(site: Site, attribute: Attribute, price: Value) -> str:
+def offer(site: GeneratedSite, attribute: Attribute, price: GeneratedValue) -> str:
     def times(factor: float) -> str:
         return spell_money(site, factor * float(price.plain)).text
 
@@ -33,7 +33,7 @@ def offer(site: Site, attribute: Attribute, price: Value) -> str:
     return site.box("div", "offer", " ".join(parts))
 
 
-def _former(site: Site, amount: str) -> str:
+def _former(site: GeneratedSite, amount: str) -> str:
     forms = [
         f"<del>{amount}</del>",
         f"<s>{amount}</s>",
@@ -44,7 +44,7 @@ def _former(site: Site, amount: str) -> str:
     return site.pick("former", forms)
 
 
-def _instalment(site: Site, amount: str) -> str:
+def _instalment(site: GeneratedSite, amount: str) -> str:
     name = site.pick("instalment name", ["monthly", "finance-price", "price", "rate", "fee"])
     forms = [
         site.box("small", name, f"{amount} {site.say('per_month')}"),
@@ -54,7 +54,7 @@ def _instalment(site: Site, amount: str) -> str:
     return site.pick("instalment form", forms)
 
 
-def _basket(site: Site) -> list[str]:
+def _basket(site: GeneratedSite) -> list[str]:
     parts = []
     if site.habit("postage", 0.25):
         parts.append(site.box("p", "shipping-cost", f"{site.say('delivery')} {spell_money(site, 4.95).text}"))

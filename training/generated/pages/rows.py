@@ -6,8 +6,8 @@ from typing import Literal
 
 from training.generated.pages.facts import LABELLED_STYLES, UNLABELLED_STYLES, fact_box
 from training.generated.pages.inline import inline, unlabelled
-from training.generated.site import Site
-from training.generated.spelling import Record
+from training.generated.site import GeneratedSite
+from training.generated.spelling import GeneratedRecord
 from training.generated.subjects import Attribute
 
 Role = Literal["row", "child", "related"]
@@ -22,11 +22,13 @@ _STRIPES = [
 ]
 
 
-def stripe(site: Site, number: int) -> str:
+def stripe(site: GeneratedSite, number: int) -> str:
     return site.pick("stripe", _STRIPES)[number % 2] if site.habit("stripes", 0.25) else ""
 
 
-def name_cell(site: Site, attributes: Sequence[Attribute], record: Record, role: Role, number: int) -> str:
+def name_cell(
+    site: GeneratedSite, attributes: Sequence[Attribute], record: GeneratedRecord, role: Role, number: int
+) -> str:
     """The record's name, which mostly links to its page."""
     name = html.escape(record[attributes[0]][0].text)
     links = [value.text for attribute in attributes if attribute.kind == "link" for value in record[attribute]]
@@ -45,7 +47,7 @@ def after_name(attributes: Sequence[Attribute]) -> list[Attribute]:
     return [attribute for attribute in attributes[1:] if attribute.kind != "link"]
 
 
-def _facts(site: Site, attributes: Sequence[Attribute], record: Record, role: Role) -> str:
+def _facts(site: GeneratedSite, attributes: Sequence[Attribute], record: GeneratedRecord, role: Role) -> str:
     is_labelled = role == "row" and site.habit("labelled rows", 0.3)
     style = site.pick("facts " + role, LABELLED_STYLES if is_labelled else [*UNLABELLED_STYLES, "lines", "named pairs"])
     apart = [a for a in after_name(attributes) if a.is_long or a.kind == "image" or _is_price_apart(site, a)]
@@ -56,11 +58,13 @@ def _facts(site: Site, attributes: Sequence[Attribute], record: Record, role: Ro
     return markup
 
 
-def _is_price_apart(site: Site, attribute: Attribute) -> bool:
+def _is_price_apart(site: GeneratedSite, attribute: Attribute) -> bool:
     return attribute.name == "price" and site.habit("price apart in rows", 0.6)
 
 
-def loose_rows(site: Site, attributes: Sequence[Attribute], records: list[Record], style: str, role: Role) -> str:
+def loose_rows(
+    site: GeneratedSite, attributes: Sequence[Attribute], records: list[GeneratedRecord], style: str, role: Role
+) -> str:
     """Rows in any style but a table's."""
     if style in ("cards", "items"):
         return _cards(site, attributes, records, style, role)
@@ -79,11 +83,13 @@ def loose_rows(site: Site, attributes: Sequence[Attribute], records: list[Record
     return site.box("dl" if style == "terms" else "div", _list_name(site, role), "".join(parts))
 
 
-def _list_name(site: Site, role: Role) -> str:
+def _list_name(site: GeneratedSite, role: Role) -> str:
     return site.pick("results", ["results", "results", "replies"]) if role == "row" else f"{role}-list"
 
 
-def _cards(site: Site, attributes: Sequence[Attribute], records: list[Record], style: str, role: Role) -> str:
+def _cards(
+    site: GeneratedSite, attributes: Sequence[Attribute], records: list[GeneratedRecord], style: str, role: Role
+) -> str:
     tag, name_tag = ("div", "h3") if style == "cards" else ("li", "span")
     card_name = {"row": "card", "child": "entry", "related": site.pick("related card", ["card", "tile"])}[role]
     opening, cards = "", []

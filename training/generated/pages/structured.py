@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from training.generated.pages.codes import other_keys
-from training.generated.site import Site
-from training.generated.spelling import Record, Value, spell_money
+from training.generated.site import GeneratedSite
+from training.generated.spelling import GeneratedRecord, GeneratedValue, spell_money
 from training.generated.subjects import NUMBER_KINDS, Attribute
 from training.generated.values import SUBHEADING
 
@@ -36,15 +36,15 @@ _OPEN_GRAPH = {
 _TRACKED = ["pageId", "siteId", "accountId", "ts", "build", "count", "value", "size", "width", "maxAge", "version"]
 
 
-def has_json(site: Site) -> bool:
+def has_json(site: GeneratedSite) -> bool:
     return site.habit("json", 0.35)
 
 
-def _is_linked_data(site: Site) -> bool:
+def _is_linked_data(site: GeneratedSite) -> bool:
     return site.habit("json-ld", 0.6)
 
 
-def script(site: Site, data: object) -> str:
+def script(site: GeneratedSite, data: object) -> str:
     text = json.dumps(data, ensure_ascii=site.habit("ascii", 0.3))
     if _is_linked_data(site):
         return f'<script type="application/ld+json">{text}</script>'
@@ -52,7 +52,7 @@ def script(site: Site, data: object) -> str:
 
 
 def as_object(
-    site: Site, attributes: Sequence[Attribute], record: Record, is_only_place: bool = False
+    site: GeneratedSite, attributes: Sequence[Attribute], record: GeneratedRecord, is_only_place: bool = False
 ) -> dict[str, Any]:
     data: dict[str, Any] = {}
     for attribute in attributes:
@@ -67,7 +67,7 @@ def as_object(
     return data
 
 
-def _json_value(site: Site, attribute: Attribute, value: Value, is_only_place: bool) -> object:
+def _json_value(site: GeneratedSite, attribute: Attribute, value: GeneratedValue, is_only_place: bool) -> object:
     if is_only_place or attribute.unit:
         return value.text
     if attribute.kind in (*NUMBER_KINDS, "year", "boolean") and site.habit("json numbers"):
@@ -81,7 +81,11 @@ def _json_value(site: Site, attribute: Attribute, value: Value, is_only_place: b
 
 
 def record_script(
-    site: Site, shown: Sequence[Attribute], only_here: Sequence[Attribute], record: Record, related: list[Record]
+    site: GeneratedSite,
+    shown: Sequence[Attribute],
+    only_here: Sequence[Attribute],
+    record: GeneratedRecord,
+    related: list[GeneratedRecord],
 ) -> str:
     if not has_json(site):
         return ""
@@ -112,10 +116,10 @@ def record_script(
     return script(site, {"@context": "https://schema.org"} | data)
 
 
-def _with_stale_price(site: Site, record: Record) -> Record:
+def _with_stale_price(site: GeneratedSite, record: GeneratedRecord) -> GeneratedRecord:
     prices = record.cells.get("price")
     if prices and site.habit("stale", 0.15) and site.rng.random() < 0.6:
-        return Record(record.cells | {"price": [spell_money(site, 1.2 * float(prices[0].plain))]})
+        return GeneratedRecord(record.cells | {"price": [spell_money(site, 1.2 * float(prices[0].plain))]})
     return record
 
 
@@ -123,7 +127,9 @@ def _meta(key: str, content: str) -> str:
     return f'<meta {"property" if ":" in key else "name"}="{key}" content="{html.escape(content)}">'
 
 
-def meta_tags(site: Site, shown: Sequence[Attribute], only_here: Sequence[Attribute], record: Record) -> str:
+def meta_tags(
+    site: GeneratedSite, shown: Sequence[Attribute], only_here: Sequence[Attribute], record: GeneratedRecord
+) -> str:
     name, tags = record[shown[0]][0].text, []
     has_open_graph = site.habit("open graph")
     if has_open_graph:
@@ -151,14 +157,14 @@ def meta_tags(site: Site, shown: Sequence[Attribute], only_here: Sequence[Attrib
     return "".join(tags)
 
 
-def _description(site: Site, shown: Sequence[Attribute], record: Record) -> str:
+def _description(site: GeneratedSite, shown: Sequence[Attribute], record: GeneratedRecord) -> str:
     texts = [record[a][0].text for a in shown if a.is_long and not a.many and record[a]]
     if texts and site.habit("quotes text", 0.6):
         return texts[0] if len(texts[0]) < 120 else texts[0][:110] + "..."
     return f"{record[shown[0]][0].text} - {site.name}. {site.steady('slogan').fill('{phrase}')}"
 
 
-def trackers(site: Site) -> str:
+def trackers(site: GeneratedSite) -> str:
     """Numbers in scripts and attributes that mean nothing to a reader. Some change from page to page."""
     if not site.habit("trackers", 0.35):
         return ""

@@ -6,17 +6,17 @@ from itertools import takewhile
 
 from training.generated.pages.inline import inline
 from training.generated.pages.rows import Role, after_name, name_cell, stripe
-from training.generated.site import Site
-from training.generated.spelling import Record, label_with_unit
+from training.generated.site import GeneratedSite
+from training.generated.spelling import GeneratedRecord, label_with_unit
 from training.generated.subjects import Attribute
 
 TABLE_STYLES = ("table", "bare table", "two rows")
 
 
 def table(
-    site: Site,
+    site: GeneratedSite,
     attributes: Sequence[Attribute],
-    records: list[Record],
+    records: list[GeneratedRecord],
     style: str,
     role: Role,
     spanning: Attribute | None = None,
@@ -56,16 +56,16 @@ def table(
     return site.box("table", "listing", _header(site, labels, style) + "".join(lines))
 
 
-def _asks_for_prose(site: Site) -> bool:
+def _asks_for_prose(site: GeneratedSite) -> bool:
     """A sentence under each row would then pass for a right answer."""
     return any(attribute.kind == "long" and not attribute.many for attribute in site.subject.attributes)
 
 
-def _cell(site: Site, name: str, inner: str) -> str:
+def _cell(site: GeneratedSite, name: str, inner: str) -> str:
     return site.box("td", name, inner) if site.habit("named cells", 0.3) else f"<td>{inner}</td>"
 
 
-def _spanning_cell(site: Site, attribute: Attribute, records: list[Record], number: int) -> str:
+def _spanning_cell(site: GeneratedSite, attribute: Attribute, records: list[GeneratedRecord], number: int) -> str:
     values = records[number][attribute]
     if number and records[number - 1][attribute] == values:
         return ""
@@ -73,13 +73,13 @@ def _spanning_cell(site: Site, attribute: Attribute, records: list[Record], numb
     return f'<td rowspan="{len(run)}">{inline(site, attribute, values)}</td>'
 
 
-def _two_rows(site: Site, cells: list[str]) -> str:
+def _two_rows(site: GeneratedSite, cells: list[str]) -> str:
     if len(cells) > 2 and site.habit("even rows"):
         return f"<tr>{cells[0]}{cells[-1]}</tr><tr>{''.join(cells[1:-1])}<td>{site.say('more')}</td></tr>"
     return f"<tr>{cells[0].replace('<td', '<td colspan=9', 1)}</tr><tr>{''.join(cells[1:])}</tr>"
 
 
-def _header(site: Site, labels: list[str], style: str) -> str:
+def _header(site: GeneratedSite, labels: list[str], style: str) -> str:
     if style == "two rows" or (style == "bare table" and site.habit("no header", 0.35)):
         return ""
     tag = "th" if style == "table" else "td"

@@ -3,13 +3,13 @@
 import html
 
 from training.generated.pages.inline import inline, itemprop
-from training.generated.site import Site
-from training.generated.spelling import Value
+from training.generated.site import GeneratedSite
+from training.generated.spelling import GeneratedValue
 from training.generated.subjects import Attribute
 from training.generated.values import SUBHEADING
 
 
-def text_block(site: Site, attribute: Attribute, values: list[Value]) -> str:
+def text_block(site: GeneratedSite, attribute: Attribute, values: list[GeneratedValue]) -> str:
     """An attribute that stands by itself, perhaps under a heading."""
     if attribute.kind in ("body", "paragraphs"):
         return _article(site, attribute, values)
@@ -25,7 +25,7 @@ def text_block(site: Site, attribute: Attribute, values: list[Value]) -> str:
     return site.box("div", site.field_class(attribute), heading + inner)
 
 
-def _notes(site: Site) -> str:
+def _notes(site: GeneratedSite) -> str:
     """A list of the same make, which holds something else."""
     if site.rng.random() < 0.2:
         return ""
@@ -33,7 +33,7 @@ def _notes(site: Site) -> str:
     return site.heading(site.say("notes")) + site.box("ul", "list", items)
 
 
-def _list(site: Site, attribute: Attribute, values: list[Value]) -> str:
+def _list(site: GeneratedSite, attribute: Attribute, values: list[GeneratedValue]) -> str:
     """Some pages divide a list of long values under subheadings, where a rule that holds on to its label stops."""
     is_divided = attribute.is_long and site.habit("subheadings", 0.7)
     own = site.named(site.field_class(attribute) + "-item") if is_divided and site.habit("named items", 0.7) else ""
@@ -44,7 +44,7 @@ def _list(site: Site, attribute: Attribute, values: list[Value]) -> str:
     return site.box("ul", "list", "".join(items))
 
 
-def _article(site: Site, attribute: Attribute, values: list[Value]) -> str:
+def _article(site: GeneratedSite, attribute: Attribute, values: list[GeneratedValue]) -> str:
     form = site.pick(
         "paragraph",
         ["<p>{}</p>"] * 5
@@ -59,7 +59,7 @@ def _article(site: Site, attribute: Attribute, values: list[Value]) -> str:
             continue
         if parts and attribute.many and site.rng.random() < 0.12:
             parts.append(f"<h2>{site.invent.fill('{phrase}')}</h2>")
-        part = form.format(inline(site, attribute, [Value(line, line)]))
+        part = form.format(inline(site, attribute, [GeneratedValue(line, line)]))
         if is_interrupted and site.rng.random() < 0.3:
             part += _interruption(site)
         parts.append(part)
@@ -77,7 +77,7 @@ def _article(site: Site, attribute: Attribute, values: list[Value]) -> str:
     return article
 
 
-def _interruption(site: Site) -> str:
+def _interruption(site: GeneratedSite) -> str:
     fill = site.invent.fill
     caption, teaser = fill("{sentence}"), f'<a href="/item/{fill("{slug}")}">{fill("{headline}")}</a>'
     picture = f'<img src="/media/{fill("######")}.gif" width="40" height="30">'
