@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from untemplate.engine.garbage import without_collecting
 from untemplate.engine.learn.choice import choose_rules
 from untemplate.engine.learn.discover.columns import find_columns
 from untemplate.engine.learn.discover.found import FoundColumn, free_name, snake
@@ -20,7 +21,7 @@ from untemplate.engine.learn.scoping import unseeded_scopes
 from untemplate.engine.learn.seeds.forms import letters
 from untemplate.engine.learn.seeds.profiles import FieldProfiles
 from untemplate.engine.learn.seeds.search import FIRST_PAGES, SeedIndex, scan
-from untemplate.engine.learn.site import KINDS_TRIED, Options, learn_wrapper, without_collecting
+from untemplate.engine.learn.site import KINDS_TRIED, Options, learn_wrapper
 from untemplate.engine.learn.trials import RuleSearch
 from untemplate.engine.template.slots import Slots
 from untemplate.engine.wrapper import Extractor

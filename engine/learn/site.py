@@ -1,15 +1,14 @@
 """Learn a site, one template after another, until its seeds are explained."""
 
-import gc
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from untemplate.engine.garbage import without_collecting
 from untemplate.engine.learn import verdicts
 from untemplate.engine.learn.discover.columns import find_columns
 from untemplate.engine.learn.failures import Failures, why_missing, why_nothing
@@ -54,18 +53,6 @@ class Options:
     scorer: Scorer = field(default_factory=Scorer)
 
 
-@contextmanager
-def without_collecting() -> Iterator[None]:
-    """Studied pages are millions of lasting objects. Seeking garbage among them would take a sixth of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 def learn_wrapper(
     pages: Iterable[Page], seeds: Sequence[Seed], fields: Fields, options: Options | None = None
 ) -> WrapperSpec:
@@ -84,7 +71,7 @@ def learn_wrapper(
     about: dict[str, Any] = {"ignored": pins.ignore_pages, "topic": topic_words(seeds, fields)}
     if not scanned:
         return WrapperSpec(fields=dict(fields), reason="No page could be read. Check the source.", **about)
-    with without_collecting():
+    with without_collecting():  # studied pages are millions of objects, and none is garbage until the site is learned
         found = SiteLearner(Sample(scanned), fields, profiles, options).wrapper(read)
     templates = _with_idle_pins([template for template in found.templates if template.rules], fields, pins)
     barren = [template for template in found.templates if not template.rules]

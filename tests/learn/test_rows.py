@@ -7,6 +7,12 @@ from book_pages import BOOKS, SHORT, cards, items
 from catalogue import CITIES, page, without, word
 
 import untemplate
+from training.generated.sites import generate
+from untemplate.engine.learn import Options, learn_wrapper
+from untemplate.engine.learn.model.scorer import Scorer
+from untemplate.engine.tables import to_seeds
+from untemplate.schemas.fields import Field
+from untemplate.schemas.records import Page
 
 
 def test_a_row_whose_title_is_not_a_link():
@@ -112,3 +118,25 @@ def test_rows_do_not_depend_on_the_heading_of_the_one_page_that_was_learned():
 
     wrapper = untemplate.learn([results("tea", SHORT[:8])], SHORT[:3])
     assert wrapper.extract(results("maps", SHORT[8:16]))[:8] == SHORT[8:16]
+
+
+def test_a_list_is_read_by_its_rows_though_its_page_alone_scores_well_as_a_record():
+    site = generate(50120)
+    wrapper = untemplate.Wrapper(learn_wrapper(site.pages, site.seeds, site.fields))
+    counts = [len(wrapper.extract(own.body)) for own in site.pages]
+    assert counts == [len(site.truth[own.name]) for own in site.pages]
+    assert max(counts) > 1
+
+
+def test_rows_are_tried_when_a_page_that_seemed_sure_gives_no_template():
+    class Misled(Scorer):
+        def sure_page(self, scopes, described):
+            return scopes[0]
+
+        def rules(self, scope, profile, described):
+            return super().rules(scope, profile, described) if scope.rows else [0.0] * len(described)
+
+    body = page("Books", "<table>" + "".join("<tr><td>" + "<td>".join(b.values()) for b in BOOKS[:10]) + "</table>")
+    fields = {name: Field() for name in BOOKS[0]}
+    spec = learn_wrapper([Page("list", body)], to_seeds(BOOKS[:3], fields), fields, Options(scorer=Misled()))
+    assert untemplate.Wrapper(spec).extract(body) == BOOKS[:10]

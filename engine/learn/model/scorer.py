@@ -20,8 +20,8 @@ MODEL_FILE = Path(__file__).with_name("model.json")
 # A kind of evidence that moved the log-odds by less than this did not decide anything.
 TELLING = 0.3
 KINDS_NAMED = 3
-# Scored without any rows as rivals, a list's page stays below 0.96, and most detail pages are above this.
-SURE_PAGE = 0.99
+# Scored without rows as rivals, none of 374 lists had its page above 0.994, and most real detail pages are above this.
+SURE_PAGE = 0.998
 
 Grounds = Literal["confirmed", "likened", "named"]
 """What a rule rests on: seeds that it gives, seeds of other sites, or the fields' names alone."""
@@ -58,9 +58,10 @@ class Scorer:
         return self._predict("scopes", described)
 
     def sure_page(self, scopes: Sequence[Scope], described: Sequence[Features]) -> Scope | None:
-        """Of scopes that take each page as one record, the best, if no rows could beat it."""
-        score, scope = max(zip(self._predict("scopes", described), scopes, strict=True), key=lambda scored: scored[0])
-        return scope if score >= SURE_PAGE else None
+        """Of scopes that take each page as one record, the best, if it is sure and its heading names the seed."""
+        scores = self._predict("scopes", described)
+        best = scores.index(max(scores))
+        return scopes[best] if scores[best] >= SURE_PAGE and described[best]["seeds: in the heading"] else None
 
     def slots(self, scope: Scope, survey: SlotSurvey, profile: FieldProfile) -> Numbers:
         """For each slot, how likely it is to hold the field."""
