@@ -1,5 +1,6 @@
 """Telling the current price from a former one, a saving and an instalment beside it."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
@@ -22,6 +23,8 @@ from untemplate.engine.values import parse_number
 from untemplate.engine.wrapper.records import Record, Value
 from untemplate.schemas.fields import Fields, core_fields, leaf_fields
 from untemplate.schemas.guard import is_most
+
+_has_cents = re.compile(r"\d[.,]\d\d\b").search
 
 
 def price_fields(fields: Fields) -> list[str]:
@@ -56,7 +59,7 @@ def current_prices(view: PageView, records: Sequence[Record], fields: Fields) ->
 
     readers = defaultdict(set)
     for _, name, value, node in shown:
-        readers[node.mem_id, value.text].add(name)
+        readers[element_of(node).mem_id, value.text].add(name)
     found = {}
     for number, name, value, node in shown:
         if name not in names:
@@ -65,7 +68,7 @@ def current_prices(view: PageView, records: Sequence[Record], fields: Fields) ->
         others = [
             other.text for field in record if field != name for other in record[field] if other.child == value.child
         ]
-        if readers[node.mem_id, value.text] - amounts or _is_next_number(view, node, value):
+        if readers[element_of(node).mem_id, value.text] - amounts or _is_next_number(view, node, value):
             price: str | None = ""  # the price is missing, and its rule has slid on to another value's place
         elif value.rule.locator.is_composed:  # its text is not on the page, so neither is its place among the others
             price = "" if view.is_struck(node) else None
@@ -90,6 +93,8 @@ def _is_next_number(view: PageView, node: LexborNode, value: Value) -> bool:
         is_unlike = not any(_is_written_alike(value.text, example) for example in examples)
         if passed is None or not (says_sold_out(passed) if passed else is_unlike):
             return False
+    elif ":nth-" in locator.css and value.text.isdigit() and all(map(_has_cents, examples)):
+        return True  # an element before the price is missing, so another has its number
     parent = element.parent
     if locator.nth != 1 or not locator.css or locator.label or parent is None:
         return locator.nth != 1

@@ -79,8 +79,13 @@ class RecordLosses:
         return {page: records for page, records in by_page.items() if len(records) == counts[page]}
 
     def _is_bare(self, record: ChangedRecord) -> bool:
-        """Whether it has nothing but a name, although every record of its template had several fields more."""
+        """Whether it has nothing but a name, although every record of its template had several fields more.
+
+        Or its template has given no record yet, like one that was learned from notices which name their items.
+        """
         sizes, template = self.comparison.sizes, record.template
+        if (template, None) not in sizes:
+            return len(record.fields) == self.night.record_counts[record.page] == 1
         always = [
             name for name in self.comparison.leaves if sizes.get((template, name), 0) == sizes.get((template, None))
         ]

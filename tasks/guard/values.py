@@ -90,13 +90,18 @@ class ValueChanges:
 
         if field.type in ("money", "number", "integer"):
             ratios = [(change, ratio) for change in changed if (ratio := ratio_of(change)) is not None]
-            if is_widespread(larger := [change for change, ratio in ratios if ratio >= JUMP]):
-                yield self._finding("implausible", "is many times as large in {}", larger, along=True)
-            if is_widespread(smaller := [change for change, ratio in ratios if ratio <= 1 / JUMP]):
-                yield self._finding("implausible", "is many times as small in {}", smaller, along=True)
+            larger = [change for change, ratio in ratios if ratio >= JUMP]
+            smaller = [change for change, ratio in ratios if ratio <= 1 / JUMP]
+            for what, jumped in (("is many times as large in {}", larger), ("is many times as small in {}", smaller)):
+                if is_widespread(jumped):
+                    finding = self._finding("implausible", what, jumped, along=True)
+                    # A true change on the same night may hide the jump.
+                    yield replace(finding, along=[*finding.along, *(change.record.id for change in changed)])
         for commonest, _ in Counter(change.new for change in changed).most_common(1):
             same = [change for change in changed if change.new == commonest]
-            is_one_name = name in self.comparison.names and _have_lost_their_names(same)
+            # Where most of the site is hidden, the second such record may be too.
+            enough = 1 if is_most(self.night.size(name) - size, self.night.size(name)) else 2
+            is_one_name = name in self.comparison.names and len(_wholly_renamed(same)) >= enough
             if is_one_name or (
                 len({change.old for change in same}) >= max(self.comparison.few, 2) and is_widespread(same)
             ):
@@ -111,7 +116,9 @@ class ValueChanges:
         night, size = self.night, self.night.size(name)
         blanks, counted = self.unexplained_blanks(name), list(filter(self._counts, changed))
         earlier, net = night.shortfall(name), len(blanks) - self.refilled(name)
-        if excess := self._excess(name, blanks, seen, blank=True):
+        # Where a rule has failed on many pages, it is the likely reason on the others too.
+        unread = [change for change in self.by_field[name] if change.is_emptied and self._cause(change) == "misread"]
+        if blanks and (excess := self._excess(name, blanks + unread, seen, blank=True)):
             yield self._finding("empty", "is now empty in {}", blanks, excess)
         elif net > 0 and night.is_excess(earlier + net, size + earlier, name, blank=True):
             yield self._finding("empty", f"is now empty in {{}}, after {earlier:,} in the runs before", blanks)
@@ -168,10 +175,9 @@ class ValueChanges:
         return Finding(kind, what, examples_of(changes), self.night.size(name, template), name, template, holds, firsts)
 
 
-def _have_lost_their_names(changes: Sequence[Change]) -> bool:
-    """Whether several records now go by one name, which has no word of what any of them was called."""
-    renamed = {change.old for change in changes if set(words(change.old[0])).isdisjoint(words(change.new[0]))}
-    return len(renamed) > 1
+def _wholly_renamed(changes: Sequence[Change]) -> set[tuple[str, ...]]:
+    """The old names of which the new ones keep no word."""
+    return {change.old for change in changes if set(words(change.old[0])).isdisjoint(words(change.new[0]))}
 
 
 def examples_of(changes: Iterable[Change]) -> dict[int, Example]:

@@ -34,8 +34,21 @@ def with_proven_prices(
     for template in new.templates:
         views = [fit.page_rows.view for fit in fits[template.id]]
         proven = [rule for name in names for rule in _proven(new, template, name, earlier, views)]
-        templates.append(template.model_copy(update={"rules": (*template.rules, *proven)}))
+        # A rule that counts elements goes astray on a page that lacks one, so a proven one that does not comes first.
+        firsts = {rule.field: rule for rule in reversed(template.rules)}
+        ahead = [
+            rule
+            for rule in proven
+            if _counts(firsts[rule.field]) and not _counts(rule)
+            if _read_with(new, template, [rule], views) >= _read_with(new, template, [firsts[rule.field]], views)
+        ]
+        rules = (*ahead, *template.rules, *(rule for rule in proven if rule not in ahead))
+        templates.append(template.model_copy(update={"rules": rules}))
     return new.model_copy(update={"templates": tuple(templates)})
+
+
+def _counts(rule: Rule) -> bool:
+    return rule.locator.nth != 1 or ":nth-" in rule.locator.css
 
 
 def fits_by_template(spec: WrapperSpec, pages: Iterable[Page]) -> defaultdict[str, list[TemplateFit]]:
@@ -53,18 +66,22 @@ def _proven(
     own = [rule for rule in template.rules if rule.field == name]
     if not own or any(rule.basis == "pinned" for rule in own):
         return []
-
-    def read_with(*rules: Rule) -> set[tuple[str, int, str]]:
-        others = (rule for rule in template.rules if rule.field != name)
-        variant = template.model_copy(update={"rules": (*others, *rules)})
-        return set(_prices(spec.model_copy(update={"templates": (variant,)}), name, views))
-
     untried: list[Rule] = []
     for rule in earlier:
         if rule.field == name and all(rule.locator != known.locator for known in (*own, *untried)):
             untried.append(rule)
-    prices = read_with(*own) if untried else set()
-    return [rule for rule in untried if is_most(len(prices & read_with(rule)), len(prices))][-MOST_KEPT:]
+    prices = _read_with(spec, template, own, views) if untried else set()
+    alike = [rule for rule in untried if is_most(len(prices & _read_with(spec, template, [rule], views)), len(prices))]
+    return alike[-MOST_KEPT:]
+
+
+def _read_with(
+    spec: WrapperSpec, template: Template, rules: Sequence[Rule], views: Sequence[PageView]
+) -> set[tuple[str, int, str]]:
+    """The prices that the template gives with only these rules for their field."""
+    name = rules[0].field
+    variant = template.model_copy(update={"rules": (*(rule for rule in template.rules if rule.field != name), *rules)})
+    return set(_prices(spec.model_copy(update={"templates": (variant,)}), name, views))
 
 
 def _prices(spec: WrapperSpec, name: str, views: Sequence[PageView]) -> Iterator[tuple[str, int, str]]:

@@ -319,7 +319,7 @@ class History(Stages):
         self.last_truth, self.known = truth, {code for code, _ in truth}
 
         def is_spoiled(cell):
-            return cell in before and table.get(cell) != before[cell]
+            return cell in before and table.get(cell) not in (before[cell], *self.corrections.values())
 
         if any(alert.kind == "drift" for alert in night.alerts):
             wrong, lost = set(), set()  # it says that doubtful values are published
@@ -357,7 +357,10 @@ class History(Stages):
         once_had = {cell for table in self.tables.values() for cell in cells_of(table)}
         blanked = [name for code, name in blank & absent & once_had if code not in vanished]
         is_drained = any(blanked.count(name) >= FEW and blanked.count(name) > BLANK * best for name in blanked)
-        return len(self.tables[self.job.run_id]) >= (1 - LARGE) * best and not is_drained
+        # A record that left with a notice is no loss.
+        withdrawn = {product(int(name.partition(".")[0]))["code"] for name in self.notices}
+        left = len(self.tables[self.job.run_id]) + len(withdrawn & {code for code, _ in once_had})
+        return left >= (1 - LARGE) * best and not is_drained
 
     def live(self, nights):
         """On the last night the site is well again."""

@@ -101,6 +101,13 @@ def test_a_site_that_is_first_learned_during_a_sale_has_its_prices_when_that_end
     assert column(shops, "price") == [*prices(range(7)), 2000, 2000]
 
 
+def test_a_value_that_changed_is_held_with_the_others_that_a_rule_no_longer_finds(shops):
+    shops.more = 'pin.maker = "h5"\n'
+    shops.put("shop", [9], cards, lambda record: record | {"maker": "Another"})
+    shops.night()
+    assert column(shops, "maker") == sorted(product(number)["maker"] for number in ALL)
+
+
 def test_a_value_that_still_stands_on_its_page_is_not_lost(shops):
     shops.put("shop", [9, 10], cards, lambda record: record | {"moved": "maker"})
     shops.night()

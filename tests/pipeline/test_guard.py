@@ -227,6 +227,21 @@ def test_a_low_price_in_cents_is_held_though_it_is_then_nearer_to_the_others(sit
     assert site.night(details(range(20)) | details([0], lambda record: record | {"price": "1250"}))
 
 
+def test_a_price_that_also_fell_is_held_with_a_column_that_jumps(site):
+    site.night(details(range(20)))
+    in_cents = details(range(20), lambda record: record | {"price": f"{float(record['price']) * 100:.2f}"})
+    site.night(in_cents | details([0], lambda record: record | {"price": f"{float(record['price']) * 4:.2f}"}))
+    assert site.values("price") == of("price", range(20))
+
+
+def test_one_lost_name_is_held_while_most_of_the_site_is_hidden(site):
+    site.night(details(range(20)))
+    renamed = details([0], lambda record: record | {"title": "Members only"})
+    site.night(details(range(8)) | renamed | {f"d{number}": [] for number in range(8, 20)})
+    assert site.values("title") == of("title", range(20))
+    assert site.night(details(range(20)) | renamed, accept=True) == []
+
+
 def test_records_behind_a_wall_do_not_dilute_a_fault_in_the_others(site):
     site.night(details(range(40)))
     walls = {f"d{number}": [] for number in range(6, 40)}
@@ -256,6 +271,12 @@ def test_one_page_that_keeps_only_its_heading_loses_nothing(site):
     site.night(details(range(40)))
     assert site.night(details(range(40)) | {"d0": [{"title": product(0)["title"]}]})
     assert site.values("maker") == of("maker", range(40))
+
+
+def test_a_new_page_with_only_a_heading_in_a_template_that_gave_nothing_is_no_record(site):
+    site.night(details(range(20)))
+    site.night(details(range(20)) | {"w20": [{"title": "One moment, please"}]})
+    assert (site.values("title"), site.last.summary.unread) == (of("title", range(20)), 1)
 
 
 def test_a_steady_turnover_is_no_loss(site):

@@ -1,8 +1,8 @@
 """Rules for prices that are learned on one night, and meet other markup on the next."""
 
 import pytest
-from pipeline.shops import FIELDS, product
-from pipeline.storefront import DETAIL_LAYOUTS, SALES, unlabelled
+from pipeline.shops import FIELDS, product, without
+from pipeline.storefront import DETAIL_LAYOUTS, SALES, fact_table, unlabelled
 
 from untemplate.engine.evidence.prices import current_prices
 from untemplate.engine.page.document import parse
@@ -55,6 +55,14 @@ def test_a_sold_out_item_does_not_get_the_next_number_for_a_price(place):
     counting = wrapper(**place)
     assert price_read(counting, product(7)) == f"${product(7)['price']}"
     assert price_read(counting, product(7) | {"sold_out": "Sold out"}) == ""
+
+
+def test_a_rule_that_goes_by_position_takes_no_whole_number_for_a_price_and_yields_to_a_proven_one():
+    new, old = wrapper(css="tr:nth-of-type(3) > td"), wrapper(css="td", label="Price")
+    shorter = without("maker")(product(7))
+    assert price_read(new, shorter, fact_table) == ""
+    both = with_proven_prices(new, old, ["price"], on_sale("{now}", fact_table))
+    assert price_read(both, shorter, fact_table) == f"${shorter['price']}"
 
 
 def test_a_price_in_its_own_place_may_lack_its_currency():
