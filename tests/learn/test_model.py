@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from training import trees
 from training.manifest import read_manifest
 from untemplate.engine.learn.features.registry import features_of_parts
 from untemplate.engine.learn.model.scorer import MODEL_FILE
@@ -14,6 +15,10 @@ MODEL = json.loads(MODEL_FILE.read_bytes())
 @pytest.mark.parametrize("part", features_of_parts())
 def test_the_model_has_just_the_features_that_the_code_measures(part):
     assert set(MODEL["parts"][part]["features"]) == set(features_of_parts()[part]), "run `make fit`"
+
+
+def test_the_fit_has_settings_for_each_part_of_the_model():
+    assert set(trees.FIT_SETTINGS) == set(MODEL["parts"])
 
 
 def test_the_shipped_model_is_of_the_manifest_and_holds_nothing_out():

@@ -28,7 +28,8 @@ LEVELS_FOR_REPEAT, SIBLINGS_FOR_REPEAT = 5, 4
 MANY_REPEATS, MANY_BLOCKS, MANY_ELEMENTS = 4, 6, 10
 # A width of more digits is no picture's, and may be too long to read as a number.
 WIDTH_DIGITS = 6
-_READS = {"text": 0, "line": 1, "own": 2, "@content": 3, "@src": 4, "@href": 5}
+FIRST_ATTRIBUTE = 3
+_READS = {"text": 0, "line": 1, "own": 2, "@content": FIRST_ATTRIBUTE, "@src": 4, "@href": 5}
 _OTHER_READ = 6
 SHOWN, IN_HEAD, IN_LINKED_DATA, IN_SCRIPT = range(4)
 
