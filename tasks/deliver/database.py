@@ -142,7 +142,7 @@ class Database(ABC):
 
     @abstractmethod
     def foreign_keys_to(self, table: str) -> list[ForeignKey]:
-        """Those that act when a row of the table is deleted."""
+        """Those that refer to the table."""
 
     # Changing it.
 

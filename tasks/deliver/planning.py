@@ -15,7 +15,8 @@ def find_columns(database: Database, table: PublishedTable) -> dict[str, TargetC
     found = database.columns(table.name)
     if found and not _was_made_as(found, table.id):
         raise DeliveryError(
-            f'"{table.name}" exists there, and untemplate did not create it. Rename it, or the project\'s entity'
+            f'"{table.name}" exists there, and untemplate did not create it. Rename it, or the project\'s entity. '
+            + _how_to_mark(database, table, ENTITY_ID)
         )
     if not database.ignores_case:
         return found
@@ -30,6 +31,8 @@ def make_plan(database: Database, tables: Sequence[PublishedTable], owner: Owner
         retired = f'The table "{name}" is no longer a field.'
         if added := [column for column in columns if not columns[column].table_id]:
             database.notes.append(f'{retired} It stays there as it was, for your column "{added[0]}".')
+        elif keys := database.foreign_keys_to(name):  # emptying it could cascade
+            database.notes.append(f'{retired} It stays there as it was, for the foreign key of "{keys[0].table}".')
         elif dependents := database.dependents(name, None):
             database.notes.append(f"{retired} It stays there, empty, for the {dependents[0]}.")
             emptied.append(name)
@@ -47,7 +50,7 @@ def _change(database: Database, table: PublishedTable) -> TableChange:
             if not column.table_id:
                 raise DeliveryError(
                     f'someone added the column "{name}" to "{table.name}" there, and a field now has that name. '
-                    "Rename the field, or rename or drop the column"
+                    f"Rename the field, or rename or drop the column. {_how_to_mark(database, table, name)}"
                 )
             if column.type != database.column_type(table, name):
                 retyped.append(name)
@@ -74,6 +77,11 @@ def _former_child_tables(database: Database, tables: Sequence[PublishedTable]) -
             if child not in current and _was_made_as(columns := database.columns(name), child):
                 former[name] = columns
     return former
+
+
+def _how_to_mark(database: Database, table: PublishedTable, column: str) -> str:
+    """COMMENT ON, and MODIFY in MySQL, replace a column's comment, and with it the mark."""
+    return f'If it only lost its mark, put "{database.mark(table, column)}" back into the comment of "{column}"'
 
 
 def _was_made_as(columns: dict[str, TargetColumn], expected_id: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from sqlalchemy.exc import IntegrityError
 
 from untemplate.tasks.deliver.children import new_positions
-from untemplate.tasks.deliver.database import Database, TableChange
+from untemplate.tasks.deliver.database import Database, ForeignKey, TableChange
 from untemplate.tasks.deliver.errors import DeliveryError
 from untemplate.tasks.deliver.tables import ENTITY_ID, POSITION
 
@@ -39,10 +39,11 @@ class Refresh:
 
     def remove_rows(self, delivered: Collection[str]) -> bool:
         """Returns whether any left or moved. `delivered` names all the tables of this delivery."""
-        has_moved = bool(self.users_columns) and POSITION in self.table.key and self._follow_children()
+        keys = [key for key in self.database.foreign_keys_to(self.table.name) if key.table not in delivered]
+        has_moved = bool(self.users_columns or keys) and POSITION in self.table.key and self._follow_children()
         if not has_moved and not self.leaving:
             return False
-        self._refuse_to_cascade(delivered)
+        self._refuse_to_cascade(keys)
         if self.users_columns:
             self._note_lost_values()
         self.database.sql(f"DELETE FROM {self.target} WHERE {self.is_leaving}")
@@ -79,7 +80,7 @@ class Refresh:
         self.database.update(self.target, self.incoming, values, f"{self.same_key} AND ({differs})")
 
     def _follow_children(self) -> bool:
-        """Move each row to its child's new position, or the user's values would pass to a neighbour."""
+        """Move each row to its child's new position, or the user's values and references would pass to a neighbour."""
         database, change = self.database, self.change
         comparable = [name for name in self.fields if name not in (*change.added, *change.retyped)]
         if not comparable:
@@ -100,11 +101,9 @@ class Refresh:
             database.connection.exec_driver_sql(move, aside + back)
         return bool(aside)
 
-    def _refuse_to_cascade(self, delivered: Collection[str]) -> None:
+    def _refuse_to_cascade(self, keys: Sequence[ForeignKey]) -> None:
         quoted = self.database.quoted
-        for key in self.database.foreign_keys_to(self.table.name):
-            if key.table in delivered:
-                continue
+        for key in keys:
             refers = " AND ".join(f"referring.{quoted(its)} = {self._old(ours)}" for its, ours in key.columns)
             joined = f"{key.in_sql} AS referring JOIN {self.target} ON {refers}"
             found = f"SELECT {self._old(ENTITY_ID)} FROM {joined} WHERE {self.is_leaving} LIMIT 1"

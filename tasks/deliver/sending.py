@@ -12,6 +12,8 @@ from untemplate.tasks.deliver.planning import find_columns, make_plan
 from untemplate.tasks.deliver.rows import Refresh
 from untemplate.tasks.deliver.tables import PublishedTable
 
+Loss = tuple[str, int, int]  # what is lost, how many, and of how many
+
 
 class Sender(NamedTuple):
     """Who delivers, and what they may remove."""
@@ -37,7 +39,12 @@ def send_tables(database: Database, tables: Sequence[PublishedTable], sender: Se
     is_own_workspace = marked is not None and marked.workspace == owner.workspace
     if not (sender.accepts_all_losses or (sender.accepts_own_losses and is_own_workspace)):
         for refresh in refreshes:
-            _hold_large_loss(refresh, sender.share, refresh.table is merged, is_own_workspace)
+            losses = _losses(refresh, refresh.table is merged, is_own_workspace)
+            cause = "" if is_own_workspace else " This workspace is not known to have filled it."
+            _hold_large_loss(refresh, losses, sender.share, cause)
+    if marked and not sender.accepts_all_losses and (cause := _why_fields_may_differ(marked, sender)):
+        for refresh in refreshes:
+            _hold_large_loss(refresh, _removed_fields(refresh), sender.share, cause)
 
     with database.changing(plan):
         for name in plan.emptied_tables:
@@ -51,15 +58,13 @@ def send_tables(database: Database, tables: Sequence[PublishedTable], sender: Se
                 database.load(database.table(change.table.name), change.table)
 
 
-def _hold_large_loss(refresh: Refresh, share: float, is_merged: bool, is_own_workspace: bool) -> None:
-    for what, lost, had in _losses(refresh, is_merged, is_own_workspace):
+def _hold_large_loss(refresh: Refresh, losses: Iterator[Loss], share: float, cause: str) -> None:
+    for what, lost, had in losses:
         if lost >= fewest_to_tell(had) and lost > share * had:
-            cause = "" if is_own_workspace else " This workspace is not known to have filled it."
             raise DeliveryHeld(f'it would remove {lost:,} of the {had:,} {what} of "{refresh.table.name}".{cause}')
 
 
-def _losses(refresh: Refresh, is_merged: bool, is_own_workspace: bool) -> Iterator[tuple[str, int, int]]:
-    """What is lost, how many, and of how many."""
+def _losses(refresh: Refresh, is_merged: bool, is_own_workspace: bool) -> Iterator[Loss]:
     if is_merged:
         yield "rows", refresh.leaving, refresh.had
     # Within one workspace, the guard has already judged the loss of values and children, with the pages at hand.
@@ -69,3 +74,19 @@ def _losses(refresh: Refresh, is_merged: bool, is_own_workspace: bool) -> Iterat
         before, after = refresh.counts(refresh.target, kept), refresh.counts(refresh.incoming, kept)
         for what, had, has in zip(labels, before, after, strict=True):
             yield what, had - has, had
+
+
+def _why_fields_may_differ(marked: Owner, sender: Sender) -> str | None:
+    """None if a field can be missing only because the user removed it from this project."""
+    if marked.definition == sender.owner.definition:
+        return " Another workspace discovered that field." if marked.workspace != sender.owner.workspace else None
+    if marked.file != sender.owner.file and not sender.claim:
+        return " Another project file filled it. If this one is a copy, give it another entity."
+    return None
+
+
+def _removed_fields(refresh: Refresh) -> Iterator[Loss]:
+    if removed := [*refresh.change.dropped, *refresh.change.emptied]:
+        _, *values = refresh.counts(refresh.target, removed)
+        for name, had in zip(removed, values, strict=True):
+            yield f'values in "{name}"', had, had

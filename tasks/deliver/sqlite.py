@@ -2,9 +2,20 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
-from untemplate.tasks.deliver.database import LOCK_SECONDS, ForeignKey, TableChange, TransactionalDatabase, naming
+from sqlalchemy.exc import OperationalError
+
+from untemplate.tasks.deliver.database import (
+    LOCK_SECONDS,
+    ForeignKey,
+    TableChange,
+    TransactionalDatabase,
+    grouped_keys,
+    naming,
+)
+from untemplate.tasks.deliver.errors import DeliveryError
 from untemplate.tasks.deliver.marks import Owner, with_owner_mark
 from untemplate.tasks.deliver.tables import ENTITY_ID, PublishedTable
 
@@ -13,6 +24,13 @@ _DEFINITIONS = """
 _ATTACHED = """
     SELECT sql FROM sqlite_master
     WHERE type IN ('index', 'trigger') AND tbl_name = ? COLLATE NOCASE AND sql IS NOT NULL ORDER BY rowid"""
+# A key that names no column refers to the primary key.
+_FOREIGN_KEYS = """
+    SELECT link.id, referring.name, link."from", ours.name
+    FROM sqlite_master AS referring, pragma_foreign_key_list(referring.name) AS link, pragma_table_info(?1) AS ours
+    WHERE referring.type = 'table' AND link."table" = ?1 COLLATE NOCASE
+        AND coalesce(ours.name = link."to" COLLATE NOCASE, ours.pk = link.seq + 1)
+    ORDER BY 2, 1"""
 
 
 class SQLite(TransactionalDatabase):
@@ -58,10 +76,36 @@ class SQLite(TransactionalDatabase):
                 if ours := self._find_definition(users_part, name):
                     users_part = users_part.replace(ours[0], "")
             definitions.append(("formula of another column", table, users_part))
-        return naming(definitions, table, column)
+        # A view of SELECT * passes the column on without naming it.
+        sources = [table]
+        for source in sources:
+            views = [label for label in naming(definitions, source, None) if label.startswith("view ")]
+            sources += [name for view in views if (name := view.removeprefix("view ")) not in sources]
+        return [label for source in sources for label in naming(definitions, source, column)]
 
     def foreign_keys_to(self, table: str) -> list[ForeignKey]:
-        return []  # they act only in a connection that turns them on
+        rows: Iterable[Sequence[str]] = self.sql(_FOREIGN_KEYS, table)
+        return grouped_keys((number, name, self.table(name), its, ours) for number, name, its, ours in rows)
+
+    def alter(self, change: TableChange) -> None:
+        """SQLite does not check that its views still work, and one of SELECT * may need a set number of columns."""
+        if not (change.added or change.dropped or change.retyped):
+            return
+        working = self._working_views()
+        super().alter(change)
+        if broken := sorted(working - self._working_views()):
+            raise DeliveryError(
+                f'the new fields of "{change.table.name}" would break the view {broken[0]}. '
+                "Make it name the columns that it reads"
+            )
+
+    def _working_views(self) -> set[str]:
+        working = set()
+        for view in self.sql("SELECT name FROM sqlite_master WHERE type = 'view'").scalars().all():
+            with suppress(OperationalError):
+                self.sql(f"SELECT * FROM {self.table(view)} LIMIT 0").all()
+                working.add(view)
+        return working
 
     def retype(self, change: TableChange) -> None:
         table, statement = change.table, self._create_statement(change.table.name)

@@ -78,6 +78,22 @@ def test_a_large_loss_from_a_new_workspace_is_held(target, merged, children, los
     target.send(films("B", 6, ", 1 AS year"), cast=cast("Bo", 6), sender=sender)
 
 
+@pytest.mark.parametrize("target", ["sqlite"], indirect=True)
+@pytest.mark.parametrize(
+    ("differs", "cause"),
+    [({"file": "copy", "definition": "fewer"}, "is a copy"), ({"workspace": "new"}, "discovered that field")],
+)
+def test_a_field_that_nobody_removed_from_the_project_is_held(target, differs, cause):
+    target.send(films("A", 8, ", 1 AS year"))
+    sender = target.sender._replace(owner=target.sender.owner._replace(**differs), share=0.25)
+    with pytest.raises(DeliveryHeld, match=f'8 of the 8 values in "year".*{cause}'):
+        target.send(films("B", 8), sender=sender)
+    assert target.sql("SELECT DISTINCT title, year FROM film") == [("A", 1)]
+    edited = target.sender.owner._replace(workspace="new", definition="fewer")
+    target.send(films("B", 8), sender=sender._replace(owner=edited))
+    assert list(target.rows()[0]) == ["entity_id", "title"]
+
+
 class Project:
     """Its sites are tables of books, and its target is team.db beside its folder."""
 

@@ -1,5 +1,7 @@
 """What users attach to delivered tables survives, or the delivery is refused before it changes anything."""
 
+import re
+
 import pytest
 from deliver.queries import cast, films, servers_only
 from sqlalchemy import inspect
@@ -147,12 +149,12 @@ def test_values_may_change_places_under_a_unique_index(target):
     assert [row["place"] for row in target.rows()] == [2, 1, 0]
 
 
-@servers_only
 def test_a_foreign_key_works_until_a_delivery_would_cascade_into_its_table(target):
     target.send(films("A", 3), cast=cast("Ann", 3))
     column = "id VARCHAR(64)" + (" CHARACTER SET utf8mb4" if target.kind == "mysql" else "")
     target.sql(f"CREATE TABLE liked ({column}, FOREIGN KEY (id) REFERENCES film (entity_id) ON DELETE CASCADE)")
-    target.sql("ALTER TABLE film_cast ADD FOREIGN KEY (entity_id) REFERENCES film (entity_id)")
+    if target.kind != "sqlite":
+        target.sql("ALTER TABLE film_cast ADD FOREIGN KEY (entity_id) REFERENCES film (entity_id)")
     target.sql("INSERT INTO liked VALUES ('e1')")
     target.send(films("B", 2, ", 1 AS year"), cast=cast("Bo", 2))
     before = state(target), target.rows("film_cast")
@@ -160,6 +162,61 @@ def test_a_foreign_key_works_until_a_delivery_would_cascade_into_its_table(targe
         target.send(films("C", 1, ", 1 AS year, 2 AS added"), cast=cast("Cy", 1))
     assert (state(target), target.rows("film_cast")) == before
     assert target.sql("SELECT * FROM liked") == [("e1",)]
+
+
+def refer_to_cast(target):
+    column = "id VARCHAR(64)" + (" CHARACTER SET utf8mb4" if target.kind == "mysql" else "")
+    key = "FOREIGN KEY (id, place) REFERENCES film_cast (entity_id, position) ON DELETE CASCADE ON UPDATE CASCADE"
+    target.sql(f"CREATE TABLE paid ({column}, place INTEGER, {key})")
+    target.sql("INSERT INTO paid VALUES ('e0', 0)")
+    return "SELECT name FROM paid JOIN film_cast ON id = entity_id AND place = position"
+
+
+def test_a_removed_child_table_stays_for_a_foreign_key(target):
+    target.send(films("A"), cast=cast("Ann"))
+    paid = refer_to_cast(target)
+    assert 'foreign key of "paid"' in target.send(films("B"))[1]
+    assert target.sql(paid) == [("Ann",)]
+
+
+@servers_only
+def test_a_foreign_key_follows_its_child(target):
+    target.send(films("A"), cast=cast("Ann"))
+    paid = refer_to_cast(target)
+    target.send(films("A"), cast=f"{cast('Bo')} UNION ALL SELECT 'e0', 1, 'Ann'")
+    assert target.sql(paid) == [("Ann",)]
+
+
+def test_a_removed_field_stays_for_a_view_of_a_view(target):
+    target.send(films("A", more=", 1994 AS made"))
+    target.sql("CREATE VIEW everything AS SELECT * FROM film")
+    target.sql("CREATE VIEW years AS SELECT made FROM everything")
+    target.send(films("B"))
+    assert target.sql("SELECT * FROM years") == [(None,)]
+
+
+@pytest.mark.parametrize("target", ["sqlite"], indirect=True)
+def test_sqlite_refuses_a_new_field_that_would_break_a_view(target):
+    target.send(films("A"))
+    target.sql("CREATE VIEW with_ours AS SELECT * FROM film UNION SELECT 'own', 'B'")
+    with pytest.raises(DeliveryError, match="view with_ours"):
+        target.send(films("C", more=", 1 AS year"))
+    assert target.sql("SELECT * FROM with_ours") == [("e0", "A"), ("own", "B")]
+
+
+@servers_only
+def test_the_refusal_gives_the_mark_that_a_column_lost(target):
+    comment = {
+        "postgresql": "COMMENT ON COLUMN film.title IS '{}'",
+        "mysql": "ALTER TABLE film MODIFY title VARCHAR(99) COMMENT '{}'",
+    }[target.kind]
+    target.send(films("A"))
+    target.sql(comment.format("As on the poster."))
+    with pytest.raises(DeliveryError, match="lost its mark") as refusal:
+        target.send(films("B"))
+    target.sql(comment.format(re.search(r'put "(.*?)"', str(refusal.value))[1]))
+    target.send(films("B"))
+    assert target.sql("SELECT title FROM film") == [("B",)]
 
 
 @pytest.mark.parametrize("target", ["postgresql"], indirect=True)
