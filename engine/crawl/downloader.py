@@ -62,6 +62,8 @@ class Downloader:
         fetched = await self._fetcher.fetch(request)
         if self._browser and fetched.status == "ok" and not (is_sitemap(fetched.body) or is_json(fetched.body)):
             fetched = await self._browser.render(request, fetched, keep=self._journal.add)
+        else:
+            fetched = self._fetcher.storable(fetched)
         if fetched.code and fetched.status not in ("failed", "blocked"):  # a resumed crawl tries failures again
             self._journal.add(request.page, fetched)
         return fetched

@@ -17,15 +17,15 @@ def resolve_credentials(site: Site, secret: Callable[[str], str] | None = None) 
     """Without `secret`, which reads a Prefect block, this checks all that can be checked before Prefect starts."""
     secrets: list[str] = []
 
-    def hide_if_secret(value: str, *names: str) -> None:
+    def hide_if_secret(value: str, *names: str, in_cookie: bool = False) -> None:
         bare = _SCHEME.sub("", value).strip('"')
-        if is_secret(bare, *names):
+        if is_secret(bare, *names, in_cookie=in_cookie):
             secrets.append(bare)
 
-    def fill(name: str, typed: str) -> str:
+    def fill(name: str, typed: str, in_cookie: bool = False) -> str:
         def look_up(reference: re.Match[str]) -> str:
             value = _value_of(reference, site, secret)
-            hide_if_secret(value, name, reference["variable"] or reference["block"])
+            hide_if_secret(value, name, reference["variable"] or reference["block"], in_cookie=in_cookie)
             return value
 
         filled = SECRET_REFERENCE.sub(look_up, typed).strip()
@@ -38,8 +38,8 @@ def resolve_credentials(site: Site, secret: Callable[[str], str] | None = None) 
     pairs = (pair.strip().partition("=") for pair in headers.pop("cookie", "").split(";"))
     cookies = {name: value for name, _, value in pairs if name}
     for name, value in cookies.items():
-        hide_if_secret(value, name)
-    cookies |= {name: fill(name, typed) for name, typed in site.cookies.items()}
+        hide_if_secret(value, name, in_cookie=True)
+    cookies |= {name: fill(name, typed, in_cookie=True) for name, typed in site.cookies.items()}
     references = {}
     for name, typed in _parameters_with_references(site):
         for reference in SECRET_REFERENCE.finditer(typed):

@@ -1,5 +1,6 @@
 """Secrets stay out of stored pages, data stays in them, and only their owner reads them."""
 
+import gzip
 import html
 import json
 import os
@@ -9,7 +10,7 @@ from urllib.parse import quote, quote_plus
 from uuid import uuid4
 
 import pytest
-from crawl.servers import page, run
+from crawl.servers import Reply, having, page, redirect, run
 
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import Site
@@ -65,6 +66,8 @@ def test_a_token_is_redacted_however_the_page_escapes_it(redacted):
         ({"headers": {"X-Member": "${GIVEN}"}}, "k3J9xQ2m", "k3J9xQ2m"),
         ({"cookies": {"u": "${GIVEN}"}}, "s%3Ak3J9%2FxQ2m", "s:k3J9\\/xQ2m"),
         ({"headers": {"Cookie": "${GIVEN}"}}, 'town=Springfield; PHPSESSID="plainletters"', "plainletters"),
+        ({"cookies": {"session_v2": "${GIVEN}"}}, "open-sesame", "open-sesame"),
+        ({"cookies": {"u": "${GIVEN}"}}, "s%3A3f9a1c2b77e0c1b2d3f4a5b6.signed", "3f9a1c2b77e0c1b2d3f4a5b6"),
     ],
 )
 def test_the_secret_part_of_a_value_is_found(redacted, keys, value, shown):
@@ -90,6 +93,11 @@ def test_a_setting_stays_in_the_page(redacted, value):
     assert redacted(text, f"session_town={value}; sid=k3J9xQ2m", headers={"Cookie": "${GIVEN}"}) == text
 
 
+@pytest.mark.parametrize(("name", "value"), [("store_key", "riverside"), ("newsid", "20240501")])
+def test_a_name_that_only_ends_like_a_secrets_hides_no_setting(redacted, name, value):
+    assert redacted(f"<h1>{value}</h1>", value, cookies={name: "${GIVEN}"}) == f"<h1>{value}</h1>"
+
+
 def test_a_simple_secret_is_not_cut_out_of_a_longer_value(redacted):
     text = "ISBN 9781234567897, key 12345678, key%3D12345678"
     stored = redacted(text, "12345678", headers={"X-Api-Key": "${GIVEN}"})
@@ -101,6 +109,41 @@ def test_a_crawl_keeps_the_town_and_drops_the_token(serve, workspace, monkeypatc
     server = serve({"/": page(r'Springfield Tales <script>u = "Zq81\/Hn+7xKp="</script>')})
     _, pages = run(server, workspace, headers={"Cookie": "${COOKIES}"})
     assert "Springfield Tales" in str(pages) and "7xKp" not in str(pages)
+
+
+def test_redirects_sitemaps_and_renewals_leave_no_token_and_lose_no_page(serve, workspace, monkeypatch):
+    monkeypatch.setenv("SESSION", token := "hush/Hn+7xKp=")
+    query = f"?t={quote(token, safe='')}"
+    server = serve(
+        {
+            "/": Reply(page("Now hush77e0c1b2", "/old"), headers={"set-cookie": "sid=hush77e0c1b2; HttpOnly"}),
+            "/old": redirect(f"/new{query}"),
+            f"/new{query}": page("Moved"),
+            "/new": Reply(code=403),
+            "/listed": page("Listed"),
+        }
+    )
+    server.routes["/robots.txt"] = f"Sitemap: {server.url}/map.gz{query}"
+    server.routes["/map.gz"] = Reply(
+        gzip.compress(f"{server.url}/listed{query}".encode()), headers={"content-type": "application/gzip"}
+    )
+    pages = {}
+    for _ in range(2):
+        stored = [server.url + path for path in having(pages, "ok")]
+        crawled, pages = run(server, workspace, cookies={"sid": "${SESSION}"}, stored=stored)
+        crawled.commit()
+        assert having(pages, "ok") == {"/", "/new?t=REDACTED", "/listed?t=REDACTED"}
+        assert "hush" not in f"{pages}{crawled}"
+
+
+@pytest.mark.needs("chromium")
+def test_a_rendered_page_can_use_the_token_that_is_not_stored(serve, workspace, monkeypatch):
+    monkeypatch.setenv("TOKEN", "hush7xKp81Zq")
+    script = "fetch('/api?as=hush7xKp81Zq').then(reply => reply.text()).then(text => document.body.append(text))"
+    reply = Reply('["Members only", "hush7xKp81Zq"]', headers={"content-type": "application/json"})
+    server = serve({"/": page(f"<script>{script}</script>"), "/api?as=hush7xKp81Zq": reply})
+    _, pages = run(server, workspace, render=True, headers={"X-Token": "${TOKEN}"})
+    assert b"Members only" in pages["/"].body and "hush" not in str(pages)
 
 
 def test_files_that_may_hold_a_page_are_for_their_owner_alone(tmp_path):

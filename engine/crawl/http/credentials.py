@@ -2,12 +2,14 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from html.entities import html5
 from itertools import pairwise
 from urllib.parse import quote, unquote
 
+from untemplate.engine.crawl.http.cookies import cookie_name
 from untemplate.engine.crawl.http.exchange import PageRequest
 
 # A shorter value could be a page's own text by chance.
@@ -16,10 +18,16 @@ SHORTEST_SECRET = 8
 LONGEST_WORD = 19
 # "iPhone15" changes twice between small letters, capitals and digits. Random text does so at every other character.
 MOST_CHANGES_IN_A_NAME = 2
+# A site may renew a cookie with each answer, and a page may repeat any value that was current while it was on its way.
+RENEWALS_KEPT = 16
 
+_NAME_ENDING = r"[_-]?(id|key|cookie|v?\d+)?$"
 _SECRET_NAME = re.compile(
-    r"(authorization|auth|token|secret|key|pass(word)?|jwt|login|sess(ion)?|sid)[_-]?(id)?$", re.IGNORECASE
+    rf"(authorization|auth|token|secret|password|jwt|sess(ion)?|(api|access)[_-]?key|(^|[\W_])sid){_NAME_ENDING}",
+    re.IGNORECASE,
 )
+# Such a cookie may as well hold a setting, as in store_key=riverside.
+_VAGUE_NAME = re.compile(rf"(key|pass|login){_NAME_ENDING}", re.IGNORECASE)
 _TOKEN_NAME = re.compile(
     r"(^|access|refresh|auth|id|api|csrf|xsrf|session|bearer|user)[_-]?token$|(api|access|secret)[_-]?key$"
     r"|^(authorization|password|jwt|csrf)$|client[_-]?secret$",
@@ -41,6 +49,17 @@ class Credentials:
     cookies: dict[str, str] = field(default_factory=dict, repr=False)
     secrets: tuple[str, ...] = field(default=(), repr=False)
     references: dict[str, str] = field(default_factory=dict, repr=False)  # the value of each ${NAME} in a URL or body
+    renewals: tuple[str, ...] = field(default=(), repr=False)  # the latest secrets that the site put into `cookies`
+
+    def renewed_by(self, set_cookies: Sequence[str]) -> "Credentials":
+        """A session that the site renews is as good a login as the one that the user gave."""
+        credentials = self
+        for line in set_cookies:
+            name, value = cookie_name(line), line.partition(";")[0].partition("=")[2].strip(' "')
+            is_new = name in self.cookies and value not in credentials.renewals
+            if self.secrets and is_new and is_secret(value, name, in_cookie=True):
+                credentials = replace(credentials, renewals=(*credentials.renewals, value)[-RENEWALS_KEPT:])
+        return credentials
 
     def fill(self, request: PageRequest) -> PageRequest:
         """The request as it is sent. Everywhere else it has the references, so no name or log holds a secret."""
@@ -61,18 +80,22 @@ class Credentials:
 
     @cached_property
     def _patterns(self) -> list[tuple[re.Pattern[bytes], bool]]:
-        # A site may print a percent-encoded cookie decoded. The longest goes first, as it may hold another.
-        forms = {form for secret in self.secrets for form in (secret, unquote(secret)) if form.isascii()}
-        longest_first = sorted(forms, key=lambda form: (-len(form), form))
+        # A site may print a percent-encoded cookie decoded, or only the id out of a signed one.
+        forms = {form for secret in (*self.secrets, *self.renewals) for form in (secret, unquote(secret))}
+        forms |= {word for form in forms for word in _WORD.findall(unquote(form)) if len(word) > LONGEST_WORD}
+        longest_first = sorted(filter(str.isascii, forms), key=lambda form: (-len(form), form))  # it may hold another
         return [(re.compile("".join(map(_spellings, form)).encode()), _is_random(form)) for form in longest_first]
 
 
-def is_secret(value: str, *names: str) -> bool:
+def is_secret(value: str, *names: str, in_cookie: bool = False) -> bool:
     """Tells a token from a setting, such as a town, which pages show as data. `names` are what the user calls it."""
     text = unquote(value)
     if len(value) < SHORTEST_SECRET or _PROPER_NAME.fullmatch(text):
         return False
-    return _is_random(text) or any(_SECRET_NAME.search(name) for name in names)
+    if _is_random(text) or any(map(_SECRET_NAME.search, names)):
+        return True
+    may_be_setting = in_cookie and not any(map(str.isdigit, text))
+    return not may_be_setting and any(map(_VAGUE_NAME.search, names))
 
 
 def without_tokens(text: str) -> str:
@@ -100,6 +123,7 @@ def _changes_of_kind(word: str) -> int:
     )
 
 
+@cache
 def _spellings(character: str) -> str:
     """A pattern for a character as it is, and as JSON, scripts, URLs and HTML escape it, even several times over."""
     if character.isalnum():

@@ -7,6 +7,7 @@ import string
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from urllib.parse import quote
 
@@ -14,6 +15,7 @@ import httpx
 from protego import Protego
 
 from untemplate.engine.crawl import urls
+from untemplate.engine.crawl.http.compression import GZIP_START, Undecodable, decompress
 from untemplate.engine.crawl.http.cookies import Cookies, ScriptCookie, cookie_name
 from untemplate.engine.crawl.http.credentials import Credentials
 from untemplate.engine.crawl.http.exchange import Fetched, PageRequest, Status
@@ -65,13 +67,14 @@ class Fetcher:
 
     async def sitemaps(self, url: str) -> list[str]:
         await self._read_robots(url)
-        return [found for entry in self._origin(url).robots.sitemaps if (found := urls.resolve(url, entry))]
+        entries = map(self.redact, self._origin(url).robots.sitemaps)
+        return [found for entry in entries if (found := urls.resolve(url, entry))]
 
     def script_cookies(self, url: str) -> list[ScriptCookie]:
         return self._origin(url).host.cookies.for_scripts(url)
 
     async def fetch(self, request: PageRequest) -> Fetched:
-        """After a redirect, the result is named by the last URL."""
+        """After a redirect, the result is named by the last URL. Only its body may hold a secret; see `storable`."""
         fetched = await self._follow(request)
         origin = self._origin(request.url)
         if fetched.status == "ok" and request.method == "GET":
@@ -98,6 +101,7 @@ class Fetcher:
     async def _follow(self, request: PageRequest) -> Fetched:
         asked, home = request.page, urls.origin(request.url)
         set_cookies: tuple[str, ...] = ()
+        unredacted = request.url  # a site that puts the token into a redirect expects it back
         # A URL may come twice in a chain that sets a cookie on the way, so only the length shows a loop.
         for _ in range(MAX_REDIRECTS + 1):
             if not self.scope.allows_host(request.url):
@@ -109,18 +113,33 @@ class Fetcher:
             origin = self._origin(request.url)
             if not origin.robots.can_fetch(request.url, ROBOT_NAME):
                 return Fetched(asked, "skipped", FORBIDDEN)
-            is_own = request.expects != "anything" and self._is_trusted(request.url)
-            sent = self._credentials.fill(request) if is_own else request
+            sent = self._with_secrets(request, unredacted)
             try:
                 answer = await origin.host.ask(sent, lambda reply: _body_limit(request, reply))  # noqa: B023
             except Unanswered as error:
                 return Fetched(asked, "failed", self.redact(str(error)))
+            self._credentials = self._credentials.renewed_by(answer.set_cookies)
             if request.expects == "anything" and urls.origin(request.url) == home:
                 set_cookies += answer.set_cookies
             if not (target := _redirect_target(request.url, answer)):
                 return replace(self._judge(asked, request, answer), set_cookies=set_cookies)
+            unredacted = urls.keep_references(target, request.url)
             request = _redirected(request, answer, urls.keep_references(self.redact(target), request.url))
         return Fetched(asked, "failed", f"redirect loop (more than {MAX_REDIRECTS} redirects)")
+
+    def _with_secrets(self, request: PageRequest, unredacted_url: str) -> PageRequest:
+        if not self._is_trusted(request.url):
+            return request
+        request = replace(request, url=unredacted_url)
+        return request if request.expects == "anything" else self._credentials.fill(request)
+
+    def storable(self, fetched: Fetched) -> Fetched:
+        """Without the secrets that its body repeats. A rendered page's scripts need them, so `fetch` leaves them."""
+        body = fetched.body
+        if self._credentials.secrets and body.startswith(GZIP_START):  # a sitemap
+            with suppress(Undecodable):  # its reader says so
+                body = decompress(body, "gzip", MAX_SITEMAP_BYTES)
+        return replace(fetched, body=self._credentials.redact(body))
 
     def redact(self, text: str) -> str:
         return self._credentials.redact(text.encode()).decode()
@@ -152,7 +171,7 @@ class Fetcher:
             return bodiless("skipped", f"not a web page ({content_type})")
         if answer.oversized:
             return bodiless("failed", f"oversized: more than {len(answer.body):,} bytes after decompression")
-        return Fetched(request.page, "ok", None, self._credentials.redact(answer.body), headers, code=answer.code)
+        return Fetched(request.page, "ok", None, answer.body, headers, code=answer.code)
 
     async def _read_robots(self, url: str) -> None:
         origin = self._origin(url)

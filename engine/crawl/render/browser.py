@@ -129,7 +129,7 @@ class Browser:
                 with suppress(Error):  # the browser may be gone
                     await context.close()
         if gatherer.view is None:
-            yield Fetched(request.page, "failed", failure)
+            yield Fetched(request.page, "failed", failure and self._network.fetcher.redact(failure))
         else:
             gatherer.view.cut_short = failure or gatherer.view.cut_short
             yield self._as_page(fetched, gatherer.view, number, tab)
