@@ -18,6 +18,7 @@ const show = n => list.innerHTML = rows(names.slice(n * 12 - 12, n * 12));
 const get = n => fetch('/api?page=' + n).then(reply => reply.json());
 let n = 1;"""
 NEXT = '<button id="next">Next</button>'
+ASP_NET = '<input type="hidden" name="__VIEWSTATE"><footer><input type="email" name="newsletter"></footer>'
 FETCHING = """async function turn() {
   const reply = await get(n++); list.innerHTML = rows(reply.names); next.disabled = !reply.more; fetch('/settings');
 }
@@ -41,10 +42,10 @@ def api(asked):
     return Reply(json.dumps(reply), headers={"content-type": "application/json"})
 
 
-def posted_pager(control):
+def posted_pager(control, field="to"):
     def route(asked):
         number = int(asked.body.rpartition("=")[2] or 1)
-        form = f'<form method="post"><input type="hidden" name="to" value="{number + 1}">{control}</form>'
+        form = f'<form method="post">{control}<input type="hidden" name="{field}" value="{number + 1}"></form>'
         return app(form if number < 3 else "", f"show({number})")
 
     return route
@@ -67,7 +68,8 @@ def test_pagers_without_urls_are_pressed(serve, workspace):
         ),
         "/submits": posted_pager('<div class="pager"><input type="submit" value="Next"></div>'),
         "/postback": posted_pager('<a href="javascript:document.forms[0].submit()">下一页</a>'),
-        "/order": posted_pager("<button>Next</button>"),
+        "/grid": posted_pager(f"{ASP_NET}<a href='javascript:document.forms[0].submit()' class=pager>Next</a>"),
+        "/named": posted_pager("<button>Next</button>", field="page"),
         "/appends": app(NEXT, "show(1); next.onclick = () => list.innerHTML = rows(names.slice(0, ++n * 18))"),
         "/others": app(
             '<div class="carousel"><button onclick="show(2)">Next</button></div>'
@@ -77,14 +79,35 @@ def test_pagers_without_urls_are_pressed(serve, workspace):
     }
     server = serve(routes | {"/": page("home", *routes), "/api": api, "/settings": '{"colour": "maroon"}'})
     crawled, pages = run(server, workspace, render=True)
-    for path in ("/next", "/numbers", "/endless", "/submits", "/postback"):
+    for path in ("/next", "/numbers", "/endless", "/submits", "/postback", "/grid", "/named"):
         assert shown(pages, path) == [NAMES[:12], NAMES[12:24], NAMES[24:]], path
     assert (shown(pages, "/appends"), shown(pages, "/others")) == ([NAMES], [NAMES[:12]])
-    assert {asked.path for asked in server.log if asked.method == "POST"} == {"/submits", "/postback"}
     assert crawled.rows_left == []
     [(address, reply)] = replies_in(parse(pages["/next#page=2"].body))
     assert (address, json.loads(reply)["names"]) == (f"{server.url}/api?page=2", NAMES[12:24])
     assert "hush" not in reply
+
+
+def test_no_form_but_a_pagers_is_submitted(serve, workspace):
+    def form(controls, attributes='method="post" action="/sent"'):
+        return app(f"<form {attributes}>{controls}</form>", "show(1)")
+
+    sends = "fetch('/sent', {method: 'POST'}); return false"
+    routes = {
+        "/plain": form("<button>Next</button>"),
+        "/bag": form('<input name="qty" value="1"><input type="hidden" name="page" value="1"><button>Next</button>'),
+        "/scores": form("".join(f'<button name="score" value="{n}">{n}</button>' for n in (1, 2, 3))),
+        "/script": form(f'<input name="quantity"><button type="button" onclick="{sends}">Next</button>'),
+        "/more": form('<a href="#" onclick="document.forms[0].submit()">Load more</a>', 'action="/sent" id="order"'),
+        "/news": form('<input type="email"><button>Next page</button>', f'onsubmit="{sends}"'),
+        "/sheet": form('<input name="qty_1"><p class="pager"><button name="page" value="2">下一页</button></p>'),
+        "/within": form('<input name="qty"><p class="pager"><button type="button" onclick="show(2)">Next</button></p>'),
+    }
+    server = serve(routes | {"/": page("home", *routes)})
+    crawled, pages = run(server, workspace, render=True)
+    assert {(asked.method, asked.path) for asked in server.log[1:]} == {("GET", path) for path in ("/", *routes)}
+    assert shown(pages, "/within") == [NAMES[:12], NAMES[12:24]]
+    assert re.fullmatch(r"\S*/news .*form.*/sheet .*form[^/]*", " ".join(crawled.rows_left))
 
 
 def test_the_rows_of_a_virtual_list_are_gathered(serve, workspace):

@@ -20,13 +20,13 @@ _SEARCH_WORDS = re.compile(
 )
 _FILTER_WORDS = re.compile(r"filter|browse|筛选|篩選", re.IGNORECASE)
 _QUERY_NAME = re.compile(r"q|s|k|kw|wd|qs|terms?|word", re.IGNORECASE)
-_OTHER_PURPOSE = re.compile(
+OTHER_PURPOSE = re.compile(
     r"regist(er|ration)\b|sign[-_ ]?up|subscri|newsletter|check[-_ ]?out|\bpay(ment)?\b|billing|donat|\bcart\b|basket"
     r"|\bbuy\b|place order|comment|contact|feedback|\bdelete|\bremove|\bsave\b|\balert|\bsend\b|password|e-?mail|coupon"
     r"|card[-_ ]?(n|hold)|\bcv[vc]|\bcc-|\biban\b|注册|订阅|支付|付款|购买|评论|留言|删除|密码",
     re.IGNORECASE,
 )
-_PRIVATE_CONTROLS = ("textarea", "password", "file", "email", "tel")
+PRIVATE_CONTROLS = ("textarea", "password", "file", "email", "tel")
 
 
 class Form(NamedTuple):
@@ -66,7 +66,7 @@ class Form(NamedTuple):
 def read_forms(tree: LexborHTMLParser, page: str, base: str, encoding: str) -> list[Form]:
     page, forms = page.partition("#")[0], []
     for node, controls in controls_by_form(tree):
-        if any(kind_of(control) in _PRIVATE_CONTROLS for control in controls):
+        if any(kind_of(control) in PRIVATE_CONTROLS for control in controls):
             continue
         boxes = [
             control for control in controls if kind_of(control) in ("text", "search") and control.attrs.get("name")
@@ -78,7 +78,7 @@ def read_forms(tree: LexborHTMLParser, page: str, base: str, encoding: str) -> l
         for button, is_query in [*((control, False) for control in onward[:1]), (next(iter(submit), None), True)]:
             form = _submitted(node, controls, button, page, base, encoding)
             purpose = f"{urlsplit(form.action).path} {words}" if form else ""
-            if not form or _OTHER_PURPOSE.search(purpose) or LOGIN_WORDS.search(purpose):
+            if not form or OTHER_PURPOSE.search(purpose) or LOGIN_WORDS.search(purpose):
                 continue
             if not is_query:
                 forms.append(form)

@@ -7,6 +7,7 @@ from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 from untemplate.engine.crawl import urls
+from untemplate.engine.crawl.forms.reading import OTHER_PURPOSE, PRIVATE_CONTROLS
 from untemplate.engine.crawl.render.tab import Tab
 from untemplate.engine.page.document import MAX_PAGE_BYTES
 
@@ -29,10 +30,6 @@ _PAGER_LINE = re.compile(
 )
 _SCRIPT = re.compile(r"<script\b.*?(?:</script>|\Z)", re.DOTALL)
 _PAGING_URL = re.compile(r"[?&/#_-](p|pg|page\w*|offset|start|skip|cursor|after)[=/-]", re.IGNORECASE)
-# As in page=2, and in the Page$2 and Page$Next of ASP.NET.
-_PAGING_FORM = re.compile(
-    rb"(?:^|&)(?:(?:cur|current)?_?page_?(?:no|num|number|index)?|offset)=\d|=Page%24", re.IGNORECASE
-)
 
 
 @dataclass
@@ -83,7 +80,10 @@ class Gatherer:
                 yield earlier
 
     async def _load_tools(self) -> None:
-        self._tools = await self._tab.page.evaluate_handle((files(__package__) / "in_page.js").read_text("utf-8"))
+        page, scripts = self._tab.page, files(__package__)
+        signs = {"privateControls": list(PRIVATE_CONTROLS), "otherPurpose": OTHER_PURPOSE.pattern}
+        forms = await page.evaluate_handle((scripts / "forms.js").read_text("utf-8"), signs)
+        self._tools = await page.evaluate_handle((scripts / "in_page.js").read_text("utf-8"), forms)
 
     async def _call(self, method: str, argument: object = None) -> Any:
         assert self._tools is not None
@@ -142,10 +142,11 @@ class Gatherer:
         for attempt in range(PAGER_ATTEMPTS):
             address, destinations = tab.page.url, len(tab.destinations)
             tab.submission = None
-            if not (pressed := await self._call("turnTo", [number, attempt])):
+            if not await self._call("turnTo", [number, attempt]):
                 break
             new_lines = await self._wait_for_new_lines(1 if attempt else PAGER_PATIENCE)
-            self._was_posted = self._may_post(pressed["isSure"])
+            form = await self._call("submittedForm")
+            self._was_posted = form == "pager" and self._posts_home()
             if self._was_posted:
                 await tab.submit()
                 await self._load_tools()
@@ -154,7 +155,7 @@ class Gatherer:
                 view.next_url = urls.normalise(tab.page.url)  # such as the next product, which is a page of its own
             elif len(tab.destinations) > destinations:
                 view.next_url = tab.destinations.pop()
-            elif tab.submission:
+            elif tab.submission or (form == "other" and not new_lines):
                 view.cut_short = "its next button posts a form that may do more than turn the page"
             elif new_lines >= FEWEST_NEW_LINES or (new_lines and not self._was_thin):
                 self._was_thin = new_lines < FEWEST_NEW_LINES
@@ -164,11 +165,9 @@ class Gatherer:
             break
         return False
 
-    def _may_post(self, is_surely_pager: bool) -> bool:
-        form = self._tab.submission
-        if not form or urls.origin(form.url) != urls.origin(self._tab.url):
-            return False
-        return is_surely_pager or bool(_PAGING_FORM.search(form.body or b""))
+    def _posts_home(self) -> bool:
+        submission = self._tab.submission
+        return submission is not None and urls.origin(submission.url) == urls.origin(self._tab.url)
 
     async def _wait_for_new_lines(self, patience: int) -> int:
         count = 0

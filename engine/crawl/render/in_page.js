@@ -1,5 +1,6 @@
 // What the crawler does within a page. Evaluating this gives an object whose methods gathering.py calls.
-() => {
+// `forms` is what forms.js gives.
+forms => {
   const MORE = new RegExp(
     String.raw`^[\s+]*((load|show|see|view) (\d+ )?more( \w+)?|more( results)?|mehr (laden|anzeigen)` +
     String.raw`|(voir|afficher) plus|(点击)?(加载|查看|显示|載入)更多)[\s.…+»›>]*$`, 'i');
@@ -12,7 +13,7 @@
   const PAGER = /pagin|pager|paging|pages\b|分页/i;
   const NO_PAGER = new RegExp(
     String.raw`carousel|swiper|slick|lightbox|picker|wizard|stepper|checkout|quantity|(?<![a-z])` +
-    String.raw`(slider?|slideshow|gallery|calendar|quiz|survey|rating|stars?|vote|qty|variants?|player)(?![a-z])`, 'i');
+    String.raw`(cart|basket|slider?|slideshow|gallery|calendar|quiz|survey|rating|stars?|vote|qty|variants?|player)(?![a-z])`, 'i');
   const CONTROLS = 'button, a, input[type=button], input[type=submit], [role=button], [role=link], [onclick]';
   const NAMES_A_PAGE = /page|seite|[页頁]|ページ/i;
   // A control's purpose shows in the names of this many elements around it.
@@ -65,9 +66,13 @@
     return address(link.href) !== address(location.href);
   }
 
-  function isAmongNumbers(node, number) {
+  function neighbours(node) {
     const group = node.parentElement?.childElementCount > 1 ? node.parentElement : node.parentElement?.parentElement;
-    const labels = [...group?.children ?? []].map(label);
+    return [...group?.children ?? []];
+  }
+
+  function isAmongNumbers(node, number) {
+    const labels = neighbours(node).map(label);
     return labels.includes(String(number - 1)) || labels.includes(String(number + 1));
   }
 
@@ -80,8 +85,24 @@
     return LEAP.test(text) && purpose(node) === 'pager' ? 3 : -1;
   }
 
+  // Sizes and scores are numbers too, but all of them can be pressed, and none has a "Next" beside it.
+  function isPageNumber(node) {
+    const isLive = item => [item, ...item.querySelectorAll('*')].some(part => part.matches(CONTROLS) && canPress(part));
+    const isThisPage = item => Number(label(item)) === Number(label(node)) - 1 && !isLive(item);
+    return neighbours(node).some(item => isThisPage(item) || NEXT.test(label(item)) || ARROW.test(label(item)));
+  }
+
   // A plain "Next" may as well go on to the next step of an order.
-  const isSurelyPager = (node, rank) => rank === 0 || purpose(node) === 'pager' || NAMES_A_PAGE.test(label(node));
+  const isSurelyPager = (node, rank) =>
+    purpose(node) === 'pager' || NAMES_A_PAGE.test(label(node)) || (rank === 0 && isPageNumber(node));
+
+  function isSafeToPress(node, rank) {
+    const form = node.form ?? node.closest('form');
+    if (!form || isSurelyPager(node, rank)) return true;
+    return !forms.doesMoreThanPage(form) && (!submits(node) || forms.hasPageField(form));
+  }
+
+  let pressedSurePager = false;
 
   function pagerControls(number) {
     const looksPressable = node => node.matches(CONTROLS) || getComputedStyle(node).cursor === 'pointer';
@@ -89,7 +110,7 @@
       .filter(node => node.childElementCount <= 3)
       .map(node => ({node, rank: rankAsPager(node, number)}))
       .filter(({node, rank}) => rank >= 0 && !node.querySelector(CONTROLS) && purpose(node) !== 'other')
-      .filter(({node, rank}) => !submits(node) || isSurelyPager(node, rank))
+      .filter(({node, rank}) => isSafeToPress(node, rank))
       .filter(({node}) => canPress(node) && (looksPressable(node) || purpose(node) === 'pager'));
     if (ranked.some(({node, rank}) => rank <= 1 && leadsElsewhere(node))) return [];
     const order = ({node, rank}) => rank + (node.closest('nav') || purpose(node) === 'pager' ? 0 : 0.5);
@@ -225,10 +246,19 @@
     async turnTo([number, attempt]) {
       virtual = [];
       const control = pagerControls(number)[attempt];
-      const pressed = control ? {isSure: isSurelyPager(control.node, control.rank)} : null;
-      control?.node.click();
+      if (!control) return false;
+      forms.last = null;
+      pressedSurePager = isSurelyPager(control.node, control.rank);
+      if (!submits(control.node) || forms.letThrough(control.node.form)) control.node.click();
       await drawn();
-      return pressed;
+      return true;
+    },
+
+    // What that press set off: the form of a 'pager', an 'other' form, or null.
+    submittedForm() {
+      const form = forms.last;
+      if (!form) return null;
+      return !forms.doesMoreThanPage(form) && (pressedSurePager || forms.hasPageField(form)) ? 'pager' : 'other';
     },
   };
 }
