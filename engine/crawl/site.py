@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from untemplate.engine.crawl import urls
+from untemplate.engine.crawl.api.listing import lone_full_pages
 from untemplate.engine.crawl.crawler import Crawler
 from untemplate.engine.crawl.downloader import open_downloader, wait_for
 from untemplate.engine.crawl.following import LinkFollower
@@ -138,10 +139,7 @@ def _notes(crawler: Crawler, sample: int | None) -> list[str]:
         notes.append(f"{count:,} {'page' if count == 1 else 'pages'}: {reason}.")
     if crawler.frontier.waiting and not sample:
         notes.append(f"The crawl stopped at max_pages with {crawler.frontier.waiting:,} URLs waiting.")
-    for listing in [listing for listing in crawler.answers.pager.listings if listing.is_lone_full_page][
-        :TROUBLES_NOTED
-    ]:
-        notes.append(f"{listing.name} gave {len(listing.rows):,} rows and no next page. Check that these are all.")
+    notes += lone_full_pages(crawler.answers.pager.listings)[:TROUBLES_NOTED]
     unfollowed = dict(crawler.links.not_followed)
     for item in crawler.frontier.known.values():
         if item.state == "held":

@@ -163,7 +163,16 @@ def test_a_full_page_with_no_way_onward_is_reported(serve, workspace, query):
 @pytest.mark.parametrize("query", ["page=1&limit=10", "limit=10"])
 def test_a_full_page_before_an_empty_one_is_the_last(serve, workspace, query):
     server = serve({"/api": api(lambda q: numbered(q.get("page", 1), ROWS[:10]))})
-    assert run(server, workspace, f"/api?{query}")[0].rows_left == []
+    crawled, _ = run(server, workspace, f"/api?{query}")
+    assert (crawled.rows_left, crawled.notes) == ([], [])
+
+
+@pytest.mark.parametrize(("count", "is_noted"), [(10, True), (20, True), (13, False)])
+def test_a_round_number_of_rows_alone_gives_a_note_and_no_alert(serve, workspace, count, is_noted):
+    server = serve({"/api": as_json(ROWS[:count])})
+    crawled, _ = run(server, workspace, start := "/api?in_stock=1&shop_id=1&v=1")
+    note = f"{server.url}{start} gave {count} rows and no next page. Check that these are all."
+    assert (note in crawled.notes, crawled.rows_left) == (is_noted, [])
 
 
 def test_a_file_that_ignores_paging_is_one_page(serve, workspace):

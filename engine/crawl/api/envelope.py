@@ -61,6 +61,10 @@ class Envelope:
     error: str | None = None
     dates: Sequence[str] | None = None  # if the rows are in the order of a date: its last two values
 
+    @property
+    def shows_way_on(self) -> bool:
+        return bool(self.next_url or self.cursor)
+
 
 def read_envelope(document: Any, headers: Mapping[str, str], rows_path: Sequence[str | int] | None = None) -> Envelope:
     """`rows_path` is where an earlier page of the list had its rows."""

@@ -27,8 +27,9 @@ class Listing:
         self.is_source = is_source
         self.stopped_by: str | None = None  # why a page that it has could not be read
         self.promises_more = False
-        self.may_go_on = False  # its last page is full, and nothing has shown that it is the last
-        self.is_lone_full_page = False  # as many whole lists are, so this is no ground for an alert
+        # Both are for a last page that is full, when nothing has shown that it is the last.
+        self.may_go_on = False  # the request looks like one for a part of a list
+        self.is_lone_full_page = False  # only the round number hints at more, which is no ground for an alert
         self._first = first
         self._page_size = 0
         self._asked: Onward | None = None
@@ -43,7 +44,8 @@ class Listing:
         is_new = not self.rows.issuperset(envelope.rows)
         is_linked = self._asked is None or self._asked.basis == "link"
         if not is_new and not is_linked and (envelope.rows or (envelope.rows_path is None and self._ways)):
-            self.may_go_on &= not 0 < len(envelope.rows) < self._page_size
+            if 0 < len(envelope.rows) < self._page_size:  # the overlap of pages by date, and nothing after it
+                self.may_go_on = False
             return False
         self._page_size = max(self._page_size, len(envelope.rows))
         self.pages += 1
@@ -57,33 +59,42 @@ class Listing:
         return is_new or is_linked
 
     def _plan(self, request: PageRequest, envelope: Envelope) -> None:
-        size = len(envelope.rows)
-        # A total that equals the page's size may count the page only.
-        has_all = self.total is not None and size < self.total <= len(self.rows)
-        pages_left = None if envelope.page_count is None else envelope.page_count - self.pages
-        has_way = bool(envelope.next_url or envelope.cursor)
-        is_over = envelope.has_more is False or (
-            not has_way and not envelope.has_more and (has_all or (pages_left is not None and pages_left <= 0))
-        )
-        gives_up = self._empty_pages >= MOST_EMPTY_PAGES
-        # Later pages often have a cursor although they are the last, but by then the way to follow one is known.
-        has_first_cursor = self.pages == 1 and bool(envelope.cursor and envelope.cursor[0].lower().startswith("next"))
-        has_sign = size > 0 and ((pages_left or 0) > 0 or has_first_cursor)
-        self.promises_more = not is_over and (bool(envelope.has_more) or has_sign)
-        self._ways, self._attempt, self.may_go_on, self.is_lone_full_page = [], 0, False, False
-        if is_over or gives_up:
+        is_over = self._says_it_is_over(envelope)
+        self.promises_more = not is_over and self._says_there_is_more(envelope)
+        self._ways, self._attempt = [], 0
+        self.may_go_on = self.is_lone_full_page = False
+        if is_over or self._empty_pages >= MOST_EMPTY_PAGES:
             return
-        might_go_on = self.is_source and self.total is None and looks_full(request, envelope)
-        may_guess = self.pages == 1 and size > 0 and (self.expects_more or has_way or might_go_on)
+        is_full = self.is_source and self.total is None and looks_full(request, envelope)
+        hints_at_more = self.expects_more or envelope.shows_way_on or is_full
+        may_guess = self.pages == 1 and bool(envelope.rows) and hints_at_more
         ways = ways_onward(request, envelope, len(self.rows), may_guess)
         ways = [way for way in ways if (way.request.url, way.request.body) not in self._sent]
-        is_full = might_go_on and size == self._page_size and looks_cut(request, envelope)
-        is_paged = has_way or any(way.basis == "parameter" for way in ways)
-        was_paged = self._asked is not None and self._asked.basis != "date"
-        self.may_go_on = is_full and not is_paged and not was_paged
-        self.is_lone_full_page = might_go_on and self.pages == 1 and not (is_paged or self.may_go_on)
+        if is_full and not envelope.shows_way_on and all(way.basis != "parameter" for way in ways):
+            self._doubt_the_end(request, envelope)
         # The second page shows which way works.
         self._ways = ways if self.pages == 1 and not envelope.next_url else ways[:1]
+
+    def _says_it_is_over(self, envelope: Envelope) -> bool:
+        if envelope.has_more is not None:
+            return not envelope.has_more
+        # A total that equals the page's size may count the page only.
+        has_all_rows = self.total is not None and len(envelope.rows) < self.total <= len(self.rows)
+        has_all_pages = envelope.page_count is not None and envelope.page_count <= self.pages
+        return not envelope.shows_way_on and (has_all_rows or has_all_pages)
+
+    def _says_there_is_more(self, envelope: Envelope) -> bool:
+        has_pages_left = (envelope.page_count or 0) > self.pages
+        # Later pages often have a cursor although they are the last, but by then the way to follow one is known.
+        has_first_cursor = self.pages == 1 and bool(envelope.cursor and envelope.cursor[0].lower().startswith("next"))
+        return bool(envelope.has_more or (envelope.rows and (has_pages_left or has_first_cursor)))
+
+    def _doubt_the_end(self, request: PageRequest, envelope: Envelope) -> None:
+        """For a full page with no sure way onward. The doubt ends if a guess brings another page, even an empty one."""
+        # Any other way that led here would also lead on. A span of dates sticks when one date fills a page.
+        may_be_stuck = self._asked is None or self._asked.basis == "date"
+        self.may_go_on = may_be_stuck and len(envelope.rows) == self._page_size and looks_cut(request, envelope)
+        self.is_lone_full_page = self.pages == 1 and not self.may_go_on
 
     @property
     def expects_more(self) -> bool:
@@ -111,6 +122,15 @@ class Listing:
     def hand_over(self) -> None:
         """For when the next page is not this list's to ask for: it is excluded, or starts a list of its own."""
         self.promises_more, self.may_go_on, self._ways = False, False, []
+
+
+def lone_full_pages(listings: Iterable[Listing]) -> list[str]:
+    """A note for each list that is probably whole, but has as many rows as a first page would."""
+    return [
+        f"{listing.name} gave {len(listing.rows):,} rows and no next page. Check that these are all."
+        for listing in listings
+        if listing.is_lone_full_page
+    ]
 
 
 def unfinished(listings: Iterable[Listing]) -> list[str]:

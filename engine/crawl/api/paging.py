@@ -18,6 +18,11 @@ _CURSOR_NAME = re.compile(
 _SIZE_NAME = re.compile(r"limit|(page)?size|perpage|pagelimit|count|rows|first|take|top|maxresults|hitsperpage")
 # These may also be a date or a product's number, so they count only while they are as small as a position would be.
 _AMBIGUOUS = ("p", "start", "from", "current")
+# A 0 or 1 here is a switch, a version or what the list is of.
+_NO_PLACE = re.compile(
+    r"(is|has|with|only|show|include)\w*|instock|active|available|published|status|json|v|(api)?version"
+    r"|(shop|store|site|user|cat|category|type)(id)?"
+)
 _EARLIEST_NAME = re.compile(r"\w*(since|after|from|start|min|newerthan|gte?)(date|time|timestamp|at)?")
 _LATEST_NAME = re.compile(r"\w*(before|until|to|end|max|olderthan|lte?)(date|time|timestamp|at)?")
 
@@ -66,7 +71,7 @@ def _has_size_asked(request: PageRequest, size: int) -> bool:
 
 def looks_cut(request: PageRequest, envelope: Envelope) -> bool:
     """Whether the reply is full, and the request names a size or something that could be a place in a longer list."""
-    values = [str(parameter.value) for parameter in parameters_of(request)]
+    values = [str(parameter.value) for parameter in parameters_of(request) if not _NO_PLACE.fullmatch(parameter.name)]
     has_place = any(value in ("0", "1") or DATE.fullmatch(value) for value in values)
     return looks_full(request, envelope) and (has_place or _has_size_asked(request, len(envelope.rows)))
 

@@ -34,8 +34,9 @@ FIRST_BACKOFF = 0.5
 # A host that asks for a longer pause is left for the next run.
 LONGEST_PAUSE = 300.0
 # After a 429 that names no pause, the gap between requests doubles, up to this many times the usual one.
-# Each good answer takes a tenth off again.
 MOST_THROTTLING = 16
+# Each good answer takes a tenth off again.
+THROTTLING_KEPT = 0.9
 # The usual gap is taken to be at least this, for the sake of a host with no rate limit.
 LEAST_GAP = 0.005
 
@@ -63,6 +64,11 @@ class HttpAnswer:
     set_cookies: tuple[str, ...] = field(repr=False)
 
     @property
+    def is_passing_fault(self) -> bool:
+        """A bot check may come with the same status, but asking again does not get past it."""
+        return self.code in _PASSING_FAULTS and not announces_challenge(self.headers)
+
+    @property
     def location(self) -> str | None:
         """Of a redirect. Its bytes are in no known encoding, so they are escaped as they are."""
         found = _raw_headers(self.headers, b"location") if self.code in _REDIRECTS else []
@@ -84,40 +90,46 @@ class Host:
 
     async def ask(self, request: PageRequest, limit: Callable[[httpx.Response], int]) -> HttpAnswer:
         """Sends a request, again after faults that may pass. `limit` says how much of the body to read."""
-        attempt = 0
+        attempt = 1
         while True:
-            attempt += 1
-            backoff = FIRST_BACKOFF * 2 ** min(attempt - 1, ATTEMPTS)
             try:
                 answer = await self._ask_once(request, limit)
-            except TimeoutError:
-                if attempt >= ATTEMPTS_AFTER_TIMEOUT:
-                    raise Unanswered(f"no whole answer within {self.timeout:g} s") from None
-            except (Undecodable, _Incomplete) as error:
-                if attempt >= ATTEMPTS:
-                    raise Unanswered(str(error)) from None
-            except (httpx.InvalidURL, httpx.LocalProtocolError, UnicodeError, InputError) as error:
-                raise Unanswered(f"cannot be requested ({error})") from None
-            except Unanswered:
-                raise
             except Exception as error:  # httpx lets the errors of TLS, SOCKS and anyio through as they are
-                if attempt >= ATTEMPTS:
-                    raise Unanswered(f"connection failed ({str(error) or type(error).__name__})") from None
+                reason, attempts = self._explain(error)
+                if attempt >= attempts:
+                    raise Unanswered(reason) from None
             else:
-                is_fault = answer.code in _PASSING_FAULTS and not announces_challenge(answer.headers)
-                if is_fault or answer.location:
-                    self._slow_down(answer)
-                if not is_fault:
-                    self._throttled_gap *= 0.9
-                    return answer
-                if attempt >= (ATTEMPTS_WHEN_THROTTLED if answer.code == 429 else ATTEMPTS):
+                self._adjust_pace(answer)
+                attempts = ATTEMPTS_WHEN_THROTTLED if answer.code == 429 else ATTEMPTS
+                if not answer.is_passing_fault or attempt >= attempts:
                     return answer
             if not self.given_up:
-                await asyncio.sleep(backoff)
+                await asyncio.sleep(FIRST_BACKOFF * 2 ** min(attempt - 1, ATTEMPTS))
+            attempt += 1
+
+    def _explain(self, error: Exception) -> tuple[str, int]:
+        """Why there was no answer, and how many attempts that is worth in all."""
+        match error:
+            case Unanswered():
+                return str(error), 1
+            case httpx.InvalidURL() | httpx.LocalProtocolError() | UnicodeError() | InputError():
+                return f"cannot be requested ({error})", 1
+            case TimeoutError():
+                return f"no whole answer within {self.timeout:g} s", ATTEMPTS_AFTER_TIMEOUT
+            case Undecodable() | _Incomplete():
+                return str(error), ATTEMPTS
+            case _:
+                return f"connection failed ({str(error) or type(error).__name__})", ATTEMPTS
 
     async def close(self) -> None:
         if self._transport:
             await self._transport.aclose()
+
+    def _adjust_pace(self, answer: HttpAnswer) -> None:
+        if answer.is_passing_fault or answer.location:  # a redirect may name a pause too
+            self._slow_down(answer)
+        if not answer.is_passing_fault:
+            self._throttled_gap *= THROTTLING_KEPT
 
     def _slow_down(self, answer: HttpAnswer) -> None:
         pause = retry_after(answer.headers)
