@@ -92,9 +92,12 @@ def create_app(desk: Desk, token: str) -> FastAPI:
 
 def listen(port: int) -> socket.socket:
     try:
-        return socket.create_server((LOOPBACK, port))
+        listener = socket.create_server((LOOPBACK, port))
     except (OSError, OverflowError) as error:
         raise InputError(f"Cannot listen on port {port} ({error}). Give another --port, or none.") from None
+    # asyncio sets this only on sockets that name their protocol. Without it, each answer waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def create_server(desk: Desk, listener: socket.socket) -> tuple[uvicorn.Server, str]:
