@@ -90,7 +90,7 @@ class Credentials:
 def is_secret(value: str, *names: str, in_cookie: bool = False) -> bool:
     """Tells a token from a setting, such as a town, which pages show as data. `names` are what the user calls it."""
     text = unquote(value)
-    if len(value) < SHORTEST_SECRET or _PROPER_NAME.fullmatch(text):
+    if len(value) < SHORTEST_SECRET or (in_cookie and _PROPER_NAME.fullmatch(text)):
         return False
     if _is_random(text) or any(map(_SECRET_NAME.search, names)):
         return True
