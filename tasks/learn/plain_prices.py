@@ -12,9 +12,10 @@ from selectolax.lexbor import LexborNode
 
 from untemplate.engine.evidence.amounts import currency_of, names_reduced_price
 from untemplate.engine.evidence.prices import price_fields, sale_box
+from untemplate.engine.values import find_value
 from untemplate.engine.wrapper.extractor import TemplateFit
 from untemplate.engine.wrapper.page_rows import PageRows
-from untemplate.engine.wrapper.records import Record
+from untemplate.engine.wrapper.records import Record, Value
 from untemplate.schemas.fields import leaf_fields
 from untemplate.schemas.guard import is_most, is_nearly_all
 from untemplate.schemas.records import Page
@@ -28,7 +29,7 @@ class _Box(NamedTuple):
     page_rows: PageRows
     row: int
     element: LexborNode
-    price: str
+    value: Value
 
 
 def with_plain_prices(spec: WrapperSpec, pages: Iterable[Page]) -> WrapperSpec:
@@ -50,16 +51,16 @@ def _box_rule(spec: WrapperSpec, template: Template, name: str, fits: Sequence[T
     if not priced or any(rule.basis == "pinned" for rule in own):
         return None
     boxes = [
-        _Box(page_rows, row, element, record[name][0].text)
+        _Box(page_rows, row, element, record[name][0])
         for page_rows, row, record in priced
         if (element := sale_box(page_rows.view, record, name, spec.fields)) is not None
     ]
-    if not is_most(len(boxes), len(priced)):
+    if not is_most(len(boxes), len(priced)) or any(map(_is_read_whole, boxes)):
         return None
     for place in _places(boxes[0]):
         if is_nearly_all(sum(_selects_only(place, box) for box in boxes), len(boxes)):
             # Where the price is missing, another number may stand in its place.
-            currency = currency_of(boxes[0].price)
+            currency = currency_of(find_value(boxes[0].value.text, "money"))
             cut = {"find": "money", "digits": True, "regex": f".*{re.escape(currency)}.*" if currency else None}
             unrivalled = {"runner_up": None, "runner_up_support": 0, "evidence": (), "doubts": ()}
             return own[0].model_copy(update={"locator": place.model_copy(update=cut), **unrivalled})
@@ -75,6 +76,12 @@ def _rows_with(name: str, fit: TemplateFit) -> Iterator[tuple[PageRows, int, Rec
             own = {field: [other] for field in record for other in record[field] if other.child == value.child}
             if (row := page_rows.row_of(value.node)) is not None:
                 yield page_rows, row, own
+
+
+def _is_read_whole(box: _Box) -> bool:
+    """Whether a rule reads the box already, with no help from the sale's words."""
+    locator = box.value.rule.locator
+    return box.value.node.mem_id == box.element.mem_id and not (locator.after or locator.before or locator.regex)
 
 
 def _places(box: _Box) -> Iterator[Locator]:

@@ -37,8 +37,13 @@ def refreshed(memory: Sequence[Seed], pages: Iterable[Page], fields: Fields) -> 
                     news.setdefault(number, {})[other] = (successor,)
                     renewed[other] += 1
     outdated = {other for other in renewed if is_most(renewed[other], seen[other])}
+    # A price says what it is. Another number that only a few records have lost is not any number that is left.
+    doubtful = {other for other in renewed if other not in outdated and fields[other].type != "money"}
     seeds = without_fields(memory, outdated)
-    return [replace(seed, values={**seed.values, **news.get(at, {})}) for at, seed in enumerate(seeds)], outdated
+    for at, values in news.items():
+        sure = {other: texts for other, texts in values.items() if other not in doubtful}
+        seeds[at] = replace(seeds[at], values={**seeds[at].values, **sure})
+    return seeds, outdated
 
 
 def without_fields(seeds: Iterable[Seed], names: Collection[str]) -> list[Seed]:

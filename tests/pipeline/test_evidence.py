@@ -108,6 +108,15 @@ def test_a_value_that_changed_is_held_with_the_others_that_a_rule_no_longer_find
     assert column(shops, "maker") == sorted(product(number)["maker"] for number in ALL)
 
 
+def test_a_repair_does_not_take_another_number_on_the_page_for_one_that_is_gone(shops):
+    def instalments(record):
+        return record | {"sale": "4 payments of {quarter} or {now}", "was": 0}
+
+    shops.put("shop", ALL, cards, instalments)
+    shops.put("shop", range(4, 7), cards, lambda record: without("weight")(instalments(record)))
+    assert shops.night().held == [("empty", "weight")]
+
+
 def test_a_value_that_still_stands_on_its_page_is_not_lost(shops):
     shops.put("shop", [9, 10], cards, lambda record: record | {"moved": "maker"})
     shops.night()

@@ -10,7 +10,7 @@ from untemplate.engine.page.view import PageView
 from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import Page
-from untemplate.schemas.wrapper import Locator, Rows, Rule, Template, WrapperSpec
+from untemplate.schemas.wrapper import Locator, Mark, Rows, Rule, Template, WrapperSpec
 from untemplate.tasks.learn.plain_prices import with_plain_prices
 from untemplate.tasks.learn.price_rules import with_proven_prices
 
@@ -80,6 +80,13 @@ def test_a_site_that_has_only_been_seen_on_sale_gets_a_rule_for_plain_prices(lay
     spec = with_plain_prices(wrapper(css="ins, strong, b"), on_sale(sale, layout))
     assert price_read(spec, product(7), layout) == f"${product(7)['price']}"
     assert price_read(spec, product(7) | {"sold_out": "Back in 3 days"}, layout) == ""
+
+
+def test_a_rule_that_cuts_at_the_words_of_a_sale_gets_a_fallback_and_one_that_reads_the_box_needs_none():
+    pages = on_sale("原价 {was} 现价 {now}")
+    cutting = with_plain_prices(wrapper(css="li", after=Mark(text="现价")), pages)
+    assert price_read(cutting, product(7)) == f"${product(7)['price']}"
+    assert with_plain_prices(whole := wrapper(css="li:nth-of-type(4)"), pages) == whole
 
 
 def test_a_field_for_the_sale_price_gets_no_plain_one():
