@@ -63,6 +63,7 @@ def test_a_token_is_redacted_however_the_page_escapes_it(redacted):
     ("keys", "value", "shown"),
     [
         ({"headers": {"Authorization": "${GIVEN}"}}, "Bearer opensesame", "opensesame"),
+        ({"headers": {"X-Api-Key": "${GIVEN}"}}, "Open-Sesame", "Open-Sesame"),
         ({"headers": {"X-Member": "${GIVEN}"}}, "k3J9xQ2m", "k3J9xQ2m"),
         ({"cookies": {"u": "${GIVEN}"}}, "s%3Ak3J9%2FxQ2m", "s:k3J9\\/xQ2m"),
         ({"headers": {"Cookie": "${GIVEN}"}}, 'town=Springfield; PHPSESSID="plainletters"', "plainletters"),
@@ -80,6 +81,7 @@ def test_the_secret_part_of_a_value_is_found(redacted, keys, value, shown):
         "Springfield",
         "springfield",
         "Stoke-on-Trent",
+        "NewYorkCityCentre",
         "New%20York",
         quote("北京"),
         "2024-05-01",

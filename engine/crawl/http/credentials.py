@@ -36,6 +36,7 @@ _TOKEN_NAME = re.compile(
 _URL_PARAMETER = re.compile(r'[?&](?P<name>[\w-]{1,40})=(?P<value>[^&#"\\\s]+)')
 _JSON_MEMBER = re.compile(r'"(?P<name>[\w-]{1,40})"\s*:\s*"(?P<value>(?:[^"\\]|\\.)*+)')
 _PROPER_NAME = re.compile(r"[A-Z][a-z]+([ +_-][A-Z][a-z]+)*")
+_JOINED_WORDS = re.compile(r"([A-Z][a-z]{2,})+")
 _WORD = re.compile(r"[A-Za-z0-9]+")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _BACKSLASHES = r"(?:\\|%5[Cc]){0,7}"  # JSON within JSON within JSON has seven
@@ -109,7 +110,7 @@ def without_tokens(text: str) -> str:
 
 
 def _is_random(text: str) -> bool:
-    words = _WORD.findall(text)
+    words = [word for word in _WORD.findall(text) if not _JOINED_WORDS.fullmatch(word)]
     if _UUID.search(text) or any(len(word) > LONGEST_WORD for word in words):
         return True
     # Capitals and digits alone may be a postcode or an article number.
