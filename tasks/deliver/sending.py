@@ -42,9 +42,9 @@ def send_tables(database: Database, tables: Sequence[PublishedTable], sender: Se
             losses = _losses(refresh, refresh.table is merged, is_own_workspace)
             cause = "" if is_own_workspace else " This workspace is not known to have filled it."
             _hold_large_loss(refresh, losses, sender.share, cause)
-    if marked and not sender.accepts_all_losses and (cause := _why_fields_may_differ(marked, sender)):
+    if marked and not sender.accepts_all_losses and (doubt := _why_fields_may_differ(marked, sender)):
         for refresh in refreshes:
-            _hold_large_loss(refresh, _removed_fields(refresh), sender.share, cause)
+            _hold_large_loss(refresh, _removed_fields(refresh), sender.share, doubt)
 
     with database.changing(plan):
         for name in plan.emptied_tables:
