@@ -8,6 +8,7 @@ from pydantic import field_validator
 
 from untemplate.schemas.fields import Strict
 
+REDACTED = "REDACTED"  # stands for a secret in what is stored
 SECRET_REFERENCE = re.compile(r"\$\{(?:prefect:(?P<block>[a-z0-9-]+)|(?P<variable>[A-Za-z_]\w*))\}")
 _HTTP_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _SECRET_NAME = re.compile(r"authorization|cookie|token|secret|key|password|session", re.IGNORECASE)

@@ -151,9 +151,9 @@ def _private_copy(workspace: Workspace) -> Iterator[duckdb.DuckDBPyConnection]:
 
 
 @contextmanager
-def building(workspace: Workspace) -> Iterator[duckdb.DuckDBPyConnection]:
+def building(workspace: Workspace, is_private: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
     """An empty warehouse, which replaces the old one in one step if the block ends well."""
-    with workspace.drafting(WAREHOUSE_FILE) as draft:
+    with workspace.drafting(WAREHOUSE_FILE, is_private) as draft:
         try:
             with _writable_as(draft) as path, _borrowed(_memory_limit()) as db:
                 # The old storage format is for DuckDB 1.x clients. A draft is never recovered, so it needs no log.

@@ -5,6 +5,7 @@ import json
 import os
 import posixpath
 import re
+import shutil
 import stat
 import tempfile
 import uuid
@@ -100,8 +101,8 @@ class Workspace:
             draft.write_bytes(content)
 
     @contextmanager
-    def drafting(self, name: str) -> Iterator[Path]:
-        """A local path to write to. The file takes its name in the workspace if the block ends well."""
+    def drafting(self, name: str, is_private: bool = False) -> Iterator[Path]:
+        """A local path to write to. If the block ends well, the file takes the name, and an older file's mode."""
         draft_name = f".{uuid.uuid4().hex}.tmp"
         if not self.is_local:
             with tempfile.TemporaryDirectory() as folder:  # which only its owner can enter
@@ -117,7 +118,9 @@ class Workspace:
             yield draft
             with draft.open("r+b") as written:
                 os.fsync(written.fileno())  # else a power cut can leave the name without the content
-            if top in PRIVATE_FOLDERS:
+            with suppress(FileNotFoundError, PermissionError):
+                shutil.copymode(target, draft)
+            if is_private or top in PRIVATE_FOLDERS:
                 _make_private(draft)  # a copy of the file keeps its mode, but not its folder's
             draft.replace(target)
         finally:

@@ -12,6 +12,8 @@ from untemplate.engine.tables import is_table, table_facts
 from untemplate.engine.wrapper.links import LinkTargets
 from untemplate.schemas.arrow.pages import PAGE_FACT, PAGES, READINGS
 from untemplate.schemas.arrow.shared import FACTS, RULES, conformed
+from untemplate.schemas.crawl import REDACTED
+from untemplate.schemas.project import Site
 from untemplate.schemas.records import FetchedSite
 from untemplate.schemas.runs import SiteResult, SiteSummary
 from untemplate.schemas.wrapper import WrapperSpec, rule_id
@@ -134,7 +136,20 @@ def _summary(
             *completeness.notes,
             *(f"The pin for {name} selects nothing. Check its CSS." for name in idle_pins),
             *spec.notes,
+            *_redaction_notes(job.sites[fetched.site], facts),
         ),
         waiting=fetched.waiting,
         rows_left=fetched.rows_left or completeness.rows_left,
     )
+
+
+def _redaction_notes(site: Site, facts: pa.Table) -> list[str]:
+    """A cookie that was taken for a secret may be a model number, which the pages show as data."""
+    if not site.headers and not site.cookies:
+        return []
+    fields = pc.unique(facts["field"].filter(pc.match_substring(facts["value"], REDACTED))).to_pylist()
+    return [
+        f"Some values of {field} have {REDACTED} in the place of a header or cookie that looks like a secret. "
+        "If it is none, write it into the project file in the place of its variable."
+        for field in sorted(fields)
+    ]

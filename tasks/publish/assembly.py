@@ -13,7 +13,7 @@ from untemplate.schemas.fields import core_fields, leaf_fields
 from untemplate.schemas.runs import State
 from untemplate.tasks.stage import ENTITIES, FORMER_IDS, MERGE_INPUTS, NOTES, UNITS, in_order, units_of
 from untemplate.warehouse.database import add_rows, building
-from untemplate.warehouse.state import read_wrapper, save_state, wrapper_file
+from untemplate.warehouse.state import load_state, read_wrapper, save_state, wrapper_file
 from untemplate.warehouse.streams import stream_files
 from untemplate.warehouse.workspace import Workspace
 
@@ -27,7 +27,9 @@ def assembling(
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """The state's warehouse, which replaces the old one if the block ends well."""
     results = in_order(state.sites.values())
-    with building(into or workspace) as db:
+    # Documents are the pages' text, which may have needed a login. Their owner can then open the file to others.
+    gains_documents = "documents" in state.tables and "documents" not in load_state(workspace).tables
+    with building(into or workspace, is_private=gains_documents) as db:
         for tables in state.tables.values():
             for name, file in tables.items():
                 if name not in (NOTES, FORMER_IDS, MERGE_INPUTS, UNITS):

@@ -11,6 +11,7 @@ from uuid import uuid4
 
 import pytest
 from crawl.servers import Reply, having, page, redirect, run
+from pipeline.shops import DirectShops, classed, product
 
 from untemplate.schemas.errors import InputError
 from untemplate.schemas.project import Site
@@ -164,6 +165,34 @@ def test_files_that_may_hold_a_page_are_for_their_owner_alone(tmp_path):
     assert modes(private) == {0o600}
     assert modes(name.partition("/")[0] for name in private) == {0o700}
     assert modes(["warehouse.duckdb", "workspace.json"]) == {0o644}
+
+
+def test_a_warehouse_with_documents_is_private_until_its_owner_opens_it(tmp_path):
+    shops, warehouse = DirectShops(tmp_path), tmp_path / "out" / "warehouse.duckdb"
+    shops.put("shop", range(8))
+
+    def mode_after_a_run():
+        shops.run()
+        return warehouse.stat().st_mode & 0o777
+
+    shops.run()
+    warehouse.chmod(0o644)
+    shops.settings = "documents = true\n"
+    assert [mode_after_a_run(), mode_after_a_run()] == [0o600, 0o600]
+    warehouse.chmod(0o640)
+    assert mode_after_a_run() == 0o640
+
+
+def test_a_value_that_lost_a_word_to_redaction_is_reported(tmp_path, serve, monkeypatch):
+    monkeypatch.setenv("LAST_SEEN", "wh1000xm5")
+    records = [product(number) for number in range(10)]
+    records[9]["title"] += " wh1000xm5"
+    pages = {f"/{number}": Reply(classed(record)) for number, record in enumerate(records)}
+    server = serve(pages | {"/": page("".join(f'<a href="{path}">item</a>' for path in pages))})
+    shops = DirectShops(tmp_path)
+    shops.sources["shop"] = server.url + "/"
+    shops.more = 'rate = inf\ncookies = { seen = "${LAST_SEEN}" }\n'
+    assert any("values of title have REDACTED" in note for note in shops.run().sites[0].notes)
 
 
 def test_a_file_on_its_way_to_an_object_store_is_private():

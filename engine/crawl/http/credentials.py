@@ -11,6 +11,7 @@ from urllib.parse import quote, unquote
 
 from untemplate.engine.crawl.http.cookies import cookie_name
 from untemplate.engine.crawl.http.exchange import PageRequest
+from untemplate.schemas.crawl import REDACTED
 
 # A shorter value could be a page's own text by chance.
 SHORTEST_SECRET = 8
@@ -76,7 +77,7 @@ class Credentials:
     def redact(self, content: bytes) -> bytes:
         """Some sites print the visitor's token in the page, which is about to be stored."""
         for pattern, is_random in self._patterns:
-            content = pattern.sub(b"REDACTED" if is_random else _redact_whole_word, content)
+            content = pattern.sub(REDACTED.encode() if is_random else _redact_whole_word, content)
         return content
 
     @cached_property
@@ -104,7 +105,7 @@ def without_tokens(text: str) -> str:
 
     def masked(found: re.Match[str]) -> str:
         is_token = _TOKEN_NAME.search(found["name"]) and len(found["value"]) >= SHORTEST_SECRET
-        return found[0].removesuffix(found["value"]) + "REDACTED" if is_token else found[0]
+        return found[0].removesuffix(found["value"]) + REDACTED if is_token else found[0]
 
     return _JSON_MEMBER.sub(masked, _URL_PARAMETER.sub(masked, text))
 
@@ -145,4 +146,4 @@ def _redact_whole_word(found: re.Match[bytes]) -> bytes:
     before = found.string[max(found.start() - len(r"\u0000"), 0) : found.start()]
     after = found.string[found.end() : found.end() + 1]
     is_part = after.isalnum() or (before[-1:].isalnum() and not _ENDS_IN_ESCAPE.search(before))
-    return found[0] if is_part else b"REDACTED"
+    return found[0] if is_part else REDACTED.encode()
