@@ -5,6 +5,7 @@ from catalogue import CITIES, books, detail, page, without
 
 import untemplate
 from untemplate.engine.learn import Options, discover_fields, learn_wrapper
+from untemplate.engine.learn.discover import columns
 from untemplate.engine.tables import to_seeds
 from untemplate.schemas.fields import Field
 from untemplate.schemas.records import Page
@@ -24,6 +25,24 @@ def test_columns_are_named_by_labels_typed_and_led_by_the_heading():
         "publisher": "text",
         "price": "money",
     }
+
+
+def test_a_labelled_value_is_a_column_however_low_it_scores(monkeypatch):
+    monkeypatch.setattr(columns, "LEAST_COLUMN", 2)
+    fields = discover_fields({"shop": pages(map(detail, BOOKS))}, {}).fields
+    assert {"isbn", "publisher"} <= fields.keys()
+
+
+def test_a_text_that_pages_have_once_or_twice_is_no_column(monkeypatch):
+    monkeypatch.setattr(columns, "LEAST_COLUMN", 0)
+
+    def tools(n):
+        return "<ul class=tools>" + "<li class=print>Print this page</li>" * (1 + n % 2) + "</ul>"
+
+    bodies = [detail(book, tools(n)) for n, book in enumerate(BOOKS)]
+    wrapper = untemplate.learn(bodies)
+    records = [wrapper.extract(body)[0] for body in bodies]
+    assert all(len({str(record.get(name)) for record in records}) > 1 for name in records[0])
 
 
 def test_navigation_and_adverts_are_no_columns():

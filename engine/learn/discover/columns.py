@@ -20,6 +20,7 @@ from untemplate.engine.page.tree import overlap
 from untemplate.engine.page.view import FoundText
 from untemplate.engine.template.slots import inline_label, is_written_as_label
 from untemplate.schemas.fields import Field
+from untemplate.schemas.guard import is_most
 
 # On subjects outside the fit, about one in three columns with this score is wanted. A spare one costs a user little.
 LEAST_COLUMN = 0.15
@@ -66,10 +67,10 @@ def find_columns(taken: Choice) -> list[FoundColumn]:
 
 
 def _candidates(search: RuleSearch, rows: Sequence[SampledRow]) -> tuple[list[Candidate], list[Candidate]]:
-    """Those that score enough, best first, and all that read a list of alike elements."""
+    """Those that score enough or are labelled, best first, and all that read a list of alike elements."""
     varying = [slot for slot in filled_slots(rows, search.slots) if _holds_data(slot, len(rows))]
     varying = sorted(varying, key=_promise, reverse=True)[:SLOTS_TRIED]
-    wanted: list[Candidate] = []
+    proposed: list[Candidate] = []
     lists: list[Candidate] = []
     for many in (False, True):
         profiles = FieldProfiles({"": Field(many=many)}, [])
@@ -77,10 +78,30 @@ def _candidates(search: RuleSearch, rows: Sequence[SampledRow]) -> tuple[list[Ca
         profile.is_core, profile.is_child = False, search.profiles.parent is not None
         if origins := [origin for slot in varying for origin in _origins(slot, profile)]:
             trial = RuleSearch(search.scope, profiles, search.slots, search.scorer).trial_from(origins, profile, rows)
-            wanted += [candidate for candidate in trial.candidates if candidate.score >= LEAST_COLUMN]
+            proposed += [candidate for candidate in trial.candidates if not _is_constant(candidate.output)]
             if many:
                 lists = [c for c in trial.candidates if trial.features[c]["template: kinds of element"] == 1]
-    return sorted(wanted, key=lambda candidate: -round(candidate.score, 6)), lists
+    wanted, labels = [], set()
+    for candidate in sorted(proposed, key=lambda candidate: -round(candidate.score, 6)):
+        label = candidate.locator.label
+        if candidate.score >= LEAST_COLUMN or (label not in labels and _has_written_label(candidate, rows)):
+            wanted.append(candidate)
+            labels.add(label)
+    return wanted, lists
+
+
+def _is_constant(output: Output) -> bool:
+    """A slot may vary while the part that a rule picks of it is the template's."""
+    cells = [tuple(item.text for item in items) for items in output.items if items]
+    return len(cells) >= FEW_ROWS and len(set(cells)) == 1
+
+
+def _has_written_label(candidate: Candidate, rows: Sequence[SampledRow]) -> bool:
+    """What follows a label such as "Genre:" on most rows is a column by the site's own word, whatever it scores."""
+    if candidate.locator.label is None:
+        return False
+    firsts = ((row, items[0]) for row, items in zip(rows, candidate.output.items, strict=True) if items)
+    return is_most(sum(is_written_as_label(row.page.outline.before(item.node)) for row, item in firsts), len(rows))
 
 
 def _promise(slot: FilledSlot) -> float:
