@@ -172,6 +172,7 @@ class Exchange(RunData):
 
     fields: tuple[str, str]
     run_id: int
+    is_named: bool = False  # the page still calls each place what it did
 
 
 class SiteResult(RunData):

@@ -22,7 +22,6 @@ from untemplate.engine.page.view import PageView
 from untemplate.engine.values import parse_number
 from untemplate.engine.wrapper.records import Record, Value
 from untemplate.schemas.fields import Fields, core_fields, leaf_fields
-from untemplate.schemas.guard import is_most
 
 _has_cents = re.compile(r"\d[.,]\d\d\b").search
 
@@ -88,7 +87,7 @@ def _is_next_number(view: PageView, node: LexborNode, value: Value) -> bool:
     examples, locator, element = value.rule.examples, value.rule.locator, element_of(node)
     if names_currency(value.text):
         return False
-    if not is_most(sum(map(names_currency, examples)), len(examples)):
+    if not any(map(names_currency, examples)):  # some of them may be such numbers themselves
         passed = _text_of_sibling_before(element)
         is_unlike = not any(_is_written_alike(value.text, example) for example in examples)
         if passed is None or not (says_sold_out(passed) if passed else is_unlike):

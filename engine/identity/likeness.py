@@ -128,7 +128,13 @@ class Matcher:
         if is_own_page:
             is_same = has_its_id or (kept and kept >= replaced)
             return kept - replaced if is_same and not (is_renamed and is_recoded) else None
-        return kept - replaced if kept > replaced and not is_recoded else None
+        # A name that other rows have too, such as "Members only", does not make a row with its own id another one.
+        is_masked = (
+            has_its_id
+            and kept > NAMING_WEIGHT
+            and all(rarity < 1 for name in self.names for rarity in new.values.get(name, {}).values())
+        )
+        return kept - replaced if (kept > replaced or is_masked) and not is_recoded else None
 
     def _weight(self, name: str, leaf: Field) -> float:
         if name in self.names or leaf.type == "id":

@@ -10,6 +10,7 @@ from typing import Literal
 
 import pyarrow.compute as pc
 
+from untemplate.engine.evidence.amounts import currency_of, names_currency
 from untemplate.engine.evidence.notices import says_fault, says_nothing
 from untemplate.engine.evidence.page import Area
 from untemplate.engine.evidence.prices import current_prices
@@ -147,6 +148,16 @@ class Causes:
             return False
         return not (self._had_placeholder(change.field) or area.says_sold_out)
 
+    def _has_slid_to_price(self, change: Change, new: Values) -> bool:
+        """Whether a number is now the record's price, as when a rule counts elements and its own is missing."""
+        leaves = self.comparison.leaves
+        if leaves[change.field].type not in ("number", "integer"):
+            return False
+        prices = [text for name in new if leaves[name].type == "money" for text in new[name] if names_currency(text)]
+        signs = set(map(currency_of, prices))
+        was_amount = any(sign in text for sign in signs for text in change.old)
+        return not was_amount and any(price in text for price in prices for text in change.new)
+
     @cached_property
     def _lost_rules(self) -> set[str]:
         """The fields that had a rule, and have none in any template now."""
@@ -166,8 +177,14 @@ class Causes:
         # A page that keeps its heading and loses most else is an error page, whatever its words.
         lost = len(old.keys() - new.keys())
         is_hollow = lost > 1 and is_most(lost, len(old) - 1) and not area.says_sold_out
-        is_former_price = "former" in standing and field.type == "money"
-        return "misread" if is_hollow or is_former_price or change.field in self._lost_rules else None
+        if is_hollow or change.field in self._lost_rules:
+            return "misread"
+        if field.type != "money":
+            return None
+        # A price may move and change on one night.
+        known = [text for texts in new.values() for text in texts]
+        has_successor = names_currency(change.gone[0]) and area.only_value_like(change.gone[0], field, known)
+        return "misread" if "former" in standing or has_successor else None
 
     def _why_changed(self, change: Change, area: Area, old: Values, new: Values) -> Cause | None:
         field = self.comparison.leaves[change.field]
@@ -181,7 +198,7 @@ class Causes:
             return "moved" if is_moved or is_astray else "shifted"
         if not is_volatile(field) and any(map(says_fault, novel)) and not any(map(says_fault, change.old)):
             return "misread"
-        if self._is_novel_placeholder(change, area):
+        if self._is_novel_placeholder(change, area) or self._has_slid_to_price(change, new):
             return "misread"
         if field.type == "money" and _has_slipped(change) and not self._is_more_usual(change):
             return "misread"

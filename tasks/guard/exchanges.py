@@ -26,20 +26,13 @@ from untemplate.tasks.guard.night import EXAMINED, SAMPLE_PAGES, Finding, Night
 class Exchanges:
     def __init__(self, night: Night, wrapper: str) -> None:
         self.night, self.comparison = night, night.comparison
-        self._named: list[tuple[str, str]] = []  # the page still calls each place what it did
         job, earlier = night.job, night.last.exchanges
-        since = {} if job.accepts(night.site) else {exchange.fields: exchange.run_id for exchange in earlier}
+        known = {} if job.accepts(night.site) else {exchange.fields: exchange for exchange in earlier}
         for pair, is_named in self._tonight() if night.last.wrapper not in ("", wrapper) else ():
-            if since.pop(pair, None):
-                continue  # they are back where they were
-            since[pair] = job.run_id
-            if is_named:
-                self._named.append(pair)
-        self.unconfirmed = tuple(
-            Exchange(fields=pair, run_id=run_id)
-            for pair, run_id in since.items()
-            if job.run_id - run_id <= job.project.guard.keep_runs
-        )
+            if not known.pop(pair, None):  # or else they are back where they were
+                known[pair] = Exchange(fields=pair, run_id=job.run_id, is_named=is_named)
+        oldest = job.run_id - job.project.guard.keep_runs
+        self.unconfirmed = tuple(exchange for exchange in known.values() if exchange.run_id >= oldest)
 
     def _tonight(self) -> Iterator[tuple[tuple[str, str], bool]]:
         """The pairs that the last wrapper reads crosswise, although the new one gives most of their old values."""
@@ -65,12 +58,12 @@ class Exchanges:
                 yield (first, second), all(before[first].values()) or all(before[second].values())
 
     def findings(self, arrived: Sequence[ChangedRecord]) -> Iterator[Finding]:
-        for first, second in self._named:
-            yield self._contradiction(first, second, arrived)
-            yield self._contradiction(second, first, arrived)
         for exchange in self.unconfirmed:
-            if exchange.fields not in self._named and (records := self._in_doubt(exchange.fields, arrived)):
-                first, second = exchange.fields
+            first, second = exchange.fields
+            if exchange.is_named:
+                yield self._contradiction(first, second, arrived)
+                yield self._contradiction(second, first, arrived)
+            elif records := self._in_doubt(exchange.fields, arrived):
                 what = f'"{first}" and "{second}" have exchanged places, so {{}} that are new may have them mixed up'
                 yield Finding("guessed", what, records, len(arrived), holds=False)
 

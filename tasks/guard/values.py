@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from untemplate.engine.identity import is_volatile
 from untemplate.engine.values.folding import words
-from untemplate.schemas.guard import JUMP, is_most, is_nearly_all
+from untemplate.schemas.guard import FEW, JUMP, is_most, is_nearly_all
 from untemplate.schemas.runs import Example, SymptomKind
 from untemplate.tasks.guard.causes import Causes, ratio_of
 from untemplate.tasks.guard.comparison import Change
@@ -99,17 +99,25 @@ class ValueChanges:
                     yield replace(finding, along=[*finding.along, *(change.record.id for change in changed)])
         for commonest, _ in Counter(change.new for change in changed).most_common(1):
             same = [change for change in changed if change.new == commonest]
-            # Where most of the site is hidden, the second such record may be too.
-            enough = 1 if is_most(self.night.size(name) - size, self.night.size(name)) else 2
-            is_one_name = name in self.comparison.names and len(_wholly_renamed(same)) >= enough
-            if is_one_name or (
-                len({change.old for change in same}) >= max(self.comparison.few, 2) and is_widespread(same)
-            ):
+            is_varied = len({change.old for change in same}) >= max(self.comparison.few, 2)
+            if (is_varied and is_widespread(same)) or self._are_masked(same, size):
                 firsts = self.comparison.new_values(self._first_values(name))
                 along = [n for n, values in firsts.items() if values[name] == commonest]
                 finding = self._finding("implausible", "has become one and the same in {}", same)
                 finding.along = along
                 yield finding
+
+    def _are_masked(self, same: Sequence[Change], seen: int) -> bool:
+        """Fewer texts that became the same are enough if they are names, and if most of the site is hidden."""
+        name = same[0].field
+        if is_volatile(self.comparison.leaves[name]):
+            return False
+        size, needed = self.night.size(name), FEW
+        if name in self.comparison.names:
+            needed -= 1
+        if is_most(size - seen, size):
+            needed -= 1
+        return needed < FEW and len(_wholly_replaced(same)) >= needed
 
     def _share_findings(self, name: str, changed: Sequence[Change], leaving: int, seen: int) -> Iterator[Finding]:
         """The last defence: more values went or changed, with no reason given, than a site is likely to edit."""
@@ -175,8 +183,8 @@ class ValueChanges:
         return Finding(kind, what, examples_of(changes), self.night.size(name, template), name, template, holds, firsts)
 
 
-def _wholly_renamed(changes: Sequence[Change]) -> set[tuple[str, ...]]:
-    """The old names of which the new ones keep no word."""
+def _wholly_replaced(changes: Sequence[Change]) -> set[tuple[str, ...]]:
+    """The old texts of which the new ones keep no word."""
     return {change.old for change in changes if set(words(change.old[0])).isdisjoint(words(change.new[0]))}
 
 

@@ -57,6 +57,12 @@ def test_rows_keep_their_ids_when_a_whole_list_is_misread_but_for_its_names():
     assert continued(rows, [row | {"street": "Map", "price": "99"} for row in rows]) == [0, 1, 2, 3]
 
 
+def test_a_row_with_its_id_is_known_under_a_name_that_other_rows_have_too():
+    rows = [{"name": shop(n)["name"], "street": f"{n} Quay", "code": f"1{n}", "price": f"{n}"} for n in range(4)]
+    masked = [row | {"name": "Members only"} for row in rows]
+    assert continued(rows, [masked[0] | {"street": "黄河路9号"}, *masked[1:]]) == [0, 1, 2, 3]
+
+
 def test_the_next_of_a_series_is_another_record_but_a_mended_spelling_is_not():
     others = [shop(n, tag="open") for n in range(5)]
     old = [{"name": "Night Watch 1", "tag": "open", "price": "7"}, {"name": "Harbuor Lights", "price": "8"}]

@@ -117,6 +117,12 @@ def test_a_repair_does_not_take_another_number_on_the_page_for_one_that_is_gone(
     assert shops.night().held == [("empty", "weight")]
 
 
+def test_a_price_that_moves_and_changes_on_one_night_is_not_lost(shops):
+    shops.put("shop", [9], cards, lambda record: record | {"moved": "price", "price": "5"})
+    shops.night()
+    assert len(column(shops, "price")) == len(ALL)
+
+
 def test_a_value_that_still_stands_on_its_page_is_not_lost(shops):
     shops.put("shop", [9, 10], cards, lambda record: record | {"moved": "maker"})
     shops.night()

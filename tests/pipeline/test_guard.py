@@ -242,6 +242,19 @@ def test_one_lost_name_is_held_while_most_of_the_site_is_hidden(site):
     assert site.night(details(range(20)) | renamed, accept=True) == []
 
 
+def test_a_number_whose_rule_has_slid_on_to_the_price_is_held(site):
+    site.night(details(range(20)))
+    slid = details([0], lambda record: record | {"price": "$16.00", "weight": "Now $16.00"})
+    assert site.night(details(range(20)) | slid) == [("changed", "weight")]
+
+
+def test_two_texts_that_turn_the_same_are_held_while_most_of_the_site_is_hidden(site):
+    site.night(details(range(20)))
+    same = details(range(2), lambda record: record | {"maker": "Home"})
+    assert ("implausible", "maker") in site.night(same | {f"d{number}": [] for number in range(2, 20)})
+    assert site.night(details(range(20)) | same, accept=True) == []
+
+
 def test_records_behind_a_wall_do_not_dilute_a_fault_in_the_others(site):
     site.night(details(range(40)))
     walls = {f"d{number}": [] for number in range(6, 40)}

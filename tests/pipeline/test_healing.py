@@ -104,6 +104,16 @@ def test_values_that_swap_under_their_labels_are_held_and_mix_up_no_new_record(l
     assert shops.texts() == truth([*KEPT, 30])
 
 
+def test_values_that_swap_under_their_labels_stay_held_though_the_site_is_learned_anew(launch):
+    shops = launch(labelled, ALL)
+    write_table(shops.folder / "seeds.csv", truth(range(6)))
+    shops.put("shop", ALL, labelled, with_texts_swapped)
+    assert shops.night().held == shops.night().held == [("moved", "title"), ("moved", "maker")]
+    shops.put("shop", ALL, labelled)
+    assert not shops.night().needs_a_look
+    assert shops.texts() == truth(ALL)
+
+
 def test_a_repair_that_fits_most_pages_does_not_spoil_the_few_that_did_not_change(launch):
     shops = launch(bare, ALL)
     shops.put("shop", range(20), partial(bare, order=NUMBERS_SWAPPED))

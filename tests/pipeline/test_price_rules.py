@@ -52,7 +52,7 @@ def test_an_old_rule_is_dropped_if_it_reads_other_values_or_was_disputed(css, wa
 
 @pytest.mark.parametrize("place", [{"css": "li", "nth": 2}, {"css": "li:nth-of-type(n + 4)"}])
 def test_a_sold_out_item_does_not_get_the_next_number_for_a_price(place):
-    counting = wrapper(**place)
+    counting = wrapper(("$12.00", "6485"), **place)
     assert price_read(counting, product(7)) == f"${product(7)['price']}"
     assert price_read(counting, product(7) | {"sold_out": "Sold out"}) == ""
 
