@@ -37,12 +37,10 @@ def test_a_text_that_pages_have_once_or_twice_is_no_column(monkeypatch):
     monkeypatch.setattr(columns, "LEAST_COLUMN", 0)
 
     def tools(n):
-        return "<ul class=tools>" + "<li class=print>Print this page</li>" * (1 + n % 2) + "</ul>"
+        return "<div class=tab><ul><li class=print>Print this page</li></ul></div>" * (1 + n % 2)
 
-    bodies = [detail(book, tools(n)) for n, book in enumerate(BOOKS)]
-    wrapper = untemplate.learn(bodies)
-    records = [wrapper.extract(body)[0] for body in bodies]
-    assert all(len({str(record.get(name)) for record in records}) > 1 for name in records[0])
+    found = discover_fields({"shop": pages(detail(book, tools(n)) for n, book in enumerate(BOOKS))}, {})
+    assert all(len({seed.values.get(name) for seed in found.seeds["shop"]}) > 1 for name in found.fields)
 
 
 def test_navigation_and_adverts_are_no_columns():
