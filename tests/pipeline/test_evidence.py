@@ -74,6 +74,12 @@ def test_selling_out_explains_the_loss_of_another_number_only_if_that_goes_with_
     assert shops.last.held == ([("empty", "weight")] if is_held else [])
 
 
+def test_one_record_that_loses_its_name_keeps_it(shops):
+    shops.put("shop", [5], lambda record: cards(record).replace(record["title"], ""))
+    assert shops.night().needs_a_look
+    assert [record.get("title") for record in shops.texts()] == [record["title"] for record in truth(ALL)]
+
+
 def test_a_banner_on_every_page_explains_no_loss(shops):
     def with_banners(html):
         return storefront.with_banner(html, "<br>".join(storefront.BANNERS))
