@@ -21,8 +21,8 @@ from untemplate.tasks.stage import Stage
 
 # Finding a page's main text takes about this many times as long as extracting its records.
 DOCUMENT_COST = 20
-# Learning takes this many times as long for each page that it studies, and a tiny site as long as so many bytes do.
-LEARNING_COST, STUDIED_PAGES, LEAST_LEARNING = 50, 40, 3 << 20
+# Learning takes this many times as long for each page that it studies, and studies about so many.
+LEARNING_COST, STUDIED_PAGES = 50, 40
 
 Readers = dict[FetchedSite, ShardReader]
 
@@ -30,7 +30,7 @@ Readers = dict[FetchedSite, ShardReader]
 def _learning_work(site: FetchedSite) -> int:
     """As the bytes of pages that could be extracted in that time."""
     studied = site.size * min(site.pages, STUDIED_PAGES) // max(site.pages, 1)
-    return max(site.size, LEARNING_COST * studied, LEAST_LEARNING) if site.pages else 0
+    return max(site.size, LEARNING_COST * studied)
 
 
 class SiteStages:
