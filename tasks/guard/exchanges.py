@@ -18,6 +18,7 @@ from untemplate.engine.values.folding import key, words
 from untemplate.engine.wrapper.records import Value
 from untemplate.schemas.guard import is_most
 from untemplate.schemas.runs import Example, Exchange
+from untemplate.tasks.facts import renamings
 from untemplate.tasks.guard.causes import outline
 from untemplate.tasks.guard.comparison import ChangedRecord, rows_of
 from untemplate.tasks.guard.night import EXAMINED, SAMPLE_PAGES, Finding, Night
@@ -41,8 +42,9 @@ class Exchanges:
         before: dict[str, dict[tuple[str, str], bool]] = defaultdict(dict)
         for page, evidence in night.evidence(pages):
             for record in night.last_extractor.records(evidence.view.tree, page):
+                renamed = renamings(record, night.job.fields)
                 for name, (value, *_) in record.items():
-                    before[name][page, value.text] = _is_called_so(evidence.view, value, name)
+                    before[renamed.get(name, name)][page, value.text] = _is_called_so(evidence.view, value, name)
         now = defaultdict(set)
         facts = comparison.now.facts.filter(pc.field("page").isin(pa.array(pages, pa.string())))
         for page, name, text in rows_of(facts.select(["page", "field", "value"])):

@@ -83,7 +83,11 @@ class Holding:
     def _hold(self, finding: Finding, record_id: int) -> None:
         earlier, example = self.night.held.get((record_id, finding.field)), finding.records.get(record_id)
         since = earlier.since if earlier else self.now
-        self.holds[record_id, finding.field] = Hold(finding.kind, example.new if example else None, since)
+        hold = Hold(finding.kind, example.new if example else None, since)
+        # A night without any value must not wipe out the memory of the one that was refused.
+        if earlier and earlier.kind == "implausible" and hold.refused is None:
+            hold = earlier
+        self.holds[record_id, finding.field] = hold
 
     def _is_meant(self, finding: Finding) -> bool:
         """A change on unchanged pages that comes of undoing a verdict, or of pointing at other records."""

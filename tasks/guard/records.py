@@ -183,13 +183,18 @@ class RecordLosses:
         if net_loss > 0 and night.is_excess(earlier + net_loss, size + earlier):
             return self._lost(f"{{}} are gone, after {earlier:,} in the runs before", missed, size)
         # A small template, such as a box of the day's offers, may turn over altogether, so arrivals make up for it.
-        net = Counter(record.old_template for record in missed)
+        net = Counter(record.old_template for record in missed if not self._left_while_unread(record))
         net.subtract(record.template for record in self.arrived)
         for template, count in sorted(net.items()):
             if night.is_excess(count, night.size(WHOLE, template)):
                 own = [record for record in missed if record.old_template == template]
                 return self._lost("{} are gone", own, night.size(WHOLE, template), template)
         return None
+
+    def _left_while_unread(self, record: ChangedRecord) -> bool:
+        """Its list is read again, without it. Such rows may be the last of a template from before a redesign."""
+        hold = self.night.held.get((record.id, WHOLE))
+        return hold is not None and hold.kind == "unread" and bool(self.night.record_counts.get(record.old_page))
 
     def _lost(self, what: str, records: Sequence[ChangedRecord], of: int, template: str | None = None) -> Finding:
         pages = {record.old_page for record in records}

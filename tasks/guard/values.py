@@ -52,8 +52,8 @@ class ValueChanges:
                 self._finding("moved", "holds what another field held in {}", moved, along=along), is_proven=True
             )
         yield from self._column_findings(name, changed, seen)
-        if still := list(filter(self._is_still_implausible, changed)):
-            yield replace(self._finding("implausible", "is still implausible in {}", still), is_proven=True)
+        if still := list(filter(self._is_still_implausible, changes)):
+            yield replace(self._finding("implausible", "is still implausible or missing in {}", still), is_proven=True)
         yield from self._share_findings(name, changed, leaving, seen)
         if misread := by_cause["misread"]:
             kind: SymptomKind = "empty" if all(change.is_emptied for change in misread) else "changed"
@@ -70,9 +70,17 @@ class ValueChanges:
             yield self._finding("varied", "is read from a new place, and has changed in {}", relearned, holds=False)
 
     def _is_still_implausible(self, change: Change) -> bool:
-        """A value that was refused is no better because fewer records are left to show it."""
+        """A value that was refused is no better because fewer records are left to show it, or because it is gone.
+
+        Nor is a held price mended by one that is many times as large or small.
+        """
         hold = self.night.held.get((change.record.id, change.field))
-        return hold is not None and hold.kind == "implausible" and hold.refused == _shown(change.new)
+        if hold is None:
+            return False
+        if hold.kind == "implausible":
+            return self._cause(change) is None if change.is_emptied else hold.refused == _shown(change.new)
+        is_price = self.comparison.leaves[change.field].type == "money" and not change.is_emptied
+        return is_price and not 1 / JUMP < (ratio_of(change) or 1) < JUMP
 
     def _column_findings(self, name: str, changed: Sequence[Change], size: int) -> Iterator[Finding]:
         """Values may each change in any way, but not all in the same one."""

@@ -74,6 +74,15 @@ def test_selling_out_explains_the_loss_of_another_number_only_if_that_goes_with_
     assert shops.last.held == ([("empty", "weight")] if is_held else [])
 
 
+def test_an_implausible_price_that_then_vanishes_stays_held(shops):
+    shops.put("shop", ALL, cards, lambda record: record | {"price": "9999.00"})
+    assert shops.night().held == [("implausible", "price")]
+    prices = [record["price"] for record in shops.texts()]
+    shops.put("shop", [5], cards, without("price"))
+    shops.night()
+    assert [record.get("price") for record in shops.texts()] == prices
+
+
 def test_one_record_that_loses_its_name_keeps_it(shops):
     shops.put("shop", [5], lambda record: cards(record).replace(record["title"], ""))
     assert shops.night().needs_a_look

@@ -10,6 +10,14 @@ def test_no_history_loses_data_quietly_or_holds_a_healthy_site_and_the_table_end
     assert History(tmp_path, seed).live(nights=6).faults == []
 
 
-def test_a_repaired_rule_does_not_take_a_price_for_a_weight(tmp_path):
-    """In this history, two weights move out of an unlabelled list on the night of a repair."""
-    assert History(tmp_path, 11126).live(nights=8).faults == []
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(11126, id="a repaired rule takes a price for a weight"),
+        pytest.param(12081, id="two fields swap on the night that one is renamed"),
+        pytest.param(12258, id="rows leave while their redesigned list is unread"),
+        pytest.param(12333, id="one held price comes back many times as large"),
+    ],
+)
+def test_two_troubles_at_once_do_no_harm(tmp_path, seed):
+    assert History(tmp_path, seed).live(nights=8).faults == []
