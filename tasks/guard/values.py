@@ -72,7 +72,7 @@ class ValueChanges:
     def _is_still_implausible(self, change: Change) -> bool:
         """A value that was refused is no better because fewer records are left to show it, or because it is gone.
 
-        Nor is a held price mended by one that is many times as large or small.
+        Nor is a missing price mended by one that is many times as large or small.
         """
         hold = self.night.held.get((change.record.id, change.field))
         if hold is None:
@@ -80,7 +80,7 @@ class ValueChanges:
         if hold.kind == "implausible":
             return self._cause(change) is None if change.is_emptied else hold.refused == _shown(change.new)
         is_price = self.comparison.leaves[change.field].type == "money" and not change.is_emptied
-        return is_price and not 1 / JUMP < (ratio_of(change) or 1) < JUMP
+        return hold.kind == "empty" and is_price and not 1 / JUMP < (ratio_of(change) or 1) < JUMP
 
     def _column_findings(self, name: str, changed: Sequence[Change], size: int) -> Iterator[Finding]:
         """Values may each change in any way, but not all in the same one."""
