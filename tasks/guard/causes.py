@@ -18,7 +18,6 @@ from untemplate.engine.identity import is_volatile
 from untemplate.engine.page.view import PageView
 from untemplate.engine.values import parse_number, typed_key
 from untemplate.engine.values.folding import key
-from untemplate.schemas.fields import Field
 from untemplate.schemas.guard import JUMP, is_most
 from untemplate.schemas.records import Values
 from untemplate.tasks.guard.comparison import Change
@@ -165,15 +164,13 @@ class Causes:
         had, has = (set(side.rules["field"].to_pylist()) for side in (self.comparison.last, self.comparison.now))
         return had - has
 
-    def _of_type(self, field: Field, values: Values) -> Values:
-        return {name: texts for name, texts in values.items() if self.comparison.leaves[name].type == field.type}
-
     def _why_emptied(self, change: Change, area: Area, old: Values, new: Values) -> Cause | None:
         field = self.comparison.leaves[change.field]
         if any(map(says_fault, change.new)) or change.field == self.comparison.names[0]:
             return "misread"
         # A list price rightly becomes the price when a sale ends, but no price becomes a weight.
-        is_unread = change.is_telling and not _in_other_field(change.gone, change.field, self._of_type(field, new))
+        of_its_type = {name: texts for name, texts in new.items() if self.comparison.leaves[name].type == field.type}
+        is_unread = change.is_telling and not _in_other_field(change.gone, change.field, of_its_type)
         standing = {area.standing(text, field) for text in change.gone} if is_unread else set()
         if standing & {"alone", "within"}:
             return "misread"
@@ -197,8 +194,8 @@ class Causes:
         is_read_elsewhere = _in_other_field(change.gone, change.field, new)
         if _in_other_field(novel, change.field, old):
             # A price may return to the list price, but a new rule that gives an id for a weight has missed its place.
-            either = {**old, **new}
-            of_other_types = {name: either[name] for name in either.keys() - self._of_type(field, either).keys()}
+            either, leaves = {**old, **new}, self.comparison.leaves
+            of_other_types = {name: texts for name, texts in either.items() if leaves[name].type != field.type}
             is_astray = change.has_new_rule and _in_other_field(novel, change.field, of_other_types)
             is_moved = change.is_telling and (is_read_elsewhere or not is_volatile(field))
             return "moved" if is_moved or is_astray else "shifted"

@@ -25,7 +25,7 @@ def unfolded(root: object) -> object:
     values = repeated_values = 0
     for visit in visits:  # which grow meanwhile
         original, copy, _, room, is_in_repeat = visit
-        for key, value in original.items() if type(original) is dict else enumerate(original):
+        for key, value in members(original):
             if type(value) is not dict and type(value) is not list:
                 continue
             copy[key] = None
