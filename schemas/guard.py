@@ -30,6 +30,9 @@ HOLDS = pa.schema(
 )
 """What is held on one site."""
 
+NEWCOMERS = pa.schema([("record_id", pa.int64())])
+"""The records that have arrived since a site's trouble began."""
+
 
 class Guard(Strict):
     share: Share | None = None

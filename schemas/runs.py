@@ -191,6 +191,7 @@ class SiteResult(RunData):
     symptoms: tuple[Symptom, ...] = ()
     stale_since: int | None = None  # the run since which values are held
     holds: str | None = None  # a file of HOLDS
+    newcomers: str | None = None  # a file of NEWCOMERS
     # By field, or "" for records: what each of the last runs lost for no known reason, less what it gained.
     losses: dict[str, tuple[int, ...]] = {}
     exchanges: tuple[Exchange, ...] = ()  # of the kept runs, unless the user has accepted them

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from untemplate.engine.identity import with_ids
 from untemplate.schemas.arrow.shared import FACTS, RECORD_IDS, conformed
 from untemplate.schemas.fields import Fields, leaf_fields
+from untemplate.schemas.guard import NEWCOMERS
 from untemplate.schemas.runs import SiteResult
 from untemplate.tasks.job import Job
 from untemplate.warehouse.streams import schema_of
@@ -49,6 +50,11 @@ def last_facts(job: Job, last: SiteResult) -> pa.Table:
         facts = facts.set_column(FACTS.get_field_index("field"), "field", column)
     facts = facts.filter(pc.is_in(facts["field"], pa.array(leaf_fields(job.fields), pa.string())))
     return with_ids(facts, job.fields)
+
+
+def newcomers_of(job: Job, last: SiteResult) -> pa.Array:
+    """The ids of the records that have arrived since the site's trouble began."""
+    return job.workspace.read_tables(list(filter(None, [last.newcomers])), NEWCOMERS)["record_id"].combine_chunks()
 
 
 def last_record_ids(job: Job) -> Iterator[pa.Table]:

@@ -70,7 +70,9 @@ class PageLinks:
 
     @cached_property
     def _settled(self) -> pa.Table:
-        return self._last_pages.filter(pc.field("status") != "unread")
+        """Those of which it is known whether they have records."""
+        is_open = (pc.field("status") == "unread") | ((pc.field("status") == "withheld") & (pc.field("records") == 0))
+        return self._last_pages.filter(~is_open)
 
     @cached_property
     def _pages_by_kind(self) -> dict[str, Counter[int]]:

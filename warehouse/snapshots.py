@@ -44,6 +44,6 @@ def files_of(state: State) -> Iterator[str]:
         yield from files
     for site in state.sites.values():
         yield from (site.facts, site.pages, site.rules, site.wrapper)
-        yield from filter(None, [site.holds])
+        yield from filter(None, [site.holds, site.newcomers])
         yield from (site.offer.seeds, *site.offer.wrappers) if site.offer else ()
     yield from state.discovered.seeds.values() if state.discovered else ()

@@ -8,6 +8,7 @@ from math import log
 from statistics import median
 from typing import Literal
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from untemplate.engine.evidence.amounts import currency_of, names_currency
@@ -26,7 +27,7 @@ from untemplate.warehouse.verdicts import disputes
 
 Cause = Literal[
     "misread",  # the old value still stands on the page, or the page or the new value shows an error
-    "moved",  # the new value is one that another field had
+    "moved",  # the new value is one that another field had, or another field has the old text
     "shifted",  # one of these, but for a number, where it also happens when nothing is wrong
     "reduced",  # the price is lower, and the old one still stands on the page with nothing to mark it
     "edited",  # it is read from a new place, but the old rule reads the same, so it is the page that changed
@@ -61,7 +62,7 @@ class Causes:
         for change in sorted(changes, key=lambda change: not change.is_emptied and is_volatile(leaves[change.field])):
             if change.record.page not in night.unchanged or (change.is_emptied and change.field not in disputed):
                 by_page[change.record.page].append(change)
-            elif change.has_new_rule and change.field not in disputed:
+            elif change.has_moved and change.field not in disputed:
                 reread.append(change)
         self._judge_new_rules(reread)
         ids = [change.record.id for page in list(by_page)[:EXAMINED] for change in by_page[page]]
@@ -125,7 +126,8 @@ class Causes:
         if elsewhere.issuperset(change.new) and outlines.intersection(map(outline, change.new)):
             return "shifted"
         is_gone = all(area.standing(text, field) in (None, "former") for text in change.gone)
-        return "relearned" if is_gone and not old_keys and self.night.last.wrapper else None
+        is_old_rule_lost = not old_keys or self.night.was_hidden(change.record.id)
+        return "relearned" if is_gone and is_old_rule_lost and self.night.last.wrapper else None
 
     def _is_more_usual(self, change: Change) -> bool:
         """Whether the price has come down to the site's others, as when cents are no longer taken for dollars."""
@@ -138,7 +140,8 @@ class Causes:
         return median([abs(float(amount)) for text in texts if (amount := parse_number(text, is_money=True))] or [0])
 
     def _has_placeholder(self, name: str) -> bool:
-        texts = pc.unique(self.comparison.last.facts.filter(pc.field("field") == name)["value"])
+        is_newcomer = pc.field("record_id").isin(pa.array(self.night.newcomers, pa.int64()))
+        texts = pc.unique(self.comparison.last.facts.filter((pc.field("field") == name) & ~is_newcomer)["value"])
         return any(map(says_nothing, texts[:EXAMINED].to_pylist()))
 
     def _is_novel_placeholder(self, change: Change, area: Area) -> bool:
@@ -205,8 +208,10 @@ class Causes:
             return "misread"
         if field.type == "money" and _has_slipped(change) and not self._is_more_usual(change):
             return "misread"
-        if is_read_elsewhere or not change.is_telling:
+        if not change.is_telling:
             return None
+        if is_read_elsewhere:
+            return None if is_volatile(field) else "moved"
         if all(area.standing(text, field) != "alone" for text in change.gone):
             return None
         if not is_volatile(field):

@@ -14,7 +14,7 @@ from selectolax.lexbor import LexborNode
 
 from untemplate.engine.page.tree import element_of
 from untemplate.engine.page.view import PageView
-from untemplate.engine.values.folding import key, words
+from untemplate.engine.values.folding import key
 from untemplate.engine.wrapper.records import Value
 from untemplate.schemas.guard import is_most
 from untemplate.schemas.runs import Example, Exchange
@@ -22,16 +22,24 @@ from untemplate.tasks.facts import renamings
 from untemplate.tasks.guard.causes import outline
 from untemplate.tasks.guard.comparison import ChangedRecord, rows_of
 from untemplate.tasks.guard.night import EXAMINED, SAMPLE_PAGES, Finding, Night
+from untemplate.tasks.guard.place_names import PlaceNames, class_words
+from untemplate.warehouse.state import read_wrapper
 
 
 class Exchanges:
     def __init__(self, night: Night, wrapper: str) -> None:
         self.night, self.comparison = night, night.comparison
-        job, earlier = night.job, night.last.exchanges
-        known = {} if job.accepts(night.site) else {exchange.fields: exchange for exchange in earlier}
-        for pair, is_named in self._tonight() if night.last.wrapper not in ("", wrapper) else ():
-            if not known.pop(pair, None):  # or else they are back where they were
-                known[pair] = Exchange(fields=pair, run_id=job.run_id, is_named=is_named)
+        job = night.job
+        known = {} if job.accepts(night.site) else {exchange.fields: exchange for exchange in night.last.exchanges}
+        if night.last.wrapper not in ("", wrapper):
+            for pair, is_named in self._tonight():
+                if not known.pop(pair, None):  # or else they are back where they were
+                    known[pair] = Exchange(fields=pair, run_id=job.run_id, is_named=is_named)
+            last = PlaceNames(night.last_wrapper, job.fields)
+            now = PlaceNames(read_wrapper(job.workspace, wrapper), job.fields)
+            for pair in sorted(now.taken_from(last)):
+                known[pair] = Exchange(fields=pair, run_id=job.run_id, is_named=True)
+            known = {pair: exchange for pair, exchange in known.items() if not any(map(now.is_at_home, pair))}
         oldest = job.run_id - job.project.guard.keep_runs
         self.unconfirmed = tuple(exchange for exchange in known.values() if exchange.run_id >= oldest)
 
@@ -40,9 +48,9 @@ class Exchanges:
         night, comparison = self.night, self.comparison
         pages = sorted(page for page in night.touched if night.record_counts[page])[:SAMPLE_PAGES]
         before: dict[str, dict[tuple[str, str], bool]] = defaultdict(dict)
+        renamed = renamings({rule.field for _, rule in night.last_wrapper.rules}, night.job.fields)
         for page, evidence in night.evidence(pages):
             for record in night.last_extractor.records(evidence.view.tree, page):
-                renamed = renamings(record, night.job.fields)
                 for name, (value, *_) in record.items():
                     before[renamed.get(name, name)][page, value.text] = _is_called_so(evidence.view, value, name)
         now = defaultdict(set)
@@ -97,4 +105,4 @@ def _is_called_so(view: PageView, value: Value, name: str) -> bool:
         return True
     if locator.label and isinstance(label, LexborNode):  # a menu's last entry may stand before a value too
         return element_of(label).tag in ("th", "dt") or label.text().rstrip().endswith((":", "："))
-    return key(name) in words(locator.css.rpartition(" ")[2].partition(".")[2].replace("_", " "))
+    return key(name) in class_words(locator)

@@ -27,7 +27,8 @@ def find_all(night: Night, records: RecordLosses, values: ValueChanges, exchange
     """Those on whole records, then those on each field. A record is in one finding at most for each field."""
     comparison, found = night.comparison, records.findings()
     held = {record_id for finding in found for record_id in finding.records}
-    let_go = comparison.old_values([record.id for record in records.missed if record.id not in held])
+    missed = [record.id for record in records.missed if not night.was_hidden(record.id)]
+    let_go = comparison.old_values(set(missed) - held)
     leaving = Counter(name for record in let_go.values() for name in record)
     unseen = Counter(name for record in comparison.old_values(held).values() for name in record)
     of_places = [

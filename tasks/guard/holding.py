@@ -1,6 +1,6 @@
 """Putting a site's last good values in place of those that cannot be trusted, until the hold ends."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 import pyarrow as pa
@@ -15,7 +15,9 @@ from untemplate.tasks.guard.comparison import Comparison, SiteTables, column_by
 from untemplate.tasks.guard.exchanges import Exchanges
 from untemplate.tasks.guard.findings import failed_pages, find_all
 from untemplate.tasks.guard.identifying import identified
+from untemplate.tasks.guard.newcomers import keep_newcomers, trusting_tonight
 from untemplate.tasks.guard.night import EXAMPLES, WHOLE, Finding, Hold, Night
+from untemplate.tasks.guard.outages import Cell, waiting_cells
 from untemplate.tasks.guard.records import RecordLosses
 from untemplate.tasks.guard.values import ValueChanges
 from untemplate.tasks.job import Job
@@ -34,7 +36,8 @@ def guard_site(job: Job, extracted: SiteResult, healing: bool) -> SiteResult:
     if last is None or not last.summary.records or not len(old_facts := last_facts(job, last)):
         return result
     if (last.facts, last.pages) == (result.facts, result.pages) and not last.summary.stale:
-        return result.model_copy(update={"losses": last.losses, "exchanges": last.exchanges})
+        remembered = {"losses": last.losses, "exchanges": last.exchanges, "newcomers": last.newcomers}
+        return result.model_copy(update=remembered)
     before = SiteTables(
         conformed(workspace.read_table(last.pages), PAGES),
         old_facts,
@@ -47,11 +50,18 @@ def guard_site(job: Job, extracted: SiteResult, healing: bool) -> SiteResult:
     exchanges = Exchanges(night, result.wrapper)
     holding = Holding(night)
     holding.drop_husks(records.husks)
-    for finding in find_all(night, records, values, exchanges):
+    for finding in trusting_tonight(find_all(night, records, values, exchanges), night):
         holding.add(finding)
+    holding.add_waiting(waiting_cells(night, holding.holds, records, values))
+    # A trouble that ends with new rules may only be hidden by them.
+    is_troubled = bool(holding.holds or exchanges.unconfirmed or (night.held and last.wrapper != result.wrapper))
     holding.add_failed(failed_pages(night))
     holding.add_unread_pages(records.unread_new_pages)
-    remembered = {"losses": _losses(night, holding, records, values), "exchanges": exchanges.unconfirmed}
+    remembered = {
+        "losses": _losses(night, holding, records, values),
+        "exchanges": exchanges.unconfirmed,
+        "newcomers": keep_newcomers(night, [record.id for record in records.arrived]) if is_troubled else None,
+    }
     return holding.applied_to(result).model_copy(update=remembered)
 
 
@@ -64,7 +74,7 @@ class Holding:
         self.meant = meant_changes(self.job.main_workspace, night.site, self.job.fields)
         self.now = self.job.started_at.replace(tzinfo=None)
         self.symptoms: list[Symptom] = []
-        self.holds: dict[tuple[int, str], Hold] = {}
+        self.holds: dict[Cell, Hold] = {}
         self.dropped: set[int] = set()
         self.unread_pages: list[str] = []
 
@@ -125,6 +135,12 @@ class Holding:
             along = [record_id for record_id in finding.along if not self._ending(record_id, finding.field)]
             for record_id in (*groups[None], *along):
                 self._hold(finding, record_id)
+
+    def add_waiting(self, cells: Iterable[Cell]) -> None:
+        for cell in list(cells):
+            if not self._ending(*cell):
+                earlier = self.night.held.get(cell)
+                self.holds[cell] = earlier or Hold("waiting", None, self.now)
 
     def add_failed(self, finding: Finding) -> None:
         """The fetch has kept these, and has an alert of its own. Once let go, they stay out until it succeeds."""

@@ -18,7 +18,8 @@ from untemplate.engine.page.document import BadPage, parse
 from untemplate.engine.page.view import PageView
 from untemplate.engine.wrapper import Extractor
 from untemplate.schemas.runs import Example, SiteResult, Symptom, SymptomKind
-from untemplate.tasks.facts import touched_pages
+from untemplate.schemas.wrapper import WrapperSpec
+from untemplate.tasks.facts import newcomers_of, touched_pages
 from untemplate.tasks.guard.comparison import Comparison, column_by, rows_of
 from untemplate.tasks.job import Job
 from untemplate.tasks.page_links import PageLinks
@@ -80,6 +81,11 @@ class Night:
         self.links = PageLinks(job.main_workspace, self.site, comparison.last.pages)
         held = rows_of(job.workspace.read_table(last.holds)) if last.holds else ()
         self.held = {(record_id, name): Hold(*rest) for record_id, name, *rest in held}
+        self.newcomers = set(newcomers_of(job, last).to_pylist())
+
+    def was_hidden(self, record_id: int) -> bool:
+        """Whether the last run kept all of the record from an earlier one, so that it has had longer to change."""
+        return any((record_id, name) in self.held for name in (WHOLE, *self.comparison.names))
 
     @cached_property
     def statuses(self) -> dict[str, str]:
@@ -114,8 +120,12 @@ class Night:
         return set.intersection(*texts) if len(texts) > (0 if facts else 1) else set()
 
     @cached_property
+    def last_wrapper(self) -> WrapperSpec:
+        return read_wrapper(self.job.workspace, self.last.wrapper)
+
+    @cached_property
     def last_extractor(self) -> Extractor:
-        return Extractor(read_wrapper(self.job.workspace, self.last.wrapper))
+        return Extractor(self.last_wrapper)
 
     @cached_property
     def is_repair(self) -> bool:

@@ -101,14 +101,12 @@ class RecordLosses:
         with_records = (page for page, count in night.record_counts.items() if count and page not in hollow)
         barren -= night.links.unlinked(barren, with_records) if barren else set()
         withdrawn, shown = set(), set()
-        values = self.comparison.old_values(
-            [record.id for page in present if page not in barren for record in by_page[page]]
-        )
+        values = self.comparison.old_values([record.id for page in present for record in by_page[page]])
         for page, evidence in night.evidence(present):
-            if page not in barren:
-                shown |= {r.id for r in by_page[page] if self._is_shown(values[r.id], evidence.whole)}
+            shown |= {r.id for r in by_page[page] if self._is_shown(values[r.id], evidence.whole)}
             is_notice = page in hollow or not night.record_counts[page]
-            if is_notice and len(by_page[page]) == 1 and evidence.whole.says_withdrawn:
+            is_about_record = len(by_page[page]) == 1 and by_page[page][0].id not in shown
+            if is_notice and is_about_record and evidence.whole.says_withdrawn:
                 withdrawn.add(page)
         unread = [record for page in barren - withdrawn for record in by_page[page]]
         lists = self._unread_lists(unread) if lost else set()
@@ -205,7 +203,8 @@ class RecordLosses:
     def unread_new_pages(self) -> list[str]:
         """New pages that should have a record and give none: a new template, or a wall."""
         night, pages = self.night, self.comparison.now.pages
-        is_hollow = pc.field("page").isin(pa.array(self.husks.values(), pa.string()))
+        hollow = [page for page in self.husks.values() if night.last_statuses.get(page) != "withheld"]
+        is_hollow = pc.field("page").isin(pa.array(hollow, pa.string()))
         barren = night.links.expected_records(pages.filter((pc.field("status") == "no records") | is_hollow))
         patterns = night.job.sites[night.site].ignore_pages
         barren = [page for page in barren if not any(re.search(pattern, page) for pattern in patterns)]

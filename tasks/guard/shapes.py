@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from untemplate.engine.identity import is_volatile
 from untemplate.schemas.fields import Field
-from untemplate.schemas.guard import is_most
+from untemplate.schemas.guard import fewest_to_tell, is_most
 from untemplate.schemas.runs import Example
 from untemplate.tasks.guard.causes import outline
 from untemplate.tasks.guard.comparison import Change, ChangedRecord
@@ -31,13 +31,15 @@ def shape_findings(night: Night, arrived: Sequence[ChangedRecord], husks: Collec
     for record in arrived[:EXAMINED]:
         for name, texts in values[record.id].items():
             novel[name][record.id] = Change(record, name, (), texts)
-    novel = {name: changes for name, changes in novel.items() if len(changes) >= comparison.few}
+    # Behind a wall, one or two records may be all that can be seen of a redesign.
+    few = min(comparison.few, fewest_to_tell(sum(filter(None, night.record_counts.values())) - len(husks)))
+    novel = {name: changes for name, changes in novel.items() if len(changes) >= few}
     facts = comparison.last.facts.select(["field", "value"])
     usual = {name: pc.unique(facts.filter(pc.field("field") == name)["value"])[:EXAMINED].to_pylist() for name in novel}
     novel = {name: changes for name, changes in novel.items() if usual[name]}
 
     def finding(name: str, what: str, odd: Sequence[Change], of: int) -> Iterator[Finding]:
-        if len(odd) >= comparison.few and is_most(len(odd), of):
+        if len(odd) >= few and is_most(len(odd), of):
             yield Finding(
                 "misshapen", what, examples_of(odd), of, name, along=[record.id for record in arrived[EXAMINED:]]
             )

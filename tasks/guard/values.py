@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from untemplate.engine.identity import is_volatile
 from untemplate.engine.values.folding import words
-from untemplate.schemas.guard import FEW, JUMP, is_most, is_nearly_all
+from untemplate.schemas.guard import JUMP, is_most, is_nearly_all
 from untemplate.schemas.runs import Example, SymptomKind
 from untemplate.tasks.guard.causes import Causes, ratio_of
 from untemplate.tasks.guard.comparison import Change
@@ -31,6 +31,9 @@ class ValueChanges:
             for change in self.by_field[name]
             if change.gone and change.is_emptied and self._cause(change) is None
         ]
+
+    def unexplained(self, name: str) -> list[Change]:
+        return [change for change in self.by_field[name] if change.gone and self._cause(change) != "sold out"]
 
     def refilled(self, name: str) -> int:
         return sum(not change.old and not change.is_emptied for change in self.by_field[name])
@@ -70,17 +73,11 @@ class ValueChanges:
             yield self._finding("varied", "is read from a new place, and has changed in {}", relearned, holds=False)
 
     def _is_still_implausible(self, change: Change) -> bool:
-        """A value that was refused is no better because fewer records are left to show it, or because it is gone.
-
-        Nor is a missing price mended by one that is many times as large or small.
-        """
+        """A value that was refused is no better because fewer records are left to show it, or because it is gone."""
         hold = self.night.held.get((change.record.id, change.field))
-        if hold is None:
+        if hold is None or hold.kind != "implausible":
             return False
-        if hold.kind == "implausible":
-            return self._cause(change) is None if change.is_emptied else hold.refused == _shown(change.new)
-        is_price = self.comparison.leaves[change.field].type == "money" and not change.is_emptied
-        return hold.kind == "empty" and is_price and not 1 / JUMP < (ratio_of(change) or 1) < JUMP
+        return self._cause(change) is None if change.is_emptied else hold.refused == _shown(change.new)
 
     def _column_findings(self, name: str, changed: Sequence[Change], size: int) -> Iterator[Finding]:
         """Values may each change in any way, but not all in the same one."""
@@ -108,24 +105,14 @@ class ValueChanges:
         for commonest, _ in Counter(change.new for change in changed).most_common(1):
             same = [change for change in changed if change.new == commonest]
             is_varied = len({change.old for change in same}) >= max(self.comparison.few, 2)
-            if (is_varied and is_widespread(same)) or self._are_masked(same, size):
-                firsts = self.comparison.new_values(self._first_values(name))
-                along = [n for n, values in firsts.items() if values[name] == commonest]
-                finding = self._finding("implausible", "has become one and the same in {}", same)
-                finding.along = along
-                yield finding
+            if (is_varied and is_widespread(same)) or self._are_masked_names(same):
+                yield self._finding("implausible", "has become one and the same in {}", same)
 
-    def _are_masked(self, same: Sequence[Change], seen: int) -> bool:
-        """Fewer texts that became the same are enough if they are names, and if most of the site is hidden."""
+    def _are_masked_names(self, same: Sequence[Change]) -> bool:
+        """Names tell records apart, so two that are lost to the same words are enough."""
         name = same[0].field
-        if is_volatile(self.comparison.leaves[name]):
-            return False
-        size, needed = self.night.size(name), FEW
-        if name in self.comparison.names:
-            needed -= 1
-        if is_most(size - seen, size):
-            needed -= 1
-        return needed < FEW and len(_wholly_replaced(same)) >= needed
+        is_text_name = name in self.comparison.names and not is_volatile(self.comparison.leaves[name])
+        return is_text_name and len(_wholly_replaced(same)) > 1
 
     def _share_findings(self, name: str, changed: Sequence[Change], leaving: int, seen: int) -> Iterator[Finding]:
         """The last defence: more values went or changed, with no reason given, than a site is likely to edit."""
@@ -147,6 +134,8 @@ class ValueChanges:
     def _counts(self, change: Change) -> bool:
         """A number may change on its page, but not because it is now read elsewhere."""
         night = self.night
+        if change.record.id in night.newcomers:
+            return False  # its last value is no better than tonight's
         if not is_volatile(self.comparison.leaves[change.field]) or self._cause(change) in ("shifted", "moved"):
             return True
         if self._cause(change) in ("edited", "relearned"):
@@ -185,9 +174,12 @@ class ValueChanges:
         holds: bool = True,
         along: bool = False,
     ) -> Finding:
-        """With `along`, the rule itself is in doubt, so values that have no last good ones are left out."""
+        """Values that have no last good ones are left out if they are the refused ones, and with `along` all are."""
         name, (template,) = changes[0].field, scope
-        firsts = self._first_values(name) if along else []
+        firsts = self._first_values(name)
+        if not along:
+            refused = {change.new for change in changes}
+            firsts = [n for n, values in self.comparison.new_values(firsts).items() if values[name] in refused]
         return Finding(kind, what, examples_of(changes), self.night.size(name, template), name, template, holds, firsts)
 
 

@@ -14,7 +14,7 @@ from untemplate.schemas.guard import is_most
 from untemplate.schemas.records import WAREHOUSE, Page, ParallelMap, Seed
 from untemplate.schemas.runs import SiteResult
 from untemplate.schemas.wrapper import WrapperSpec
-from untemplate.tasks.facts import fields_of, last_facts, touched_pages
+from untemplate.tasks.facts import fields_of, last_facts, newcomers_of, touched_pages
 from untemplate.tasks.job import Job
 from untemplate.tasks.learn.attempts import Attempt
 from untemplate.tasks.learn.outcomes import merit
@@ -138,7 +138,16 @@ def _news(job: Job, attempt: Attempt, last: SiteResult, barren: pa.Table) -> pa.
     last_pages = job.workspace.read_table(last.pages)
     if attempt.kind == "reuse":
         return touched_pages(barren, last_pages)
-    return pa.array(PageLinks(job.main_workspace, attempt.site, last_pages).expected_records(barren), pa.string())
+    pages = PageLinks(job.main_workspace, attempt.site, last_pages).expected_records(barren)
+    if _doubts_newcomers(attempt):
+        facts = last_facts(job, last).filter(pc.field("record_id").isin(newcomers_of(job, last)))
+        pages += pc.unique(facts["page"]).to_pylist()
+    return pa.array(pages, pa.string())
+
+
+def _doubts_newcomers(attempt: Attempt) -> bool:
+    """They may have been read with their fields mixed up, so they teach only the templates that are theirs alone."""
+    return attempt.current is not None and any(symptom.kind == "moved" for symptom in attempt.current.symptoms)
 
 
 def _learn_news(job: Job, attempt: Attempt, spec: WrapperSpec, news: pa.Table, pages: pa.Table) -> WrapperSpec | None:
@@ -210,4 +219,6 @@ def _last_records(job: Job, attempt: Attempt, pages: pa.ChunkedArray | None = No
         return []  # guesses would only confirm themselves
     if pages is not None:
         facts = facts.filter(pc.is_in(facts["page"], pages))
+    elif _doubts_newcomers(attempt):
+        facts = facts.filter(~pc.field("record_id").isin(newcomers_of(job, last)))
     return as_seeds(facts, WAREHOUSE, job.fields)

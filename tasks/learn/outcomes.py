@@ -77,10 +77,12 @@ def _worth(job: Job, attempt: Attempt, result: SiteResult) -> tuple[float, ...]:
     # Roughly the values that are held. A field counts in full, as a rule that mends only some has fitted chance.
     troubles = [symptom for symptom in result.symptoms if symptom.holds or symptom.kind == "unknown"]
     last, broken = job.last_result(attempt.site), fields_of({symptom.field for symptom in troubles}, job.fields)
-    held = len(job.fields) * sum(symptom.count for symptom in troubles if symptom.field is None)
-    held += len(broken) * (last.summary.records if last else 0)
+    hidden = sum(symptom.count for symptom in troubles if symptom.field is None)
+    held = len(job.fields) * hidden + len(broken) * max((last.summary.records if last else 0) - hidden, 1)
     # Unless it mends most, and the rest were read wrongly before.
-    widespread = sum(is_most(symptom.count, symptom.of) for symptom in troubles if symptom.kind == "moved")
+    widespread = sum(is_most(symptom.count, symptom.of - hidden) for symptom in troubles if symptom.kind == "moved")
+    # A rule that reads doubtful values tonight will read the right ones when the site is well again.
+    ruleless = len(job.fields) - len(result.summary.fields) if result.is_broken else 0
     # What is accepted is not held back, so any reading of the site is better than an empty table.
     is_published = job.accepts(attempt.site) and bool(result.summary.records)
     learned = merit(result.trusted, result.summary.fields, result.summary.seeds_matched)
@@ -88,7 +90,7 @@ def _worth(job: Job, attempt: Attempt, result: SiteResult) -> tuple[float, ...]:
     missing = sum(symptom.count for symptom in result.symptoms if symptom.kind == "empty" and not symptom.holds)
     if attempt.kind == "compare":  # it gives a wrapper only if that is surer, so the new one wins a tie
         return is_published, -held, -missing, result is not attempt.current
-    return (is_published, -held, -widespread, -missing, *(learned if attempt.kind == "gain" else ()))
+    return (is_published, -held, -widespread, -ruleless, -missing, *(learned if attempt.kind == "gain" else ()))
 
 
 def _as_healed(job: Job, attempt: Attempt, old: SiteResult, new: SiteResult) -> SiteResult:

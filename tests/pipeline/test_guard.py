@@ -248,11 +248,18 @@ def test_a_number_whose_rule_has_slid_on_to_the_price_is_held(site):
     assert site.night(details(range(20)) | slid) == [("changed", "weight")]
 
 
-def test_two_texts_that_turn_the_same_are_held_while_most_of_the_site_is_hidden(site):
+def test_what_a_site_loses_without_a_reason_waits_while_much_of_it_is_hidden(site):
     site.night(details(range(20)))
-    same = details(range(2), lambda record: record | {"maker": "Home"})
-    assert ("implausible", "maker") in site.night(same | {f"d{number}": [] for number in range(2, 20)})
-    assert site.night(details(range(20)) | same, accept=True) == []
+    changed = details([0], lambda record: record | {"maker": "Home"})
+    changed |= details([1], lambda record: record | {"price": "99999.00"})
+    changed |= details([2], without("weight"))
+    walls = {f"d{number}": [] for number in range(10, 20)}
+    assert site.night(details(range(9)) | changed | walls) == [("unread", None)]
+    for name in ("maker", "price", "weight"):
+        assert site.values(name) == of(name, range(20))
+    assert site.night(details([*range(9), *range(10, 20)]) | changed) == []
+    assert "Home" in site.values("maker")
+    assert len(site.values("title")) == 19
 
 
 def test_records_behind_a_wall_do_not_dilute_a_fault_in_the_others(site):

@@ -95,6 +95,7 @@ def with_texts_swapped(record):
 @pytest.mark.parametrize("render", [classed, labelled])
 def test_values_that_swap_under_their_labels_are_held_and_mix_up_no_new_record(launch, render):
     shops = launch(render)
+    shops.night()
     shops.put("shop", KEPT, render, with_texts_swapped)
     shops.put("shop", [30], render)
     assert shops.night().held == [("moved", "title"), ("moved", "maker")]
