@@ -10,7 +10,7 @@ from duckdb.sqltypes import DuckDBPyType
 from sqlalchemy import URL, Connection, CursorResult, NullPool, create_engine, inspect
 
 from untemplate.tasks.deliver.marks import Owner, TargetColumn, owner_in, with_column_mark
-from untemplate.tasks.deliver.tables import ENTITY_ID, PublishedTable
+from untemplate.tasks.deliver.tables import ENTITY_ID, POSITION, PublishedTable
 
 CONNECT_SECONDS = 10
 # A change of columns waits for open transactions, and new readers wait behind it, so it must give up soon.
@@ -43,6 +43,10 @@ class ForeignKey(NamedTuple):
     table: str  # the one that refers
     in_sql: str
     columns: list[tuple[str, str]]  # each with the column that it refers to
+
+
+Move = tuple[int, str, int]
+"""A child's new position, its entity_id and its present position."""
 
 
 class Database(ABC):
@@ -176,6 +180,15 @@ class Database(ABC):
         """Set columns to expressions, in the rows that the condition joins to the source. Tables are named in SQL."""
         settings = ", ".join(f"{self.quoted(column)} = {value}" for column, value in values.items())
         self.sql(f"UPDATE {table} SET {settings} FROM {source} WHERE {condition}")
+
+    def move_children(self, table: str, moves: list[Move]) -> None:
+        """A foreign key follows them if it cascades, and otherwise refuses."""
+        self._move(self.table(table), ENTITY_ID, POSITION, moves)
+
+    def _move(self, table: str, entity_column: str, position_column: str, moves: list[Move]) -> None:
+        value, entity, position = self.placeholder, self.quoted(entity_column), self.quoted(position_column)
+        move = f"UPDATE {table} SET {position} = {value} WHERE {entity} = {value} AND {position} = {value}"
+        self.connection.exec_driver_sql(move, moves)
 
 
 class TransactionalDatabase(Database):

@@ -141,11 +141,22 @@ class MySQL(Database):
 
     def _rehearse(self, change: TableChange) -> None:
         """The last step cannot be undone, so an empty copy must take it first."""
+        self._refuse_to_lose_settings(change)
         if change.retyped or change.dropped:
             copy = self._spare("trial", change.table)
             self.sql(f"CREATE TABLE {copy} LIKE {self.table(change.table.name)}")
             self._alter(copy, self._widening(change))
             self._alter(copy, self._narrowing(change))
+
+    def _refuse_to_lose_settings(self, change: TableChange) -> None:
+        """MODIFY COLUMN drops what it does not repeat, and a default of the old type may not suit the new one."""
+        retyped = {name.lower() for name in change.retyped}
+        for column in self.sql(f"SHOW COLUMNS FROM {self.table(change.table.name)}").all() if retyped else ():
+            if column.Field.lower() in retyped and (column.Default is not None or column.Null == "NO"):
+                raise DeliveryError(
+                    f'the column "{column.Field}" of "{change.table.name}" changes its type, and would lose your '
+                    "DEFAULT or NOT NULL. Remove that, run, and add it again"
+                )
 
     def _finish(self, plan: Plan) -> None:
         merged = plan.changes[0].table.name

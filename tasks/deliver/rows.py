@@ -1,11 +1,12 @@
 """Bringing the rows of one table up to date by their key. Only what differs is written, and only in our columns."""
 
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from sqlalchemy.exc import IntegrityError
 
-from untemplate.tasks.deliver.children import new_positions
-from untemplate.tasks.deliver.database import Database, ForeignKey, TableChange
+from untemplate.tasks.deliver.children import Place, former_column, new_positions
+from untemplate.tasks.deliver.database import Database, TableChange
 from untemplate.tasks.deliver.errors import DeliveryError
 from untemplate.tasks.deliver.tables import ENTITY_ID, POSITION
 
@@ -13,7 +14,8 @@ from untemplate.tasks.deliver.tables import ENTITY_ID, POSITION
 class Refresh:
     """Making one loads the new rows beside the table, and changes nothing yet."""
 
-    def __init__(self, database: Database, change: TableChange) -> None:
+    def __init__(self, database: Database, change: TableChange, delivered: Collection[str]) -> None:
+        """`delivered` names all the tables of this delivery."""
         self.database, self.change, self.table = database, change, change.table
         self.target, self.incoming = database.table(self.table.name), database.stage(self.table)
         self.fields = [name for name in self.table.columns if name not in self.table.key]
@@ -24,6 +26,9 @@ class Refresh:
         self.is_leaving = f"NOT EXISTS (SELECT 1 FROM {self.incoming} WHERE {self.same_key})"
         self.had, staying = self._count_rows()
         self.leaving, self.arriving = self.had - staying, self.table.count_rows() - staying
+        self.keys = [key for key in database.foreign_keys_to(self.table.name) if key.table not in delivered]
+        has_followers = bool(self.users_columns or self.keys) and POSITION in self.table.key
+        self.moves = self._find_moves() if has_followers else {}
 
     def _count_rows(self) -> tuple[int, int]:
         """Those in the target, and those of them that stay. One join here can spare two later."""
@@ -37,13 +42,13 @@ class Refresh:
         counts = ", ".join(f"count({counted})" for counted in ("*", *map(self.database.quoted, columns)))
         return list(self.database.sql(f"SELECT {counts} FROM {table} WHERE {condition}").one())
 
-    def remove_rows(self, delivered: Collection[str]) -> bool:
-        """Returns whether any left or moved. `delivered` names all the tables of this delivery."""
-        keys = [key for key in self.database.foreign_keys_to(self.table.name) if key.table not in delivered]
-        has_moved = bool(self.users_columns or keys) and POSITION in self.table.key and self._follow_children()
-        if not has_moved and not self.leaving:
+    def remove_rows(self) -> bool:
+        """Returns whether any left or moved."""
+        if not self.moves and not self.leaving:
             return False
-        self._refuse_to_cascade(keys)
+        if self.moves:
+            self._move_children()
+        self._refuse_to_cascade()
         if self.users_columns:
             self._note_lost_values()
         self.database.sql(f"DELETE FROM {self.target} WHERE {self.is_leaving}")
@@ -79,31 +84,39 @@ class Refresh:
         differs = " OR ".join(self.database.differ(self._old(name), self._new(name)) for name in values)
         self.database.update(self.target, self.incoming, values, f"{self.same_key} AND ({differs})")
 
-    def _follow_children(self) -> bool:
-        """Move each row to its child's new position, or the user's values and references would pass to a neighbour."""
-        database, change = self.database, self.change
-        comparable = [name for name in self.fields if name not in (*change.added, *change.retyped)]
-        if not comparable:
-            return False
-        columns = database.names([*self.table.key, *comparable])
-        old = database.sql(f"SELECT {columns} FROM {self.target} ORDER BY 1, 2").all()
-        new = database.sql(f"SELECT {columns} FROM {self.incoming} ORDER BY 1, 2").all()
-        # Rows first step aside, to below zero, since no two may share a position. Those that stay there are leaving.
-        aside, back = [], []
-        for (entity, position), moved_to in new_positions(old, new).items():
-            if moved_to != position:
-                aside.append((-1 - position, entity, position))
-                if moved_to is not None:
-                    back.append((moved_to, entity, -1 - position))
-        value, column = database.placeholder, database.quoted(POSITION)
-        move = f"UPDATE {self.target} SET {column} = {value} WHERE {ENTITY_ID} = {value} AND {column} = {value}"
-        if aside:
-            database.connection.exec_driver_sql(move, aside + back)
-        return bool(aside)
+    def _read(self, table: str, columns: Sequence[str]) -> dict[str, Sequence[Any]]:
+        names = [*self.table.key, *columns]
+        rows = self.database.sql(f"SELECT {self.database.names(names)} FROM {table} ORDER BY 1, 2").all()
+        return {name: [row[at] for row in rows] for at, name in enumerate(names)}
 
-    def _refuse_to_cascade(self, keys: Sequence[ForeignKey]) -> None:
+    def _find_moves(self) -> dict[Place, int | None]:
+        """The new position of each child that has another one, or None if it is gone."""
+        change = self.change
+        gone, fresh = [*change.retyped, *change.dropped, *change.emptied], {*change.retyped, *change.added}
+        kept = [name for name in self.fields if name not in fresh]
+        old, new = self._read(self.target, [*kept, *gone]), self._read(self.incoming, self.fields)
+        former = {name: old[name] for name in gone}
+        pairs = {}
+        for name in (*self.table.key, *self.fields):
+            old_name = former_column(new[name], former) if name in fresh else name
+            if old_name:
+                pairs[name] = old_name
+        if len(pairs) == len(self.table.key):
+            return {}
+        old_rows = list(zip(*(old[name] for name in pairs.values()), strict=True))
+        new_rows = list(zip(*(new[name] for name in pairs), strict=True))
+        return {place: to for place, to in new_positions(old_rows, new_rows).items() if to != place[1]}
+
+    def _move_children(self) -> None:
+        """Move each row to its child's new position, or the user's values and references would pass to a neighbour."""
+        # Rows first step aside, to below zero, since no two may share a position. Those that stay there are leaving.
+        aside = [(-1 - position, entity, position) for entity, position in self.moves]
+        back = [(to, entity, -1 - position) for (entity, position), to in self.moves.items() if to is not None]
+        self.database.move_children(self.table.name, aside + back)
+
+    def _refuse_to_cascade(self) -> None:
         quoted = self.database.quoted
-        for key in keys:
+        for key in self.keys:
             refers = " AND ".join(f"referring.{quoted(its)} = {self._old(ours)}" for its, ours in key.columns)
             joined = f"{key.in_sql} AS referring JOIN {self.target} ON {refers}"
             found = f"SELECT {self._old(ENTITY_ID)} FROM {joined} WHERE {self.is_leaving} LIMIT 1"

@@ -21,7 +21,7 @@ class Sender(NamedTuple):
     owner: Owner
     share: float  # of a table's rows, that may leave without a hold
     claim: str | None = None  # the target's `owner`
-    accepts_own_losses: bool = False  # those since this workspace's last delivery
+    accepted_rows: float = 0  # so many may leave on top of the share, if this workspace made the last delivery
     accepts_all_losses: bool = False
 
 
@@ -34,14 +34,15 @@ def send_tables(database: Database, tables: Sequence[PublishedTable], sender: Se
         check_owner(database, merged, marked, sender.owner, sender.claim)
     owner = sender.owner._replace(name=sender.claim or (marked or sender.owner).name)
     plan = make_plan(database, tables, owner)
-    refreshes = [Refresh(database, change) for change in plan.changes if not change.is_new]
+    delivered = {table.name for table in tables}
+    refreshes = [Refresh(database, change, delivered) for change in plan.changes if not change.is_new]
 
     is_own_workspace = marked is not None and marked.workspace == owner.workspace
-    if not (sender.accepts_all_losses or (sender.accepts_own_losses and is_own_workspace)):
+    if not sender.accepts_all_losses:
         for refresh in refreshes:
             losses = _losses(refresh, refresh.table is merged, is_own_workspace)
             cause = "" if is_own_workspace else " This workspace is not known to have filled it."
-            _hold_large_loss(refresh, losses, sender.share, cause)
+            _hold_large_loss(refresh, losses, sender.share, cause, sender.accepted_rows if is_own_workspace else 0)
     if marked and not sender.accepts_all_losses and (doubt := _why_fields_may_differ(marked, sender)):
         for refresh in refreshes:
             _hold_large_loss(refresh, _removed_fields(refresh), sender.share, doubt)
@@ -50,7 +51,7 @@ def send_tables(database: Database, tables: Sequence[PublishedTable], sender: Se
         for name in plan.emptied_tables:
             database.sql(f"DELETE FROM {database.table(name)}")
         # In reverse, since the user may have tied children to their parents by a foreign key.
-        removals = [refresh.remove_rows({table.name for table in tables}) for refresh in reversed(refreshes)]
+        removals = [refresh.remove_rows() for refresh in reversed(refreshes)]
         for refresh in refreshes:
             refresh.write_rows(after_removals=any(removals) or bool(plan.emptied_tables))
         for change in plan.changes:
@@ -58,9 +59,9 @@ def send_tables(database: Database, tables: Sequence[PublishedTable], sender: Se
                 database.load(database.table(change.table.name), change.table)
 
 
-def _hold_large_loss(refresh: Refresh, losses: Iterator[Loss], share: float, cause: str) -> None:
+def _hold_large_loss(refresh: Refresh, losses: Iterator[Loss], share: float, cause: str, accepted: float = 0) -> None:
     for what, lost, had in losses:
-        if lost >= fewest_to_tell(had) and lost > share * had:
+        if lost - accepted >= fewest_to_tell(had) and lost - accepted > share * had:
             raise DeliveryHeld(f'it would remove {lost:,} of the {had:,} {what} of "{refresh.table.name}".{cause}')
 
 

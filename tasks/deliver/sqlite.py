@@ -10,6 +10,7 @@ from sqlalchemy.exc import OperationalError
 from untemplate.tasks.deliver.database import (
     LOCK_SECONDS,
     ForeignKey,
+    Move,
     TableChange,
     TransactionalDatabase,
     grouped_keys,
@@ -17,7 +18,7 @@ from untemplate.tasks.deliver.database import (
 )
 from untemplate.tasks.deliver.errors import DeliveryError
 from untemplate.tasks.deliver.marks import Owner, with_owner_mark
-from untemplate.tasks.deliver.tables import ENTITY_ID, PublishedTable
+from untemplate.tasks.deliver.tables import ENTITY_ID, POSITION, PublishedTable
 
 _DEFINITIONS = """
     SELECT type || ' ' || name, tbl_name, sql FROM sqlite_master WHERE type <> 'table' AND sql IS NOT NULL"""
@@ -31,6 +32,8 @@ _FOREIGN_KEYS = """
     WHERE referring.type = 'table' AND link."table" = ?1 COLLATE NOCASE
         AND coalesce(ours.name = link."to" COLLATE NOCASE, ours.pk = link.seq + 1)
     ORDER BY 2, 1"""
+_CASCADES = """
+    SELECT min(on_update = 'CASCADE') FROM pragma_foreign_key_list(?) WHERE "table" = ? COLLATE NOCASE"""
 
 
 class SQLite(TransactionalDatabase):
@@ -86,6 +89,24 @@ class SQLite(TransactionalDatabase):
     def foreign_keys_to(self, table: str) -> list[ForeignKey]:
         rows: Iterable[Sequence[str]] = self.sql(_FOREIGN_KEYS, table)
         return grouped_keys((number, name, self.table(name), its, ours) for number, name, its, ours in rows)
+
+    def move_children(self, table: str, moves: list[Move]) -> None:
+        """Foreign keys are off, so this does their work."""
+        super().move_children(table, moves)
+        for key in self.foreign_keys_to(table):
+            referring = {ours: its for its, ours in key.columns}
+            if not {ENTITY_ID, POSITION} <= referring.keys():
+                continue
+            columns = referring[ENTITY_ID], referring[POSITION]
+            if self.sql(_CASCADES, key.table, table).scalar():
+                self._move(key.in_sql, *columns, moves)
+                continue
+            referred = set(map(tuple, self.sql(f"SELECT {self.names(columns)} FROM {key.in_sql}")))
+            if moved := [entity for _, entity, position in moves if (entity, position) in referred]:
+                raise DeliveryError(
+                    f'a foreign key of "{key.table}" refers to a row that moves or leaves in "{table}" ({moved[0]}). '
+                    "Make the key ON UPDATE CASCADE, or delete the rows that refer to it"
+                )
 
     def alter(self, change: TableChange) -> None:
         """SQLite does not check that its views still work, and one of SELECT * may need a set number of columns."""

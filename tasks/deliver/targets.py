@@ -1,5 +1,6 @@
 """A run's deliveries: what it may remove from each target, and the alerts for those that were left as they were."""
 
+import math
 from collections.abc import Callable
 
 from duckdb import DuckDBPyConnection
@@ -13,6 +14,7 @@ from untemplate.tasks.deliver.sending import Sender
 from untemplate.tasks.deliver.tables import published_tables
 from untemplate.tasks.job import Job
 from untemplate.warehouse.database import connect
+from untemplate.warehouse.state import load_state
 from untemplate.warehouse.workspace import digest
 
 
@@ -44,10 +46,17 @@ def _sender(job: Job, warehouse: DuckDBPyConnection, address: Address, claim: st
         owner_of(job.project, warehouse),
         share=max(job.project.guard.allowed(site) for site in job.sites),
         claim=claim,
-        # Whoever accepts a site's loss should not have to accept it again for the target.
-        accepts_own_losses=(job.accept or bool(job.accepted_sites)) and not was_held,
+        accepted_rows=0 if was_held else _accepted_rows(job),
         accepts_all_losses=job.accept and was_held,
     )
+
+
+def _accepted_rows(job: Job) -> float:
+    """Whoever accepts a site's loss should not have to accept it again for the target."""
+    if job.accept:
+        return math.inf
+    symptoms = [symptom for result in load_state(job.workspace).sites.values() for symptom in result.symptoms]
+    return sum(symptom.count for symptom in symptoms if symptom.ended == "accepted" and symptom.field is None)
 
 
 def _hold_key(address: Address, run_id: int) -> str:

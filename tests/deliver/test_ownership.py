@@ -162,6 +162,14 @@ def test_removing_a_site_holds_the_delivery_and_undoing_it_ends_the_hold(books):
     assert books.delivered() == 10
 
 
+def test_accepting_one_sites_loss_delivers_that_loss_and_no_other(books):
+    library = {"library": range(100, 110)}
+    books.run({"shop": range(3)} | library)
+    assert not books.run({"shop": range(3)} | library, accept="shop")
+    assert books.delivered() == 13
+    assert "10 of the 13 rows" in books.run({"shop": range(3)}, accept="shop")["delivery held"]
+
+
 def test_the_guards_share_sets_how_much_may_leave(books):
     assert not books.run({"shop": range(10)}, more="[guard]\nshare = 0.5")
     assert books.delivered() == 10

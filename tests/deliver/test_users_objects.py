@@ -164,9 +164,9 @@ def test_a_foreign_key_works_until_a_delivery_would_cascade_into_its_table(targe
     assert target.sql("SELECT * FROM liked") == [("e1",)]
 
 
-def refer_to_cast(target):
+def refer_to_cast(target, on_update="CASCADE"):
     column = "id VARCHAR(64)" + (" CHARACTER SET utf8mb4" if target.kind == "mysql" else "")
-    key = "FOREIGN KEY (id, place) REFERENCES film_cast (entity_id, position) ON DELETE CASCADE ON UPDATE CASCADE"
+    key = f"FOREIGN KEY (id, place) REFERENCES film_cast (entity_id, position) ON DELETE CASCADE ON UPDATE {on_update}"
     target.sql(f"CREATE TABLE paid ({column}, place INTEGER, {key})")
     target.sql("INSERT INTO paid VALUES ('e0', 0)")
     return "SELECT name FROM paid JOIN film_cast ON id = entity_id AND place = position"
@@ -179,12 +179,38 @@ def test_a_removed_child_table_stays_for_a_foreign_key(target):
     assert target.sql(paid) == [("Ann",)]
 
 
-@servers_only
 def test_a_foreign_key_follows_its_child(target):
     target.send(films("A"), cast=cast("Ann"))
     paid = refer_to_cast(target)
     target.send(films("A"), cast=f"{cast('Bo')} UNION ALL SELECT 'e0', 1, 'Ann'")
     assert target.sql(paid) == [("Ann",)]
+
+
+def test_a_foreign_key_that_does_not_follow_its_child_refuses_the_move(target):
+    target.send(films("A"), cast=cast("Ann"))
+    paid = refer_to_cast(target, on_update="NO ACTION")
+    with pytest.raises(DeliveryError, match="paid"):
+        target.send(films("A"), cast=f"{cast('Bo')} UNION ALL SELECT 'e0', 1, 'Ann'")
+    assert target.sql(paid) == [("Ann",)]
+
+
+def test_a_users_value_follows_its_child_though_the_field_is_renamed(target):
+    rows = "FROM (VALUES ('e0', 0, '{}'), ('e0', 1, '{}')) AS given(entity_id, position, {})"
+    target.send(films("A"), cast=rows.format("Ann", "Bo", "name"))
+    target.sql("ALTER TABLE film_cast ADD COLUMN fee INTEGER")
+    target.sql("UPDATE film_cast SET fee = 10 + position")
+    target.send(films("A"), cast=rows.format("Bo", "Ann", "actor"))
+    assert [(row["actor"], row["fee"]) for row in target.rows("film_cast")] == [("Bo", 11), ("Ann", 10)]
+
+
+@pytest.mark.parametrize("target", ["mysql"], indirect=True)
+def test_mysql_refuses_a_new_type_that_would_drop_a_users_default(target):
+    target.send(films("A", more=", 1994 AS year"))
+    target.sql("ALTER TABLE film ALTER COLUMN year SET DEFAULT 2000")
+    before = state(target)
+    with pytest.raises(DeliveryError, match="DEFAULT"):
+        target.send(films("B", more=", '1995' AS year"))
+    assert state(target) == before
 
 
 def test_a_removed_field_stays_for_a_view_of_a_view(target):
