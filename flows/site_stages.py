@@ -23,6 +23,8 @@ from untemplate.tasks.stage import Stage
 DOCUMENT_COST = 20
 # Learning takes this many times as long for each page that it studies, and studies about so many.
 LEARNING_COST, STUDIED_PAGES = 50, 40
+# One night may bring a redesign, learned from the last records, and a template for new items, learned by meaning.
+LEFTOVER_ROUNDS = 2
 
 Readers = dict[FetchedSite, ShardReader]
 
@@ -87,10 +89,18 @@ class SiteStages:
         by_site = {attempt.fetched: attempt for attempt in attempts}
         readers = self._learn(attempts)
         self._extract(readers)
-        with self.tally.stage("learn"):
-            calls = {site: {"attempt": by_site[site], "reader": reader} for site, reader in readers.items()}
-            readers = self._each_site(steps.learn_leftovers, calls)
-        self._extract(readers)
+        growing = readers
+        for _ in range(LEFTOVER_ROUNDS):
+            with self.tally.stage("learn"):
+                calls = {site: {"attempt": by_site[site], "reader": reader} for site, reader in growing.items()}
+                learned = self._each_site(steps.learn_leftovers, calls)
+            self._extract(learned)
+            growing = {
+                site: reader
+                for site, reader in learned.items()
+                if reader.wrapper != readers[site].wrapper and self.job.last_result(site.site)
+            }
+            readers = readers | learned
         with self.tally.stage("extract"):
             calls = {site: {"fetched": site, "reader": reader} for site, reader in readers.items()}
             results = self._each_site(steps.collect, calls)

@@ -1,5 +1,6 @@
 """What a run reports, and what it leaves for the next one."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -173,6 +174,9 @@ class Exchange(RunData):
     fields: tuple[str, str]
     run_id: int
     is_named: bool = False  # the page still calls each place what it did
+
+    def renamed(self, names: Mapping[str, str]) -> "Exchange":
+        return self.model_copy(update={"fields": tuple(sorted(names.get(name, name) for name in self.fields))})
 
 
 class SiteResult(RunData):

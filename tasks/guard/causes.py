@@ -187,7 +187,7 @@ class Causes:
         if field.type != "money":
             return None
         # A price may move and change on one night.
-        known = [text for texts in new.values() for text in texts]
+        known = [text for name, texts in new.items() for text in texts if name in of_its_type or texts == old.get(name)]
         has_successor = names_currency(change.gone[0]) and area.only_value_like(change.gone[0], field, known)
         return "misread" if "former" in standing or has_successor else None
 

@@ -30,7 +30,7 @@ class Exchanges:
     def __init__(self, night: Night, wrapper: str) -> None:
         self.night, self.comparison = night, night.comparison
         job = night.job
-        known = {} if job.accepts(night.site) else {exchange.fields: exchange for exchange in night.last.exchanges}
+        known = {} if job.accepts(night.site) else {exchange.fields: exchange for exchange in night.exchanges}
         if night.last.wrapper not in ("", wrapper):
             for pair, is_named in self._tonight():
                 if not known.pop(pair, None):  # or else they are back where they were

@@ -225,7 +225,7 @@ def _losses(night: Night, holding: Holding, records: RecordLosses, values: Value
     settled = {symptom.field or WHOLE for symptom in holding.symptoms if symptom.ended}
     losses = {}
     for name, count in tonight.items():
-        counts = (*night.last.losses.get(name, ()), count)
+        counts = (*night.losses.get(name, ()), count)
         kept = counts[max(len(counts) - night.job.project.guard.keep_runs, 0) :]
         if any(kept) and name not in settled:
             losses[name] = kept

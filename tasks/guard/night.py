@@ -17,9 +17,10 @@ from untemplate.engine.evidence.page import PageEvidence
 from untemplate.engine.page.document import BadPage, parse
 from untemplate.engine.page.view import PageView
 from untemplate.engine.wrapper import Extractor
+from untemplate.schemas.fields import leaf_fields
 from untemplate.schemas.runs import Example, SiteResult, Symptom, SymptomKind
 from untemplate.schemas.wrapper import WrapperSpec
-from untemplate.tasks.facts import newcomers_of, touched_pages
+from untemplate.tasks.facts import newcomers_of, renamings, touched_pages
 from untemplate.tasks.guard.comparison import Comparison, column_by, rows_of
 from untemplate.tasks.job import Job
 from untemplate.tasks.page_links import PageLinks
@@ -80,7 +81,10 @@ class Night:
         self.site = last.summary.name
         self.links = PageLinks(job.main_workspace, self.site, comparison.last.pages)
         held = rows_of(job.workspace.read_table(last.holds)) if last.holds else ()
-        self.held = {(record_id, name): Hold(*rest) for record_id, name, *rest in held}
+        renamed = renamings(leaf_fields(job.previous.fields), job.fields)
+        self.held = {(record_id, renamed.get(name, name)): Hold(*rest) for record_id, name, *rest in held}
+        self.losses = {renamed.get(name, name): counts for name, counts in last.losses.items()}
+        self.exchanges = [exchange.renamed(renamed) for exchange in last.exchanges]
         self.newcomers = set(newcomers_of(job, last).to_pylist())
 
     def was_hidden(self, record_id: int) -> bool:
@@ -165,4 +169,4 @@ class Night:
 
     def shortfall(self, name: str) -> int:
         """How far the last run fell short of the best of the kept ones, in records or in values of a field."""
-        return max(accumulate(reversed(self.last.losses.get(name, ())), initial=0))
+        return max(accumulate(reversed(self.losses.get(name, ())), initial=0))

@@ -174,13 +174,16 @@ class ValueChanges:
         holds: bool = True,
         along: bool = False,
     ) -> Finding:
-        """Values that have no last good ones are left out if they are the refused ones, and with `along` all are."""
+        """A value that is refused in one record is refused in all.
+
+        With `along`, the rule itself is in doubt, so all values that have no last good ones are left out.
+        """
         name, (template,) = changes[0].field, scope
-        firsts = self._first_values(name)
-        if not along:
-            refused = {change.new for change in changes}
-            firsts = [n for n, values in self.comparison.new_values(firsts).items() if values[name] in refused]
-        return Finding(kind, what, examples_of(changes), self.night.size(name, template), name, template, holds, firsts)
+        refused = {change.new for change in changes if not change.is_emptied}
+        firsts = self.comparison.new_values(self._first_values(name))
+        others = [record_id for record_id, values in firsts.items() if along or values[name] in refused]
+        others += [change.record.id for change in self.by_field[name] if change.gone and change.new in refused]
+        return Finding(kind, what, examples_of(changes), self.night.size(name, template), name, template, holds, others)
 
 
 def _wholly_replaced(changes: Sequence[Change]) -> set[tuple[str, ...]]:

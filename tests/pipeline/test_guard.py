@@ -57,7 +57,7 @@ class Site:
         summary = SiteSummary(name="shop", records=sum(map(len, pages.values())))
         self.run_id += 1
         job = SimpleNamespace(**vars(self), main_workspace=self.workspace, accepts=lambda _: accept)
-        job.previous = SimpleNamespace(sites={"shop": self.last} if self.last else {})
+        job.previous = SimpleNamespace(sites={"shop": self.last} if self.last else {}, fields=self.fields)
         job.project, job.last_result = SimpleNamespace(guard=Guard(**settings)), lambda _: self.last
         job.started_at, job.sites = datetime.now(UTC) + timedelta(days=self.run_id), {"shop": PinOptions()}
         self.last = guard_site(job, SiteResult(summary=summary, wrapper="", **files), healing=False)
@@ -260,6 +260,21 @@ def test_what_a_site_loses_without_a_reason_waits_while_much_of_it_is_hidden(sit
     assert site.night(details([*range(9), *range(10, 20)]) | changed) == []
     assert "Home" in site.values("maker")
     assert len(site.values("title")) == 19
+
+
+def test_a_new_record_is_left_without_a_value_that_is_refused_in_an_old_one(site):
+    site.night(details(range(20)))
+    blanked = details([0, 20], lambda record: record | {"maker": "N/A"})
+    for _ in range(2):
+        assert site.night(details(range(20)) | blanked) == [("changed", "maker")]
+        assert site.values("maker") == of("maker", range(20))
+
+
+def test_a_name_that_another_field_now_holds_is_held_though_that_field_had_no_value(site):
+    site.night(details(range(20)) | details([0], without("maker")))
+    swapped = details([0], lambda record: record | {"title": record["maker"], "maker": record["title"]})
+    assert site.night(details(range(20)) | swapped) == [("moved", "title")]
+    assert site.values("title") == of("title", range(20))
 
 
 def test_records_behind_a_wall_do_not_dilute_a_fault_in_the_others(site):

@@ -115,6 +115,40 @@ def test_values_that_swap_under_their_labels_stay_held_though_the_site_is_learne
     assert shops.texts() == truth(ALL)
 
 
+def test_values_that_swap_under_their_labels_on_the_night_of_a_redesign_are_held(launch):
+    shops = launch(classed, ALL)
+    shops.put("shop", ALL, labelled, with_texts_swapped)
+    shops.put("shop", [30], labelled)
+    assert shops.night().held == [("moved", "title"), ("moved", "maker")]
+    assert shops.texts() == truth(ALL)
+    shops.put("shop", ALL, labelled)
+    assert not shops.night().held
+    assert shops.texts() == truth([*ALL, 30])
+
+
+def test_a_record_that_arrived_mixed_up_on_a_bad_night_is_put_right_when_the_site_recovers(launch):
+    shops = launch(classed, ALL)
+    shops.put("shop", [0, 1, 30], classed, with_texts_swapped)
+    assert shops.night().held
+    shops.put("shop", [0, 1, 30], classed)
+    night = shops.night()
+    assert (night.held, kinds(night)) == ([], ["drift"])
+    assert shops.texts() == truth([*ALL, 30])
+    shops.put("shop", [30], classed, with_texts_swapped)
+    assert shops.night().held
+    assert shops.texts() == truth([*ALL, 30])
+
+
+def test_a_site_that_is_learned_anew_while_its_prices_are_wrong_keeps_its_price_rule(launch):
+    shops = launch(classed, ALL)
+    write_table(shops.folder / "seeds.csv", truth(range(6)))
+    shops.put("shop", ALL, classed, lambda record: record | {"price": "9999.00"})
+    assert shops.night().held == [("implausible", "price")]
+    shops.put("shop", ALL, classed, dearer)
+    assert not shops.night().needs_a_look
+    assert [row["price"] for row in shops.texts()] == [dearer(record)["price"] for record in truth(ALL)]
+
+
 def test_a_repair_that_fits_most_pages_does_not_spoil_the_few_that_did_not_change(launch):
     shops = launch(bare, ALL)
     shops.put("shop", range(20), partial(bare, order=NUMBERS_SWAPPED))
