@@ -71,7 +71,7 @@ class PageLinks:
     @cached_property
     def _settled(self) -> pa.Table:
         """Those of which it is known whether they have records."""
-        is_open = (pc.field("status") == "unread") | ((pc.field("status") == "withheld") & (pc.field("records") == 0))
+        is_open = pc.field("status").isin(["unread", "withheld", "skipped"]) & (pc.field("records") == 0)
         return self._last_pages.filter(~is_open)
 
     @cached_property

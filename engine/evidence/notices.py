@@ -33,6 +33,10 @@ _FAULT = (
     r"|ein fehler|une erreur|un error|un errore|um erro|произошла ошибка"
     r"|出错|错误$|稍后[再重]试|系统繁忙|维护中|登录后|加载中|エラー|오류"
 )
+_NO_ROWS = (
+    r"^(?:there (?:are|is) )?no (?:\w+ ){0,3}\w+\W*$|^nothing\b|^(?:keine|aucun|ningun|nessun|nenhum|geen)"
+    r"|暂无|没有|无(?:结果|数据|记录)|ありません|없습니다"
+)
 _NOTHING = r"\W*(?:n/?a|none|unknown|not available|tb[ad]|暂无|未知|无|0+(?:[.,]0+)?)?\W*"
 _withdrawn, _of_the_visit = re.compile(_WITHDRAWN).search, re.compile(_OF_THE_VISIT).search
 _sold_out, _fault = re.compile(_SOLD_OUT).search, re.compile(_FAULT).search
@@ -50,6 +54,11 @@ def says_withdrawn(text: str) -> bool:
 def says_sold_out(text: str) -> bool:
     """Or anything else that a shop shows in place of a price."""
     return bool(_sold_out(_as_notice(text)))
+
+
+def says_no_rows(text: str) -> bool:
+    """Whether it is what an empty list shows, such as "No results found"."""
+    return bool(re.search(_NO_ROWS, _as_notice(text)))
 
 
 def says_nothing(text: str) -> bool:

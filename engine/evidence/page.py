@@ -54,6 +54,14 @@ class Area:
         return self._says(notices.says_fault)
 
     @cached_property
+    def says_no_rows(self) -> bool:
+        return self._says(notices.says_no_rows)
+
+    @cached_property
+    def links(self) -> set[str | None]:
+        return {link.attributes["href"] for link in self._element.css("a[href]")} if self._element else set()
+
+    @cached_property
     def texts(self) -> set[str]:
         """The key of each text."""
         return {key(run.text) for run in self.runs}

@@ -14,7 +14,7 @@ from untemplate.engine.page.endings import MAX_DEPTH, SNIFFED, breaks_off, nests
 from untemplate.engine.page.errors import BadPage
 from untemplate.engine.page.replies import as_script, json_in, starts_like_json
 
-__all__ = ["MAX_DEPTH", "MAX_PAGE_BYTES", "BadPage", "as_written", "decode", "parse"]
+__all__ = ["MAX_DEPTH", "MAX_PAGE_BYTES", "NOT_A_PAGE", "BadPage", "as_written", "decode", "parse"]
 
 # A tree takes about 25 times its page's size in memory.
 MAX_PAGE_BYTES = 20_000_000
@@ -24,6 +24,7 @@ QUICK_TAGS = 10_000
 USUAL_DEPTH = 64
 # Text has next to no control characters; compressed data and images have one in ten.
 BINARY_SHARE = 0.02
+NOT_A_PAGE = "binary: not HTML"
 
 _CONTROLS = bytes([*range(0x09), *range(0x0E, 0x1B), *range(0x1C, 0x20)])
 _STARTS_WITH_TAG = re.compile(rb"(?:\xef\xbb\xbf)?\s*+<").match
@@ -83,7 +84,7 @@ def _refuse_binary(text: str) -> None:
     encoded = start.encode(errors="replace")
     controls = len(encoded) - len(encoded.translate(None, _CONTROLS))
     if start.startswith("%PDF-") or controls > BINARY_SHARE * len(start):
-        raise BadPage("binary: not HTML")
+        raise BadPage(NOT_A_PAGE)
 
 
 def _within_depth(markup: bytes) -> LexborHTMLParser:

@@ -11,7 +11,7 @@ from typing import Literal
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from untemplate.engine.evidence.amounts import currency_of, names_currency
+from untemplate.engine.evidence.amounts import names_currency
 from untemplate.engine.evidence.notices import says_fault, says_nothing
 from untemplate.engine.evidence.page import Area
 from untemplate.engine.evidence.prices import current_prices
@@ -21,12 +21,13 @@ from untemplate.engine.values import parse_number, typed_key
 from untemplate.engine.values.folding import key
 from untemplate.schemas.guard import JUMP, is_most
 from untemplate.schemas.records import Values
-from untemplate.tasks.guard.comparison import Change
-from untemplate.tasks.guard.night import EXAMINED, Night
+from untemplate.tasks.guard.comparison import EXAMINED, Change
+from untemplate.tasks.guard.night import Night
 from untemplate.warehouse.verdicts import disputes
 
 Cause = Literal[
-    "misread",  # the old value still stands on the page, or the page or the new value shows an error
+    "misread",  # the page or the new value shows an error, or a value that is now missing still stands on the page
+    "displaced",  # another value is read, although the old one still stands on the page
     "moved",  # the new value is one that another field had, or another field has the old text
     "shifted",  # one of these, but for a number, where it also happens when nothing is wrong
     "reduced",  # the price is lower, and the old one still stands on the page with nothing to mark it
@@ -102,7 +103,7 @@ class Causes:
             if is_text and change.is_telling and _in_other_field(novel, change.field, old.get(change.record.id, {})):
                 self._found[change.record.id, change.field] = "moved"
             elif self.night.is_repair:
-                self._found[change.record.id, change.field] = "misread"
+                self._found[change.record.id, change.field] = "displaced"
 
     def _read_with_last_wrapper(self, view: PageView, page: str) -> dict[str, set[str]]:
         """By field, the texts that the last run would have published."""
@@ -151,16 +152,6 @@ class Causes:
             return False
         return not (self._had_placeholder(change.field) or area.says_sold_out)
 
-    def _has_slid_to_price(self, change: Change, new: Values) -> bool:
-        """Whether a number is now the record's price, as when a rule counts elements and its own is missing."""
-        leaves = self.comparison.leaves
-        if leaves[change.field].type not in ("number", "integer"):
-            return False
-        prices = [text for name in new if leaves[name].type == "money" for text in new[name] if names_currency(text)]
-        signs = set(map(currency_of, prices))
-        was_amount = any(sign in text for sign in signs for text in change.old)
-        return not was_amount and any(price in text for price in prices for text in change.new)
-
     @cached_property
     def _lost_rules(self) -> set[str]:
         """The fields that had a rule, and have none in any template now."""
@@ -204,7 +195,7 @@ class Causes:
             return "moved" if is_moved or is_astray else "shifted"
         if not is_volatile(field) and any(map(says_fault, novel)) and not any(map(says_fault, change.old)):
             return "misread"
-        if self._is_novel_placeholder(change, area) or self._has_slid_to_price(change, new):
+        if self._is_novel_placeholder(change, area):
             return "misread"
         if field.type == "money" and _has_slipped(change) and not self._is_more_usual(change):
             return "misread"
@@ -215,7 +206,7 @@ class Causes:
         if all(area.standing(text, field) != "alone" for text in change.gone):
             return None
         if not is_volatile(field):
-            return "misread"
+            return "displaced"
         ratio = ratio_of(change)
         return "reduced" if field.type == "money" and ratio is not None and 1 / JUMP < ratio < 1 else "shifted"
 

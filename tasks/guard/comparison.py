@@ -18,6 +18,8 @@ from untemplate.schemas.guard import FEW, fewest_to_tell, is_nearly_all
 from untemplate.schemas.records import Values
 from untemplate.warehouse.database import query, scratch
 
+# Only a bound on the work: so many pages or values are read for each question, and shares judge the rest.
+EXAMINED = 2000
 _COMPARED = ["page", "record", "field", "value", "rule_id", "position", "child", "link", "record_id"]
 
 
@@ -107,6 +109,11 @@ class Comparison:
 
     def new_values(self, ids: Collection[int]) -> dict[int, Values]:
         return _values(self.now.facts, ids)
+
+    def last_texts(self, name: str) -> list[str]:
+        """Some of the different texts that the field had."""
+        texts: list[str] = pc.unique(self.last.facts.filter(pc.field("field") == name)["value"])[:EXAMINED].to_pylist()
+        return texts
 
     def filled_fields(self, values: Values) -> list[str]:
         """Those that have a value of their type, and not just "N/A" or the like."""

@@ -21,7 +21,7 @@ from untemplate.schemas.runs import Example, Exchange
 from untemplate.tasks.facts import renamings
 from untemplate.tasks.guard.causes import outline
 from untemplate.tasks.guard.comparison import ChangedRecord, rows_of
-from untemplate.tasks.guard.night import EXAMINED, SAMPLE_PAGES, Finding, Night
+from untemplate.tasks.guard.night import SAMPLE_PAGES, Finding, Night
 from untemplate.tasks.guard.place_names import PlaceNames, class_words
 from untemplate.warehouse.state import read_wrapper
 
@@ -88,8 +88,8 @@ class Exchanges:
 
     def _in_doubt(self, pair: tuple[str, str], arrived: Sequence[ChangedRecord]) -> dict[int, Example]:
         """The new records in which one of the two has a value that is written as the other's are."""
-        facts, values = self.comparison.last.facts, self.comparison.new_values([record.id for record in arrived])
-        forms = [set(map(outline, facts.filter(pc.field("field") == n)["value"][:EXAMINED].to_pylist())) for n in pair]
+        values = self.comparison.new_values([record.id for record in arrived])
+        forms = [set(map(outline, self.comparison.last_texts(name))) for name in pair]
         return {
             record.id: Example(page=record.page)
             for record in arrived

@@ -75,6 +75,8 @@ class Holding:
         self.now = self.job.started_at.replace(tzinfo=None)
         self.symptoms: list[Symptom] = []
         self.holds: dict[Cell, Hold] = {}
+        self.let_through: set[Cell] = set()  # as the user meant them, or with a doubt that says so
+        self.waiting = 0
         self.dropped: set[int] = set()
         self.unread_pages: list[str] = []
 
@@ -112,13 +114,10 @@ class Holding:
         self.dropped.update(husk for husk, page in husks.items() if not (is_meant and page in self.night.unchanged))
 
     def add(self, finding: Finding) -> None:
-        if not finding.holds:
-            self.symptoms.append(finding.symptom(finding.records))
-            return
-        if self._is_meant(finding):
-            self.symptoms.append(
-                finding.symptom(finding.records).model_copy(update={"ended": "accepted", "holds": False})
-            )
+        if not finding.holds or self._is_meant(finding):
+            meant = {"ended": "accepted", "holds": False} if finding.holds else {}
+            self.symptoms.append(finding.symptom(finding.records).model_copy(update=meant))
+            self.let_through.update((record_id, finding.field) for record_id in finding.records)
             return
         groups = self._by_ending(finding)
         ending = next(filter(None, groups), None)
@@ -138,9 +137,9 @@ class Holding:
 
     def add_waiting(self, cells: Iterable[Cell]) -> None:
         for cell in list(cells):
-            if not self._ending(*cell):
-                earlier = self.night.held.get(cell)
-                self.holds[cell] = earlier or Hold("waiting", None, self.now)
+            if cell not in self.let_through and not self._ending(*cell):
+                self.holds[cell] = self.night.held.get(cell) or Hold("waiting", None, self.now)
+                self.waiting += 1
 
     def add_failed(self, finding: Finding) -> None:
         """The fetch has kept these, and has an alert of its own. Once let go, they stay out until it succeeds."""
@@ -181,7 +180,7 @@ class Holding:
             "records": records,
             "stale": pc.count_distinct(facts.filter(pc.field("stale"))["page"]).as_py(),
             "unread": len(self.unread_pages),
-            "reason": _reason(self.night.site, held) if held else result.summary.reason,
+            "reason": _reason(self.night.site, held, self.waiting) if held else result.summary.reason,
             "held": tuple(held),
         }
         update = {
@@ -232,9 +231,12 @@ def _losses(night: Night, holding: Holding, records: RecordLosses, values: Value
     return losses
 
 
-def _reason(site: str, held: Sequence[Symptom]) -> str:
+def _reason(site: str, held: Sequence[Symptom], waiting: int) -> str:
+    told = list(map(_with_example, held))
+    if waiting:
+        told.append(f"other changes that may come of the same fault wait too ({waiting:,})")
     return (
-        f"{'; '.join(map(_with_example, held))}. The last good values are kept, marked stale. If the change is right, "
+        f"{'; '.join(told)}. The last good values are kept, marked stale. If the change is right, "
         f"take it with `{accept_command(site)}`. If not, mend the source, seeds or pins, or wait for the site."
     )
 

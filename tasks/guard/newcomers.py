@@ -10,12 +10,12 @@ from untemplate.tasks.guard.night import Finding, Night
 
 
 def trusting_tonight(findings: Sequence[Finding], night: Night) -> list[Finding]:
-    """If nothing is wrong but that newcomers' values have changed fields, it is their first reading that was mixed up.
+    """If nothing is wrong but that newcomers are read differently, it is their first reading that was wrong.
 
     That is likely and not certain, so the finding stays as a doubt. Pages that are gone say nothing of the others.
     """
     faults = [finding for finding in findings if finding.holds and finding.kind != "lost"]
-    if not all(finding.kind == "moved" and finding.records.keys() <= night.newcomers for finding in faults):
+    if not all(finding.is_relative and finding.records.keys() <= night.newcomers for finding in faults):
         return list(findings)
     return [_as_doubt(finding) if finding in faults else finding for finding in findings]
 

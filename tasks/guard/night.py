@@ -13,7 +13,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from untemplate.engine.evidence.page import PageEvidence
+from untemplate.engine.evidence.page import Area, PageEvidence
 from untemplate.engine.page.document import BadPage, parse
 from untemplate.engine.page.view import PageView
 from untemplate.engine.wrapper import Extractor
@@ -21,15 +21,13 @@ from untemplate.schemas.fields import leaf_fields
 from untemplate.schemas.runs import Example, SiteResult, Symptom, SymptomKind
 from untemplate.schemas.wrapper import WrapperSpec
 from untemplate.tasks.facts import newcomers_of, renamings, touched_pages
-from untemplate.tasks.guard.comparison import Comparison, column_by, rows_of
+from untemplate.tasks.guard.comparison import EXAMINED, Comparison, column_by, rows_of
 from untemplate.tasks.job import Job
 from untemplate.tasks.page_links import PageLinks
 from untemplate.warehouse.pages import PageStore
 from untemplate.warehouse.state import read_wrapper
 
-# Only a bound on the work: so many pages are read for each question, and shares judge the rest.
-EXAMINED = 2000
-# Likewise, so many pages show what is true of all of a site's, such as the texts that they have in common.
+# Only a bound on the work: so many pages show what is true of all of a site's, such as the texts that they share.
 SAMPLE_PAGES = 5
 EXAMPLES = 3
 WHOLE = ""
@@ -57,6 +55,7 @@ class Finding:
     holds: bool = True  # otherwise it is only a doubt
     along: Sequence[int] = ()  # records that are held, and released, with them
     is_proven: bool = False  # each record shows it, and not just their number
+    is_relative: bool = False  # the new values are wrong only if the old ones were right
 
     def symptom(self, ids: Collection[int]) -> Symptom:
         examples = [example for record_id, example in self.records.items() if record_id in ids]
@@ -115,13 +114,23 @@ class Night:
         return set(stored["page"].to_pylist()) - self.touched
 
     @cached_property
-    def frame(self) -> set[str]:
-        """The keys of the texts that the pages with the fullest records have in common. Lists come last."""
+    def _sample(self) -> list[Area]:
+        """The pages with the fullest records, with lists last. One page alone shows nothing if it has no record."""
         facts, counts = Counter(self.comparison.now.facts["page"].to_pylist()), self.record_counts
         pages = facts or self.touched  # on a night without records, a banner is still no notice
         fullest = nsmallest(SAMPLE_PAGES, pages, key=lambda page: (counts[page] > 1, -facts[page], page))
-        texts = [evidence.whole.texts for _, evidence in self.evidence(fullest) if evidence.whole.texts]
-        return set.intersection(*texts) if len(texts) > (0 if facts else 1) else set()
+        areas = [evidence.whole for _, evidence in self.evidence(fullest) if evidence.whole.texts]
+        return areas if facts or len(areas) > 1 else []
+
+    @cached_property
+    def frame(self) -> set[str]:
+        """The keys of the texts that the site's pages have in common."""
+        return set.intersection(*(area.texts for area in self._sample)) if self._sample else set()
+
+    def is_wall(self, area: Area) -> bool:
+        """Whether the page lacks all the links that the site's pages have in common, as in their menu."""
+        menu = set.intersection(*(area.links for area in self._sample)) if self._sample else set()
+        return bool(menu) and menu.isdisjoint(area.links)
 
     @cached_property
     def last_wrapper(self) -> WrapperSpec:

@@ -3,7 +3,6 @@
 The shares cannot judge such a night. One fault may hide most of the records that would show a second one.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from untemplate.engine.identity import is_volatile
@@ -20,27 +19,23 @@ Cell = tuple[int, str]
 
 
 def waiting_cells(night: Night, held: Collection[Cell], records: RecordLosses, values: ValueChanges) -> Iterator[Cell]:
-    """Those that would pass on an ordinary night, and wait for as long as the `held` ones are many."""
+    """Those that would pass on an ordinary night, and do not beside the `held` ones."""
     comparison = night.comparison
     arrived = {record.id for record in comparison.arrived}
-    by_field: dict[str, set[int]] = defaultdict(set)
-    for record_id, name in held:
-        by_field[name].add(record_id)
-        if name in comparison.names:
-            by_field[WHOLE].add(record_id)
-    hidden = by_field[WHOLE] - arrived
-
-    def is_wide(name: str) -> bool:
-        return night.is_excess(len(hidden | by_field[name] - arrived), night.size(name), name)
-
+    whole = {record_id for record_id, name in held if name in (WHOLE, *comparison.names)}
+    hidden, left_out = whole - arrived, whole & arrived
+    missed = [record.id for record in records.missed if record.id not in hidden]
     # A new record that is left out may be an old one that could not be recognised.
-    if is_wide(WHOLE) or by_field[WHOLE] & arrived:
-        yield from ((record.id, WHOLE) for record in records.missed if record.id not in hidden)
+    if night.is_excess(len(hidden), night.size()) or (left_out and len(missed) <= len(whole)):
+        yield from ((record_id, WHOLE) for record_id in missed)
     for name, field in comparison.leaves.items():
-        own = by_field[name]
-        others = [c for c in values.unexplained(name) if c.record.id not in own and c.record.id not in hidden]
+        if night.allowed(name) == 1:
+            continue
+        own = {record_id for record_id, held_name in held if held_name == name}
+        in_doubt = hidden | (own - arrived)
+        others = [change for change in values.unexplained(name) if change.record.id not in in_doubt]
         drastic = [change for change in others if _is_drastic(change, field)]
-        if is_wide(name):
+        if night.is_excess(len(in_doubt), night.size()) or night.is_excess(len(own - arrived), night.size(name), name):
             yield from ((change.record.id, name) for change in (others if own else drastic))
         elif len(drastic) <= len(own):  # they are as likely as not to come of the same fault
             yield from ((change.record.id, name) for change in drastic)

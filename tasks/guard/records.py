@@ -10,12 +10,13 @@ import pyarrow.compute as pc
 
 from untemplate.engine.evidence.notices import says_fault
 from untemplate.engine.evidence.page import Area
+from untemplate.engine.page.document import NOT_A_PAGE
 from untemplate.engine.values.folding import key
 from untemplate.schemas.guard import FEW, is_most, is_nearly_all
 from untemplate.schemas.records import Values
 from untemplate.schemas.runs import Example
-from untemplate.tasks.guard.comparison import ChangedRecord, with_templates
-from untemplate.tasks.guard.night import EXAMINED, WHOLE, Finding, Night
+from untemplate.tasks.guard.comparison import EXAMINED, ChangedRecord, with_templates
+from untemplate.tasks.guard.night import WHOLE, Finding, Night
 
 
 class RecordLosses:
@@ -201,11 +202,15 @@ class RecordLosses:
 
     @cached_property
     def unread_new_pages(self) -> list[str]:
-        """New pages that should have a record and give none: a new template, or a wall."""
+        """New pages that should have a record and give none: a new template, a wall, or a broken copy."""
         night, pages = self.night, self.comparison.now.pages
-        hollow = [page for page in self.husks.values() if night.last_statuses.get(page) != "withheld"]
-        is_hollow = pc.field("page").isin(pa.array(hollow, pa.string()))
-        barren = night.links.expected_records(pages.filter((pc.field("status") == "no records") | is_hollow))
+        # A page that was left out before has been reported, or has never given a record.
+        is_stored = pc.field("digest").is_valid()
+        broken = pages.filter((pc.field("status") == "skipped") & is_stored & (pc.field("reason") != NOT_A_PAGE))
+        left_out = [*self.husks.values(), *broken["page"].to_pylist()]
+        left_out = [page for page in left_out if night.last_statuses.get(page) not in ("withheld", "skipped")]
+        is_left_out = pc.field("page").isin(pa.array(left_out, pa.string()))
+        barren = night.links.expected_records(pages.filter((pc.field("status") == "no records") | is_left_out))
         patterns = night.job.sites[night.site].ignore_pages
         barren = [page for page in barren if not any(re.search(pattern, page) for pattern in patterns)]
         if night.job.accepts(night.site):
@@ -219,7 +224,11 @@ class RecordLosses:
         """A list may run on to a page without rows, which then has too few texts of its own for a few records."""
         if self.night.links.is_like_details(page):
             return area.says_withdrawn
-        return not area.says_fault and len(area.own_texts) < FEW * len(self.comparison.fields)
+        if self.night.record_counts[page] and not area.says_no_rows:
+            return False  # some other words stand in place of its rows
+        if area.says_fault or self.night.is_wall(area) or self.night.statuses[page] == "skipped":
+            return False
+        return len(area.own_texts) < FEW * len(self.comparison.fields)
 
 
 def _examples(records: Iterable[ChangedRecord]) -> dict[int, Example]:

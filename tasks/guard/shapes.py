@@ -1,18 +1,20 @@
 """Signs that a rule reads the wrong place which need no earlier version of a record, so they show in new ones too."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import permutations
 
 import pyarrow.compute as pc
 
+from untemplate.engine.evidence.amounts import currency_of
 from untemplate.engine.identity import is_volatile
 from untemplate.schemas.fields import Field
 from untemplate.schemas.guard import fewest_to_tell, is_most
+from untemplate.schemas.records import Values
 from untemplate.schemas.runs import Example
 from untemplate.tasks.guard.causes import outline
-from untemplate.tasks.guard.comparison import Change, ChangedRecord
-from untemplate.tasks.guard.night import EXAMINED, Finding, Night
+from untemplate.tasks.guard.comparison import EXAMINED, Change, ChangedRecord
+from untemplate.tasks.guard.night import Finding, Night
 from untemplate.tasks.guard.values import examples_of
 
 
@@ -31,18 +33,17 @@ def shape_findings(night: Night, arrived: Sequence[ChangedRecord], husks: Collec
     for record in arrived[:EXAMINED]:
         for name, texts in values[record.id].items():
             novel[name][record.id] = Change(record, name, (), texts)
+    yield from _slid_to_prices(night, novel)
     # Behind a wall, one or two records may be all that can be seen of a redesign.
     few = min(comparison.few, fewest_to_tell(sum(filter(None, night.record_counts.values())) - len(husks)))
     novel = {name: changes for name, changes in novel.items() if len(changes) >= few}
-    facts = comparison.last.facts.select(["field", "value"])
-    usual = {name: pc.unique(facts.filter(pc.field("field") == name)["value"])[:EXAMINED].to_pylist() for name in novel}
+    usual = {name: comparison.last_texts(name) for name in novel}
     novel = {name: changes for name, changes in novel.items() if usual[name]}
 
     def finding(name: str, what: str, odd: Sequence[Change], of: int) -> Iterator[Finding]:
         if len(odd) >= few and is_most(len(odd), of):
-            yield Finding(
-                "misshapen", what, examples_of(odd), of, name, along=[record.id for record in arrived[EXAMINED:]]
-            )
+            unseen = [record.id for record in arrived[EXAMINED:]]
+            yield Finding("misshapen", what, examples_of(odd), night.size(name), name, along=unseen)
 
     for name, changes in novel.items():
         odd = _of_other_shape(list(changes.values()), usual[name], comparison.leaves[name])
@@ -61,6 +62,32 @@ def shape_findings(night: Night, arrived: Sequence[ChangedRecord], husks: Collec
         yield from finding(
             first, f'looks like "{other}" in {{}}', crossed, len(novel[first].keys() & novel[other].keys())
         )
+
+
+def _slid_to_prices(night: Night, novel: Mapping[str, Mapping[int, Change]]) -> Iterator[Finding]:
+    """A number that is now its record's price, as when a rule counts elements and its own is missing."""
+    comparison = night.comparison
+    prices = [name for name, field in comparison.leaves.items() if field.type == "money"]
+    numbers = [name for name in novel if comparison.leaves[name].type in ("number", "integer")]
+    signs = {currency_of(text) for name in prices if numbers for text in comparison.last_texts(name)} - {""}
+
+    def has_sign(text: str) -> bool:
+        return any(sign in text for sign in signs)
+
+    def is_price(change: Change, record: Values) -> bool:
+        """A place gives its value to one field only, so the price itself may now be missing."""
+        own = [text for name in prices for text in record.get(name, ())]
+        return not own or any(price in text for price in own for text in change.new)
+
+    for name in numbers:
+        signed = [change for change in novel[name].values() if any(map(has_sign, change.new))]
+        usual = comparison.last_texts(name) if signed else []
+        if usual and not any(map(has_sign, usual)):
+            values = comparison.new_values([change.record.id for change in signed])
+            if slid := [change for change in signed if is_price(change, values[change.record.id])]:
+                yield Finding(
+                    "misshapen", "holds a price in {}", examples_of(slid), night.size(name), name, is_proven=True
+                )
 
 
 def _of_other_shape(changes: Sequence[Change], usual: Sequence[str], field: Field) -> list[Change]:

@@ -51,16 +51,16 @@ class ValueChanges:
             by_cause[self._cause(change)].append(change)
         if moved := by_cause["moved"]:
             along = self.night.is_excess(len(moved), seen, name)
-            yield replace(
-                self._finding("moved", "holds what another field held in {}", moved, along=along), is_proven=True
-            )
+            finding = self._finding("moved", "holds what another field held in {}", moved, along=along)
+            yield replace(finding, is_proven=True, is_relative=True)
         yield from self._column_findings(name, changed, seen)
         if still := list(filter(self._is_still_implausible, changes)):
             yield replace(self._finding("implausible", "is still implausible or missing in {}", still), is_proven=True)
         yield from self._share_findings(name, changed, leaving, seen)
-        if misread := by_cause["misread"]:
+        if misread := by_cause["misread"] + by_cause["displaced"]:
             kind: SymptomKind = "empty" if all(change.is_emptied for change in misread) else "changed"
-            yield replace(self._finding(kind, "is no longer read rightly in {}", misread), is_proven=True)
+            finding = self._finding(kind, "is no longer read rightly in {}", misread)
+            yield replace(finding, is_proven=True, is_relative=not by_cause["misread"])
         sold_out = by_cause["sold out"]
         if len(sold_out) >= self.comparison.few and is_nearly_all(len(sold_out), self.night.size(name)):
             yield self._finding("empty", "is said to be sold out or withdrawn in {}", sold_out)

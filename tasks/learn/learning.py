@@ -134,20 +134,20 @@ def learn_leftovers(job: Job, attempt: Attempt, reader: ShardReader) -> ShardRea
 
 
 def _news(job: Job, attempt: Attempt, last: SiteResult, barren: pa.Table) -> pa.Array:
-    """The pages to try again. A new wrapper has had its chance with all but the new ones that should have records."""
-    last_pages = job.workspace.read_table(last.pages)
+    """The pages to try again. A new wrapper has had its chance with all but the expected ones."""
     if attempt.kind == "reuse":
-        return touched_pages(barren, last_pages)
-    pages = PageLinks(job.main_workspace, attempt.site, last_pages).expected_records(barren)
-    if _doubts_newcomers(attempt):
+        return touched_pages(barren, job.workspace.read_table(last.pages))
+    return _expected_pages(job, last, barren)
+
+
+def _expected_pages(job: Job, last: SiteResult, barren: pa.Table) -> pa.Array:
+    """Those that should have a record which is not known for sure: new ones, and those of newcomers."""
+    links = PageLinks(job.main_workspace, last.summary.name, job.workspace.read_table(last.pages))
+    pages = links.expected_records(barren)
+    if last.newcomers:
         facts = last_facts(job, last).filter(pc.field("record_id").isin(newcomers_of(job, last)))
         pages += pc.unique(facts["page"]).to_pylist()
     return pa.array(pages, pa.string())
-
-
-def _doubts_newcomers(attempt: Attempt) -> bool:
-    """They may have been read with their fields mixed up, so they teach only the templates that are theirs alone."""
-    return attempt.current is not None and any(symptom.kind == "moved" for symptom in attempt.current.symptoms)
 
 
 def _learn_news(job: Job, attempt: Attempt, spec: WrapperSpec, news: pa.Table, pages: pa.Table) -> WrapperSpec | None:
@@ -160,8 +160,7 @@ def _learn_news(job: Job, attempt: Attempt, spec: WrapperSpec, news: pa.Table, p
 
     if is_full(more := _learn(job, attempt, pages, _memory(job, attempt, news["page"]), by_meaning=False)):
         return more
-    links = PageLinks(job.main_workspace, attempt.site, job.workspace.read_table(last.pages))
-    expected = pages.filter(pc.field("page").isin(pa.array(links.expected_records(pages), pa.string())))
+    expected = pages.filter(pc.field("page").isin(_expected_pages(job, last, pages)))
     if len(expected) and is_full(more := _learn(job, attempt, expected, _memory(job, attempt), is_on_topic=True)):
         return more
     return None
@@ -219,6 +218,7 @@ def _last_records(job: Job, attempt: Attempt, pages: pa.ChunkedArray | None = No
         return []  # guesses would only confirm themselves
     if pages is not None:
         facts = facts.filter(pc.is_in(facts["page"], pages))
-    elif _doubts_newcomers(attempt):
+    if attempt.current and any(symptom.kind == "moved" for symptom in attempt.current.symptoms):
+        # It may be the newcomers that have their fields mixed up.
         facts = facts.filter(~pc.field("record_id").isin(newcomers_of(job, last)))
     return as_seeds(facts, WAREHOUSE, job.fields)

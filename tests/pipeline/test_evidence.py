@@ -196,6 +196,28 @@ def test_a_list_that_runs_on_in_a_new_template_is_learned_but_may_end_in_an_empt
     assert column(shops, "title") == titles([*ALL, *range(20, 26)])
 
 
+@pytest.mark.parametrize(
+    "fault",
+    [*storefront.BAD_PAGES, lambda html: storefront.without_values(html, "Hmm, that did not work")],
+)
+def test_a_new_page_of_a_list_that_cannot_be_read_is_reported_and_a_picture_is_not(tmp_path, fault):
+    def put(page, spoil=str):
+        rows = storefront.table_rows(map(product, range(8 * page, 8 * page + 8)))
+        return shops.put("shop", [page], lambda _: spoil(rows))
+
+    shops = Stages(tmp_path, seeds=range(4))
+    put(0), put(1)
+    shops.night()
+    (put(2, fault) / "3.html").write_bytes(bytes(range(256)) * 8)
+    night = shops.night()
+    assert ([alert.name for alert in night.alerts], night.sites["shop"].summary.unread) == (["pages unread"], 1)
+    shops.night(accept=True)
+    assert not shops.night().needs_a_look
+    put(2)
+    assert not shops.night().needs_a_look
+    assert column(shops, "title") == titles(range(24))
+
+
 @pytest.mark.parametrize("fault", FAULTS)
 def test_new_pages_that_cannot_be_learned_are_reported_until_they_are_accepted(shops, fault):
     folder = shops.put("shop", [20], lambda record: fault(cards(record)))

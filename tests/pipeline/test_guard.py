@@ -243,9 +243,12 @@ def test_one_lost_name_is_held_while_most_of_the_site_is_hidden(site):
 
 
 def test_a_number_whose_rule_has_slid_on_to_the_price_is_held(site):
-    site.night(details(range(20)))
+    priced = details(range(20), lambda record: record | {"price": f"${record['price']}"})
+    site.night(priced)
     slid = details([0], lambda record: record | {"price": "$16.00", "weight": "Now $16.00"})
-    assert site.night(details(range(20)) | slid) == [("changed", "weight")]
+    slid |= details([20], lambda record: without("price")(record) | {"weight": "$17.00"})
+    assert site.night(priced | slid) == [("misshapen", "weight")]
+    assert site.values("weight") == of("weight", range(20))
 
 
 def test_what_a_site_loses_without_a_reason_waits_while_much_of_it_is_hidden(site):
