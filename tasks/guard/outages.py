@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 
 from untemplate.engine.identity import is_volatile
 from untemplate.schemas.fields import Field
-from untemplate.schemas.guard import JUMP
+from untemplate.schemas.guard import JUMP, is_most
 from untemplate.tasks.guard.causes import ratio_of
 from untemplate.tasks.guard.comparison import Change
 from untemplate.tasks.guard.night import WHOLE, Night
@@ -28,6 +28,9 @@ def waiting_cells(night: Night, held: Collection[Cell], records: RecordLosses, v
     # A new record that is left out may be an old one that could not be recognised.
     if night.is_excess(len(hidden), night.size()) or (left_out and len(missed) <= len(whole)):
         yield from ((record_id, WHOLE) for record_id in missed)
+    # A notice is told from a banner by the pages that are read well, and hardly any are.
+    if is_most(len(hidden), night.size()):
+        yield from ((record.id, WHOLE) for record in records.withdrawn if record.id not in hidden)
     for name, field in comparison.leaves.items():
         if night.allowed(name) == 1:
             continue

@@ -36,7 +36,9 @@ class ValueChanges:
         return [change for change in self.by_field[name] if change.gone and self._cause(change) != "sold out"]
 
     def refilled(self, name: str) -> int:
-        return sum(not change.old and not change.is_emptied for change in self.by_field[name])
+        """How many values have come back. One that was only left out by a hold makes up for no loss."""
+        filled = [change.record.id for change in self.by_field[name] if not change.old and not change.is_emptied]
+        return len(set(filled) - self.night.newcomers)
 
     def findings(self, name: str, leaving: int, unseen: int) -> Iterator[Finding]:
         """The gravest first. The counts are of the field's values in records that are let go, and that are held.

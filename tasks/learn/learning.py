@@ -14,7 +14,7 @@ from untemplate.schemas.guard import is_most
 from untemplate.schemas.records import WAREHOUSE, Page, ParallelMap, Seed
 from untemplate.schemas.runs import SiteResult
 from untemplate.schemas.wrapper import WrapperSpec
-from untemplate.tasks.facts import fields_of, last_facts, newcomers_of, touched_pages
+from untemplate.tasks.facts import fields_of, last_facts, leaves_of, newcomers_of, renamings, touched_pages
 from untemplate.tasks.job import Job
 from untemplate.tasks.learn.attempts import Attempt
 from untemplate.tasks.learn.outcomes import merit
@@ -73,7 +73,7 @@ def _with_earlier_rules(
 
     core = identifying_fields(job.fields)
     wanted = job.fields.keys() - {*attempt.forget, *job.sites[attempt.site].ignore}
-    spec = with_proven_prices(spec, old, wanted, pages)
+    spec = with_proven_prices(_with_earlier_trust(spec, old, wanted), old, wanted, pages)
     if attempt.kind != "repair":
         return spec
     # A pin that has been changed since says nothing of whether the site has.
@@ -83,6 +83,26 @@ def _with_earlier_rules(
     )
     old = old.model_copy(update={"templates": tuple(templates)})
     return with_inherited_rules(spec, old, wanted, pages)
+
+
+def _with_earlier_trust(spec: WrapperSpec, old: WrapperSpec, wanted: Collection[str]) -> WrapperSpec:
+    """A rule that known records have confirmed is no guess now that those records have left the site."""
+    renamed = renamings({rule.field for _, rule in old.rules}, spec.fields)
+    confirmed = {
+        (template.id, renamed.get(rule.field, rule.field), rule.locator): rule
+        for template, rule in old.rules
+        if rule.basis == "seeds"
+    }
+    leaves, templates = leaves_of(wanted, spec.fields), []
+    for template in spec.templates:
+        rules = []
+        for rule in template.rules:
+            earlier = confirmed.get((template.id, rule.field, rule.locator))
+            if earlier and rule.basis == "meaning" and rule.field in leaves:
+                rule = earlier.model_copy(update={"field": rule.field})
+            rules.append(rule)
+        templates.append(template.model_copy(update={"rules": tuple(rules)}))
+    return spec.model_copy(update={"templates": tuple(templates)})
 
 
 def _compared_pages(job: Job, attempt: Attempt) -> list[Page]:

@@ -149,6 +149,16 @@ def test_a_site_that_is_learned_anew_while_its_prices_are_wrong_keeps_its_price_
     assert [row["price"] for row in shops.texts()] == [dearer(record)["price"] for record in truth(ALL)]
 
 
+def test_a_site_that_is_learned_anew_after_its_seeds_have_left_can_still_heal(launch):
+    shops = launch(classed)
+    write_table(shops.folder / "seeds.csv", truth(range(4)))
+    assert not shops.night().held
+    shops.put("shop", KEPT, bare)
+    night = shops.night()
+    assert (night.needs_a_look, night.sites["shop"].summary.healed) == (False, True)
+    assert shops.texts() == truth(KEPT)
+
+
 def test_a_repair_that_fits_most_pages_does_not_spoil_the_few_that_did_not_change(launch):
     shops = launch(bare, ALL)
     shops.put("shop", range(20), partial(bare, order=NUMBERS_SWAPPED))
