@@ -89,18 +89,7 @@ class SiteStages:
         by_site = {attempt.fetched: attempt for attempt in attempts}
         readers = self._learn(attempts)
         self._extract(readers)
-        growing = readers
-        for _ in range(LEFTOVER_ROUNDS):
-            with self.tally.stage("learn"):
-                calls = {site: {"attempt": by_site[site], "reader": reader} for site, reader in growing.items()}
-                learned = self._each_site(steps.learn_leftovers, calls)
-            self._extract(learned)
-            growing = {
-                site: reader
-                for site, reader in learned.items()
-                if reader.wrapper != readers[site].wrapper and self.job.last_result(site.site)
-            }
-            readers = readers | learned
+        readers = self._with_leftovers(readers, by_site)
         with self.tally.stage("extract"):
             calls = {site: {"fetched": site, "reader": reader} for site, reader in readers.items()}
             results = self._each_site(steps.collect, calls)
@@ -109,6 +98,22 @@ class SiteStages:
             results = self._each_site(steps.guard, read)
             counts.update(readings=len(results), held=sum(result.is_broken for result in results.values()))
         return {site.site: result for site, result in results.items()}
+
+    def _with_leftovers(self, readers: Readers, attempts: Mapping[FetchedSite, Attempt]) -> Readers:
+        """With templates for the pages that gave nothing. A known site that gains one has another round."""
+        growing = readers
+        for _ in range(LEFTOVER_ROUNDS):
+            with self.tally.stage("learn"):
+                calls = {site: {"attempt": attempts[site], "reader": reader} for site, reader in growing.items()}
+                learned = self._each_site(steps.learn_leftovers, calls)
+            self._extract(learned)
+            growing = {
+                site: reader
+                for site, reader in learned.items()
+                if reader.wrapper != readers[site].wrapper and self.job.last_result(site.site)
+            }
+            readers = readers | learned
+        return readers
 
     def _learn(self, attempts: Sequence[Attempt]) -> Readers:
         learning = [attempt.fetched for attempt in attempts if attempt.kind != "reuse"]

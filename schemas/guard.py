@@ -23,7 +23,7 @@ HOLDS = pa.schema(
     [
         ("record_id", pa.int64()),
         ("field", pa.string()),  # empty for the whole record
-        ("kind", pa.string()),  # of the symptom
+        ("kind", pa.string()),  # of the symptom, or "waiting" if it is only held beside others
         ("refused", pa.string()),  # what was read in place of the last good values
         ("since", MOMENT),
     ]

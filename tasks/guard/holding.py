@@ -138,7 +138,8 @@ class Holding:
     def add_waiting(self, cells: Iterable[Cell]) -> None:
         for cell in list(cells):
             if cell not in self.let_through and not self._ending(*cell):
-                self.holds[cell] = self.night.held.get(cell) or Hold("waiting", None, self.now)
+                hold = self.night.held.get(cell) or Hold("waiting", None, self.now)
+                self.holds[cell] = hold._replace(kind="waiting") if hold.kind == "failed" else hold
                 self.waiting += 1
 
     def add_failed(self, finding: Finding) -> None:

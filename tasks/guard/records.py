@@ -204,10 +204,10 @@ class RecordLosses:
     def unread_new_pages(self) -> list[str]:
         """New pages that should have a record and give none: a new template, a wall, or a broken copy."""
         night, pages = self.night, self.comparison.now.pages
-        # A page that was left out before has been reported, or has never given a record.
         is_stored = pc.field("digest").is_valid()
         broken = pages.filter((pc.field("status") == "skipped") & is_stored & (pc.field("reason") != NOT_A_PAGE))
         left_out = [*self.husks.values(), *broken["page"].to_pylist()]
+        # One that was left out before has been accepted, or was there in the first run.
         left_out = [page for page in left_out if night.last_statuses.get(page) not in ("withheld", "skipped")]
         is_left_out = pc.field("page").isin(pa.array(left_out, pa.string()))
         barren = night.links.expected_records(pages.filter((pc.field("status") == "no records") | is_left_out))

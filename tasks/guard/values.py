@@ -120,6 +120,10 @@ class ValueChanges:
         """The last defence: more values went or changed, with no reason given, than a site is likely to edit."""
         night, size = self.night, self.night.size(name)
         blanks, counted = self.unexplained_blanks(name), list(filter(self._counts, changed))
+        # A newcomer's last value is no better than tonight's, so a few of them do not tip the scales.
+        settled = [change for change in counted if change.record.id not in night.newcomers]
+        if not night.is_excess(len(counted) - len(settled), size, name):
+            counted = settled
         earlier, net = night.shortfall(name), len(blanks) - self.refilled(name)
         # Where a rule has failed on many pages, it is the likely reason on the others too.
         unread = [change for change in self.by_field[name] if change.is_emptied and self._cause(change) == "misread"]
@@ -136,8 +140,6 @@ class ValueChanges:
     def _counts(self, change: Change) -> bool:
         """A number may change on its page, but not because it is now read elsewhere."""
         night = self.night
-        if change.record.id in night.newcomers:
-            return False  # its last value is no better than tonight's
         if not is_volatile(self.comparison.leaves[change.field]) or self._cause(change) in ("shifted", "moved"):
             return True
         if self._cause(change) in ("edited", "relearned"):
@@ -182,9 +184,12 @@ class ValueChanges:
         """
         name, (template,) = changes[0].field, scope
         refused = {change.new for change in changes if not change.is_emptied}
-        firsts = self.comparison.new_values(self._first_values(name))
-        others = [record_id for record_id, values in firsts.items() if along or values[name] in refused]
-        others += [change.record.id for change in self.by_field[name] if change.gone and change.new in refused]
+        others = [change.record.id for change in self.by_field[name] if change.gone and change.new in refused]
+        if along:
+            others += self._first_values(name)
+        elif refused:
+            firsts = self.comparison.new_values(self._first_values(name))
+            others += [record_id for record_id, values in firsts.items() if values[name] in refused]
         return Finding(kind, what, examples_of(changes), self.night.size(name, template), name, template, holds, others)
 
 
