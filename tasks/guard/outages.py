@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 
 from untemplate.engine.identity import is_volatile
 from untemplate.schemas.fields import Field
-from untemplate.schemas.guard import JUMP, is_most
+from untemplate.schemas.guard import JUMP
 from untemplate.tasks.guard.causes import ratio_of
 from untemplate.tasks.guard.comparison import Change
 from untemplate.tasks.guard.night import WHOLE, Night
@@ -28,8 +28,8 @@ def waiting_cells(night: Night, held: Collection[Cell], records: RecordLosses, v
     # A new record that is left out may be an old one that could not be recognised.
     if night.is_excess(len(hidden), night.size()) or (left_out and len(missed) <= len(whole)):
         yield from ((record_id, WHOLE) for record_id in missed)
-    # A notice is told from a banner by the pages that are read well, and hardly any are.
-    if is_most(len(hidden), night.size()):
+    # A notice is told from a banner by the pages that are read well, and none is.
+    if hidden and not len(comparison.now.facts):
         yield from ((record.id, WHOLE) for record in records.withdrawn if record.id not in hidden)
     for name, field in comparison.leaves.items():
         if night.allowed(name) == 1:
@@ -38,14 +38,18 @@ def waiting_cells(night: Night, held: Collection[Cell], records: RecordLosses, v
         in_doubt = hidden | (own - arrived)
         others = [change for change in values.unexplained(name) if change.record.id not in in_doubt]
         drastic = [change for change in others if _is_drastic(change, field)]
-        if night.is_excess(len(in_doubt), night.size()) or night.is_excess(len(own - arrived), night.size(name), name):
+        is_field_hidden = night.is_excess(len(own - arrived), night.size(name), name)
+        is_wide = is_field_hidden or night.is_excess(len(in_doubt), night.size())
+        if is_wide or own:  # what was left out is no better because few records are left to show the fault
+            yield from ((n, name) for n in values.first_values(name) if (n, name) in night.held and n not in own)
+        if is_wide:
             yield from ((change.record.id, name) for change in (others if own else drastic))
         elif len(drastic) <= len(own):  # they are as likely as not to come of the same fault
             yield from ((change.record.id, name) for change in drastic)
 
 
 def _is_drastic(change: Change, field: Field) -> bool:
-    """Numbers and dates change all the time, but prices seldom by much."""
-    if change.is_emptied or not is_volatile(field):
+    """Numbers and dates change all the time, but seldom their places, and prices seldom by much."""
+    if change.is_emptied or change.has_moved or not is_volatile(field):
         return True
     return field.type == "money" and (ratio := ratio_of(change)) is not None and not 1 / JUMP < ratio < JUMP

@@ -163,7 +163,7 @@ class ValueChanges:
                 return (template,)
         return None
 
-    def _first_values(self, name: str) -> list[int]:
+    def first_values(self, name: str) -> list[int]:
         """The records that have the field and no last good value of it: new ones, and those that lacked it."""
         filled = [change.record.id for change in self.by_field[name] if change.new and not change.old]
         return [*(record.id for record in self.comparison.arrived if name in record.fields), *filled]
@@ -186,9 +186,9 @@ class ValueChanges:
         refused = {change.new for change in changes if not change.is_emptied}
         others = [change.record.id for change in self.by_field[name] if change.gone and change.new in refused]
         if along:
-            others += self._first_values(name)
+            others += self.first_values(name)
         elif refused:
-            firsts = self.comparison.new_values(self._first_values(name))
+            firsts = self.comparison.new_values(self.first_values(name))
             others += [record_id for record_id, values in firsts.items() if values[name] in refused]
         return Finding(kind, what, examples_of(changes), self.night.size(name, template), name, template, holds, others)
 

@@ -238,7 +238,8 @@ def _last_records(job: Job, attempt: Attempt, pages: pa.ChunkedArray | None = No
         return []  # guesses would only confirm themselves
     if pages is not None:
         facts = facts.filter(pc.is_in(facts["page"], pages))
-    if attempt.current and any(symptom.kind == "moved" for symptom in attempt.current.symptoms):
-        # It may be the newcomers that have their fields mixed up.
+    is_mixed_up = attempt.current and any(symptom.kind == "moved" for symptom in attempt.current.symptoms)
+    if is_mixed_up or not attempt.is_healing:
+        # The newcomers may have their fields mixed up, or come of the very pin or seed that the user has mended.
         facts = facts.filter(~pc.field("record_id").isin(newcomers_of(job, last)))
     return as_seeds(facts, WAREHOUSE, job.fields)

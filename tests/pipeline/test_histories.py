@@ -20,6 +20,7 @@ def test_no_history_loses_data_quietly_or_holds_a_healthy_site_and_the_table_end
         pytest.param(12289, id="a repair returns to an earlier rule while two fields are swapped"),
         pytest.param(14406, id="a banner says that something has ended while no page can be read"),
         pytest.param(14054, id="most records arrive while the rules are the wrong way round"),
+        pytest.param(16382, id="a new record's price is left out, and few records are left to show the fault"),
         pytest.param(12333, id="one held price comes back many times as large"),
     ],
 )
