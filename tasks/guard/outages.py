@@ -24,9 +24,14 @@ def waiting_cells(night: Night, held: Collection[Cell], records: RecordLosses, v
     arrived = {record.id for record in comparison.arrived}
     whole = {record_id for record_id, name in held if name in (WHOLE, *comparison.names)}
     hidden, left_out = whole - arrived, whole & arrived
+    earlier = night.shortfall(WHOLE) if hidden else 0  # a site that shrinks has lost more than is held
+
+    def is_much(count: int) -> bool:
+        return night.is_excess(count + earlier, night.size() + earlier)
+
     missed = [record.id for record in records.missed if record.id not in hidden]
     # A new record that is left out may be an old one that could not be recognised.
-    if night.is_excess(len(hidden), night.size()) or (left_out and len(missed) <= len(whole)):
+    if is_much(len(hidden)) or (left_out and len(missed) <= len(whole)):
         yield from ((record_id, WHOLE) for record_id in missed)
     # A notice is told from a banner by the pages that are read well, and none is.
     if hidden and not len(comparison.now.facts):
@@ -39,7 +44,7 @@ def waiting_cells(night: Night, held: Collection[Cell], records: RecordLosses, v
         others = [change for change in values.unexplained(name) if change.record.id not in in_doubt]
         drastic = [change for change in others if _is_drastic(change, field)]
         is_field_hidden = night.is_excess(len(own - arrived), night.size(name), name)
-        is_wide = is_field_hidden or night.is_excess(len(in_doubt), night.size())
+        is_wide = is_field_hidden or is_much(len(in_doubt))
         if is_wide or own:  # what was left out is no better because few records are left to show the fault
             yield from ((n, name) for n in values.first_values(name) if (n, name) in night.held and n not in own)
         if is_wide:

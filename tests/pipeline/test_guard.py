@@ -242,6 +242,14 @@ def test_one_lost_name_is_held_while_most_of_the_site_is_hidden(site):
     assert site.night(details(range(20)) | renamed, accept=True) == []
 
 
+def test_one_lost_name_waits_while_a_site_shrinks(site):
+    site.night(details(range(24)))
+    assert site.night(details(range(20))) == []
+    renamed = details([0], lambda record: record | {"title": "Members only"})
+    assert site.night(details(range(16)) | renamed) == [("lost", None)]
+    assert site.values("title") == of("title", range(20))
+
+
 def test_a_number_whose_rule_has_slid_on_to_the_price_is_held(site):
     priced = details(range(20), lambda record: record | {"price": f"${record['price']}"})
     site.night(priced)
